@@ -1,0 +1,1 @@
+"""Everything that Treewright computes. Nothing in here imports Qt."""

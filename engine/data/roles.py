@@ -1,0 +1,35 @@
+"""What each column is used for."""
+
+from enum import StrEnum
+
+import msgspec
+
+
+class Role(StrEnum):
+    INPUT = "input"
+    TARGET = "target"
+    WEIGHT = "weight"
+    EVENT = "event"
+    IDENTIFIER = "identifier"
+    IGNORED = "ignored"
+
+
+class Roles(msgspec.Struct, frozen=True):
+    """Columns by name. Any column not named here is an input."""
+
+    target: str
+    weight: str | None = None
+    event: str | None = None
+    identifiers: frozenset[str] = frozenset()
+    ignored: frozenset[str] = frozenset()
+
+    def of(self, name: str) -> Role:
+        if name == self.target:
+            return Role.TARGET
+        if name == self.weight:
+            return Role.WEIGHT
+        if name == self.event:
+            return Role.EVENT
+        if name in self.ignored:
+            return Role.IGNORED
+        return Role.IDENTIFIER if name in self.identifiers else Role.INPUT

@@ -1,0 +1,1 @@
+"""Judging models: metrics, curves, cross-validation and frontiers."""

@@ -1,0 +1,1 @@
+"""The state of an analysis, its history and its file."""

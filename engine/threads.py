@@ -1,0 +1,55 @@
+"""One pool of threads for all work that releases the GIL."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+_pool = ThreadPoolExecutor(max(_CORES, 8) * 4, "treewright-worker")
+_local = threading.local()
+
+
+def thread_count() -> int:
+    """How many threads a parallel_map from here would use: one inside another parallel_map."""
+    if getattr(_local, "busy", False):
+        return 1
+    return max(1, int(os.environ.get("TREEWRIGHT_THREADS", _CORES)))
+
+
+def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply `work` to the items, started in order, on all cores. The first error stops the rest."""
+    pending = list(enumerate(items))[::-1]
+    count = len(pending)
+    threads = min(thread_count(), count)
+    if threads <= 1:
+        return [work(item) for _, item in reversed(pending)]
+    results: dict[int, Result] = {}
+    lock = threading.Lock()
+
+    def drain() -> None:
+        _local.busy = True
+        try:
+            while True:
+                with lock:
+                    if not pending:
+                        return
+                    position, item = pending.pop()
+                results[position] = work(item)
+        finally:
+            _local.busy = False
+            with lock:
+                pending.clear()
+
+    helpers = [_pool.submit(drain) for _ in range(threads - 1)]
+    try:
+        drain()
+    finally:
+        wait(helpers)
+    for helper in helpers:
+        helper.result()
+    return [results[position] for position in range(count)]

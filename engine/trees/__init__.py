@@ -1,0 +1,1 @@
+"""Decision trees: the tree type, growing, pruning, editing and layout."""

@@ -1,0 +1,1 @@
+"""The window. Widgets show and ask; the engine computes."""
