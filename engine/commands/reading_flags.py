@@ -1,0 +1,74 @@
+"""The flags that say how to read a data file, shared by every command that reads one."""
+
+from __future__ import annotations
+
+import argparse
+import csv
+from typing import TYPE_CHECKING
+
+from engine.errors import UserError
+
+if TYPE_CHECKING:
+    from engine.data.options import ReadOptions
+
+_DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
+_MARKS = {"point": ".", "dot": ".", "comma": ",", ".": ".", ",": ","}
+
+
+def add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("reading the data file").add_argument
+    for flag, metavar, text in (
+        ("--kind", "COL=KIND", "continuous, nominal, ordinal or date"),
+        ("--order", "COL=a,b,c", "levels from lowest to highest; makes the column ordinal"),
+        ("--missing", "[COL=]CODE", "a code that stands for a missing value, such as temp=-200"),
+    ):
+        add(flag, action="append", default=[], metavar=metavar, help=f"{text} (repeatable)")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")
+    add("--decimal", choices=_MARKS, metavar="{point,comma}", help="how to read 1.234 and 1,234")
+    add("--dates", choices=("day-first", "month-first"), help="how to read 03/04/2025")
+    add("--encoding", metavar="NAME", help="such as utf-8, cp1250 or shift_jis")
+    add("--delimiter", metavar="CHAR", help="a character, or tab, comma, semicolon, space, pipe")
+    add("--quote", metavar="CHAR", help="the character around quoted cells, or none")
+    add("--header-row", type=int, metavar="N", help="the row of column names; 0 if there is none")
+    add("--keep-footer", action="store_true", help="read totals and footnotes as rows")
+    add("--keep-spellings", action="store_true", help="keep yes, Yes and YES apart")
+    add("--keep-markers", action="store_true", help="keep ?, NULL and NA as levels of text columns")
+
+
+def reading_options(arguments: argparse.Namespace) -> ReadOptions:
+    from engine.data.options import ReadOptions
+    from engine.data.table import Kind
+
+    kinds = {}
+    for setting in arguments.kind:
+        name, _, kind = setting.rpartition("=")
+        if not name or kind not in list(Kind):
+            raise UserError(f"--kind takes COL={'|'.join(Kind)}, not {setting!r}.")
+        kinds[name] = Kind(kind)
+    orders = {}
+    for setting in arguments.order:
+        name, _, levels = setting.partition("=")
+        if not name or not levels:
+            raise UserError(f"--order takes COL=lowest,...,highest, not {setting!r}.")
+        orders[name] = tuple(next(csv.reader([" ".join(levels.splitlines())])))
+    missing: dict[str, tuple[str, ...]] = {}
+    for setting in arguments.missing:
+        name, _, code = setting.rpartition("=")
+        missing[name] = (*missing.get(name, ()), code)
+    everywhere = missing.pop("", ())
+    return ReadOptions(
+        sheet=arguments.sheet,
+        encoding=arguments.encoding,
+        delimiter=_DELIMITERS.get(arguments.delimiter, arguments.delimiter),
+        quote="" if arguments.quote == "none" else arguments.quote,
+        header_row=arguments.header_row,
+        keep_footer=arguments.keep_footer,
+        decimal=_MARKS.get(arguments.decimal),
+        day_first=None if arguments.dates is None else arguments.dates == "day-first",
+        kinds=kinds,
+        orders=orders,
+        missing=missing,
+        missing_everywhere=everywhere,
+        keep_spellings=arguments.keep_spellings,
+        keep_markers=arguments.keep_markers,
+    )

@@ -1,0 +1,250 @@
+"""CSV, TSV and other delimited text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.csv
+from clevercsv import Detector
+
+from engine.data.formats.layout import HEAD_ROWS, Header, find_footer, find_header
+from engine.data.formats.rows import RowFilter
+from engine.data.formats.source import Block, Source, column_names
+from engine.data.formats.text_stream import detect_encoding, pieces
+from engine.data.formatting import counted
+from engine.data.limits import MAX_CELL_BYTES
+from engine.data.options import ReadOptions
+from engine.data.texts import texts_of
+from engine.errors import UserError
+from engine.progress import Progress
+
+_PIECE_BYTES = 2**21
+_HEAD_BYTES = 2**17
+_TAIL_BYTES = 2**16
+csv.field_size_limit(MAX_CELL_BYTES)
+
+
+@dataclass(frozen=True)
+class _Dialect:
+    delimiter: str
+    quote: str
+
+    def reader(self, lines: Any, strict: bool = False) -> Any:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=self.delimiter == " " or self.spaced,
+            strict=strict,
+        )
+
+    # Cells are written as `a, "b"`, which only the slower parser understands.
+    spaced: bool = False
+
+
+def open_delimited(
+    origin: Path | bytes, options: ReadOptions, scoring: bool, progress: Progress
+) -> Source:
+    encoding = options.encoding or detect_encoding(origin, progress)
+    head = next(pieces(origin, encoding, _HEAD_BYTES), (b"", 1.0))[0].decode()
+    if head.count("\n") < 30 and len(head) > _HEAD_BYTES // 2:
+        head = next(pieces(origin, encoding, _PIECE_BYTES))[0].decode()
+    if re.match(r"\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", head, re.I):
+        raise UserError("This is a web page or a document, not a table. Save it as CSV or xlsx.")
+    lines = list(islice(io.StringIO(head, newline=""), 5 * HEAD_ROWS + (options.header_row or 0)))
+    dialect = _dialect(lines, options, isinstance(origin, Path) and origin.suffix.lower() != ".csv")
+    reader = dialect.reader(lines)
+    rows, ends = [], [0]
+    for row in islice(reader, HEAD_ROWS + (options.header_row or 0)):
+        rows.append([] if not rows and re.match(r'"?sep=."?\s*$', lines[0]) else row)
+        ends.append(reader.line_num)
+    header = find_header(rows, options.header_row)
+    names, unnamed, notes = column_names(header.names)
+    above = lines[: ends[header.body]]
+    found = msgspec.structs.replace(
+        options,
+        encoding=encoding,
+        delimiter=dialect.delimiter,
+        quote=dialect.quote,
+        header_row=header.row,
+    )
+
+    def blocks() -> Iterator[Block]:
+        body = _Body(dialect, header, RowFilter(header.names, scoring), len(above))
+        skip = len("".join(above).encode())
+        size = max(_PIECE_BYTES, 2_000 * len(names))
+        for data, done in pieces(origin, encoding, size, dialect.quote):
+            data, skip = data[skip:], max(skip - len(data), 0)
+            parts = body.last(data, options.keep_footer) if done == 1 else [body.parse(data)]
+            yield Block(
+                body.filter.apply([pa.concat_arrays(p) for p in zip(*parts, strict=True)]), done
+            )
+        source.row_notes = body.notes()
+        regular = body.regular and not body.filter.empty and not body.filter.repeats
+        source.first_line = len(above) + 1 if regular else None
+
+    source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found)
+    return source
+
+
+def _dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> _Dialect:
+    delimiter, quote = options.delimiter, options.quote
+    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '\r\n"'):
+        raise UserError(f"The delimiter must be one plain character, not {delimiter!r}.")
+    if quote and (len(quote.encode()) != 1 or quote in f"\r\n{delimiter or ','}"):
+        raise UserError(f"The quote must be one plain character, not {quote!r}.")
+    if delimiter is None and lines and (stated := re.match(r'"?sep=([\t -~])"?\s*$', lines[0])):
+        delimiter = stated[1]
+    sample = ""
+    for line in lines[:60]:
+        sample += line.rstrip("\r\n")[:2_000] + "\n" if len(sample) < 8_000 else ""
+    if delimiter is None:
+        candidates = [",", ";", "\t", "|", *([" "] if maybe_spaces else [])]
+        detected = Detector().detect(sample, delimiters=candidates) if sample.strip() else None
+        delimiter = (detected and detected.delimiter) or ","
+        if quote is None and detected and detected.quotechar == "'" and '"' not in sample:
+            quote = "'"
+    quote = '"' if quote is None else quote
+    spaced = bool(quote) and f"{delimiter} {quote}" in re.sub(r'(?<! )"[^"]*"', "", sample)
+    return _Dialect(delimiter, quote, spaced)
+
+
+@dataclass
+class _Body:
+    """One pass over the rows below the header."""
+
+    dialect: _Dialect
+    header: Header
+    filter: RowFilter
+    line: int  # how many lines have been read
+    rows: int = 0
+    regular: bool = True
+    short: list[int] = field(default_factory=list)
+    footer_notes: list[str] = field(default_factory=list)
+
+    @property
+    def width(self) -> int:
+        return len(self.header.names)
+
+    def parse(self, data: bytes) -> list[Any]:
+        """Arrow parses regular rows; what it refuses is read row by row."""
+        dialect = self.dialect
+        if data and dialect.delimiter != " " and not dialect.spaced:
+            lines = data.count(b"\n") or data.count(b"\r")
+            with suppress(pa.ArrowInvalid):
+                table = self._arrow_table(data)
+                # Otherwise there are empty lines, or a quote may have swallowed some rows.
+                if table.num_rows == lines and not self._ends_in_quote(data):
+                    self.line += lines
+                    self.rows += lines
+                    return [column.combine_chunks() for column in table.columns]
+        return self._columns(*self._records(data))
+
+    def _ends_in_quote(self, data: bytes) -> bool:
+        last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+        return bool(self.dialect.quote) and last_line.count(self.dialect.quote.encode()) % 2 == 1
+
+    def _arrow_table(self, data: bytes) -> Any:
+        names = [str(position) for position in range(self.width)]
+        return pyarrow.csv.read_csv(
+            pa.BufferReader(data),
+            pyarrow.csv.ReadOptions(
+                column_names=names, use_threads=False, block_size=len(data) + 1
+            ),
+            pyarrow.csv.ParseOptions(
+                delimiter=self.dialect.delimiter,
+                quote_char=self.dialect.quote or False,
+                newlines_in_values=True,
+                ignore_empty_lines=self.width > 1,
+            ),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+            ),
+        )
+
+    def _records(self, data: bytes) -> tuple[list[list[str]], list[int]]:
+        """Rows, and the line on which each starts."""
+        lines = list(io.StringIO(data.decode(), newline=""))
+        # The extra line ends up inside any quote that is still open.
+        reader = self.dialect.reader([*lines, "\n"])
+        rows, starts, start = [], [], 0
+        for row in reader:
+            if start == len(lines):
+                break
+            if reader.line_num > start + 1:
+                self._check_quotes(lines[start : reader.line_num], self.line + start + 1)
+            rows.append(row)
+            starts.append(self.line + start + 1)
+            start = min(reader.line_num, len(lines))
+        self.line += len(lines)
+        return rows, starts
+
+    def _check_quotes(self, lines: list[str], line: int) -> None:
+        self.regular = False
+        try:
+            list(self.dialect.reader(lines, strict=True))
+        except csv.Error:
+            raise UserError(
+                f"Line {line:,} opens a quote that is not closed. The file is cut off, or its "
+                "quotes are plain text (--quote none)."
+            ) from None
+
+    def _columns(self, rows: list[list[str]], starts: list[int]) -> list[Any]:
+        width, kept = self.width, []
+        for row, line in zip(rows, starts, strict=True):
+            if len(row) != width:
+                if width > 1 and not "".join(row).strip():
+                    self.filter.empty += 1
+                    continue
+                if "".join(row[width:]).strip():
+                    raise UserError(
+                        f"Line {line:,} has {len(row):,} cells, but the table has "
+                        f"{counted(width, 'column')}. Put quotes around cells that hold "
+                        f"{self.dialect.delimiter!r}, or choose the delimiter (--delimiter) or "
+                        "the row of names (--header-row)."
+                    )
+                if row and any(self.header.names[len(row) :]):
+                    self.short.append(line)
+                row = (row + [""] * width)[:width]
+            kept.append(row)
+        self.rows += len(kept)
+        return [texts_of([row[position] for row in kept]) for position in range(width)]
+
+    def last(self, data: bytes, keep_footer: bool) -> list[list[Any]]:
+        """The end of the file, without its totals and footnotes."""
+        parts, quote = [], self.dialect.quote.encode()
+        cut = data.rfind(b"\n", 0, max(len(data) - max(_TAIL_BYTES, 50 * self.width), 0)) + 1
+        if cut and not (quote and data.count(quote, 0, cut) % 2):
+            parts.append(self.parse(data[:cut]))
+            data = data[cut:]
+        rows, starts = self._records(data)
+        end = len(rows)
+        if not keep_footer:
+            end, self.footer_notes = find_footer(rows, self.width, whole=not self.rows)
+        parts.append(self._columns(rows[:end], starts[:end]))
+        if rows and self.short == [starts[-1]] and not data.endswith((b"\n", b"\r")):
+            raise UserError(
+                f"The file is cut off: its last line, {starts[-1]:,}, stops after "
+                f"{len(rows[-1]):,} of {self.width:,} cells."
+            )
+        return parts
+
+    def notes(self) -> list[str]:
+        notes = self.filter.notes() + self.footer_notes
+        if self.short:
+            notes.append(
+                f"{counted(len(self.short), 'row')} had too few cells, first on line "
+                f"{self.short[0]:,}; the cells at the end count as missing."
+            )
+        return notes

@@ -1,0 +1,83 @@
+"""Choosing the reader for a file."""
+
+from __future__ import annotations
+
+import csv
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+
+from engine.data.formats.source import Source
+from engine.data.options import (
+    PARQUET_SUFFIXES,
+    SPREADSHEET_SUFFIXES,
+    STATISTICS_SUFFIXES,
+    ReadOptions,
+)
+from engine.errors import UserError
+from engine.progress import Progress
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+
+
+def damaged(error: BaseException) -> UserError:
+    cause = " ".join(str(error).split())[:120].rstrip(".")
+    return UserError(f"The file is damaged, cut off or not what its name says ({cause}).")
+
+
+@contextmanager
+def plain_errors(origin: Path | bytes) -> Iterator[None]:
+    """Turn what can go wrong while reading into one line that names the file."""
+    name = origin.name or str(origin) if isinstance(origin, Path) else "the pasted text"
+    try:
+        try:
+            yield
+        except MemoryError:
+            raise UserError("There is not enough free memory for this table.") from None
+        except FileNotFoundError:
+            raise UserError(f"There is no such file in {Path(str(origin)).parent}.") from None
+        except OSError as error:
+            raise (UserError(f"{error.strerror}.") if error.strerror else damaged(error)) from error
+        except (pa.ArrowException, EOFError, zlib.error, csv.Error, UnicodeError) as error:
+            raise damaged(error) from error
+    except UserError as error:
+        if type(error) is not UserError:
+            raise
+        raise UserError(f"Cannot read {name}. {error}") from error
+
+
+def open_source(
+    origin: Path | bytes, options: ReadOptions, progress: Progress, scoring: bool = False
+) -> Source:
+    """Open a file, or pasted text given as UTF-8. Each format's library is imported on use."""
+    if isinstance(origin, Path):
+        if origin.is_dir():
+            raise UserError("It is a folder, not a file.")
+        with origin.open("rb") as file:
+            start = file.read(4)
+        if not start:
+            raise UserError("The file is empty.")
+        suffix = origin.suffix.lower()
+        # Many programs save tab-separated text as .xls, and people rename workbooks to .csv.
+        if start in _WORKBOOK_STARTS or (suffix in SPREADSHEET_SUFFIXES and suffix != ".xls"):
+            from engine.data.formats.spreadsheets import open_spreadsheet
+
+            return open_spreadsheet(origin, options, scoring, progress)
+        if suffix in PARQUET_SUFFIXES:
+            from engine.data.formats.parquet import open_parquet
+
+            return open_parquet(origin)
+        if suffix in STATISTICS_SUFFIXES:
+            from engine.data.formats.statistics import open_statistics
+
+            return open_statistics(origin, options, progress)
+        if suffix == ".arff":
+            from engine.data.formats.arff import open_arff
+
+            return open_arff(origin, options, progress)
+    from engine.data.formats.delimited import open_delimited
+
+    return open_delimited(origin, options, scoring, progress)

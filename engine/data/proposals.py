@@ -1,0 +1,194 @@
+"""First guesses at what each column is for."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.conversion import with_kind
+from engine.data.roles import Role, Roles
+from engine.data.table import Column, Kind, Table
+
+MOST_NUMERIC_CLASSES = 10
+_SAMPLE_ROWS = 20_000
+_TARGET_NAMES = (
+    "target class label outcome classe klasse ziel alvo esito",
+    "y response result survived churn churned default defaulted species diagnosis fraud risk",
+)
+_ID_WORDS = frozenset(
+    ["id", "uuid", "guid", "key", "identifier", "rownames", "rowid", "rownumber", "cpf", "cnpj"]
+)
+_NUMBERING_WORDS = frozenset(
+    [
+        "no",
+        "nr",
+        "num",
+        "number",
+        "n",
+        "row",
+        "index",
+        "idx",
+        "obs",
+        "case",
+        "record",
+        "serial",
+        "code",
+        "cod",
+        "codice",
+        "codigo",
+        "código",
+        "numero",
+        "número",
+        "nummer",
+        "matricola",
+        "matricula",
+        "tid",
+        "column",
+        "unnamed",
+    ]
+)
+_COUNTING_WORDS = frozenset({"of", "di", "de", "der", "per"})
+
+
+def propose_roles(table: Table, target: str | None = None) -> Roles:
+    """Set row numbers and ids aside and, unless one is given, pick a likely target."""
+    if target is not None:
+        table.position(target)
+    identifiers = {
+        column.name for column in table.columns if column.name != target and is_identifier(column)
+    }
+    if target is None:
+        others = [column for column in table.columns if column.name not in identifiers]
+        target = _likely_target(others or list(table.columns))
+    return Roles(target, identifiers=frozenset(identifiers - {target}))
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _present(column: Column, most: int | None = None) -> Array:
+    values = column.values[:most]
+    present: Array = values[~Column(column.spec, values).missing()]
+    return present
+
+
+def _likely_target(columns: list[Column]) -> str:
+    def usable(column: Column) -> bool:
+        if column.kind.has_levels:
+            return 2 <= len(column.levels) <= max(20, len(column.values) // 3)
+        return column.kind is Kind.CONTINUOUS and len(np.unique(_present(column, _SAMPLE_ROWS))) > 1
+
+    for names in _TARGET_NAMES:
+        for column in reversed(columns):
+            words = _words(column.name)
+            # Beside x, y is a coordinate.
+            if words == ["y"] and any(other.name.lower() == "z" for other in columns):
+                continue
+            if len(words) == 1 and words[0] in names.split() and usable(column):
+                if words != ["class"] or column is columns[-1] or not _has_outcome(columns):
+                    return column.name
+    return next((column for column in reversed(columns) if usable(column)), columns[-1]).name
+
+
+def _has_outcome(columns: list[Column]) -> bool:
+    """Beside "survived", "class" is a ticket's."""
+    return any(column.name.lower() in _TARGET_NAMES[1].split()[1:] for column in columns)
+
+
+def is_identifier(column: Column) -> bool:
+    """Whether a column names or numbers the rows. Values that merely all differ do not count."""
+    if column.kind in (Kind.DATE, Kind.ORDINAL):
+        return False
+    words = _words(column.name)
+    named_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
+    values = _present(column, None if column.kind.has_levels else _SAMPLE_ROWS)
+    if len(values) < 3:
+        return False
+    if column.kind.has_levels:
+        share = len(column.levels) / len(values)
+        if named_id:
+            return share > 0.9 or (share > 0.2 and len(column.levels) > 50)
+        return (share == 1 and len(values) >= 8) or (share > 0.95 and len(values) >= 50)
+    if (values % 1).any():
+        return False
+    distinct = len(np.unique(values))
+    share = distinct / len(values)
+    if named_id:
+        return share > 0.9 or (share > 0.2 and distinct > 50)
+    if share < 1:
+        return False
+    consecutive = values.max() - values.min() == len(values) - 1
+    numbering = not words or (
+        bool(_NUMBERING_WORDS.intersection(words[:1] + words[-1:]))
+        and not _COUNTING_WORDS.intersection(words)
+    )
+    if bool(re.search(r"[a-z]{3}id$", column.name.lower())) and len(values) >= 20:
+        return bool(consecutive or (np.diff(values) > 0).all() or values.min() >= 10_000)
+    if numbering:
+        coded = len(values) >= 20 and words[-1:] != ["index"] and values.min() >= 10_000
+        return bool(consecutive or (len(values) >= 10 and (np.diff(values) > 0).all()) or coded)
+    # Years, ages and doses also run in steps of one, but say so in their names.
+    measured = {"year", "age", "day", "week", "month", "hour", "time", "dose", "x", "t"}
+    in_order = consecutive and (np.diff(values) == 1).all() and values[0] in (0, 1)
+    return bool(in_order and len(values) >= 10 and not measured.intersection(words))
+
+
+def perfect_predictors(table: Table, roles: Roles) -> list[str]:
+    """Inputs that alone give the target of every row, which often means that they leak it."""
+    target = table[roles.target]
+    rows = np.flatnonzero(~target.missing())
+    if len(rows) < 6 or np.ptp(target.values[rows]) == 0:
+        return []
+    # Nearly every column fails on a sample, which spares sorting all rows.
+    sample = rows[:: max(len(rows) // 2_000, 1)]
+    return [
+        column.name
+        for column in table.columns
+        if roles.of(column.name) is Role.INPUT
+        and _decides(column, target, sample, whole=False)
+        and _decides(column, target, rows, whole=True)
+    ]
+
+
+def _decides(column: Column, target: Column, rows: Array, whole: bool) -> bool:
+    values = np.nan_to_num(column.values[rows], nan=np.inf)
+    order = np.argsort(values, kind="stable")
+    values, outcomes = values[order], target.values[rows][order]
+    new_value, new_outcome = values[1:] != values[:-1], outcomes[1:] != outcomes[:-1]
+    if (new_outcome & ~new_value).any():
+        return False
+    # Values that hardly repeat fit any target, unless they also put it in order.
+    repeats = 3 * (new_value.sum() + 1) <= len(rows)
+    if column.kind.has_levels:
+        return bool(repeats or not whole)
+    if target.kind.has_levels:
+        in_order = new_outcome.sum() < len(np.unique(outcomes))
+    else:
+        steps = np.diff(outcomes)
+        in_order = (steps >= 0).all() or (steps <= 0).all()
+    return bool(repeats or in_order)
+
+
+def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table:
+    """Make classes of a numeric target with few values, unless the user chose its kind."""
+    column = table[target]
+    if kind_chosen or column.kind is not Kind.CONTINUOUS:
+        return table
+    if len(np.unique(_present(column, _SAMPLE_ROWS))) > MOST_NUMERIC_CLASSES:
+        return table
+    values = _present(column)
+    distinct = np.unique(values)
+    few = len(distinct) <= 2 or (
+        len(distinct) <= min(MOST_NUMERIC_CLASSES, len(values) // 3) and not (distinct % 1).any()
+    )
+    if not few or not len(distinct):
+        return table
+    settled = with_kind(table, target, Kind.NOMINAL)
+    note = (
+        f"The target “{target}” has only the values {', '.join(settled[target].levels)}, so they "
+        "are taken as classes. Set its kind to continuous to predict it as a number."
+    )
+    return Table(settled.columns, (*settled.notes, note))

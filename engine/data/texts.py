@@ -1,0 +1,109 @@
+"""Small operations on Arrow arrays of text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Array, Mask
+
+Texts: TypeAlias = Any  # pyarrow.StringArray without nulls
+
+# Arrow's own conversions to and from Python and NumPy import pandas, which costs as much as
+# reading half a million rows. The functions here go through buffers instead.
+
+
+def texts_of(strings: Iterable[str]) -> Texts:
+    encoded = [string.encode(errors="replace") for string in strings]
+    offsets = np.zeros(len(encoded) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, encoded), np.int32, len(encoded)), out=offsets[1:])
+    return pa.StringArray.from_buffers(
+        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
+
+
+def strings_of(texts: Texts) -> list[str]:
+    """In slices, so that other threads get their turn."""
+    strings: list[str] = []
+    for start in range(0, len(texts), 20_000):
+        strings += texts.slice(start, 20_000).to_pylist()
+    return strings
+
+
+def as_numpy(array: Any, dtype: type[np.generic]) -> Array:
+    """A read-only view of a numeric array without nulls, whose type `dtype` names."""
+    if not len(array):
+        return np.empty(0, dtype)
+    return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype().itemsize)
+
+
+def as_mask(array: Any) -> Mask:
+    return as_numpy(pc.cast(array, pa.uint8()), np.uint8).astype(bool)
+
+
+def as_arrow(values: Array) -> Any:
+    data = pa.py_buffer(np.ascontiguousarray(values))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+
+
+def pick(array: Any, mask: Mask) -> Any:
+    return array if mask.all() else array.take(as_arrow(np.flatnonzero(mask)))
+
+
+def bytes_of(texts: Texts) -> tuple[Array, Array]:
+    """All the bytes, and where each cell starts in them, with one last entry for the end."""
+    _, offsets, data = texts.buffers()
+    if not len(texts) or data is None:
+        return np.empty(0, np.uint8), np.zeros(len(texts) + 1, np.int32)
+    starts = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
+    return np.frombuffer(data, np.uint8)[starts[0] : starts[-1]], starts - starts[0]
+
+
+def holds(texts: Texts, character: str) -> bool:
+    return bool((bytes_of(texts)[0] == ord(character)).any())
+
+
+def blank(texts: Texts) -> Mask:
+    starts = bytes_of(texts)[1]
+    empty: Mask = starts[1:] == starts[:-1]
+    return empty
+
+
+def matches(texts: Texts, pattern: str) -> Mask:
+    return as_mask(pc.match_substring_regex(texts, pattern))
+
+
+def among(texts: Texts, strings: Iterable[str]) -> Mask:
+    return as_mask(pc.is_in(texts, value_set=texts_of(strings)))
+
+
+def trimmed(texts: Texts) -> Texts:
+    data, _ = bytes_of(texts)
+    if not len(data) or (data.min() > 32 and data.max() < 128):
+        return texts
+    return pc.utf8_trim_whitespace(texts)
+
+
+def as_texts(array: Any) -> Texts:
+    """Any array as text, with blanks for nulls."""
+    if pa.types.is_floating(array.type):
+        array = pc.if_else(pc.is_nan(array), None, array)
+    if not pa.types.is_string(array.type):
+        array = pc.cast(array, pa.string())
+    return pc.fill_null(array, "") if array.null_count else array
+
+
+def quoted(text: str, width: int = 40) -> str:
+    """A user's text for a one-line message."""
+    line = " ".join(text.split())
+    return f"“{line if len(line) <= width else line[: width - 1] + '…'}”"
+
+
+def listed(items: Sequence[str], most: int = 5) -> str:
+    """Such as "a, b and c" or "a, b and 7 more"."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
