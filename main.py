@@ -1,0 +1,28 @@
+"""Treewright: the window, or a batch command if the first argument names one."""
+
+import sys
+from pathlib import Path
+
+from engine.commands.running import COMMANDS, Parser, run_command
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments and arguments[0] in COMMANDS:
+        return run_command(arguments[0], arguments[1:])
+    listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
+    parser = Parser(
+        "treewright",
+        "A workbench for decision trees. Without a command it opens the window.",
+        f"commands (treewright COMMAND --help says more):\n{listing}",
+    )
+    parser.add_argument("file", nargs="?", type=Path, help="a table or a project to open")
+    parser.add_argument("--target", metavar="COL", help="the column to predict")
+    options = parser.parse_args(arguments)
+    from gui.application import run_window
+
+    return run_window(options.file, options.target)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

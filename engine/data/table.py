@@ -72,6 +72,10 @@ class Column:
         absent: Mask = self.values < 0 if self.kind.has_levels else np.isnan(self.values)
         return absent
 
+    @cached_property
+    def has_missing(self) -> bool:
+        return bool(self.missing().any())
+
 
 @dataclass(frozen=True, eq=False)
 class Table:

@@ -1,0 +1,86 @@
+"""A table with roles: what is to be predicted from what."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Mask
+from engine.data.roles import Role, Roles
+from engine.data.table import Column, ColumnSpec, Table
+from engine.errors import UserError
+
+MAX_CLASSES = 1000
+
+
+class Schema(msgspec.Struct, frozen=True):
+    """The columns that a model was fitted on. Models name columns by position in `specs`."""
+
+    specs: tuple[ColumnSpec, ...]
+    target: int
+    inputs: tuple[int, ...]
+    # The inputs that had missing values, whose branch is therefore worth a label.
+    incomplete: frozenset[int] = frozenset()
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Empty for a numeric target."""
+        return self.specs[self.target].levels
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    table: Table
+    roles: Roles
+
+    @property
+    def target(self) -> Column:
+        return self.table[self.roles.target]
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Empty for a numeric target."""
+        return self.target.levels
+
+    @cached_property
+    def inputs(self) -> tuple[int, ...]:
+        names = (column.name for column in self.table.columns)
+        return tuple(at for at, name in enumerate(names) if self.roles.of(name) is Role.INPUT)
+
+    @cached_property
+    def schema(self) -> Schema:
+        incomplete = frozenset(at for at in self.inputs if self.table.columns[at].has_missing)
+        target = self.table.position(self.roles.target)
+        return Schema(self.table.specs, target, self.inputs, incomplete)
+
+    @cached_property
+    def weights(self) -> Floats | None:
+        """One for each table row, 0 where missing; None without a weight column."""
+        if self.roles.weight is None:
+            return None
+        column = self.table[self.roles.weight]
+        if column.kind.has_levels or (column.values < 0).any():
+            raise UserError(f"The weight column {column.name!r} must hold numbers of 0 or more.")
+        weights: Floats = np.nan_to_num(column.values)
+        return weights
+
+    @cached_property
+    def usable(self) -> Mask:
+        """The rows that have a target and, where weights are used, a weight above 0."""
+        known = ~self.target.missing()
+        return known if self.weights is None else known & (self.weights > 0)
+
+    def check(self) -> None:
+        """Raise UserError unless there is something to learn."""
+        name = self.roles.target
+        values = self.target.values[self.usable]
+        if not len(values):
+            raise UserError(f"No row has a value for the target {name!r}.")
+        if values.min() == values.max():
+            raise UserError(f"The target {name!r} has only one value: there is nothing to predict.")
+        if len(self.classes) > MAX_CLASSES:
+            raise UserError(
+                f"The target {name!r} has {len(self.classes):,} classes;"
+                f" the limit is {MAX_CLASSES:,}."
+            )

@@ -1,0 +1,152 @@
+"""One state of an analysis. Every step makes a new one, so undo is a list of them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+
+from engine.arrays import Mask
+from engine.data.options import ReadOptions
+from engine.data.partition import Partition, PartitionSettings, draw_partition
+from engine.data.problem import Problem
+from engine.data.roles import Roles
+from engine.data.table import Table
+from engine.errors import UserError
+from engine.models.protocol import Model
+from engine.progress import Progress
+from engine.trees.settings import TreeSettings
+
+if TYPE_CHECKING:
+    from engine.trees.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    """Every model in it was fitted on this problem's training rows."""
+
+    # The data file's path when it was read; empty for pasted data.
+    source: str
+    read_options: ReadOptions
+    problem: Problem
+    partition: Partition
+    models: Mapping[str, Model] = field(default_factory=dict)
+    active: str = ""
+    # The class chosen as positive, if any.
+    positive_class: str | None = None
+
+    @staticmethod
+    def start(
+        table: Table,
+        roles: Roles,
+        source: str = "",
+        read_options: ReadOptions | None = None,
+        partition: PartitionSettings | None = None,
+    ) -> Project:
+        """A project without models. Its target need not be one that can be learned."""
+        problem = Problem(table, roles)
+        drawn = draw_partition(problem, partition or PartitionSettings())
+        return Project(source, read_options or ReadOptions(), problem, drawn)
+
+    @property
+    def table(self) -> Table:
+        return self.problem.table
+
+    @property
+    def model(self) -> Model | None:
+        return self.models.get(self.active)
+
+    @property
+    def tree(self) -> Tree | None:
+        """The active model, if it is a single tree."""
+        return as_tree(self.model)
+
+    @cached_property
+    def positive(self) -> int:
+        """The positive class's position: the chosen class, or else the rarest."""
+        classes = self.problem.classes
+        if self.positive_class in classes:
+            return classes.index(self.positive_class)
+        if not classes:
+            return 0
+        counts = np.bincount(self.problem.target.values[self.partition.unsealed])
+        # On a tie the later class wins, so that it is "yes" and 1 rather than "no" and 0.
+        return int(np.flatnonzero(counts == counts[counts > 0].min())[-1])
+
+    def free_name(self, stem: str) -> str:
+        names = (stem, *(f"{stem} {number}" for number in range(2, len(self.models) + 3)))
+        return next(name for name in names if name not in self.models)
+
+    def with_model(self, model: Model, name: str | None = None) -> Project:
+        """Add or replace the named model, by default the active one, and make it active."""
+        name = name or self.active or "Tree"
+        return replace(self, models={**self.models, name: model}, active=name)
+
+    def with_default_tree(self, progress: Progress) -> Project:
+        self.problem.check()
+        settings = TreeSettings().suited_to(self.problem)
+        tree = settings.fit(self.problem, self.partition.training, progress)
+        return self.with_model(tree, self.free_name("Tree"))
+
+    def with_data(
+        self,
+        progress: Progress,
+        *,
+        table: Table | None = None,
+        roles: Roles | None = None,
+        partition: PartitionSettings | None = None,
+        excluded: Mask | None = None,
+    ) -> Project:
+        """Change any of these and refit every model. The table must keep its rows.
+
+        A model that does not suit the new target is dropped.
+        """
+        problem = self.problem
+        if table is not None or roles is not None:
+            problem = Problem(table or self.table, roles or problem.roles)
+        problem.check()
+        excluded = self.partition.excluded if excluded is None else excluded
+        drawn = draw_partition(problem, partition or self.partition.settings, excluded)
+        new_target = problem.target.spec != self.problem.target.spec
+        models: dict[str, Model] = {}
+        for name, model in self.models.items():
+            try:
+                models[name] = model.refit(problem, drawn.training, progress)
+            except UserError:
+                if not new_target:
+                    raise
+        active = self.active if self.active in models else next(iter(models), "")
+        changed = replace(self, problem=problem, partition=drawn, models=models, active=active)
+        return changed if models else changed.with_default_tree(progress)
+
+    def notes(self) -> list[str]:
+        """What was skipped in reading, left out of modelling, or found in fitting."""
+        fitted = self.model.notes() if self.model else []
+        return [*self.table.notes, *self.partition.notes(self.problem), *fitted]
+
+
+def as_tree(model: Model | None) -> Tree | None:
+    # By family rather than by class, so that asking does not import the kernels.
+    return cast("Tree", model) if model is not None and model.family == "tree" else None
+
+
+def hand_work_lost(before: Project, after: Project) -> int:
+    """How many hand-made, locked or annotated nodes a step would remove from its trees."""
+    lost = 0
+    kept = {id(model) for model in after.models.values()}
+    for name, model in before.models.items():
+        old, new = as_tree(model), as_tree(after.models.get(name))
+        if old is None or id(old) in kept:
+            continue
+        ids = old.structure.ids[old.structure.hand_work]
+        same_target = before.problem.roles.target == after.problem.roles.target
+        remaining = new.structure.ids if new is not None and same_target else ()
+        lost += int(np.isin(ids, remaining, invert=True).sum())
+    return lost
+
+
+# What the window shows of a project (zoom, folded nodes, open tab), as JSON values by panel.
+View = dict[str, Any]

@@ -1,0 +1,115 @@
+"""What a row must satisfy to take a branch: the one description behind labels, rules and exports."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+from engine.data.problem import Schema
+from engine.trees.node_tests import Levels, Oblique, Test
+from engine.trees.structure import Structure
+
+
+@dataclass(frozen=True)
+class Interval:
+    """low < value <= high on a continuous column or a date; or, if `missing`, a missing value."""
+
+    column: int
+    low: float
+    high: float
+    missing: bool
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """One of these level positions; or, if `missing`, a missing value or an unseen level."""
+
+    column: int
+    levels: frozenset[int]
+    missing: bool
+
+
+@dataclass(frozen=True)
+class Linear:
+    """low < weights . values <= high; or, if `missing`, any of the values missing."""
+
+    columns: tuple[int, ...]
+    weights: tuple[float, ...]
+    low: float
+    high: float
+    missing: bool
+
+
+Condition: TypeAlias = Interval | OneOf | Linear
+
+
+def branch_condition(test: Test, branch: int, schema: Schema) -> Condition:
+    """Every row satisfies the condition of exactly one branch of a test."""
+    missing = branch == test.missing
+    if isinstance(test, Oblique):
+        low, high = (-math.inf, test.cut, math.inf)[branch : branch + 2]
+        return Linear(test.columns, test.weights, low, high, missing)
+    spec = schema.specs[test.column]
+    if isinstance(test, Levels):
+        levels = frozenset(test.groups[branch])
+        if missing:
+            levels |= frozenset(range(len(spec.levels))).difference(*test.groups)
+        return OneOf(test.column, levels, missing)
+    low, high = (-math.inf, *test.cuts, math.inf)[branch : branch + 2]
+    if spec.kind.has_levels:
+        within = frozenset(at for at in range(len(spec.levels)) if low < at <= high)
+        return OneOf(test.column, within, missing)
+    return Interval(test.column, low, high, missing)
+
+
+def condition_into(structure: Structure, node: int, schema: Schema) -> Condition:
+    """The condition on the branch that leads into `node`, which must not be the root."""
+    test = structure.test(int(structure.parent[node]))
+    assert test is not None
+    return branch_condition(test, int(structure.nodes["branch"][node]), schema)
+
+
+def narrowed(conditions: list[Condition], added: Condition) -> list[Condition]:
+    """The conditions and one more, merged with any that is about the same column or sum."""
+    for at, known in enumerate(conditions):
+        if (both := _both(known, added)) is not None:
+            return [*conditions[:at], both, *conditions[at + 1 :]]
+    return [*conditions, added]
+
+
+def _subject(condition: Condition) -> object:
+    if isinstance(condition, Linear):
+        return condition.columns, condition.weights
+    return condition.column
+
+
+def _both(first: Condition, second: Condition) -> Condition | None:
+    if _subject(first) != _subject(second):
+        return None
+    missing = first.missing and second.missing
+    if isinstance(first, OneOf) or isinstance(second, OneOf):
+        assert isinstance(first, OneOf) and isinstance(second, OneOf)
+        return OneOf(first.column, first.levels & second.levels, missing)
+    low, high = max(first.low, second.low), min(first.high, second.high)
+    return replace(first, low=low, high=high, missing=missing)
+
+
+def rule_conditions(structure: Structure, node: int, schema: Schema) -> list[Condition]:
+    """All that holds for the rows at `node`, with one condition per column."""
+    conditions: list[Condition] = []
+    for step in structure.path(node)[1:]:
+        conditions = narrowed(conditions, condition_into(structure, step, schema))
+    return conditions
+
+
+def reachable_condition_into(structure: Structure, node: int, schema: Schema) -> Condition:
+    """As `condition_into`, less the levels that tests higher up have already sent elsewhere."""
+    condition = condition_into(structure, node, schema)
+    if isinstance(condition, OneOf):
+        columns = structure.nodes["column"]
+        for step in structure.path(node)[1:-1]:
+            if columns[structure.parent[step]] == condition.column:
+                (condition,) = narrowed([condition], condition_into(structure, step, schema))
+                assert isinstance(condition, OneOf)
+    return condition

@@ -1,0 +1,1 @@
+"""Compiled loops. They release the GIL and allocate nothing: callers pass every array in."""

@@ -1,0 +1,128 @@
+"""A tree's nodes in flat arrays: their order, their totals, and the way that a row takes."""
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.trees.kernels.compiler import inline, kernel
+from engine.trees.kernels.memory import code_at, number_at
+
+LEAF, CUTS, ORDER, LEVELS, OBLIQUE = range(5)
+
+# A test owns keys[start:stop] and numbers[start:stop].
+#   CUTS, and ORDER for an ordinal column: numbers are the cuts.
+#   LEVELS: keys are ascending level positions, numbers are their branches.
+#   OBLIQUE: keys are columns, numbers are their weights, and one more number is the cut.
+NODE = np.dtype(
+    [
+        ("column", np.int32),
+        ("start", np.int32),
+        ("stop", np.int32),
+        ("missing", np.int32),
+        ("branches", np.int32),
+        ("parent", np.int32),
+        ("branch", np.int32),
+        ("id", np.int32),
+        ("fixed_class", np.int16),
+        ("kind", np.int8),
+        ("marks", np.uint8),
+    ],
+    align=True,
+)
+
+
+@inline
+def branch_of(node: Array, keys: Ints, numbers: Floats, addresses: Ints, row: int) -> int:
+    """The one definition of a test, for growing and for predicting alike."""
+    low, high = np.int64(node["start"]), np.int64(node["stop"])
+    missing = int(node["missing"])
+    if node["kind"] == OBLIQUE:
+        value = 0.0
+        for term in range(low, high - 1):
+            value += numbers[term] * number_at(addresses[keys[term]], row)
+        low = high - 1
+    elif node["kind"] == CUTS:
+        value = number_at(addresses[node["column"]], row)
+    else:
+        code = code_at(addresses[node["column"]], row)
+        if code < 0:
+            return missing
+        if node["kind"] == LEVELS:
+            size = high - low
+            while size > 1:
+                half = size >> 1
+                low += half * (keys[low + half] <= code)
+                size -= half
+            return int(numbers[low]) if keys[low] == code else missing
+        value = float(code)
+    if value != value:
+        return missing
+    branch = int(value > numbers[low])
+    for cut in range(low + 1, high):
+        branch += int(value > numbers[cut])
+    return branch
+
+
+@kernel
+def route(
+    nodes: Array,
+    keys: Ints,
+    numbers: Floats,
+    first_child: Ints,
+    children: Ints,
+    addresses: Ints,
+    rows: Ints,
+    reached: Ints,
+) -> None:
+    """Move each row from the node in `reached` down to its leaf.
+
+    Rows advance in blocks, a level at a time, so that the processor overlaps their loads.
+    """
+    for begin in range(0, len(rows), 64):
+        end = min(begin + 64, len(rows))
+        moving = True
+        while moving:
+            moving = False
+            for at in range(begin, end):
+                index = reached[at]
+                node = nodes[index]
+                if node["kind"] != LEAF:
+                    branch = branch_of(node, keys, numbers, addresses, np.int64(rows[at]))
+                    reached[at] = children[first_child[index] + branch]
+                    moving = True
+
+
+@kernel
+def walk_preorder(
+    nodes: Array, first_child: Ints, children: Ints, stack: Ints, order: Ints, depth: Ints
+) -> int:
+    """List the nodes that can be reached from node 0, parents first. Returns their count."""
+    stack[0] = 0
+    depth[0] = 0
+    height, count = 1, 0
+    while height:
+        height -= 1
+        index = stack[height]
+        order[count] = index
+        count += 1
+        for branch in range(nodes[index]["branches"] - 1, -1, -1):
+            child = children[first_child[index] + branch]
+            depth[child] = depth[index] + 1
+            stack[height] = child
+            height += 1
+    return count
+
+
+@kernel
+def add_up(parent: Ints, values: Floats) -> None:
+    """Add each row of `values` to all of its ancestors' rows."""
+    for index in range(len(parent) - 1, 0, -1):
+        for column in range(values.shape[1]):
+            values[parent[index], column] += values[index, column]
+
+
+@kernel
+def add_down(parent: Ints, values: Floats) -> None:
+    """Add each row of `values` to all of its descendants' rows."""
+    for index in range(1, len(parent)):
+        for column in range(values.shape[1]):
+            values[index, column] += values[parent[index], column]

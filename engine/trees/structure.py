@@ -1,0 +1,249 @@
+"""The shape of a tree and its tests, without any counts."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntFlag
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints, Mask
+from engine.data.table import ColumnSpec, Kind
+from engine.trees.kernels import nodes as kernels
+from engine.trees.kernels.nodes import CUTS, LEAF, LEVELS, NODE, OBLIQUE, ORDER
+from engine.trees.node_tests import Cuts, Levels, Oblique, Test
+
+
+class Mark(IntFlag):
+    # Its test, or its being a leaf, was the analyst's choice.
+    HAND = 1
+    LOCKED = 2
+    # It has a name or a note, so it must go on existing.
+    NOTED = 4
+    # A leaf that a hand step made and nothing has tried to grow. A refit leaves it a leaf.
+    UNGROWN = 8
+
+
+def new_leaves(count: int) -> Array:
+    """Nodes without a parent or an id."""
+    nodes = np.zeros(count, NODE)
+    for name in ("column", "parent", "id", "fixed_class"):
+        nodes[name] = -1
+    return nodes
+
+
+def _link(nodes: Array) -> tuple[Ints, Ints]:
+    first_child = np.zeros(len(nodes) + 1, np.int32)
+    np.cumsum(nodes["branches"], out=first_child[1:])
+    children = np.zeros(first_child[-1], np.int32)
+    parent, branch = nodes["parent"], nodes["branch"]
+    linked = np.flatnonzero((parent >= 0) & (branch < nodes["branches"][parent]))
+    children[first_child[parent[linked]] + branch[linked]] = linked
+    return first_child, children
+
+
+def spans(starts: Ints, lengths: Ints) -> Ints:
+    """The ranges start..start + length, end to end."""
+    offsets = np.cumsum(lengths) - lengths
+    joined: Ints = np.repeat(starts - offsets, lengths) + np.arange(lengths.sum())
+    return joined
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """Nodes in preorder: node 0 is the root, and a subtree is the range node..end[node].
+
+    A node's index changes with edits. Its id does not, and is the number that users see.
+    """
+
+    nodes: Array
+    keys: Ints
+    numbers: Floats
+    depth: Ints
+    next_id: int
+
+    @staticmethod
+    def assemble(
+        nodes: Array, keys: Ints, numbers: Floats, next_id: int = 0
+    ) -> tuple[Structure, Ints]:
+        """From nodes in any order after the root. Drops the unreachable and names the new.
+
+        Also returns, for each node of the result, its index in `nodes`.
+        """
+        stack, order, depth = np.empty((3, len(nodes)), np.int32)
+        order = order[: kernels.walk_preorder(nodes, *_link(nodes), stack, order, depth)]
+        stack[order] = np.arange(len(order), dtype=np.int32)
+        kept = nodes.take(order)
+        kept["parent"][1:] = stack[kept["parent"][1:]]
+        unnamed = np.flatnonzero(kept["id"] < 0)
+        kept["id"][unnamed] = next_id + np.arange(len(unnamed))
+        lengths = np.where(kept["kind"] == LEAF, 0, kept["stop"] - kept["start"])
+        owned = spans(kept["start"], lengths)
+        kept["stop"] = np.cumsum(lengths)
+        kept["start"] = kept["stop"] - lengths
+        return (
+            Structure(kept, keys[owned], numbers[owned], depth[order], next_id + len(unnamed)),
+            order,
+        )
+
+    @staticmethod
+    def lone_root() -> Structure:
+        return Structure.assemble(new_leaves(1), np.empty(0, np.int32), np.empty(0))[0]
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    @cached_property
+    def parent(self) -> Ints:
+        return self.nodes["parent"].copy()
+
+    @property
+    def ids(self) -> Ints:
+        return self.nodes["id"]
+
+    @cached_property
+    def is_leaf(self) -> Mask:
+        leaves: Mask = self.nodes["kind"] == LEAF
+        return leaves
+
+    @cached_property
+    def leaf_count(self) -> int:
+        return int(self.is_leaf.sum())
+
+    @cached_property
+    def links(self) -> tuple[Ints, Ints]:
+        """(first_child, children): branch b of node n leads to children[first_child[n] + b]."""
+        return _link(self.nodes)
+
+    @cached_property
+    def end(self) -> Ints:
+        return np.arange(len(self)) + self.subtree_sums(np.ones(len(self))).astype(np.int64)
+
+    def children(self, node: int) -> Ints:
+        first_child, children = self.links
+        return children[first_child[node] : first_child[node + 1]]
+
+    def path(self, node: int) -> list[int]:
+        """The nodes from the root down to `node`."""
+        path = [int(node)]
+        while path[-1]:
+            path.append(int(self.parent[path[-1]]))
+        return path[::-1]
+
+    def find(self, node_id: int) -> int | None:
+        found = np.flatnonzero(self.ids == node_id)
+        return int(found[0]) if len(found) else None
+
+    def subtree_sums(self, values: Array) -> Floats:
+        """For each node, the sum of `values` (a number or a row per node) over its subtree."""
+        sums = np.array(values, np.float64, order="C")
+        kernels.add_up(self.parent, sums.reshape(len(self), -1))
+        return sums
+
+    def path_sums(self, values: Array) -> Floats:
+        """For each node, the sum of `values` from the root down to it."""
+        sums = np.array(values, np.float64, order="C")
+        kernels.add_down(self.parent, sums.reshape(len(self), -1))
+        return sums
+
+    def marked(self, marks: Mark) -> Mask:
+        found: Mask = self.nodes["marks"] & int(marks) != 0
+        return found
+
+    @cached_property
+    def hand_work(self) -> Mask:
+        """The nodes that no automatic step may remove."""
+        chosen: Mask = self.nodes["fixed_class"] >= 0
+        return chosen | self.marked(Mark.HAND | Mark.LOCKED | Mark.NOTED)
+
+    @cached_property
+    def pinned(self) -> Mask:
+        """The inner nodes whose tests no automatic step may change."""
+        above_hand_work = self.subtree_sums(self.hand_work) > self.hand_work
+        pinned: Mask = ~self.is_leaf & (above_hand_work | self.marked(Mark.HAND | Mark.LOCKED))
+        return pinned
+
+    def test(self, node: int) -> Test | None:
+        column, start, stop, missing, branches, *_, kind, _ = self.nodes[node].item()
+        keys, numbers = self.keys[start:stop], self.numbers[start:stop]
+        if kind == LEAF:
+            return None
+        if kind == OBLIQUE:
+            *weights, cut = numbers.tolist()
+            return Oblique(tuple(keys[:-1].tolist()), tuple(weights), cut, missing)
+        if kind == LEVELS:
+            groups: list[list[int]] = [[] for _ in range(branches)]
+            for level, branch in zip(keys.tolist(), numbers.tolist(), strict=True):
+                groups[int(branch)].append(level)
+            return Levels(column, tuple(map(tuple, groups)), missing)
+        return Cuts(column, tuple(numbers.tolist()), missing)
+
+    def used_columns(self) -> tuple[int, ...]:
+        oblique = self.nodes[self.nodes["kind"] == OBLIQUE]
+        terms = self.keys[spans(oblique["start"], oblique["stop"] - oblique["start"] - 1)]
+        single = self.nodes["column"][~self.is_leaf]
+        return tuple(np.union1d(single, terms).tolist())
+
+    def with_field(self, name: str, nodes: int | Ints | Mask, value: int | Ints) -> Structure:
+        """Set "marks" or "fixed_class"."""
+        changed = self.nodes.copy()
+        changed[name][nodes] = value
+        return replace(self, nodes=changed)
+
+    def snipped(self, nodes: Sequence[int] | Ints | Mask) -> Structure:
+        """With these nodes turned into leaves."""
+        return self.snipped_with_origins(nodes)[0]
+
+    def snipped_with_origins(self, nodes: Sequence[int] | Ints | Mask) -> tuple[Structure, Ints]:
+        changed = self.nodes.copy()
+        for name, value in (("kind", LEAF), ("branches", 0), ("missing", 0), ("column", -1)):
+            changed[name][nodes] = value
+        return Structure.assemble(changed, self.keys, self.numbers, self.next_id)
+
+    def with_test(
+        self, node: int, test: Test, specs: Sequence[ColumnSpec], keep: Sequence[int | None] = ()
+    ) -> Structure:
+        """With a new test at `node`.
+
+        `keep` names, branch by branch, the present child whose subtree stays there. Any other
+        branch gets a new leaf, marked UNGROWN.
+        """
+        kept = [*keep, *[None] * (test.branches - len(keep))]
+        nodes = np.concatenate([self.nodes, new_leaves(test.branches)])
+        nodes["parent"][self.children(node)] = -1
+        nodes["marks"][len(self) :] = Mark.UNGROWN
+        for branch, child in enumerate(kept):
+            placed = nodes[len(self) + branch if child is None else child]
+            placed["parent"], placed["branch"] = node, branch
+        keys, numbers = store_test(nodes[node], test, specs, len(self.keys))
+        nodes["fixed_class"][node] = -1
+        nodes["marks"][node] &= ~np.uint8(Mark.UNGROWN)
+        return Structure.assemble(
+            nodes,
+            np.concatenate([self.keys, keys]),
+            np.concatenate([self.numbers, numbers]),
+            self.next_id,
+        )[0]
+
+
+def store_test(
+    node: Array, test: Test, specs: Sequence[ColumnSpec], start: int
+) -> tuple[Ints, Floats]:
+    """Write a test into a node record. Returns the keys and numbers that belong at `start`."""
+    numbers: Sequence[float]
+    if isinstance(test, Oblique):
+        kind, column = OBLIQUE, test.columns[0]
+        keys, numbers = [*test.columns, -1], [*test.weights, test.cut]
+    elif isinstance(test, Levels):
+        kind, column = LEVELS, test.column
+        pairs = sorted((level, at) for at, group in enumerate(test.groups) for level in group)
+        keys, numbers = [level for level, _ in pairs], [branch for _, branch in pairs]
+    else:
+        kind, column = ORDER if specs[test.column].kind is Kind.ORDINAL else CUTS, test.column
+        keys, numbers = [0] * len(test.cuts), test.cuts
+    node["kind"], node["column"] = kind, column
+    node["branches"], node["missing"] = test.branches, test.missing
+    node["start"], node["stop"] = start, start + len(keys)
+    return np.array(keys, np.int32), np.array(numbers, np.float64)

@@ -1,0 +1,1 @@
+"""The tree diagram, on screen and in files."""

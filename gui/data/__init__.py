@@ -1,0 +1,1 @@
+"""The data table and the columns' kinds and roles."""

@@ -1,0 +1,1 @@
+"""Appearance, layout, help and quitting."""

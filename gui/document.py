@@ -1,0 +1,215 @@
+"""The open project, its history and the selection: all the state that panels share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.arrays import Ints
+from engine.data.formatting import counted
+from engine.progress import Progress
+from engine.project.history import History
+from engine.project.project import Project, View, hand_work_lost
+from gui.jobs import Jobs
+
+if TYPE_CHECKING:
+    from engine.trees.tree import Tree
+
+Change = Callable[[Project, Progress], Project]
+
+
+@dataclass(frozen=True)
+class _Request:
+    label: str
+    change: Change
+    key: str
+    undoable: bool
+
+
+@dataclass(frozen=True)
+class RowSelection:
+    """Table rows picked in some panel, such as a cell of the confusion matrix."""
+
+    label: str
+    rows: Ints
+
+
+class Document(QObject):
+    """Lives on the GUI thread."""
+
+    # Another project was opened; `changed` follows.
+    opened = Signal()
+    # The project or the previewed tree is another object; also sent when a step is abandoned.
+    changed = Signal()
+    saved_changed = Signal()
+    node_selected = Signal()
+    rows_selected = Signal()
+    record_changed = Signal()
+    # (question, what to call on yes, what to call on no)
+    confirmation_needed = Signal(object)
+
+    def __init__(self, jobs: Jobs, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.jobs = jobs
+        self.history: History | None = None
+        self.path: Path | None = None
+        self.view: View = {}
+        self.preview: Tree | None = None
+        self.selected_id: int | None = None
+        self.row_selection: RowSelection | None = None
+        # The id of the leaf that the what-if record or the current data row ends in.
+        self.record_leaf_id: int | None = None
+        self._saved: Project | None = None
+        self._requests: list[_Request] = []
+
+    @property
+    def project(self) -> Project | None:
+        return self.history.project if self.history else None
+
+    @property
+    def tree(self) -> Tree | None:
+        """The tree on the canvas: a preview if there is one, or else the active tree."""
+        return self.preview or (self.project.tree if self.project else None)
+
+    @property
+    def editable(self) -> bool:
+        return self.tree is not None and self.preview is None
+
+    @property
+    def node(self) -> int | None:
+        """The index of the selected node in `tree`."""
+        if self.tree is None or self.selected_id is None:
+            return None
+        return self.tree.structure.find(self.selected_id)
+
+    @property
+    def modified(self) -> bool:
+        return self.project is not self._saved
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._requests)
+
+    def open(
+        self, project: Project, label: str, path: Path | None = None, view: View | None = None
+    ) -> None:
+        """Replace the project and its history. Ask about unsaved work before calling this."""
+        self.jobs.drop(self)
+        self._requests.clear()
+        self.history = History(label, project)
+        self.path, self.view, self._saved = path, view or {}, project
+        self.selected_id = self.record_leaf_id = self.row_selection = self.preview = None
+        self.opened.emit()
+        self._announce(None)
+
+    def mark_saved(self, project: Project | None, path: Path | None) -> None:
+        self._saved, self.path = project, path
+        self.saved_changed.emit()
+
+    def run(self, label: str, change: Change, *, key: str = "", undoable: bool = True) -> None:
+        """Make one step, in the background, after those already asked for.
+
+        `change` gets the project as it is by then, so it should name nodes by id. It supersedes
+        the last request if that has the same `key`, as when a control is changed twice.
+        A step that discards hand work is confirmed first.
+        """
+        if key and self._requests and self._requests[-1].key == key:
+            self._requests.pop()
+        self._requests.append(_Request(label, change, key, undoable))
+        if len(self._requests) == 1:
+            self._start_next()
+
+    def go_to(self, position: int) -> None:
+        """Undo or redo to a step of the history."""
+        if self.history is not None:
+            self.jobs.drop(self)
+            self._requests.clear()
+            before = self.tree
+            self.history.go_to(position)
+            self._announce(before)
+
+    def show_preview(self, tree: Tree | None) -> None:
+        """Put a tree on the canvas, read-only, until the next step or a call with None."""
+        if tree is not self.preview:
+            self.preview = tree
+            self.changed.emit()
+
+    def select_node(self, node_id: int | None) -> None:
+        node_id = None if node_id is None else int(node_id)
+        if node_id != self.selected_id:
+            self.selected_id = node_id
+            self.node_selected.emit()
+
+    def select_rows(self, selection: RowSelection | None) -> None:
+        self.row_selection = selection
+        self.rows_selected.emit()
+
+    def light_path_to(self, leaf_id: int | None) -> None:
+        self.record_leaf_id = None if leaf_id is None else int(leaf_id)
+        self.record_changed.emit()
+
+    def _start_next(self) -> None:
+        project = self.project
+        if project is None or not self._requests:
+            self._requests.clear()
+            return
+        request = self._requests[0]
+
+        def work(progress: Progress) -> tuple[Project, int]:
+            changed = request.change(project, progress)
+            return changed, hand_work_lost(project, changed)
+
+        self.jobs.start(
+            self,
+            work,
+            lambda result: self._confirm(request, *result),
+            label=request.label,
+            failed=self._abandon,
+        )
+
+    def _confirm(self, request: _Request, project: Project, lost: int) -> None:
+        if not lost:
+            self._apply(request, project)
+            return
+        question = f"This discards {counted(lost, 'node')} that you edited. You can undo it."
+        self.confirmation_needed.emit(
+            (question, lambda: self._apply(request, project), lambda: self._abandon(None))
+        )
+
+    def _apply(self, request: _Request, project: Project) -> None:
+        if self.history is None or not self._requests or self._requests[0] is not request:
+            return
+        before = self.tree
+        if request.undoable and project is not self.project:
+            self.history.push(request.label, project)
+        elif not request.undoable:
+            self._saved = self._saved if self.modified else project
+            self.history.amend(project)
+        del self._requests[0]
+        self._start_next()
+        self._announce(before)
+
+    def _abandon(self, error: Exception | None) -> None:
+        self._requests.clear()
+        self._announce(self.tree)
+        if error is not None:
+            self.jobs.failed.emit(error)
+
+    def _announce(self, before: Tree | None) -> None:
+        """Tell the panels, after moving the selection to its nearest ancestor that still exists."""
+        self.preview = None
+        tree, previous = self.tree, self.selected_id
+        if tree is None:
+            self.selected_id = None
+        elif self.node is None:
+            old = before.structure.find(previous) if before and previous is not None else None
+            lineage = before.structure.ids[before.structure.path(old)] if before and old else []
+            surviving = (int(at) for at in lineage[::-1] if tree.structure.find(at) is not None)
+            self.selected_id = next(surviving, int(tree.structure.ids[0]))
+        self.changed.emit()
+        if self.selected_id != previous:
+            self.node_selected.emit()

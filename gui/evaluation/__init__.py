@@ -1,0 +1,1 @@
+"""Panels that judge the active model."""

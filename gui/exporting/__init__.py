@@ -1,0 +1,1 @@
+"""The model as text, the report, scoring and what-if."""

@@ -1,0 +1,1 @@
+"""Forests, and the stability of a tree."""

@@ -1,0 +1,1 @@
+"""The controls that grow and prune a tree."""

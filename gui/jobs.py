@@ -1,0 +1,114 @@
+"""Background work: frozen inputs go to a worker thread, and the result comes to the GUI thread."""
+
+from collections.abc import Callable, Hashable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import Cancelled
+from engine.progress import Progress
+
+Result = TypeVar("Result")
+
+
+@dataclass(eq=False)
+class Job:
+    channel: Hashable
+    label: str
+    done: Callable[[Any], object]
+    failed: Callable[[Exception], object] | None
+    progress: Progress = field(default_factory=Progress)
+
+
+class Jobs(QObject):
+    """Call it from the GUI thread only."""
+
+    changed = Signal()
+    failed = Signal(object)
+    _finished = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self._executor = ThreadPoolExecutor(16, "treewright-job")
+        self._running: dict[Hashable, Job] = {}
+        self._closed = False
+        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        channel: Hashable,
+        work: Callable[[Progress], Result],
+        done: Callable[[Result], object],
+        *,
+        label: str = "",
+        failed: Callable[[Exception], object] | None = None,
+    ) -> None:
+        """Run `work` on a worker, which must touch no Qt widget, then `done` on the GUI thread.
+
+        It supersedes the channel's earlier job, of which nothing more is heard. A job with a
+        `label` shows progress and can be cancelled. `failed` gets any exception, Cancelled
+        included; without it, errors are shown in the window.
+        """
+        if self._closed:
+            return
+        self.drop(channel)
+        job = self._running[channel] = Job(channel, label, done, failed)
+        self._executor.submit(self._work, job, work)
+        self.changed.emit()
+
+    def drop(self, channel: Hashable) -> None:
+        """Stop the channel's job without telling it."""
+        if (job := self._running.pop(channel, None)) is not None:
+            job.progress.cancel()
+            self.changed.emit()
+
+    def cancel(self, channel: Hashable) -> None:
+        """Stop the channel's job as the Cancel button does: at once, and telling its `failed`."""
+        job = self._running.get(channel)
+        self.drop(channel)
+        if job is not None and job.failed is not None:
+            job.failed(Cancelled())
+
+    def cancel_labelled(self) -> None:
+        for job in self.labelled:
+            self.cancel(job.channel)
+
+    def running(self, channel: Hashable) -> bool:
+        return channel in self._running
+
+    @property
+    def labelled(self) -> list[Job]:
+        return [job for job in self._running.values() if job.label]
+
+    @property
+    def idle(self) -> bool:
+        return not self._running
+
+    def close(self) -> None:
+        """Stop everything and wait for the workers."""
+        self._closed = True
+        for channel in list(self._running):
+            self.drop(channel)
+        self._executor.shutdown(cancel_futures=True)
+
+    def _work(self, job: Job, work: Callable[[Progress], Any]) -> None:
+        try:
+            job.progress.check()
+            self._finished.emit((job, work(job.progress), None))
+        except Exception as error:
+            self._finished.emit((job, None, error))
+
+    def _deliver(self, outcome: tuple[Job, Any, Exception | None]) -> None:
+        job, result, error = outcome
+        if self._running.get(job.channel) is not job:
+            return
+        del self._running[job.channel]
+        try:
+            if error is None:
+                job.done(result)
+            else:
+                (job.failed or self.failed.emit)(error)
+        finally:
+            self.changed.emit()

@@ -1,0 +1,1 @@
+"""The project's models, baselines and their comparison."""

@@ -1,0 +1,33 @@
+"""A strip that shows a message without stopping the work."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QToolButton
+
+from gui.widgets.text import label, tooltip
+
+_LONGEST_SHOWN = 600
+
+
+class Banner(QFrame):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = label(wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        dismiss = QToolButton()
+        dismiss.setText("✕")
+        dismiss.setAccessibleName("Dismiss the message")
+        dismiss.clicked.connect(self.hide)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(12, 3, 4, 3)
+        row.addWidget(self.message, 1)
+        row.addWidget(dismiss, 0, Qt.AlignmentFlag.AlignTop)
+        self.hide()
+
+    def say(self, text: str, problem: bool) -> None:
+        long = len(text) > _LONGEST_SHOWN
+        self.message.setText(f"{text[:_LONGEST_SHOWN]}…" if long else text)
+        self.message.setToolTip(tooltip(text) if long else "")
+        self.setProperty("problem", problem)
+        self.style().polish(self)
+        self.show()

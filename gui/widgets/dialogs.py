@@ -1,0 +1,69 @@
+"""Questions and file choosers."""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from PySide6.QtCore import QSettings, Qt
+from PySide6.QtWidgets import QFileDialog, QMessageBox, QWidget
+
+from gui.widgets.text import menu_text
+
+Answer = Callable[[], object]
+
+
+def ask(
+    parent: QWidget, question: str, answers: Mapping[str, Answer], cancelled: Answer | None = None
+) -> QMessageBox:
+    """Ask without blocking. The first answer is the default, and Cancel is added."""
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setWindowTitle("Treewright")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(question)
+    role = QMessageBox.ButtonRole.AcceptRole
+    buttons = [box.addButton(menu_text(text), role) for text in answers]
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(buttons[0])
+
+    def answered() -> None:
+        pairs = zip(buttons, answers.values(), strict=True)
+        chosen = next((call for button, call in pairs if button is box.clickedButton()), cancelled)
+        if chosen is not None:
+            chosen()
+
+    box.finished.connect(answered)
+    box.open()
+    return box
+
+
+def _last_folder() -> Path:
+    return Path(str(QSettings().value("folder", str(Path.home()))))
+
+
+def _remembered(name: str) -> Path | None:
+    if not name:
+        return None
+    QSettings().setValue("folder", str(Path(name).parent))
+    return Path(name)
+
+
+def choose_file_to_open(parent: QWidget, title: str, filters: str) -> Path | None:
+    return _remembered(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), filters)[0])
+
+
+def choose_file_to_save(
+    parent: QWidget, title: str, stem: str, formats: Mapping[str, str]
+) -> Path | None:
+    """`formats` maps suffixes to names, such as {".svg": "SVG drawing"}; the first is proposed."""
+    filters = {f"{name} (*{suffix})": suffix for suffix, name in formats.items()}
+    proposed = str(_last_folder() / f"{stem}{next(iter(formats))}")
+    name, chosen = QFileDialog.getSaveFileName(parent, title, proposed, ";;".join(filters))
+    if name and Path(name).suffix.lower() not in formats:
+        name += filters.get(chosen, next(iter(formats)))
+        # The chooser asked about overwriting under the name without this suffix.
+        question = f"{Path(name).name} exists already. Replace it?"
+        if Path(name).exists() and (
+            QMessageBox.question(parent, title, question) != QMessageBox.StandardButton.Yes
+        ):
+            return None
+    return _remembered(name)

@@ -1,0 +1,50 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import platformdirs
+import pytest
+from hypothesis import HealthCheck, settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# Compiled kernels outlive the per-test home folder.
+os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("treewright", False))
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _private_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+        monkeypatch.setenv(name, str(home / name))
+
+
+@pytest.fixture(scope="session")
+def data():
+    return Path(__file__).parent / "data"
+
+
+@pytest.fixture
+def cli(capsys):
+    """Run a batch command. The result has `status`, `out`, `err` and, with --json, `json`."""
+    from main import main
+
+    def run(*arguments):
+        try:
+            status = main([str(argument) for argument in arguments])
+        except SystemExit as stopped:
+            status = stopped.code
+        out, err = capsys.readouterr()
+        parsed = json.loads(out) if "--json" in arguments and status == 0 else None
+        return SimpleNamespace(status=status, out=out, err=err, json=parsed)
+
+    return run
