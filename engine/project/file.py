@@ -1,0 +1,231 @@
+"""Saving and opening the .treewright file, which docs/project-format.md describes."""
+
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tokenize import TokenError
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Array
+from engine.data import limits
+from engine.data.partition import Partition
+from engine.data.problem import Problem
+from engine.data.table import Column, Table
+from engine.errors import UserError
+from engine.files import replacing
+from engine.models.families import FAMILIES, model_class
+from engine.models.protocol import Model, Packed
+from engine.progress import Progress
+from engine.project import manifest as stored
+from engine.project.archive import Advance, narrowest_type, read_array, write_array
+from engine.project.manifest import FORMAT, VERSION, Header, Manifest, StoredModel
+from engine.project.project import Project, View
+from engine.threads import parallel_map
+
+MANIFEST = "project.json"
+PARTITION = "partition.npy"
+MAX_MANIFEST_BYTES = 2**30
+# What zipfile, numpy, msgspec and the models raise on content that they cannot make sense of.
+_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, TokenError, SyntaxError),
+    *(msgspec.MsgspecError, ValueError, LookupError, TypeError, OverflowError, OSError),
+)
+
+
+def _column_member(position: int) -> str:
+    return f"columns/{position}.npy"
+
+
+def _model_member(position: int, array: str) -> str:
+    return f"models/{position}/{array}.npy"
+
+
+def _counter(progress: Progress, total: int) -> Advance:
+    done = 0
+
+    def advance(count: int) -> None:
+        nonlocal done
+        done += count
+        progress.report(min(done / total, 1.0))
+
+    return advance
+
+
+def save_project(
+    path: Path, project: Project, view: View, progress: Progress, *, with_columns: bool = True
+) -> None:
+    """Without its columns, the file opens only beside another that has the same table."""
+    packed = [model.pack() for model in project.models.values()]
+    manifest = msgspec.json.encode(_manifest(project, packed, view), enc_hook=np.generic.item)
+    arrays: dict[str, Array] = {PARTITION: project.partition.parts}
+    for position, model in enumerate(packed):
+        arrays |= {_model_member(position, name): each for name, each in model.arrays.items()}
+    columns = [column.values for column in project.table.columns] if with_columns else []
+    _check_sizes(len(manifest), sum(each.nbytes for each in (*columns, *arrays.values())))
+    advance = _counter(progress, sum(each.size for each in (*columns, *arrays.values())))
+
+    def narrowest(values: Array) -> np.typing.DTypeLike:
+        progress.check()
+        return narrowest_type(values)
+
+    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED, 1)
+        for name, array in arrays.items():
+            write_array(archive, name, array, array.dtype, advance)
+        for position, dtype in enumerate(parallel_map(narrowest, columns)):
+            write_array(archive, _column_member(position), columns[position], dtype, advance)
+
+
+def _check_sizes(manifest_bytes: int, array_bytes: int) -> None:
+    """Applied on saving too, so that no file is written that would be refused."""
+    limits.check_unpacked(manifest_bytes + array_bytes)
+    if manifest_bytes > MAX_MANIFEST_BYTES:
+        raise UserError(
+            f"The project's names and levels take more than {MAX_MANIFEST_BYTES // 2**30} GB,"
+            " which is the limit."
+        )
+
+
+def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
+    return Manifest(
+        format=FORMAT,
+        version=VERSION,
+        source=project.source.encode(errors="replace").decode(),
+        read_options=project.read_options,
+        rows=project.table.row_count,
+        columns=project.table.specs,
+        notes=project.table.notes,
+        roles=project.problem.roles,
+        partition=project.partition.settings,
+        positive_class=project.positive_class,
+        models=[
+            StoredModel(name, model.family, model.decision, each.fields, list(each.arrays))
+            for (name, model), each in zip(project.models.items(), packed, strict=True)
+        ],
+        active=project.active,
+        view=view,
+    )
+
+
+def load_project(
+    path: Path, progress: Progress, *, columns_from: Path | None = None
+) -> tuple[Project, View]:
+    """Raises UserError, naming the cause, for any file that is not a whole project."""
+    with _opened(path) as archive, _opened(columns_from or path) as column_archive:
+        manifest = _read_manifest(archive, path)
+        problem = Problem(_read_table(column_archive, manifest, progress), manifest.roles)
+        parts = read_array(archive, PARTITION, lambda _: progress.check(), np.int8, manifest.rows)
+        stored.check_parts(parts, problem)
+        partition = Partition(manifest.partition, parts)
+        models = {
+            model.name: _read_model(archive, position, model, problem, partition, progress)
+            for position, model in enumerate(manifest.models)
+        }
+    project = Project(
+        source=manifest.source,
+        read_options=manifest.read_options,
+        problem=problem,
+        partition=partition,
+        models=models,
+        active=manifest.active,
+        positive_class=manifest.positive_class,
+    )
+    return project, manifest.view
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise UserError(f"Cannot open {path}: {error.strerror or error}.") from error
+    with file:
+        try:
+            if file.read(2) != b"PK":
+                raise _not_a_project(path)
+            with zipfile.ZipFile(file) as archive:
+                yield archive
+        except _DAMAGE as error:
+            raise UserError(f"{path.name} is damaged: {_cause(error)}.") from error
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, zipfile.BadZipFile | zlib.error | EOFError):
+        return "it was cut short or altered after it was saved"
+    if isinstance(error, KeyError):
+        return "a part of it is missing"
+    return " ".join(str(error).split())[:200].rstrip(".")
+
+
+def _not_a_project(path: Path) -> UserError:
+    return UserError(f"{path.name} is not a Treewright project.")
+
+
+def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
+    if MANIFEST not in archive.namelist():
+        raise _not_a_project(path)
+    members = archive.infolist()
+    if any(
+        each.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for each in members
+    ):
+        raise ValueError("it is compressed in an unknown way")
+    size, total = archive.getinfo(MANIFEST).file_size, sum(each.file_size for each in members)
+    _check_sizes(size, total - size)
+    limits.check_memory(total + 4 * size)
+    with archive.open(MANIFEST) as member:
+        content = member.read(size)
+    header = msgspec.json.decode(content, type=Header)
+    if header.format != FORMAT:
+        raise _not_a_project(path)
+    newer = UserError(
+        f"{path.name} was saved by a newer version of Treewright. Update Treewright to open it."
+    )
+    if header.version > VERSION:
+        raise newer
+    manifest = msgspec.json.decode(content, type=Manifest)
+    if any(model.family not in FAMILIES for model in manifest.models):
+        raise newer
+    limits.check_shape(manifest.rows, len(manifest.columns))
+    stored.check_manifest(manifest)
+    return manifest
+
+
+def _read_table(archive: zipfile.ZipFile, manifest: Manifest, progress: Progress) -> Table:
+    types = [np.dtype("i4" if spec.kind.has_levels else "f8") for spec in manifest.columns]
+    size = manifest.rows * sum(dtype.itemsize for dtype in types)
+    limits.check_unpacked(size)
+    limits.check_memory(size)
+    advance = _counter(progress, manifest.rows * len(types))
+
+    def read_column(at: int) -> Column:
+        values = read_array(archive, _column_member(at), advance, types[at], manifest.rows)
+        column = Column(manifest.columns[at], values)
+        stored.check_column(column)
+        return column
+
+    return Table(tuple(parallel_map(read_column, range(len(types)))), manifest.notes)
+
+
+def _read_model(
+    archive: zipfile.ZipFile,
+    position: int,
+    model: StoredModel,
+    problem: Problem,
+    partition: Partition,
+    progress: Progress,
+) -> Model:
+    progress.report(None)
+    stored.check_decision(model.decision, len(problem.classes))
+    if not len(partition.training):
+        raise ValueError("it has no training rows")
+    arrays = {
+        name: read_array(archive, _model_member(position, name), lambda _: progress.check())
+        for name in model.arrays
+    }
+    packed = Packed(model.fields, arrays)
+    unpacked = model_class(model.family).unpack(packed, problem, partition.training, progress)
+    return unpacked.deciding(model.decision)

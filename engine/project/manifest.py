@@ -1,0 +1,95 @@
+"""What project.json holds, and the checks that a stored project must pass."""
+
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.options import ReadOptions
+from engine.data.partition import Part, PartitionSettings
+from engine.data.problem import Problem
+from engine.data.roles import Roles
+from engine.data.table import Column, ColumnSpec, Kind
+from engine.models.decision import Decision
+
+FORMAT = "treewright"
+VERSION = 1
+# The years 1 to 9999, in seconds since 1970.
+_DATE_RANGE = (-62_135_596_800, 253_402_300_800)
+
+
+class Header(msgspec.Struct):
+    """The two keys that every version has."""
+
+    format: str
+    version: Annotated[int, msgspec.Meta(ge=1)]
+
+
+class StoredModel(msgspec.Struct):
+    name: str
+    family: str
+    decision: Decision
+    fields: dict[str, Any]
+    arrays: list[str]
+
+
+class Manifest(Header):
+    source: str
+    read_options: ReadOptions
+    rows: Annotated[int, msgspec.Meta(ge=1)]
+    columns: tuple[ColumnSpec, ...]
+    notes: tuple[str, ...]
+    roles: Roles
+    partition: PartitionSettings
+    positive_class: str | None
+    models: list[StoredModel]
+    active: str
+    view: dict[str, Any]
+
+
+def _require(holds: object, otherwise: str) -> None:
+    if not holds:
+        raise ValueError(otherwise)
+
+
+def check_manifest(manifest: Manifest) -> None:
+    names = {spec.name for spec in manifest.columns}
+    _require(len(names) == len(manifest.columns), "two columns have the same name")
+    for spec in manifest.columns:
+        distinct = len(set(spec.levels)) if spec.kind.has_levels else 0
+        _require(distinct == len(spec.levels), f"column {spec.name!r} has invalid levels")
+    roles = manifest.roles
+    named = {roles.target, roles.weight, roles.event} - {None}
+    _require(named <= names, "a role belongs to no column")
+    models = {model.name for model in manifest.models}
+    _require(len(models) == len(manifest.models), "two models have the same name")
+    _require(manifest.active in (models or {""}), "the active model is missing")
+    settings = manifest.partition
+    shares = (settings.holdout or 0.0, settings.sealed)
+    _require(min(*shares, settings.seed) >= 0 and sum(shares) < 1, "the partition is invalid")
+
+
+def check_column(column: Column) -> None:
+    """Kernels trust these bounds. A column with no value at all gives NaN, which passes."""
+    low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
+    if column.kind.has_levels:
+        invalid = low < -1 or high >= len(column.levels)
+    elif column.kind is Kind.DATE:
+        invalid = low < _DATE_RANGE[0] or high >= _DATE_RANGE[1]
+    else:
+        invalid = np.isinf(low) or np.isinf(high)
+    _require(not invalid, f"column {column.name!r} has values out of range")
+
+
+def check_parts(parts: Array, problem: Problem) -> None:
+    _require(parts.min() >= 0 and parts.max() <= max(Part), "the partition is invalid")
+    modelled = parts <= np.int8(Part.SEALED)
+    _require(not (modelled & ~problem.usable).any(), "the partition uses rows without a target")
+
+
+def check_decision(decision: Decision, class_count: int) -> None:
+    sides = {len(decision.costs), *map(len, decision.costs)}
+    _require(not decision.costs or sides == {class_count}, "a model has invalid costs")
+    _require(0 <= decision.positive < max(class_count, 1), "a model has an invalid positive class")
+    _require(decision.cutoff is None or class_count, "a model has an invalid cut-off")
