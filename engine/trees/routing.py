@@ -6,6 +6,7 @@ from engine.arrays import Ints
 from engine.data.table import Table
 from engine.threads import parallel_map
 from engine.trees.kernels import nodes as kernels
+from engine.trees.node_tests import Test
 from engine.trees.structure import Structure
 
 _BLOCK_ROWS = 1 << 16
@@ -43,5 +44,14 @@ def rows_at(structure: Structure, node: int, table: Table, rows: Ints) -> Ints:
     """Those of `rows` that pass through `node`."""
     if node == 0:
         return rows
-    reached = leaves_reached(structure, table, rows)
-    return rows[(reached >= node) & (reached < structure.end[node])]
+    # Only the tests on the way to the node matter.
+    aside = np.ones(len(structure), bool)
+    aside[structure.path(node)[:-1]] = False
+    way, origins = structure.snipped_with_origins(aside)
+    return rows.compress(leaves_reached(way, table, rows) == np.argmax(origins == node))
+
+
+def branches_taken(test: Test, table: Table, rows: Ints) -> Ints:
+    """The branch of one test that each of `rows` takes."""
+    stump = Structure.lone_root().with_test(0, test, table.specs)
+    return leaves_reached(stump, table, rows) - 1
