@@ -1,0 +1,117 @@
+"""Steps that change a column's role or kind, or the rows in use. Each refits every model."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from msgspec import structs
+
+from engine.arrays import Ints
+from engine.data import conversion
+from engine.data.proposals import MOST_NUMERIC_CLASSES, is_identifier, settle_target
+from engine.data.roles import Role, Roles
+from engine.data.table import Kind, Table
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.project.project import Project
+
+
+def with_role(project: Project, names: Sequence[str], role: Role, progress: Progress) -> Project:
+    """Give columns a role. The column that was the target, weight or event becomes an input."""
+    table, roles = project.table, project.problem.roles
+    names = [name for name in names if roles.of(table[name].name) is not role]
+    if not names:
+        return project
+    if roles.target in names:
+        raise UserError(f"“{roles.target}” is the target. Make another column the target first.")
+    if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.EVENT):
+        raise UserError(f"Only one column can be the {role.value}.")
+    changed = _reassigned(roles, frozenset(names), role)
+    _check_kinds(table, changed)
+    if role is Role.TARGET:
+        chosen = project.read_options.kind_of(changed.target) is not None
+        table = settle_target(_unsettled(project), changed.target, chosen)
+        if is_identifier(table[roles.target]):
+            changed = _reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
+        project = replace(project, positive_class=None)
+    return project.with_data(progress, table=table, roles=changed)
+
+
+def with_target(project: Project, name: str, progress: Progress) -> Project:
+    return with_role(project, [name], Role.TARGET, progress)
+
+
+def _reassigned(roles: Roles, names: frozenset[str], role: Role) -> Roles:
+    def single(holder: str | None, slot: Role) -> str | None:
+        return min(names) if role is slot else None if holder in names else holder
+
+    def several(holders: frozenset[str], slot: Role) -> frozenset[str]:
+        return holders | names if role is slot else holders - names
+
+    return Roles(
+        target=min(names) if role is Role.TARGET else roles.target,
+        weight=single(roles.weight, Role.WEIGHT),
+        event=single(roles.event, Role.EVENT),
+        identifiers=several(roles.identifiers, Role.IDENTIFIER),
+        ignored=several(roles.ignored, Role.IGNORED),
+    )
+
+
+def _check_kinds(table: Table, roles: Roles) -> None:
+    if table[roles.target].kind is Kind.DATE:
+        raise UserError(f"“{roles.target}” cannot be the target as a date. Make it nominal first.")
+    if roles.weight is not None and table[roles.weight].kind is not Kind.CONTINUOUS:
+        raise UserError(f"The weight column “{roles.weight}” must be continuous.")
+
+
+def _unsettled(project: Project) -> Table:
+    """The table with its target as numbers again, if only being the target made classes of them."""
+    table, target = project.table, project.problem.target
+    if (
+        target.kind is Kind.NOMINAL
+        and len(target.levels) <= MOST_NUMERIC_CLASSES
+        and project.read_options.kind_of(target.name) is None
+        and any(target.name in note for note in table.notes)
+    ):
+        with suppress(UserError):
+            numbers = conversion.with_kind(table, target.name, Kind.CONTINUOUS).columns
+            said = settle_target(Table(numbers), target.name).notes
+            if said and said[-1] in table.notes:
+                return Table(numbers, tuple(note for note in table.notes if note not in said))
+    return table
+
+
+def with_kind(
+    project: Project, name: str, kind: Kind, progress: Progress, order: Sequence[str] = ()
+) -> Project:
+    """`order` lists an ordinal column's levels from lowest to highest."""
+    column, options = project.table[name], project.read_options
+    if kind is column.kind and tuple(order) in ((), column.levels):
+        return project
+    table = conversion.with_kind(project.table, name, kind, order)
+    _check_kinds(table, project.problem.roles)
+    orders = {other: levels for other, levels in options.orders.items() if other != name}
+    if kind is Kind.ORDINAL:
+        orders[name] = table[name].levels
+    options = structs.replace(options, kinds={**options.kinds, name: kind}, orders=orders)
+    return replace(project, read_options=options).with_data(progress, table=table)
+
+
+def with_missing_codes(
+    project: Project, name: str, codes: Sequence[str], progress: Progress
+) -> Project:
+    table, options = conversion.with_missing_codes(project.table, name, codes), project.read_options
+    if table[name].spec == project.table[name].spec:
+        return project
+    declared = tuple(dict.fromkeys((*options.missing.get(name, ()), *codes)))
+    options = structs.replace(options, missing={**options.missing, name: declared})
+    return replace(project, read_options=options).with_data(progress, table=table)
+
+
+def with_rows_excluded(project: Project, rows: Ints, exclude: bool, progress: Progress) -> Project:
+    """Leave rows out of modelling, or with `exclude` false bring them back."""
+    excluded = project.partition.excluded.copy()
+    if (excluded[rows] == exclude).all():
+        return project
+    excluded[rows] = exclude
+    return project.with_data(progress, excluded=excluded)
