@@ -1,0 +1,274 @@
+"""A sortable, read-only table of results that copies to a spreadsheet and exports."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, cast
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView, QWidget
+
+from engine.arrays import Array, Ints
+from engine.data.formatting import exact_number, rounded_number
+from engine.export.formulas import guarded
+from gui.theme import THEME
+from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.text import tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+_TOP = QModelIndex()
+_FORMATS = {".csv": "CSV file", ".xlsx": "Excel workbook"}
+_WIDEST_COLUMN = 280
+
+
+@dataclass(frozen=True)
+class ResultColumn:
+    """Texts or numbers. Copies and exports hold the numbers in full, and NaN as a blank."""
+
+    title: str
+    values: Sequence[Any] | Array
+    # How a number is shown: a format such as ",d", ".1%" or ".3f", or a function.
+    form: str | Callable[[Any], str] = ""
+    tip: str = ""
+    # What stands for NaN. None is always shown as an empty cell.
+    blank: str = "undefined"
+    # Numbers to sort by, if not the values.
+    order: Sequence[float] | Array | None = None
+
+    @property
+    def numeric(self) -> bool:
+        return bool(len(self.values)) and not isinstance(self.values[0], str)
+
+    def shown(self, row: int) -> str:
+        value = self.values[row]
+        if value is None or isinstance(value, str):
+            return value or ""
+        if value != value:
+            return self.blank
+        if callable(self.form):
+            return self.form(value)
+        if not self.form and isinstance(value, int | np.integer):
+            return f"{value:,}"
+        return format(value, self.form) if self.form else rounded_number(value)
+
+    def plain(self, row: int) -> str | float | None:
+        value = self.values[row]
+        if value is None or value != value:
+            return None
+        return cast("str | float", value.item() if isinstance(value, np.generic) else value)
+
+
+def copy_cells(rows: Sequence[Sequence[str | float | None]]) -> None:
+    """Put rows on the clipboard as a spreadsheet reads them, with no text as a formula."""
+
+    def text(cell: str | float | None) -> str:
+        return (
+            "" if cell is None else guarded(cell) if isinstance(cell, str) else exact_number(cell)
+        )
+
+    written = io.StringIO()
+    csv.writer(written, "excel-tab", lineterminator="\n").writerows(map(text, row) for row in rows)
+    QGuiApplication.clipboard().setText(written.getvalue())
+
+
+def export_cells(owner: QWidget, stem: str, columns: Mapping[str, Sequence[Any]]) -> None:
+    """Ask for a file and write the columns to it in the background."""
+    from engine.export.tables import write_table
+
+    if path := choose_file_to_save(owner, "Export the table", stem, _FORMATS):
+        window = cast("Window", next(each for each in _lineage(owner) if hasattr(each, "jobs")))
+        window.jobs.start(
+            path,
+            lambda progress: write_table(path, columns, progress),
+            lambda _: window.statusBar().showMessage(f"Saved {path.name}", 4000),
+            label="Exporting the table",
+        )
+
+
+def _lineage(widget: QWidget) -> list[QWidget]:
+    parent = widget.parentWidget()
+    return [widget, *(_lineage(parent) if parent else ())]
+
+
+class _Results(QAbstractTableModel):
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.columns: Sequence[ResultColumn] = ()
+        self.order: Ints = np.arange(0)
+        self.footer = 0
+        self.bold: frozenset[int] = frozenset()
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.order)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation != Qt.Orientation.Horizontal or section >= len(self.columns):
+            return None
+        column = self.columns[section]
+        if role == Role.DisplayRole:
+            return column.title
+        if role == Role.ToolTipRole:
+            return tooltip(column.tip or column.title)
+        return self._alignment(column) if role == Role.TextAlignmentRole else None
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        column, row = self.columns[index.column()], int(self.order[index.row()])
+        if role == Role.DisplayRole:
+            return column.shown(row)
+        if role == Role.TextAlignmentRole:
+            return self._alignment(column)
+        if role == Role.ToolTipRole and not column.numeric:
+            return tooltip(column.shown(row))
+        if role == Role.ForegroundRole and column.plain(row) is None:
+            return QColor(THEME.colours.muted)
+        if role == Role.FontRole and (row >= len(self.order) - self.footer or row in self.bold):
+            font = QFont()
+            font.setWeight(QFont.Weight.DemiBold)
+            return font
+        return None
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        self.beginResetModel()
+        self.order = np.arange(len(self.columns[0].values) if self.columns else 0)
+        if 0 <= column < len(self.columns):
+            chosen, body = self.columns[column], len(self.order) - self.footer
+            if chosen.order is not None or chosen.numeric:
+                keys = np.array(chosen.values if chosen.order is None else chosen.order, float)
+            else:
+                texts = np.array([str(each).casefold() for each in chosen.values], object)
+                keys = np.unique(texts, return_inverse=True)[1].astype(float)
+            sign = 1 if order == Qt.SortOrder.AscendingOrder else -1
+            self.order[:body] = np.argsort(sign * keys[:body], kind="stable")
+        self.endResetModel()
+
+    @staticmethod
+    def _alignment(column: ResultColumn) -> Qt.AlignmentFlag:
+        side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
+        return side | Qt.AlignmentFlag.AlignVCenter
+
+
+class ResultTable(QTableView):
+    """Rows are named by their position in the columns given, however the table is sorted."""
+
+    # The user moved to this row, by mouse or keys; or double-clicked it or pressed Enter.
+    row_chosen = Signal(int)
+    row_activated = Signal(int)
+    # The context menu, about to be shown, for adding actions.
+    menu_opening = Signal(object)
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.name, self._choosing = name, False
+        self.setAccessibleName(name)
+        self._results = _Results(self)
+        self.setModel(self._results)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setAlternatingRowColors(True)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QAbstractItemView.SelectionBehavior.SelectRows)
+        self.setHorizontalScrollMode(QAbstractItemView.ScrollMode.ScrollPerPixel)
+        self.verticalHeader().hide()
+        self.verticalHeader().setMinimumSectionSize(8)
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        header = self.horizontalHeader()
+        header.setHighlightSections(False)
+        header.setResizeContentsPrecision(40)
+        header.setSortIndicatorClearable(True)
+        header.setSortIndicator(-1, Qt.SortOrder.AscendingOrder)
+        self.setSortingEnabled(True)
+        self.activated.connect(self._activate)
+
+    @property
+    def columns(self) -> Sequence[ResultColumn]:
+        return self._results.columns
+
+    def show_columns(
+        self, columns: Sequence[ResultColumn], *, footer: int = 0, bold: Sequence[int] = ()
+    ) -> None:
+        """The last `footer` rows, such as totals, stay at the bottom. The sort order is kept."""
+        header, scrolled = self.horizontalHeader(), self.verticalScrollBar().value()
+        results = self._results
+        results.columns, results.footer, results.bold = columns, footer, frozenset(bold)
+        results.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        for at, column in enumerate(columns):
+            titled = header.fontMetrics().horizontalAdvance(column.title) + 18
+            self.setColumnWidth(
+                at, min(max(self.sizeHintForColumn(at) + 8, titled), _WIDEST_COLUMN)
+            )
+        self.verticalScrollBar().setValue(scrolled)
+
+    def current_row(self) -> int | None:
+        index = self.currentIndex()
+        return int(self._results.order[index.row()]) if index.isValid() else None
+
+    def selected_rows(self) -> list[int]:
+        selection = self.selectionModel().selection()
+        blocks = (selection.at(at) for at in range(selection.count()))
+        spans = [range(block.top(), block.bottom() + 1) for block in blocks]
+        return [int(self._results.order[at]) for at in sorted(set().union(*spans))]
+
+    def choose_row(self, row: int | None) -> None:
+        """Select a row and scroll to it, without `row_chosen`."""
+        self._choosing = True
+        self.selectionModel().clear()
+        for at in np.flatnonzero(self._results.order == row):
+            self.selectRow(int(at))
+        self._choosing = False
+
+    def copy(self) -> None:
+        """The selected rows if there are several, or else the whole table, with its header."""
+        selected = self.selected_rows()
+        rows = selected if len(selected) > 1 else self._results.order.tolist()
+        body = ([column.plain(row) for column in self.columns] for row in rows)
+        copy_cells([[column.title for column in self.columns], *body])
+
+    def export(self) -> None:
+        rows = self._results.order.tolist()
+        cells: dict[str, list[Any]] = {}
+        for column in self.columns:
+            title = column.title
+            while title in cells:
+                title += " "
+            cells[title] = [column.plain(row) for row in rows]
+        export_cells(self, self.name, cells)
+
+    def menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.menu_opening.emit(menu)
+        menu.addSeparator()
+        several = len(self.selected_rows()) > 1
+        menu.addAction("Copy these rows" if several else "Copy the table", self.copy)
+        menu.addAction("Export the table…", self.export)
+        return menu
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.columns:
+            self.menu().popup(event.globalPos())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Copy):
+            self.copy()
+        else:
+            super().keyPressEvent(event)
+
+    def currentChanged(self, current: Index, previous: Index) -> None:
+        super().currentChanged(current, previous)
+        if current.isValid() and current.row() != previous.row() and not self._choosing:
+            self.row_chosen.emit(int(self._results.order[current.row()]))
+
+    def _activate(self, index: QModelIndex) -> None:
+        self.row_activated.emit(int(self._results.order[index.row()]))
