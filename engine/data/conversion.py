@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.data.formatting import counted, exact_number, value_text
+from engine.data.naming import listed, quoted
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.errors import UserError
 from engine.progress import Progress
@@ -81,8 +82,6 @@ def _reordered(column: Column, order: Sequence[str]) -> Column:
     spellings = dict(column.spec.text.spellings)
     wanted = list(dict.fromkeys(spellings.get(level.strip(), level.strip()) for level in order))
     if left_out := sorted(set(column.levels).difference(wanted)):
-        from engine.data.texts import listed, quoted
-
         raise UserError(
             f"The order for {quoted(column.name)} leaves out "
             f"{listed([quoted(level) for level in left_out])}."

@@ -26,10 +26,11 @@ from engine.data.interpreting import (
 )
 from engine.data.levels import other_spellings, sorted_levels
 from engine.data.markers import NEVER_LEVELS, is_marker
+from engine.data.naming import listed, quoted
 from engine.data.number_text import code_mask, is_number, units_in
 from engine.data.options import ReadOptions
 from engine.data.table import Column, ColumnSpec, Kind, TextFormat
-from engine.data.texts import among, as_arrow, as_numpy, blank, listed, pick, quoted, texts_of
+from engine.data.texts import among, as_arrow, as_numpy, blank, pick, texts_of
 from engine.errors import UserError
 from engine.progress import Progress
 

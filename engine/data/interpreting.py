@@ -15,9 +15,10 @@ from engine.data.collecting import Cells
 from engine.data.date_text import date_format, has_two_way_dates, parse_dates
 from engine.data.formatting import EPOCH, counted, exact_number
 from engine.data.markers import marker_mask
+from engine.data.naming import listed, quoted
 from engine.data.number_text import parse_numbers
 from engine.data.options import AmbiguousFile, Choice, ReadOptions
-from engine.data.texts import Texts, among, blank, holds, listed, pick, quoted
+from engine.data.texts import Texts, among, blank, holds, pick
 from engine.progress import Progress
 
 Way = TypeVar("Way", str, bool)
@@ -119,7 +120,7 @@ def format_of(reading: Reading[bool], day_first: bool) -> str:
 
 
 def number_label(reading: Reading[str], mark: str) -> str:
-    value = exact_number(reading.values[mark][reading.example])
+    value = exact_number(reading.values[mark][reading.example or 0])
     grouped = mark not in reading.text(reading.example or 0)
     return f"{value}, grouped thousands" if grouped else f"{value}, with decimals"
 

@@ -19,9 +19,14 @@ _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"s", "n"}, {"j", "n"}, {"m", "
 _MOST_SORTED_BY_EYE = 5_000
 
 
+def _plain(text: str) -> str:
+    """Without the differences that cannot be seen."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
+
+
 def word_key(text: str) -> str | None:
     """What all spellings of one word share. None for a code, in which case may carry meaning."""
-    key = unicodedata.normalize("NFC", text).lower()
+    key = _plain(text).lower()
     if key in _SHORT_WORDS:
         return key
     words = re.findall(r"[^\W\d_]{3,}", key)
@@ -49,14 +54,14 @@ def spelling_keys(texts: Sequence[str], all_lowered: Collection[str]) -> list[st
     if any(set(all_lowered) == pair for pair in _INITIALS):
         return [text.lower() for text in texts]
     # The NUL keeps the code "aB" apart from every word's key.
-    return [word_key(text) or "\0" + unicodedata.normalize("NFC", text) for text in texts]
+    return [word_key(text) or "\0" + _plain(text) for text in texts]
 
 
 def other_spellings(texts: Texts, counts: Array) -> dict[int, int]:
     """Among distinct texts: the position of each rarer spelling, with that of the commonest."""
     lowered = pc.utf8_lower(texts)
     if bytes_of(texts)[0].max(initial=0) >= 128:
-        lowered = pc.utf8_normalize(lowered, "NFD")
+        lowered = pc.utf8_normalize(pc.replace_substring(lowered, "\u00a0", " "), "NFD")
     encoded = lowered.dictionary_encode()
     if len(encoded.dictionary) == len(texts):
         return {}

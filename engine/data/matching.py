@@ -22,10 +22,11 @@ from engine.data.formatting import counted, exact_number
 from engine.data.interpreting import Reading, agreed, date_question, read_dates, read_numbers
 from engine.data.levels import spelling_keys
 from engine.data.markers import NEVER_LEVELS
+from engine.data.naming import listed, quoted
 from engine.data.number_text import code_mask
 from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.table import Column, ColumnSpec, Kind, Table
-from engine.data.texts import among, as_numpy, blank, listed, pick, quoted, strings_of, texts_of
+from engine.data.texts import among, as_mask, as_numpy, blank, pick, strings_of, texts_of
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -123,6 +124,7 @@ class _Matcher:
     unseen: dict[str, int] = field(default_factory=dict)
     missing: dict[str, int] = field(default_factory=dict)
     _notes: list[str] = field(default_factory=list)
+    _unseen_rows: dict[str, Array] = field(default_factory=dict)
     _mark: str | None = None
     _day_first: bool | None = None
 
@@ -146,13 +148,13 @@ class _Matcher:
         columns = []
         for at, spec in enumerate(specs):
             self.progress.report(0.9 + 0.1 * at / len(specs), "Matching the columns")
-            cells = found.get(at)
-            if cells is None:
+            if at not in found:
                 absent = (
                     np.full(rows, -1, np.int32) if spec.kind.has_levels else np.full(rows, np.nan)
                 )
                 columns.append(Column(spec, absent))
                 continue
+            cells = found[at]
             if isinstance(cells, Numbers):
                 values = self._from_numbers(spec, cells, at in needed)
             elif spec.kind.has_levels:
@@ -178,8 +180,6 @@ class _Matcher:
         absent = column.missing() & ~self._unseen_rows.get(column.name, np.False_)
         rows = [f"{row + 1:,}" for row in np.flatnonzero(absent)[:4]]
         return f", in {'row' if len(rows) == 1 else 'rows'} {listed(rows)}" if len(rows) < 4 else ""
-
-    _unseen_rows: dict[str, Array] = field(default_factory=dict)
 
     def _codes(self, spec: ColumnSpec) -> tuple[str, ...]:
         chosen = (*self.options.missing.get(spec.name, ()), *self.options.missing_everywhere)
@@ -247,7 +247,7 @@ class _Matcher:
         texts = cells.texts
         spelled = [*spec.levels, *(old for old, _ in spec.text.spellings)]
         positions = pc.index_in(texts, texts_of(spelled))
-        known = ~np.array(as_numpy(pc.cast(positions.is_null(), pa.uint8()), np.uint8), bool)
+        known = as_mask(positions.is_valid())
         codes = np.full(len(texts), -1, np.int32)
         codes[known] = _level_codes(spec)[as_numpy(positions.drop_null(), np.int32)]
         declared_missing = among(texts, self._codes(spec))

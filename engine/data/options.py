@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -52,6 +52,15 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     def kind_of(self, name: str) -> Kind | None:
         """The kind that the user chose for a column, if any."""
         return Kind.ORDINAL if name in self.orders else self.kinds.get(name)
+
+    def only_for(self, names: Collection[str]) -> ReadOptions:
+        """Without the choices for other columns, such as those of another sheet."""
+        return msgspec.structs.replace(
+            self,
+            kinds={name: kind for name, kind in self.kinds.items() if name in names},
+            orders={name: order for name, order in self.orders.items() if name in names},
+            missing={name: codes for name, codes in self.missing.items() if name in names},
+        )
 
 
 GUESS_ALL = ReadOptions()

@@ -8,47 +8,27 @@ import numpy as np
 
 from engine.arrays import Array
 from engine.data.conversion import with_kind
+from engine.data.naming import listed, quoted
+from engine.data.options import ReadOptions
 from engine.data.roles import Role, Roles
 from engine.data.table import Column, Kind, Table
 
 MOST_NUMERIC_CLASSES = 10
 _SAMPLE_ROWS = 20_000
+# The likeliest first: beside "survived", "class" is a ticket's.
 _TARGET_NAMES = (
-    "target class label outcome classe klasse ziel alvo esito",
-    "y response result survived churn churned default defaulted species diagnosis fraud risk",
-)
+    "target", "label", "outcome", "survived", "churn", "churned", "defaulted", "fraud",
+    "diagnosis", "class", "classe", "klasse", "ziel", "alvo", "esito", "y", "response", "result",
+    "species", "default", "risk",
+)  # fmt: skip
 _ID_WORDS = frozenset(
     ["id", "uuid", "guid", "key", "identifier", "rownames", "rowid", "rownumber", "cpf", "cnpj"]
 )
-_NUMBERING_WORDS = frozenset(
-    [
-        "no",
-        "nr",
-        "num",
-        "number",
-        "n",
-        "row",
-        "index",
-        "idx",
-        "obs",
-        "case",
-        "record",
-        "serial",
-        "code",
-        "cod",
-        "codice",
-        "codigo",
-        "código",
-        "numero",
-        "número",
-        "nummer",
-        "matricola",
-        "matricula",
-        "tid",
-        "column",
-        "unnamed",
-    ]
-)
+_NUMBERING_WORDS = frozenset((
+    "no", "nr", "num", "number", "n", "row", "index", "idx", "obs", "case", "record", "serial",
+    "code", "cod", "codice", "codigo", "código", "numero", "número", "nummer", "matricola",
+    "matricula", "tid", "column", "unnamed",
+))  # fmt: skip
 _COUNTING_WORDS = frozenset({"of", "di", "de", "der", "per"})
 
 
@@ -81,21 +61,40 @@ def _likely_target(columns: list[Column]) -> str:
             return 2 <= len(column.levels) <= max(20, len(column.values) // 3)
         return column.kind is Kind.CONTINUOUS and len(np.unique(_present(column, _SAMPLE_ROWS))) > 1
 
-    for names in _TARGET_NAMES:
-        for column in reversed(columns):
-            words = _words(column.name)
-            # Beside x, y is a coordinate.
-            if words == ["y"] and any(other.name.lower() == "z" for other in columns):
-                continue
-            if len(words) == 1 and words[0] in names.split() and usable(column):
-                if words != ["class"] or column is columns[-1] or not _has_outcome(columns):
-                    return column.name
-    return next((column for column in reversed(columns) if usable(column)), columns[-1]).name
+    named = {column.name.lower(): column for column in columns}
+    if "z" in named:
+        named.pop("y", None)  # a coordinate
+    if columns[-1].name.lower() in _TARGET_NAMES and usable(columns[-1]):
+        return columns[-1].name
+    likely = [named[name] for name in _TARGET_NAMES if name in named]
+    # A column of remarks is mostly empty.
+    rows = min(len(columns[0].values), _SAMPLE_ROWS)
+    filled = [column for column in columns if 2 * len(_present(column, rows)) > rows]
+    return next(filter(usable, (*likely, *filled[::-1], *columns[::-1])), columns[-1]).name
 
 
-def _has_outcome(columns: list[Column]) -> bool:
-    """Beside "survived", "class" is a ticket's."""
-    return any(column.name.lower() in _TARGET_NAMES[1].split()[1:] for column in columns)
+def role_notes(table: Table, roles: Roles) -> list[str]:
+    """What the user should know about these roles: ids set aside, and likely leaks."""
+    notes = []
+    if ids := [spec.name for spec in table.specs if roles.of(spec.name) is Role.IDENTIFIER]:
+        what = "an identifier" if len(ids) == 1 else "identifiers"
+        notes.append(f"Set aside as {what}, and not used to predict: {_names(ids)}.")
+    if leaks := perfect_predictors(table, roles):
+        notes.append(
+            f"{'Each of ' * (len(leaks) > 1)}{_names(leaks)} alone predicts "
+            f"{quoted(roles.target)} perfectly. Check that it is known before the outcome is."
+        )
+    return notes
+
+
+def _names(names: list[str]) -> str:
+    return listed([quoted(name) for name in names], 8)
+
+
+def prepared(table: Table, options: ReadOptions, target: str | None = None) -> tuple[Table, Roles]:
+    """A table that was just read, with proposed roles and its target settled."""
+    roles = propose_roles(table, target)
+    return settle_target(table, roles.target, options.kind_of(roles.target) is not None), roles
 
 
 def is_identifier(column: Column) -> bool:

@@ -12,9 +12,9 @@ from engine.data.formats.opening import open_source, plain_errors
 from engine.data.formats.source import Source
 from engine.data.formatting import counted
 from engine.data.inference import Inference
+from engine.data.naming import listed, quoted
 from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.table import Column, Table
-from engine.data.texts import listed, quoted
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -54,7 +54,8 @@ def typed_table(source: Source, options: ReadOptions, progress: Progress) -> Tab
     for name in source.names:
         progress.report(0.92, "Working out the kinds of the columns")
         inference.survey(name, found[name])
-    columns, notes = [], []
+    columns = []
+    notes: list[str] = []
     for position, name in enumerate(source.names):
         progress.report(0.94 + 0.06 * position / len(source.names))
         column = inference.column(name, found.pop(name))

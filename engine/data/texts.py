@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,15 +95,3 @@ def as_texts(array: Any) -> Texts:
     if not pa.types.is_string(array.type):
         array = pc.cast(array, pa.string())
     return pc.fill_null(array, "") if array.null_count else array
-
-
-def quoted(text: str, width: int = 40) -> str:
-    """A user's text for a one-line message."""
-    line = " ".join(text.split())
-    return f"“{line if len(line) <= width else line[: width - 1] + '…'}”"
-
-
-def listed(items: Sequence[str], most: int = 5) -> str:
-    """Such as "a, b and c" or "a, b and 7 more"."""
-    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
-    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))

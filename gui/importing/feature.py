@@ -1,5 +1,57 @@
-"""The commands and panels of this folder."""
+from PySide6.QtGui import QKeySequence
 
-from gui.actions import Feature
+from gui.actions import Command, Feature, Menu, always, late
 
-FEATURE = Feature()
+FEATURE = Feature(
+    commands=(
+        Command(
+            "open",
+            "&Open…",
+            Menu.FILE,
+            late("gui.importing.opening:choose_and_open"),
+            always,
+            shortcut=QKeySequence.StandardKey.Open,
+            icon="mdi6.folder-open-outline",
+            toolbar="Open",
+            order=10,
+            tip="Open a data file or a project",
+        ),
+        Command(
+            "import_with_options",
+            "&Import with options…",
+            Menu.FILE,
+            late("gui.importing.opening:import_with_options"),
+            always,
+            shortcut="Ctrl+Shift+O",
+            order=11,
+            tip="Preview a data file and choose how it is read",
+        ),
+        Command(
+            "read_again",
+            "Read a&gain with options…",
+            Menu.FILE,
+            late("gui.importing.opening:read_again"),
+            order=12,
+            tip="Read this project's data file again, in another way",
+        ),
+        Command(
+            "import_summary",
+            "Import su&mmary…",
+            Menu.FILE,
+            late("gui.importing.summary:show_summary"),
+            order=13,
+            tip="What was skipped, merged or counted as missing",
+        ),
+        Command(
+            "paste_table",
+            "&Paste as a new table",
+            Menu.EDIT,
+            late("gui.importing.opening:paste_table"),
+            always,
+            shortcut=QKeySequence.StandardKey.Paste,
+            icon="mdi6.content-paste",
+            order=25,
+            tip="Open the cells that you copied from a spreadsheet",
+        ),
+    )
+)

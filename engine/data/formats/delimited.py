@@ -23,6 +23,8 @@ from engine.data.formats.source import Block, Source, column_names
 from engine.data.formats.text_stream import detect_encoding, pieces
 from engine.data.formatting import counted
 from engine.data.limits import MAX_CELL_BYTES
+from engine.data.markers import is_marker
+from engine.data.number_text import is_number
 from engine.data.options import ReadOptions
 from engine.data.texts import texts_of
 from engine.errors import UserError
@@ -38,6 +40,8 @@ csv.field_size_limit(MAX_CELL_BYTES)
 class _Dialect:
     delimiter: str
     quote: str
+    # Cells are written as `a, "b"`, which only the slower parser understands.
+    spaced: bool
 
     def reader(self, lines: Any, strict: bool = False) -> Any:
         return csv.reader(
@@ -49,14 +53,12 @@ class _Dialect:
             strict=strict,
         )
 
-    # Cells are written as `a, "b"`, which only the slower parser understands.
-    spaced: bool = False
-
 
 def open_delimited(
     origin: Path | bytes, options: ReadOptions, scoring: bool, progress: Progress
 ) -> Source:
-    encoding = options.encoding or detect_encoding(origin, progress)
+    is_file = isinstance(origin, Path)
+    encoding = (options.encoding or detect_encoding(origin, progress)) if is_file else "utf-8"
     head = next(pieces(origin, encoding, _HEAD_BYTES), (b"", 1.0))[0].decode()
     if head.count("\n") < 30 and len(head) > _HEAD_BYTES // 2:
         head = next(pieces(origin, encoding, _PIECE_BYTES))[0].decode()
@@ -65,7 +67,8 @@ def open_delimited(
     lines = list(islice(io.StringIO(head, newline=""), 5 * HEAD_ROWS + (options.header_row or 0)))
     dialect = _dialect(lines, options, isinstance(origin, Path) and origin.suffix.lower() != ".csv")
     reader = dialect.reader(lines)
-    rows, ends = [], [0]
+    rows: list[list[str]] = []
+    ends = [0]
     for row in islice(reader, HEAD_ROWS + (options.header_row or 0)):
         rows.append([] if not rows and re.match(r'"?sep=."?\s*$', lines[0]) else row)
         ends.append(reader.line_num)
@@ -94,7 +97,7 @@ def open_delimited(
         regular = body.regular and not body.filter.empty and not body.filter.repeats
         source.first_line = len(above) + 1 if regular else None
 
-    source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found)
+    source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found, head=rows)
     return source
 
 
@@ -109,6 +112,8 @@ def _dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> _Dia
     sample = ""
     for line in lines[:60]:
         sample += line.rstrip("\r\n")[:2_000] + "\n" if len(sample) < 8_000 else ""
+    if delimiter is None and _is_one_column_of_numbers(lines):
+        delimiter = ";"
     if delimiter is None:
         candidates = [",", ";", "\t", "|", *([" "] if maybe_spaces else [])]
         detected = Detector().detect(sample, delimiters=candidates) if sample.strip() else None
@@ -118,6 +123,16 @@ def _dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> _Dia
     quote = '"' if quote is None else quote
     spaced = bool(quote) and f"{delimiter} {quote}" in re.sub(r'(?<! )"[^"]*"', "", sample)
     return _Dialect(delimiter, quote, spaced)
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    """Under a name without a comma, the comma of 1,5 is a decimal mark."""
+    name, *cells = [text for line in lines if (text := line.strip())] or [""]
+    return (
+        "," not in name
+        and all(is_number(cell) or is_marker(cell) for cell in cells)
+        and bool(cells)
+    )
 
 
 @dataclass
@@ -197,7 +212,7 @@ class _Body:
         except csv.Error:
             raise UserError(
                 f"Line {line:,} opens a quote that is not closed. The file is cut off, or its "
-                "quotes are plain text (--quote none)."
+                "quotes are plain text: say so in the import options (--quote none)."
             ) from None
 
     def _columns(self, rows: list[list[str]], starts: list[int]) -> list[Any]:
@@ -211,8 +226,8 @@ class _Body:
                     raise UserError(
                         f"Line {line:,} has {len(row):,} cells, but the table has "
                         f"{counted(width, 'column')}. Put quotes around cells that hold "
-                        f"{self.dialect.delimiter!r}, or choose the delimiter (--delimiter) or "
-                        "the row of names (--header-row)."
+                        f"{self.dialect.delimiter!r}, or set the delimiter or the row of names "
+                        "in the import options (--delimiter, --header-row)."
                     )
                 if row and any(self.header.names[len(row) :]):
                     self.short.append(line)

@@ -15,8 +15,9 @@ import numpy as np
 from engine.data.date_text import is_date
 from engine.data.formatting import counted
 from engine.data.markers import is_marker
+from engine.data.naming import quoted
 from engine.data.number_text import is_number, parse_numbers
-from engine.data.texts import quoted, texts_of
+from engine.data.texts import texts_of
 from engine.errors import UserError
 
 Row = Sequence[str]
@@ -28,11 +29,12 @@ _TOTAL = re.compile(
     r"|insgesamt)( geral| generale?| complessivo)?\s*:?",
     re.IGNORECASE,
 )
-_NOTE = re.compile(
-    r"[*#©†¹²³]|\(?\d\)\s|\(\d+ \w+|[^:]*[^\d:]:|\S+(\s+\S+){3}"
+_NOTE_START = re.compile(
+    r"[*#©†¹²³`]|\(?\d\)\s|\(\d+ \w+|\d+ (rows|records)"
     r"|(source|notes?|fonte|not[ae]s?|quelle|stand|end of|generated|exported)\b",
     re.IGNORECASE,
 )
+_NOTE = re.compile(rf"{_NOTE_START.pattern}|[^:]*[^\d:]:|\S+(\s+\S+){{3}}", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -171,37 +173,38 @@ def _top_row(rows: Sequence[Row], used: list[int]) -> int:
         and (len(rows[position]) >= length - 1 or counts[position] >= usual)
     ]
     top = full[0]
-    if top and counts.get(top - 1) == 1 and len(rows[top - 1]) == length == 2 and usual == 2:
-        # Of two columns, one has no name.
-        if not _cell(rows[top - 1], 0) and _Body(rows[top + 1 :]).has_row_like(rows[top]):
-            return top - 1
+    # Of two columns, the first may have no name.
+    half_named = top and len(rows[top - 1]) == usual == 2 and _filled(rows[top - 1][1:])
+    if half_named and _Body(rows[top + 1 :]).has_row_like(rows[top]):
+        return top - 1
     for lower in full[1:12]:
         upper = rows[top]
         adjacent = lower == top + 1
-        remark = upper[0].lstrip().startswith(("# ", "//")) or _filled(upper)[0].endswith(":")
+        remark = _is_remark(upper, rows[lower])
         complete = counts[top] >= counts[lower] and len(set(_filled(upper))) == counts[top]
         if adjacent and complete and not remark and not any(map(_is_value, _filled(upper))):
             break
         body = _Body(rows[lower + 1 :])
-        if (
-            body.is_named_by(rows[lower])
-            and (counts[lower] >= counts[top] or _fills_gaps(upper, rows[lower]))
-        ) or (not body.numeric and _names_categories(upper, rows[lower], body, adjacent, remark)):
+        if body.numeric:
+            as_wide = counts[lower] >= counts[top] or _fills_gaps(upper, rows[lower])
+            is_header = as_wide and body.is_named_by(rows[lower])
+        elif known := body.known(rows[lower]):
+            is_header = (remark or not adjacent or len(upper) < length - 1) and not any(known)
+        else:
+            is_header = remark
+        if is_header:
             top = lower
-        elif body.has_row_like(rows[lower]) and any(body.known(rows[lower]) or [True]):
-            if not body.numeric or body.is_named_by(upper) or counts[lower] > 2:
-                break
+        elif not remark and (body.has_row_like(rows[lower]) or not body.numeric):
+            break
     return top
 
 
-def _names_categories(upper: Row, lower: Row, body: _Body, adjacent: bool, remark: bool) -> bool:
-    """With no numbers to go by: whether `upper` is a title that merely holds delimiters."""
-    known = body.known(lower)
-    sentence = any(cell.startswith(" ") for cell in upper) and not any(
-        cell.startswith(" ") for cell in lower
-    )
-    odd = remark or sentence or not adjacent or len(upper) < len(lower) - 1
-    return odd and (not any(known) if known else remark or sentence)
+def _is_remark(row: Row, lower: Row) -> bool:
+    """A comment, a "Label:" with its value, or a sentence that happens to hold commas."""
+    if row[0].lstrip().startswith(("# ", "//")) or _filled(row)[0].endswith(":"):
+        return len(_filled(row)) <= 2 or len(row) != len(lower)
+    spaced = [any(cell.startswith(" ") for cell in _filled(each)) for each in (row, lower)]
+    return spaced == [True, False] and " " in row[0].strip()
 
 
 def _fills_gaps(upper: Row, lower: Row) -> bool:
@@ -229,10 +232,19 @@ def _is_units_row(rows: Sequence[Row], position: int) -> bool:
     row = rows[position]
     if _filled(row) and all(re.fullmatch(r"[-=+:]{3,}", cell.strip()) for cell in _filled(row)):
         return len(_filled(row)) == len(row) > 1
-    if any(map(_is_value, (cell.strip() for cell in row))):
+    cells = [cell.strip() for cell in row]
+    if not any(cells) or any(map(_is_value, cells)):
         return False
     body = _Body(rows[position + 1 :])
-    return sum(_is_word(_cell(row, at)) for at in body.numeric) > 1 and body.is_named_by(row)
+    units = [_cell(row, at) for at in body.numeric]
+    if sum(map(_is_word, units)) > 1 and body.is_named_by(row):
+        return True
+    beside = [cell for at, cell in enumerate(cells[: len(body.cells)]) if at not in body.numeric]
+    return (
+        bool(beside)
+        and set(beside) <= {"", "-"}
+        and any(unit == "-" or _is_word(unit) for unit in units)
+    )
 
 
 def find_footer(rows: Sequence[Row], width: int, whole: bool) -> tuple[int, list[str]]:
@@ -293,9 +305,14 @@ def _is_note(rows: Sequence[Row], position: int, width: int, body: _Body) -> boo
     if not _filled(rows[position - 1]) or _TOTAL.fullmatch(text):
         return True
     others = [_cell(other, column) for other in body.rows]
-    if 4 * sum(bool(_NOTE.match(other)) for other in others) > len(others):
-        return len(row) < width
-    return bool(_NOTE.match(text))
+    # Where the column's own cells read like notes, only their shape tells.
+    return any(
+        pattern.match(text)
+        and (
+            len(row) < width or 4 * sum(bool(pattern.match(each)) for each in others) <= len(others)
+        )
+        for pattern in (_NOTE_START, _NOTE)
+    )
 
 
 def _is_total(rows: Sequence[Row], whole: bool) -> bool:

@@ -34,6 +34,20 @@ class RowFilter:
             drop |= empty
         return [pick(column, ~drop) for column in columns] if drop.any() else columns
 
+    def keeps(self, row: Sequence[Any]) -> bool:
+        """The same for one row of a sheet, in which None is a blank."""
+        if len(row) < 2 or not (row[0] is None or isinstance(row[0], str)):
+            return True
+        if not self.keep_empty and all(cell is None or not str(cell).strip() for cell in row):
+            self.empty += 1
+            return False
+        if any(self.header) and all(
+            (cell or "") == name for cell, name in zip(row, self.header, strict=True)
+        ):
+            self.repeats += 1
+            return False
+        return True
+
     @staticmethod
     def _rows_of(columns: list[Any], cells: Sequence[str]) -> Mask:
         same = np.ones(len(columns[0]), bool)

@@ -7,11 +7,12 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from engine.data.limits import check_shape
+from engine.data.naming import listed, quoted
 from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.table import Kind
-from engine.data.texts import listed, quoted
 
 BLOCK_CELLS = 500_000
+_INVISIBLE = {0xFEFF: None, 0x200B: None, 0xA0: " "}
 
 
 class Block(NamedTuple):
@@ -43,6 +44,8 @@ class Source:
     # The sheet, encoding, delimiter and header row in use, whether guessed or given.
     found: ReadOptions = GUESS_ALL
     sheets: tuple[str, ...] = ()
+    # The first rows of a text file or a sheet as written, titles included.
+    head: Sequence[Sequence[str]] = ()
     # The file's line of the first row, as long as every row is the next line.
     first_line: int | None = None
 
@@ -55,7 +58,7 @@ class Source:
 def column_names(header: Sequence[str]) -> tuple[list[str], frozenset[str], list[str]]:
     """Distinct names on one line each, those among them that were made up, and notes."""
     check_shape(0, len(header))
-    wanted = [" ".join(name.replace("\ufeff", "").strip().splitlines()) for name in header]
+    wanted = [" ".join(name.translate(_INVISIBLE).strip().splitlines()) for name in header]
     taken, used = set(wanted), set()
     names, unnamed, renamed = [], set(), []
     for position, written in enumerate(wanted, 1):

@@ -73,7 +73,7 @@ def pieces(
             except UnicodeError:
                 raise UserError(
                     f"The file is not all {encoding} text: it is damaged, or needs another "
-                    "encoding (--encoding)."
+                    "encoding in the import options (--encoding)."
                 ) from None
             if b"\0" in data:
                 raise UserError("This is not a table: the file holds binary data, not text.")

@@ -1,0 +1,76 @@
+"""Show how a data file is read: its rows, and each column's kind, role and missing values."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.commands.reading_flags import add_reading_flags, reading_options
+from engine.commands.running import Outcome, text_table
+from engine.data.formatting import counted, rounded_number, value_text
+from engine.data.naming import listed
+from engine.data.proposals import prepared, propose_roles, role_notes
+from engine.data.reading import read_table
+from engine.data.roles import Roles
+from engine.data.table import Column, Kind
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="the data file")
+    parser.add_argument("--target", metavar="COL", help="the target, in place of the proposed one")
+    add_reading_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    options = reading_options(arguments)
+    table = read_table(arguments.data, options)
+    if arguments.target is None:
+        # A mere proposal does not change what the file holds.
+        roles = propose_roles(table)
+    else:
+        table, roles = prepared(table, options, arguments.target)
+    notes = [*table.notes, *role_notes(table, roles)]
+    if untargeted := int(table[roles.target].missing().sum()):
+        notes.append(f"The target “{roles.target}” is missing in {counted(untargeted, 'row')}.")
+    columns = [_described(column, roles) for column in table.columns]
+    lines = [
+        [each["name"], each["kind"], each["role"], f"{each['missing']:,}", _values_text(each)]
+        for each in columns
+    ]
+    size = f"{counted(table.row_count, 'row')}, {counted(len(columns), 'column')}"
+    text = text_table(("Column", "Kind", "Role", "Missing", "Values"), lines)
+    data = {"rows": table.row_count, "notes": notes, "columns": columns}
+    return Outcome(data, f"{size}\n\n{text}", notes)
+
+
+def _described(column: Column, roles: Roles) -> dict[str, Any]:
+    present = column.values[~column.missing()]
+    described: dict[str, Any] = {
+        "name": column.name,
+        "kind": column.kind.value,
+        "role": roles.of(column.name).value,
+        "missing": len(column.values) - len(present),
+    }
+    if column.kind.has_levels:
+        counts = np.bincount(present, minlength=len(column.levels))
+        return described | {"levels": column.levels, "counts": counts.tolist()}
+    if not len(present):
+        return described | {"mean": None}
+    ends: list[Any] = [float(present.min()), float(present.max())]
+    if column.kind is Kind.DATE:
+        ends = [value_text(column.spec, end) for end in ends]
+    return described | {"mean": float(present.mean()), "min": ends[0], "max": ends[1]}
+
+
+def _values_text(described: dict[str, Any]) -> str:
+    if "levels" in described:
+        levels = described["levels"]
+        shown = [" ".join(level.split())[:30] for level in levels[:6]]
+        return listed([*shown, *levels[6:]], 6)
+    if "min" not in described:
+        return ""
+    if described["kind"] == Kind.DATE:
+        return f"{described['min']} to {described['max']}"
+    low, high, mean = (rounded_number(described[key]) for key in ("min", "max", "mean"))
+    return f"{low} to {high}, mean {mean}"

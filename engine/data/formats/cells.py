@@ -1,0 +1,54 @@
+"""Columns of Python values, as spreadsheet and statistics libraries give them, as Arrow arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta
+from typing import Any
+
+import pyarrow as pa
+
+from engine.data.formatting import exact_number
+from engine.data.texts import texts_of
+from engine.progress import Progress
+
+# Arrow holds the GIL while it converts, so it gets a slice at a time.
+_SLICE = 50_000
+
+
+def cell_text(value: object, mark: str = ".") -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    if isinstance(value, float):
+        return exact_number(value).replace(".", mark) if value == value else ""
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    if isinstance(value, timedelta):
+        return exact_number(value.total_seconds())
+    return "" if value is None else str(value)
+
+
+def cell_array(values: Sequence[Any], mark: str, progress: Progress) -> Any:
+    """Numbers or dates if all values are such, and otherwise text. None is a blank."""
+    kinds = set(map(type, values)) - {type(None)}
+    slices = []
+    for start in range(0, len(values) or 1, _SLICE):
+        progress.check()
+        slices.append(_converted(values[start : start + _SLICE], kinds, mark))
+    return pa.concat_arrays(slices)
+
+
+def _converted(values: Sequence[Any], kinds: set[type], mark: str) -> Any:
+    if kinds and kinds <= {int, float}:
+        return pa.array(values, pa.int64() if kinds == {int} else pa.float64())
+    if kinds == {date}:
+        return pa.array(values, pa.date32())
+    if kinds and kinds <= {date, datetime}:
+        moments = [
+            datetime(each.year, each.month, each.day) if type(each) is date else each
+            for each in values
+        ]
+        return pa.array(moments, pa.timestamp("us"))
+    return texts_of(cell_text(value, mark) for value in values)

@@ -1,0 +1,177 @@
+"""Opening data files and pasted tables. The open project stays until the new one is ready."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QGuiApplication
+
+from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.proposals import prepared, role_notes
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.project.project import Project
+from gui.importing.dialog import ImportDialog
+from gui.importing.question import QuestionDialog
+from gui.widgets.dialogs import choose_file_to_open
+from gui.window import PROJECT_SUFFIX, Window
+
+# A file, or pasted text as UTF-8.
+Origin = Path | bytes
+_CHANNEL = "open"
+_DATA = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
+
+
+def choose_and_open(window: Window) -> None:
+    filters = (
+        f"Data and projects ({_DATA} *{PROJECT_SUFFIX});;Projects (*{PROJECT_SUFFIX});;"
+        "All files (*)"
+    )
+    if path := choose_file_to_open(window, "Open", filters):
+        window.open_path(path)
+
+
+def import_with_options(window: Window) -> None:
+    if path := choose_file_to_open(window, "Import", f"Data ({_DATA});;All files (*)"):
+        _show_options(
+            window,
+            path,
+            GUESS_ALL,
+            lambda options: window.when_safe_to_leave(
+                lambda: open_data(window, path, options=options)
+            ),
+        )
+
+
+def paste_table(window: Window) -> None:
+    copied = QGuiApplication.clipboard().mimeData()
+    if files := [
+        url.toLocalFile() for url in (copied.urls() if copied else ()) if url.isLocalFile()
+    ]:
+        window.open_path(Path(files[0]))
+    else:
+        text = _copied_table()
+        window.when_safe_to_leave(lambda: open_data(window, text))
+
+
+def _copied_table() -> bytes:
+    text = QGuiApplication.clipboard().text()
+    if "\n" not in text.strip() and "\r" not in text.strip():
+        raise UserError("The clipboard holds no table. Copy the cells, with their column names.")
+    return text.encode(errors="replace")
+
+
+def open_data(
+    window: Window, origin: Origin, target: str | None = None, options: ReadOptions = GUESS_ALL
+) -> None:
+    """Read in the background, asking only if the file is ambiguous, and start a project."""
+    _read(
+        window,
+        origin,
+        options,
+        lambda chosen, progress: _project(origin, chosen, target, progress),
+        partial(_start, window),
+    )
+
+
+def read_again(window: Window) -> None:
+    """One step that can be undone if the rows and columns stay, or else a new project."""
+    old = window.document.project
+    if old is None:
+        return
+    origin = Path(old.source) if old.source else _copied_table()
+    if isinstance(origin, Path) and not origin.is_file():
+        raise UserError(f"The data file is no longer at {origin}.")
+
+    def done(new: Project, notes: list[str]) -> None:
+        now = window.document.project
+        if now is None or _shape(now) != _shape(new):
+            window.when_safe_to_leave(lambda: _start(window, new, notes))
+            return
+        window.document.run("Read the file again", partial(_with_table_of, new))
+        window.notify(" ".join(new.table.notes) or "The file was read again.")
+
+    def work(options: ReadOptions, progress: Progress) -> Project:
+        return _project(origin, options, old.problem.roles.target, progress, insist=False)
+
+    _show_options(
+        window, origin, old.read_options, lambda options: _read(window, origin, options, work, done)
+    )
+
+
+def _shape(project: Project) -> tuple[int, str, list[str]]:
+    table = project.table
+    return table.row_count, project.problem.roles.target, [spec.name for spec in table.specs]
+
+
+def _with_table_of(new: Project, project: Project, progress: Progress) -> Project:
+    return replace(project.with_data(progress, table=new.table), read_options=new.read_options)
+
+
+def _project(
+    origin: Origin,
+    options: ReadOptions,
+    target: str | None,
+    progress: Progress,
+    insist: bool = True,
+) -> Project:
+    """Runs on a worker. Without `insist`, a target that the table lacks is proposed anew."""
+    from engine.data.reading import read_pasted, read_table
+
+    if isinstance(origin, Path):
+        table, source = read_table(origin, options, progress), str(origin.absolute())
+    else:
+        table, source = read_pasted(origin.decode(), options, progress), ""
+    progress.report(None, "Proposing roles")
+    table, roles = prepared(table, options, target if insist or (target or "") in table else None)
+    return Project.start(table, roles, source, options)
+
+
+def _read(
+    window: Window,
+    origin: Origin,
+    options: ReadOptions,
+    make: Callable[[ReadOptions, Progress], Project],
+    done: Callable[[Project, list[str]], object],
+) -> None:
+    def work(progress: Progress) -> tuple[Project, list[str]]:
+        project = make(options, progress)
+        return project, [*project.notes(), *role_notes(project.table, project.problem.roles)]
+
+    def again(chosen: ReadOptions) -> None:
+        _read(window, origin, chosen, make, done)
+
+    def failed(error: Exception) -> None:
+        if not isinstance(error, AmbiguousFile):
+            window.show_error(error)
+            return
+        question = QuestionDialog(window, _name(origin), error)
+        question.answered.connect(again)
+        question.options_wanted.connect(lambda: _show_options(window, origin, options, again))
+        question.open()
+
+    label = f"Opening {_name(origin)}"
+    window.jobs.start(_CHANNEL, work, lambda read: done(*read), label=label, failed=failed)
+
+
+def _start(window: Window, project: Project, notes: list[str]) -> None:
+    window.start_project(project)
+    if notes:
+        window.notify(" ".join(notes))
+    if project.source:
+        window.file_used.emit(Path(project.source))
+
+
+def _show_options(
+    window: Window, origin: Origin, options: ReadOptions, then: Callable[[ReadOptions], object]
+) -> None:
+    dialog = ImportDialog(window, origin, _name(origin), options)
+    dialog.chosen.connect(then)
+    dialog.open()
+
+
+def _name(origin: Origin) -> str:
+    return origin.name if isinstance(origin, Path) else "the pasted table"

@@ -1,0 +1,92 @@
+"""The two tables of the import dialog: the file as it will be read, and as it is written."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from engine.data.formatting import value_text
+from engine.data.table import Kind, Table
+from gui.theme import THEME
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_Role = Qt.ItemDataRole
+_LONGEST_CELL = 200
+
+
+class ReadModel(QAbstractTableModel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = Table(())
+
+    def show(self, table: Table | None) -> None:
+        self.beginResetModel()
+        self.table = table or Table(())
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return min(self.table.row_count, 1000)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self.table.columns)
+
+    def _alignment(self, column: int) -> Qt.AlignmentFlag:
+        flag = Qt.AlignmentFlag
+        numeric = self.table.columns[column].kind is Kind.CONTINUOUS
+        return flag.AlignVCenter | (flag.AlignRight if numeric else flag.AlignLeft)
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.TextAlignmentRole:
+            return self._alignment(index.column())
+        if role not in (_Role.DisplayRole, _Role.ForegroundRole):
+            return None
+        column = self.table.columns[index.column()]
+        text = value_text(column.spec, column.values[index.row()])
+        if role == _Role.DisplayRole:
+            return text[:_LONGEST_CELL] or "missing"
+        return None if text else QColor(THEME.colours.faint)
+
+    def headerData(
+        self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
+    ) -> Any:
+        if orientation is Qt.Orientation.Vertical:
+            return section + 1 if role == _Role.DisplayRole else None
+        if section >= len(self.table.columns):
+            return None
+        if role == _Role.TextAlignmentRole:
+            return self._alignment(section)
+        column = self.table.columns[section]
+        return f"{column.name}\n{column.kind.value}" if role == _Role.DisplayRole else None
+
+
+class WrittenModel(QAbstractTableModel):
+    """Shades the row of names, and fades the rows above it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._rows: Sequence[Sequence[str]] = ()
+        self._width = self._header_row = 0
+
+    def show(self, rows: Sequence[Sequence[str]], header_row: int) -> None:
+        self.beginResetModel()
+        self._rows, self._header_row = rows, header_row
+        self._width = max(map(len, rows), default=0)
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self._rows)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return self._width
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        row, number = self._rows[index.row()], index.row() + 1
+        if role == _Role.DisplayRole:
+            return row[index.column()][:_LONGEST_CELL] if index.column() < len(row) else ""
+        if role == _Role.BackgroundRole and number == self._header_row:
+            return QColor(THEME.colours.accent_soft)
+        if role == _Role.ForegroundRole and number < self._header_row:
+            return QColor(THEME.colours.muted)
+        return None

@@ -1,0 +1,44 @@
+"""What reading did to the open project's file."""
+
+from pathlib import PurePath
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout
+
+from engine.data.formatting import counted
+from engine.data.table import Table
+from gui.widgets.text import label
+from gui.window import Window
+
+
+def size_text(table: Table) -> str:
+    return f"{counted(table.row_count, 'row')}, {counted(len(table.columns), 'column')}"
+
+
+def notes_text(table: Table) -> str:
+    return "\n".join(f"•  {note}" for note in table.notes) or "Nothing was skipped or changed."
+
+
+def show_summary(window: Window) -> None:
+    if (project := window.document.project) is None:
+        return
+    dialog = QDialog(window)
+    dialog.setObjectName("import_summary_dialog")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle("Import summary")
+    notes = QPlainTextEdit(notes_text(project.table), readOnly=True)
+    notes.setAccessibleName("What was skipped or changed")
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    again = buttons.addButton("Read again with options…", QDialogButtonBox.ButtonRole.ResetRole)
+    again.clicked.connect(dialog.reject)
+    again.clicked.connect(window.action("read_again").trigger)
+    buttons.rejected.connect(dialog.reject)
+    column = QVBoxLayout(dialog)
+    column.setContentsMargins(18, 16, 18, 14)
+    column.addWidget(label(PurePath(project.source).name or "Pasted table", "heading", wrap=True))
+    column.addWidget(label(size_text(project.table), "muted"))
+    column.addWidget(notes, 1)
+    column.addWidget(buttons)
+    dialog.resize(620, 320)
+    buttons.button(QDialogButtonBox.StandardButton.Close).setFocus()
+    dialog.open()
