@@ -87,6 +87,13 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     class_weights: tuple[Amount, ...] = ()
     costs: tuple[tuple[Amount, ...], ...] = ()
     seed: Annotated[int, msgspec.Meta(ge=0)] = DEFAULT_SEED
+    # The names of the only inputs that automatic steps may split on. Empty for all of them.
+    only_columns: tuple[str, ...] = ()
+
+    def inputs(self, problem: Problem) -> tuple[int, ...]:
+        """The positions of the columns that automatic steps may split on."""
+        names, specs = self.only_columns, problem.table.specs
+        return tuple(at for at in problem.inputs if not names or specs[at].name in names)
 
     def fit(self, problem: Problem, rows: Ints, progress: Progress) -> Tree:
         from engine.trees.fitting import fit_tree
