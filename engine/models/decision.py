@@ -16,6 +16,8 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     positive: int = 0
     cutoff: float | None = None
     costs: tuple[tuple[float, ...], ...] = ()
+    # The kinds of rows, such as "test", that were in view when a cut-off was picked.
+    picked_on: tuple[str, ...] = ()
 
     def classes(self, probabilities: Floats) -> Ints:
         merit = -(probabilities @ np.array(self.costs)) if self.costs else probabilities

@@ -1,0 +1,150 @@
+"""`treewright evaluate`: measure a project's model."""
+
+from __future__ import annotations
+
+import argparse
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from engine.commands.reading_flags import add_reading_flags, reading_options
+from engine.commands.running import Outcome, text_table
+from engine.errors import UserError
+from engine.evaluation.choice import Choice, On
+from engine.evaluation.evaluation import Evaluation, evaluate
+from engine.evaluation.folds import FoldPlan
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.metrics import Summary
+from engine.evaluation.separate_file import SeparateFile
+from engine.evaluation.tabulating import Sheet, TextSheet, sheets
+from engine.evaluation.validation import mean_and_spread
+from engine.progress import Progress
+from engine.project.file import load_project
+from engine.project.project import Project
+
+# Scripts can rely on these keys for every kind of target.
+_ALWAYS = ("accuracy", "error_rate", "precision", "recall", "f1", "auc", "positive", "confusion")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("project", type=Path, metavar="PROJECT")
+    rows = parser.add_argument_group(
+        "which rows", "By default the held-out rows or, if there are none, 10 folds."
+    )
+    add = rows.add_mutually_exclusive_group().add_argument
+    add("--data", type=Path, metavar="FILE", help="a separate test file")
+    add("--folds", type=int, metavar="K", help="cross-validate in K folds")
+    add("--leave-one-out", action="store_true", help="a fold for each row, or each group")
+    add("--training", action="store_true", help="the rows that the model learned from")
+    add("--sealed", action="store_true", help="the sealed set, once revealed in the window")
+    add = parser.add_argument_group("folds").add_argument
+    add("--repeats", type=int, default=1, metavar="N", help="deal the folds N times")
+    add("--group", metavar="COL", help="keep rows with the same value in one fold")
+    add("--unstratified", action="store_true", help="deal rows without regard to their class")
+    add("--skip-held-out", action="store_true", help="deal only the training rows")
+    add("--seed", type=int, metavar="N", help="by default the project's")
+    parser.add_argument("--positive", metavar="CLASS", help="by default the rarest class")
+    parser.add_argument("--model", metavar="NAME", help="by default the active model")
+    add_reading_flags(parser)
+
+
+def run(arguments: argparse.Namespace) -> Outcome:
+    choice, progress = _choice(arguments), Progress()
+    project = _as_asked(load_project(arguments.project, progress)[0], arguments)
+    file = SeparateFile(arguments.data, reading_options(arguments)) if arguments.data else None
+    made = evaluate(project, choice, progress, file)
+    heading = f"{project.active}, measured on {made.description}"
+    if made.outcomes.classes:
+        heading += f"; the positive class is {made.outcomes.classes[project.positive]}"
+    blocks = [f"{heading}.", *map(_text, sheets(made, project.positive))]
+    return Outcome(_data(made, project.positive), "\n\n".join(blocks), made.cautions + made.notes)
+
+
+def _choice(arguments: argparse.Namespace) -> Choice:
+    if (arguments.seed or 0) < 0:
+        raise UserError("The seed must be 0 or more.")
+    plan = FoldPlan(
+        folds=arguments.folds,
+        repeats=arguments.repeats,
+        stratified=not arguments.unstratified,
+        group=arguments.group,
+        leave_one_out=arguments.leave_one_out,
+        training_only=arguments.skip_held_out,
+        seed=arguments.seed,
+    )
+    asked = {
+        On.FOLDS: plan != FoldPlan(seed=plan.seed),
+        On.FILE: arguments.data,
+        On.TRAINING: arguments.training,
+        On.SEALED: arguments.sealed,
+    }
+    chosen = [on for on, given in asked.items() if given]
+    if len(chosen) > 1:
+        raise UserError("The settings of folds cannot go with --data, --training or --sealed.")
+    return Choice(chosen[0] if chosen else None, plan)
+
+
+def _as_asked(project: Project, arguments: argparse.Namespace) -> Project:
+    for name, known, noun, field in (
+        (arguments.model, tuple(project.models), "model", "active"),
+        (arguments.positive, project.problem.classes, "class", "positive_class"),
+    ):
+        if name is not None and name not in known:
+            offered = ", ".join(map(repr, known[:12])) + (", …" if len(known) > 12 else "")
+            raise UserError(f"The project has no {noun} {name!r}: it has {offered or 'none'}.")
+        if name is not None:
+            project = replace(project, **{field: name})
+    return project
+
+
+def _text(sheet: Sheet | TextSheet) -> str:
+    return f"{sheet.title}\n{text_table(sheet.header, sheet.rows)}"
+
+
+def _figures(summary: Summary, positive: int) -> dict[str, Any]:
+    return {"rows": summary.rows, **summary.figures(positive)}
+
+
+def _data(made: Evaluation, positive: int) -> dict[str, Any]:
+    summary, classes = made.summary, made.outcomes.classes
+    spans = {key: summary.interval(key, positive) for key in summary.figures(positive)}
+    data: dict[str, Any] = {
+        "on": made.on.value,
+        **dict.fromkeys(_ALWAYS),
+        **_figures(summary, positive),
+        "intervals": {key: list(span) for key, span in spans.items() if span},
+        "folds": [],
+        "notes": [*made.cautions, *made.notes],
+    }
+    if summary.confusion is not None:
+        counts = [
+            [int(cell) if cell.is_integer() else cell for cell in row]
+            for row in summary.confusion.counts.tolist()
+        ]
+        data |= {
+            "positive": classes[positive],
+            "cutoff": made.model.decision.cutoff,
+            "confusion": {
+                actual: dict(zip(classes, row, strict=True))
+                for actual, row in zip(classes, counts, strict=True)
+            },
+            "classes": {
+                name: {key: each[at] for key, each in summary.by_class.items()}
+                for at, name in enumerate(classes)
+            },
+            "macro": summary.averages(weighted=False),
+            "weighted": summary.averages(weighted=True),
+        }
+    if made.held_out is not None:
+        data["held_out"] = _figures(made.held_out, positive)
+    if (validation := made.validation) is not None:
+        data["folds"] = [
+            {"fold": at + 1, **_figures(result.test, positive)}
+            | ({"training": _figures(result.training, positive)} if result.training else {})
+            for at, result in enumerate(validation.results)
+        ]
+        keys = [key for key in MEASURES if key in summary.figures(positive)]
+        moments = {key: mean_and_spread(validation.per_fold(key, positive)) for key in keys}
+        data["fold_mean"] = {key: mean for key, (mean, _) in moments.items()}
+        data["fold_sd"] = {key: spread for key, (_, spread) in moments.items()}
+    return data

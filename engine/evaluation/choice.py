@@ -1,0 +1,48 @@
+"""Which rows are measured."""
+
+from enum import StrEnum
+
+import msgspec
+
+from engine.data.partition import Part
+from engine.evaluation.folds import FoldPlan
+from engine.project.project import Project, View
+
+VIEW_KEY = "evaluation"
+
+
+class On(StrEnum):
+    TEST = "test"
+    FOLDS = "folds"
+    FILE = "file"
+    TRAINING = "training"
+    SEALED = "sealed"
+
+
+class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
+    # None is the held-out rows or, if there are none, folds.
+    on: On | None = None
+    plan: FoldPlan = FoldPlan()
+
+    def on_for(self, project: Project) -> On:
+        return self.on or (On.TEST if project.partition.sizes[Part.TEST] else On.FOLDS)
+
+    def suited_to(self, project: Project, has_file: bool = False) -> "Choice":
+        """Less whatever this project cannot offer, as after an undo."""
+        partition, plan = project.partition, self.plan
+        lacking = {
+            On.TEST: not partition.sizes[Part.TEST],
+            On.SEALED: not (partition.sizes[Part.SEALED] and partition.settings.revealed),
+            On.FILE: not has_file,
+        }
+        if plan.group is not None and plan.group not in project.table:
+            plan = msgspec.structs.replace(plan, group=None)
+        return Choice(None if self.on is None or lacking.get(self.on) else self.on, plan)
+
+
+def saved_choice(project: Project, view: View) -> Choice:
+    """The choice that a project file holds. A test file is never reopened unasked."""
+    try:
+        return msgspec.convert(view.get(VIEW_KEY, {}), Choice).suited_to(project)
+    except msgspec.ValidationError:
+        return Choice()

@@ -1,0 +1,190 @@
+"""Outcomes summed up in figures. An undefined figure is NaN."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.evaluation.curves import Ranking, share
+from engine.evaluation.intervals import Z_95, Interval, wilson_interval
+from engine.evaluation.outcomes import Outcomes
+from engine.evaluation.survival import concordance
+from engine.progress import Progress
+
+CLASS_MEASURES = ("precision", "recall", "specificity", "f1", "auc")
+_TINY = np.finfo(float).eps
+
+
+@dataclass(frozen=True, eq=False)
+class Confusion:
+    """`counts[actual, predicted]`: rows, or sums of weights."""
+
+    classes: tuple[str, ...]
+    counts: Floats
+
+    @staticmethod
+    def of(outcomes: Outcomes) -> Confusion:
+        size = len(outcomes.classes)
+        cells = outcomes.actual.astype(np.int64) * size + outcomes.predicted
+        counts = np.bincount(cells, outcomes.weights, size * size)
+        return Confusion(outcomes.classes, counts.reshape(size, size).astype(float))
+
+    @cached_property
+    def support(self) -> Floats:
+        totals: Floats = self.counts.sum(axis=1)
+        return totals
+
+    @cached_property
+    def called(self) -> Floats:
+        totals: Floats = self.counts.sum(axis=0)
+        return totals
+
+    @property
+    def total(self) -> float:
+        return float(self.support.sum())
+
+    def shares(self, of: str) -> Floats:
+        """Each cell as a share of its "row" or of its "column"."""
+        return share(self.counts, self.support[:, None] if of == "row" else self.called)
+
+    def against_rest(self, positive: int) -> Confusion:
+        if len(self.classes) == 2:
+            return self
+        sides = np.arange(len(self.classes)) == positive
+        grouping = np.array([~sides, sides], float)
+        return Confusion(("Any other", self.classes[positive]), grouping @ self.counts @ grouping.T)
+
+    @cached_property
+    def fractions(self) -> dict[str, tuple[Floats, Floats]]:
+        """Each class's numerator and denominator."""
+        hits, others = self.counts.diagonal(), self.total - self.support
+        return {
+            "precision": (hits, self.called),
+            "recall": (hits, self.support),
+            "specificity": (np.maximum(others - (self.called - hits), 0), others),
+            "f1": (2 * hits, self.called + self.support),
+        }
+
+    @cached_property
+    def by_class(self) -> dict[str, Floats]:
+        return {key: share(*fraction) for key, fraction in self.fractions.items()}
+
+    @cached_property
+    def overall(self) -> dict[str, float]:
+        accuracy = float(share(self.counts.trace(), self.total))
+        chance = float(share(self.support @ self.called, self.total**2))
+        return {
+            "accuracy": accuracy,
+            "baseline": float(share(self.support.max(), self.total)),
+            "error_rate": 1 - accuracy,
+            "balanced_accuracy": defined_mean(self.by_class["recall"]),
+            "kappa": (accuracy - chance) / (1 - chance) if chance < 1 - 1e-12 else np.nan,
+        }
+
+
+def defined_mean(values: Floats, weights: Floats | None = None) -> float:
+    """The mean of those that are not NaN."""
+    known = ~np.isnan(values)
+    weights = np.ones(len(values)) if weights is None else weights
+    return float(share(values[known] @ weights[known], weights[known].sum()))
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Small, and the same whichever class is positive. Keys are those of MEASURES."""
+
+    rows: int
+    effective_rows: float
+    overall: dict[str, float]
+    spans: dict[str, Interval | None] = field(default_factory=dict)
+    confusion: Confusion | None = None
+    by_class: dict[str, Floats] = field(default_factory=dict)
+    auc_spans: tuple[Interval | None, ...] = ()
+
+    @property
+    def headline(self) -> str:
+        """The key of the figure to quote: accuracy, rmse or concordance."""
+        return next(iter(self.overall))
+
+    def figures(self, positive: int = 0) -> dict[str, float]:
+        """The overall figures and those of the positive class."""
+        return self.overall | {key: float(each[positive]) for key, each in self.by_class.items()}
+
+    def averages(self, weighted: bool) -> dict[str, float]:
+        """Over the classes for which a figure is defined: alike (macro), or by their rows."""
+        weights = self.confusion.support if weighted and self.confusion else None
+        return {key: defined_mean(each, weights) for key, each in self.by_class.items()}
+
+    def interval(self, key: str, positive: int = 0) -> Interval | None:
+        """The 95% interval of a figure, if it has one."""
+        if self.confusion is None or key in self.spans:
+            return self.spans.get(key)
+        if key == "auc":
+            return self.auc_spans[positive]
+        if key not in ("precision", "recall", "specificity"):
+            return None
+        hits, trials = (each[positive] for each in self.confusion.fractions[key])
+        worth = self.effective_rows / self.confusion.total if trials else 0
+        return wilson_interval(hits * worth, trials * worth) if trials else None
+
+
+def summarise(outcomes: Outcomes, progress: Progress | None = None) -> Summary:
+    if outcomes.classes:
+        return _class_summary(outcomes, progress or Progress())
+    if outcomes.events is None:
+        return _number_summary(outcomes)
+    figure = concordance(outcomes.actual, outcomes.events, outcomes.predicted, outcomes.weights)
+    return Summary(outcomes.row_count, outcomes.effective_rows, {"concordance": figure})
+
+
+def _class_summary(outcomes: Outcomes, progress: Progress) -> Summary:
+    compact, size = outcomes.condensed, outcomes.effective_rows
+    confusion = Confusion.of(compact)
+    areas = np.full(len(outcomes.classes), np.nan)
+    auc_spans: list[Interval | None] = [None] * len(areas)
+    for position in np.flatnonzero(confusion.support):
+        progress.check()
+        ranking = Ranking.of(outcomes, int(position))
+        areas[position], auc_spans[position] = ranking.auc, ranking.auc_interval
+    given = compact.scores[np.arange(len(compact.actual)), compact.actual]
+    overall = confusion.overall | {
+        "log_loss": defined_mean(-np.log(np.clip(given, _TINY, 1 - _TINY)), compact.weights),
+        "macro_f1": defined_mean(confusion.by_class["f1"]),
+        "macro_auc": defined_mean(areas),
+    }
+    spans: dict[str, Interval | None] = {
+        key: wilson_interval(overall[key] * size, size) for key in ("accuracy", "error_rate")
+    }
+    by_class = confusion.by_class | {"auc": areas}
+    return Summary(outcomes.row_count, size, overall, spans, confusion, by_class, tuple(auc_spans))
+
+
+def _number_summary(outcomes: Outcomes) -> Summary:
+    actual, size = outcomes.actual, outcomes.effective_rows
+
+    def mean(values: Floats) -> float:
+        return float(np.average(values, weights=outcomes.weights))
+
+    def span(values: Floats, power: float) -> Interval | None:
+        """A normal interval for the logarithm of the mean, since errors are skewed."""
+        centre = mean(values)
+        if size <= 1 or not 0 < centre < np.inf:
+            return None
+        factor = np.exp(Z_95 * np.sqrt(mean((values / centre - 1) ** 2) / (size - 1)))
+        return Interval(float(centre / factor) ** power, float(centre * factor) ** power)
+
+    residuals = actual - outcomes.predicted
+    squared = mean(residuals**2)
+    variance = mean((actual - mean(actual)) ** 2) if np.ptp(actual) else 0.0
+    overall = {
+        "rmse": squared**0.5,
+        "baseline_rmse": variance**0.5,
+        "mae": mean(np.abs(residuals)),
+        "r2": 1 - squared / variance if variance else np.nan,
+        "mean_residual": mean(residuals),
+    }
+    spans = {"rmse": span(residuals**2, 0.5), "mae": span(np.abs(residuals), 1)}
+    return Summary(outcomes.row_count, size, overall, spans)

@@ -1,0 +1,79 @@
+"""Measuring a model on the rows of another file."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+import numpy as np
+
+from engine.data.formatting import counted
+from engine.data.naming import quoted
+from engine.data.options import GUESS_ALL, ReadOptions
+from engine.data.problem import Problem
+from engine.errors import UserError
+from engine.evaluation.outcomes import Outcomes, outcomes_of
+from engine.evaluation.survival import is_survival
+from engine.models.protocol import Model
+from engine.progress import Progress
+
+if TYPE_CHECKING:
+    from engine.data.matching import Matched
+
+NEW_CLASS = "(new class)"
+
+
+@dataclass(frozen=True, eq=False)
+class SeparateFile:
+    """Read once, and again only for a model that needs other columns."""
+
+    path: Path
+    options: ReadOptions = GUESS_ALL
+    _read: list[tuple[frozenset[int], Matched]] = field(default_factory=list)
+
+    def outcomes(
+        self, model: Model, problem: Problem, progress: Progress
+    ) -> tuple[Outcomes, tuple[str, ...]]:
+        """With notes on the reading and on every row that could not be measured."""
+        roles, table = problem.roles, problem.table
+        truth = [roles.target, *([roles.event or ""] if is_survival(model, problem) else [])]
+        needed = frozenset((*model.used_columns(), *map(table.position, truth)))
+        matched = self._matched(problem, needed, progress)
+        notes = [note for note in matched.notes if not note.startswith(f"{quoted(roles.target)}:")]
+        if roles.weight in matched.absent:
+            notes.append(f"The file has no column {roles.weight!r}, so its rows weigh the same.")
+            roles = msgspec.structs.replace(roles, weight=None)
+        tested = Problem(matched.table, roles)
+        new = matched.unseen_rows.get(roles.target, np.zeros(tested.table.row_count, bool))
+        if tested.weights is not None:
+            new = new & (tested.weights > 0)
+        if not tested.usable.any():
+            known = "a class that the model knows" if problem.classes else "a value"
+            raise UserError(f"No row of {self.path.name} has {known} for {roles.target!r}.")
+        rows = np.flatnonzero(tested.usable | new).astype(np.int32)
+        outcomes = outcomes_of(model, tested, rows)
+        if left_out := tested.table.row_count - outcomes.row_count:
+            lacking = "a target" if tested.weights is None else "a target or a weight above 0"
+            notes.insert(0, f"{counted(left_out, 'row')} left out for lack of {lacking}.")
+        if new.any():
+            count = counted(int(new.sum()), "row")
+            notes.insert(0, f"{count} of a class unseen in training, counted as errors.")
+            outcomes = replace(
+                outcomes,
+                classes=(*outcomes.classes, NEW_CLASS),
+                actual=np.where(new[rows], len(outcomes.classes), outcomes.actual),
+                scores=np.pad(outcomes.scores, ((0, 0), (0, 1))),
+            )
+        return outcomes, tuple(notes)
+
+    def _matched(self, problem: Problem, needed: frozenset[int], progress: Progress) -> Matched:
+        from engine.data.matching import read_like
+
+        for covered, matched in self._read[-1:]:
+            if matched.table.specs == problem.table.specs and needed <= covered:
+                return matched
+        matched = read_like(self.path, problem.table.specs, needed, self.options, progress)
+        self._read[:] = [(needed, replace(matched, raw=None))]
+        return matched
