@@ -1,0 +1,1 @@
+"""Linear, logistic, multinomial, ordinal, Poisson and Cox regression."""

@@ -1,0 +1,223 @@
+"""Rows and terms made ready once, so that any subset of the effects can be fitted on them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.data.problem import Problem
+from engine.models.regressions.hazards import PartialLikelihood
+from engine.models.regressions.likelihoods import (
+    Derivatives,
+    Likelihood,
+    Multinomial,
+    Poisson,
+    ProportionalOdds,
+    cross_products,
+)
+from engine.models.regressions.outcomes import response_of
+from engine.models.regressions.settings import Method, RegressionSettings
+from engine.models.regressions.solving import Ending, Solution, independent_terms, maximise
+from engine.models.regressions.terms import Effect, coding_of, effect_of
+from engine.progress import Progress
+
+# The weight of a penalised fit's pull toward 0: that of a normal prior with a deviation of 2,
+# for a standard deviation of a number or for a level against its reference.
+RIDGE = 0.25
+
+_LIKELIHOODS: dict[Method, type[Likelihood]] = {
+    Method.LOGISTIC: Multinomial,
+    Method.MULTINOMIAL: Multinomial,
+    Method.ORDINAL: ProportionalOdds,
+    Method.POISSON: Poisson,
+    Method.COX: PartialLikelihood,
+}
+
+
+@dataclass(frozen=True)
+class Fit:
+    """Parameters are for the sample's standardised terms."""
+
+    effects: tuple[Effect, ...]
+    # Positions in the sample's terms, without the redundant ones.
+    terms: Ints
+    equations: int
+    parameters: Floats
+    information: Floats
+    # The residual sum of squares, or minus twice the log-likelihood up to a constant.
+    deviance: float
+    ending: Ending
+
+    @property
+    def slopes(self) -> Floats:
+        size = self.equations * len(self.terms)
+        return self.parameters[:size].reshape(self.equations, len(self.terms))
+
+    @property
+    def cuts(self) -> Floats:
+        return self.parameters[self.slopes.size :]
+
+    @property
+    def is_usable(self) -> bool:
+        """Whether its deviance is the least possible, as it is under separation too."""
+        return self.ending in (Ending.CONVERGED, Ending.SEPARATED)
+
+
+class Sample:
+    """`design` holds the terms centred and scaled, which keeps the arithmetic well conditioned."""
+
+    def __init__(
+        self,
+        settings: RegressionSettings,
+        problem: Problem,
+        effects: Sequence[Effect],
+        rows: Ints,
+        progress: Progress,
+    ) -> None:
+        self.settings, self.problem, self.progress = settings, problem, progress
+        self.effects = tuple(effects)
+        self.rows, self.response = response_of(settings, problem, rows)
+        weights = self.response.weights
+        self.coding = coding_of(settings, problem, effects, self.rows, weights)
+        self.design = self.coding.design(problem.table, self.rows, progress)
+        count = len(self.design)
+        self.centres, self.scales, self.spans = np.zeros(count), np.ones(count), np.zeros(count)
+        for at in range(int(settings.has_constant), count):
+            progress.check()
+            self._standardise(at, weights)
+        self.gram = cross_products(self.design, weights, progress)
+        kind = _LIKELIHOODS.get(settings.method)
+        self.likelihood = kind(self.response) if kind else None
+        self.equations = self.likelihood.equations if self.likelihood else 1
+        self._fits: dict[frozenset[Effect], Fit] = {}
+
+    def _standardise(self, at: int, weights: Floats) -> None:
+        line, total = self.design[at], weights.sum()
+        low, high = line.min(), line.max()
+        if not self.settings.through_origin:
+            constant = high - low <= 1e-14 * abs(high)
+            self.centres[at] = low if constant else line @ weights / total
+            line -= line if constant else self.centres[at]
+        # Squares of the values themselves could overflow.
+        size = max(abs(high - self.centres[at]), abs(low - self.centres[at])) or 1.0
+        line /= size
+        spread = np.sqrt(line * line @ weights / total) or 1.0
+        line /= spread
+        self.scales[at] = size * spread
+        self.spans[at] = (high - low) / self.scales[at]
+
+    @property
+    def row_count(self) -> int:
+        return len(self.rows)
+
+    @property
+    def case_count(self) -> float:
+        """Weights count cases, except in a linear model, where they are precisions."""
+        weights = self.response.weights
+        return len(weights) if self.likelihood is None else max(weights.sum(), len(weights))
+
+    @property
+    def has_variation(self) -> bool:
+        """Whether the outcome leaves anything to estimate."""
+        values, events = self.response.values, self.response.events
+        return bool(events.any() if events is not None else values.min() < values.max())
+
+    def positions(self, effects: Collection[Effect]) -> Ints:
+        wanted = {(), *effects}
+        return np.flatnonzero([effect_of(term) in wanted for term in self.coding.terms])
+
+    def lines(self, terms: Ints) -> Floats:
+        return self.design if len(terms) == len(self.design) else self.design[terms]
+
+    def fit(self, effects: Collection[Effect] | None = None, near: Fit | None = None) -> Fit:
+        """By maximum likelihood. `near` is a fit of more effects, to start from."""
+        key = frozenset(self.effects if effects is None else effects)
+        if key not in self._fits:
+            terms = self.positions(key)
+            terms = terms[independent_terms(self.gram[np.ix_(terms, terms)])]
+            self._fits[key] = self._solve(key, terms, np.zeros(len(terms)), near)
+        return self._fits[key]
+
+    def forget_fits(self) -> None:
+        self._fits.clear()
+
+    def penalised_fit(self) -> Fit:
+        """With a ridge penalty, which has a finite optimum whatever the rows are."""
+        terms = np.flatnonzero(self.gram.diagonal() > 0)
+        levels_only: Mask = np.array(
+            [all(each.level >= 0 for each in term) for term in self.coding.terms], bool
+        )
+        penalty = np.where(levels_only, self.scales, 1.0) ** -2.0
+        penalty[: int(self.settings.has_constant)] = 0
+        penalty *= RIDGE * self.response.weights.sum() / self.case_count
+        return self._solve(self.effects, terms, penalty[terms], None)
+
+    def _solve(
+        self, effects: Collection[Effect], terms: Ints, penalty: Floats, near: Fit | None
+    ) -> Fit:
+        self.progress.check()
+        if self.likelihood is None:
+            found = self._least_squares(terms, penalty)
+        else:
+            found = self._climb(self.likelihood, terms, penalty, near)
+        enough = self.has_variation and self.case_count > len(terms)
+        return Fit(
+            tuple(effect for effect in self.effects if effect in effects),
+            terms,
+            self.equations,
+            found.parameters,
+            found.information,
+            -2 * found.value,
+            found.ending if enough else Ending.TOO_FEW_ROWS,
+        )
+
+    def _least_squares(self, terms: Ints, penalty: Floats) -> Solution:
+        weights, residuals = self.response.weights, self.response.values
+        information = self.gram[np.ix_(terms, terms)] + np.diag(penalty)
+        slopes = np.zeros(len(self.design))
+        # The second round wins back the digits that cross-products lose.
+        for _ in range(2):
+            score = (self.design @ (weights * residuals))[terms] - penalty * slopes[terms]
+            slopes[terms] += np.linalg.solve(information, score)
+            residuals = self.response.values - slopes @ self.design
+        value = -float(weights @ residuals**2) / 2
+        return Solution(slopes[terms], value, information, Ending.CONVERGED)
+
+    def _climb(
+        self, likelihood: Likelihood, terms: Ints, penalty: Floats, near: Fit | None
+    ) -> Solution:
+        design, start = self.lines(terms), likelihood.start(len(terms))
+        size = self.equations * len(terms)
+        pull = np.concatenate([np.tile(penalty, self.equations), np.zeros(len(start) - size)])
+
+        def objective(parameters: Floats) -> Derivatives:
+            value, score, information = likelihood.at(design, parameters, self.progress)
+            return Derivatives(
+                value - pull @ parameters**2 / 2,
+                score - pull * parameters,
+                information + np.diag(pull),
+            )
+
+        def reach(step: Floats) -> float:
+            moves = step[:size].reshape(self.equations, len(terms)) @ design
+            return float(np.abs(moves).max(initial=0))
+
+        if not self.has_variation:
+            return Solution(start, 0.0, np.eye(len(start)), Ending.TOO_FEW_ROWS)
+        weights = self.response.weights
+        tolerance = max(1e-9 * weights.mean(), 1e-13 * weights.sum())
+        if near and near.ending is Ending.CONVERGED and np.isin(terms, near.terms).all():
+            found = maximise(objective, _without_terms(near, terms), reach, tolerance)
+            if found.ending is Ending.CONVERGED:
+                return found
+        return maximise(objective, start, reach, tolerance)
+
+
+def _without_terms(fit: Fit, terms: Ints) -> Floats:
+    """The optimum on fewer terms, if the log-likelihood were quadratic."""
+    slopes = np.tile(np.isin(fit.terms, terms), fit.equations)
+    kept = np.concatenate([slopes, np.ones(len(fit.cuts), bool)])
+    lost = fit.information[np.ix_(kept, ~kept)] @ fit.parameters[~kept]
+    moved: Floats = np.linalg.lstsq(fit.information[np.ix_(kept, kept)], lost)[0]
+    return fit.parameters[kept] + moved
