@@ -1,5 +1,22 @@
-"""The commands and panels of this folder."""
+"""The Frontier tab."""
 
-from gui.actions import Feature
+from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
 
-FEATURE = Feature()
+FEATURE = Feature(
+    commands=(
+        Command(
+            "grow_on_two",
+            "Grow a tree on the frontier's t&wo columns",
+            Menu.MODELS,
+            late("gui.frontier.panel:grow_on_two"),
+            enabled=has_model,
+            order=19,
+            tip="Add a tree that splits only on these two columns, so the plot shows all of it",
+        ),
+    ),
+    panels=(
+        PanelSpec(
+            "frontier", "Frontier", Area.CENTRE, late("gui.frontier.panel:FrontierPanel"), order=30
+        ),
+    ),
+)

@@ -1,0 +1,137 @@
+"""A slice through a model's inputs: two columns vary and the others are held."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.problem import Problem
+from engine.data.table import Column, ColumnSpec, Table
+from engine.errors import UserError
+from engine.evaluation.frontier_axes import Axis, Box, shown_value
+from engine.models.protocol import Model, Prediction
+from engine.progress import Progress
+
+_TYPICAL_SAMPLE = 50_000
+_PROBE_ROWS = 200
+
+
+@dataclass(frozen=True)
+class Plane:
+    specs: tuple[ColumnSpec, ...]
+    x: Axis
+    y: Axis
+    # By column position: a number, a level's position, or NaN for missing, as is any other column.
+    held: Mapping[int, float]
+
+    @staticmethod
+    def through(problem: Problem, rows: Ints, columns: tuple[int, int]) -> Plane:
+        """Over these rows' range, with the other inputs at their typical values."""
+        x, y = (Axis.of(at, problem.table.columns[at], rows) for at in columns)
+        return Plane(problem.table.specs, x, y, typical_values(problem, rows))
+
+    @property
+    def whole(self) -> Box:
+        return Box(self.x.whole, self.y.whole)
+
+    @property
+    def columns(self) -> tuple[int, int]:
+        return self.x.column, self.y.column
+
+    def value(self, column: int) -> float:
+        return self.held.get(column, math.nan)
+
+    def holding(self, values: Mapping[int, float]) -> Plane:
+        return replace(self, held={**self.held, **values})
+
+    def held_columns(self, model: Model) -> list[int]:
+        """The other columns that the model reads, the most important first."""
+        used = set(model.used_columns()).difference(self.columns)
+        return [at for at in dict.fromkeys([*model.importance(), *sorted(used)]) if at in used]
+
+    def table(self, xs: Array, ys: Array) -> Table:
+        """A row for each pair of stored values."""
+        columns = []
+        for at, spec in enumerate(self.specs):
+            kind, held = np.int32 if spec.kind.has_levels else np.float64, self.value(at)
+            if at in self.columns:
+                values = np.array(xs if at == self.x.column else ys, kind)
+            else:
+                values = np.full(
+                    len(xs), -1 if kind is np.int32 and math.isnan(held) else held, kind
+                )
+            columns.append(Column(spec, values))
+        return Table(tuple(columns))
+
+    def predict(self, model: Model, xs: Floats, ys: Floats) -> Prediction:
+        """What the model says at these places on the plot."""
+        return model.predict(self.table(self.x.values(xs), self.y.values(ys)))
+
+    def slice_text(self, columns: list[int], most: int | None = None) -> str:
+        """Such as "age = 31, sex = male"."""
+        specs = self.specs
+        texts = [
+            f"{specs[at].name} = {shown_value(specs[at], self.value(at))}" for at in columns[:most]
+        ]
+        more = len(columns) - len(texts)
+        return ", ".join(texts) + (f" and {more:,} more" if more else "")
+
+
+def evenly(rows: Array, most: int) -> Array:
+    """At most `most` of the rows, the same ones every time."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
+def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
+    """Each input's median or commonest level. It is always a value that some row has."""
+    rows, typical = evenly(rows, _TYPICAL_SAMPLE), {}
+    for at in problem.inputs:
+        column = problem.table.columns[at]
+        values = column.values[rows]
+        if column.kind.has_levels:
+            known = values[values >= 0]
+            typical[at] = float(np.bincount(known).argmax()) if len(known) else math.nan
+        else:
+            known = values[~np.isnan(values)]
+            typical[at] = float(np.quantile(known, 0.5, method="lower")) if len(known) else math.nan
+    return typical
+
+
+def value_steps(column: Column, rows: Ints, count: int = 101) -> Floats:
+    """Ascending values that these rows have, spread evenly over the rows, for a slider."""
+    values = column.values[rows]
+    known = values[~np.isnan(values)]
+    if not len(known):
+        return known
+    return np.unique(np.quantile(known, np.linspace(0, 1, count), method="lower"))
+
+
+def default_columns(
+    model: Model, problem: Problem, rows: Ints, progress: Progress
+) -> tuple[int, int]:
+    """The model's two most important inputs."""
+    if len(problem.inputs) < 2:
+        raise UserError("A frontier needs two input columns.")
+    ranked = list(model.importance()) or _by_influence(model, problem, rows, progress)
+    inputs = set(problem.inputs)
+    first, second, *_ = (at for at in dict.fromkeys([*ranked, *problem.inputs]) if at in inputs)
+    return first, second
+
+
+def _by_influence(model: Model, problem: Problem, rows: Ints, progress: Progress) -> list[int]:
+    """The used columns, by how far shuffling each moves the scores of some rows."""
+    rows = evenly(rows, _PROBE_ROWS)
+    probe = [Column(each.spec, each.values[rows]) for each in problem.table.columns]
+    order = np.random.default_rng(0).permutation(len(rows))
+    scores, moved = model.scores(Table(tuple(probe))), {}
+    for at in model.used_columns():
+        progress.check()
+        shuffled = (*probe[:at], Column(probe[at].spec, probe[at].values[order]), *probe[at + 1 :])
+        moved[at] = float(np.nansum(np.abs(model.scores(Table(shuffled)) - scores)))
+    return sorted(moved, key=lambda at: -moved[at])

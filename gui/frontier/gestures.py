@@ -1,0 +1,230 @@
+"""A frontier plot on which regions are clicked, borders dragged and splits drawn."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QApplication
+
+from engine.evaluation.frontier import MOST_REGIONS, Frontier
+from engine.evaluation.frontier_edits import dragged_test, leaf_at, line_test, previewed
+from engine.evaluation.regions import Border, Point, Region, nearest_border, tile
+from engine.project.project import as_tree
+from engine.trees.node_tests import Test
+from engine.trees.tree import Tree
+from engine.trees.wording import describe_test, rule_lines
+from gui.frontier.painting import Page
+from gui.frontier.plot import FrontierPlot
+from gui.jobs import Jobs
+from gui.theme import THEME
+
+_REACH = 5
+_SHORTEST_LINE = 12
+_MOST_LEVELS = 4
+
+
+@dataclass
+class _Gesture:
+    """From a press to its release. With no border and no drawing it is a click or a pan."""
+
+    frontier: Frontier
+    tree: Tree
+    pressed: QPointF
+    border: Border | None
+    drawing: bool
+    latest: QPointF | None = None
+    test: Test | None = None
+
+
+class EditablePlot(FrontierPlot):
+    node_clicked = Signal(int)
+    # A node's id and its new test.
+    border_moved = Signal(int, object)
+    line_drawn = Signal(int, object)
+    # What is under the pointer, or what the gesture would do. Empty for nothing.
+    pointed = Signal(str)
+
+    def __init__(self, jobs: Jobs) -> None:
+        super().__init__(jobs)
+        self.editable = self.drawing = False
+        self._selected_id: int | None = None
+        self.outline: list[Region] = []
+        self._hovered: Border | None = None
+        self._gesture: _Gesture | None = None
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.drawn.connect(self._trace_selection)
+
+    @property
+    def tree(self) -> Tree | None:
+        """The tree in the picture."""
+        return as_tree(self.picture.order.frontier.model) if self.picture else None
+
+    @property
+    def gesture_text(self) -> str:
+        """The test that releasing the button would make."""
+        gesture = self._gesture
+        if gesture is None or gesture.test is None:
+            return ""
+        return describe_test(gesture.test, gesture.tree.schema, _MOST_LEVELS)
+
+    def select(self, node_id: int | None) -> None:
+        self._selected_id = node_id
+        self._trace_selection()
+
+    def paint_page(self, painter: QPainter, page: Page, as_vectors: bool) -> None:
+        super().paint_page(painter, page, as_vectors)
+        if as_vectors or self.picture is None:
+            return
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.setPen(QPen(QColor(THEME.colours.text), 2.2, j=Qt.PenJoinStyle.MiterJoin))
+        for region in self.outline:
+            painter.drawPolygon(page.polygon(region.corners))
+        painter.setPen(QPen(QColor(THEME.colours.accent), 3, c=Qt.PenCapStyle.RoundCap))
+        gesture, tiling = self._gesture, self.picture.backdrop.tiling
+        if self._hovered is not None and tiling is not None:
+            same = (each for each in tiling.borders if each[:2] == self._hovered[:2])
+            painter.drawLines([page.line(each.ends) for each in same])
+        if gesture is not None and gesture.drawing and gesture.latest is not None:
+            painter.drawLine(page.line((self._place(gesture.pressed), self._place(gesture.latest))))
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        at, tree = event.position(), self.tree
+        usable = event.button() == Qt.MouseButton.LeftButton and self.page.area.contains(at)
+        if usable and tree is not None and self.picture is not None:
+            shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
+            drawing = self.editable and (self.drawing or shift)
+            border = self._hovered = None if drawing else self._border_near(at)
+            self._gesture = _Gesture(self.picture.order.frontier, tree, at, border, drawing)
+            if drawing or border is not None:
+                return
+        if event.button() != Qt.MouseButton.RightButton:
+            super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        at, gesture = event.position(), self._gesture
+        if gesture is None:
+            self._hover(at)
+        elif (
+            gesture.latest is not None
+            or (at - gesture.pressed).manhattanLength() >= QApplication.startDragDistance() / 3
+        ):
+            gesture.latest = at
+            self._follow(gesture, at)
+        if gesture is None or not (gesture.drawing or gesture.border):
+            super().mouseMoveEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        gesture, self._gesture = self._gesture, None
+        if gesture is None or not (gesture.drawing or gesture.border):
+            super().mouseReleaseEvent(event)
+        if gesture is None:
+            return
+        tree, border = gesture.tree, gesture.border
+        middle = self._place((gesture.pressed + (gesture.latest or gesture.pressed)) / 2)
+        if border is None:
+            node_id = leaf_at(tree, gesture.frontier.plane, middle)
+        else:
+            node_id = int(tree.structure.ids[border.node])
+        if gesture.latest is None:
+            self.node_clicked.emit(node_id)
+        elif gesture.test is not None and gesture.drawing:
+            self.line_drawn.emit(node_id, gesture.test)
+        elif border is not None and gesture.test != tree.structure.test(border.node):
+            self.border_moved.emit(node_id, gesture.test)
+        self._hovered = None
+        self.pointed.emit("")
+        self.sheet.update()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.show_all()
+
+    def leaveEvent(self, event: object) -> None:
+        super().leaveEvent(event)
+        if self._gesture is None:
+            self._hover(QPointF(-1, -1))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        keys, (x, y) = Qt.Key, self.view_box
+        pans = {keys.Key_Left: (-1, 0), keys.Key_Right: (1, 0), keys.Key_Up: (0, 1)}
+        pans[keys.Key_Down] = (0, -1)
+        zooms = {keys.Key_Plus: 0.7, keys.Key_Equal: 0.7, keys.Key_Minus: 1 / 0.7}
+        key = keys(event.key())
+        if key == keys.Key_Escape and self._gesture is not None:
+            self.show_frontier(self._gesture.frontier)
+            self._gesture = None
+            self._hover(QPointF(-1, -1))
+            self.sheet.update()
+        elif key in pans:
+            self.box.translateBy(x=pans[key][0] * x.length / 8, y=pans[key][1] * y.length / 8)
+        elif key in zooms:
+            self.box.scaleBy((zooms[key], zooms[key]))
+        elif key == keys.Key_Home:
+            self.show_all()
+        else:
+            event.ignore()
+
+    @property
+    def _pixel(self) -> Point:
+        page = self.page
+        return page.box.x.length / page.area.width(), page.box.y.length / page.area.height()
+
+    def _place(self, at: QPointF) -> Point:
+        page, (wide, high) = self.page, self._pixel
+        offset = at - page.area.topLeft()
+        return page.box.x.low + offset.x() * wide, page.box.y.high - offset.y() * high
+
+    def _border_near(self, at: QPointF) -> Border | None:
+        tiling = self.picture.backdrop.tiling if self.picture else None
+        if tiling is None or not self.editable:
+            return None
+        return nearest_border(tiling.borders, self._place(at), self._pixel, _REACH)
+
+    def _hover(self, at: QPointF) -> None:
+        tree, inside = self.tree, self.page.area.contains(at)
+        border = self._border_near(at) if inside and not self.drawing else None
+        if border is not self._hovered:
+            self._hovered = border
+            self.sheet.update()
+        shapes, text = Qt.CursorShape, ""
+        shape = shapes.CrossCursor if inside and self.drawing else shapes.ArrowCursor
+        if tree is not None and border is not None:
+            wide, high = (abs(a * b) for a, b in zip(border.normal, self._pixel, strict=True))
+            shape = shapes.SplitHCursor if wide > high else shapes.SplitVCursor
+            if (test := tree.structure.test(border.node)) is not None:
+                said = describe_test(test, tree.schema, _MOST_LEVELS)
+                text = f"Node {tree.structure.ids[border.node]}: {said}. Drag to move it."
+        elif tree is not None and self.picture is not None and inside:
+            leaf_id = leaf_at(tree, self.picture.order.frontier.plane, self._place(at))
+            node = tree.structure.find(leaf_id) or 0
+            rule = ", ".join(rule_lines(tree.structure, node, tree.schema, _MOST_LEVELS))
+            text = f"Node {leaf_id}: {rule or 'all rows'}"
+        self.viewport().setCursor(shape)
+        self.pointed.emit(text)
+
+    def _follow(self, gesture: _Gesture, at: QPointF) -> None:
+        tree, plane, to = gesture.tree, gesture.frontier.plane, self._place(at)
+        if gesture.border is not None:
+            test = dragged_test(tree, plane, gesture.border, to, self._pixel)
+            if test != gesture.test:
+                moved = previewed(tree, gesture.border.node, test)
+                self.show_frontier(replace(gesture.frontier, model=moved))
+            gesture.test = test
+        elif gesture.drawing:
+            long = (at - gesture.pressed).manhattanLength() >= _SHORTEST_LINE
+            start = self._place(gesture.pressed)
+            gesture.test = line_test(plane, start, to, self._pixel) if long else None
+            self.sheet.update()
+        self.pointed.emit(self.gesture_text)
+
+    def _trace_selection(self) -> None:
+        tree, self.outline = self.tree, []
+        node = tree.structure.find(self._selected_id or 0) if tree else None
+        # The root gets none: it would only frame the plot.
+        if tree is not None and self.picture is not None and node:
+            order = self.picture.order
+            found = tile(tree.structure, order.frontier.plane, order.box, MOST_REGIONS, node)
+            self.outline = found.regions if found else []
+        self.sheet.update()

@@ -1,0 +1,273 @@
+"""The Frontier tab: the active model's regions over two columns."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QFormLayout,
+    QHBoxLayout,
+    QPushButton,
+    QSlider,
+    QStackedLayout,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.errors import Cancelled, UserError
+from engine.evaluation import frontier_edits as edits
+from engine.evaluation.frontier_scene import Choices, Scene, Shown, build_scene, named_values
+from engine.project.project import as_tree
+from engine.trees.node_tests import Test
+from gui.frontier.gestures import EditablePlot
+from gui.frontier.slice_values import SliceValues
+from gui.frontier.widgets import ColumnPair, ElidedLabel, narrow_combo
+from gui.widgets.panel import Panel
+from gui.widgets.text import hint, label, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_SIDE_WIDTH = 218
+_ROW_CHOICES = {
+    Shown.TRAINING: "Training",
+    Shown.TEST: "Test",
+    Shown.BOTH: "Training and test",
+    Shown.WRONG: "Misclassified",
+    Shown.NONE: "None",
+}
+
+
+class FrontierPanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.scene: Scene | None = None
+        self.plot = EditablePlot(self.jobs)
+        self.columns = ColumnPair(self)
+        self.shown = narrow_combo("Rows shown")
+        self.depth = QSlider(Qt.Orientation.Horizontal, pageStep=1)
+        self.depth.setAccessibleName("Depth")
+        self.values = SliceValues()
+        self.caption, self.slice_note = ElidedLabel(tone="muted"), ElidedLabel(tone="muted")
+        self.draw_button = QPushButton("Draw a split")
+        self.draw_button.setCheckable(True)
+        self.draw_button.setToolTip(tooltip("Drag a line across a leaf to split it (Shift+drag)"))
+        self.grow_button = QPushButton("Tree on these two")
+        self.grow_button.setToolTip(window.action("grow_on_two").toolTip())
+        self.reach_button, self.reset_button = QToolButton(), QToolButton(text="Reset")
+        self.reset_button.setToolTip(tooltip("Back to medians and commonest levels"))
+        self._depth_text, self._held_title = label(), label("Slice at", "heading")
+        self.empty = hint()
+        self._lay_out()
+        self._connect()
+
+    @property
+    def choices(self) -> Choices:
+        try:
+            return msgspec.convert(self.document.view.get("frontier", {}), Choices)
+        except msgspec.ValidationError:
+            return Choices()
+
+    def refresh(self) -> None:
+        project = self.document.project
+        model = self.document.tree or (project.model if project else None)
+        self.plot.editable = False
+        if project is None or model is None:
+            self.jobs.drop(self)
+            self._say("Grow a tree or add a model to see its frontier.")
+            return
+        work = partial(build_scene, project, model, self.choices, self.scene)
+        self.jobs.start(self, work, self._show, label="Drawing the frontier", failed=self._failed)
+
+    def choose(self, **changes: Any) -> None:
+        self._remember(**changes)
+        self.refresh()
+
+    def grow_on_two(self) -> None:
+        """With no picture yet, the columns are those that it will have."""
+        self._remember()
+        names = self.choices.columns
+        self.document.run(
+            "Grow a tree on two columns",
+            lambda project, progress: edits.with_two_column_tree(project, names, progress),
+        )
+
+    def _remember(self, **changes: Any) -> None:
+        """The columns are fixed too, so that edits which change their importance leave them."""
+        changes = {"columns": self.columns.names if self.scene else self.choices.columns, **changes}
+        changed = msgspec.structs.replace(self.choices, **changes)
+        self.document.view["frontier"] = msgspec.to_builtins(changed)
+
+    def _lay_out(self) -> None:
+        self._depth_row = QWidget()
+        depth = QHBoxLayout(self._depth_row)
+        depth.setContentsMargins(0, 2, 0, 2)
+        depth.addWidget(self.depth, 1)
+        depth.addWidget(self._depth_text)
+        self._depth_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("000"))
+        self._form = form = QFormLayout()
+        form.setVerticalSpacing(4)
+        form.addRow("Across", self.columns.across)
+        form.addRow("Up", self.columns.up)
+        form.addRow("Rows", self.shown)
+        form.addRow("Depth", self._depth_row)
+        heading = QHBoxLayout()
+        heading.addWidget(self._held_title, 1)
+        heading.addWidget(self.reset_button)
+        side = QWidget()
+        side.setFixedWidth(_SIDE_WIDTH)
+        controls = QVBoxLayout(side)
+        controls.setContentsMargins(0, 0, 0, 0)
+        controls.setSpacing(4)
+        controls.addLayout(form)
+        controls.addWidget(self.draw_button)
+        controls.addWidget(self.grow_button)
+        controls.addLayout(heading)
+        controls.addWidget(self.values, 1)
+        notes = QHBoxLayout()
+        notes.addWidget(self.slice_note, 1)
+        notes.addWidget(self.reach_button)
+        self.reach_button.setStyleSheet("padding: 0; color: palette(link)")
+        self.slice_note.setFixedHeight(self.fontMetrics().height() + 4)
+        self.reach_button.setFixedHeight(self.slice_note.height())
+        picture = QVBoxLayout()
+        picture.setSpacing(0)
+        picture.addWidget(self.plot, 1)
+        picture.addWidget(self.caption)
+        picture.addLayout(notes)
+        self._body = QWidget()
+        body = QHBoxLayout(self._body)
+        body.setContentsMargins(6, 4, 6, 2)
+        body.addLayout(picture, 1)
+        body.addWidget(side)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self._body)
+
+    def _connect(self) -> None:
+        self.columns.chosen.connect(lambda names: self.choose(columns=names))
+        self.shown.activated.connect(lambda: self.choose(shown=Shown(self.shown.currentData())))
+        self.depth.valueChanged.connect(
+            lambda depth: self.choose(depth=depth if depth < self.depth.maximum() else None)
+        )
+        self.values.chosen.connect(lambda column, value: self._hold({column: value}))
+        self.values.refused.connect(self.main.show_error)
+        self.reset_button.clicked.connect(lambda: self.choose(held={}))
+        self.reach_button.clicked.connect(self._reach_node)
+        self.draw_button.toggled.connect(lambda on: setattr(self.plot, "drawing", on))
+        self.grow_button.clicked.connect(self.main.action("grow_on_two").trigger)
+        self.plot.drawn.connect(self._describe)
+        self.plot.pointed.connect(self._describe)
+        self.plot.node_clicked.connect(self.document.select_node)
+        self.plot.border_moved.connect(self._move_border)
+        self.plot.line_drawn.connect(self._draw_split)
+        self.document.node_selected.connect(self._follow_selection)
+        self.document.opened.connect(lambda: self._say(""))
+
+    def _say(self, text: str) -> None:
+        self.scene = None
+        self.empty.setText(text)
+        self._pages.setCurrentWidget(self.empty)
+
+    def _failed(self, error: Exception) -> None:
+        stopped = isinstance(error, Cancelled)
+        self._say("Cancelled. Open this tab again to draw the frontier." if stopped else str(error))
+        self._stale = True
+        if not isinstance(error, UserError | Cancelled):
+            self.main.show_error(error)
+
+    def _show(self, scene: Scene) -> None:
+        self.scene = scene = scene.holding(self.choices.held)
+        project, tree = scene.project, as_tree(scene.model)
+        self._pages.setCurrentWidget(self._body)
+        self.columns.show_columns(project.problem, scene.typical.columns)
+        absent = {Shown.TEST, Shown.BOTH} if not len(project.partition.test) else set()
+        absent |= set() if project.problem.classes else {Shown.WRONG}
+        self.shown.clear()
+        for choice, text in _ROW_CHOICES.items():
+            if choice not in absent:
+                self.shown.addItem(text, choice.value)
+        self.shown.setCurrentIndex(max(self.shown.findData(scene.choices.shown.value), 0))
+        self._show_depth(tree.facts()["depth"] if tree else 0, scene.choices.depth)
+        self._form.setRowVisible(self._depth_row, tree is not None)
+        self.plot.editable = self.document.editable
+        self.draw_button.setVisible(tree is not None)
+        self.draw_button.setEnabled(self.plot.editable)
+        self._show_slice(scene)
+
+    def _show_depth(self, deepest: int, chosen: int | None) -> None:
+        self.depth.blockSignals(True)
+        self.depth.setMaximum(deepest)
+        self.depth.setValue(deepest if chosen is None else chosen)
+        self.depth.blockSignals(False)
+        self._depth_text.setText("all" if self.depth.value() == deepest else str(chosen))
+
+    def _show_slice(self, scene: Scene) -> None:
+        self.values.show_scene(scene)
+        self._held_title.setVisible(bool(scene.held_columns))
+        self.reset_button.setVisible(bool(scene.held_columns))
+        self.reset_button.setEnabled(bool(scene.choices.held))
+        self.plot.show_frontier(scene.frontier)
+        self.plot.title = scene.title
+        self._follow_selection()
+
+    def _hold(self, values: dict[int, float]) -> None:
+        if self.scene is not None:
+            self._remember(held=self.choices.held | named_values(values, self.scene.project.table))
+            self.scene = self.scene.holding(self.choices.held)
+            self._show_slice(self.scene)
+
+    def _follow_selection(self) -> None:
+        if self.scene is None:
+            return
+        node_id = self.document.selected_id
+        self.plot.select(node_id)
+        outside = node_id is not None and self.scene.passes_by(node_id)
+        self.reach_button.setText(f"Slice through node {node_id}")
+        self.reach_button.setToolTip(tooltip("The selected node lies outside this slice"))
+        self.reach_button.setVisible(outside)
+        self.slice_note.setText(self.scene.slice_note)
+
+    def _reach_node(self) -> None:
+        project, tree, node_id = (
+            self.document.project,
+            self.document.tree,
+            self.document.selected_id,
+        )
+        if project is not None and tree is not None and node_id is not None:
+            self.jobs.start(
+                self, lambda _: edits.values_at_node(project, tree, node_id), self._hold
+            )
+
+    def _describe(self, pointed: str = "") -> None:
+        scene, picture = self.scene, self.plot.picture
+        if scene is None or picture is None:
+            return
+        hidden = scene.choices.shown is Shown.NONE
+        rows = "" if hidden else picture.order.frontier.rows_text(picture.marks, scene.noun)
+        self.caption.setText(pointed or self.plot.gesture_text or rows)
+
+    def _move_border(self, node_id: int, test: Test) -> None:
+        self._remember()
+        self.document.select_node(node_id)
+        self.document.run(
+            f"Move the cut of node {node_id}",
+            lambda project, _: edits.with_test(project, node_id, test),
+        )
+
+    def _draw_split(self, node_id: int, test: Test) -> None:
+        self._remember()
+        self.draw_button.setChecked(False)
+        self.document.select_node(node_id)
+        self.document.run(
+            f"Draw a split in node {node_id}",
+            lambda project, _: edits.with_drawn_split(project, node_id, test),
+        )
+
+
+def grow_on_two(window: Window) -> None:
+    window.show_panel("frontier").grow_on_two()

@@ -1,0 +1,68 @@
+"""Small controls that keep their size whatever the user's names are."""
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QWidget
+
+from engine.data.problem import Problem
+from gui.widgets.text import tooltip
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text, cut short where it does not fit and whole in its tooltip."""
+
+    def __init__(self, text: str = "", tone: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("tone", tone)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(" ".join(text.split()))
+        self.setToolTip(tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), int(self.alignment()), text)
+
+
+def narrow_combo(name: str) -> QComboBox:
+    combo = QComboBox()
+    combo.setAccessibleName(name)
+    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    combo.setMinimumContentsLength(4)
+    combo.setMaxVisibleItems(16)
+    return combo
+
+
+class ColumnPair(QWidget):
+    """Two lists of the inputs, for the owner to lay out. Choosing the other's column swaps them."""
+
+    chosen = Signal(object)
+
+    def __init__(self, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.hide()
+        self.across, self.up = narrow_combo("Column across"), narrow_combo("Column up")
+        self._inputs: list[str] = []
+        self.names = ("", "")
+        for combo in (self.across, self.up):
+            combo.activated.connect(self._choose)
+
+    def show_columns(self, problem: Problem, columns: tuple[int, int]) -> None:
+        inputs = [problem.table.specs[at].name for at in problem.inputs]
+        for combo, column in zip((self.across, self.up), columns, strict=True):
+            if inputs != self._inputs:
+                combo.clear()
+                combo.addItems(inputs)
+            combo.setCurrentIndex(problem.inputs.index(column))
+        self._inputs, self.names = inputs, (self.across.currentText(), self.up.currentText())
+
+    def _choose(self) -> None:
+        across, up = self.across.currentText(), self.up.currentText()
+        self.chosen.emit((across, up) if across != up else self.names[::-1])
