@@ -116,3 +116,11 @@ def rule_lines(
     """The conditions that all hold at `node`, one per column; none for the root."""
     conditions = rule_conditions(structure, node, schema)
     return [condition_text(condition, schema, most_levels) for condition in conditions]
+
+
+def branch_texts(test: Test, schema: Schema, most_levels: int, most_branches: int) -> list[str]:
+    """The labels of a test's first branches."""
+    return [
+        condition_text(branch_condition(test, branch, schema), schema, most_levels)
+        for branch in range(min(test.branches, most_branches))
+    ]
