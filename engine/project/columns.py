@@ -26,13 +26,13 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         raise UserError(f"“{roles.target}” is the target. Make another column the target first.")
     if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.EVENT):
         raise UserError(f"Only one column can be the {role.value}.")
-    changed = _reassigned(roles, frozenset(names), role)
+    changed = reassigned(roles, frozenset(names), role)
     _check_kinds(table, changed)
     if role is Role.TARGET:
         chosen = project.read_options.kind_of(changed.target) is not None
         table = settle_target(_unsettled(project), changed.target, chosen)
         if is_identifier(table[roles.target]):
-            changed = _reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
+            changed = reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
         project = replace(project, positive_class=None)
     return project.with_data(progress, table=table, roles=changed)
 
@@ -41,7 +41,7 @@ def with_target(project: Project, name: str, progress: Progress) -> Project:
     return with_role(project, [name], Role.TARGET, progress)
 
 
-def _reassigned(roles: Roles, names: frozenset[str], role: Role) -> Roles:
+def reassigned(roles: Roles, names: frozenset[str], role: Role) -> Roles:
     def single(holder: str | None, slot: Role) -> str | None:
         return min(names) if role is slot else None if holder in names else holder
 

@@ -1,0 +1,125 @@
+"""Opening and saving projects, and asking before unsaved work is lost."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from copy import deepcopy
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtCore import Qt, SignalInstance
+
+from engine.progress import Progress
+from engine.project.project import Project, View
+from gui.document import Document
+from gui.widgets.dialogs import ask, choose_file_to_save
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+Then = Callable[[], object]
+Loaded = TypeVar("Loaded")
+_SAVING = "saving the project"
+# A save that was superseded must not finish after the one that took its place.
+_one_at_a_time = threading.Lock()
+
+
+def title_of(document: Document) -> str:
+    source = document.project.source if document.project else ""
+    return PurePath(document.path or source).name or "the pasted table"
+
+
+def _retry_on(signal: SignalInstance, again: Then) -> None:
+    signal.connect(again, Qt.ConnectionType.SingleShotConnection)
+
+
+def open_project(window: Window, path: Path) -> None:
+    from engine.project.file import load_project
+
+    def show(loaded: tuple[Project, View]) -> None:
+        window.document.open(loaded[0], f"Open {path.name}", path.absolute(), loaded[1])
+        window.file_used.emit(path)
+
+    window.jobs.start(
+        "open",
+        lambda progress: load_project(path, progress),
+        unless_edited_meanwhile(window, show),
+        label=f"Opening {path.name}",
+    )
+
+
+def unless_edited_meanwhile(
+    window: Window, replace: Callable[[Loaded], object]
+) -> Callable[[Loaded], object]:
+    """Wrap what replaces the project after a long job, so that it asks about newer edits."""
+    left = window.document.project
+
+    def guarded(loaded: Loaded) -> None:
+        if window.document.project is left:
+            replace(loaded)
+        else:
+            when_safe_to_leave(window, lambda: replace(loaded))
+
+    return guarded
+
+
+def save(window: Window, then: Then | None = None) -> None:
+    if window.document.path is None:
+        save_as(window, then)
+    else:
+        save_to(window, window.document.path, then)
+
+
+def save_as(window: Window, then: Then | None = None) -> None:
+    from gui.window import PROJECT_SUFFIX
+
+    document = window.document
+    stem = PurePath(document.path or (document.project and document.project.source) or "Untitled")
+    formats = {PROJECT_SUFFIX: "Treewright project"}
+    if path := choose_file_to_save(window, "Save the project", stem.stem, formats):
+        save_to(window, path, then)
+
+
+def save_to(window: Window, path: Path, then: Then | None = None) -> None:
+    """Save in the background, once the steps already asked for are made."""
+    from engine.project.file import save_project
+
+    document = window.document
+    history = document.history
+    if history is None:
+        return
+    if document.busy:
+        window.statusBar().showMessage("The project will be saved after this step", 3000)
+        _retry_on(
+            document.changed, lambda: document.history is history and save_to(window, path, then)
+        )
+        return
+    project, view = history.project, deepcopy(document.view)
+
+    def write(progress: Progress) -> None:
+        with _one_at_a_time:
+            save_project(path, project, view, progress)
+
+    def written(_: None) -> None:
+        window.file_used.emit(path)
+        window.statusBar().showMessage(f"Saved {path.name}", 3000)
+        if document.history is history:
+            document.mark_saved(project, path)
+            if then is not None:
+                then()
+
+    window.jobs.start(_SAVING, write, written, label=f"Saving {path.name}")
+
+
+def when_safe_to_leave(window: Window, leave: Then) -> None:
+    def again() -> None:
+        when_safe_to_leave(window, leave)
+
+    if window.jobs.running(_SAVING):
+        _retry_on(window.jobs.changed, again)
+    elif window.document.modified:
+        question = f"Save your work on {title_of(window.document)}? Otherwise it will be lost."
+        ask(window, question, {"Save": lambda: save(window, again), "Don't save": leave})
+    else:
+        leave()

@@ -1,0 +1,44 @@
+"""The undo and redo commands."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+
+from gui.widgets.text import menu_text, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_LONGEST_IN_MENU = 48
+
+
+def undo(window: Window) -> None:
+    """While a step is still being worked out, that is the step to take back."""
+    document = window.document
+    if document.history is not None:
+        document.go_to(document.history.position - (not document.busy))
+
+
+def redo(window: Window) -> None:
+    document = window.document
+    if document.history is not None:
+        document.go_to(document.history.position + 1)
+
+
+def name_steps(window: Window) -> None:
+    """Say in the menu and the tooltips which step each command would take."""
+    history = window.document.history
+    if history is None:
+        return
+    for verb, possible, position in (
+        ("Undo", history.can_undo, history.position),
+        ("Redo", history.can_redo, history.position + 1),
+    ):
+        action = window.action(verb.lower())
+        step = f": {history.steps[position].label}" if possible else ""
+        short = step if len(step) <= _LONGEST_IN_MENU else f"{step[:_LONGEST_IN_MENU]}…"
+        keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setText(f"&{verb}{menu_text(short)}")
+        action.setToolTip(tooltip(f"{verb}{step} ({keys})"))

@@ -1,0 +1,156 @@
+"""The page shown until something is open."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import (
+    QGridLayout,
+    QHBoxLayout,
+    QLabel,
+    QPushButton,
+    QScrollArea,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.errors import UserError
+from gui.start import recent
+from gui.start.cards import DropZone, RecentRow, SampleCard, Sketch
+from gui.start.samples import open_sample, samples
+from gui.widgets.text import label
+from resources import FOLDER
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_RECENT_SHOWN = 5
+_CARDS_ACROSS = 3
+_CENTRED = Qt.AlignmentFlag.AlignCenter
+
+
+def _enlarged(made: QLabel, scale: float) -> QLabel:
+    made.setStyleSheet(f"font-size: {made.font().pointSizeF() * scale:.1f}pt")
+    return made
+
+
+class StartPage(QScrollArea):
+    def __init__(self, window: Window) -> None:
+        super().__init__(widgetResizable=True)
+        self.setObjectName("start_page")
+        self._window = window
+        self._recent = QVBoxLayout()
+        self._recent.setSpacing(0)
+        self._no_recent = label("Files that you open or save are listed here.", "muted", wrap=True)
+        sides = QHBoxLayout()
+        sides.setSpacing(44)
+        sides.addWidget(self._opening_side())
+        sides.addLayout(self._sample_side())
+        content = QWidget()
+        frame = QGridLayout(content)
+        frame.setContentsMargins(20, 12, 20, 12)
+        frame.addLayout(sides, 1, 1)
+        for edge in (0, 2):
+            frame.setRowStretch(edge, 1)
+            frame.setColumnStretch(edge, 1)
+        self.setWidget(content)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._list_recent()
+
+    def open_recent(self, path: Path) -> None:
+        if path.exists():
+            self._window.open_path(path)
+            return
+        recent.forget(path)
+        self._list_recent()
+        self._window.show_error(UserError(f"{path} has been moved or deleted."))
+
+    def clear_recent(self) -> None:
+        recent.forget_all()
+        self._list_recent()
+
+    def _opening_side(self) -> QWidget:
+        logo = QLabel()
+        picture = QIcon(str(FOLDER / "icons" / "treewright.svg"))
+        logo.setPixmap(picture.pixmap(QSize(56, 56), self.devicePixelRatio()))
+        brand = QGridLayout()
+        brand.setHorizontalSpacing(14)
+        brand.setVerticalSpacing(0)
+        brand.addWidget(logo, 0, 0, 2, 1)
+        brand.addWidget(_enlarged(label("Treewright", "heading"), 2.3), 0, 1)
+        brand.addWidget(label("Grow, shape and judge decision trees.", "muted"), 1, 1)
+        brand.setColumnStretch(1, 1)
+        side = QWidget()
+        side.setFixedWidth(max(350, self.fontMetrics().horizontalAdvance("n" * 44)))
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addLayout(brand)
+        column.addSpacing(14)
+        column.addWidget(self._drop_zone())
+        column.addSpacing(12)
+        column.addWidget(_enlarged(label("Recent files", "heading"), 1.15))
+        column.addWidget(self._no_recent)
+        column.addLayout(self._recent)
+        column.addStretch()
+        return side
+
+    def _drop_zone(self) -> QWidget:
+        buttons = QHBoxLayout()
+        buttons.addStretch()
+        for name, text in (("open", "Open a file…"), ("paste_table", "Paste a table")):
+            button = QPushButton(text)
+            button.setObjectName(f"start_{name}")
+            button.setProperty("primary", name == "open")
+            button.setStyleSheet("padding: 6px 16px")
+            button.setToolTip(self._window.action(name).toolTip())
+            button.clicked.connect(self._window.action(name).trigger)
+            buttons.addWidget(button)
+        buttons.addStretch()
+        zone = DropZone()
+        column = QVBoxLayout(zone)
+        column.setContentsMargins(16, 18, 16, 18)
+        column.addWidget(Sketch())
+        column.addWidget(_enlarged(label("Drop a table or a project here", "heading"), 1.15))
+        column.addWidget(label("CSV, Excel, Parquet, SPSS, Stata, SAS and more", "muted"))
+        for words in zone.findChildren(QLabel):
+            words.setAlignment(_CENTRED)
+        column.addSpacing(6)
+        column.addLayout(buttons)
+        return zone
+
+    def _sample_side(self) -> QVBoxLayout:
+        credit = QToolButton()
+        credit.setText("Credits and licences")
+        credit.setStyleSheet("color: palette(link)")
+        credit.clicked.connect(self._window.action("sample_credits").trigger)
+        heading = QHBoxLayout()
+        heading.addWidget(_enlarged(label("Try a sample", "heading"), 1.15), 1)
+        heading.addWidget(credit)
+        cards = QGridLayout()
+        cards.setSpacing(12)
+        for position, sample in enumerate(samples()):
+            card = SampleCard(sample)
+            card.clicked.connect(partial(open_sample, self._window, sample))
+            cards.addWidget(card, *divmod(position, _CARDS_ACROSS))
+        column = QVBoxLayout()
+        column.setSpacing(8)
+        column.addLayout(heading)
+        column.addLayout(cards)
+        column.addStretch()
+        return column
+
+    def _list_recent(self) -> None:
+        for old in self.findChildren(RecentRow):
+            old.hide()
+            old.deleteLater()
+        paths = recent.recent_files()[:_RECENT_SHOWN]
+        self._no_recent.setHidden(bool(paths))
+        for path in paths:
+            row = RecentRow(path)
+            row.clicked.connect(partial(self.open_recent, path))
+            self._recent.addWidget(row)

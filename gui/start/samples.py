@@ -1,0 +1,67 @@
+"""The bundled sample tables."""
+
+from __future__ import annotations
+
+import tomllib
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from engine.data.options import ReadOptions
+from engine.data.roles import Role
+from engine.data.table import Kind
+from engine.progress import Progress
+from engine.project.project import Project
+from gui.projects.files import unless_edited_meanwhile
+from resources import FOLDER
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+class Sample(msgspec.Struct, frozen=True):
+    file: str
+    title: str
+    about: str
+    target: str
+    credit: str
+    licence: str
+    picture: tuple[str, str]
+    event: str | None = None
+    kinds: dict[str, Kind] = {}
+    orders: dict[str, tuple[str, ...]] = {}
+
+    @property
+    def path(self) -> Path:
+        return FOLDER / "samples" / self.file
+
+    @property
+    def action_name(self) -> str:
+        return f"sample_{self.path.stem}"
+
+    def project(self, progress: Progress) -> Project:
+        from engine.data.proposals import prepared
+        from engine.data.reading import read_table
+        from engine.project.columns import reassigned
+
+        options = ReadOptions(kinds=self.kinds, orders=self.orders)
+        table, roles = prepared(read_table(self.path, options, progress), options, self.target)
+        if self.event is not None:
+            roles = reassigned(roles, frozenset([self.event]), Role.EVENT)
+        return Project.start(table, roles, str(self.path), options)
+
+
+@cache
+def samples() -> list[Sample]:
+    catalogue = tomllib.loads((FOLDER / "samples" / "catalogue.toml").read_text(encoding="utf-8"))
+    return msgspec.convert(catalogue["sample"], list[Sample])
+
+
+def open_sample(window: Window, sample: Sample) -> None:
+    def read() -> None:
+        done = unless_edited_meanwhile(window, window.start_project)
+        window.jobs.start("open", sample.project, done, label=f"Opening {sample.title}")
+
+    window.when_safe_to_leave(read)
