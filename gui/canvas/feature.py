@@ -1,5 +1,165 @@
 """The commands and panels of this folder."""
 
-from gui.actions import Feature
+from __future__ import annotations
 
-FEATURE = Feature()
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from PySide6.QtGui import QKeySequence
+
+from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
+from gui.canvas.options import Direction
+from gui.canvas.settings import ZOOM_STEP, read_settings
+from gui.document import Document
+
+if TYPE_CHECKING:
+    from gui.canvas.tree_canvas import TreeCanvas
+    from gui.window import Window
+
+
+def _has_inner_node(document: Document) -> bool:
+    tree, node = document.tree, document.node
+    return tree is not None and node is not None and not tree.structure.is_leaf[node]
+
+
+def _has_held_out_rows(document: Document) -> bool:
+    project = document.project
+    return has_tree(document) and project is not None and len(project.partition.test) > 0
+
+
+def _view(
+    name: str,
+    text: str,
+    order: int,
+    call: Callable[[TreeCanvas], object],
+    *,
+    shortcut: str = "",
+    icon: str = "",
+    tip: str = "",
+    enabled: Callable[[Document], bool] = has_tree,
+    checked: Callable[[Window], bool] | None = None,
+) -> Command:
+    def run(window: Window) -> object:
+        return call(window.show_panel("canvas").canvas)
+
+    return Command(name, text, Menu.VIEW, run, enabled, shortcut, icon, "", order, tip, checked)
+
+
+def _switch(
+    name: str, text: str, order: int, setting: str, enabled: Callable[[Document], bool] = has_tree
+) -> Command:
+    return _view(
+        name,
+        text,
+        order,
+        lambda canvas: canvas.change(**{setting: not getattr(canvas.arranger.settings, setting)}),
+        enabled=enabled,
+        checked=lambda window: getattr(read_settings(window.document.view), setting),
+    )
+
+
+FEATURE = Feature(
+    commands=(
+        Command(
+            "export_diagram",
+            "Export &Diagram…",
+            Menu.FILE,
+            late("gui.canvas.export_dialog:open_export_dialog"),
+            has_tree,
+            shortcut="Ctrl+E",
+            icon="mdi6.image-outline",
+            toolbar="Export diagram",
+            order=30,
+            tip="Save the tree as SVG, PNG or PDF",
+        ),
+        Command(
+            "print_diagram",
+            "&Print Diagram…",
+            Menu.FILE,
+            late("gui.canvas.export_dialog:open_print_dialog"),
+            has_tree,
+            shortcut=QKeySequence.StandardKey.Print,
+            icon="mdi6.printer-outline",
+            order=31,
+        ),
+        Command(
+            "copy_diagram",
+            "Copy Diagram",
+            Menu.EDIT,
+            late("gui.canvas.sending:copy_as_shown"),
+            has_tree,
+            shortcut="Ctrl+Shift+C",
+            order=25,
+            tip="Copy the tree as a picture, folded as it is on the canvas",
+        ),
+        _view(
+            "zoom_in",
+            "Zoom &In",
+            10,
+            lambda canvas: canvas.view.zoom_by(ZOOM_STEP),
+            shortcut="Ctrl++; Ctrl+=",
+            icon="mdi6.magnify-plus-outline",
+        ),
+        _view(
+            "zoom_out",
+            "Zoom &Out",
+            11,
+            lambda canvas: canvas.view.zoom_by(1 / ZOOM_STEP),
+            shortcut="Ctrl+-",
+            icon="mdi6.magnify-minus-outline",
+        ),
+        _view(
+            "fit_tree",
+            "&Fit to Window",
+            12,
+            lambda canvas: canvas.arranger.fit(),
+            shortcut="Ctrl+0",
+            icon="mdi6.fit-to-screen-outline",
+        ),
+        _view(
+            "actual_size",
+            "Actual Size",
+            13,
+            lambda canvas: canvas.view.zoom_by(1 / canvas.view.camera.zoom),
+            shortcut="Ctrl+1",
+        ),
+        _view(
+            "find_node", "Find &Node", 14, lambda canvas: canvas.start_search(), shortcut="Ctrl+F"
+        ),
+        _view(
+            "fold_node",
+            "Fold or Unfold\tSpace",
+            20,
+            lambda canvas: canvas.fold_selected(wholly=False),
+            enabled=_has_inner_node,
+        ),
+        _view(
+            "unfold_below",
+            "Unfold All Below",
+            21,
+            lambda canvas: canvas.fold_selected(wholly=True),
+            enabled=_has_inner_node,
+        ),
+        _view("unfold_all", "&Unfold All", 22, lambda canvas: canvas.arranger.unfold_all()),
+        _view(
+            "fold_to_fit",
+            "Fold to Fit",
+            23,
+            lambda canvas: canvas.arranger.limit_depth(None),
+            tip="Fold the smallest branches until the tree can be read",
+        ),
+        _view(
+            "left_to_right",
+            "&Left to Right",
+            30,
+            lambda canvas: canvas.arranger.turn(),
+            checked=lambda window: read_settings(window.document.view).direction is Direction.RIGHT,
+        ),
+        _switch("full_cards", "Full &Cards", 31, "full_cards"),
+        _switch(
+            "held_out_on_cards", "&Held-out Figures on Cards", 32, "held_out", _has_held_out_rows
+        ),
+        _switch("overview_map", "Overview &Map", 33, "overview"),
+    ),
+    panels=(PanelSpec("canvas", "Tree", Area.CENTRE, late("gui.canvas.panel:CanvasPanel"), 10),),
+)

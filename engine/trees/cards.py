@@ -1,0 +1,254 @@
+"""What the card of each node says."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.formatting import counted, rounded_number
+from engine.data.problem import Problem
+from engine.evaluation.intervals import wilson_interval
+from engine.trees.impurity import impurity
+from engine.trees.routing import leaves_reached
+from engine.trees.settings import Criterion
+from engine.trees.structure import Mark
+from engine.trees.tally import Tally, tally_nodes
+from engine.trees.tree import Annotation, Tree
+from engine.trees.wording import rule_lines
+
+_MOST_COUNTS_IN_A_LINE = 4
+_MOST_CLASS_LINES = 6
+_MOST_RULE_LINES = 12
+
+
+class Sign(StrEnum):
+    HAND = "made by hand"
+    LOCKED = "locked"
+    FIXED = "class set by hand"
+    NOTE = "has a note"
+
+
+class Line(NamedTuple):
+    left: str
+    right: str = ""
+    # The class whose colour stands before it.
+    swatch: int | None = None
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    # The class or the mean.
+    heading: str
+    # The share of the node's rows that are of that class.
+    rate: str
+    # (class position, share); for a numeric target, one part that is the mean's place in its range.
+    bar: tuple[tuple[int, float], ...]
+    lines: tuple[Line, ...]
+    note: str
+    signs: tuple[Sign, ...]
+
+
+@dataclass(frozen=True)
+class Checks:
+    """The held-out rows at each node, and the 97.5% point of Student's t by training and test."""
+
+    tally: Tally
+    t_values: tuple[Floats, Floats] | None
+
+
+def check_nodes(tree: Tree, problem: Problem, held_out: Ints) -> Checks:
+    reached = leaves_reached(tree.structure, problem.table, held_out)
+    tally = tally_nodes(tree.structure, reached, problem.target, held_out, problem.weights)
+    if tree.schema.classes:
+        return Checks(tally, None)
+    from scipy.special import stdtrit
+
+    return Checks(tally, (stdtrit(tree.tally.rows - 1, 0.975), stdtrit(tally.rows - 1, 0.975)))
+
+
+def percent(part: float, whole: float) -> str:
+    """Only none is 0% and only all is 100%."""
+    if not whole:
+        return "–"
+    share = 100 * part / whole
+    if 0 < share < 1:
+        return "<1%"
+    return ">99%" if 99 < share < 100 else f"{share:.0f}%"
+
+
+@dataclass(frozen=True, eq=False)
+class Cards:
+    tree: Tree
+    full: bool = False
+    # Whether cards compare training and held-out rows; `checks` may still be on its way.
+    compared: bool = False
+    checks: Checks | None = None
+
+    @cached_property
+    def rows(self) -> Ints:
+        return self.tree.tally.rows
+
+    @cached_property
+    def mean_range(self) -> tuple[float, float]:
+        means = self.tree.node_predictions
+        return float(means.min()), float(means.max())
+
+    @cached_property
+    def mean_places(self) -> Floats:
+        """Each mean from 0, the tree's lowest, to 1, its highest."""
+        low, high = self.mean_range
+        means = self.tree.node_predictions
+        places: Floats = (means - low) / (high - low) if high > low else np.full(len(means), 0.5)
+        return places
+
+    @cached_property
+    def _digits(self) -> int:
+        """Enough to tell means apart when they are large and close together."""
+        low, high = self.mean_range
+        if high <= low:
+            return 4
+        return int(np.clip(3 + np.log10(max(-low, high) / (high - low)), 4, 12))
+
+    def number(self, value: float) -> str:
+        return rounded_number(value, self._digits)
+
+    def leaves_below(self, node: int) -> int:
+        structure = self.tree.structure
+        return int(np.count_nonzero(structure.is_leaf[node : structure.end[node]]))
+
+    def annotation(self, node: int) -> Annotation:
+        return self.tree.annotations.get(int(self.tree.structure.ids[node]), Annotation())
+
+    def signs(self, node: int) -> tuple[Sign, ...]:
+        nodes = self.tree.structure.nodes
+        marks = int(nodes["marks"][node])
+        held = (
+            marks & Mark.HAND.value,
+            marks & Mark.LOCKED.value,
+            nodes["fixed_class"][node] >= 0,
+            self.annotation(node).note,
+        )
+        return tuple(sign for sign, holds in zip(Sign, held, strict=True) if holds)
+
+    def card(self, node: int) -> Card:
+        tree, rows = self.tree, int(self.rows[node])
+        classes, prediction = tree.schema.classes, tree.node_predictions[node]
+        share = percent(rows, int(self.rows[0]))
+        counts = tree.tally.counts[node].tolist()
+        if classes:
+            heading, rate = classes[prediction], percent(counts[prediction], rows)
+            bar = tuple((at, count / rows) for at, count in enumerate(counts) if count)
+        else:
+            heading, rate = self.number(prediction), ""
+            bar = ((0, float(self.mean_places[node])),)
+        if self.full:
+            lines = self._class_lines(counts) if classes else self._spread_lines(node)
+            lines += [
+                Line(counted(rows, "row"), f"{share} of all"),
+                Line(f"node {tree.structure.ids[node]}"),
+            ]
+        elif not classes:
+            lines = [Line(counted(rows, "row"), share)]
+        elif len(classes) <= _MOST_COUNTS_IN_A_LINE:
+            lines = [Line(" · ".join(f"{count:,}" for count in counts), share)]
+        else:
+            lines = [Line(f"{counts[prediction]:,} of {rows:,}", share)]
+        if self.compared:
+            lines += [
+                Line("training", self._figure(node, 0)),
+                Line("held out", self._figure(node, 1)),
+            ]
+        annotation = self.annotation(node)
+        note = annotation.note if self.full else ""
+        return Card(annotation.name, heading, rate, bar, tuple(lines), note, self.signs(node))
+
+    def key(self) -> str:
+        """How to read a card."""
+        schema = self.tree.schema
+        if not schema.classes:
+            first, second = "the mean", "rows"
+        else:
+            first = "the predicted class and its rate"
+            few = self.full or len(schema.classes) <= _MOST_COUNTS_IN_A_LINE
+            second = "rows per class" if few else "its rows of the node's"
+        text = f"Each card: {first}; {second}; share of all {self.rows[0]:,} training rows."
+        return f"{text} In brackets, 95% intervals." if self.compared else text
+
+    def description(self, node: int) -> str:
+        """All about a node, in plain lines."""
+        tree, annotation = self.tree, self.annotation(node)
+        card, rows = self.card(node), int(self.rows[node])
+        title = f"Node {tree.structure.ids[node]}"
+        lines = [f"{title}: {annotation.name}" if annotation.name else title]
+        rule = rule_lines(tree.structure, node, tree.schema, 40)
+        if len(rule) > _MOST_RULE_LINES:
+            rule[_MOST_RULE_LINES - 1 :] = [f"{len(rule) - _MOST_RULE_LINES + 1} more conditions"]
+        lines += [f"{'and' if at else 'If'} {line}" for at, line in enumerate(rule)]
+        target = tree.schema.specs[tree.schema.target].name
+        lines.append(f"{'then ' if rule else ''}{target} = {card.heading}")
+        lines += ["", f"{counted(rows, 'training row')}, {percent(rows, self.rows[0])} of all"]
+        if tree.schema.classes:
+            figures = self._class_lines(tree.tally.counts[node].tolist())
+        else:
+            figures = self._spread_lines(node)
+        if self.compared and self.checks is not None:
+            held = counted(int(self.checks.tally.counts[node].sum()), "row")
+            figures += [card.lines[-2], Line(f"held out, {held}", card.lines[-1].right)]
+        lines += [f"{line.left}: {line.right}" for line in figures]
+        if signs := [sign for sign in card.signs if sign is not Sign.NOTE]:
+            lines += ["", ", ".join(signs).capitalize()]
+        if annotation.note:
+            lines += ["", annotation.note]
+        return "\n".join(lines)
+
+    def _class_lines(self, counts: list[int]) -> list[Line]:
+        classes, rows = self.tree.schema.classes, sum(counts)
+        listed = list(range(len(counts)))
+        if len(listed) > _MOST_COUNTS_IN_A_LINE:
+            listed = [at for at in listed if counts[at]]
+        rest: list[int] = []
+        if len(listed) > _MOST_CLASS_LINES:
+            listed.sort(key=lambda at: -counts[at])
+            listed, rest = sorted(listed[: _MOST_CLASS_LINES - 1]), listed[_MOST_CLASS_LINES - 1 :]
+
+        def figures(count: int) -> str:
+            return f"{count:,} ({percent(count, rows)})" if rows else "0"
+
+        lines = [Line(classes[at], figures(counts[at]), at) for at in listed]
+        if rest:
+            lines.append(Line(f"{len(rest)} others", figures(sum(counts[at] for at in rest))))
+        return lines
+
+    def _spread_lines(self, node: int) -> list[Line]:
+        if self.rows[node] < 2:
+            return []
+        return [Line("std. dev.", rounded_number(_deviation(self.tree.tally, node)))]
+
+    def _figure(self, node: int, part: int) -> str:
+        """The rate or the mean, with its interval, in the training (0) or held-out (1) rows."""
+        if self.checks is None:
+            return "…"
+        tally = self.checks.tally if part else self.tree.tally
+        rows = int(tally.counts[node].sum())
+        if not rows:
+            return "no rows"
+        if self.checks.t_values is None:
+            hits = int(tally.counts[node, self.tree.node_predictions[node]])
+            low, high = wilson_interval(hits, rows)
+            return f"{percent(hits, rows)} ({100 * low:.0f}–{100 * high:.0f})"
+        mean = self.number(tally.take(np.array([node])).means[0, 0])
+        if rows < 2:
+            return mean
+        half = self.checks.t_values[part][node] * _deviation(tally, node) / np.sqrt(rows)
+        return f"{mean} (±{rounded_number(half, 2)})"
+
+
+def _deviation(tally: Tally, node: int) -> float:
+    rows = tally.counts[node].sum()
+    return float(np.sqrt(impurity(tally.totals[node], Criterion.VARIANCE) * rows / (rows - 1)))

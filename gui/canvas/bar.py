@@ -1,0 +1,171 @@
+"""The strip above the diagram: the legend and the tools."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import (
+    QFrame,
+    QHBoxLayout,
+    QLineEdit,
+    QMenu,
+    QPushButton,
+    QSizePolicy,
+    QSpinBox,
+    QToolButton,
+    QWidget,
+)
+
+from engine.data.formatting import counted
+from gui.canvas.diagram import Diagram
+from gui.canvas.drafting import Drafts
+from gui.canvas.inks import Inks
+from gui.canvas.legend import Entry, Legend, legend_entries
+from gui.canvas.surfaces import QtSurface
+from gui.theme import THEME, icon
+from gui.widgets.text import label, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+FOLD_ACTIONS = ("unfold_all", "fold_to_fit")
+LOOK_ACTIONS = ("left_to_right", "full_cards", "held_out_on_cards", "overview_map")
+_NARROW = 640
+
+
+class LegendStrip(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.setAccessibleName("Legend")
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._shown: tuple[Drafts, list[Entry], Inks] | None = None
+
+    def show_tree(self, drafts: Drafts, inks: Inks) -> None:
+        entries = legend_entries(drafts)
+        self._shown = drafts, entries, inks
+        listed = f"{entries[0].text}: {', '.join(entry.text for entry in entries[1:])}"
+        self.setAccessibleDescription(listed)
+        key = drafts.cards.key()
+        self.setToolTip(tooltip(f"{listed}\n\n{key}" if drafts.tree.schema.classes else key))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._shown is not None:
+            drafts, entries, inks = self._shown
+            legend = Legend(drafts, entries, self.width() - 6, one_line=True)
+            with QPainter(self) as painter:
+                top = (self.height() - legend.height) / 2
+                legend.draw(QtSurface(painter, drafts.lettering), 0, top, inks)
+
+
+class Bar(QWidget):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self.legend = LegendStrip()
+        self.unfold = QToolButton()
+        self.unfold.setObjectName("unfold_button")
+        self.unfold.clicked.connect(window.action("unfold_all").trigger)
+        self.refold = _button(window.action("fold_to_fit"))
+        self.refold.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        self.found = label(tone="muted")
+        self.search = QLineEdit(placeholderText="Find", clearButtonEnabled=True)
+        self.search.setObjectName("find_node_field")
+        self.search.setAccessibleName("Find a node")
+        self.search.setToolTip(
+            tooltip(
+                "A column, level, cut, class, name, note or node number. Enter goes to the next."
+            )
+        )
+        self.search.setFixedWidth(104)
+        self.levels = QSpinBox(prefix="Depth ")
+        self.levels.setSpecialValueText("Any depth")
+        self.levels.setKeyboardTracking(False)
+        self.levels.setObjectName("depth_limit")
+        self.levels.setAccessibleName("Levels shown")
+        self.levels.setToolTip(
+            tooltip("How many levels are shown. The tree itself is not changed.")
+        )
+        self.levels.setFixedWidth(102)
+        self.more = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.more.setAccessibleName("How the tree is shown")
+        self.more.setToolTip(tooltip("How the tree is shown"))
+        self.more.setStyleSheet("QToolButton::menu-indicator { image: none; }")
+        self.more.setIconSize(QSize(16, 16))
+        menu = QMenu(self.more)
+        for names in (LOOK_ACTIONS, FOLD_ACTIONS):
+            menu.addSeparator()
+            menu.addActions([window.action(name) for name in names])
+        self.more.setMenu(menu)
+        self._zooms = [_button(window.action(name)) for name in ("zoom_out", "zoom_in")]
+        row = QHBoxLayout(self)
+        row.setContentsMargins(8, 2, 2, 0)
+        row.setSpacing(3)
+        row.addWidget(self.legend, 1)
+        for widget in (
+            self.unfold,
+            self.refold,
+            self.found,
+            self.search,
+            self.levels,
+            *self._zooms,
+        ):
+            row.addWidget(widget)
+        row.addWidget(_button(window.action("fit_tree")))
+        row.addWidget(self.more)
+        self.setMinimumWidth(200)
+        self.found.hide()
+        self._restyle()
+        THEME.changed.connect(self._restyle)
+
+    def show_diagram(self, diagram: Diagram, depth_limit: int | None, crowded: bool) -> None:
+        structure = diagram.tree.structure
+        hidden = structure.leaf_count - int(structure.is_leaf[diagram.nodes].sum())
+        self.unfold.setText(f"Show all {structure.leaf_count:,} leaves")
+        self.unfold.setToolTip(tooltip(f"{counted(hidden, 'leaf is', 'leaves are')} folded away"))
+        self.unfold.setVisible(hidden > 0)
+        self.refold.setVisible(not hidden and crowded)
+        self.levels.blockSignals(True)
+        self.levels.setMaximum(max(int(structure.depth.max()), depth_limit or 0))
+        self.levels.setValue(depth_limit or 0)
+        self.levels.blockSignals(False)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        for widget in (self.levels, *self._zooms):
+            widget.setVisible(self.width() >= _NARROW)
+
+    def _restyle(self) -> None:
+        self.more.setIcon(icon("mdi6.tune-variant"))
+        for link in (self.unfold, self.refold):
+            link.setStyleSheet(f"QToolButton {{ color: {THEME.colours.accent}; }}")
+
+
+class Notice(QFrame):
+    """Says that the canvas shows something passing, with the way back."""
+
+    def __init__(self, name: str, way_back: str) -> None:
+        super().__init__()
+        self.setObjectName("banner")
+        self.message = label()
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.button = QPushButton(way_back)
+        self.button.setObjectName(name)
+        self.button.setStyleSheet("QPushButton { padding: 1px 10px; }")
+        row = QHBoxLayout(self)
+        row.setContentsMargins(8, 2, 3, 2)
+        row.addWidget(self.message, 1)
+        row.addWidget(self.button)
+        self.hide()
+
+    def say(self, text: str) -> None:
+        self.message.setText(text)
+        self.setVisible(bool(text))
+
+
+def _button(action: QAction) -> QToolButton:
+    button = QToolButton()
+    button.setDefaultAction(action)
+    button.setIconSize(QSize(16, 16))
+    button.setAccessibleName(action.iconText())
+    return button

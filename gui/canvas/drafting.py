@@ -1,0 +1,77 @@
+"""Cards and labels of one tree, measured."""
+
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.trees.cards import Cards
+from engine.trees.wording import branch_text
+from gui.canvas.faces import Face, face_of
+from gui.canvas.inks import shades_of
+from gui.canvas.lettering import Block, Lettering, Style
+
+LABEL_WIDTH = 108
+_MOST_SAMPLES = 80
+
+
+class Drafts:
+    """Each node's face and label are made when first needed. Use it from its Lettering's thread."""
+
+    def __init__(self, cards: Cards, lettering: Lettering, most_levels: int) -> None:
+        self.cards, self.tree, self.lettering = cards, cards.tree, lettering
+        self._most_levels = most_levels
+        self._faces: dict[int, Face] = {}
+        self._labels: dict[int, Block] = {0: Block((), Style.LABEL, 0)}
+
+    @cached_property
+    def shades(self) -> Ints:
+        return shades_of(self.cards)
+
+    def face(self, node: int) -> Face:
+        if node not in self._faces:
+            self._faces[node] = face_of(self.cards.card(node), self.lettering)
+        return self._faces[node]
+
+    def label(self, node: int) -> Block:
+        if node not in self._labels:
+            text = branch_text(self.tree.structure, node, self.tree.schema, self._most_levels)
+            self._labels[node] = self.lettering.balanced(text, Style.LABEL, LABEL_WIDTH)
+        return self._labels[node]
+
+    def label_within(self, node: int, width: float, height: float) -> Block:
+        """The label, rewrapped or cut short if it exceeds an estimated size."""
+        label = self.label(node)
+        if label.width <= width and label.height <= height:
+            return label
+        lines = self.lettering.wrapped("".join(label.lines), label.style, width).lines
+        last = int(height // label.style.height) - 1
+        ending = self.lettering.elided("".join(lines[last:]), label.style, width)
+        return Block((*lines[:last], ending) if ending else lines, label.style, width)
+
+    def measured(self, nodes: Ints) -> Floats:
+        """A row per node: the card's width and height, and the label's."""
+        pairs = ((self.face(node), self.label(node)) for node in nodes.tolist())
+        return np.array([(a.width, a.height, b.width, b.height) for a, b in pairs], float)
+
+    def estimated(self, nodes: Ints) -> Floats:
+        """As `measured`, with room to spare, from one node per class and one per tested column."""
+        structure, schema = self.tree.structure, self.tree.schema
+        sizes = np.empty((len(nodes), 4))
+        shades = self.shades[nodes]
+        firsts = nodes[np.unique(shades, return_index=True)[1]]
+        if schema.classes:
+            firsts = np.array(sorted(firsts, key=lambda at: -len(schema.classes[self.shades[at]])))
+        sampled = self.measured(np.append(firsts[:_MOST_SAMPLES], nodes[0]))
+        sizes[:, :2] = sampled[:, :2].max(axis=0) + np.array([10, 0])
+        columns = structure.nodes["column"][structure.parent[nodes]]
+        tested, first, kind = np.unique(columns[1:], return_index=True, return_inverse=True)
+        labels = np.full((len(tested), 2), (1.5 * LABEL_WIDTH, 4.0 * Style.LABEL.height))
+        for at, column in enumerate(tested[:_MOST_SAMPLES].tolist()):
+            label = self.label(int(nodes[1 + first[at]]))
+            lines = max(len(label.lines) + 1, 4 if schema.specs[column].kind.has_levels else 2)
+            labels[at] = max(label.width + 10, LABEL_WIDTH), lines * Style.LABEL.height
+        sizes[0, 2:], sizes[1:, 2:] = 0, labels[kind]
+        if len(marked := np.flatnonzero(structure.hand_work[nodes])):
+            sizes[marked] = self.measured(nodes[marked])
+        return sizes

@@ -1,0 +1,101 @@
+"""What the colours and marks mean."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.trees.cards import Sign
+from gui.canvas.drafting import Drafts
+from gui.canvas.inks import RAMP_STEPS, Inks
+from gui.canvas.lettering import Block, Style
+from gui.canvas.signs import draw_sign
+from gui.canvas.surfaces import Box, Surface
+
+_MOST_CLASSES = 60
+_SYMBOL = 14
+_RAMP_STEP = 4
+_SPACE = 12
+_LINE_SPACE = 4
+
+
+class Entry(NamedTuple):
+    text: str
+    # A class position, a sign, or the steps of the ramp of means.
+    symbol: int | Sign | range | None = None
+    style: Style = Style.LABEL
+
+    @property
+    def indent(self) -> float:
+        if isinstance(self.symbol, range):
+            return _RAMP_STEP * len(self.symbol) + _SPACE / 2
+        return 0 if self.symbol is None else _SYMBOL
+
+
+def legend_entries(drafts: Drafts) -> list[Entry]:
+    cards, schema = drafts.cards, drafts.tree.schema
+    target = schema.specs[schema.target].name
+    if schema.classes:
+        listed = np.arange(len(schema.classes))
+        if len(listed) > _MOST_CLASSES:
+            listed = np.sort(
+                np.argsort(-drafts.tree.tally.counts[0], kind="stable")[:_MOST_CLASSES]
+            )
+        entries = [Entry(target, style=Style.HEADING)]
+        entries += [Entry(schema.classes[at], at) for at in listed.tolist()]
+        if unlisted := len(schema.classes) - len(listed):
+            entries.append(Entry(f"and {unlisted:,} rarer classes"))
+    else:
+        low, high = map(cards.number, cards.mean_range)
+        entries = [
+            Entry(f"mean {target}", style=Style.HEADING),
+            Entry(low),
+            Entry(high, range(RAMP_STEPS + 1)),
+        ]
+    marked = np.flatnonzero(drafts.tree.structure.hand_work).tolist()
+    signs = {sign for node in marked for sign in cards.signs(node)}
+    return entries + [Entry(sign.value, sign, Style.SMALL) for sign in Sign if sign in signs]
+
+
+class Legend:
+    """Entries flowed into lines of a given width. With `one_line`, those that fit."""
+
+    def __init__(
+        self, drafts: Drafts, entries: list[Entry], width: float, one_line: bool = False
+    ) -> None:
+        lettering = drafts.lettering
+        self._placed: list[tuple[float, float, Entry, Block]] = []
+        self.width = self.height = x = y = 0.0
+        for at, entry in enumerate(entries):
+            text = entry.text
+            if one_line:
+                text = lettering.elided(text, entry.style, width / 2.5)
+            block = lettering.wrapped(text, entry.style, max(width - entry.indent, 40))
+            x -= _SPACE / 2 if isinstance(entry.symbol, range) else 0
+            spare = 24 if one_line and at < len(entries) - 1 else 0
+            full = x > 0 and x + entry.indent + block.width + spare > width
+            if full and one_line:
+                entry = Entry(f"+{len(entries) - at}")
+                block = lettering.wrapped(entry.text, Style.SMALL, 100)
+            elif full:
+                x, y = 0, self.height + _LINE_SPACE
+            self._placed.append((x, y, entry, block))
+            x += entry.indent + block.width + _SPACE
+            self.width = max(self.width, x - _SPACE)
+            self.height = max(self.height, y + block.height)
+            if full and one_line:
+                break
+
+    def draw(self, surface: Surface, left: float, top: float, inks: Inks) -> None:
+        for across, down, entry, block in self._placed:
+            x, y, symbol = left + across, top + down, entry.symbol
+            if isinstance(symbol, Sign):
+                draw_sign(surface, symbol, x, y + 2, inks.colours.accent)
+            elif isinstance(symbol, range):
+                for step in symbol:
+                    part = Box(x + step * _RAMP_STEP, y + 3, _RAMP_STEP + 0.8, 9)
+                    surface.box(part, 0, inks.strong(step))
+            elif symbol is not None:
+                surface.box(Box(x, y + 2.5, 10, 10), 2.5, inks.strong(symbol))
+            tone = inks.colours.muted if block.style is Style.SMALL else inks.colours.text
+            lowered = Style.HEADING.baseline - block.style.baseline
+            surface.text(x + entry.indent, y + lowered - 0.5, block, tone)

@@ -1,0 +1,102 @@
+"""Fonts, and measuring and wrapping text in them. Sizes are the diagram's pixels."""
+
+import re
+from enum import Enum
+from functools import lru_cache
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextOption
+
+# Line ends and tabs become spaces. The other controls are not allowed in XML.
+_SPACES = re.compile("[\t-\r\x85\u2028\u2029]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_BREAK = "\u200b"
+
+
+class Style(Enum):
+    """(size, bold, line height)"""
+
+    TITLE = (17, True, 25)
+    GLANCE = (19, True, 24)
+    HEADING = (12, True, 15)
+    LABEL = (12, False, 14)
+    SMALL = (11, False, 13)
+
+    def __init__(self, size: int, bold: bool, height: int) -> None:
+        self.size, self.bold, self.height = size, bold, height
+        self.baseline = height / 2 + 0.36 * size
+
+
+class Block(NamedTuple):
+    """Wrapped text. The lines, joined, are the whole text."""
+
+    lines: tuple[str, ...]
+    style: Style
+    width: float
+
+    @property
+    def height(self) -> float:
+        return len(self.lines) * self.style.height
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", _SPACES.sub(" ", text))
+
+
+class Lettering:
+    """Use one from a single thread."""
+
+    def __init__(self) -> None:
+        self.fonts = {style: _font(style) for style in Style}
+        self.family = QFontInfo(self.fonts[Style.LABEL]).family()
+        self._metrics = {style: QFontMetricsF(font) for style, font in self.fonts.items()}
+        self.width = lru_cache(20_000)(self._width)
+        self.wrapped = lru_cache(5_000)(self._wrapped)
+
+    def elided(self, text: str, style: Style, width: float) -> str:
+        return self._metrics[style].elidedText(printable(text), Qt.TextElideMode.ElideRight, width)
+
+    def balanced(self, text: str, style: Style, usual: float) -> Block:
+        """About `usual` wide, but wider rather than tall, and rather than cut inside a word."""
+        whole = self.width(printable(text), style)
+        if whole <= usual:
+            return Block((printable(text),), style, whole)
+        longest = max(self.width(word, style) for word in re.split(r"[\s_]", printable(text)))
+        limit = max(usual, min(longest + 8, 200), min(whole / 2.5, 210), 7 * whole**0.5)
+        return self.wrapped(text, style, limit)
+
+    def _width(self, text: str, style: Style) -> float:
+        return self._metrics[style].horizontalAdvance(text)
+
+    def _wrapped(self, text: str, style: Style, limit: float) -> Block:
+        text = printable(text)
+        if (whole := self.width(text, style)) <= limit:
+            return Block((text,), style, whole)
+        # Lines may break after an underscore, but not between a comparison and its number.
+        plain = text.replace(_BREAK, "")
+        marked = re.sub(r"(?<=[≤≥<>≠]) (?=[-\d])", "\xa0", plain.replace("_", f"_{_BREAK}"))
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout = QTextLayout(marked, self.fonts[style])
+        layout.setTextOption(option)
+        layout.beginLayout()
+        units, lines, taken = marked.encode("utf-16-le"), [], 0
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(limit)
+            part = units[2 * line.textStart() : 2 * (line.textStart() + line.textLength())]
+            length = len(part.decode("utf-16-le").replace(_BREAK, ""))
+            lines.append(plain[taken : taken + length])
+            taken += length
+        layout.endLayout()
+        return Block(tuple(lines), style, max(self.width(each.rstrip(), style) for each in lines))
+
+
+def _font(style: Style) -> QFont:
+    font = QFont()
+    font.setPixelSize(style.size)
+    font.setWeight(QFont.Weight.DemiBold if style.bold else QFont.Weight.Normal)
+    # Unhinted text has the same width at every zoom and on every device.
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font

@@ -1,0 +1,64 @@
+"""The small map of the whole diagram, which shows and moves the view."""
+
+from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtWidgets import QWidget
+
+from gui.canvas.camera import Camera
+from gui.canvas.diagram import Diagram
+from gui.canvas.far import draw_far
+from gui.canvas.inks import Inks
+
+
+class Overview(QWidget):
+    # A point of the diagram, as (x, y).
+    pointed = Signal(object)
+
+    def __init__(self, followed: Camera, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setAccessibleName("Overview map")
+        self.setFixedSize(148, 84)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._followed = followed
+        self._camera = Camera(size=(self.width(), self.height()))
+        self._shown: tuple[Diagram, Inks] | None = None
+        self._picture: QPixmap | None = None
+
+    def show_diagram(self, diagram: Diagram, inks: Inks) -> None:
+        self._shown, self._picture = (diagram, inks), None
+        self._camera.bounds = diagram.bounds
+        self._camera.fit()
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self._shown is None:
+            return
+        diagram, inks = self._shown
+        if self._picture is None:
+            self._picture = QPixmap(self.size() * self.devicePixelRatio())
+            self._picture.setDevicePixelRatio(self.devicePixelRatio())
+            self._picture.fill(Qt.GlobalColor.transparent)
+            with QPainter(self._picture) as painter:
+                draw_far(painter, diagram, self._camera, inks)
+        frame = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
+        seen = QRectF(*self._camera.to_screen(self._followed.area).grown(1))
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(QColor(inks.colours.border))
+            painter.setBrush(QColor(inks.colours.raised))
+            painter.drawRoundedRect(frame, 5, 5)
+            painter.drawPixmap(0, 0, self._picture)
+            accent = QColor(inks.colours.accent)
+            painter.setPen(accent)
+            accent.setAlpha(30)
+            painter.setBrush(accent)
+            painter.drawRoundedRect(seen.intersected(frame.adjusted(1, 1, -1, -1)), 2, 2)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.pointed.emit(self._camera.to_diagram(event.position().x(), event.position().y()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.mousePressEvent(event)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        event.accept()

@@ -1,0 +1,103 @@
+"""Sending the diagram from the window to a file, the clipboard or a printer, in the background."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import QMimeData
+from PySide6.QtGui import QGuiApplication, QImage, QPageLayout
+from PySide6.QtPrintSupport import QPrinter
+
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.trees.cards import Checks, check_nodes
+from engine.trees.tree import Tree
+from gui.canvas.export import Pages, write_diagram
+from gui.canvas.options import DiagramOptions
+from gui.canvas.settings import read_settings
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+@dataclass(frozen=True)
+class Order:
+    """All that a worker needs to draw the diagram."""
+
+    project: Project
+    tree: Tree
+    options: DiagramOptions
+    held_out: bool
+
+    def checks(self) -> Checks | None:
+        rows = self.project.partition.test
+        wanted = self.held_out and len(rows)
+        return check_nodes(self.tree, self.project.problem, rows) if wanted else None
+
+    def pages(self, progress: Progress) -> Pages:
+        return Pages(self.tree, self.options, progress, self.checks())
+
+
+def order_as_shown(window: Window) -> Order:
+    project, tree = window.document.project, window.document.tree
+    assert project is not None and tree is not None
+    settings = read_settings(window.document.view)
+    options = DiagramOptions(
+        folded=window.show_panel("canvas").canvas.arranger.folded_ids(),
+        full_cards=settings.full_cards,
+        direction=settings.direction,
+    )
+    return Order(project, tree, options, settings.held_out)
+
+
+def save(window: Window, order: Order, path: Path) -> None:
+    window.jobs.start(
+        ("diagram", path),
+        lambda progress: write_diagram(order.tree, path, order.options, progress, order.checks()),
+        lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
+        label="Exporting the diagram",
+    )
+
+
+def copy(window: Window, order: Order) -> None:
+    def draw(progress: Progress) -> tuple[QImage, str]:
+        pages = order.pages(progress)
+        return pages.image(), pages.svg()
+
+    def offer(drawn: tuple[QImage, str]) -> None:
+        data = QMimeData()
+        data.setImageData(drawn[0])
+        data.setData("image/svg+xml", drawn[1].encode())
+        QGuiApplication.clipboard().setMimeData(data)
+        window.statusBar().showMessage("Copied the diagram", 4000)
+
+    window.jobs.start("copy diagram", draw, offer, label="Copying the diagram")
+
+
+def copy_as_shown(window: Window) -> None:
+    copy(window, order_as_shown(window))
+
+
+def send_to_printer(window: Window, order: Order, printer: QPrinter) -> None:
+    """On the paper that the printer has, whatever the order says."""
+    printer.setFullPage(True)
+    paper = printer.pageLayout().fullRect(QPageLayout.Unit.Point)
+    numbers = range(printer.fromPage() - 1, printer.toPage()) if printer.fromPage() else None
+    # Paper is white already.
+    options = msgspec.structs.replace(order.options, transparent=True)
+
+    def work(progress: Progress) -> None:
+        pages = Pages(
+            order.tree, options, progress, order.checks(), (paper.width(), paper.height())
+        )
+        pages.paint_pages(printer, numbers=numbers)
+
+    window.jobs.start(
+        "print diagram",
+        work,
+        lambda _: window.statusBar().showMessage("Sent the diagram to the printer", 6000),
+        label="Printing the diagram",
+    )

@@ -1,0 +1,242 @@
+"""The diagram with its tools, following the selection, the search and the record."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
+
+from engine.arrays import Ints
+from engine.trees.card_search import find_nodes
+from engine.trees.cards import Checks, check_nodes
+from engine.trees.tree import Tree
+from gui.actions import Menu
+from gui.canvas.arranger import Arranger
+from gui.canvas.bar import FOLD_ACTIONS, LOOK_ACTIONS, Bar, Notice
+from gui.canvas.camera import READABLE
+from gui.canvas.view import TreeView
+from gui.document import Document
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+# A record's path lights up at this many milliseconds a test, and faster if it is long.
+_STEP_TIME = 110
+_MOST_STEPS = 8
+
+
+class TreeCanvas(QWidget):
+    """The diagram with its tools, for as long as the document has a tree."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window, self._document = window, window.document
+        self.view, self.bar = TreeView(), Bar(window)
+        self.arranger = Arranger(window.document, self.view)
+        self.preview_notice = Notice("leave_preview", "Back to my tree")
+        self.path_notice = Notice("clear_path", "Clear")
+        self.checks: Checks | None = None
+        self._checked: tuple[Tree, object] | None = None
+        self._found: Ints = np.empty(0, np.int64)
+        self._path: list[int] = []
+        self._lit_count = 0
+        self._lighting = QTimer(self, interval=_STEP_TIME)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addWidget(self.bar)
+        column.addWidget(self.view, 1)
+        column.addWidget(self.preview_notice)
+        column.addWidget(self.path_notice)
+        self.setFocusProxy(self.view)
+        self._connect(window.document)
+
+    def refresh(self) -> None:
+        project, tree = self._document.project, self._document.tree
+        if project is None or tree is None:
+            self.arranger.clear()
+            return
+        held_out = project.partition.test
+        compared = self.arranger.settings.held_out and len(held_out) > 0
+        if self._checked != (wanted := (tree, project.partition) if compared else None):
+            self._checked, self.checks = wanted, None
+            self._document.jobs.drop(self)
+            if compared:
+                self._document.jobs.start(
+                    self, lambda _: check_nodes(tree, project.problem, held_out), self._show_checks
+                )
+        preview = f"Preview of a tree with {tree.summary()}. Your own tree is unchanged."
+        self.preview_notice.say(preview if self._document.preview else "")
+        self._found = find_nodes(tree, self.bar.search.text())
+        self.view.wants_overview = self.arranger.settings.overview
+        self.arranger.show_tree(tree, compared, self.checks)
+
+    def change(self, **changes: Any) -> None:
+        self.arranger.change(**changes)
+        self.refresh()
+
+    def fold_selected(self, wholly: bool) -> None:
+        self.arranger.toggle_fold(self._document.node or 0, wholly)
+
+    def start_search(self) -> None:
+        self.bar.search.setFocus()
+        self.bar.search.selectAll()
+
+    def catch_up(self) -> None:
+        """Go to what was picked in other tabs while this one was hidden."""
+        self._show_selection()
+        self._light_path()
+
+    def _connect(self, document: Document) -> None:
+        view, search = self.view, self.bar.search
+        document.opened.connect(self._reopen)
+        document.node_selected.connect(self._show_selection)
+        document.record_changed.connect(self._light_path)
+        self.arranger.arranged.connect(self._show_arrangement)
+        view.picked.connect(self._pick)
+        view.activated.connect(self._activate)
+        view.fold_toggled.connect(self.arranger.toggle_fold)
+        view.menu_wanted.connect(self._show_menu)
+        view.escaped.connect(self._escape)
+        self.preview_notice.button.clicked.connect(lambda: document.show_preview(None))
+        self.path_notice.button.clicked.connect(lambda: document.light_path_to(None))
+        self._lighting.timeout.connect(self._light_next)
+        self.bar.levels.valueChanged.connect(lambda depth: self.arranger.limit_depth(depth or None))
+        search.textChanged.connect(self._search)
+        search.returnPressed.connect(lambda: self._next_found(1))
+        for keys, call in (
+            ("Shift+Return", lambda: self._next_found(-1)),
+            ("Esc", self._end_search),
+        ):
+            QShortcut(QKeySequence(keys), search, call, context=Qt.ShortcutContext.WidgetShortcut)
+
+    @property
+    def _current(self) -> Tree | None:
+        """The document's tree, if it is also the one in sight."""
+        diagram = self.view.diagram
+        showing = self.isVisible() and diagram is not None and diagram.tree is self._document.tree
+        return self._document.tree if showing else None
+
+    def _reopen(self) -> None:
+        self.arranger.reopen()
+        self.bar.search.clear()
+
+    def _show_checks(self, checks: Checks) -> None:
+        self.checks = checks
+        if self._current is not None:
+            self.refresh()
+
+    def _show_arrangement(self) -> None:
+        if (diagram := self.view.diagram) is None:
+            return
+        crowded = self.view.camera.fitting_zoom < READABLE
+        self.bar.show_diagram(diagram, self.arranger.settings.depth_limit, crowded)
+        self.bar.legend.show_tree(diagram.drafts, self.view.inks)
+        self._trace_record()
+        self._highlight()
+
+    def _highlight(self) -> None:
+        diagram, highlights = self.view.diagram, self.view.highlights
+        if diagram is None or diagram.tree is not self._document.tree:
+            return
+        node = self._document.node
+        highlights.selected = None if node is None else diagram.standing_for(node)
+        highlights.found = np.unique(np.searchsorted(diagram.nodes, self._found, "right") - 1)
+        lit = self._path[: self._lit_count] if self._lighting.isActive() else self._path
+        highlights.lit = diagram.lineage(diagram.standing_for(lit[-1])) if lit else []
+        rank = np.flatnonzero(self._found == node)
+        total = f"{len(self._found):,}"
+        self.bar.found.setText(f"{rank[0] + 1:,} of {total}" if len(rank) else f"{total} found")
+        self.bar.found.setVisible(bool(self.bar.search.text().strip()))
+        if node is not None:
+            self.view.setAccessibleDescription(diagram.drafts.cards.description(node))
+        self.view.update()
+
+    def _show_selection(self) -> None:
+        if self._current is not None and (node := self._document.node) is not None:
+            self.arranger.show_node(node)
+        self._highlight()
+
+    def _pick(self, node: int) -> None:
+        if (tree := self._current) is not None:
+            self._document.select_node(int(tree.structure.ids[node]))
+            self._show_selection()
+
+    def _activate(self, node: int) -> None:
+        diagram = self.view.diagram
+        if diagram is not None and diagram.is_folded[diagram.standing_for(node)]:
+            self.arranger.toggle_fold(node)
+        else:
+            self._window.action("edit_test").trigger()
+
+    def _escape(self) -> None:
+        if self._document.preview is not None:
+            self._document.show_preview(None)
+        elif self._path:
+            self._document.light_path_to(None)
+        else:
+            self.bar.search.clear()
+
+    def _show_menu(self, where: QPoint, for_node: bool) -> None:
+        menu, groups = QMenu(self), [("export_diagram", "copy_diagram")]
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        if for_node:
+            menu.addActions(self._window.menus[Menu.NODE].actions())
+        for names in (
+            [("fold_node", "unfold_below")]
+            if for_node
+            else [("fit_tree", "actual_size"), FOLD_ACTIONS, LOOK_ACTIONS, *groups]
+        ):
+            menu.addSeparator()
+            menu.addActions([self._window.action(name) for name in names])
+        menu.popup(where)
+
+    def _trace_record(self) -> None:
+        document, tree = self._document, self._document.tree
+        leaf = None
+        if tree is not None and document.preview is None and document.record_leaf_id is not None:
+            leaf = tree.structure.find(document.record_leaf_id)
+        self._path = [] if tree is None or leaf is None else tree.structure.path(leaf)
+        text = ""
+        if leaf is not None and self.arranger.drafts is not None:
+            heading = self.arranger.drafts.cards.card(leaf).heading
+            text = f"The record's path ends at node {document.record_leaf_id}: {heading}"
+        self.path_notice.say(text)
+
+    def _light_path(self) -> None:
+        if self._current is None:
+            return
+        before = set(self._path)
+        self._trace_record()
+        if self._path:
+            # The part shared with the last record's path stays lit.
+            self._lit_count = max(len(before.intersection(self._path)), 1)
+            self._lighting.start()
+            self.arranger.show_node(self._path[-1])
+        self._highlight()
+
+    def _light_next(self) -> None:
+        self._lit_count += 1 + len(self._path) // _MOST_STEPS
+        if self._lit_count >= len(self._path):
+            self._lighting.stop()
+        self._highlight()
+
+    def _search(self, text: str) -> None:
+        if (tree := self._document.tree) is not None:
+            self._found = find_nodes(tree, text)
+            self._highlight()
+
+    def _next_found(self, step: int) -> None:
+        if not len(self._found):
+            return
+        at = np.searchsorted(self._found, self._document.node or 0, "right" if step > 0 else "left")
+        node = int(self._found[(at - (step < 0)) % len(self._found)])
+        self._pick(node)
+        self.arranger.show_node(node, readable=True)
+
+    def _end_search(self) -> None:
+        self.bar.search.clear()
+        self.view.setFocus()
