@@ -6,9 +6,11 @@ codes into its distinct texts, to be judged when all of it is known.
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,8 +21,15 @@ from engine.arrays import Array, Floats
 from engine.data.date_text import within_calendar
 from engine.data.formats.source import Block, Source
 from engine.data.limits import check_memory, check_shape
-from engine.data.markers import marker_mask
-from engine.data.number_text import code_mask, mark_of, parse_numbers, units_in
+from engine.data.markers import is_marker, marker_mask
+from engine.data.number_text import (
+    code_mask,
+    is_number,
+    mark_of,
+    parse_numbers,
+    plain_numbers,
+    units_in,
+)
 from engine.data.texts import (
     Texts,
     as_numpy,
@@ -34,6 +43,8 @@ from engine.data.texts import (
 )
 from engine.progress import Progress
 from engine.threads import parallel_map
+
+_BLOCKS_AHEAD = 4
 
 
 @dataclass
@@ -52,6 +63,7 @@ class Cells:
     codes: Array
     texts: Texts
 
+    @cached_property
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.texts))
 
@@ -80,10 +92,7 @@ class _Collector:
             if self.failed:
                 return
         if values is None:
-            encoded = as_texts(array).dictionary_encode()
-            values = as_numpy(encoded.indices, np.int32) + self.text_count
-            self.texts.append(trimmed(encoded.dictionary))
-            self.text_count += len(encoded.dictionary)
+            values = self._codes(as_texts(array))
         end = self.rows + len(values)
         if end > len(self.stored):
             # Pages that are never written cost no memory, so the estimate can be generous.
@@ -92,6 +101,17 @@ class _Collector:
             self.stored = larger
         self.stored[self.rows : end] = values
         self.rows = end
+
+    def _codes(self, texts: Texts) -> Array:
+        # Looking for repeats is wasted on a column of ids or moments.
+        if self.text_count > 0.9 * self.rows > 10_000:
+            codes = np.arange(len(texts), dtype=np.int32)
+        else:
+            encoded = texts.dictionary_encode()
+            codes, texts = as_numpy(encoded.indices, np.int32), encoded.dictionary
+        self.texts.append(trimmed(texts))
+        self.text_count += len(texts)
+        return codes + (self.text_count - len(texts))
 
     def result(self) -> Numbers | Cells:
         self.stored.resize(self.rows, refcheck=False)
@@ -112,17 +132,23 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
         values = _floats(array)
         too_long = pa.types.is_integer(kind) and (np.abs(values) >= 2.0**53).any()
         return None if too_long else values
-    texts = trimmed(as_texts(array))
+    texts = as_texts(array)
+    if (plain := plain_numbers(texts, seen.mark)) is not None:
+        return plain
+    if not _might_be_numbers(texts):
+        return None
     if seen.mark is None and (holds(texts, ".") or holds(texts, ",")):
-        proofs = (mark_of(text) for text in _with_separators(texts))
-        seen.mark = next(filter(None, proofs), None)
+        seen.mark = next(filter(None, map(mark_of, _with_separators(texts))), None)
         if seen.mark is None:
             return None
+        return _as_numbers(texts, seen)
+    texts = trimmed(texts)
     values = parse_numbers(texts, seen.mark or ".")
     others = np.isnan(values) & ~blank(texts)
     if others.any():
         words = pc.unique(pick(texts, others))
-        if not marker_mask(words).all():
+        # With no number beside them, None and NA may be levels.
+        if np.isnan(values).all() or not marker_mask(words).all():
             return None
         seen.markers.update(words.to_pylist())
     if code_mask(texts, values).any():
@@ -131,9 +157,14 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
     return values
 
 
+def _might_be_numbers(texts: Texts) -> bool:
+    first = map(str.strip, texts.slice(0, 3).to_pylist())
+    return all(not text or is_number(text) or is_marker(text) for text in first)
+
+
 def _with_separators(texts: Texts) -> Iterator[str]:
-    yield from texts.slice(0, 20).to_pylist()
-    yield from pick(texts, matches(texts, r"[.,]\d")).slice(0, 300).to_pylist()
+    yield from map(str.strip, texts.slice(0, 10).to_pylist())
+    yield from map(str.strip, pick(texts, matches(texts, r"[.,]\d")).slice(0, 300).to_pylist())
 
 
 def _floats(array: Any) -> Floats:
@@ -146,12 +177,15 @@ def _floats(array: Any) -> Floats:
 
 
 def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Parse the next block while this one is converted."""
-    with ThreadPoolExecutor(1, "treewright-reader") as reader:
-        coming = reader.submit(next, blocks, None)
-        while (block := coming.result()) is not None:
-            coming = reader.submit(next, blocks, None)
+    """Parse the next blocks while this one is converted."""
+    reader = ThreadPoolExecutor(1, "treewright-reader")
+    try:
+        coming = deque(reader.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
+        while (block := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, blocks, None))
             yield block
+    finally:
+        reader.shutdown(cancel_futures=True)
 
 
 def collect(

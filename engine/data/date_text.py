@@ -29,7 +29,7 @@ _MONTH_NAMES = (
     "november novembre novembro noviembre",
     "december dicembre dezembro dezember diciembre décembre",
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -111,7 +111,7 @@ def _part_number(name: str, text: str) -> float:
     if name == "half":
         return 12 * (text.lower() == "pm")
     if text.isalpha():
-        return _MONTHS.get(text.lower(), 0)
+        return MONTHS.get(text.lower(), 0)
     number = float(text.replace(",", "."))
     return number + (1900 if number >= 69 else 2000) if (name, len(text)) == ("year", 2) else number
 

@@ -24,7 +24,7 @@ from engine.data.interpreting import (
     read_dates,
     read_numbers,
 )
-from engine.data.levels import other_spellings, sorted_levels
+from engine.data.levels import MOST_LEVELS_TIDIED, other_spellings, sorted_levels
 from engine.data.markers import NEVER_LEVELS, is_marker
 from engine.data.naming import listed, quoted
 from engine.data.number_text import code_mask, is_number, units_in
@@ -44,10 +44,11 @@ def _mostly_values(reading: Reading[Any]) -> bool:
     values = next(iter(reading.values.values()))
     if reading.proven is not None:
         values = reading.values[reading.proven]
-    counts, read = reading.cells.counts(), ~np.isnan(values)
+    read = ~np.isnan(values)
+    if not reading.unread.any():
+        return bool(read.any())
+    counts = reading.cells.counts
     good, strays = int(counts[read].sum()), int(counts[reading.unread].sum())
-    if not strays:
-        return good > 0
     distinct = len(np.unique(values[read][:100_000]))
     words = len(pc.unique(pick(reading.cells.texts, reading.unread)))
     if strays == 1 and good >= 4:
@@ -85,7 +86,8 @@ class Inference:
             self._markers |= found.markers if not np.isnan(found.values).all() else set()
             return
         kind = self.options.kind_of(name) or declared.kind
-        if kind and kind.has_levels:
+        # Value labels become levels first, from which their codes can be had.
+        if declared.labels or (kind and kind.has_levels):
             return
         # A spread of the texts says whether parsing all of them is worth while.
         step = max(len(found.texts) // 60, 1)
@@ -116,7 +118,7 @@ class Inference:
         if _mostly_values(numbers):
             return True
         read = ~np.isnan(values)
-        if read.sum() > 20 and 2 * cells.counts()[read].sum() > len(cells.codes):
+        if read.sum() > 20 and 2 * cells.counts[read].sum() > len(cells.codes):
             row = int(np.argmax(numbers.unread[cells.codes]))
             self.notes.append(
                 f"{quoted(name)} was read as text: beside numbers it has many cells such as "
@@ -165,7 +167,8 @@ class Inference:
             if mark is None and not (plain and self.source.found.sheet is None):
                 raise number_question(name, reading, self.options)
             mark = mark or "."
-            if not self.options.decimal and not (mark == "." and "." in example):
+            expected = mark == "." and "." in example and self.source.found.delimiter != ";"
+            if not self.options.decimal and not expected:
                 self.notes.append(
                     f"{quoted(name)}: {quoted(example)} was read as {number_label(reading, mark)}, "
                     "going by the other columns."
@@ -198,7 +201,7 @@ class Inference:
             date_format=format_of(reading, day_first), missing=self._missing(name, reading.markers)
         )
         spec = ColumnSpec(name, Kind.DATE, has_time=has_time(seconds), text=text)
-        return Column(spec, seconds[reading.cells.codes])
+        return Column(spec, seconds.take(reading.cells.codes))
 
     def _level_markers(self, name: str, texts: Any) -> Mask:
         """Which of a text column's distinct texts stand for a missing value."""
@@ -217,13 +220,16 @@ class Inference:
         declared = self._declared(name)
         encoded = cells.texts.dictionary_encode()
         texts, distinct = encoded.dictionary, as_numpy(encoded.indices, np.int32)
-        counts = np.bincount(distinct, cells.counts(), len(texts))
         self.progress.check()
         marked = self._level_markers(name, texts)
         kept = np.flatnonzero(~marked & ~blank(texts))
-        words = texts.take(as_arrow(kept))
-        apart = self.options.keep_spellings or bool(declared.order)
-        merged = {} if apart else other_spellings(words, counts[kept])
+        words = texts if len(kept) == len(texts) else texts.take(as_arrow(kept))
+        apart = self.options.keep_spellings or declared.order or len(words) > MOST_LEVELS_TIDIED
+        merged = (
+            {}
+            if apart
+            else other_spellings(words, lambda: np.bincount(distinct, cells.counts)[kept])
+        )
         spellings = tuple((words[old].as_py(), words[new].as_py()) for old, new in merged.items())
         is_level = np.ones(len(kept), bool)
         is_level[list(merged)] = False
@@ -250,7 +256,9 @@ class Inference:
         missing = self._missing(name, pick(texts, marked).to_pylist())
         text = TextFormat(self._usual_mark() or ".", missing=missing, spellings=spellings + labels)
         kind = Kind.ORDINAL if declared.kind is Kind.ORDINAL else Kind.NOMINAL
-        return Column(ColumnSpec(name, kind, levels, text=text), level_of[distinct][cells.codes])
+        return Column(
+            ColumnSpec(name, kind, levels, text=text), level_of[distinct].take(cells.codes)
+        )
 
     def marker_notes(self) -> list[str]:
         return [

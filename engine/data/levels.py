@@ -5,18 +5,21 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 import pyarrow.compute as pc
 
 from engine.arrays import Array
+from engine.data.formatting import exact_number
 from engine.data.texts import Texts, as_arrow, as_numpy, bytes_of, pick, strings_of
 
 _SHORT_WORDS = frozenset({"no", "si", "sì", "sí", "ja", "ok", "on", "up", "sim", "dry"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"}, {"s", "n"}, {"j", "n"}, {"m", "w"})
 # Beyond this many levels nobody reads the list, and the plain order of bytes is far quicker.
 _MOST_SORTED_BY_EYE = 5_000
+# Beyond this many they are ids or free text, and stay as they come.
+MOST_LEVELS_TIDIED = 200_000
 
 
 def _plain(text: str) -> str:
@@ -57,7 +60,7 @@ def spelling_keys(texts: Sequence[str], all_lowered: Collection[str]) -> list[st
     return [word_key(text) or "\0" + _plain(text) for text in texts]
 
 
-def other_spellings(texts: Texts, counts: Array) -> dict[int, int]:
+def other_spellings(texts: Texts, count: Callable[[], Array]) -> dict[int, int]:
     """Among distinct texts: the position of each rarer spelling, with that of the commonest."""
     lowered = pc.utf8_lower(texts)
     if bytes_of(texts)[0].max(initial=0) >= 128:
@@ -73,11 +76,19 @@ def other_spellings(texts: Texts, counts: Array) -> dict[int, int]:
     members = defaultdict(list)
     for position, key in zip(np.flatnonzero(shared).tolist(), keys, strict=True):
         members[key].append(position)
-    merged = {}
+    merged, counts = {}, count()
     for positions in members.values():
         commonest = max(positions, key=lambda position: counts[position])
         merged.update({position: commonest for position in positions if position != commonest})
     return merged
+
+
+def are_plain_numbers(levels: Sequence[str]) -> bool:
+    """Whether the levels are numbers in their shortest form, so that 1.0 can stand for 1."""
+    try:
+        return all(exact_number(float(level)) == level for level in levels)
+    except ValueError:
+        return False
 
 
 def _reading_order(text: str) -> tuple[float, list[str], str]:
@@ -89,6 +100,8 @@ def _reading_order(text: str) -> tuple[float, list[str], str]:
 
 def sorted_levels(texts: Texts) -> tuple[tuple[str, ...], Array]:
     """Distinct texts in reading order (2 before 10, a before B), and where each came from."""
+    if len(texts) > MOST_LEVELS_TIDIED:
+        return tuple(strings_of(texts)), np.arange(len(texts))
     if len(texts) > _MOST_SORTED_BY_EYE:
         order = as_numpy(pc.sort_indices(texts), np.int64)
         return tuple(strings_of(texts.take(as_arrow(order)))), order

@@ -8,19 +8,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Array, Floats
+from engine.arrays import Array, Floats, Mask
 from engine.data.collecting import Cells, Numbers, cells_of, collect
 from engine.data.conversion import code_values
 from engine.data.date_text import NUMBER_FORMS, dates_from_numbers, day_first_in
 from engine.data.formats.opening import open_source, plain_errors
 from engine.data.formats.source import Block, Source, table_source
-from engine.data.formatting import counted, exact_number
+from engine.data.formatting import counted
 from engine.data.interpreting import Reading, agreed, date_question, read_dates, read_numbers
-from engine.data.levels import spelling_keys
+from engine.data.levels import are_plain_numbers, spelling_keys
 from engine.data.markers import NEVER_LEVELS
 from engine.data.naming import listed, quoted
 from engine.data.number_text import code_mask
@@ -42,6 +43,8 @@ class Matched:
     missing: dict[str, int]
     absent: tuple[str, ...]
     notes: tuple[str, ...]
+    # For each column in `unseen`, the rows concerned.
+    unseen_rows: dict[str, Mask]
 
 
 def read_like(
@@ -56,6 +59,10 @@ def read_like(
     with plain_errors(Path(path)):
         source = open_source(Path(path), options, progress, scoring=True)
         written = _names_in_file(specs, source.names)
+        if options.header_row is None and (row := _row_of_names(specs, source, len(written))):
+            options = msgspec.structs.replace(options, header_row=row)
+            source = open_source(Path(path), options, progress, scoring=True)
+            written = _names_in_file(specs, source.names)
         if lacking := [quoted(specs[at].name) for at in sorted(needed) if at not in written]:
             raise UserError(f"The model needs {listed(lacking, 10)}, which the file does not have.")
         blocks: list[Block] = []
@@ -74,6 +81,7 @@ def read_like(
         matcher.missing,
         tuple(spec.name for at, spec in enumerate(specs) if at not in written),
         table.notes,
+        matcher.unseen_rows,
     )
 
 
@@ -105,6 +113,13 @@ def _names_in_file(specs: Sequence[ColumnSpec], names: Sequence[str]) -> dict[in
     return written
 
 
+def _row_of_names(specs: Sequence[ColumnSpec], source: Source, found: int) -> int | None:
+    """A row that holds more of the model's column names than the guessed header did."""
+    names = {spec.name for spec in specs}
+    counts = [len(names.intersection(map(str.strip, row))) for row in source.head[:30]]
+    return counts.index(max(counts)) + 1 if max(counts, default=0) > found else None
+
+
 def _raw_table(source: Source, blocks: list[Block]) -> Any:
     columns = {}
     for position, name in enumerate(source.names):
@@ -124,7 +139,7 @@ class _Matcher:
     unseen: dict[str, int] = field(default_factory=dict)
     missing: dict[str, int] = field(default_factory=dict)
     _notes: list[str] = field(default_factory=list)
-    _unseen_rows: dict[str, Array] = field(default_factory=dict)
+    unseen_rows: dict[str, Mask] = field(default_factory=dict)
     _mark: str | None = None
     _day_first: bool | None = None
 
@@ -177,7 +192,7 @@ class _Matcher:
         )
 
     def _rows(self, column: Column) -> str:
-        absent = column.missing() & ~self._unseen_rows.get(column.name, np.False_)
+        absent = column.missing() & ~self.unseen_rows.get(column.name, np.False_)
         rows = [f"{row + 1:,}" for row in np.flatnonzero(absent)[:4]]
         return f", in {'row' if len(rows) == 1 else 'rows'} {listed(rows)}" if len(rows) < 4 else ""
 
@@ -257,8 +272,8 @@ class _Matcher:
             codes[unseen] = self._other_spellings(spec, pick(texts, unseen))
             unseen &= codes < 0
         if unseen.any():
-            self._unseen_rows[spec.name] = unseen[cells.codes]
-            rows = np.flatnonzero(self._unseen_rows[spec.name])
+            self.unseen_rows[spec.name] = unseen[cells.codes]
+            rows = np.flatnonzero(self.unseen_rows[spec.name])
             self.unseen[spec.name] = len(rows)
             shown = [
                 f"{quoted(texts[cells.codes[row]].as_py())} in row {row + 1:,}" for row in rows[:3]
@@ -280,7 +295,7 @@ class _Matcher:
             dates = read_dates(cells, self.progress)
             keys = dates.values[self._day_first_for(spec, dates, ask=True)].tolist()
             level_keys = read_dates(own, self.progress).values[True].tolist()
-        elif _are_plain_numbers(spec.levels):
+        elif are_plain_numbers(spec.levels):
             numbers = read_numbers(cells, self.progress)
             values = numbers.values[numbers.proven or self._mark or spec.text.decimal]
             keys = np.where(code_mask(texts, values), np.nan, values).tolist()
@@ -301,10 +316,3 @@ def _level_codes(spec: ColumnSpec) -> Array:
     code_of = {level: code for code, level in enumerate(spec.levels)} if spec.text.spellings else {}
     others = np.array([code_of.get(level, -1) for _, level in spec.text.spellings], np.int32)
     return np.concatenate([np.arange(len(spec.levels), dtype=np.int32), others])
-
-
-def _are_plain_numbers(levels: Sequence[str]) -> bool:
-    try:
-        return all(exact_number(float(level)) == level for level in levels)
-    except ValueError:
-        return False

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Array, Floats, Mask
 from engine.data.texts import Texts, as_numpy, blank, bytes_of, holds, matches, pick, texts_of
 
 OTHER_MARK = {".": ",", ",": "."}
@@ -17,6 +17,7 @@ _SPACES = " \u00a0\u202f\u2009"
 _UNIT = r"(?:(?:R|US|AU|CA|NZ|HK|A|C)?\$|[€£¥₹₽₩₺%‰]|EUR|USD|BRL|GBP|CHF|Fr\.|zł|Kč|kr\.?)"
 _GAP = f"[{_SPACES}]*"
 _LARGEST_EXACT = 2.0**53
+_TO_FLOAT = pc.CastOptions.safe(pa.float64())
 
 
 def _digits(mark: str) -> str:
@@ -40,7 +41,6 @@ def _dressed(mark: str) -> str:
 _BARE = {mark: f"^[-+]?{_digits(mark)}$" for mark in OTHER_MARK}
 _DRESSED = {mark: _dressed(mark) for mark in OTHER_MARK}
 _ONE_NUMBER = {mark: re.compile(pattern, re.ASCII) for mark, pattern in _DRESSED.items()}
-_TWO_WAYS = r"^[^\d.,]*[1-9]\d{0,2}[.,]\d{3}[^\d.,]*$"
 
 
 def is_number(text: str) -> bool:
@@ -57,6 +57,36 @@ def parse_numbers(texts: Texts, mark: str) -> Floats:
     return values
 
 
+def plain_numbers(texts: Texts, mark: str | None) -> Floats | None:
+    """The quick way, for cells that are all blanks or bare numbers and none of them a code.
+
+    Without a mark, only whole numbers will do.
+    """
+    data, starts = bytes_of(texts)
+    if not len(data) or (mark != "." and (data == ord(".")).any()):
+        return None
+    zeros = np.flatnonzero(data.take(starts[:-1], mode="clip") == ord("0"))
+    second = starts[zeros] + 1
+    if (_is_digit(data.take(second, mode="clip")) & (second < starts[zeros + 1])).any():
+        return None
+    filled = starts[1:] != starts[:-1]
+    try:
+        numbers = _cast(pick(texts, filled), mark or ".")
+    except pa.ArrowInvalid:
+        return None
+    if not -_LARGEST_EXACT < numbers.min() <= numbers.max() < _LARGEST_EXACT:
+        return None
+    if len(numbers) == len(filled):
+        return numbers
+    values = np.full(len(filled), np.nan)
+    values[filled] = numbers
+    return values
+
+
+def _is_digit(data: Array) -> Mask:
+    return data - np.uint8(ord("0")) < 10
+
+
 def parse_number(text: str, mark: str) -> float:
     """One cell, with the given mark where it could have either."""
     cell = texts_of([text.strip()])
@@ -67,8 +97,6 @@ def parse_number(text: str, mark: str) -> float:
 def _parse_filled(texts: Texts, mark: str) -> Floats:
     if not holds(texts, OTHER_MARK[mark]):
         with suppress(pa.ArrowInvalid):
-            # A failing cast is slow, so a few cells go first.
-            _cast(texts.slice(0, 64), mark)
             return _cast(texts, mark)
     values = np.full(len(texts), np.nan)
     bare = matches(texts, _BARE[mark])
@@ -96,12 +124,10 @@ def _cast(texts: Texts, mark: str) -> Floats:
         data, starts = bytes_of(texts)
         dotted = data + (data == ord(",")) * np.uint8(ord(".") - ord(","))
         texts = pa.StringArray.from_buffers(len(texts), pa.py_buffer(starts), pa.py_buffer(dotted))
-    return as_numpy(pc.cast(texts, pa.float64()), np.float64)
-
-
-def two_way_numbers(texts: Texts) -> Mask:
-    """Cells such as 1.234, whose value depends on the decimal mark."""
-    return matches(texts, _TWO_WAYS)
+    if len(texts) > 5_000:
+        # Arrow goes on after a cell fails, and slowly, so a few go first.
+        pc.call_function("cast", [texts.slice(0, 200)], _TO_FLOAT)
+    return as_numpy(pc.call_function("cast", [texts], _TO_FLOAT), np.float64)
 
 
 def mark_of(text: str) -> str | None:
@@ -116,7 +142,7 @@ def code_mask(texts: Texts, values: Floats) -> Mask:
     if not len(data):
         return np.zeros(len(texts), bool)
     first, second = (data.take(starts[:-1] + step, mode="clip") for step in (0, 1))
-    codes: Mask = (first == ord("0")) & (second - np.uint8(ord("0")) < 10) & (np.diff(starts) > 1)
+    codes: Mask = (first == ord("0")) & _is_digit(second) & (np.diff(starts) > 1)
     huge = np.abs(values) >= _LARGEST_EXACT
     if huge.any():
         codes[huge] |= matches(pick(texts, huge), r"^\d+$")

@@ -60,7 +60,8 @@ def bytes_of(texts: Texts) -> tuple[Array, Array]:
     if not len(texts) or data is None:
         return np.empty(0, np.uint8), np.zeros(len(texts) + 1, np.int32)
     starts = np.frombuffer(offsets, np.int32, len(texts) + 1, texts.offset * 4)
-    return np.frombuffer(data, np.uint8)[starts[0] : starts[-1]], starts - starts[0]
+    first = starts[0]
+    return np.frombuffer(data, np.uint8)[first : starts[-1]], starts - first if first else starts
 
 
 def holds(texts: Texts, character: str) -> bool:

@@ -9,13 +9,12 @@ from datetime import datetime
 from pathlib import Path
 
 from engine.data.formats.source import BLOCK_CELLS, Block, Declared, Source, column_names
-from engine.data.formats.text_stream import detect_encoding, pieces
+from engine.data.formats.text_stream import TextFile
 from engine.data.naming import quoted
 from engine.data.options import ReadOptions
 from engine.data.table import Kind
 from engine.data.texts import texts_of
 from engine.errors import UserError
-from engine.progress import Progress
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)", re.I)
@@ -37,9 +36,9 @@ def _values(text: str) -> list[str]:
     return [_unquoted(token) for token in _TOKEN.findall(text) if token[0] != "%"]
 
 
-def _lines(path: Path, encoding: str) -> Iterator[tuple[int, str, float]]:
+def _lines(file: TextFile) -> Iterator[tuple[int, str, float]]:
     number = 0
-    for data, done in pieces(path, encoding, 2**18):
+    for data, done in file.pieces(2**18):
         for line in io.StringIO(data.decode(), newline=None):
             number += 1
             if (text := line.strip()) and not text.startswith("%"):
@@ -67,10 +66,10 @@ def _declared(name: str, kind: str) -> tuple[Declared, str, str]:
     raise UserError(f"The attribute {quoted(name)} has the type {quoted(kind)}, which is not read.")
 
 
-def open_arff(path: Path, options: ReadOptions, progress: Progress) -> Source:
-    encoding = options.encoding or detect_encoding(path, progress)
+def open_arff(path: Path, options: ReadOptions) -> Source:
+    file = TextFile(path, options.encoding)
     header, attributes = [], []
-    for data_line, text, _ in _lines(path, encoding):
+    for data_line, text, _ in _lines(file):
         if text.lower().startswith("@data"):
             break
         if found := _ATTRIBUTE.match(text):
@@ -87,7 +86,7 @@ def open_arff(path: Path, options: ReadOptions, progress: Progress) -> Source:
 
     def blocks() -> Iterator[Block]:
         rows: list[list[str]] = []
-        for number, text, done in _lines(path, encoding):
+        for number, text, done in _lines(file):
             if number <= data_line:
                 continue
             if len(rows) * len(names) > BLOCK_CELLS // 10:

@@ -6,7 +6,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -20,7 +19,7 @@ from clevercsv import Detector
 from engine.data.formats.layout import HEAD_ROWS, Header, find_footer, find_header
 from engine.data.formats.rows import RowFilter
 from engine.data.formats.source import Block, Source, column_names
-from engine.data.formats.text_stream import detect_encoding, pieces
+from engine.data.formats.text_stream import TextFile, count_of
 from engine.data.formatting import counted
 from engine.data.limits import MAX_CELL_BYTES
 from engine.data.markers import is_marker
@@ -28,11 +27,11 @@ from engine.data.number_text import is_number
 from engine.data.options import ReadOptions
 from engine.data.texts import texts_of
 from engine.errors import UserError
-from engine.progress import Progress
+from engine.threads import parallel_map, thread_count
 
-_PIECE_BYTES = 2**21
+_PIECE_BYTES = 2**22
 _HEAD_BYTES = 2**17
-_TAIL_BYTES = 2**16
+_TAIL_BYTES = 2**14
 csv.field_size_limit(MAX_CELL_BYTES)
 
 
@@ -54,14 +53,11 @@ class _Dialect:
         )
 
 
-def open_delimited(
-    origin: Path | bytes, options: ReadOptions, scoring: bool, progress: Progress
-) -> Source:
-    is_file = isinstance(origin, Path)
-    encoding = (options.encoding or detect_encoding(origin, progress)) if is_file else "utf-8"
-    head = next(pieces(origin, encoding, _HEAD_BYTES), (b"", 1.0))[0].decode()
+def open_delimited(origin: Path | bytes, options: ReadOptions, scoring: bool) -> Source:
+    file = TextFile(origin, options.encoding)
+    head = next(file.pieces(_HEAD_BYTES), (b"", 1.0))[0].decode()
     if head.count("\n") < 30 and len(head) > _HEAD_BYTES // 2:
-        head = next(pieces(origin, encoding, _PIECE_BYTES))[0].decode()
+        head = next(file.pieces(_PIECE_BYTES))[0].decode()
     if re.match(r"\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", head, re.I):
         raise UserError("This is a web page or a document, not a table. Save it as CSV or xlsx.")
     lines = list(islice(io.StringIO(head, newline=""), 5 * HEAD_ROWS + (options.header_row or 0)))
@@ -77,7 +73,7 @@ def open_delimited(
     above = lines[: ends[header.body]]
     found = msgspec.structs.replace(
         options,
-        encoding=encoding,
+        encoding=file.encoding or "utf-8",
         delimiter=dialect.delimiter,
         quote=dialect.quote,
         header_row=header.row,
@@ -85,20 +81,30 @@ def open_delimited(
 
     def blocks() -> Iterator[Block]:
         body = _Body(dialect, header, RowFilter(header.names, scoring), len(above))
-        skip = len("".join(above).encode())
         size = max(_PIECE_BYTES, 2_000 * len(names))
-        for data, done in pieces(origin, encoding, size, dialect.quote):
-            data, skip = data[skip:], max(skip - len(data), 0)
-            parts = body.last(data, options.keep_footer) if done == 1 else [body.parse(data)]
-            yield Block(
-                body.filter.apply([pa.concat_arrays(p) for p in zip(*parts, strict=True)]), done
-            )
+        pieces = _without_start(file.pieces(size, dialect.quote), len("".join(above).encode()))
+        while batch := list(islice(pieces, min(thread_count(), 8))):
+            parsed = parallel_map(body.regular_rows, [data * (done < 1) for data, done in batch])
+            for (data, done), regular in zip(batch, parsed, strict=True):
+                if done < 1:
+                    columns = body.parse(data, regular)
+                else:
+                    columns = body.last(data, options.keep_footer)
+                yield Block(body.filter.apply(columns), done)
         source.row_notes = body.notes()
         regular = body.regular and not body.filter.empty and not body.filter.repeats
         source.first_line = len(above) + 1 if regular else None
 
     source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found, head=rows)
     return source
+
+
+def _without_start(
+    pieces: Iterator[tuple[bytes, float]], size: int
+) -> Iterator[tuple[bytes, float]]:
+    for data, done in pieces:
+        yield data[size:], done
+        size = max(size - len(data), 0)
 
 
 def _dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> _Dialect:
@@ -152,19 +158,30 @@ class _Body:
     def width(self) -> int:
         return len(self.header.names)
 
-    def parse(self, data: bytes) -> list[Any]:
-        """Arrow parses regular rows; what it refuses is read row by row."""
-        dialect = self.dialect
-        if data and dialect.delimiter != " " and not dialect.spaced:
-            lines = data.count(b"\n") or data.count(b"\r")
-            with suppress(pa.ArrowInvalid):
-                table = self._arrow_table(data)
-                # Otherwise there are empty lines, or a quote may have swallowed some rows.
-                if table.num_rows == lines and not self._ends_in_quote(data):
-                    self.line += lines
-                    self.rows += lines
-                    return [column.combine_chunks() for column in table.columns]
-        return self._columns(*self._records(data))
+    def regular_rows(self, data: bytes) -> list[Any] | None:
+        """The columns, if every line is one full row. Safe to call from several threads."""
+        if not data or self.dialect.delimiter == " " or self.dialect.spaced:
+            return None
+        try:
+            table = self._arrow_table(data)
+        except pa.ArrowInvalid:
+            return None
+        lines = count_of(data, b"\n") or count_of(data, b"\r")
+        # Otherwise there are empty lines, or a quote may have swallowed some rows.
+        if table.num_rows != lines or self._ends_in_quote(data):
+            return None
+        return [
+            column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+            for column in table.columns
+        ]
+
+    def parse(self, data: bytes, regular: list[Any] | None) -> list[Any]:
+        """The next piece, given its `regular_rows`. What Arrow refused is read row by row."""
+        if regular is None:
+            return self._columns(*self._records(data))
+        self.line += len(regular[0])
+        self.rows += len(regular[0])
+        return regular
 
     def _ends_in_quote(self, data: bytes) -> bool:
         last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
@@ -236,12 +253,13 @@ class _Body:
         self.rows += len(kept)
         return [texts_of([row[position] for row in kept]) for position in range(width)]
 
-    def last(self, data: bytes, keep_footer: bool) -> list[list[Any]]:
+    def last(self, data: bytes, keep_footer: bool) -> list[Any]:
         """The end of the file, without its totals and footnotes."""
         parts, quote = [], self.dialect.quote.encode()
-        cut = data.rfind(b"\n", 0, max(len(data) - max(_TAIL_BYTES, 50 * self.width), 0)) + 1
+        tail = max(_TAIL_BYTES, 50 * self.width) if len(data) > 4 * _TAIL_BYTES else len(data)
+        cut = data.rfind(b"\n", 0, max(len(data) - tail, 0)) + 1
         if cut and not (quote and data.count(quote, 0, cut) % 2):
-            parts.append(self.parse(data[:cut]))
+            parts.append(self.parse(data[:cut], self.regular_rows(data[:cut])))
             data = data[cut:]
         rows, starts = self._records(data)
         end = len(rows)
@@ -253,7 +271,7 @@ class _Body:
                 f"The file is cut off: its last line, {starts[-1]:,}, stops after "
                 f"{len(rows[-1]):,} of {self.width:,} cells."
             )
-        return parts
+        return [pa.concat_arrays(column) for column in zip(*parts, strict=True)]
 
     def notes(self) -> list[str]:
         notes = self.filter.notes() + self.footer_notes

@@ -55,7 +55,7 @@ def _is_word(cell: str) -> bool:
 
 
 def _filled(row: Row) -> list[str]:
-    return [cell for cell in row if cell.strip()]
+    return list(filter(str.strip, row))
 
 
 def _cell(row: Row, column: int) -> str:
@@ -66,7 +66,7 @@ class _Body:
     """What the rows below a possible header look like."""
 
     def __init__(self, rows: Sequence[Row]) -> None:
-        self.rows = [row for row in rows if _filled(row)]
+        self.rows = [row for row in rows if any(map(str.strip, row))]
         width = min(max(map(len, self.rows), default=0), _COLUMNS_JUDGED)
         self.cells = [Counter(_cell(row, at) for row in self.rows) for at in range(width)]
         self.numeric, self.repeating = [], []
@@ -258,7 +258,8 @@ def find_footer(rows: Sequence[Row], width: int, whole: bool) -> tuple[int, list
     if width < 2:
         return end, []
     start = end
-    while start and _may_be_note(rows[start - 1], width):
+    spaced = any(cell.startswith(" ") for cell in _filled(rows[0])[1:]) if rows else False
+    while start and _may_be_note(rows[start - 1], width, spaced):
         start -= 1
     if not start:
         return end, []
@@ -279,18 +280,19 @@ def find_footer(rows: Sequence[Row], width: int, whole: bool) -> tuple[int, list
     return end, notes
 
 
-def _may_be_note(row: Row, width: int) -> bool:
+def _may_be_note(row: Row, width: int, spaced: bool) -> bool:
+    """`spaced` says that the table's own cells start with a space, as a sentence's parts do."""
     cells = _filled(row)
     if len(cells) <= 1:
         return True
-    prose = bool(_NOTE.match(cells[0].strip()))
+    if not spaced and " " in cells[0].strip() and all(cell[0] == " " for cell in cells[1:]):
+        return len(row) != width or bool(_NOTE_START.match(cells[0]))
+    if not _NOTE.match(cells[0].strip()):
+        return False
     if len(row) != width:
-        return prose and not any(_is_value(cell.strip()) for cell in cells[2:])
-    return prose and (
-        (len(cells) == 2 and (width > 4 or cells[0].strip().endswith(":")))
-        or (
-            ":" in cells[0] and all(cell[0] == " " and _is_word(cell.strip()) for cell in cells[1:])
-        )
+        return not any(_is_value(cell.strip()) for cell in cells[2:])
+    return len(cells) == 2 and (
+        cells[0].strip().endswith(":") or (width > 4 and bool(_NOTE_START.match(cells[0])))
     )
 
 
@@ -305,14 +307,13 @@ def _is_note(rows: Sequence[Row], position: int, width: int, body: _Body) -> boo
     if not _filled(rows[position - 1]) or _TOTAL.fullmatch(text):
         return True
     others = [_cell(other, column) for other in body.rows]
-    # Where the column's own cells read like notes, only their shape tells.
-    return any(
-        pattern.match(text)
-        and (
-            len(row) < width or 4 * sum(bool(pattern.match(each)) for each in others) <= len(others)
-        )
-        for pattern in (_NOTE_START, _NOTE)
-    )
+    if len(row) < width:
+        return bool(_NOTE.match(text))
+    # A row of full length is data unless it clearly differs from the cells above it.
+    if _NOTE_START.match(text) or ": " in text or text.endswith(":"):
+        alike = sum(bool(_NOTE_START.match(other)) or ":" in other for other in others)
+        return 4 * alike <= len(others)
+    return len(text) > max(30, *map(len, others)) and text.count(" ") > 3
 
 
 def _is_total(rows: Sequence[Row], whole: bool) -> bool:

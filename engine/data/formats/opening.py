@@ -77,7 +77,7 @@ def open_source(
         if suffix == ".arff":
             from engine.data.formats.arff import open_arff
 
-            return open_arff(origin, options, progress)
+            return open_arff(origin, options)
     from engine.data.formats.delimited import open_delimited
 
-    return open_delimited(origin, options, scoring, progress)
+    return open_delimited(origin, options, scoring)

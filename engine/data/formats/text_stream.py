@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import IO, cast
 
 import chardet
+import numpy as np
 
 from engine.data.limits import MAX_CELL_BYTES, check_unpacked
 from engine.errors import UserError
-from engine.progress import Progress
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SAMPLE_BYTES = 2**16
+_BINARY = "This is not a table: the file holds binary data, not text."
 
 
 @contextmanager
@@ -33,67 +34,86 @@ def _opened(origin: Path | bytes) -> Iterator[tuple[IO[bytes], IO[bytes], int]]:
         yield stream, stored, origin.stat().st_size
 
 
-def detect_encoding(origin: Path | bytes, progress: Progress) -> str:
-    with _opened(origin) as (stream, _, _):
-        # The first accent may come after a million plain rows.
-        sample = piece = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
-        while piece and piece.isascii() and b"\0" not in piece:
-            progress.check()
-            check_unpacked(stream.tell())
-            piece = stream.read(_SAMPLE_BYTES) + stream.readline(_SAMPLE_BYTES)
-    if (piece or sample).isascii() and b"\0" not in piece:
-        return "utf-8"
-    encoding = chardet.detect(piece, include_encodings=_ENCODINGS, no_match_encoding="cp1252")
-    if not encoding["encoding"]:
-        raise UserError("This is not a table: the file holds binary data, not text.")
-    return codecs.lookup(encoding["encoding"]).name
+def detect_encoding(data: bytes) -> str | None:
+    """None for plain ASCII, which says nothing: the first accent may come a million rows later."""
+    if data.isascii() and b"\0" not in data:
+        return None
+    first_accent = 0 if b"\0" in data else int(np.argmax(np.frombuffer(data, np.uint8) > 127))
+    sample = data[max(first_accent - 1_000, 0) :]
+    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)
+    if not found["encoding"]:
+        raise UserError(_BINARY)
+    return codecs.lookup(found["encoding"]).name
 
 
-def pieces(
-    origin: Path | bytes, encoding: str, size: int, quote: str = ""
-) -> Iterator[tuple[bytes, float]]:
-    """Each piece with the share of the file read so far, which is 1 for the last alone.
+class TextFile:
+    """A file, or pasted text as UTF-8."""
 
-    The last piece is a full one, so that it holds all footnotes.
-    """
-    try:
-        "".encode(encoding)
-        decoder = codecs.getincrementaldecoder(encoding)()
-    except LookupError:
-        raise UserError(f"There is no encoding named {encoding!r}.") from None
-    with _opened(origin) as (stream, stored, total):
-        rest, ahead, first = b"", stream.read(size), True
-        while ahead:
-            data, ahead = ahead, stream.read(size)
-            if len(ahead) < size:
-                data, ahead = data + ahead, b""
-            check_unpacked(stream.tell())
-            try:
-                data = rest + decoder.decode(data, not ahead).encode()
-            except UnicodeError:
-                raise UserError(
-                    f"The file is not all {encoding} text: it is damaged, or needs another "
-                    "encoding in the import options (--encoding)."
-                ) from None
+    def __init__(self, origin: Path | bytes, encoding: str | None) -> None:
+        self._origin = origin
+        self.encoding = "utf-8" if isinstance(origin, bytes) else encoding
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise UserError(f"There is no encoding named {encoding!r}.") from None
+
+    def pieces(self, size: int, quote: str = "") -> Iterator[tuple[bytes, float]]:
+        """Each piece with the share of the file read so far, which is 1 for the last alone.
+
+        The last piece is a full one, so that it holds all footnotes.
+        """
+        rest = b""
+        for data, done in self._as_utf8(size):
             if b"\0" in data:
-                raise UserError("This is not a table: the file holds binary data, not text.")
-            if first:
-                data, first = data.removeprefix(codecs.BOM_UTF8), False
-            if not ahead:
-                yield data.removesuffix(b"\x1a"), 1.0
+                raise UserError(_BINARY)
+            data = rest + data
+            if done == 1:
+                yield data.removesuffix(b"\x1a"), done
                 return
             cut = _last_row_end(data, quote.encode())
             rest = data[cut:]
             if len(rest) > MAX_CELL_BYTES:
                 raise UserError(f"A row is longer than {MAX_CELL_BYTES // 2**20} MB, the limit.")
             if cut:
-                yield data[:cut], min(max(stored.tell() - size, size // 100) / total, 0.99)
+                yield data[:cut], done
+
+    def _as_utf8(self, size: int) -> Iterator[tuple[bytes, float]]:
+        decoder = None
+        for number, (data, done) in enumerate(self._chunks(size)):
+            self.encoding = self.encoding or detect_encoding(data)
+            if self.encoding is not None:
+                decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
+                try:
+                    data = decoder.decode(data, done == 1).encode()
+                except UnicodeError:
+                    raise UserError(
+                        f"The file is not all {self.encoding} text: it is damaged, or needs "
+                        "another encoding in the import options (--encoding)."
+                    ) from None
+            yield data if number else data.removeprefix(codecs.BOM_UTF8), done
+
+    def _chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
+        with _opened(self._origin) as (stream, stored, total):
+            # Ending on a line mostly spares cutting and copying.
+            ahead = stream.read(size) + stream.readline(size)
+            while ahead:
+                done = min(stored.tell() / total, 0.99)
+                data, ahead = ahead, stream.read(size) + stream.readline(size)
+                if len(ahead) < size:
+                    data, ahead = data + ahead, b""
+                check_unpacked(stream.tell())
+                yield data, done if ahead else 1.0
+
+
+def count_of(data: bytes, character: bytes) -> int:
+    """As bytes.count, but several times quicker and without the GIL."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
 def _last_row_end(data: bytes, quote: bytes) -> int:
     newline = b"\n" if b"\n" in data else b"\r"
     last = cut = data.rfind(newline, 0, len(data) - (newline == b"\r")) + 1
-    inside = bool(quote) and quote in data and data.count(quote, 0, cut) % 2
+    inside = bool(quote) and quote in data and count_of(data[:cut], quote) % 2
     while inside:
         opening = data.rfind(quote, 0, cut)
         if last - opening > 2**18:
