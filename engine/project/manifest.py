@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array
+from engine.data.formatting import CALENDAR
 from engine.data.options import ReadOptions
 from engine.data.partition import Part, PartitionSettings
 from engine.data.problem import Problem
@@ -15,8 +16,6 @@ from engine.models.decision import Decision
 
 FORMAT = "treewright"
 VERSION = 1
-# The years 1 to 9999, in seconds since 1970.
-_DATE_RANGE = (-62_135_596_800, 253_402_300_800)
 
 
 class Header(msgspec.Struct):
@@ -76,7 +75,7 @@ def check_column(column: Column) -> None:
     if column.kind.has_levels:
         invalid = low < -1 or high >= len(column.levels)
     elif column.kind is Kind.DATE:
-        invalid = low < _DATE_RANGE[0] or high >= _DATE_RANGE[1]
+        invalid = low < CALENDAR[0] or high >= CALENDAR[1]
     else:
         invalid = np.isinf(low) or np.isinf(high)
     _require(not invalid, f"column {column.name!r} has values out of range")

@@ -1,5 +1,67 @@
-"""The commands and panels of this folder."""
+"""The Data and Columns tabs."""
 
-from gui.actions import Feature
+from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
+from gui.data import steps
+from gui.data.notices import Notices
 
-FEATURE = Feature()
+FEATURE = Feature(
+    commands=(
+        Command(
+            "export_rows",
+            "Export the rows sho&wn…",
+            Menu.FILE,
+            lambda window: window.show_panel("data").export(),
+            icon="mdi6.table-arrow-right",
+            order=48,
+            tip="Save the rows that the Data tab shows, in its order, with their predictions",
+        ),
+        Command(
+            "copy_rows",
+            "Copy &data cells",
+            Menu.EDIT,
+            lambda window: window.show_panel("data").copy(),
+            icon="mdi6.content-copy",
+            order=21,
+            tip="Copy the cells selected in the Data tab, or else all that it shows",
+        ),
+        Command(
+            "search_data",
+            "Search the d&ata",
+            Menu.EDIT,
+            lambda window: window.show_panel("data").start_search(),
+            shortcut="Ctrl+Shift+F",
+            order=30,
+        ),
+        Command(
+            "exclude_rows",
+            "E&xclude the selected rows",
+            Menu.EDIT,
+            lambda window: window.show_panel("data").exclude(True),
+            icon="mdi6.table-row-remove",
+            order=31,
+            tip="Leave the selected rows out of training and testing",
+        ),
+        Command(
+            "include_rows",
+            "&Include the selected rows",
+            Menu.EDIT,
+            lambda window: window.show_panel("data").exclude(False),
+            enabled=steps.has_excluded_rows,
+            order=32,
+            tip="Bring the selected rows back into modelling",
+        ),
+        Command(
+            "include_all_rows",
+            "Include a&ll rows",
+            Menu.EDIT,
+            lambda window: steps.include_all(window.document),
+            enabled=steps.has_excluded_rows,
+            order=33,
+        ),
+    ),
+    panels=(
+        PanelSpec("columns", "Columns", Area.LEFT, late("gui.data.columns_panel:ColumnsPanel"), 20),
+        PanelSpec("data", "Data", Area.CENTRE, late("gui.data.data_panel:DataPanel"), 20),
+    ),
+    install=Notices,
+)

@@ -1,0 +1,48 @@
+"""Summaries of a project's columns, made as they are asked for."""
+
+from dataclasses import replace
+
+from engine.data.naming import listed, quoted
+from engine.data.proposals import perfect_predictors, role_notes
+from engine.data.summaries import Summary, summarise
+from engine.project.project import Project
+from engine.project.sheet import visible_table
+
+
+class Overview:
+    """Sees no outcome of a sealed row. Make and fill it on a worker thread."""
+
+    def __init__(self, project: Project, earlier: "Overview | None" = None) -> None:
+        self._project, self._table = project, visible_table(project)
+        self._target = self._table[project.problem.roles.target]
+        self.perfect = frozenset(perfect_predictors(self._table, project.problem.roles))
+        self.summaries: dict[str, Summary] = {}
+        if earlier is not None and earlier._target is self._target:
+            self.summaries = {
+                name: summary
+                for name, summary in dict(earlier.summaries).items()
+                if name in self._table and self._table[name] is earlier._table[name]
+            }
+
+    def describes(self, project: Project) -> bool:
+        own = self._project
+        return project.problem is own.problem and project.partition is own.partition
+
+    def summarise(self, name: str) -> None:
+        summary, whole = summarise(self._table[name], self._target), self._project.table[name]
+        if whole is not self._table[name]:
+            # A sealed outcome is hidden, not missing.
+            summary = replace(summary, missing=int(whole.missing().sum()))
+        self.summaries[name] = summary
+
+
+def consequences(before: Project, after: Project) -> list[str]:
+    """What a change to the data did that was not asked for."""
+    known = set(before.notes())
+    notes = [note for note in after.notes() if note not in known]
+    roles = after.problem.roles
+    if roles.target != before.problem.roles.target:
+        notes += role_notes(visible_table(after), roles)
+    if dropped := [quoted(name) for name in before.models if name not in after.models]:
+        notes.append(f"Removed, as unsuited to the new target: {listed(dropped)}.")
+    return notes

@@ -1,0 +1,203 @@
+"""The data table's model, and how its cells and headings are painted."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPointF, QRect, QSize, Qt
+from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
+
+from engine.arrays import Ints
+from engine.data.formatting import exact_number, rounded_number, value_text
+from engine.data.partition import Part
+from engine.data.roles import Role as ColumnRole
+from engine.data.table import Column, Kind
+from engine.project.sheet import Added, Query, Sheet
+from gui.theme import THEME, class_colour
+from gui.widgets.tables import Index, Role
+from gui.widgets.text import tooltip
+
+PADDING, DOT_ROOM = 8, 14
+_TOP = QModelIndex()
+_LONGEST_TEXT = 400
+_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
+_SET_ASIDE = (ColumnRole.IDENTIFIER, ColumnRole.IGNORED)
+
+
+class SheetModel(QAbstractTableModel):
+    """Holds no cells: `rows` says which table row stands on each line."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.sheet: Sheet | None = None
+        self.query = Query()
+        self.rows: Ints = np.zeros(0, np.int32)
+        self.columns: tuple[Column, ...] = ()
+        self._decimals: dict[int, int] = {}
+
+    def show(self, sheet: Sheet | None, query: Query, rows: Ints) -> None:
+        """The selection stays if `rows` is the same array and the columns are as many."""
+        columns = sheet.table.columns if sheet else ()
+        reset = rows is not self.rows or len(columns) != len(self.columns)
+        if reset:
+            self.beginResetModel()
+        self.sheet, self.query, self.rows, self.columns = sheet, query, rows, columns
+        self._decimals.clear()
+        if reset:
+            self.endResetModel()
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.rows)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return 0 if parent.isValid() else len(self.columns)
+
+    def data(self, index: Index, role: int = 0) -> Any:
+        if role == Role.DisplayRole:
+            return self.text(int(self.rows[index.row()]), index.column())
+        if role == Role.ToolTipRole:
+            text = self.text(int(self.rows[index.row()]), index.column())
+            return tooltip(text) if len(text) > 16 else None
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            shown = role == Role.DisplayRole and 0 <= section < len(self.rows)
+            return f"{self.rows[section] + 1:,}" if shown else None
+        if not 0 <= section < len(self.columns):
+            return None
+        name = self.columns[section].name
+        if role == Role.ToolTipRole:
+            return tooltip(f"{name}\nClick to sort. Right-click to filter or change it.")
+        return name if role == Role.DisplayRole else None
+
+    def added(self, position: int) -> Added | None:
+        return self.sheet.added.get(self.columns[position].name) if self.sheet else None
+
+    def role(self, position: int) -> ColumnRole | None:
+        if self.sheet is None or self.added(position):
+            return None
+        return self.sheet.project.problem.roles.of(self.columns[position].name)
+
+    def caption(self, position: int) -> str:
+        if role := self.role(position):
+            return f"{self.columns[position].kind.value} · {role.value}"
+        return "partition" if self.added(position) is Added.PART else "model"
+
+    def holds_classes(self, position: int) -> bool:
+        predicted = self.added(position) is Added.PREDICTED
+        return self.columns[position].kind.has_levels and (position == 0 or predicted)
+
+    def text(self, row: int, position: int) -> str:
+        column, added = self.columns[position], self.added(position)
+        if self.sheet is not None and self.sheet.is_hidden(row, column.name):
+            return "sealed"
+        value = column.values[row]
+        if column.kind is not Kind.CONTINUOUS or value != value:
+            return value_text(column.spec, value)[:_LONGEST_TEXT]
+        if added is Added.PROBABILITY:
+            return f"{value:.3f}"
+        if added is Added.PREDICTED:
+            return rounded_number(value)
+        text, decimals = exact_number(value), self._usual_decimals(position)
+        whole, _, fraction = text.partition(".")
+        return f"{whole}.{fraction:0<{decimals}}" if decimals and "e" not in text else text
+
+    def _usual_decimals(self, position: int) -> int:
+        """Zeros are added up to this many places, so that the points line up. None is dropped."""
+        if position not in self._decimals:
+            first = self.columns[position].values[:50].tolist()
+            most = max(len(exact_number(value).partition(".")[2]) for value in first)
+            self._decimals[position] = most if most <= 6 else 0
+        return self._decimals[position]
+
+
+class CellPainter(QStyledItemDelegate):
+    """One call a cell, where the standard delegate asks the model for seven roles."""
+
+    def __init__(self, model: SheetModel) -> None:
+        super().__init__(model)
+        self._model = model
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model, colours, box, state = self._model, THEME.colours, option.rect, option.state
+        if model.sheet is None:
+            return
+        row, position = int(model.rows[index.row()]), index.column()
+        column, added = model.columns[position], model.added(position)
+        value, actual = column.values[row], model.columns[0].values[row]
+        missing = value < 0 if column.kind.has_levels else value != value
+        has_class = not missing and model.holds_classes(position)
+        wrong = has_class and actual not in (value, -1)
+        if state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(box, QColor(colours.accent_soft))
+        elif wrong or index.row() % 2:
+            painter.fillRect(box, QColor(colours.warning_soft if wrong else colours.raised))
+        if state & QStyle.StateFlag.State_HasFocus:
+            painter.setPen(QColor(colours.accent))
+            painter.drawRect(box.adjusted(0, 0, -1, -1))
+        box = box.adjusted(PADDING, 0, -PADDING, 0)
+        left_out = model.sheet.project.partition.parts[row] >= Part.EXCLUDED
+        if has_class:
+            _paint_dot(painter, box, class_colour(int(value)))
+            box.setLeft(box.left() + DOT_ROOM)
+        quiet = added is Added.PART or model.role(position) in _SET_ASIDE
+        ink = colours.warning if wrong else colours.muted if quiet else colours.text
+        painter.setPen(QColor(colours.faint if missing or left_out else ink))
+        text = model.text(row, position) or "–"
+        text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, _RIGHT if column.kind is Kind.CONTINUOUS else _LEFT, text)
+
+
+def _paint_dot(painter: QPainter, box: QRect, colour: QColor) -> None:
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(colour)
+    painter.drawEllipse(QPointF(box.left() + 4, box.center().y() + 1), 4, 4)
+    painter.restore()
+
+
+class Headings(QHeaderView):
+    """A column's name above its kind and role, and an arrow on the one that sorts."""
+
+    def __init__(self, model: SheetModel) -> None:
+        super().__init__(Qt.Orientation.Horizontal)
+        self._model = model
+        self.setSectionsClickable(True)
+
+    def fonts(self) -> tuple[QFont, QFont]:
+        name, caption = QFont(self.font()), QFont(self.font())
+        name.setWeight(QFont.Weight.DemiBold)
+        caption.setPointSizeF(caption.pointSizeF() * 0.88)
+        return name, caption
+
+    def sizeHint(self) -> QSize:
+        return QSize(100, 2 * self.fontMetrics().height() + 6)
+
+    def paintSection(self, painter: QPainter, rect: QRect, logicalIndex: int) -> None:
+        model, colours, position = self._model, THEME.colours, logicalIndex
+        if position >= len(model.columns):
+            return
+        column, role, query = model.columns[position], model.role(position), model.query
+        painter.fillRect(rect, QColor(colours.surface))
+        painter.setPen(QColor(colours.border))
+        painter.drawLine(rect.bottomLeft(), rect.bottomRight())
+        painter.drawLine(rect.right(), rect.top() + 8, rect.right(), rect.bottom() - 8)
+        numeric, line = column.kind is Kind.CONTINUOUS, self.fontMetrics().height()
+        box = QRect(rect.left() + PADDING, rect.top() + 3, rect.width() - 2 * PADDING, line)
+        sorting = query.sort == column.name
+        active = sorting or any(each.column == column.name for each in query.filters)
+        name = f"{'↓' if query.descending else '↑'} {column.name}" if sorting else column.name
+        ink = colours.accent if active else colours.muted if role in _SET_ASIDE else colours.text
+        below = colours.accent if role is ColumnRole.TARGET else colours.muted
+        texts = (name, model.caption(position))
+        for font, text, colour in zip(self.fonts(), texts, (ink, below), strict=True):
+            painter.setFont(font)
+            painter.setPen(QColor(colour))
+            cut = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
+            painter.drawText(box, _RIGHT if numeric else _LEFT, cut)
+            box.translate(0, line - 2)

@@ -1,0 +1,268 @@
+"""The Data tab: the rows, with what the model makes of them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+from functools import partial
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+import numpy as np
+from PySide6.QtCore import QPoint, QTimer
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QVBoxLayout
+
+from engine.arrays import Ints
+from engine.data.browsing import Filter
+from engine.data.formatting import counted
+from engine.data.partition import Part
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.project.sheet import Query, Sheet, make_sheet
+from gui.data import menus, steps
+from gui.data.bars import Chips, SearchBar
+from gui.data.grid import Grid
+from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.panel import Panel
+from gui.widgets.text import hint
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_TYPING_PAUSE_MS = 150
+_VIEW_KEY = "data"
+
+
+class _Focus(Enum):
+    ALL = auto()
+    NODE = auto()
+    PICKED_ROWS = auto()
+
+
+@dataclass(frozen=True)
+class _Answer:
+    sheet: Sheet
+    query: Query
+    rows: Ints
+    sizes: dict[Part, int]
+
+
+class DataPanel(Panel):
+    """Shows the rows of whichever was picked last: a node, or rows in another panel."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.query = Query()
+        self._focus = _Focus.NODE
+        self._when_shown: list[Callable[[], object]] = []
+        self.grid, self.bar, self.chips = Grid(), SearchBar(window), Chips()
+        self.nothing = hint("No row matches. Remove a filter or clear the search.")
+        self.nothing.hide()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 4, 2, 2)
+        column.setSpacing(4)
+        for widget in (self.bar, self.chips, self.grid):
+            column.addWidget(widget, widget is self.grid)
+        QVBoxLayout(self.grid.viewport()).addWidget(self.nothing)
+        self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
+        self._typing.timeout.connect(self._search)
+        self.bar.search.textChanged.connect(lambda: self._typing.start())
+        self.bar.search.returnPressed.connect(self._search)
+        self.bar.part_chosen.connect(lambda part: self.ask(part=part))
+        self.bar.filter.clicked.connect(lambda: menus.choose_filter_column(self))
+        self.grid.headings.sectionClicked.connect(self._cycle_sort)
+        self.grid.headings.customContextMenuRequested.connect(self._heading_menu)
+        self.grid.customContextMenuRequested.connect(self._cell_menu)
+        self.grid.row_reached.connect(self._light_path)
+        self.grid.copy_wanted.connect(self.copy)
+        self.document.opened.connect(self._start_afresh)
+        self.document.node_selected.connect(self._follow_node)
+        self.document.rows_selected.connect(self._follow_rows)
+        self._start_afresh()
+
+    def ask(self, **changes: Any) -> None:
+        """Change these fields of the query."""
+        self.query = msgspec.structs.replace(self.query, **changes)
+        self.invalidate()
+
+    def set_filter(self, name: str, kept: Filter | None) -> None:
+        others = tuple(each for each in self.query.filters if each.column != name)
+        self.ask(filters=others if kept in (None, Filter(name, missing=True)) else (*others, kept))
+
+    def start_search(self) -> None:
+        self.bar.search.setFocus()
+        self.bar.search.selectAll()
+
+    def refresh(self) -> None:
+        document, project = self.document, self.document.project
+        if project is None:
+            return
+        model, known = document.preview or project.model, self.grid.cells.sheet
+        wanted, old_rows = self.query, self.grid.cells.rows
+        picked = document.row_selection if self._focus is _Focus.PICKED_ROWS else None
+        node_id = document.selected_id if self._focus is _Focus.NODE and document.node else None
+
+        def work(progress: Progress) -> _Answer:
+            if known is not None and known.project is project and known.model is model:
+                sheet = known
+            else:
+                sheet = make_sheet(project, model, progress)
+            query = wanted.suited_to(sheet)
+            among = picked.rows if picked else None if node_id is None else sheet.rows_at(node_id)
+            rows = sheet.rows(query, among, progress)
+            rows = old_rows if np.array_equal(rows, old_rows) else rows
+            return _Answer(sheet, query, rows, sheet.part_sizes(rows))
+
+        def failed(error: Exception) -> None:
+            """Show the plain rows, rather than leave an older answer under the new question."""
+            self.main.show_error(error)
+            self._when_shown.clear()
+            self._show_plain_rows()
+
+        self.jobs.start(self, work, self._show, label="Listing the rows", failed=failed)
+
+    def copy(self) -> None:
+        def start() -> None:
+            rows, columns = self.grid.selection()
+            if not columns:
+                rows, columns = self.grid.cells.rows, list(self.grid.cells.columns)
+
+            def work(progress: Progress) -> str:
+                from engine.project.sheet_output import copied_rows
+
+                return copied_rows(columns, rows, progress)
+
+            def done(text: str) -> None:
+                QGuiApplication.clipboard().setText(text)
+                self.main.statusBar().showMessage(f"Copied {counted(len(rows), 'row')}", 3000)
+
+            self.jobs.start("copy rows", work, done, label="Copying")
+
+        self._once_shown(start)
+
+    def export(self) -> None:
+        from engine.export.tables import TABLE_FORMATS
+        from engine.project.sheet_output import export_rows
+
+        source = self.document.project.source if self.document.project else ""
+        stem = f"{PurePath(source).stem} rows".strip()
+        path = choose_file_to_save(self, "Export the rows shown", stem, TABLE_FORMATS)
+        if path is None:
+            return
+
+        def start() -> None:
+            rows, columns = self.grid.cells.rows, self.grid.cells.columns
+            said = f"Saved {counted(len(rows), 'row')} as {path.name}"
+            self.jobs.start(
+                path,
+                partial(export_rows, path, columns, rows),
+                lambda _: self.main.statusBar().showMessage(said, 4000),
+                label="Exporting the rows",
+            )
+
+        self._once_shown(start)
+
+    def exclude(self, excluded: bool) -> None:
+        rows = self.grid.selection()[0]
+        if not len(rows):
+            raise UserError("Select rows in the Data tab first.")
+        steps.exclude(self.document, rows, excluded)
+
+    def _once_shown(self, then: Callable[[], object]) -> None:
+        if self.jobs.running(self):
+            self._when_shown.append(then)
+        else:
+            then()
+
+    def _start_afresh(self) -> None:
+        self.jobs.drop(self)
+        self._when_shown.clear()
+        self.grid.clear()
+        self.query = Query()
+        self._focus = _Focus.PICKED_ROWS if self.document.row_selection else _Focus.NODE
+        with suppress(msgspec.ValidationError):
+            self.query = msgspec.convert(self.document.view.get(_VIEW_KEY, {}), Query)
+        self.bar.search.setText(self.query.search)
+        self._typing.stop()
+
+    def _show_plain_rows(self) -> None:
+        project = self.document.project
+        if project is None:
+            return
+
+        def work(progress: Progress) -> _Answer:
+            sheet = make_sheet(project, None, progress)
+            rows = sheet.rows(Query(), None, progress)
+            return _Answer(sheet, Query(), rows, sheet.part_sizes(rows))
+
+        self._focus = _Focus.ALL
+        self.bar.search.clear()
+        self._typing.stop()
+        self.jobs.start(self, work, self._show)
+
+    def _show(self, answer: _Answer) -> None:
+        lit = self.grid.current_row() is not None
+        self.query = answer.query
+        self.document.view[_VIEW_KEY] = msgspec.to_builtins(answer.query)
+        self.grid.show_rows(answer.sheet, answer.query, answer.rows)
+        self.bar.show_counts(answer.sheet.project.partition.sizes, answer.sizes, answer.query.part)
+        self.nothing.setHidden(len(answer.rows) > 0)
+        self._show_chips(answer.sheet)
+        if lit:
+            self._light_path(self.grid.current_row())
+        while self._when_shown:
+            self._when_shown.pop(0)()
+
+    def _show_chips(self, sheet: Sheet) -> None:
+        document, chips = self.document, []
+        if self._focus is _Focus.NODE and document.tree is not None and (node := document.node):
+            from engine.trees.wording import rule_lines
+
+            rule = " and ".join(rule_lines(document.tree.structure, node, document.tree.schema, 4))
+            chips.append((f"Node {document.selected_id}: {rule}", self._widen))
+        elif self._focus is _Focus.PICKED_ROWS and document.row_selection is not None:
+            chips.append((document.row_selection.label, self._widen))
+        for each in self.query.filters:
+            text = each.text(sheet.table[each.column].spec)
+            chips.append((text, partial(self.set_filter, each.column, None)))
+        self.chips.show_chips(chips)
+
+    def _widen(self) -> None:
+        self._focus = _Focus.ALL
+        self.invalidate()
+
+    def _follow_node(self) -> None:
+        self._focus = _Focus.NODE
+        self.invalidate()
+
+    def _follow_rows(self) -> None:
+        self._focus = _Focus.PICKED_ROWS if self.document.row_selection else _Focus.NODE
+        self.invalidate()
+
+    def _search(self) -> None:
+        self._typing.stop()
+        self.ask(search=self.bar.search.text())
+
+    def _cycle_sort(self, position: int) -> None:
+        name, query = self.grid.cells.columns[position].name, self.query
+        if query.sort == name and query.descending:
+            self.ask(sort=None, descending=False)
+        else:
+            self.ask(sort=name, descending=query.sort == name)
+
+    def _light_path(self, row: int | None) -> None:
+        sheet = self.grid.cells.sheet
+        self.document.light_path_to(None if row is None or sheet is None else sheet.leaf_of(row))
+
+    def _heading_menu(self, point: QPoint) -> None:
+        if (position := self.grid.headings.logicalIndexAt(point)) >= 0:
+            menus.heading_menu(self, position).popup(self.grid.headings.mapToGlobal(point))
+
+    def _cell_menu(self, point: QPoint) -> None:
+        if (index := self.grid.indexAt(point)).isValid():
+            menu = menus.cell_menu(self, int(self.grid.cells.rows[index.row()]), index.column())
+            menu.popup(self.grid.viewport().mapToGlobal(point))

@@ -1,0 +1,46 @@
+"""Telling the analyst what a change to the data did."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+
+from engine.progress import Progress
+from engine.project.project import Project
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+class Notices(QObject):
+    """Speaks after a new step, not after undo or redo."""
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window = window
+        self._newest: object = None
+        window.document.changed.connect(self._follow)
+
+    def _follow(self) -> None:
+        history = self._window.document.history
+        if history is None or history.steps[-1] is self._newest:
+            return
+        self._newest = history.steps[-1]
+        if len(history.steps) < 2:
+            return
+        before, after = (step.project for step in history.steps[-2:])
+        if before.problem is not after.problem:
+            self._tell(before, after)
+
+    def _tell(self, before: Project, after: Project) -> None:
+        def work(_: Progress) -> list[str]:
+            from engine.project.overview import consequences
+
+            return consequences(before, after)
+
+        def done(notes: list[str]) -> None:
+            if notes and self._window.document.project is after:
+                self._window.notify(" ".join(notes))
+
+        self._window.jobs.start(self, work, done)

@@ -1,0 +1,105 @@
+"""Changes to the data, as steps of the history, and the menu entries that ask for them."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from PySide6.QtWidgets import QMenu
+
+from engine.arrays import Ints
+from engine.data.formatting import counted
+from engine.data.naming import listed, quoted
+from engine.data.partition import Part
+from engine.data.roles import Role
+from engine.data.table import Kind
+from engine.project import columns
+from gui.document import Document
+
+ROLE_TIPS = {
+    Role.INPUT: "Models may use it",
+    Role.TARGET: "What the models predict",
+    Role.WEIGHT: "How much each row counts",
+    Role.EVENT: "For survival times: whether the event happened",
+    Role.IDENTIFIER: "Names the rows; kept from the models",
+    Role.IGNORED: "Kept from the models",
+}
+KIND_TIPS = {
+    Kind.CONTINUOUS: "Numbers, split at a threshold",
+    Kind.NOMINAL: "Categories in no order, split into groups",
+    Kind.ORDINAL: "Categories in order, split between neighbours",
+    Kind.DATE: "Dates and times, split at a moment",
+}
+_ROLE_STEPS = {
+    Role.INPUT: "Use {} as input",
+    Role.IDENTIFIER: "Set {} aside as identifier",
+    Role.IGNORED: "Ignore {}",
+}
+
+
+def set_role(document: Document, names: Sequence[str], role: Role) -> None:
+    subject = quoted(names[0]) if len(names) == 1 else counted(len(names), "column")
+    document.run(
+        _ROLE_STEPS.get(role, f"Make {{}} the {role.value}").format(subject),
+        lambda project, progress: columns.with_role(project, names, role, progress),
+    )
+
+
+def set_kind(document: Document, name: str, kind: Kind) -> None:
+    document.run(
+        f"Make {quoted(name)} {'a date' if kind is Kind.DATE else kind.value}",
+        lambda project, progress: columns.with_kind(project, name, kind, progress),
+    )
+
+
+def set_order(document: Document, name: str, order: Sequence[str]) -> None:
+    document.run(
+        f"Reorder the levels of {quoted(name)}",
+        lambda project, progress: columns.with_kind(project, name, Kind.ORDINAL, progress, order),
+        key=f"order {name}",
+    )
+
+
+def declare_missing(document: Document, name: str, codes: Sequence[str]) -> None:
+    document.run(
+        f"Count {listed(codes)} as missing in {quoted(name)}",
+        lambda project, progress: columns.with_missing_codes(project, name, codes, progress),
+    )
+
+
+def exclude(document: Document, rows: Ints, excluded: bool) -> None:
+    document.run(
+        f"{'Exclude' if excluded else 'Include'} {counted(len(rows), 'row')}",
+        lambda project, progress: columns.with_rows_excluded(project, rows, excluded, progress),
+    )
+
+
+def include_all(document: Document) -> None:
+    document.run(
+        "Include all rows",
+        lambda project, progress: columns.with_rows_excluded(
+            project, project.partition.rows(Part.EXCLUDED), False, progress
+        ),
+    )
+
+
+def has_excluded_rows(document: Document) -> bool:
+    return document.project is not None and document.project.partition.sizes[Part.EXCLUDED] > 0
+
+
+def add_column_menus(menu: QMenu, document: Document, names: Sequence[str]) -> None:
+    """Submenus for the columns' role and, for a single column, its kind."""
+    project = document.project
+    if project is None:
+        return
+
+    def add(submenu: QMenu, text: str, chosen: bool, choose: Callable[[], None]) -> None:
+        action = submenu.addAction(text.capitalize(), choose)
+        action.setCheckable(True)
+        action.setChecked(chosen)
+
+    roles, held = menu.addMenu("Role"), {project.problem.roles.of(name) for name in names}
+    for role in Role if len(names) == 1 else _ROLE_STEPS:
+        add(roles, role.value, held == {role}, partial(set_role, document, names, role))
+    if len(names) == 1:
+        kinds, now = menu.addMenu("Kind"), project.table[names[0]].kind
+        for kind in Kind:
+            add(kinds, kind.value, kind is now, partial(set_kind, document, names[0], kind))
