@@ -11,7 +11,7 @@ from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome, text_table
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
-from engine.evaluation.evaluation import Evaluation, evaluate
+from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation, evaluate
 from engine.evaluation.folds import FoldPlan
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
@@ -57,7 +57,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
     if made.outcomes.classes:
         heading += f"; the positive class is {made.outcomes.classes[project.positive]}"
     blocks = [f"{heading}.", *map(_text, sheets(made, project.positive))]
-    return Outcome(_data(made, project.positive), "\n\n".join(blocks), made.cautions + made.notes)
+    notes = [*made.cautions, *made.notes]
+    if choice.on is None and made.on is On.FOLDS:
+        notes.append(CROSS_VALIDATED)
+    return Outcome(_data(made, project.positive) | {"notes": notes}, "\n\n".join(blocks), notes)
 
 
 def _choice(arguments: argparse.Namespace) -> Choice:
@@ -114,7 +117,6 @@ def _data(made: Evaluation, positive: int) -> dict[str, Any]:
         **_figures(summary, positive),
         "intervals": {key: list(span) for key, span in spans.items() if span},
         "folds": [],
-        "notes": [*made.cautions, *made.notes],
     }
     if summary.confusion is not None:
         counts = [

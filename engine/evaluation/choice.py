@@ -18,6 +18,11 @@ class On(StrEnum):
     TRAINING = "training"
     SEALED = "sealed"
 
+    @property
+    def adjective(self) -> str:
+        words = {"test": "held-out", "folds": "cross-validated", "file": "test-file"}
+        return words.get(self.value, self.value)
+
 
 class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
     # None is the held-out rows or, if there are none, folds.

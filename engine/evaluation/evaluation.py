@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from engine.data.formatting import counted, exact_number
 from engine.data.partition import Part
+from engine.data.table import Table
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.folds import deal_folds
@@ -21,6 +22,7 @@ from engine.project.project import Project, as_tree
 if TYPE_CHECKING:
     from engine.evaluation.separate_file import SeparateFile
 
+CROSS_VALIDATED = "No rows are held out, so the figures are cross-validated."
 _PARTS = {
     On.TEST: (Part.TEST, "held-out row", "No rows are held out."),
     On.TRAINING: (Part.TRAINING, "training row", ""),
@@ -44,6 +46,8 @@ class Evaluation:
     held_out: Summary | None = None
     # The kinds of rows that a cut-off picked on these figures would have seen.
     sees: tuple[On, ...] = ()
+    # The table that the outcomes' rows belong to, if not the project's.
+    file_table: Table | None = None
 
     def decision_with(self, positive: int, cutoff: float) -> Decision:
         """The model's decision under a cut-off picked on these rows."""
@@ -64,10 +68,12 @@ def evaluate(
     elif on is On.FILE:
         if file is None:
             raise UserError("Choose a test file first.")
-        outcomes, read = file.outcomes(model, project.problem, progress)
+        outcomes, read, table = file.outcomes(model, project.problem, progress)
         description = f"{counted(outcomes.row_count, 'row')} of {file.path.name}"
         summary = summarise(outcomes, progress)
-        made = Evaluation(on, model, outcomes, summary, description, notes=read, sees=(on,))
+        made = Evaluation(
+            on, model, outcomes, summary, description, notes=read, sees=(on,), file_table=table
+        )
     else:
         made = _on_part(project, model, on, progress)
     cautions, notes = list(made.cautions), list(made.notes)
@@ -77,6 +83,12 @@ def evaluate(
         notes.append(f"Predicts {name} from a probability of {exact_number(decision.cutoff)}.")
         if on in decision.picked_on and on is not On.TRAINING:
             cautions.append("The cut-off was picked on these rows, so the figures flatter it.")
+    if made.outcomes.events is not None and on is not On.FILE:
+        dealt = (
+            made.validation.folds.rows if made.validation else project.partition.rows(_PARTS[on][0])
+        )
+        if unknown := len(dealt) - made.outcomes.row_count:
+            notes.append(f"{counted(unknown, 'row')} left out for lack of a known event.")
     if made.outcomes.weights is not None:
         notes.append(f"Rows are weighted by {project.problem.roles.weight}.")
     return replace(made, cautions=tuple(cautions), notes=tuple(notes))
@@ -126,8 +138,6 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
         notes.append("Leaving one row out tilts its model against its class, which lowers the AUC.")
     if len(folds.numbers) > 1 and problem.classes:
         notes.append(f"Counts add up the {len(folds.numbers)} repeats.")
-    if choice.on is None:
-        notes.append("No rows are held out, so the figures are cross-validated.")
     apart = choice.plan.training_only and len(test)
     return Evaluation(
         On.FOLDS,

@@ -32,6 +32,15 @@ class FoldPlan(msgspec.Struct, frozen=True, omit_defaults=True):
     # None is the partition's.
     seed: Annotated[int, msgspec.Meta(ge=0)] | None = None
 
+    @property
+    def name(self) -> str:
+        if self.leave_one_out:
+            return "Leave one out" if self.group is None else "Leave one group out"
+        count, grouped = self.folds or DEFAULT_FOLDS, "" if self.group is None else "grouped "
+        if self.repeats > 1:
+            return f"{self.repeats} × {count} {grouped}folds"
+        return f"{count} grouped folds" if grouped else f"{count}-fold cross-validation"
+
 
 @dataclass(frozen=True, eq=False)
 class Folds:
@@ -53,6 +62,11 @@ class Folds:
     def name(self, fold: int) -> str:
         repeat, number = divmod(fold, self.per_repeat)
         return f"{repeat + 1}.{number + 1}" if len(self.numbers) > 1 else str(number + 1)
+
+    @property
+    def settled(self) -> FoldPlan:
+        """The plan, with the number of folds that it came to."""
+        return msgspec.structs.replace(self.plan, folds=self.per_repeat)
 
     @property
     def description(self) -> str:

@@ -50,6 +50,12 @@ class Confusion:
         """Each cell as a share of its "row" or of its "column"."""
         return share(self.counts, self.support[:, None] if of == "row" else self.called)
 
+    def errors(self, most: int) -> list[tuple[int, int]]:
+        """The fullest cells off the diagonal, fullest first."""
+        cells = np.argwhere((self.counts > 0) & ~np.eye(len(self.classes), dtype=bool))
+        order = np.argsort(-self.counts[cells[:, 0], cells[:, 1]], kind="stable")
+        return [(row, column) for row, column in cells[order[:most]].tolist()]
+
     def against_rest(self, positive: int) -> Confusion:
         if len(self.classes) == 2:
             return self
@@ -109,6 +115,16 @@ class Summary:
         """The key of the figure to quote: accuracy, rmse or concordance."""
         return next(iter(self.overall))
 
+    @property
+    def baseline(self) -> float:
+        """The headline figure of a model that ignores its inputs."""
+        return self.overall.get("baseline", self.overall.get("baseline_rmse", 0.5))
+
+    @property
+    def beats_baseline(self) -> bool:
+        gain = self.overall[self.headline] - self.baseline
+        return (-gain if self.headline == "rmse" else gain) > 1e-12 * self.baseline
+
     def figures(self, positive: int = 0) -> dict[str, float]:
         """The overall figures and those of the positive class."""
         return self.overall | {key: float(each[positive]) for key, each in self.by_class.items()}
@@ -136,7 +152,7 @@ def summarise(outcomes: Outcomes, progress: Progress | None = None) -> Summary:
         return _class_summary(outcomes, progress or Progress())
     if outcomes.events is None:
         return _number_summary(outcomes)
-    figure = concordance(outcomes.actual, outcomes.events, outcomes.predicted, outcomes.weights)
+    figure = concordance(outcomes.actual, outcomes.events, -outcomes.predicted, outcomes.weights)
     return Summary(outcomes.row_count, outcomes.effective_rows, {"concordance": figure})
 
 

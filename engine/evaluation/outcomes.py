@@ -5,28 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.problem import Problem
-from engine.evaluation.survival import event_flags, is_survival
+from engine.evaluation.survival import is_survival
 from engine.models.decision import Decision
 from engine.models.protocol import Model
 from engine.project.project import as_tree
 
-_PER_ROW = (
-    "rows",
-    "actual",
-    "predicted",
-    "scores",
-    "weights",
-    "events",
-    "leaves",
-    "fixed",
-    "folds",
-)
+if TYPE_CHECKING:
+    from engine.models.regressions.regression import Regression
+
+_PER_ROW = "rows actual predicted scores weights events leaves fixed folds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +29,7 @@ class Outcomes:
     # Empty for a numeric target.
     classes: tuple[str, ...]
     rows: Ints
-    # Class positions, or numbers. A survival model has times and predicts risks.
+    # Class positions, or numbers. A survival model predicts times, too.
     actual: Array
     predicted: Array
     scores: Floats
@@ -60,7 +53,7 @@ class Outcomes:
         return float(self.weights.sum() ** 2 / np.square(self.weights).sum()) / self.repeats
 
     def take(self, entries: Array | slice) -> Outcomes:
-        held = ((name, getattr(self, name)) for name in _PER_ROW)
+        held = ((name, getattr(self, name)) for name in _PER_ROW.split())
         return replace(self, **{name: each[entries] for name, each in held if each is not None})
 
     @cached_property
@@ -88,17 +81,18 @@ class Outcomes:
             chosen = np.where(self.fixed, self.predicted, chosen)
         return replace(self, predicted=chosen)
 
-    def rows_in_cell(self, actual: Sequence[int], predicted: Sequence[int]) -> Ints:
-        """The rows of any of these classes that were predicted as any of those, ascending."""
-        found = self.rows[np.isin(self.actual, actual) & np.isin(self.predicted, predicted)]
+    def rows_in_cell(self, actual: int, predicted: int) -> Ints:
+        """Ascending, and each once however many repeats put it there."""
+        found = self.rows[(self.actual == actual) & (self.predicted == predicted)]
         return np.flatnonzero(np.bincount(found)).astype(np.int32)
 
 
 def outcomes_of(model: Model, problem: Problem, rows: Ints) -> Outcomes:
-    """`rows` must be usable."""
+    """`rows` must be usable. A survival model passes over those whose event is unknown."""
     events = None
     if is_survival(model, problem):
-        events = event_flags(problem)[rows]
+        events, known = cast("Regression", model).events(problem.table, rows)
+        events, rows = events[known], rows[known]
     prediction = model.predict(problem.table, rows)
     fixed, tree = None, as_tree(model)
     if tree is not None and prediction.leaves is not None:
@@ -127,7 +121,7 @@ def joined(parts: Sequence[Outcomes], repeats: int) -> Outcomes:
         ]
     arrays: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
-        for name in _PER_ROW
+        for name in _PER_ROW.split()
         if getattr(parts[0], name) is not None
     }
     folds = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.rows) for part in parts])

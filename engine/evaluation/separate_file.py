@@ -13,6 +13,7 @@ from engine.data.formatting import counted
 from engine.data.naming import quoted
 from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.problem import Problem
+from engine.data.table import Table
 from engine.errors import UserError
 from engine.evaluation.outcomes import Outcomes, outcomes_of
 from engine.evaluation.survival import is_survival
@@ -35,8 +36,8 @@ class SeparateFile:
 
     def outcomes(
         self, model: Model, problem: Problem, progress: Progress
-    ) -> tuple[Outcomes, tuple[str, ...]]:
-        """With notes on the reading and on every row that could not be measured."""
+    ) -> tuple[Outcomes, tuple[str, ...], Table]:
+        """With notes on the reading and on every row that could not be measured, and the table."""
         roles, table = problem.roles, problem.table
         truth = [roles.target, *([roles.event or ""] if is_survival(model, problem) else [])]
         needed = frozenset((*model.used_columns(), *map(table.position, truth)))
@@ -56,6 +57,7 @@ class SeparateFile:
         outcomes = outcomes_of(model, tested, rows)
         if left_out := tested.table.row_count - outcomes.row_count:
             lacking = "a target" if tested.weights is None else "a target or a weight above 0"
+            lacking += "" if outcomes.events is None else " or a known event"
             notes.insert(0, f"{counted(left_out, 'row')} left out for lack of {lacking}.")
         if new.any():
             count = counted(int(new.sum()), "row")
@@ -66,7 +68,7 @@ class SeparateFile:
                 actual=np.where(new[rows], len(outcomes.classes), outcomes.actual),
                 scores=np.pad(outcomes.scores, ((0, 0), (0, 1))),
             )
-        return outcomes, tuple(notes)
+        return outcomes, tuple(notes), tested.table
 
     def _matched(self, problem: Problem, needed: frozenset[int], progress: Progress) -> Matched:
         from engine.data.matching import read_like

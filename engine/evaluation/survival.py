@@ -11,16 +11,13 @@ def is_survival(model: Model, problem: Problem) -> bool:
     return problem.roles.event is not None and getattr(model.recipe, "method", "") == "cox"
 
 
-def event_flags(problem: Problem) -> Mask:
-    flags: Mask = problem.table[problem.roles.event or ""].values > 0
-    return flags
-
-
 def concordance(times: Floats, events: Mask, risks: Floats, weights: Floats | None = None) -> float:
     """Harrell's C: of the pairs whose order is known, the share in which higher risk came first.
 
     Tied risks count half. A row censored at the time of an event outlived it. NaN without pairs.
     """
+    if not events.any():
+        return np.nan
     order = np.lexsort((events, -times))
     times, events = times[order], events[order]
     weights = np.ones(len(order)) if weights is None else weights[order]

@@ -60,21 +60,29 @@ def shown_keys(summary: Summary) -> list[str]:
     return [key for key in MEASURES if key in known and not (two_classes and key == "macro_auc")]
 
 
+def figure_name(summary: Summary, key: str, positive: int) -> str:
+    """With the class that it is about, if any."""
+    if summary.confusion is not None and key in summary.by_class:
+        return f"{MEASURES[key].title} ({summary.confusion.classes[positive]})"
+    return MEASURES[key].title
+
+
 def overall_sheet(title: str, summary: Summary, positive: int) -> TextSheet:
     figures, rows = summary.figures(positive), []
     for key in shown_keys(summary):
-        measure, name = MEASURES[key], MEASURES[key].title
-        if summary.confusion is not None and key in summary.by_class:
-            name += f" ({summary.confusion.classes[positive]})"
+        measure, name = MEASURES[key], figure_name(summary, key, positive)
         rows.append(
             [name, measure.text(figures[key]), measure.span(summary.interval(key, positive))]
         )
     return TextSheet(title, ["Figure", "Value", "95% interval"], rows)
 
 
-def confusion_sheet(confusion: Confusion) -> Sheet:
+def confusion_sheet(confusion: Confusion, shares: str = "") -> Sheet:
+    """Counts, or shares of each "row" or "column"."""
+    cells = confusion.shares(shares) if shares else confusion.counts
+    text = MEASURES["recall"].text if shares else count_text
     columns = [
-        Figures(name, confusion.counts[:, at].tolist()) for at, name in enumerate(confusion.classes)
+        Figures(name, cells[:, at].tolist(), text) for at, name in enumerate(confusion.classes)
     ]
     return Sheet("Confusion matrix", "Actual \\ predicted", confusion.classes, columns)
 

@@ -298,10 +298,13 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         """As SVG or PNG, by the path's suffix."""
         save_picture(path, self.export_size, self._paint_export)
 
+    def add_exports(self, menu: QMenu) -> None:
+        add_picture_actions(menu, self, self.name, self.export_size, self._paint_export)
+
     def menu(self) -> QMenu:
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        add_picture_actions(menu, self, self.name, self.export_size, self._paint_export)
+        self.add_exports(menu)
         return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:

@@ -72,7 +72,11 @@ def copy_cells(rows: Sequence[Sequence[str | float | None]]) -> None:
 
     def text(cell: str | float | None) -> str:
         return (
-            "" if cell is None else guarded(cell) if isinstance(cell, str) else exact_number(cell)
+            ""
+            if cell is None or cell != cell
+            else guarded(cell)
+            if isinstance(cell, str)
+            else exact_number(cell)
         )
 
     written = io.StringIO()
@@ -250,10 +254,13 @@ class ResultTable(QTableView):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.menu_opening.emit(menu)
         menu.addSeparator()
+        self.add_exports(menu)
+        return menu
+
+    def add_exports(self, menu: QMenu) -> None:
         several = len(self.selected_rows()) > 1
         menu.addAction("Copy these rows" if several else "Copy the table", self.copy)
         menu.addAction("Export the table…", self.export)
-        return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.columns:

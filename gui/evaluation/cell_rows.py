@@ -1,0 +1,85 @@
+"""Showing the rows behind a cell of the confusion matrix."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QVBoxLayout
+
+from engine.data.formatting import counted, value_text
+from engine.data.table import Table
+from engine.evaluation.choice import On
+from engine.evaluation.evaluation import Evaluation
+from engine.progress import Progress
+from gui.document import RowSelection
+from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.text import label
+
+if TYPE_CHECKING:
+    from engine.arrays import Ints
+    from gui.window import Window
+
+_MOST_LISTED = 5000
+
+
+def show_cell(window: Window, made: Evaluation, actual: int, predicted: int) -> None:
+    classes, project = made.outcomes.classes, window.document.project
+    fold = " by their fold's model" if made.on is On.FOLDS else ""
+    title = f"Actually {classes[actual]}, predicted {classes[predicted]}{fold}"
+    if made.on not in (On.FOLDS, On.FILE):
+        title += f" ({made.on.adjective} rows)"
+
+    def select(rows: Ints) -> None:
+        if window.document.project is project:
+            window.document.select_rows(RowSelection(title, rows))
+            if "data" in window.workbench.pages:
+                window.show_panel("data")
+
+    def find(_: Progress) -> Ints:
+        return made.outcomes.rows_in_cell(actual, predicted)
+
+    if (table := made.file_table) is None:
+        window.jobs.start("matrix cell", find, select)
+    else:
+        window.jobs.start(
+            "matrix cell",
+            lambda progress: _listing(made, table, find(progress)),
+            lambda found: FileRows(window, title, *found).show(),
+        )
+
+
+def _listing(made: Evaluation, table: Table, rows: Ints) -> tuple[int, list[ResultColumn]]:
+    listed = rows[:_MOST_LISTED]
+    columns = [ResultColumn("Row", listed + 1)]
+    if made.outcomes.leaves is not None:
+        entries = np.searchsorted(made.outcomes.rows, listed)
+        columns.append(ResultColumn("Leaf", made.outcomes.leaves[entries], "d"))
+    for position in made.model.used_columns()[:40]:
+        column = table.columns[position]
+        values, text = column.values[listed], partial(value_text, column.spec)
+        if column.kind == "continuous":
+            columns.append(ResultColumn(column.name, values, text, blank=""))
+        else:
+            distinct, which = np.unique(values, return_inverse=True)
+            texts = np.array([text(value) for value in distinct], object)[which]
+            columns.append(ResultColumn(column.name, texts, order=values))
+    return len(rows), columns
+
+
+class FileRows(QDialog):
+    """A test file's rows are not in the Data tab, so they get a list of their own."""
+
+    def __init__(self, window: Window, title: str, count: int, columns: list[ResultColumn]) -> None:
+        super().__init__(window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Rows of the test file")
+        self.table = ResultTable("Rows of the test file")
+        self.table.show_columns(columns)
+        more = f", of which the first {_MOST_LISTED:,} are listed" if count > _MOST_LISTED else ""
+        column = QVBoxLayout(self)
+        column.addWidget(label(f"{title}: {counted(count, 'row')}{more}", "heading", wrap=True))
+        column.addWidget(self.table)
+        self.resize(720, 420)

@@ -1,0 +1,125 @@
+"""What the validation commands do."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.data.formatting import counted, exact_number
+from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.partition import Part
+from engine.evaluation.choice import On
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.sealing import revealed, sealed
+from engine.evaluation.separate_file import SeparateFile
+from engine.models.decision import Decision
+from engine.progress import Progress
+from engine.project.project import Project
+from gui.evaluation.evaluator import evaluator_of
+from gui.evaluation.fold_dialog import FoldDialog
+from gui.widgets.dialogs import ask, choose_file_to_open
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_SEALED_SHARES = (0.15, 0.10, 0.20)
+
+
+def cross_validate(window: Window) -> None:
+    evaluator_of(window).choose(On.FOLDS)
+    window.show_panel("folds")
+
+
+def edit_folds(window: Window) -> None:
+    evaluator, project = evaluator_of(window), window.document.project
+    if project is not None:
+        dialog = FoldDialog(window, project, evaluator.choice.plan)
+        dialog.accepted.connect(lambda: evaluator.choose(On.FOLDS, dialog.plan()))
+        dialog.open()
+
+
+def choose_test_file(window: Window) -> None:
+    patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
+    if path := choose_file_to_open(window, "Test on a file", f"Tables ({patterns});;All files (*)"):
+        _try_file(window, path, GUESS_ALL)
+
+
+def _try_file(window: Window, path: Path, options: ReadOptions) -> None:
+    """Read it first, so that an unusable file leaves the panels as they are."""
+    project, file = window.document.project, SeparateFile(path, options)
+    if project is None or (model := project.model) is None:
+        return
+    history = window.document.history
+
+    def done(_: object) -> None:
+        if window.document.history is history:
+            evaluator_of(window).use_file(file)
+            window.show_panel("matrix")
+
+    def failed(error: Exception) -> None:
+        if isinstance(error, AmbiguousFile):
+            again = partial(_try_file, window, path)
+            answers = {each.label: partial(again, each.options) for each in error.choices}
+            ask(window, error.question, answers)
+        else:
+            window.show_error(error)
+
+    work = partial(file.outcomes, model, project.problem)
+    window.jobs.start("test file", work, done, label=f"Reading {path.name}", failed=failed)
+
+
+def seal(window: Window) -> None:
+    def run(share: float) -> None:
+        label = f"Seal {share:.0%} of the rows"
+        window.document.run(label, lambda project, progress: sealed(project, share, progress))
+
+    question = (
+        "Sealed rows take no part in fitting or in any figure until you reveal them, for one last"
+        " test of the finished model. Seal them before you start to tune it."
+    )
+    ask(window, question, {f"Seal {share:.0%}": partial(run, share) for share in _SEALED_SHARES})
+
+
+def reveal(window: Window) -> None:
+    def run() -> None:
+        evaluator_of(window).choose(On.SEALED)
+        window.document.run("Reveal the sealed set", lambda project, _: revealed(project))
+        window.show_panel("matrix")
+
+    if (project := window.document.project) is not None:
+        rows = counted(project.partition.sizes[Part.SEALED], "sealed row")
+        question = f"Reveal the {rows}? They are a fair test only of the models as they are now."
+        ask(window, question, {"Reveal": run})
+
+
+def choose_positive(window: Window, name: str) -> None:
+    window.document.run(
+        f"Make {name} the positive class",
+        lambda project, _: replace(project, positive_class=name),
+        key="positive class",
+    )
+
+
+def adopt_cutoff(window: Window, made: Evaluation, positive: int, cutoff: float) -> None:
+    decision = made.decision_with(positive, cutoff)
+
+    def change(project: Project, _: Progress) -> Project:
+        model = project.model
+        # A step that was already under way may have changed the target.
+        if model is None or model.schema.classes != made.model.schema.classes:
+            return project
+        return project.with_model(model.deciding(decision))
+
+    window.document.run(f"Adopt the cut-off {exact_number(cutoff)}", change)
+
+
+def remove_cutoff(window: Window) -> None:
+    def change(project: Project, _: Progress) -> Project:
+        model = project.model
+        if model is None:
+            return project
+        return project.with_model(model.deciding(Decision(costs=model.decision.costs)))
+
+    window.document.run("Remove the cut-off", change)

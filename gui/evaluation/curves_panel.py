@@ -1,0 +1,105 @@
+"""Precision-recall, gains, lift and calibration; for a numeric target, the residuals."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QMenu
+
+from engine.evaluation.charts import CHARTS, Chart
+from engine.evaluation.curves import Ranking
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.residuals import plotted, residual_spread
+from engine.evaluation.survival import is_survival
+from engine.progress import Progress
+from gui.evaluation.number_plots import draw_residuals, draw_spread, sample_notes
+from gui.evaluation.result_panel import ResultPanel
+from gui.evaluation.sheet_table import show_sheet
+from gui.evaluation.side import choice_box
+from gui.widgets.plots import Plot
+from gui.widgets.tables import ResultTable
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+class CurvesPanel(ResultPanel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.plot, self.histogram = Plot("Curve"), Plot("Spread of the residuals")
+        self.table = ResultTable("Points of the curve")
+        self.kind = choice_box("Curve", list(CHARTS))
+        self.table.setFixedWidth(224)
+        self.row.setSpacing(4)
+        self.row.addWidget(self.plot, 3)
+        self.row.addWidget(self.histogram, 2)
+        self.row.addWidget(self.table)
+        self.side.controls.addWidget(self.kind)
+        self._charts: dict[str, Chart] = {}
+        self.kind.currentIndexChanged.connect(self._draw)
+
+    def obstacle(self) -> tuple[str, str] | None:
+        project = self.document.project
+        if project is None or project.model is None:
+            return None
+        self.kind.setVisible(bool(project.problem.classes))
+        if is_survival(project.model, project.problem):
+            return "Censored rows have no residuals: a Cox model is measured by concordance.", ""
+        return None
+
+    def prepare(self, made: Evaluation, positive: int, progress: Progress) -> Any:
+        if not made.outcomes.classes:
+            return plotted(made.outcomes), residual_spread(made.outcomes)
+        ranking = Ranking.of(made.outcomes, positive)
+        return {name: chart(ranking) for name, chart in CHARTS.items()} if ranking.hits[-1] else {}
+
+    def present(self, made: Evaluation, prepared: Any) -> None:
+        classes = made.outcomes.classes
+        self.table.setVisible(bool(classes))
+        self.histogram.setVisible(not classes)
+        self._charts = prepared if classes else {}
+        if not classes:
+            self.plot.name = "Residuals"
+            draw_residuals(self.plot, made, prepared[0])
+            draw_spread(self.histogram, made, prepared[1])
+            self.remark(*sample_notes(made, prepared[0]))
+        elif prepared:
+            self._draw()
+        else:
+            self.say(f"The curves are undefined: none of these rows is {classes[self.positive]}.")
+
+    def exportable(self) -> Sequence[Any]:
+        return [self.plot, self.table if self._charts else self]
+
+    def add_exports(self, menu: QMenu) -> None:
+        self.histogram.add_exports(menu.addMenu("The histogram"))
+
+    def _draw(self) -> None:
+        if self.made is None or not self._charts:
+            return
+        kind, name = self.kind.currentText(), self.made.outcomes.classes[self.positive]
+        chart, ink, plot = self._charts[kind], "accent", self.plot
+        plot.name = self.table.name = kind
+        plot.reset(
+            *chart.axes,
+            title=f"{kind} of {name}: {self.made.description}",
+            x_range=(0, 1),
+            y_range=(0, chart.top or 1),
+            percent="x" if chart.top else "xy",
+        )
+        plot.line(*chart.curve, ink, name=name, fill=chart.bounds is None)
+        for title, curve in chart.references.items():
+            plot.line(
+                *curve,
+                "muted" if title == "Perfect" else "faint",
+                name=title,
+                width=1,
+                dashed=title != "Perfect",
+            )
+        if chart.bounds is not None:
+            for x, low, high in zip(chart.curve.x, *chart.bounds, strict=True):
+                plot.line([x, x], [low, high], ink, width=1.2, opacity=0.5)
+            plot.points(*chart.curve, ink)
+        show_sheet(self.table, chart.sheet)
+        self.remark(chart.note)

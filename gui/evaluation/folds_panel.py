@@ -1,0 +1,102 @@
+"""A row for each fold, and training against test scores."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
+
+from engine.evaluation.choice import On
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.tabulating import fold_keys, fold_sheet
+from engine.evaluation.validation import mean_and_spread
+from gui.evaluation.result_panel import ResultPanel
+from gui.evaluation.sheet_table import show_sheet
+from gui.evaluation.side import choice_box
+from gui.widgets.plots import Plot
+from gui.widgets.tables import ResultTable
+from gui.widgets.text import label
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+class FoldsPanel(ResultPanel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.plot, self.table = Plot("Training and test scores"), ResultTable("Folds")
+        self.measure = choice_box("Figure plotted")
+        self.mean, self.beside = label(tone="heading"), label(tone="muted")
+        settings = QPushButton("Settings…")
+        settings.setToolTip(window.action("fold_settings").toolTip())
+        settings.clicked.connect(window.action("fold_settings").trigger)
+        heading, column, controls = QHBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        heading.setContentsMargins(6, 0, 0, 0)
+        heading.setSpacing(8)
+        heading.addWidget(self.mean)
+        heading.addWidget(self.beside, 1)
+        self.beside.setMinimumWidth(1)
+        column.setSpacing(0)
+        column.addLayout(heading)
+        column.addWidget(self.table, 1)
+        self.row.setSpacing(2)
+        self.row.addWidget(self.plot, 4)
+        self.row.addLayout(column, 5)
+        self.plot.setMinimumWidth(220)
+        controls.addWidget(self.measure, 1)
+        controls.addWidget(settings)
+        self.side.controls.addLayout(controls)
+        self.measure.activated.connect(self.redraw)
+
+    def obstacle(self) -> tuple[str, str] | None:
+        project = self.document.project
+        wanted = project is not None and self.evaluator.choice.on_for(project) is On.FOLDS
+        self.measure.setVisible(wanted and self.measure.count() > 0)
+        about = (
+            "Cross-validation repeats the whole procedure on folds of the rows, and measures each"
+            " model on the rows that it did not see."
+        )
+        return None if wanted else (about, "cross_validate")
+
+    def present(self, made: Evaluation, prepared: Any) -> None:
+        validation = made.validation
+        assert validation is not None
+        keys, chosen = fold_keys(made.summary), self.measure.currentData()
+        key = chosen if chosen in keys else keys[0]
+        self.measure.clear()
+        for each in keys:
+            self.measure.addItem(MEASURES[each].title, each)
+        self.measure.setCurrentIndex(keys.index(key))
+        self.measure.show()
+        show_sheet(self.table, fold_sheet(validation, self.positive, key))
+
+        measure, test = MEASURES[key], validation.per_fold(key, self.positive)
+        training = validation.per_fold(key, self.positive, training=True)
+        (mean, spread), learned = mean_and_spread(test), mean_and_spread(training)[0]
+        wide = f" ± {measure.text(spread)}" if spread == spread else ""
+        self.mean.setText(f"{measure.title} {measure.text(mean)}{wide}")
+        self.mean.setToolTip("The mean and the standard deviation over the folds")
+        self.beside.setText(f"training {measure.text(learned)}")
+
+        plot, folds, size = self.plot, np.arange(1, len(test) + 1), 7 if len(test) <= 30 else 4
+        title = f"{measure.title} on training and test rows: {made.description}"
+        percent = "y" if "%" in measure.form else ""
+        plot.reset(
+            "Fold", measure.title, title=title, x_range=(0.6, len(test) + 0.4), percent=percent
+        )
+        if len(test) <= 12:
+            plot.name_ticks("bottom", [str(fold) for fold in folds], folds.tolist())
+        if len(test) <= 100:
+            gaps = np.full(len(test), np.nan)
+            plot.line(folds.repeat(3), np.c_[training, test, gaps].ravel(), "faint", width=1)
+        if mean == mean:
+            plot.guide(y=mean, ink="accent")
+        for name, ink, values in (("Training", "faint", training), ("Test", "accent", test)):
+            known = ~np.isnan(values)
+            plot.points(folds[known], values[known], ink, name=name, size=size)
+
+    def exportable(self) -> Sequence[Any]:
+        return [self.plot, self.table]

@@ -1,0 +1,105 @@
+"""The first result: the confusion matrix, or for numbers predicted against actual."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QStackedWidget
+
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.outcomes import Outcomes
+from engine.evaluation.residuals import plotted
+from engine.evaluation.tabulating import count_text
+from engine.progress import Progress
+from gui.evaluation.cell_rows import show_cell
+from gui.evaluation.headline import Headline
+from gui.evaluation.matrix_view import MOST_CLASSES_DRAWN, MatrixView
+from gui.evaluation.result_panel import ResultPanel
+from gui.evaluation.side import choice_box
+from gui.widgets.tables import ResultColumn, ResultTable
+
+if TYPE_CHECKING:
+    from gui.widgets.plots import Plot
+    from gui.window import Window
+
+_LIST = "List of errors"
+_MODES = {"Counts": "", "Shares of each row": "row", "Shares of each column": "column", _LIST: ""}
+_MOST_ERRORS_LISTED = 2000
+
+
+class MatrixPanel(ResultPanel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.matrix, self.headline = MatrixView(), Headline()
+        self.errors = ResultTable("Errors")
+        self.plot: Plot | None = None
+        self._error_cells: list[tuple[int, int]] = []
+        self.mode = choice_box("What the matrix shows", list(_MODES))
+        self._views = QStackedWidget()
+        self._views.addWidget(self.matrix)
+        self._views.addWidget(self.errors)
+        self.row.addWidget(self._views, 1)
+        self.row.addWidget(self.headline)
+        self.side.controls.addWidget(self.mode)
+        self.mode.currentIndexChanged.connect(self.redraw)
+        self.matrix.cell_chosen.connect(self._show_rows)
+        self.errors.row_activated.connect(lambda row: self._show_rows(*self._error_cells[row]))
+
+    def prepare(self, made: Evaluation, positive: int, progress: Progress) -> Any:
+        confusion = made.summary.confusion
+        return confusion.errors(_MOST_ERRORS_LISTED) if confusion else plotted(made.outcomes)
+
+    def present(self, made: Evaluation, prepared: Any) -> None:
+        self.headline.show_evaluation(made, self.positive)
+        confusion, mode = made.summary.confusion, self.mode.currentText()
+        drawable = confusion is not None and len(confusion.classes) <= MOST_CLASSES_DRAWN
+        self.mode.setVisible(drawable)
+        if confusion is None:
+            self._show_fit(made, prepared)
+        elif drawable and mode != _LIST:
+            what = f" ({mode.lower()})" if _MODES[mode] else ""
+            title = f"Confusion matrix{what}: {made.description}"
+            self.matrix.show_matrix(confusion, title, _MODES[mode])
+            self._views.setCurrentWidget(self.matrix)
+            if len(confusion.classes) > 10:
+                self.remark("Point at a cell for its classes, or choose the list of errors.")
+        else:
+            self._error_cells = cells = prepared
+            names, counts, support = confusion.classes, confusion.counts, confusion.support
+            shares = [counts[cell] / support[cell[0]] for cell in cells]
+            self.errors.show_columns(
+                [
+                    ResultColumn("Actual", [names[row] for row, _ in cells]),
+                    ResultColumn("Predicted", [names[column] for _, column in cells]),
+                    ResultColumn("Rows", [counts[cell] for cell in cells], count_text),
+                    ResultColumn("Share", shares, MEASURES["recall"].text, "Of the actual class"),
+                ]
+            )
+            for at in (0, 1):
+                fitting = max((self._views.width() - 130) // 2, 60)
+                self.errors.setColumnWidth(at, min(self.errors.columnWidth(at), fitting))
+            self._views.setCurrentWidget(self.errors)
+            self.remark(
+                "The commonest errors. Double-click one for its rows." if cells else "No errors."
+            )
+
+    def exportable(self) -> Sequence[Any]:
+        return [self._views.currentWidget()]
+
+    def _show_fit(self, made: Evaluation, points: Outcomes) -> None:
+        from gui.evaluation.number_plots import draw_fit, sample_notes
+        from gui.widgets.plots import Plot
+
+        if self.plot is None:
+            self.plot = Plot("Predicted against actual")
+            self._views.addWidget(self.plot)
+        draw_fit(self.plot, made, points)
+        self._views.setCurrentWidget(self.plot)
+        self.remark(*sample_notes(made, points))
+
+    def _show_rows(self, actual: int, predicted: int) -> None:
+        confusion = self.made.summary.confusion if self.made else None
+        if self.made and confusion and confusion.counts[actual, predicted]:
+            show_cell(self.main, self.made, actual, predicted)

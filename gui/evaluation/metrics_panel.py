@@ -1,0 +1,84 @@
+"""All figures: the overall ones on top, and a row for each class."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtWidgets import QGridLayout, QMenu, QVBoxLayout
+
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.tabulating import class_sheet, figure_name, shown_keys
+from gui.evaluation.result_panel import ResultPanel
+from gui.evaluation.sheet_table import show_sheet
+from gui.widgets.tables import ResultColumn, ResultTable, copy_cells
+from gui.widgets.text import label, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_TILES = ("accuracy", "baseline", "error_rate", "balanced_accuracy", "kappa", "log_loss")
+
+
+class MetricsPanel(ResultPanel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.table = ResultTable("Metrics")
+        self.tiles = {key: label(tone="heading") for key in _TILES}
+        self._captions = [label(MEASURES[key].title, "muted") for key in _TILES]
+        strip, column = QGridLayout(), QVBoxLayout()
+        strip.setContentsMargins(6, 0, 0, 0)
+        strip.setVerticalSpacing(0)
+        strip.setHorizontalSpacing(18)
+        strip.setColumnStretch(len(_TILES), 1)
+        for at, (key, tile) in enumerate(self.tiles.items()):
+            tile.setStyleSheet(f"font-size: {self.font().pointSizeF() * 1.25:.1f}pt")
+            self._captions[at].setToolTip(tooltip(MEASURES[key].tip))
+            strip.addWidget(self._captions[at], 0, at)
+            strip.addWidget(tile, 1, at)
+        column.setSpacing(3)
+        column.addLayout(strip)
+        column.addWidget(self.table, 1)
+        self.row.addLayout(column)
+
+    def present(self, made: Evaluation, prepared: Any) -> None:
+        summary = made.summary
+        for widget in (*self.tiles.values(), *self._captions):
+            widget.setVisible(summary.confusion is not None)
+        if summary.confusion is None:
+            self.table.show_columns(self._overall(made))
+            return
+        for key, tile in self.tiles.items():
+            measure, span = MEASURES[key], summary.interval(key)
+            tile.setText(measure.text(summary.overall[key]))
+            tile.setToolTip(tooltip(f"95% interval {measure.span(span)}" if span else measure.tip))
+        show_sheet(self.table, class_sheet(summary, summary.confusion), self.positive)
+        others = sum(map(self.table.columnWidth, range(1, len(self.table.columns))))
+        self.table.setColumnWidth(0, min(max(self.body.width() - others - 14, 110), 260))
+
+    def exportable(self) -> Sequence[Any]:
+        return [self.table, self] if self.made and self.made.summary.confusion else [self.table]
+
+    def add_exports(self, menu: QMenu) -> None:
+        menu.addAction("Copy the overall figures and intervals", self.copy_overall)
+
+    def copy_overall(self) -> None:
+        if self.made is not None:
+            columns = self._overall(self.made)
+            rows = ([each.plain(row) for each in columns] for row in range(len(columns[0].values)))
+            copy_cells([[each.title for each in columns], *rows])
+
+    def _overall(self, made: Evaluation) -> list[ResultColumn]:
+        summary, keys = made.summary, shown_keys(made.summary)
+        figures, spans = (
+            summary.figures(self.positive),
+            [summary.interval(key, self.positive) for key in keys],
+        )
+        return [
+            ResultColumn("Figure", [figure_name(summary, key, self.positive) for key in keys]),
+            ResultColumn("Value", [figures[key] for key in keys]),
+            ResultColumn("95% from", [span and span.low for span in spans]),
+            ResultColumn("to", [span and span.high for span in spans]),
+            ResultColumn("Meaning", [MEASURES[key].tip for key in keys]),
+        ]

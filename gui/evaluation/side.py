@@ -1,0 +1,148 @@
+"""The column beside each result: which rows, which positive class, and what to keep in mind."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QMenu,
+    QScrollArea,
+    QSizePolicy,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.data.partition import Part
+from engine.evaluation.choice import On
+from engine.project.project import Project
+from gui.evaluation.commands import choose_positive
+from gui.evaluation.evaluator import evaluator_of
+from gui.widgets.text import label, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_TRAINING_FOLDS = "training_folds"
+_OFFERS = ("fold_settings", "test_on_file", "seal_rows", "reveal_sealed")
+
+
+def choice_box(name: str, items: Sequence[str] = ()) -> QComboBox:
+    """A list that takes the width it is given, however long its items."""
+    box = QComboBox(maxVisibleItems=14)
+    box.setAccessibleName(name)
+    box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+    box.view().setMinimumWidth(210)
+    box.addItems(items)
+    return box
+
+
+class Side(QWidget):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window, self._evaluator = window, evaluator_of(window)
+        self.setFixedWidth(194)
+        self.rows, self.positive = choice_box("Rows measured"), choice_box("Positive class")
+        self.export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.export.setText("Export")
+        self.export.setStyleSheet(
+            "QToolButton { color: palette(link); padding: 0 2px }"
+            " QToolButton::menu-indicator { image: none }"
+        )
+        self.export_menu = QMenu(self.export)
+        self.export.setMenu(self.export_menu)
+        self.cautions, self.notes = label("", "warning", True), label("", "muted", True)
+        self._positive_title = label("Positive", "muted")
+
+        heading, positive = QHBoxLayout(), QHBoxLayout()
+        heading.addWidget(label("Measured on", "muted"), 1)
+        heading.addWidget(self.export)
+        positive.addWidget(self._positive_title)
+        positive.addWidget(self.positive, 1)
+        # For a panel's own controls.
+        self.controls = QVBoxLayout()
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addLayout(heading)
+        column.addWidget(self.rows)
+        column.addLayout(positive)
+        column.addLayout(self.controls)
+        column.addWidget(self._remarks(), 1)
+        self.rows.activated.connect(self._rows_chosen)
+        self.positive.activated.connect(
+            lambda at: choose_positive(window, self.positive.itemText(at))
+        )
+
+    def show_project(self, project: Project) -> None:
+        choice, sizes, file = self._evaluator.choice, project.partition.sizes, self._evaluator.file
+        revealed = sizes[Part.SEALED] and project.partition.settings.revealed
+        known = self._evaluator.current
+        folds = known.validation.folds.settled if known and known.validation else choice.plan
+        offered: dict[str, str] = {
+            On.TEST: f"{sizes[Part.TEST]:,} held-out rows" if sizes[Part.TEST] else "",
+            On.FOLDS: folds.name,
+            _TRAINING_FOLDS: "Folds of the training rows" if sizes[Part.TEST] else "",
+            On.TRAINING: f"{sizes[Part.TRAINING]:,} training rows",
+            On.FILE: file.path.name if file else "",
+            On.SEALED: f"{sizes[Part.SEALED]:,} sealed rows" if revealed else "",
+        }
+        self.rows.clear()
+        for on, text in offered.items():
+            if text:
+                self.rows.addItem(text, str(on))
+        self.rows.insertSeparator(self.rows.count())
+        for name in _OFFERS:
+            if self._window.commands[name].enabled(self._window.document):
+                self.rows.addItem(self._window.commands[name].text, name)
+        on = choice.on_for(project)
+        apart = on is On.FOLDS and choice.plan.training_only and offered[_TRAINING_FOLDS]
+        self.rows.setCurrentIndex(self.rows.findData(_TRAINING_FOLDS if apart else str(on)))
+        self.rows.setToolTip(tooltip(known.description if known else ""))
+        classes = project.problem.classes if project.model else ()
+        self.positive.clear()
+        self.positive.addItems(classes)
+        if classes:
+            self.positive.setCurrentIndex(project.positive)
+        self.positive.setToolTip(tooltip(f"The class of interest: {self.positive.currentText()}"))
+        for widget in (self.positive, self._positive_title):
+            widget.setVisible(bool(classes))
+
+    def remark(self, cautions: Sequence[str] = (), notes: Sequence[str] = ()) -> None:
+        for shown, lines in ((self.cautions, cautions), (self.notes, notes)):
+            shown.setText(" ".join(lines))
+            shown.setToolTip(tooltip("\n".join(lines)))
+            shown.setVisible(bool(lines))
+
+    def _remarks(self) -> QScrollArea:
+        body = QWidget()
+        column = QVBoxLayout(body)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(3)
+        for shown in (self.cautions, self.notes):
+            shown.setStyleSheet(f"font-size: {self.font().pointSizeF() * 0.9:.1f}pt")
+            shown.setMinimumWidth(1)
+            column.addWidget(shown)
+        column.addStretch(1)
+        area = QScrollArea(widgetResizable=True)
+        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        area.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        area.setWidget(body)
+        return area
+
+    def _rows_chosen(self, at: int) -> None:
+        chosen, project = self.rows.itemData(at), self._window.document.project
+        if chosen in (On.FOLDS, _TRAINING_FOLDS):
+            plan = replace(self._evaluator.choice.plan, training_only=chosen == _TRAINING_FOLDS)
+            self._evaluator.choose(On.FOLDS, plan)
+        elif chosen not in _OFFERS:
+            self._evaluator.choose(On(chosen))
+        elif project is not None:
+            self.show_project(project)
+            self._window.action(chosen).trigger()
