@@ -16,7 +16,8 @@ import pyarrow.compute as pc
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_range
 
-from engine.data.texts import bytes_of, quoted
+from engine.data.naming import quoted
+from engine.data.texts import bytes_of
 from engine.errors import UserError
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767

@@ -1,0 +1,121 @@
+"""A tree as steps of code that nest only a little, however deep the tree is.
+
+The branch with the most nesting below it goes last and needs no block of its own. A chain of
+300 tests thus becomes one flat list, and n leaves never nest deeper than log2(n).
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from engine.data.formatting import rounded_number, value_text
+from engine.data.table import Kind
+from engine.export.outputs import distinct_names
+from engine.progress import Progress
+from engine.trees.conditions import Condition, OneOf, branch_condition
+from engine.trees.tree import Tree
+
+XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+class Action(Enum):
+    # If the conditions all hold, as they do when there are none, the row ends at the leaf.
+    GIVE = auto()
+    # If the conditions all hold, go on inside a block, which always ends at some leaf.
+    OPEN = auto()
+    CLOSE = auto()
+
+
+class Step(NamedTuple):
+    action: Action
+    nesting: int
+    conditions: tuple[Condition, ...]
+    node: int
+
+
+def _blocks_needed(tree: Tree) -> list[int]:
+    """The Strahler number of each node."""
+    parent = tree.structure.parent.tolist()
+    runner_up = [-1] * len(parent)
+    most = [0 if leaf else -1 for leaf in tree.structure.is_leaf.tolist()]
+    for node in range(len(parent) - 1, -1, -1):
+        most[node] = max(most[node], runner_up[node] + 1)
+        if node:
+            above = parent[node]
+            runner_up[above], most[above] = sorted((runner_up[above], most[above], most[node]))[1:]
+    return most
+
+
+def steps(tree: Tree, progress: Progress, deepest: int = 64) -> Iterator[Step]:
+    """Past `deepest` open blocks, conditions are repeated on each step in place of nesting."""
+    structure, needed = tree.structure, _blocks_needed(tree)
+    # An item with no action is a node whose steps are yet to be made.
+    pending: list[tuple[Action | None, int, tuple[Condition, ...], int]] = [(None, 0, (), 0)]
+    seen = 0
+    while pending:
+        action, nesting, conditions, node = pending.pop()
+        if action is not None:
+            yield Step(action, nesting, conditions, node)
+            continue
+        seen += 1
+        progress.report(seen / len(structure))
+        test = structure.test(node)
+        if test is None:
+            yield Step(Action.GIVE, nesting, conditions, node)
+            continue
+        children = structure.children(node).tolist()
+        # Among equals the branch for missing values goes last, as its condition is the longest.
+        last = max(range(len(children)), key=lambda at: (needed[children[at]], at == test.missing))
+        pending.append((None, nesting, conditions, children[last]))
+        for branch, child in reversed(list(enumerate(children))):
+            if branch == last:
+                continue
+            both = (*conditions, branch_condition(test, branch, tree.schema))
+            if structure.is_leaf[child] or nesting >= deepest:
+                pending.append((None, nesting, both, child))
+            else:
+                pending.append((Action.CLOSE, nesting, (), child))
+                pending.append((None, nesting + 1, (), child))
+                pending.append((Action.OPEN, nesting, both, child))
+
+
+def leaves_of(tree: Tree) -> list[int]:
+    leaves: list[int] = tree.structure.is_leaf.nonzero()[0].tolist()
+    return leaves
+
+
+def listed_levels(condition: OneOf, tree: Tree) -> list[str]:
+    """The levels to test for; or, on the branch for missing values, the levels to rule out."""
+    levels = tree.schema.specs[condition.column].levels
+    if condition.missing:
+        return [level for at, level in enumerate(levels) if at not in condition.levels]
+    return [levels[at] for at in sorted(condition.levels)]
+
+
+def identifier(name: str) -> str:
+    """Something like the name that any language accepts."""
+    plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
+    word = re.sub("[^A-Za-z0-9]+", "_", plain).strip("_").lower()[:40]
+    return word if word[:1].isalpha() else f"x_{word}".rstrip("_")
+
+
+def variable_names(tree: Tree, reserved: Iterable[str]) -> dict[int, str]:
+    """A distinct identifier for each column that the tree uses."""
+    columns = tree.used_columns()
+    wanted = (identifier(tree.schema.specs[column].name) for column in columns)
+    return dict(zip(columns, distinct_names(wanted, reserved, "{}_{}"), strict=True))
+
+
+def one_line(text: str) -> str:
+    """With line breaks and other unprintable characters spelled out."""
+    return "".join(sign if sign.isprintable() else repr(sign)[1:-1] for sign in text)
+
+
+def prediction_texts(tree: Tree) -> list[str]:
+    """What each node predicts, for reading: a class, a date or a rounded mean."""
+    target, predictions = tree.schema.specs[tree.schema.target], tree.node_predictions.tolist()
+    if target.kind is Kind.CONTINUOUS:
+        return [rounded_number(mean, 6) for mean in predictions]
+    return [value_text(target, round(value)) for value in predictions]

@@ -1,0 +1,91 @@
+"""The formats in which a tree is written as text. Their writers are imported on first use."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import msgspec
+
+from engine.errors import UserError
+from engine.export.sql_dialects import DEFAULT_DIALECT
+from engine.files import replacing
+from engine.progress import Progress
+
+if TYPE_CHECKING:
+    from engine.project.project import Project
+    from engine.trees.tree import Tree
+
+
+class Format(NamedTuple):
+    title: str
+    about: str
+
+
+TEXT_FORMATS = {
+    ".txt": Format("Rules", "One rule per leaf, with its support and confidence."),
+    ".sql": Format("SQL", "One SELECT that adds the predictions to a table in your database."),
+    ".py": Format("Python", "A function predict(row) that needs no other package."),
+    ".pmml": Format("PMML", "A PMML 4.4 TreeModel, for scoring engines."),
+    ".dot": Format("DOT", "A graph for Graphviz."),
+    ".graphml": Format("GraphML", "A graph for Gephi, yEd, Cytoscape or networkx."),
+}
+RULE_TABLE_FORMATS = {".xlsx": "Excel workbook", ".csv": "CSV text"}
+
+
+class SqlOptions(msgspec.Struct, frozen=True):
+    dialect: str = DEFAULT_DIALECT
+    table: str = "data"
+
+
+DEFAULT_SQL = SqlOptions()
+
+
+def single_tree(project: Project, what: str) -> Tree:
+    if project.tree is None:
+        raise UserError(f"{what} needs a single tree, and the model {project.active!r} is not one.")
+    return project.tree
+
+
+def model_text(project: Project, suffix: str, sql: SqlOptions, progress: Progress) -> str:
+    """The active tree in one of TEXT_FORMATS."""
+    tree = single_tree(project, f"The {TEXT_FORMATS[suffix].title} export")
+    if suffix == ".txt":
+        from engine.export.rules import rules_text
+
+        return rules_text(project, tree, progress)
+    if suffix == ".sql":
+        from engine.export.sql import tree_sql
+
+        return tree_sql(tree, sql.dialect, sql.table, progress)
+    if suffix == ".py":
+        from engine.export.python import tree_python
+
+        return tree_python(tree, progress)
+    if suffix == ".pmml":
+        from engine.export.pmml import tree_pmml
+
+        return tree_pmml(tree, progress)
+    from engine.export.graphs import tree_dot, tree_graphml
+
+    return tree_dot(tree, progress) if suffix == ".dot" else tree_graphml(tree, progress)
+
+
+def write_model(project: Project, path: Path, sql: SqlOptions, progress: Progress) -> None:
+    """In the text format that the suffix names, or as a table of rules."""
+    suffix = path.suffix.lower()
+    if suffix in RULE_TABLE_FORMATS:
+        from engine.export.rules import rules_table
+        from engine.export.tables import write_table
+
+        tree = single_tree(project, "A table of rules")
+        write_table(path, rules_table(project, tree, progress), progress)
+    else:
+        write_text(path, model_text(project, suffix, sql, progress), progress)
+
+
+def write_text(path: Path, text: str, progress: Progress) -> None:
+    with replacing(path) as draft:
+        # As bytes, so that a line break inside a quoted level is the same on every system.
+        draft.write_bytes(text.encode())
+        progress.check()

@@ -1,0 +1,38 @@
+"""The columns that scoring adds, named alike in files, SQL, Python and PMML."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+
+class Outputs(NamedTuple):
+    predicted: str
+    # One per class.
+    probabilities: tuple[str, ...]
+    leaf: str
+
+
+def distinct_names(wanted: Iterable[str], taken: Iterable[str], form: str) -> list[str]:
+    """`form` numbers a name that is taken, as "{} ({})" does. Case makes no difference."""
+    used = {name.lower() for name in taken}
+    names = []
+    for stem in wanted:
+        name, copy = stem, 1
+        while name.lower() in used:
+            copy += 1
+            name = form.format(stem, copy)
+        used.add(name.lower())
+        names.append(name)
+    return names
+
+
+def output_names(classes: Sequence[str], inputs: Iterable[str] = ()) -> Outputs:
+    """An input column keeps its name, so an added column that would share it is numbered."""
+    taken = set(inputs)
+    wanted = ["predicted", *(f"p({name})" for name in classes), "leaf"]
+    lowered = {name.lower() for name in taken}
+    # Classes may differ in case alone, so only a clash with an input renames.
+    predicted, *probabilities, leaf = (
+        distinct_names([name], taken, "{} ({})")[0] if name.lower() in lowered else name
+        for name in wanted
+    )
+    return Outputs(predicted, tuple(probabilities), leaf)

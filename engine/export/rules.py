@@ -1,0 +1,119 @@
+"""A tree as rules, one per leaf, with support and confidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.formatting import counted, rounded_number
+from engine.data.table import Kind
+from engine.export.branches import leaves_of, one_line, prediction_texts
+from engine.export.outputs import output_names
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.trees.conditions import Condition, branch_condition, narrowed
+from engine.trees.observed import Observed, observe_target, observe_training
+from engine.trees.tree import Annotation, Tree
+from engine.trees.wording import condition_text
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What one part of the rows says of each node."""
+
+    rows: Ints
+    support: Floats
+    # The share of the rows that have the predicted class, or their mean. NaN without rows.
+    rate: Floats
+
+    @staticmethod
+    def of(tree: Tree, observed: Observed) -> "Evidence":
+        tally = observed.tally
+        nodes = np.arange(len(tally.rows))
+        rate = tally.means[nodes, tree.node_predictions if tree.schema.classes else 0]
+        return Evidence(tally.rows, tally.rows / max(tally.rows[0], 1), rate)
+
+
+def evidence(project: Project, tree: Tree) -> tuple[Evidence, Evidence | None]:
+    """From the training rows, and from the held-out rows if there are any."""
+    problem, partition = project.problem, project.partition
+    training = Evidence.of(tree, observe_training(tree, problem, partition.training))
+    if not len(partition.test):
+        return training, None
+    return training, Evidence.of(tree, observe_target(tree, problem, partition.test))
+
+
+def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]]:
+    """Each leaf from left to right, with its conditions merged to one per column."""
+    structure, schema = tree.structure, tree.schema
+    worded = cache(lambda condition: condition_text(condition, schema))
+    waiting: dict[int, list[Condition]] = {0: []}
+    for node in range(len(structure)):
+        progress.report(node / len(structure))
+        conditions, test = waiting.pop(node), structure.test(node)
+        if test is None:
+            yield node, [worded(condition) for condition in conditions]
+            continue
+        for branch, child in enumerate(structure.children(node).tolist()):
+            waiting[child] = narrowed(conditions, branch_condition(test, branch, schema))
+
+
+def _evidence_text(found: Evidence, node: int, tree: Tree) -> str:
+    text = f"support {counted(int(found.rows[node]), 'row')} ({found.support[node]:.1%})"
+    if np.isnan(found.rate[node]):
+        return text
+    if tree.schema.classes:
+        return f"{text}, confidence {found.rate[node]:.1%}"
+    is_date = tree.schema.specs[tree.schema.target].kind is Kind.DATE
+    return text if is_date else f"{text}, mean {rounded_number(found.rate[node], 6)}"
+
+
+def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
+    target, ids = tree.schema.specs[tree.schema.target].name, tree.structure.ids.tolist()
+    predictions, (training, held_out) = prediction_texts(tree), evidence(project, tree)
+    by_hand = tree.structure.nodes["fixed_class"] >= 0
+    lines = [f"Rules for {target}: {counted(tree.structure.leaf_count, 'rule')}, one per leaf."]
+    if tree.schema.classes:
+        lines.append("Confidence is the share of a rule's rows that have the class it predicts.")
+    for number, (node, conditions) in enumerate(leaf_rules(tree, progress), 1):
+        name, note = _annotation(tree, ids[node])
+        lines += ["", f"Rule {number} (leaf {ids[node]}){f': {name}' if name else ''}"]
+        lines += [f"  {' AND' if at else '  IF'} {text}" for at, text in enumerate(conditions)]
+        lines.append(
+            f"  {'THEN' if conditions else 'ALWAYS'} {target} = {predictions[node]}"
+            + " (set by hand)" * bool(by_hand[node])
+        )
+        lines.append(f"  Training: {_evidence_text(training, node, tree)}")
+        lines += [f"  Held out: {_evidence_text(held_out, node, tree)}"] if held_out else []
+        lines += [f"  Note: {note}"] if note else []
+    return "".join(f"{line if line.isprintable() else one_line(line)}\n" for line in lines)
+
+
+def _annotation(tree: Tree, node_id: int) -> tuple[str, str]:
+    annotation = tree.annotations.get(node_id, Annotation())
+    return annotation.name, annotation.note
+
+
+def rules_table(project: Project, tree: Tree, progress: Progress) -> dict[str, Any]:
+    """Columns by name, with a row per leaf."""
+    leaves, classes = leaves_of(tree), tree.schema.classes
+    ids, texts = tree.structure.ids[leaves].tolist(), prediction_texts(tree)
+    is_number = tree.schema.specs[tree.schema.target].kind is Kind.CONTINUOUS
+    columns: dict[str, Any] = {
+        "leaf": ids,
+        "rule": [" AND ".join(texts) or "always" for _, texts in leaf_rules(tree, progress)],
+        "predicted": tree.node_predictions[leaves] if is_number else [texts[at] for at in leaves],
+    }
+    for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
+        if found is not None:
+            columns[f"{prefix}rows"] = found.rows[leaves]
+            columns[f"{prefix}support"] = found.support[leaves]
+            columns[f"{prefix}{'confidence' if classes else 'mean'}"] = found.rate[leaves]
+    for at, name in enumerate(output_names(classes).probabilities):
+        columns[name] = tree.node_scores[leaves, at]
+    names, notes = zip(*(_annotation(tree, leaf) for leaf in ids), strict=True)
+    words = {"name": list(names), "note": list(notes)}
+    return columns | {title: cells for title, cells in words.items() if any(cells)}

@@ -1,0 +1,132 @@
+"""Scoring a data file: every row and column of it, followed by the model's columns."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.data.formatting import counted
+from engine.data.matching import Matched, read_like
+from engine.data.naming import listed, quoted
+from engine.data.options import GUESS_ALL, ReadOptions
+from engine.data.table import Kind, Table
+from engine.data.texts import as_arrow, texts_of
+from engine.errors import UserError
+from engine.export.outputs import output_names
+from engine.export.tables import check_table_path, write_table
+from engine.models.protocol import Model, Prediction
+from engine.progress import Progress
+
+_BLOCK_ROWS = 250_000
+# A number that loses nothing by being stored as one: no leading zero, sign or grouping.
+_PLAIN_NUMBER = r"^(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)?$"
+
+
+@dataclass(frozen=True)
+class Scored:
+    """What scoring found. The counts are of rows, for the columns that the model uses."""
+
+    rows: int
+    # By class; empty for a numeric target.
+    predicted: dict[str, int]
+    unseen: dict[str, int]
+    missing: dict[str, int]
+    notes: tuple[str, ...]
+
+    def summary(self, path: Path) -> str:
+        return f"Scored {counted(self.rows, 'row')} into {path.name}."
+
+
+def score_file(
+    model: Model,
+    source: Path,
+    path: Path,
+    options: ReadOptions = GUESS_ALL,
+    progress: Progress | None = None,
+    *,
+    byte_order_mark: bool = True,
+) -> Scored:
+    progress = progress or Progress()
+    check_table_path(path)
+    if path.exists() and source.exists() and path.samefile(source):
+        raise UserError(f"{path.name} is the file being scored. Save the result under a new name.")
+    specs, needed = model.schema.specs, model.used_columns()
+    matched = read_like(source, specs, needed, options, progress)
+    prediction = _predict(model, matched.table, progress)
+    added = _added_columns(model, prediction, matched.raw.column_names)
+    table = matched.raw if path.suffix.lower() == ".csv" else _with_numbers(matched, progress)
+    for name, column in added.items():
+        table = table.append_column(name, column)
+    write_table(path, table, progress, byte_order_mark=byte_order_mark)
+
+    classes, names = model.schema.classes, [specs[at].name for at in needed]
+    tally = np.bincount(prediction.predicted, minlength=len(classes)).tolist() if classes else []
+    return Scored(
+        table.num_rows,
+        dict(zip(classes, tally, strict=True)),
+        {name: matched.unseen[name] for name in names if name in matched.unseen},
+        {name: matched.missing[name] for name in names if name in matched.missing},
+        (*matched.notes, *_renaming_note(model, list(added))),
+    )
+
+
+def _predict(model: Model, table: Table, progress: Progress) -> Prediction:
+    parts = []
+    for start in range(0, table.row_count, _BLOCK_ROWS):
+        progress.report(start / table.row_count, "Scoring")
+        rows = np.arange(start, min(start + _BLOCK_ROWS, table.row_count), dtype=np.int32)
+        parts.append(model.predict(table, rows))
+    leaves = [part.leaves for part in parts if part.leaves is not None]
+    return Prediction(
+        np.concatenate([part.scores for part in parts]),
+        np.concatenate([part.predicted for part in parts]),
+        np.concatenate(leaves) if leaves else None,
+    )
+
+
+def _added_columns(model: Model, prediction: Prediction, inputs: list[str]) -> dict[str, Any]:
+    classes = model.schema.classes
+    names, predicted = output_names(classes, inputs), as_arrow(prediction.predicted)
+    if classes:
+        predicted = texts_of(classes).take(predicted)
+    elif model.schema.specs[model.schema.target].kind is Kind.DATE:
+        predicted = as_arrow(np.round(prediction.predicted).astype("datetime64[s]"))
+    added = {names.predicted: predicted}
+    for at, name in enumerate(names.probabilities):
+        added[name] = as_arrow(prediction.scores[:, at])
+    if prediction.leaves is not None:
+        added[names.leaf] = as_arrow(prediction.leaves)
+    return added
+
+
+def _renaming_note(model: Model, added: list[str]) -> list[str]:
+    predicted, probabilities, leaf = output_names(model.schema.classes)
+    renamed = [quoted(name) for name in added if name not in (predicted, *probabilities, leaf)]
+    note = f"The file has columns with the usual names, so the model's are {listed(renamed)}."
+    return [note] if renamed else []
+
+
+def _with_numbers(matched: Matched, progress: Progress) -> Any:
+    """The input, with columns of plain numbers stored as numbers for a format that has types."""
+    table = matched.raw
+    for at, name in enumerate(table.column_names):
+        progress.check()
+        texts = table.column(at)
+        if not pa.types.is_string(texts.type):
+            continue
+        if not pc.all(pc.match_substring_regex(texts, _PLAIN_NUMBER)).as_py():
+            continue
+        numbers = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64())
+        if name in matched.table:
+            read = matched.table[name]
+            # To the model, 1.200 may be a level or twelve hundred.
+            if not np.array_equal(numbers.to_numpy(), read.values, equal_nan=True):
+                continue
+        elif pc.any(pc.match_substring_regex(texts, r"\.\d*0$")).as_py():
+            continue
+        whole = not pc.any(pc.match_substring_regex(texts, "[.eE]")).as_py()
+        table = table.set_column(at, name, numbers.cast(pa.int64()) if whole else numbers)
+    return table
