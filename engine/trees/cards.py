@@ -11,13 +11,13 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.formatting import counted, rounded_number
+from engine.data.partition import Partition
 from engine.data.problem import Problem
-from engine.evaluation.intervals import wilson_interval
+from engine.evaluation.intervals import wilson_bounds
 from engine.trees.impurity import impurity
-from engine.trees.routing import leaves_reached
+from engine.trees.observed import Observed, observe_target, observe_training
 from engine.trees.settings import Criterion
 from engine.trees.structure import Mark
-from engine.trees.tally import Tally, tally_nodes
 from engine.trees.tree import Annotation, Tree
 from engine.trees.wording import rule_lines
 
@@ -27,10 +27,10 @@ _MOST_RULE_LINES = 12
 
 
 class Sign(StrEnum):
-    HAND = "made by hand"
+    HAND = "hand-made"
     LOCKED = "locked"
-    FIXED = "class set by hand"
-    NOTE = "has a note"
+    FIXED = "hand-set class"
+    NOTE = "note"
 
 
 class Line(NamedTuple):
@@ -38,6 +38,8 @@ class Line(NamedTuple):
     right: str = ""
     # The class whose colour stands before it.
     swatch: int | None = None
+    # Set apart from the lines above it.
+    apart: bool = False
 
 
 @dataclass(frozen=True)
@@ -54,22 +56,32 @@ class Card:
     signs: tuple[Sign, ...]
 
 
-@dataclass(frozen=True)
-class Checks:
-    """The held-out rows at each node, and the 97.5% point of Student's t by training and test."""
+class Estimates(NamedTuple):
+    """At each node: the rate of its predicted class, or the mean, with a 95% interval."""
 
-    tally: Tally
-    t_values: tuple[Floats, Floats] | None
+    rows: Ints
+    value: Floats
+    low: Floats
+    high: Floats
 
 
-def check_nodes(tree: Tree, problem: Problem, held_out: Ints) -> Checks:
-    reached = leaves_reached(tree.structure, problem.table, held_out)
-    tally = tally_nodes(tree.structure, reached, problem.target, held_out, problem.weights)
-    if tree.schema.classes:
-        return Checks(tally, None)
-    from scipy.special import stdtrit
+class Checks(NamedTuple):
+    training: Estimates
+    held_out: Estimates
 
-    return Checks(tally, (stdtrit(tree.tally.rows - 1, 0.975), stdtrit(tally.rows - 1, 0.975)))
+
+def check_nodes(tree: Tree, problem: Problem, partition: Partition) -> Checks:
+    return Checks(
+        _estimates(tree, observe_training(tree, problem, partition.training)),
+        _estimates(tree, observe_target(tree, problem, partition.test)),
+    )
+
+
+def _estimates(tree: Tree, seen: Observed) -> Estimates:
+    if not tree.schema.classes:
+        return Estimates(seen.tally.rows, seen.rate(), *seen.bounds())
+    rate = seen.tally.means[np.arange(len(seen.size)), tree.node_predictions]
+    return Estimates(seen.tally.rows, rate, *wilson_bounds(rate * seen.size, seen.size))
 
 
 def percent(part: float, whole: float) -> str:
@@ -150,7 +162,7 @@ class Cards:
         if self.full:
             lines = self._class_lines(counts) if classes else self._spread_lines(node)
             lines += [
-                Line(counted(rows, "row"), f"{share} of all"),
+                Line(counted(rows, "row"), f"{share} of all", apart=True),
                 Line(f"node {tree.structure.ids[node]}"),
             ]
         elif not classes:
@@ -160,10 +172,7 @@ class Cards:
         else:
             lines = [Line(f"{counts[prediction]:,} of {rows:,}", share)]
         if self.compared:
-            lines += [
-                Line("training", self._figure(node, 0)),
-                Line("held out", self._figure(node, 1)),
-            ]
+            lines += self._compared_lines(node)
         annotation = self.annotation(node)
         note = annotation.note if self.full else ""
         return Card(annotation.name, heading, rate, bar, tuple(lines), note, self.signs(node))
@@ -198,7 +207,7 @@ class Cards:
         else:
             figures = self._spread_lines(node)
         if self.compared and self.checks is not None:
-            held = counted(int(self.checks.tally.counts[node].sum()), "row")
+            held = counted(int(self.checks.held_out.rows[node]), "row")
             figures += [card.lines[-2], Line(f"held out, {held}", card.lines[-1].right)]
         lines += [f"{line.left}: {line.right}" for line in figures]
         if signs := [sign for sign in card.signs if sign is not Sign.NOTE]:
@@ -226,29 +235,20 @@ class Cards:
         return lines
 
     def _spread_lines(self, node: int) -> list[Line]:
-        if self.rows[node] < 2:
+        if (rows := self.rows[node]) < 2:
             return []
-        return [Line("std. dev.", rounded_number(_deviation(self.tree.tally, node)))]
+        variance = impurity(self.tree.tally.totals[node], Criterion.VARIANCE) * rows / (rows - 1)
+        return [Line("std. dev.", rounded_number(float(np.sqrt(variance))))]
 
-    def _figure(self, node: int, part: int) -> str:
-        """The rate or the mean, with its interval, in the training (0) or held-out (1) rows."""
-        if self.checks is None:
-            return "…"
-        tally = self.checks.tally if part else self.tree.tally
-        rows = int(tally.counts[node].sum())
+    def _compared_lines(self, node: int) -> list[Line]:
+        figures = [self._figure(each, node) for each in self.checks] if self.checks else "……"
+        return [Line("training", figures[0], apart=True), Line("held out", figures[1])]
+
+    def _figure(self, estimates: Estimates, node: int) -> str:
+        rows, value, low, high = (each[node] for each in estimates)
         if not rows:
             return "no rows"
-        if self.checks.t_values is None:
-            hits = int(tally.counts[node, self.tree.node_predictions[node]])
-            low, high = wilson_interval(hits, rows)
-            return f"{percent(hits, rows)} ({100 * low:.0f}–{100 * high:.0f})"
-        mean = self.number(tally.take(np.array([node])).means[0, 0])
-        if rows < 2:
-            return mean
-        half = self.checks.t_values[part][node] * _deviation(tally, node) / np.sqrt(rows)
-        return f"{mean} (±{rounded_number(half, 2)})"
-
-
-def _deviation(tally: Tally, node: int) -> float:
-    rows = tally.counts[node].sum()
-    return float(np.sqrt(impurity(tally.totals[node], Criterion.VARIANCE) * rows / (rows - 1)))
+        if self.tree.schema.classes:
+            return f"{percent(value, 1)} ({100 * low:.0f}–{100 * high:.0f})"
+        spread = "" if np.isnan(high) else f" (±{rounded_number(high - value, 2)})"
+        return self.number(value) + spread

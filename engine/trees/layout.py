@@ -35,15 +35,21 @@ class Placement:
 
 
 def place(
-    parent: Ints, level: Ints, breadth: Floats, label_length: Floats, card_length: Floats
+    parent: Ints,
+    level: Ints,
+    breadth: Floats,
+    label_length: Floats,
+    card_length: Floats,
+    air: float = 0,
 ) -> Placement:
+    """`air` lengthens every branch."""
     across = tidy_positions(parent, breadth)
     labels, cards, sweeps = np.zeros((3, int(level.max()) + 1))
     np.maximum.at(labels, level, label_length)
     np.maximum.at(cards, level, card_length)
     np.maximum.at(sweeps, level[1:], np.abs(across[1:] - across[parent[1:]]))
     # A branch that sweeps far needs more room to turn in.
-    branches = np.clip(11 + 0.05 * sweeps, 14, 64)
+    branches = np.clip(12 + 0.05 * sweeps, 16, 56) + air
     branches[0] = 0
     stop = np.cumsum(branches + labels + cards)
     extent = float((across + breadth / 2).max())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -13,8 +14,8 @@ from engine.arrays import Ints, Mask
 from engine.trees.card_folds import folds_showing, folds_within, revealing, shown_nodes
 from engine.trees.cards import Cards, Checks
 from engine.trees.tree import Tree
-from gui.canvas.camera import FAR, READABLE
-from gui.canvas.diagram import Diagram
+from gui.canvas.camera import FAR, GLANCE, READABLE
+from gui.canvas.diagram import AIR, Diagram
 from gui.canvas.drafting import Drafts
 from gui.canvas.lettering import Lettering
 from gui.canvas.options import Direction
@@ -45,8 +46,8 @@ class Arranger(QObject):
         self.settings = read_settings(document.view)
         self.drafts: Drafts | None = None
         self._before_preview: CanvasSettings | None = None
-        # The project's tree as last shown, and its name.
-        self._known: tuple[str, Tree] | None = None
+        # The project's tree as last shown, after what it was grown from.
+        self._known: tuple[object, Tree] | None = None
         self._known_folds: Mask = np.zeros(0, bool)
         self._folds: Mask = np.zeros(0, bool)
         view.moved.connect(self._keep_camera)
@@ -92,11 +93,11 @@ class Arranger(QObject):
 
     def limit_depth(self, depth: int | None) -> None:
         """Show all levels down to a depth, or with None as much as can be read."""
-        self.change(depth_limit=depth, folded=() if depth else None, zoom=None)
+        self.change(depth_limit=depth, folded=() if depth else None, everything=False, zoom=None)
         self._arrange()
 
     def unfold_all(self) -> None:
-        self.change(depth_limit=None, folded=(), zoom=None)
+        self.change(depth_limit=None, folded=(), everything=True, zoom=None)
         self._arrange()
 
     def fit(self) -> None:
@@ -138,30 +139,48 @@ class Arranger(QObject):
             self._keep_camera()
         self._view.redraw()
 
+    def show_path(self, leaf: int) -> None:
+        """As `show_node`, with as much of the way from the root as can still be read."""
+        self.show_node(leaf)
+        camera, diagram = self._camera, self._view.diagram
+        if diagram is None:
+            return
+        whole = reduce(
+            Box.united, map(diagram.node_box, diagram.lineage(diagram.standing_for(leaf)))
+        )
+        if not camera.area.holds(whole):
+            fitting = min(camera.room[0] / whole.width, camera.room[1] / whole.height)
+            camera.zoom = min(camera.zoom, fitting) if fitting > GLANCE else camera.zoom
+            camera.bring_in(whole)
+            self._bring_in(leaf)
+            self._keep_camera()
+            self._view.redraw()
+
     def _tree(self) -> Tree | None:
         return self.drafts.tree if self.drafts else None
 
     def _start_afresh(self) -> None:
         """For a tree unrelated to the last: only the wish to see all carries over."""
-        self.change(folded=() if self.settings.folded == () else None, zoom=None)
+        everything = self.settings.everything or self.settings.depth_limit is not None
+        self.change(folded=() if everything else None, zoom=None)
         self._arrange()
 
     def _show_project_tree(self, tree: Tree, returning: bool) -> None:
         project, before = self._document.project, self._before_preview
-        known, self._known = self._known, (project.active if project else "", tree)
+        origin = project and (project.active, project.partition, tree.recipe, tree.schema)
+        known, self._known = self._known, (origin, tree)
         if before is not None:
             self._before_preview = None
             self.change(folded=before.folded, zoom=before.zoom, centre=before.centre)
         if known is None or known[1] is tree:
             self._arrange(self._restore_camera)
             return
-        name, old = known
-        if name != self._known[0] or old.recipe != tree.recipe or old.schema != tree.schema:
+        if known[0] != origin:
             self._start_afresh()
             return
         node = self._document.node or 0
         if self.settings.folded is not None or node:
-            self._keep_folds(self._folds_after_edit(old, tree, node))
+            self._keep_folds(self._folds_after_edit(known[1], tree, node))
         steady = self._restore_camera if returning else self._steady()
 
         def follow() -> None:
@@ -188,7 +207,7 @@ class Arranger(QObject):
         shown = shown_nodes(structure, folds)
         settled = old.structure.ids[~old.structure.is_leaf]
         new = shown[np.isin(structure.ids[shown], settled, invert=True)]
-        if self.settings.folded != () or len(old.structure) <= _MOST_MEASURED:
+        if not self.settings.everything:
             folds |= folds_within(tree, new, _MOST_NEW_BRANCHES)
         return revealing(structure, folds, node)
 
@@ -270,11 +289,13 @@ class Arranger(QObject):
             self.arranged.emit()
             self._view.redraw()
 
-        if len(nodes) <= _MOST_AT_ONCE:
-            jobs.drop(self)
-            show(Diagram(drafts, nodes, sizes, downward))
+        jobs.drop(self)
+        if len(nodes) <= _MOST_MEASURED:
+            show(Diagram(drafts, nodes, sizes, downward).aired(*self._camera.room))
+        elif len(nodes) <= _MOST_AT_ONCE:
+            show(Diagram(drafts, nodes, sizes, downward, AIR))
         else:
-            jobs.start(self, lambda _: Diagram(drafts, nodes, sizes, downward), show)
+            jobs.start(self, lambda _: Diagram(drafts, nodes, sizes, downward, AIR), show)
 
     def _look_at(self, node: int) -> None:
         if (diagram := self._view.diagram) is not None:

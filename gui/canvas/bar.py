@@ -92,7 +92,7 @@ class Bar(QWidget):
         self.more.setAccessibleName("How the tree is shown")
         self.more.setToolTip(tooltip("How the tree is shown"))
         self.more.setStyleSheet("QToolButton::menu-indicator { image: none; }")
-        self.more.setIconSize(QSize(16, 16))
+        self.more.setIconSize(QSize(18, 18))
         menu = QMenu(self.more)
         for names in (LOOK_ACTIONS, FOLD_ACTIONS):
             menu.addSeparator()
@@ -166,6 +166,6 @@ class Notice(QFrame):
 def _button(action: QAction) -> QToolButton:
     button = QToolButton()
     button.setDefaultAction(action)
-    button.setIconSize(QSize(16, 16))
+    button.setIconSize(QSize(18, 18))
     button.setAccessibleName(action.iconText())
     return button

@@ -13,12 +13,14 @@ from gui.canvas.drafting import Drafts
 from gui.canvas.surfaces import Box, Point
 
 # The width of a branch that all the rows take.
-TRUNK_WIDTH = 12
+TRUNK_WIDTH = 9
 # The piece of branch between a label and its card, with the air around the label.
 STUB = 5
-# Room after the last level for the tag of a folded node.
-_TAG_ROOM = 9
 _LEAST_NODE_AREA = 3000
+# Keeps neighbouring labels from reading as one.
+_LABEL_AIR = 6
+# How much longer branches are where there is room.
+AIR = 16
 
 
 class Diagram:
@@ -27,7 +29,9 @@ class Diagram:
     `sizes` is from `Drafts.measured` or `Drafts.estimated`. Making one calls nothing of Qt's.
     """
 
-    def __init__(self, drafts: Drafts, nodes: Ints, sizes: Floats, downward: bool) -> None:
+    def __init__(
+        self, drafts: Drafts, nodes: Ints, sizes: Floats, downward: bool, air: float = 0
+    ) -> None:
         structure = drafts.tree.structure
         self.drafts, self.tree = drafts, drafts.tree
         self.nodes, self.sizes, self.downward = nodes, sizes, downward
@@ -36,15 +40,17 @@ class Diagram:
         self.is_open: Mask = np.append(self.level[1:] > self.level[:-1], False)
         self.is_folded: Mask = ~self.is_open & ~structure.is_leaf[nodes]
         across, along = (0, 1) if downward else (1, 0)
-        self.breadth = np.maximum(sizes[:, across], sizes[:, 2 + across])
+        self.breadth = np.maximum(sizes[:, across], sizes[:, 2 + across] + _LABEL_AIR * downward)
         self.card_length = sizes[:, along]
         self.stub = STUB if downward else 2 * STUB
         labels = sizes[:, 2 + along] + self.stub * (sizes[:, 3] > 0)
         self.placement = placed = place(
-            self.parent, self.level, self.breadth, labels, self.card_length
+            self.parent, self.level, self.breadth, labels, self.card_length, air
         )
         self.across, self.along = placed.across, placed.card_start[self.level]
-        tag = (_TAG_ROOM if downward else 4 * _TAG_ROOM) * bool(self.is_folded.any())
+        # What the tag of a folded node takes after its card.
+        self.tag_room = 11 if downward else 36
+        tag = self.tag_room * bool(self.is_folded.any())
         self.bounds = self.box(0, 0, placed.breadth, placed.length + tag)
 
     @staticmethod
@@ -58,6 +64,13 @@ class Diagram:
             return box.width <= width and box.height <= height
 
         return nodes_that_fit(drafts.tree, fits)
+
+    def aired(self, width: float, height: float) -> Diagram:
+        """With longer branches, if that does not make it smaller when fitted to this size."""
+        breadth, length = self.point(width, height)
+        spare = length * max(self.placement.breadth / breadth, 0.8) - self.box(*self.bounds).height
+        air = min(spare / max(int(self.level.max()), 1), AIR)
+        return Diagram(self.drafts, self.nodes, self.sizes, self.downward, air) if air > 0 else self
 
     def __len__(self) -> int:
         return len(self.nodes)
@@ -132,8 +145,8 @@ class Diagram:
             [
                 np.minimum(self.across - half, self.across[self.parent]) - TRUNK_WIDTH,
                 np.maximum(self.across + half, self.across[self.parent]) + TRUNK_WIDTH,
-                np.where(self.level > 0, self.along[self.parent], 0) - STUB,
-                self.along + self.card_length + 5 * _TAG_ROOM,
+                np.where(self.level > 0, (self.along + self.card_length)[self.parent], 0) - STUB,
+                self.along + self.card_length + self.tag_room + 1,
             ]
         )
 

@@ -168,6 +168,7 @@ class ExportDialog(QDialog):
         }
         ticks = {"Content": (self.legend, self.held_out), "Page": (self.transparent,)}
         form = QFormLayout()
+        form.setHorizontalSpacing(12)
         for heading, rows in groups.items():
             title = label(heading, "heading")
             title.setContentsMargins(0, 8 if form.rowCount() else 0, 0, 0)

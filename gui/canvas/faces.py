@@ -12,7 +12,7 @@ from gui.canvas.surfaces import Box, Surface
 PADDING = 5
 BAR_HEIGHT = 5
 _LEAST_WIDTH = 66
-_SPACE = 6
+_SPACE = 7
 _SWATCH = 11
 
 
@@ -55,10 +55,11 @@ def face_of(card: Card, lettering: Lettering) -> Face:
     add(card.heading, card.rate, Style.HEADING, "text", 110)
     bar_top, top = top + 1, top + BAR_HEIGHT + 3
     for line in card.lines:
+        top += 4 * line.apart + (line.swatch is not None)
         usual = 1000 if line.swatch is None else 130
-        add(line.left, line.right, Style.SMALL, "muted", usual, line.swatch)
+        add(line.left, line.right, Style.SMALL, "text", usual, line.swatch)
     if card.note:
-        top += 2
+        top += 4
         add(card.note, "", Style.SMALL, "text", max(width - 2 * PADDING, 130))
     return Face(card, width, top + 2, tuple(rows), bar_top)
 
@@ -76,7 +77,7 @@ def draw_words(surface: Surface, face: Face, box: Box, inks: Inks) -> None:
         surface.text(left + (0 if row.swatch is None else _SWATCH), top, row.left, tone)
         if row.right is not None:
             lowered = row.left.style.baseline - row.right.style.baseline
-            surface.text(right - taken, top + lowered, row.right, tone, 1)
+            surface.text(right - taken, top + lowered, row.right, inks.quiet, 1)
         taken = 0
 
 

@@ -44,17 +44,34 @@ class Inks:
     def for_paper(class_count: int, grey: bool) -> "Inks":
         return Inks(_PAPER_GREYS if grey else LIGHT, class_count, grey)
 
+    @property
+    def quiet(self) -> str:
+        """For small figures that must still be read on a tinted card."""
+        return mixed(self.colours.muted, self.colours.text, 0.25)
+
     def strong(self, shade: int) -> str:
         if not self.class_count:
             place = shade / RAMP_STEPS
             if self.grey:
                 return mixed("#bdbdbd", "#222222", place)
-            return mixed(_RAMP[1], _RAMP[2 if place > 0.5 else 0], abs(2 * place - 1))
+            colour = mixed(_RAMP[1], _RAMP[2 if place > 0.5 else 0], abs(2 * place - 1))
+            return self._lifted(colour)
         if self.grey:
             # Neighbours in a class bar are half the scale apart.
             rank = shade // 2 + shade % 2 * ((self.class_count + 1) // 2)
             return mixed("#2b2b2b", "#bdbdbd", rank / max(self.class_count - 1, 1))
-        return mixed(class_colour(shade), "#ffffff", 0.14 if self.colours.dark else 0)
+        return self._lifted(class_colour(shade))
 
     def tint(self, shade: int, strength: float) -> str:
         return mixed(self.colours.surface, self.strong(shade), strength)
+
+    def branch(self, shade: int) -> str:
+        return "#949494" if self.grey else self.tint(shade, 0.62)
+
+    def leaf(self, shade: int) -> tuple[str, str]:
+        """The fill and the outline of a leaf's card."""
+        fill = self.tint(shade, 0.24 if self.colours.dark else 0.15)
+        return fill, "#333333" if self.grey else self.tint(shade, 0.85)
+
+    def _lifted(self, colour: str) -> str:
+        return mixed(colour, "#ffffff", 0.2) if self.colours.dark else colour

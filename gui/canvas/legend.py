@@ -65,16 +65,19 @@ class Legend:
         lettering = drafts.lettering
         self._placed: list[tuple[float, float, Entry, Block]] = []
         self.width = self.height = x = y = 0.0
+        essential = sum(not isinstance(entry.symbol, Sign) for entry in entries)
         for at, entry in enumerate(entries):
             text = entry.text
             if one_line:
                 text = lettering.elided(text, entry.style, width / 2.5)
             block = lettering.wrapped(text, entry.style, max(width - entry.indent, 40))
             x -= _SPACE / 2 if isinstance(entry.symbol, range) else 0
-            spare = 24 if one_line and at < len(entries) - 1 else 0
+            spare = 24 if one_line and at < essential - 1 else 0
             full = x > 0 and x + entry.indent + block.width + spare > width
+            if full and one_line and at >= essential:
+                break
             if full and one_line:
-                entry = Entry(f"+{len(entries) - at}")
+                entry = Entry(f"+{essential - at}")
                 block = lettering.wrapped(entry.text, Style.SMALL, 100)
             elif full:
                 x, y = 0, self.height + _LINE_SPACE

@@ -2,7 +2,6 @@
 
 import re
 from enum import Enum
-from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -11,7 +10,11 @@ from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextOpt
 # Line ends and tabs become spaces. The other controls are not allowed in XML.
 _SPACES = re.compile("[\t-\r\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Lines may break after an underscore, but not at these spaces.
 _BREAK = "\u200b"
+_UNBROKEN = re.compile(r"(?<=[≤≥<>≠]) (?=[-\d])|(?<= or) (?=missing$)")
+_SET = re.compile(r"\{[^{}]{1,24}\}")
+_MOST_REMEMBERED = 50_000
 
 
 class Style(Enum):
@@ -51,8 +54,17 @@ class Lettering:
         self.fonts = {style: _font(style) for style in Style}
         self.family = QFontInfo(self.fonts[Style.LABEL]).family()
         self._metrics = {style: QFontMetricsF(font) for style, font in self.fonts.items()}
-        self.width = lru_cache(20_000)(self._width)
-        self.wrapped = lru_cache(5_000)(self._wrapped)
+        # Not lru_cache: its cycle would leave these fonts to be freed on another thread.
+        self._widths: dict[tuple[str, Style], float] = {}
+        self._blocks: dict[tuple[str, Style, float], Block] = {}
+
+    def width(self, text: str, style: Style) -> float:
+        if (width := self._widths.get((text, style))) is None:
+            if len(self._widths) > _MOST_REMEMBERED:
+                self._widths.clear()
+                self._blocks.clear()
+            width = self._widths[text, style] = self._metrics[style].horizontalAdvance(text)
+        return width
 
     def elided(self, text: str, style: Style, width: float) -> str:
         return self._metrics[style].elidedText(printable(text), Qt.TextElideMode.ElideRight, width)
@@ -66,16 +78,25 @@ class Lettering:
         limit = max(usual, min(longest + 8, 200), min(whole / 2.5, 210), 7 * whole**0.5)
         return self.wrapped(text, style, limit)
 
-    def _width(self, text: str, style: Style) -> float:
-        return self._metrics[style].horizontalAdvance(text)
-
-    def _wrapped(self, text: str, style: Style, limit: float) -> Block:
+    def wrapped(self, text: str, style: Style, limit: float) -> Block:
         text = printable(text)
         if (whole := self.width(text, style)) <= limit:
             return Block((text,), style, whole)
-        # Lines may break after an underscore, but not between a comparison and its number.
-        plain = text.replace(_BREAK, "")
-        marked = re.sub(r"(?<=[≤≥<>≠]) (?=[-\d])", "\xa0", plain.replace("_", f"_{_BREAK}"))
+        if (text, style, limit) not in self._blocks:
+            plain = text.replace(_BREAK, "")
+            marked = _UNBROKEN.sub("\xa0", plain.replace("_", f"_{_BREAK}"))
+            lines = self._lines(plain, marked, style, limit)
+            # A short set of levels reads best on one line, if that costs no extra line.
+            found = _SET.search(marked)
+            if found and self.width(found[0], style) < limit:
+                glued = marked.replace(found[0], found[0].replace(" ", "\xa0"))
+                lines = min(self._lines(plain, glued, style, limit), lines, key=len)
+            width = max(self.width(line.rstrip(), style) for line in lines)
+            self._blocks[text, style, limit] = Block(lines, style, width)
+        return self._blocks[text, style, limit]
+
+    def _lines(self, plain: str, marked: str, style: Style, limit: float) -> tuple[str, ...]:
+        """`plain`, cut where Qt breaks `marked`."""
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         layout = QTextLayout(marked, self.fonts[style])
@@ -89,7 +110,7 @@ class Lettering:
             lines.append(plain[taken : taken + length])
             taken += length
         layout.endLayout()
-        return Block(tuple(lines), style, max(self.width(each.rstrip(), style) for each in lines))
+        return tuple(lines)
 
 
 def _font(style: Style) -> QFont:

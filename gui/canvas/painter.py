@@ -6,11 +6,12 @@ from gui.canvas.diagram import Diagram
 from gui.canvas.faces import BAR_HEIGHT, PADDING, draw_bar, draw_words
 from gui.canvas.inks import Inks, mixed
 from gui.canvas.lettering import Block, Style
-from gui.canvas.surfaces import Box, Surface
+from gui.canvas.surfaces import Box, Steps, Surface
 
 RADIUS = 5
-_THINNEST = 1.2
+_THINNEST = 1.4
 _TAG_HEIGHT = 13
+_MOST_FANNED = 7
 
 
 @dataclass(frozen=True)
@@ -24,36 +25,38 @@ class TreePainter:
     page: Box | None = None
 
     def branch(self, at: int, colour: str = "", least: float = _THINNEST) -> None:
-        diagram, point = self.diagram, self.diagram.point
-        node, across, card = (
-            int(diagram.nodes[at]),
-            diagram.across.item(at),
-            diagram.along.item(at),
-        )
+        diagram, point, node = self.diagram, self.diagram.point, int(self.diagram.nodes[at])
         if not node:
             return
-        colour = colour or self.inks.tint(int(diagram.drafts.shades[node]), 0.55)
+        across, end = diagram.across.item(at), diagram.along.item(at)
+        ink = colour or self.inks.branch(int(diagram.drafts.shades[node]))
         width = max(diagram.thickness.item(at), least * (2 if self.glance else 1))
-        end = card
         if not self.glance:
+            # The branch stops short of its label and goes on after it.
             label, air = self._label(at), 1 if diagram.downward else 3
+            stub = point(across, end - diagram.stub + air)
+            self.surface.path(stub, [(point(across, end),)], ink, width)
             end -= diagram.stub + point(label.width, label.height)[1] + air - 1
-            stub = card - diagram.stub + air
-            self.surface.path(point(across, stub), [(point(across, card),)], colour, width)
         if not at:
             return
-        level, placed = diagram.level[at], diagram.placement
-        above = diagram.box(*diagram.card_box(int(diagram.parent[at])))
+        level, placed, parent = diagram.level[at], diagram.placement, int(diagram.parent[at])
+        above = diagram.box(*diagram.card_box(parent))
         start, leaving = above.y + above.height - 1, diagram.exits.item(at)
         turn, turned = placed.card_stop.item(level - 1), min(placed.label_start.item(level), end)
         middle = (turn + turned) / 2
-        steps = [
-            (point(leaving, turn),),
-            (point(leaving, middle), point(across, middle), point(across, turned)),
-        ]
-        if end > turned:
-            steps.append((point(across, end),))
-        self.surface.path(point(leaving, start), steps, colour, width)
+        last: Steps = [(point(across, end),)] if end > turned else []
+        if diagram.tree.structure.nodes["branches"][diagram.nodes[parent]] <= _MOST_FANNED:
+            curve = point(leaving, middle), point(across, middle), point(across, turned)
+            steps = [(point(leaving, turn),), curve, *last]
+            self.surface.path(point(leaving, start), steps, ink, width)
+            return
+        # Many siblings share one rail, where a fan of curves would be a tangle.
+        leaving, middle = diagram.across.item(parent), (turn + placed.label_start.item(level)) / 2
+        bend = across - min(max(across - leaving, -RADIUS), RADIUS)
+        corner = point(across, middle), point(across, middle), point(across, middle + RADIUS)
+        self.surface.path(point(bend, middle), [corner, (point(across, end),)], ink, width)
+        rail = [(point(leaving, middle),), (point(bend, middle),)]
+        self.surface.path(point(leaving, start), rail, colour or self.inks.colours.faint, width)
 
     def node(self, at: int, label_colour: str = "") -> None:
         diagram, inks, surface = self.diagram, self.inks, self.surface
@@ -63,7 +66,7 @@ class TreePainter:
         if folded or diagram.is_open[at]:
             fill, line = colours.raised, mixed(colours.border, colours.faint, 0.55)
         else:
-            fill, line = inks.tint(shade, 0.24 if colours.dark else 0.15), inks.tint(shade, 0.85)
+            fill, line = inks.leaf(shade)
         if folded:
             across, along, breadth, length = diagram.box(*box)
             behind = diagram.box(across + 4, along + 3, breadth - 8, length)

@@ -71,7 +71,7 @@ def _draw_near(
     surface = QtSurface(painter, diagram.drafts.lettering)
     tree = TreePainter(surface, diagram, inks, glance=camera.zoom < GLANCE)
     if len(passing) > _MOST_PASSING_BRANCHES:
-        # Hundreds of siblings' branches merge into one band, which the nearest of them cover.
+        # Hundreds of siblings' branches run on one rail, which the nearest of them cover.
         offset = np.abs(diagram.across[passing] - diagram.point(*camera.centre)[0])
         nearest = np.argsort(offset)[:_MOST_PASSING_BRANCHES]
         passing = passing[np.union1d(nearest, np.argsort(diagram.thickness[passing])[-8:])]

@@ -33,9 +33,9 @@ class Order:
     held_out: bool
 
     def checks(self) -> Checks | None:
-        rows = self.project.partition.test
-        wanted = self.held_out and len(rows)
-        return check_nodes(self.tree, self.project.problem, rows) if wanted else None
+        partition = self.project.partition
+        wanted = self.held_out and len(partition.test)
+        return check_nodes(self.tree, self.project.problem, partition) if wanted else None
 
     def pages(self, progress: Progress) -> Pages:
         return Pages(self.tree, self.options, progress, self.checks())

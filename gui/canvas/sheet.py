@@ -13,7 +13,7 @@ from engine.trees.card_folds import folds_within, shown_nodes
 from engine.trees.cards import Cards, Checks
 from engine.trees.tree import Tree
 from engine.trees.wording import rule_lines
-from gui.canvas.diagram import Diagram
+from gui.canvas.diagram import AIR, Diagram
 from gui.canvas.drafting import Drafts
 from gui.canvas.inks import Inks
 from gui.canvas.legend import Legend, legend_entries
@@ -76,7 +76,7 @@ class Sheet:
             progress.report(0.5 * start / len(nodes))
             sizes.append(drafts.measured(nodes[start : start + _BATCH]))
         self.diagram = Diagram(
-            drafts, nodes, np.concatenate(sizes), options.direction is Direction.DOWN
+            drafts, nodes, np.concatenate(sizes), options.direction is Direction.DOWN, AIR
         )
         bounds = self.diagram.bounds
         room = min(max(bounds.width, _LEAST_HEADER_WIDTH), widest - 2 * MARGIN)
@@ -128,14 +128,17 @@ class Sheet:
             largest = sizes[:, ::2].sum(axis=1).max() + stub + 40, sizes[:, 1::2].max()
         if largest[0] > 0.9 * width or largest[1] > 0.9 * height:
             raise UserError("A card and its label do not fit on this paper. Choose a larger one.")
-        xs = _starts(bounds.x, bounds.width, width, largest[0] + 2)
-        ys = _starts(bounds.y, bounds.height, height, largest[1] + 2)
+        xs = _starts(bounds.x, bounds.width, width, largest[0] + 2 * stub)
+        ys = _starts(bounds.y, bounds.height, height, largest[1] + 2 * stub)
         tiles: list[Tile] = []
         for row, y in enumerate(ys):
             for column, x in enumerate(xs):
                 self._progress.check()
                 area = Box(x, y, width, height)
-                if self._has_header(area) or self._has_node(area):
+                # What earlier pages have not shown already.
+                left, top = largest[0] * bool(column), largest[1] * bool(row)
+                new = Box(x + left, y + top, width - left, height - top)
+                if self._has_header(area) or len(self.diagram.touching(new)):
                     tiles.append(Tile(area, row, column))
             if len(tiles) > MOST_PAGES:
                 raise UserError(
@@ -147,9 +150,6 @@ class Sheet:
     def _has_header(self, page: Box) -> bool:
         within = page.x <= self.bounds.x + MARGIN and page.y < self.bounds.y + self._bottom
         return within and bool(self._texts)
-
-    def _has_node(self, area: Box) -> bool:
-        return bool(len(self.diagram.touching(area.grown(-MARGIN))))
 
     def _add_text(self, text: str, style: Style, room: float) -> None:
         if text:

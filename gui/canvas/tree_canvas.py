@@ -59,14 +59,14 @@ class TreeCanvas(QWidget):
         if project is None or tree is None:
             self.arranger.clear()
             return
-        held_out = project.partition.test
-        compared = self.arranger.settings.held_out and len(held_out) > 0
-        if self._checked != (wanted := (tree, project.partition) if compared else None):
+        partition = project.partition
+        compared = self.arranger.settings.held_out and len(partition.test) > 0
+        if self._checked != (wanted := (tree, partition) if compared else None):
             self._checked, self.checks = wanted, None
             self._document.jobs.drop(self)
             if compared:
                 self._document.jobs.start(
-                    self, lambda _: check_nodes(tree, project.problem, held_out), self._show_checks
+                    self, lambda _: check_nodes(tree, project.problem, partition), self._show_checks
                 )
         preview = f"Preview of a tree with {tree.summary()}. Your own tree is unchanged."
         self.preview_notice.say(preview if self._document.preview else "")
@@ -153,7 +153,7 @@ class TreeCanvas(QWidget):
         self.bar.found.setVisible(bool(self.bar.search.text().strip()))
         if node is not None:
             self.view.setAccessibleDescription(diagram.drafts.cards.description(node))
-        self.view.update()
+        self.view.redraw()
 
     def _show_selection(self) -> None:
         if self._current is not None and (node := self._document.node) is not None:
@@ -215,7 +215,7 @@ class TreeCanvas(QWidget):
             # The part shared with the last record's path stays lit.
             self._lit_count = max(len(before.intersection(self._path)), 1)
             self._lighting.start()
-            self.arranger.show_node(self._path[-1])
+            self.arranger.show_path(self._path[-1])
         self._highlight()
 
     def _light_next(self) -> None:

@@ -74,6 +74,10 @@ class TreeView(QWidget):
     def redraw(self) -> None:
         whole = self.camera.area.grown(1 / min(self.camera.scales)).holds(self.camera.bounds)
         self.overview.setVisible(self.wants_overview and not whole)
+        self.overview.move(self.width() - self.overview.width() - 6, 4)
+        at, corner = self.highlights.selected, QRectF(self.overview.geometry())
+        if at is not None and not self.underMouse() and corner.intersects(self.card_rect(at)):
+            self.overview.move(6, 4)
         self.update()
 
     def card_rect(self, at: int) -> QRectF:
@@ -99,7 +103,6 @@ class TreeView(QWidget):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.camera.size = max(self.width(), 1), max(self.height(), 1)
-        self.overview.move(self.width() - self.overview.width() - 6, 4)
         self.resized.emit()
 
     def event(self, event: QEvent) -> bool:
