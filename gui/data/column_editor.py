@@ -126,7 +126,8 @@ class ColumnEditor(QWidget):
 
     def _add_order(self, column: QVBoxLayout) -> None:
         self.order_title = label("Order, lowest first. Drag to change it.", "muted", wrap=True)
-        self.order = QListWidget(uniformItemSizes=True, alternatingRowColors=True)
+        self.order = QListWidget()
+        self.order.setAlternatingRowColors(True)
         self.order.setAccessibleName("Order of the levels")
         self.order.setToolTip("Drag a level, or move it with Alt+Up and Alt+Down")
         self.order.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)

@@ -20,6 +20,7 @@ from engine.project.overview import Overview
 from gui.data import steps
 from gui.data.column_editor import ColumnEditor
 from gui.data.column_list import ColumnList, ColumnPainter
+from gui.data.grid import selected_blocks
 from gui.data.menus import passing_menu
 from gui.widgets.panel import Panel
 
@@ -55,7 +56,7 @@ class ColumnsPanel(Panel):
         self.document.opened.connect(self._start_afresh)
 
     def chosen(self) -> list[str]:
-        blocks = self.list.selectionModel().selection()
+        blocks = selected_blocks(self.list)
         names = self.columns.names
         return [name for each in blocks for name in names[each.top() : each.bottom() + 1]]
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -15,6 +15,11 @@ from gui.widgets.tables import Index
 
 _WIDEST_COLUMN = 260
 _MEASURED_ROWS = 25
+
+
+def selected_blocks(view: QAbstractItemView) -> list[QItemSelectionRange]:
+    selection = view.selectionModel().selection()
+    return [selection.at(at) for at in range(selection.count())]
 
 
 class Grid(QTableView):
@@ -78,7 +83,7 @@ class Grid(QTableView):
             np.zeros(len(self.cells.rows), bool),
             np.zeros(len(self.cells.columns), bool),
         )
-        for block in self.selectionModel().selection():
+        for block in selected_blocks(self):
             lines[block.top() : block.bottom() + 1] = True
             across[block.left() : block.right() + 1] = True
         return self.cells.rows[lines], [self.cells.columns[at] for at in np.flatnonzero(across)]

@@ -89,11 +89,14 @@ def save_to(window: Window, path: Path, then: Then | None = None) -> None:
     history = document.history
     if history is None:
         return
+
+    def again() -> None:
+        if document.history is history:
+            save_to(window, path, then)
+
     if document.busy:
         window.statusBar().showMessage("The project will be saved after this step", 3000)
-        _retry_on(
-            document.changed, lambda: document.history is history and save_to(window, path, then)
-        )
+        _retry_on(document.changed, again)
         return
     project, view = history.project, deepcopy(document.view)
 
