@@ -124,3 +124,12 @@ def branch_texts(test: Test, schema: Schema, most_levels: int, most_branches: in
         condition_text(branch_condition(test, branch, schema), schema, most_levels)
         for branch in range(min(test.branches, most_branches))
     ]
+
+
+def rule_text(
+    structure: Structure, node: int, schema: Schema, most_levels: int | None = None
+) -> str:
+    """The rule on one line, with brackets where "or" meets "and"; empty for the root."""
+    lines = rule_lines(structure, node, schema, most_levels)
+    bracketed = (f"({line})" if line.endswith(" or missing") else line for line in lines)
+    return " and ".join(bracketed if len(lines) > 1 else lines)
