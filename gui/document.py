@@ -63,6 +63,7 @@ class Document(QObject):
         self.row_selection: RowSelection | None = None
         # The id of the leaf that the what-if record or the current data row ends in.
         self.record_leaf_id: int | None = None
+        self.record_row: int | None = None
         self._saved: Project | None = None
         self._requests: list[_Request] = []
 
@@ -103,6 +104,7 @@ class Document(QObject):
         self.history = History(label, project)
         self.path, self.view, self._saved = path, view or {}, project
         self.selected_id = self.record_leaf_id = self.row_selection = self.preview = None
+        self.record_row = None
         self.opened.emit()
         self._announce(None)
 
@@ -148,7 +150,9 @@ class Document(QObject):
         self.row_selection = selection
         self.rows_selected.emit()
 
-    def light_path_to(self, leaf_id: int | None) -> None:
+    def light_path_to(self, leaf_id: int | None, row: int | None = None) -> None:
+        """`row` is the table row that takes this path, if the record is one."""
+        self.record_row = row
         self.record_leaf_id = None if leaf_id is None else int(leaf_id)
         self.record_changed.emit()
 
