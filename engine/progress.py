@@ -13,7 +13,10 @@ class Progress:
     def __init__(self) -> None:
         self.fraction: float | None = None
         self.text = ""
+        # A frozen result so far, for a panel that shows it live.
+        self.partial: object = None
         self._cancelled = threading.Event()
+        self._outer: tuple[Progress, int, int] | None = None
 
     def cancel(self) -> None:
         self._cancelled.set()
@@ -31,10 +34,19 @@ class Progress:
         """Say how far the work is (None if unknown), and stop if asked to."""
         self.fraction = fraction
         self.text = text or self.text
+        if self._outer is not None:
+            outer, index, count = self._outer
+            outer.report((index + (fraction or 0)) / count)
         self.check()
 
     def silent(self) -> Progress:
         """For an inner step: cancelled along with this one, but its reports go nowhere."""
         inner = Progress()
         inner._cancelled = self._cancelled
+        return inner
+
+    def part(self, index: int, count: int) -> Progress:
+        """For one of `count` equal steps, whose reports fill its share of this one."""
+        inner = self.silent()
+        inner._outer = (self, index, count)
         return inner

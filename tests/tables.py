@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -50,7 +51,7 @@ def all_rows(problem):
 
 
 def grown(problem, rows=None, **settings):
-    recipe = TreeSettings(**settings).suited_to(problem)
+    recipe = msgspec.convert(settings, TreeSettings).suited_to(problem)
     return recipe.fit(problem, all_rows(problem) if rows is None else rows, Progress())
 
 

@@ -19,6 +19,9 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     # The kinds of rows, such as "test", that were in view when a cut-off was picked.
     picked_on: tuple[str, ...] = ()
 
+    def with_costs(self, costs: tuple[tuple[float, ...], ...]) -> "Decision":
+        return msgspec.structs.replace(self, costs=costs)
+
     def classes(self, probabilities: Floats) -> Ints:
         merit = -(probabilities @ np.array(self.costs)) if self.costs else probabilities
         if self.cutoff is not None:

@@ -12,14 +12,12 @@ from engine.trees.tally import Tally
 
 def split_gains(structure: Structure, tally: Tally, criterion: Criterion) -> Floats:
     """The fall in impurity at each node, times its weight; 0 at leaves."""
-    own = tally.weight * impurity(tally.totals, criterion)
-    below = np.bincount(structure.parent[1:], own[1:], len(structure))
-    return np.where(structure.is_leaf, 0.0, np.maximum(own - below, 0.0))
+    return np.maximum(structure.savings(tally.weight * impurity(tally.totals, criterion)), 0.0)
 
 
-def column_importance(structure: Structure, tally: Tally, criterion: Criterion) -> dict[int, float]:
+def column_importance(structure: Structure, gains: Floats) -> dict[int, float]:
     """Each used column's share of all gains. An oblique test's columns share its gain equally."""
-    gains, nodes = split_gains(structure, tally, criterion), structure.nodes
+    nodes = structure.nodes
     used = structure.used_columns()
     single = ~structure.is_leaf & (nodes["kind"] != OBLIQUE)
     totals = np.bincount(nodes["column"][single], gains[single], max(used, default=0) + 1)

@@ -12,6 +12,11 @@ from engine.trees.structure import Structure
 _BLOCK_ROWS = 1 << 16
 
 
+def as_indices(values: Ints) -> Ints:
+    """In the one form that kernels are compiled for."""
+    return np.require(values, np.int32, ["C", "W"])
+
+
 def column_addresses(table: Table) -> Ints:
     """Valid while the table lives."""
     for column in table.columns:
@@ -23,11 +28,7 @@ def column_addresses(table: Table) -> Ints:
 
 def leaves_reached(structure: Structure, table: Table, rows: Ints | None = None) -> Ints:
     """The index of the leaf that each of `rows` (all by default) ends in."""
-    wanted = (
-        np.arange(table.row_count, dtype=np.int32)
-        if rows is None
-        else np.require(rows, np.int32, ["C", "W"])
-    )
+    wanted = np.arange(table.row_count, dtype=np.int32) if rows is None else as_indices(rows)
     reached = np.zeros(len(wanted), np.int32)
     tree = (structure.nodes, structure.keys, structure.numbers, *structure.links)
     addresses = column_addresses(table)

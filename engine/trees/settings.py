@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import msgspec
 
@@ -16,8 +16,8 @@ from engine.progress import Progress
 if TYPE_CHECKING:
     from engine.trees.tree import Tree
 
-Count = Annotated[int, msgspec.Meta(ge=1)]
-Amount = Annotated[float, msgspec.Meta(ge=0)]
+Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000_000)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
 
 
 class Criterion(StrEnum):
@@ -66,8 +66,10 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     bins: Annotated[int, msgspec.Meta(ge=2, le=32)] = 4
     oblique: bool = False
     lookahead: bool = False
+    # C4.5's rules against chance tests. They act only under the gain ratio.
+    guards: bool = False
 
-    max_depth: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    max_depth: Annotated[int, msgspec.Meta(ge=0, le=1_000_000_000)] | None = None
     # None lets the pruning method choose.
     min_leaf: Count | None = None
     min_split: Count = 2
@@ -100,6 +102,12 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
 
         return fit_tree(self, problem, rows, progress)
 
+    def without_class_values(self) -> TreeSettings:
+        return msgspec.structs.replace(self, class_weights=(), costs=())
+
+    def without_chosen_size(self) -> TreeSettings:
+        return msgspec.structs.replace(self, chosen_leaves=None)
+
     def suited_to(self, problem: Problem) -> TreeSettings:
         """These settings, less those that make no sense for this target."""
         changes: dict[str, Any] = {}
@@ -122,7 +130,11 @@ PRESETS = {
         criterion=Criterion.ENTROPY, splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1
     ),
     "c4.5": TreeSettings(
-        criterion=Criterion.GAIN_RATIO, splits=Splits.MULTIWAY, prune=Prune.PESSIMISTIC, min_leaf=2
+        guards=True,
+        criterion=Criterion.GAIN_RATIO,
+        splits=Splits.MULTIWAY,
+        prune=Prune.PESSIMISTIC,
+        min_leaf=2,
     ),
     "cart": TreeSettings(
         prune=Prune.COST_COMPLEXITY, min_leaf=7, min_split=20, max_depth=30, complexity=0.01
@@ -130,22 +142,62 @@ PRESETS = {
 }
 
 
-def conflict(settings: TreeSettings, has_classes: bool) -> str | None:
-    """Why these settings cannot go together, or None if they can."""
-    if has_classes and settings.criterion is Criterion.VARIANCE:
-        return "The variance criterion needs a numeric target."
-    if not has_classes:
-        if settings.criterion is not Criterion.VARIANCE:
-            return f"The {settings.criterion} criterion needs a target with classes."
-        if settings.prune is Prune.PESSIMISTIC:
-            return "Pessimistic pruning counts errors, so it needs a target with classes."
-        if settings.balance is not Balance.NONE or settings.class_weights or settings.costs:
-            return "Balance, class weights and costs need a target with classes."
-    if settings.balance is not Balance.NONE and settings.class_weights:
-        return "Balance sets the class weights itself, so it cannot go with class weights."
-    if settings.intervals is not Intervals.BINARY:
-        if settings.oblique:
-            return f"Oblique tests use raw numbers, not {settings.intervals} intervals."
-        if settings.lookahead:
-            return f"Lookahead searches two-way cuts, not {settings.intervals} intervals."
-    return None
+class Conflict(NamedTuple):
+    names: tuple[str, ...]
+    reason: str
+
+
+def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
+    """The first settings that cannot go together or with the target, if there are any."""
+    criterion, intervals = settings.criterion, settings.intervals
+    balanced, multiway = settings.balance is not Balance.NONE, intervals is not Intervals.BINARY
+    checks = (
+        (
+            has_classes and criterion is Criterion.VARIANCE,
+            Conflict(("criterion",), "The variance criterion needs a numeric target."),
+        ),
+        (
+            not has_classes and criterion is not Criterion.VARIANCE,
+            Conflict(("criterion",), f"The {criterion} criterion needs a target with classes."),
+        ),
+        (
+            not has_classes and settings.prune is Prune.PESSIMISTIC,
+            Conflict(("prune",), "Pessimistic pruning needs a target with classes."),
+        ),
+        (
+            not has_classes and (balanced or settings.class_weights or settings.costs),
+            Conflict(("balance",), "Balance, class weights and costs need a target with classes."),
+        ),
+        (
+            balanced and settings.class_weights,
+            Conflict(("balance", "class_weight"), "Balancing sets the class weights itself."),
+        ),
+        (
+            settings.class_weights and not min(settings.class_weights) > 0,
+            Conflict(("class_weight",), "Class weights must be above 0."),
+        ),
+        (
+            multiway and settings.oblique,
+            Conflict(("oblique", "intervals"), "Oblique tests need two-way cuts on numbers."),
+        ),
+        (
+            multiway and settings.lookahead,
+            Conflict(("lookahead", "intervals"), "Look-ahead needs two-way cuts on numbers."),
+        ),
+    )
+    return next((found for applies, found in checks if applies), None)
+
+
+def unused(settings: TreeSettings) -> dict[str, str]:
+    """The settings that have no effect alongside the others, each with the reason."""
+    reasons = {}
+    if settings.intervals is Intervals.BINARY:
+        reasons["bins"] = "Numbers are cut in two unless a kind of intervals is chosen."
+    if settings.criterion is not Criterion.GAIN_RATIO:
+        reasons["guards"] = "The guards belong to the gain-ratio criterion."
+    if settings.prune is not Prune.COST_COMPLEXITY:
+        for name in ("complexity", "one_standard_error"):
+            reasons[name] = "This belongs to cost-complexity pruning."
+    if settings.prune is not Prune.PESSIMISTIC:
+        reasons["confidence"] = "This belongs to pessimistic pruning."
+    return reasons

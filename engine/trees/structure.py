@@ -26,12 +26,13 @@ class Mark(IntFlag):
     UNGROWN = 8
 
 
+_NEW_LEAF = np.zeros(1, NODE)
+_NEW_LEAF[["column", "parent", "id", "fixed_class"]] = -1
+
+
 def new_leaves(count: int) -> Array:
     """Nodes without a parent or an id."""
-    nodes = np.zeros(count, NODE)
-    for name in ("column", "parent", "id", "fixed_class"):
-        nodes[name] = -1
-    return nodes
+    return _NEW_LEAF.repeat(count)
 
 
 def _link(nodes: Array) -> tuple[Ints, Ints]:
@@ -92,6 +93,15 @@ class Structure:
     def lone_root() -> Structure:
         return Structure.assemble(new_leaves(1), np.empty(0, np.int32), np.empty(0))[0]
 
+    @staticmethod
+    def stump(test: Test, specs: Sequence[ColumnSpec]) -> Structure:
+        """One test, whose branch b leads to node b + 1."""
+        nodes = new_leaves(test.branches + 1)
+        keys, numbers = store_test(nodes[0], test, specs, 0)
+        nodes["id"] = np.arange(len(nodes))
+        nodes["parent"][1:], nodes["branch"][1:] = 0, np.arange(test.branches)
+        return Structure(nodes, keys, numbers, np.minimum(nodes["id"], 1), len(nodes))
+
     def __len__(self) -> int:
         return len(self.nodes)
 
@@ -148,6 +158,11 @@ class Structure:
         kernels.add_down(self.parent, sums.reshape(len(self), -1))
         return sums
 
+    def savings(self, losses: Floats) -> Floats:
+        """How much less each node's children lose than the node itself; 0 at leaves."""
+        below = np.bincount(self.parent[1:], losses[1:], len(self))
+        return np.where(self.is_leaf, 0.0, losses - below)
+
     def marked(self, marks: Mark) -> Mask:
         found: Mask = self.nodes["marks"] & int(marks) != 0
         return found
@@ -166,19 +181,7 @@ class Structure:
         return pinned
 
     def test(self, node: int) -> Test | None:
-        column, start, stop, missing, branches, *_, kind, _ = self.nodes[node].item()
-        keys, numbers = self.keys[start:stop], self.numbers[start:stop]
-        if kind == LEAF:
-            return None
-        if kind == OBLIQUE:
-            *weights, cut = numbers.tolist()
-            return Oblique(tuple(keys[:-1].tolist()), tuple(weights), cut, missing)
-        if kind == LEVELS:
-            groups: list[list[int]] = [[] for _ in range(branches)]
-            for level, branch in zip(keys.tolist(), numbers.tolist(), strict=True):
-                groups[int(branch)].append(level)
-            return Levels(column, tuple(map(tuple, groups)), missing)
-        return Cuts(column, tuple(numbers.tolist()), missing)
+        return read_test(self.nodes[node], self.keys, self.numbers)
 
     def used_columns(self) -> tuple[int, ...]:
         oblique = self.nodes[self.nodes["kind"] == OBLIQUE]
@@ -187,7 +190,7 @@ class Structure:
         return tuple(np.union1d(single, terms).tolist())
 
     def with_field(self, name: str, nodes: int | Ints | Mask, value: int | Ints) -> Structure:
-        """Set "marks" or "fixed_class"."""
+        """Set "marks", "fixed_class" or "id"."""
         changed = self.nodes.copy()
         changed[name][nodes] = value
         return replace(self, nodes=changed)
@@ -226,6 +229,22 @@ class Structure:
             np.concatenate([self.numbers, numbers]),
             self.next_id,
         )[0]
+
+
+def read_test(node: Array, keys: Ints, numbers: Floats) -> Test | None:
+    column, start, stop, missing, branches, *_, kind, _ = node.item()
+    keys, numbers = keys[start:stop], numbers[start:stop]
+    if kind == LEAF:
+        return None
+    if kind == OBLIQUE:
+        *weights, cut = numbers.tolist()
+        return Oblique(tuple(keys[:-1].tolist()), tuple(weights), cut, missing)
+    if kind == LEVELS:
+        groups: list[list[int]] = [[] for _ in range(branches)]
+        for level, branch in zip(keys.tolist(), numbers.tolist(), strict=True):
+            groups[int(branch)].append(level)
+        return Levels(column, tuple(map(tuple, groups)), missing)
+    return Cuts(column, tuple(numbers.tolist()), missing)
 
 
 def store_test(

@@ -8,6 +8,8 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.table import Column
+from engine.trees.kernels import nodes as kernels
+from engine.trees.routing import as_indices
 from engine.trees.structure import Structure
 
 
@@ -53,23 +55,24 @@ def tally_groups(
     weights: Floats | None = None,
     centre: float | None = None,
 ) -> Tally:
-    """Add up `rows`, which must have a target, by group. `weights` has one value per table row."""
-    values = target.values[rows]
-    weight = None if weights is None else weights[rows]
-    if target.kind.has_levels:
-        shape = (group_count, len(target.levels))
-        cells = groups.astype(np.int64) * shape[1] + values
-        counts = np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
-        totals = counts if weight is None else np.bincount(cells, weight, counts.size)
-        return Tally(counts, totals.reshape(shape).astype(np.float64))
-    if centre is None:
-        centre = float(values.mean()) if len(values) else 0.0
-    offsets = values - centre
-    weighted = offsets if weight is None else weight * offsets
-    terms = (weight, weighted, weighted * offsets)
-    totals = np.column_stack([np.bincount(groups, term, group_count) for term in terms])
-    counts = np.bincount(groups, minlength=group_count)[:, None]
-    return Tally(counts, totals.astype(np.float64), centre)
+    """Add up those of `rows` that have a target, by group. `weights` is by table row."""
+    classes = len(target.levels)
+    if not classes and centre is None:
+        centre = float(target.values[rows].mean()) if len(rows) else 0.0
+    counts = np.zeros((group_count, classes or 1), np.int64)
+    totals = np.zeros((group_count, classes or 3))
+    kernels.add_rows(
+        as_indices(groups),
+        as_indices(rows),
+        target.values.ctypes.data,
+        0 if weights is None else weights.ctypes.data,
+        np.nan if classes else centre,
+        counts,
+        totals,
+    )
+    if not classes:
+        return Tally(counts, totals, centre)
+    return Tally(counts, counts.astype(np.float64) if weights is None else totals)
 
 
 def tally_nodes(

@@ -18,7 +18,7 @@ from engine.models.decision import Decision
 from engine.models.protocol import Model, Packed, Prediction
 from engine.progress import Progress
 from engine.trees.estimates import node_estimates
-from engine.trees.importance import column_importance
+from engine.trees.importance import column_importance, split_gains
 from engine.trees.packing import pack_structure, unpack_structure
 from engine.trees.routing import leaves_reached
 from engine.trees.settings import TreeSettings
@@ -104,7 +104,8 @@ class Tree(Model):
         return self.structure.used_columns()
 
     def importance(self) -> dict[int, float]:
-        return column_importance(self.structure, self.tally, self.recipe.criterion)
+        gains = split_gains(self.structure, self.tally, self.recipe.criterion)
+        return column_importance(self.structure, gains)
 
     def facts(self) -> dict[str, Any]:
         return {"leaves": self.structure.leaf_count, "depth": int(self.structure.depth.max())}

@@ -28,3 +28,13 @@ def fitting_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Flo
             draws = max(len(rows) // len(present), 1)
             weights[rows[members]] = random.multinomial(draws, given[members] / totals[label])
     return weights
+
+
+def growing_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Floats | None:
+    """As `fitting_weights`, and in choosing tests a class also counts by what missing it costs."""
+    weights = fitting_weights(settings, problem, rows)
+    stakes = np.sum(settings.costs, axis=-1)
+    if not np.any(stakes):
+        return weights
+    by_row: Floats = np.maximum(stakes / np.max(stakes), 1e-6)[problem.target.values]
+    return by_row if weights is None else by_row * weights

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 import numba
 import platformdirs
+from numba.extending import register_jitable
 
 Kernel = Callable[..., Any]
 
@@ -33,10 +34,10 @@ def kernel(function: Kernel) -> Kernel:
 
 
 def inner(function: Kernel) -> Kernel:
-    """A function that only kernels call."""
-    return cast(Kernel, numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    """A function that only kernels call. Unlike njit, it is not compiled anew for constants."""
+    return cast(Kernel, register_jitable(**_OPTIONS)(function))
 
 
 def inline(function: Kernel) -> Kernel:
     """A small inner function in a hot loop."""
-    return cast(Kernel, numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast(Kernel, register_jitable(forceinline=True, **_OPTIONS)(function))

@@ -1,23 +1,51 @@
-"""Reading a table's columns by address, so that kernels need no copy of the table."""
+"""Arrays by address.
+
+Kernels reach a table's columns without a copy of the table, and pass one record between them in
+place of dozens of arrays. `float64s(address)[i]` reads or writes without any check.
+"""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
+from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
+Pointer: TypeAlias = Any
+Record: TypeAlias = Any
 
-def _reader(element: Any) -> Callable[[Any, Any], Any]:
-    def read(_context: Any, address: Any, index: Any) -> Any:
+
+def _operation(signature: Any, emit: Callable[..., Any]) -> Callable[[Any], Any]:
+    def declare(_context: Any, operand: Any) -> Any:
         def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-            start = builder.inttoptr(arguments[0], context.get_data_type(element).as_pointer())
-            return builder.load(builder.gep(start, [arguments[1]]))
+            return emit(builder, arguments[0], context.get_value_type(signature.return_type))
 
-        return element(types.int64, types.int64), generate
+        return signature, generate
 
-    compiled: Callable[[Any, Any], Any] = intrinsic(read)
+    compiled: Callable[[Any], Any] = intrinsic(declare)
     return compiled
 
 
-number_at = _reader(types.float64)
-code_at = _reader(types.int32)
+def _pointer_to(element: Any) -> Callable[[Any], Pointer]:
+    signature = types.CPointer(element)(types.int64)
+    return _operation(signature, lambda builder, address, kind: builder.inttoptr(address, kind))
+
+
+float64s = _pointer_to(types.float64)
+int64s = _pointer_to(types.int64)
+int32s = _pointer_to(types.int32)
+uint8s = _pointer_to(types.uint8)
+
+lowest_bit = _operation(
+    types.int64(types.int64), lambda builder, word, _: builder.cttz(word, ir.IntType(1)(1))
+)
+bits_of = _operation(
+    types.int64(types.float64), lambda builder, number, kind: builder.bitcast(number, kind)
+)
+# Returns the counter at an address and adds one to it, so that threads can share out work.
+take_ticket = _operation(
+    types.int64(types.int64),
+    lambda builder, address, kind: builder.atomic_rmw(
+        "add", builder.inttoptr(address, kind.as_pointer()), kind(1), "monotonic"
+    ),
+)

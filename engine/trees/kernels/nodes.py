@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inline, kernel
-from engine.trees.kernels.memory import code_at, number_at
+from engine.trees.kernels.memory import float64s, int32s
 
 LEAF, CUTS, ORDER, LEVELS, OBLIQUE = range(5)
 
@@ -38,12 +38,12 @@ def branch_of(node: Array, keys: Ints, numbers: Floats, addresses: Ints, row: in
     if node["kind"] == OBLIQUE:
         value = 0.0
         for term in range(low, high - 1):
-            value += numbers[term] * number_at(addresses[keys[term]], row)
+            value += numbers[term] * float64s(addresses[keys[term]])[row]
         low = high - 1
     elif node["kind"] == CUTS:
-        value = number_at(addresses[node["column"]], row)
+        value = float64s(addresses[node["column"]])[row]
     else:
-        code = code_at(addresses[node["column"]], row)
+        code = int32s(addresses[node["column"]])[row]
         if code < 0:
             return missing
         if node["kind"] == LEVELS:
@@ -126,3 +126,26 @@ def add_down(parent: Ints, values: Floats) -> None:
     for index in range(1, len(parent)):
         for column in range(values.shape[1]):
             values[index, column] += values[parent[index], column]
+
+
+@kernel
+def add_rows(
+    groups: Ints, rows: Ints, target: int, weights: int, centre: float, counts: Ints, totals: Floats
+) -> None:
+    """See Tally. `centre` is NaN for classes, whose totals are left alone without `weights`."""
+    for at in range(len(rows)):
+        row, group = rows[at], groups[at]
+        weight = float64s(weights)[row] if weights else 1.0
+        if centre != centre:
+            label = int32s(target)[row]
+            if label >= 0:
+                counts[group, label] += 1
+                if weights:
+                    totals[group, label] += weight
+        else:
+            offset = float64s(target)[row] - centre
+            if offset == offset:
+                counts[group, 0] += 1
+                totals[group, 0] += weight
+                totals[group, 1] += weight * offset
+                totals[group, 2] += weight * offset * offset

@@ -1,0 +1,162 @@
+"""Growing a forest's trees side by side, and watching its out-of-bag error."""
+
+import math
+import threading
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.problem import Problem
+from engine.data.table import Column, Kind
+from engine.errors import UserError
+from engine.models.forests.forest import Forest, Member
+from engine.models.forests.recipes import ForestSettings
+from engine.progress import Progress
+from engine.threads import parallel_map
+from engine.trees.encoding import Coded, binned
+from engine.trees.excerpts import sample_of
+from engine.trees.growing import grafted, grow_levels
+from engine.trees.kernels.records import AMOUNT, WEIGHT
+from engine.trees.kernels.thresholds import cut_between
+from engine.trees.lessons import NO_LIMIT
+from engine.trees.settings import Prune, TreeSettings
+from engine.trees.structure import Structure
+from engine.trees.workspace import Lesson, Randomness, Workspace
+
+BINS, _BINNED_ROWS = 255, 50_000
+# Out-of-bag error is measured on at most this many training rows.
+WATCHED_ROWS = 20_000
+# Stable: these many more trees changed under this share of the predictions.
+_STABLE_TREES, _STABLE_CHANGE = 20, 0.01
+
+
+def member_settings(settings: ForestSettings, problem: Problem) -> TreeSettings:
+    min_leaf = settings.min_leaf or (1 if problem.classes else 3)
+    plain = TreeSettings(prune=Prune.NONE, min_leaf=min_leaf, max_depth=settings.max_depth)
+    return plain.suited_to(problem)
+
+
+def bootstrap(seed: int, member: int, rows: Ints, row_count: int) -> Ints:
+    """How often a member draws each table row."""
+    picks = np.random.default_rng([seed, member]).integers(
+        len(rows), size=len(rows), dtype=np.int32
+    )
+    draws = np.zeros(row_count, np.int32)
+    draws[rows] = np.bincount(picks, minlength=len(rows))
+    return draws
+
+
+def _binned(column: Column, rows: Ints) -> Coded:
+    """By the training rows' quantiles, or by their values if there are few."""
+    values = np.sort(column.values[sample_of(rows, _BINNED_ROWS)])
+    values = values[~np.isnan(values)]
+    above = np.flatnonzero(values[1:] > values[:-1]) + 1
+    if len(above) >= BINS:
+        wanted = np.searchsorted(above, np.arange(1, BINS) * len(values) // BINS)
+        above = above[np.unique(np.minimum(wanted, len(above) - 1))]
+    is_date = column.kind is Kind.DATE
+    return binned(
+        column, np.array([cut_between(*values[at - 1 : at + 1], is_date) for at in above])
+    )
+
+
+def _grow_member(
+    lesson: Lesson, settings: ForestSettings, index: int, draws: Ints, progress: Progress
+) -> Member:
+    problem, columns = lesson.problem, len(lesson.inputs)
+    tries = max(math.isqrt(columns), 1)
+    seed = int(np.random.default_rng([settings.seed, index, 1]).integers(1 << 62))
+    randomness = Randomness(seed, tries, settings.extra, draws)
+    space = Workspace(lesson, np.flatnonzero(draws), progress, randomness=randomness)
+    depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
+    grown = grow_levels(space, np.array([depth]))
+    structure, origins = grafted(Structure.lone_root(), np.zeros(1, np.int64), grown)
+    totals = np.concatenate([level.totals for level in grown]).take(origins - 1, axis=0)
+    votes: Array = totals[:, AMOUNT:] / totals[:, WEIGHT, None]
+    if len(problem.classes) == 2:
+        votes = np.hstack([1 - votes, votes])
+    votes = votes.astype(np.float32) if problem.classes else votes + space.centre
+    return Member(structure, votes, totals[:, WEIGHT].astype(np.float32))
+
+
+class _OutOfBag:
+    """Takes trees in their order whichever finishes first, so that threads change nothing."""
+
+    def __init__(self, problem: Problem, rows: Ints, stop_when_stable: bool) -> None:
+        self.rows = sample_of(rows, WATCHED_ROWS)
+        self.members: list[Member] = []
+        self.errors: list[float] = []
+        self.stable = False
+        self._stops, self._classes = stop_when_stable, len(problem.classes)
+        self._actual = problem.target.values[self.rows]
+        self._weights = (
+            np.ones(len(self.rows)) if problem.weights is None else problem.weights[self.rows]
+        )
+        self._sums = np.zeros((len(self.rows), self._classes or 1))
+        self._voters = np.zeros(len(self.rows))
+        self._predicted, self._earlier = np.zeros((2, len(self.rows)))
+        self._waiting: dict[int, tuple[Member, Ints, Array]] = {}
+        self._lock = threading.Lock()
+
+    def add(self, index: int, member: Member, unseen: Ints, votes: Array) -> None:
+        with self._lock:
+            self._waiting[index] = (member, unseen, votes)
+            while len(self.members) in self._waiting and not self.stable:
+                self._count(*self._waiting.pop(len(self.members)))
+
+    def _count(self, member: Member, unseen: Ints, votes: Array) -> None:
+        self.members.append(member)
+        sums = self._sums[unseen] = self._sums.take(unseen, axis=0) + votes
+        self._voters[unseen] += 1
+        mean = sums.argmax(axis=1) if self._classes else sums[:, 0] / self._voters[unseen]
+        self._predicted[unseen] = mean
+        self.errors.append(self._distance(self._actual))
+        if self._stops and len(self.members) % _STABLE_TREES == 0:
+            scale = 1.0 if self._classes else 3 * float(self._actual.std())
+            changed = self._distance(self._earlier)
+            self.stable = len(self.members) > _STABLE_TREES and changed < _STABLE_CHANGE * scale
+            self._earlier = self._predicted.copy()
+
+    def _distance(self, other: Floats) -> float:
+        weights = self._weights * (self._voters > 0)
+        if not weights.any():
+            return math.nan
+        if self._classes:
+            return float(np.average(self._predicted != other, weights=weights))
+        return math.sqrt(np.average((self._predicted - other) ** 2, weights=weights))
+
+
+def plant_forest(
+    settings: ForestSettings, problem: Problem, rows: Ints, progress: Progress
+) -> Forest:
+    """While it runs, `progress.partial` is the tuple of out-of-bag errors so far."""
+    if not problem.inputs:
+        raise UserError("A forest needs at least one input column.")
+    table = problem.table
+    numeric = [at for at in problem.inputs if not table.columns[at].kind.has_levels]
+
+    def bin_column(at: int) -> Coded:
+        progress.check()
+        return _binned(table.columns[at], rows)
+
+    bins = dict(zip(numeric, parallel_map(bin_column, numeric), strict=True))
+    lesson = Lesson(problem, member_settings(settings, problem), problem.weights, bins)
+    watch = _OutOfBag(problem, rows, settings.stop_when_stable)
+
+    def plant(index: int) -> None:
+        if watch.stable:
+            return
+        draws = bootstrap(settings.seed, index, rows, table.row_count)
+        member = _grow_member(lesson, settings, index, draws, progress.silent())
+        unseen = np.flatnonzero(draws[watch.rows] == 0)
+        watch.add(index, member, unseen, member.vote(table, watch.rows[unseen]))
+        progress.partial = tuple(watch.errors)
+        progress.report(len(watch.members) / settings.trees)
+
+    parallel_map(plant, range(settings.trees))
+    return Forest(
+        schema=problem.schema,
+        recipe=settings,
+        members=tuple(watch.members),
+        out_of_bag=np.array(watch.errors),
+    )

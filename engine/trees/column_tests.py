@@ -1,0 +1,70 @@
+"""Each column's best test on some rows, and what any test makes of them."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Ints
+from engine.progress import Progress
+from engine.threads import parallel_map
+from engine.trees.growing import Level, root_level, search, write_tests
+from engine.trees.impurity import split_figures
+from engine.trees.kernels.levels import OWN_COLUMN
+from engine.trees.node_tests import Test, columns_of
+from engine.trees.routing import leaves_reached
+from engine.trees.structure import Structure, new_leaves
+from engine.trees.tally import Tally, tally_groups
+from engine.trees.workspace import Lesson, Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    test: Test
+    # A row per branch.
+    children: Tally
+    impurity: float
+    gain: float
+    gain_ratio: float
+
+    @property
+    def column(self) -> int:
+        return columns_of(self.test)[0]
+
+
+def branches_taken(lesson: Lesson, rows: Ints, test: Test) -> Ints:
+    table = lesson.problem.table
+    return leaves_reached(Structure.stump(test, table.specs), table, rows) - 1
+
+
+def assessed(lesson: Lesson, rows: Ints, test: Test) -> Candidate:
+    """A test whose `missing` is -1 gets its largest branch for that."""
+    settled = msgspec.structs.replace(test, missing=max(test.missing, 0))
+    branches = branches_taken(lesson, rows, settled)
+    children = tally_groups(branches, test.branches, lesson.problem.target, rows, lesson.weights)
+    if test.missing < 0:
+        settled = msgspec.structs.replace(test, missing=int(children.rows.argmax()))
+    figures = split_figures(children.totals, lesson.settings.criterion)
+    return Candidate(settled, children, *map(float, figures))
+
+
+def column_tests(lesson: Lesson, rows: Ints, progress: Progress) -> list[Test]:
+    """Best first, as the grower ranks them. `missing` is -1 where the rows do not decide it."""
+    rows = lesson.taught(rows)
+    if not len(rows) or not lesson.inputs:
+        return []
+    space = Workspace(lesson, rows, progress)
+    root, count = root_level(space), len(space.columns)
+    level = Level(root.buds.repeat(count), root.totals, new_leaves(count), root.keys, root.numbers)
+    found = search(space, level.buds, len(rows), OWN_COLUMN)
+    write_tests(space, level, found)
+    ranked = np.argsort(-found[0]["merit"][:count], kind="stable").tolist()
+    return [test for at in ranked if (test := level.test(at)) is not None]
+
+
+def column_candidates(lesson: Lesson, rows: Ints, progress: Progress) -> list[Candidate]:
+    def assess(test: Test) -> Candidate:
+        progress.check()
+        return assessed(lesson, rows, test)
+
+    return parallel_map(assess, column_tests(lesson, rows, progress))

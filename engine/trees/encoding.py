@@ -1,0 +1,97 @@
+"""Columns in the form that the split search reads. Each is sorted once, for every tree and edit."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.table import Column, Kind
+from engine.trees.kernels import sorting
+from engine.trees.kernels.records import BINNED, DATE, NOMINAL, NUMBER, ORDINAL, ROW_MASK
+
+# With at most this many distinct values, counting them at each node beats keeping a sorted list.
+_MOST_COUNTED_VALUES = 4096
+_ROWS_PER_COUNTED_VALUE = 32
+_KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A code below `levels` for each row, -1 where missing, and the number that each stands for."""
+
+    kind: int
+    codes: Ints
+    levels: int
+    values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Sorted:
+    """All rows by value, the first `present` having one. See sorting.NEW_VALUE."""
+
+    kind: int
+    order: Ints
+    present: int
+
+
+_encodings: WeakKeyDictionary[Column, Coded | Sorted] = WeakKeyDictionary()
+
+
+def encoded(column: Column) -> Coded | Sorted:
+    """Exact either way: which one it is changes no tree."""
+    if column not in _encodings:
+        _encodings[column] = _encode(column)
+    return _encodings[column]
+
+
+def binned(column: Column, edges: Floats) -> Coded:
+    """A number's code is how many of the ascending `edges` lie below it."""
+    codes, bounded = np.empty(len(column.values), np.int32), np.append(edges, np.inf)
+    sorting.code_by_edges(_numbers(column), bounded, codes)
+    return Coded(BINNED, codes, len(bounded), bounded)
+
+
+def sorted_rows(column: Column, rows: Ints) -> Ints:
+    """Those of `rows` that have a value, in ascending order of it."""
+    encoding = encoded(column)
+    if isinstance(encoding, Coded):
+        rows = rows[encoding.codes[rows] >= 0]
+        codes = encoding.codes[rows].astype(np.min_scalar_type(encoding.levels))
+        return rows[np.argsort(codes, kind="stable")]
+    wanted = np.zeros(len(column.values), np.bool_)
+    wanted[rows] = True
+    order = encoding.order[: encoding.present] & ROW_MASK
+    return order.compress(wanted.take(order))
+
+
+def _numbers(column: Column) -> Floats:
+    # A read-only array would make every kernel compile a second time.
+    return column.values if column.values.flags.writeable else column.values.copy()
+
+
+def _encode(column: Column) -> Coded | Sorted:
+    kind = _KINDS[column.kind]
+    if column.kind.has_levels:
+        return Coded(kind, column.values, len(column.levels), np.empty(0))
+    values, size = _numbers(column), len(column.values)
+    most = min(_MOST_COUNTED_VALUES, size // _ROWS_PER_COUNTED_VALUE)
+    order = np.empty(size, np.int32)
+    if not (values[:64] % 1 > 0).any():
+        lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if highest - lowest < most:
+            levels = int(highest - lowest) + 1
+            if sorting.code_whole_numbers(values, lowest, levels, order):
+                return Coded(kind, order, levels, np.arange(levels, dtype=np.float64) + lowest)
+    keys = np.empty(size, np.int64)
+    sorting.pack_keys(values, keys)
+    keys.sort()
+    present, distinct = sorting.finish_order(values.ctypes.data, keys.ctypes.data, size, order)
+    if distinct > most:
+        return Sorted(kind, order, present)
+    rows, new = order[:present] & ROW_MASK, order[:present] >= sorting.NEW_VALUE
+    codes = np.full(size, -1, np.int32)
+    codes[rows] = np.cumsum(new, dtype=np.int32) - 1
+    return Coded(kind, codes, distinct, values[rows[new]])

@@ -1,0 +1,186 @@
+"""Greedy growing, a level at a time."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.trees.kernels import dividing, levels
+from engine.trees.kernels.nodes import LEAF
+from engine.trees.kernels.records import SPLIT, WEIGHT
+from engine.trees.node_tests import Test
+from engine.trees.routing import column_addresses
+from engine.trees.structure import Structure, new_leaves, read_test, spans, store_test
+from engine.trees.workspace import Workspace
+
+# Given a node's rows and its greedy test, a better test or None.
+Refiner = Callable[[Ints, Test], Test | None]
+# Refining is slow, and chance decides it at small nodes.
+_REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.02, 30
+
+
+@dataclass(eq=False)
+class Level:
+    """The nodes at one depth. `nodes` index into `keys` and `numbers`, and parents are local."""
+
+    buds: Array
+    totals: Floats
+    nodes: Array
+    keys: Ints
+    numbers: Floats
+
+    @staticmethod
+    def of(space: Workspace, count: int) -> Level:
+        return Level(*space.new_buds(count), new_leaves(count), np.empty(0, np.int32), np.empty(0))
+
+    @property
+    def open_rows(self) -> int:
+        return int((self.buds["stop"] - self.buds["start"]) @ self.buds["open"])
+
+    def test(self, at: int) -> Test | None:
+        return read_test(self.nodes[at], self.keys, self.numbers)
+
+
+def root_level(space: Workspace) -> Level:
+    level = Level.of(space, len(space.root_stops))
+    level.buds["start"], level.buds["stop"] = space.root_starts, space.root_stops
+    dividing.measure_buds(space.works[0], level.buds)
+    return level
+
+
+def no_splits(count: int) -> Array:
+    splits = np.zeros(count + 1, SPLIT)
+    splits["merit"] = -1
+    return splits
+
+
+def search(space: Workspace, buds: Array, rows: int, view: int = levels.ALL_COLUMNS) -> list[Array]:
+    threads = space.threads_for(rows * len(space.columns))
+    found = [no_splits(len(buds)) for _ in range(threads)]
+
+    def search_columns(thread: int, stop: int) -> None:
+        levels.search_level(space.works[thread], space.columns, stop, buds, found[thread], view)
+
+    space.share_columns(search_columns, threads, rows)
+    return found
+
+
+def write_tests(space: Workspace, level: Level, found: list[Array]) -> None:
+    """Give each node the best of the splits that the threads found for it."""
+    best, room = found[0], 0
+    for others in found[1:] or found:
+        room = levels.pick_winners(best, others, level.nodes)
+    level.keys, level.numbers = np.zeros(room, np.int32), np.empty(room)
+    levels.write_tests(
+        space.works[0], space.columns, level.buds, best, level.nodes, level.keys, level.numbers
+    )
+
+
+def choose_tests(space: Workspace, level: Level, rows: int) -> None:
+    buds = level.buds
+    found = search(
+        space, buds, rows, levels.DRAWN_COLUMNS if space.randomness else levels.ALL_COLUMNS
+    )
+    if space.works[0]["guards"][0]:
+        # C4.5 takes the best ratio among the tests of about average gain or more.
+        gains, voters = (sum(each[name][:-1] for each in found) for name in ("gain_sum", "voters"))
+        with np.errstate(divide="ignore", invalid="ignore"):
+            average = np.nan_to_num(gains / buds["scale"] / voters, nan=np.inf)
+        bar = np.maximum(average - 1e-3 * level.totals[:, WEIGHT], 1e-9 * level.totals[:, WEIGHT])
+        buds["bar"] = np.maximum(buds["bar"], bar)
+        found = search(space, buds, rows)
+    elif space.randomness is not None:
+        # A node whose drawn columns cannot split it gets to see them all.
+        buds["open"] &= found[0]["merit"][:-1] < 0
+        if rest := level.open_rows:
+            found += search(space, buds, rest)
+    write_tests(space, level, found)
+
+
+def _refine(space: Workspace, level: Level, refine: Refiner) -> None:
+    sizes = level.buds["stop"] - level.buds["start"]
+    fewest = max(_REFINED_SHARE * len(space.entries), _FEWEST_ROWS_REFINED)
+    for at in np.flatnonzero((level.nodes["kind"] != LEAF) & (sizes >= fewest)):
+        space.progress.check()
+        greedy = level.test(int(at))
+        assert greedy is not None
+        if (test := refine(space.rows_of(level.buds[at]), greedy)) is not None:
+            specs = space.lesson.problem.table.specs
+            keys, numbers = store_test(level.nodes[at], test, specs, len(level.keys))
+            level.keys, level.numbers = (
+                np.append(level.keys, keys),
+                np.append(level.numbers, numbers),
+            )
+
+
+def divide(space: Workspace, level: Level, rows: int, addresses: Ints) -> Level:
+    """The children, measured. Nodes that had no missing values get the largest as that branch."""
+    branches = level.buds["branches"] = level.nodes["branches"]
+    first_child = level.buds["first_child"] = np.cumsum(branches) - branches
+    children = Level.of(space, int(branches.sum()))
+    parent = children.nodes["parent"] = np.repeat(np.arange(len(branches)), branches)
+    children.nodes["branch"] = np.arange(len(parent)) - first_child[parent]
+    tests = (level.nodes, level.keys, level.numbers, addresses)
+    space.share(
+        lambda thread: dividing.divide_rows(space.works[thread], level.buds, *tests, children.buds),
+        min(space.threads_for(2 * rows), len(branches)),
+    )
+    return children
+
+
+def _divide_lists(space: Workspace, level: Level, children: Level, rows: int) -> None:
+    def divide_lists(thread: int, stop: int) -> None:
+        dividing.divide_lists(space.works[thread], space.columns, stop, level.buds, children.buds)
+
+    if lists := int(np.count_nonzero(space.columns["entries"])):
+        space.share_columns(divide_lists, space.threads_for(rows * lists), rows)
+
+
+def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -> list[Level]:
+    """Grow each root by at most its number in `depths`."""
+    addresses = column_addresses(space.lesson.problem.table)
+    grown = [root_level(space)]
+    all_rows, deepest = len(space.entries), int(depths.max())
+    while True:
+        level = grown[-1]
+        level.buds["open"] &= depths >= len(grown)
+        if not (rows := level.open_rows):
+            return grown
+        if len(grown) > 1:
+            _divide_lists(space, grown[-2], level, rows)
+        expected = min(deepest, all_rows.bit_length() + 4)
+        space.progress.report(min((len(grown) - 1) / expected, 1 - 0.1 * rows / all_rows))
+        choose_tests(space, level, rows)
+        if refine is not None:
+            _refine(space, level, refine)
+        if not level.nodes["branches"].any():
+            return grown
+        grown.append(divide(space, level, rows, addresses))
+        depths = depths[grown[-1].nodes["parent"]]
+
+
+def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structure, Ints]:
+    """`base` with the grown roots at `leaves`, and each node's index in base and levels joined."""
+    counts = [len(level.nodes) for level in grown]
+    nodes = np.concatenate([base.nodes, *(level.nodes for level in grown)], dtype=base.nodes.dtype)
+    keys = np.concatenate([base.keys, *(level.keys for level in grown)])
+    numbers = np.concatenate([base.numbers, *(level.numbers for level in grown)])
+    added = nodes[len(base) :]
+    room = np.repeat(np.cumsum([len(base.keys), *(len(each.keys) for each in grown[:-1])]), counts)
+    added["start"] += room
+    added["stop"] += room
+    firsts = np.cumsum([len(base), *counts])
+    added["parent"][counts[0] :] += np.repeat(firsts[:-2], counts[1:])
+    # Each grown root takes the place of its leaf, with that leaf's id and marks.
+    for name in ("kind", "column", "start", "stop", "missing", "branches"):
+        nodes[name][leaves] = added[name][: counts[0]]
+    added["branches"][: counts[0]] = 0
+    second = spans(firsts[1:2], np.array(counts[1:2] or [0]))
+    nodes["parent"][second] = leaves[nodes["parent"][second] - len(base)]
+    structure, origins = Structure.assemble(nodes, keys, numbers, base.next_id)
+    places = np.arange(len(nodes))
+    places[leaves] = len(base) + np.arange(len(leaves))
+    return structure, places[origins]

@@ -1,0 +1,169 @@
+"""Searching one level of a growing tree, a column at a time, and writing down the winners."""
+
+import math
+
+from engine.arrays import Array, Floats, Ints
+from engine.trees.kernels.compiler import inline, inner, kernel
+from engine.trees.kernels.memory import Record, float64s, int64s, take_ticket
+from engine.trees.kernels.nodes import CUTS, LEVELS, ORDER
+from engine.trees.kernels.purity import scrambled
+from engine.trees.kernels.records import (
+    BINNED,
+    CLASS_BITS,
+    DATE,
+    MISSING_RANK,
+    NOMINAL,
+    ORDINAL,
+    RANK_SHIFT,
+    ROW_MASK,
+)
+from engine.trees.kernels.search import search_column
+from engine.trees.kernels.thresholds import cut_between
+
+# A bud sees every column, a random `tries` of them, or the one with its own index.
+ALL_COLUMNS, DRAWN_COLUMNS, OWN_COLUMN = range(3)
+
+
+@inline
+def _luck(work: Record, bud: Record, column: int) -> int:
+    return int(scrambled(work["seed"] + (bud["start"] << 36) + (bud["stop"] << 14) + column))
+
+
+@inline
+def _keep_better(best: Array, at: int, splits: Array, other: int) -> None:
+    kept, split = best[at], splits[other]
+    tied = split["merit"] == kept["merit"] and split["priority"] > kept["priority"]
+    if split["merit"] > kept["merit"] or tied:
+        kept["merit"], kept["priority"] = split["merit"], split["priority"]
+        kept["column"], kept["missing"] = split["column"], split["missing"]
+        kept["low"], kept["high"], kept["gain"] = split["low"], split["high"], split["gain"]
+        kept["branches"], kept["size"] = split["branches"], split["size"]
+
+
+@inner
+def _cut_value(column: Record, low_entry: int, high_entry: int) -> float:
+    low, high, values = (
+        low_entry >> RANK_SHIFT,
+        high_entry >> RANK_SHIFT,
+        float64s(column["values"]),
+    )
+    if high == MISSING_RANK:
+        return math.inf
+    if column["kind"] == ORDINAL:
+        return float(low + high - 1 >> 1)
+    if column["kind"] == BINNED:
+        return float(values[low + high - 1 >> 1])
+    if column["entries"]:
+        low, high = low_entry >> CLASS_BITS & ROW_MASK, high_entry >> CLASS_BITS & ROW_MASK
+    return float(cut_between(values[low], values[high], column["kind"] == DATE))
+
+
+@inner
+def _write_levels(work: Record, split: Record, node: Record, keys: Ints, numbers: Floats) -> None:
+    cells, arranged, bounds = (
+        int64s(work["cells"]),
+        int64s(work["arranged"]),
+        int64s(work["bounds"]),
+    )
+    branch_of_cell, size = int64s(work["spare"]), bounds[split["branches"] - 1]
+    branch = 0
+    for at in range(size):
+        branch += int(at == bounds[branch])
+        branch_of_cell[arranged[at] >> CLASS_BITS & ROW_MASK] = branch
+    # Of two subsets, the one with the first level comes first.
+    flip = branch_of_cell[0] if split["branches"] == 2 else 0
+    node["missing"] = split["missing"] ^ flip if split["missing"] >= 0 else -1
+    stop = node["start"]
+    for at in range(size):
+        level = cells[at] >> RANK_SHIFT
+        if level == MISSING_RANK:
+            node["missing"] = branch_of_cell[at] ^ flip
+        elif at == 0 or level != cells[at - 1] >> RANK_SHIFT:
+            keys[stop], numbers[stop] = level, branch_of_cell[at] ^ flip
+            stop += 1
+    node["stop"] = stop
+
+
+@kernel
+def search_level(
+    works: Array, columns: Array, stop: int, buds: Array, best: Array, view: int
+) -> None:
+    """Search the columns below `stop` that no other thread takes, for each open bud.
+
+    `best` has one spare record at its end. `view` says which columns a bud sees.
+    """
+    work, spare = works[0], len(buds)
+    split, wanted = best[spare], int64s(work["wanted"])
+    while True:
+        index = take_ticket(work["ticket"])
+        if index >= stop:
+            return
+        column, count = columns[index], 0
+        for at in range(len(buds)):
+            bud = buds[at]
+            taken = bud["open"]
+            if view == OWN_COLUMN:
+                taken &= int(at == index)
+            elif view == DRAWN_COLUMNS:
+                taken &= int(_luck(work, bud, ~index) * (len(columns) - index) >> 31 < bud["tries"])
+                bud["tries"] -= taken
+            wanted[count] = at
+            count += taken
+        for place in range(count):
+            at = wanted[place]
+            luck = _luck(work, buds[at], index)
+            search_column(work, column, buds[at], luck, split)
+            if split["merit"] < 0:
+                continue
+            if column["votes"]:
+                best[at]["gain_sum"] += int(split["gain"] * buds[at]["scale"] + 0.5)
+                best[at]["voters"] += 1
+            if split["gain"] >= buds[at]["bar"]:
+                split["column"], split["priority"] = index, luck if work["seed"] else -index
+                _keep_better(best, at, best, spare)
+
+
+@kernel
+def pick_winners(best: Array, others: Array, nodes: Array) -> int:
+    """Merge another thread's splits into `best`, and allot room for tests. Returns the room."""
+    room = 0
+    for at in range(len(nodes)):
+        _keep_better(best, at, others, at)
+        nodes[at]["start"] = room
+        room += best[at]["size"] if best[at]["merit"] >= 0 else 0
+    return room
+
+
+@kernel
+def write_tests(
+    works: Array,
+    columns: Array,
+    buds: Array,
+    best: Array,
+    nodes: Array,
+    keys: Ints,
+    numbers: Floats,
+) -> None:
+    """A `missing` of -1 says that the node has no missing values to learn a branch from."""
+    work = works[0]
+    for at in range(len(buds)):
+        split, node = best[at], nodes[at]
+        if split["merit"] < 0:
+            continue
+        column = columns[split["column"]]
+        node["column"], node["branches"] = column["position"], split["branches"]
+        node["kind"] = ORDER if column["kind"] == ORDINAL else CUTS
+        node["missing"], node["stop"] = split["missing"], node["start"] + split["size"]
+        if column["kind"] != NOMINAL and not column["multiway"]:
+            numbers[node["start"]] = _cut_value(column, split["low"], split["high"])
+            continue
+        # Groups are too long to keep for every column, so the winner's are found again.
+        luck = _luck(work, buds[at], split["column"])
+        entries = int64s(search_column(work, column, buds[at], luck, split))
+        if column["kind"] == NOMINAL:
+            node["kind"] = LEVELS
+            _write_levels(work, split, node, keys, numbers)
+            continue
+        for cut in range(split["size"]):
+            bound = int64s(work["bounds"])[cut]
+            numbers[node["start"] + cut] = _cut_value(column, entries[bound - 1], entries[bound])

@@ -1,0 +1,201 @@
+"""The one split search: a column's best test at a node."""
+
+import math
+
+from engine.trees.kernels.compiler import inner
+from engine.trees.kernels.counting import count_cells
+from engine.trees.kernels.memory import Pointer, Record, float64s, int64s
+from engine.trees.kernels.purity import (
+    NO_TABLE,
+    add_entries,
+    clear,
+    in_steps,
+    load_of,
+    purity,
+    xlogx,
+)
+from engine.trees.kernels.records import (
+    COUNT,
+    DATE,
+    MISSING_RANK,
+    NOMINAL,
+    RANK_SHIFT,
+    WEIGHT,
+)
+from engine.trees.kernels.scan import scan_cuts
+from engine.trees.kernels.subsets import arrange, best_subsets, find_runs
+
+
+@inner
+def _best_cut(
+    work: Record,
+    column: Record,
+    bud: Record,
+    entries: Pointer,
+    present: int,
+    size: int,
+    loads: int,
+    luck: int,
+    split: Record,
+) -> tuple[int, int]:
+    """(gain in steps or -1, cut), with missing values on the right, on the left, and alone."""
+    left, slots, least = float64s(work["left"]), work["slots"], work["min_leaf"]
+    guarded = work["guards"] and column["kind"] <= DATE
+    if guarded:
+        least = max(least, min(0.1 * float64s(bud["totals"])[COUNT] / work["classes"], 25.0))
+    first, last, edge = 0, present, -1
+    lowest, highest = entries[0] >> RANK_SHIFT, entries[present - 1] >> RANK_SHIFT
+    if work["random_cuts"] and highest > lowest:
+        edge = lowest + luck % (highest - lowest)
+        while entries[first] >> RANK_SHIFT <= edge:
+            first += 1
+        last = first
+    clear(left, slots)
+    steps, cut, allowed = scan_cuts(work, bud, entries, first, min(last, size - 1), loads, least)
+    if present < size:
+        split["missing"] = 1
+        clear(left, slots)
+        add_entries(left, entries, present, size, loads, slots, 1.0)
+        other = scan_cuts(work, bud, entries, first, min(last, present - 1), loads, least)
+        if other[0] > steps:
+            steps, cut, allowed = other
+            split["missing"] = 0
+    if steps >= 0 and guarded:
+        # C4.5 charges a cut the bits that it takes to name it.
+        row_weight = float64s(bud["totals"])[WEIGHT] / float64s(bud["totals"])[COUNT]
+        steps -= int(math.log2(float(allowed)) * row_weight * bud["scale"])
+        steps = steps if steps > 0 else -1
+    if steps >= 0:
+        split["low"] = entries[cut - 1] if edge < 0 else edge << RANK_SHIFT
+        split["high"] = entries[cut] if edge < 0 else edge + 1 << RANK_SHIFT
+    return steps, cut
+
+
+@inner
+def _best_groups(
+    work: Record,
+    column: Record,
+    bud: Record,
+    entries: Pointer,
+    present: int,
+    size: int,
+    loads: int,
+    last_start: int,
+    split: Record,
+) -> int:
+    """A branch per value, or per `bins`-th of a number's rows, joined until they are big enough.
+
+    No branch starts after `last_start`. Missing values join the branch that they suit best.
+    """
+    slots, bounds, totals = work["slots"], int64s(work["bounds"]), float64s(bud["totals"])
+    group, absent = float64s(work["left"]), float64s(work["right"])
+    clear(group, slots)
+    clear(absent, slots)
+    add_entries(absent, entries, present, size, loads, slots, 1.0)
+    # C4.5 asks only that two branches be big enough.
+    least = 1.0 if work["guards"] else work["min_leaf"]
+    rows = totals[COUNT] - absent[COUNT]
+    stride = rows / work["bins"] if column["kind"] <= DATE else 0.0
+    branches = big_branches = 0
+    done = gain = spread = joined_weight = 0.0
+    joined_gain, start = -1e308, 0
+    for at in range(1, present + 1):
+        if at < present and (entries[at] ^ entries[at - 1]) >> RANK_SHIFT == 0:
+            continue
+        add_entries(group, entries, start, at, loads, slots, 1.0)
+        start, count = at, group[COUNT]
+        full = count >= least and done + count >= stride * (branches + 1) - 1e-9
+        if at < present and not (full and rows - done - count >= least and at <= last_start):
+            continue
+        alone = purity(work, group, absent, 0.0)
+        if present < size and purity(work, group, absent, 1.0) - alone > joined_gain:
+            joined_gain, joined_weight = purity(work, group, absent, 1.0) - alone, group[WEIGHT]
+            split["missing"] = branches
+        gain += alone
+        spread -= xlogx(NO_TABLE, group[WEIGHT])
+        done += count
+        big_branches += int(count >= work["min_leaf"])
+        bounds[branches] = at
+        branches += 1
+        clear(group, slots)
+    if present < size:
+        gain += joined_gain
+        spread += xlogx(NO_TABLE, joined_weight) - xlogx(NO_TABLE, joined_weight + absent[WEIGHT])
+    split["branches"], split["spread"] = branches, spread + xlogx(NO_TABLE, totals[WEIGHT])
+    return in_steps(gain - bud["purity"], bud["scale"]) if big_branches > 1 else -1
+
+
+@inner
+def _set_rare_levels_last(work: Record, present: int) -> int:
+    levels, _ = find_runs(work, present)
+    runs, loads = int64s(work["runs"]), float64s(work["cell_loads"])
+    for level in range(levels):
+        rows = 0.0
+        for at in range(runs[level], runs[level + 1]):
+            rows += loads[3 * at]
+        int64s(work["order"])[level] = int(rows < work["min_leaf"] and not work["guards"])
+    return int(arrange(work, levels))
+
+
+@inner
+def _two_way_spread(
+    bud: Record, entries: Pointer, cut: int, left_again: int, size: int, loads: int
+) -> float:
+    """Weight times the entropy of the sides' weights. Entries from `left_again` on go left too."""
+    weight = float(cut + size - left_again)
+    if loads:
+        weight = 0.0
+        for at in range(size):
+            weight += load_of(entries[at], loads, size)[1] * ((at < cut) | (at >= left_again))
+    whole = float64s(bud["totals"])[WEIGHT]
+    return float(xlogx(NO_TABLE, whole) - xlogx(NO_TABLE, weight) - xlogx(NO_TABLE, whole - weight))
+
+
+@inner
+def search_column(work: Record, column: Record, bud: Record, luck: int, split: Record) -> int:
+    """Describe the best test in `split`, with a negative merit if there is none.
+
+    Returns the address of the entries in which work.bounds gives the end of each branch.
+    """
+    split["merit"] = split["missing"] = -1
+    if column["entries"]:
+        address, loads = column["entries"] + 8 * bud["start"], work["row_loads"]
+        size = bud["stop"] - bud["start"]
+    else:
+        address, loads, size = work["cells"], work["cell_loads"], count_cells(work, column, bud)
+    entries = int64s(address)
+    if (entries[0] ^ entries[size - 1]) >> RANK_SHIFT == 0:
+        return 0
+    present = size
+    while entries[present - 1] >> RANK_SHIFT == MISSING_RANK:
+        present -= 1
+    nominal, steps = column["kind"] == NOMINAL, -1
+    if nominal:
+        address = work["arranged"]
+    if column["multiway"]:
+        last_start = present
+        if nominal:
+            last_start = _set_rare_levels_last(work, present)
+            for at in range(present, size):
+                int64s(address)[at] = entries[at]
+        steps = _best_groups(
+            work, column, bud, int64s(address), present, size, loads, last_start, split
+        )
+        split["size"] = size if nominal else split["branches"] - 1
+    # One level, or heavy ties, can leave a single group that a two-way test still divides.
+    if not column["multiway"] or (split["branches"] == 1 and (present < size or not nominal)):
+        split["missing"] = -1
+        if nominal:
+            steps, cut = best_subsets(work, bud, size, luck)
+        else:
+            steps, cut = _best_cut(work, column, bud, entries, present, size, loads, luck, split)
+        split["branches"], split["size"] = 2, size if nominal else 1
+        int64s(work["bounds"])[0], int64s(work["bounds"])[1] = cut, size
+        if work["by_ratio"] and steps >= 0:
+            again = present if split["missing"] == 0 else size
+            split["spread"] = _two_way_spread(bud, int64s(address), cut, again, size, loads)
+    if steps >= 0:
+        split["merit"], split["gain"] = steps, steps / bud["scale"]
+        if work["by_ratio"]:
+            split["merit"] = int(split["gain"] / max(split["spread"], 1e-300) * 2.0**30 + 0.5)
+    return int(address)

@@ -1,0 +1,121 @@
+"""Ranking a column's values, and turning the ranks into lists of entries."""
+
+from engine.arrays import Floats, Ints
+from engine.trees.kernels.compiler import inline, inner, kernel
+from engine.trees.kernels.memory import Pointer, bits_of, float64s, int32s, int64s
+from engine.trees.kernels.records import (
+    CLASS_BITS,
+    CLASS_MASK,
+    MISSING_RANK,
+    RANK_SHIFT,
+    ROW_BITS,
+    ROW_MASK,
+)
+
+# In an order, this bit marks a row whose value differs from the one before.
+NEW_VALUE = 1 << 30
+_LAST = (1 << 63) - 1
+
+
+@inner
+def shell_sort(keys: Pointer, start: int, stop: int) -> None:
+    gap = 1
+    while gap * 5 < stop - start:
+        gap = gap * 9 // 4 + 2
+    while gap:
+        for at in range(start + gap, stop):
+            key = keys[at]
+            while at - gap >= start and keys[at - gap] > key:
+                keys[at] = keys[at - gap]
+                at -= gap
+            keys[at] = key
+        gap = ((gap - 2) * 4 + 8) // 9
+
+
+@inline
+def _sortable(value: float) -> int:
+    bits = bits_of(value + 0.0)
+    return int(bits ^ (bits >> 63 & _LAST)) if value == value else _LAST
+
+
+@kernel
+def pack_keys(values: Floats, keys: Ints) -> None:
+    """Integers that sort as the values do, with their last bits replaced by the row."""
+    for row in range(len(values)):
+        keys[row] = _sortable(values[row]) & ~ROW_MASK | row
+
+
+@kernel
+def finish_order(values_at: int, keys_at: int, size: int, order: Ints) -> tuple[int, int]:
+    """From sorted keys, settling near ties by the replaced bits. Returns (present, distinct)."""
+    values, keys = float64s(values_at), int64s(keys_at)
+    present = size
+    while present and keys[present - 1] | ROW_MASK == _LAST:
+        present -= 1
+        order[present] = keys[present] & ROW_MASK
+    start = distinct = 0
+    while start < present:
+        stop = start + 1
+        while stop < present and (keys[stop] ^ keys[start]) >> ROW_BITS == 0:
+            stop += 1
+        if stop > start + 1:
+            ordered = True
+            for at in range(start, stop):
+                row = keys[at] & ROW_MASK
+                keys[at] = (_sortable(values[row]) & ROW_MASK) << ROW_BITS | row
+                ordered &= at == start or keys[at] > keys[at - 1]
+            if not ordered:
+                shell_sort(keys, start, stop)
+        for at in range(start, stop):
+            new = int(at == start or (keys[at] ^ keys[at - 1]) >> ROW_BITS != 0)
+            order[at] = keys[at] & ROW_MASK | new * NEW_VALUE
+            distinct += new
+        start = stop
+    return present, distinct
+
+
+@kernel
+def code_whole_numbers(values: Floats, lowest: float, levels: int, codes: Ints) -> bool:
+    """Code each value as value - lowest. False if that is not always whole and below `levels`."""
+    exact = True
+    for row in range(len(values)):
+        value = values[row]
+        offset = value - lowest
+        code = int(offset) if (offset >= 0) & (offset < levels) else -1
+        exact &= ((code >= 0) & (code + lowest == value)) | (value != value)
+        codes[row] = code
+    return exact
+
+
+@kernel
+def code_by_edges(values: Floats, edges: Floats, codes: Ints) -> None:
+    """Count the edges below each value. The last edge must be infinity."""
+    for row in range(len(values)):
+        value = values[row]
+        code, size = 0, len(edges)
+        while size > 1:
+            half = size >> 1
+            code += half * int(edges[code + half - 1] < value)
+            size -= half
+        codes[row] = code if value == value else -1
+
+
+@kernel
+def fill_entries(order: Ints, present: int, tags_at: int, cursors: Ints, entries_at: int) -> None:
+    """List the tagged rows by root, in order. A tag is (root + 1) | class; root -1 is left out.
+
+    `cursors` holds a spare position, and then where each root's range starts.
+    """
+    tags, entries = int32s(tags_at), int64s(entries_at)
+    rank, only_root, cursor = 0, len(cursors) == 2, 0
+    for at in range(len(order)):
+        rank = rank + (order[at] >> 30) if at < present else MISSING_RANK
+        row = order[at] & ROW_MASK
+        root = tags[row] >> CLASS_BITS & ROW_MASK
+        entry = rank << RANK_SHIFT | row << CLASS_BITS | tags[row] & CLASS_MASK
+        if only_root:
+            entries[cursor] = entry
+            cursor += root
+        else:
+            entries[cursors[root]] = entry
+            cursors[root] += int(root > 0)

@@ -1,0 +1,154 @@
+"""From settings and rows to a grown, unpruned tree."""
+
+import heapq
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.data.problem import Problem
+from engine.data.roles import Roles
+from engine.data.table import Column, Kind, Table
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.threads import parallel_map
+from engine.trees.encoding import Coded, binned, sorted_rows
+from engine.trees.growing import Refiner, grafted, grow_levels
+from engine.trees.importance import split_gains
+from engine.trees.kernels.records import ROW_MASK
+from engine.trees.kernels.thresholds import cut_between
+from engine.trees.refining import refiner_for
+from engine.trees.routing import leaves_reached
+from engine.trees.settings import Criterion, Intervals, Prune, TreeSettings
+from engine.trees.structure import Mark, Structure
+from engine.trees.tree import Tree
+from engine.trees.weighting import growing_weights
+from engine.trees.workspace import Lesson, Workspace
+
+NO_LIMIT = 1 << 30
+# Below this many rows validation says too little to size a tree, so the default one stays whole.
+FEWEST_ROWS_TO_VALIDATE = 30
+DEEPEST_DEFAULT_TREE = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Stock:
+    """What a tree is grown on: a structure that stays, and the leaves of it that may grow."""
+
+    structure: Structure
+    open: Mask
+
+    @staticmethod
+    def bare() -> "Stock":
+        return Stock(Structure.lone_root(), np.ones(1, np.bool_))
+
+    def fixed_in(self, grown: Structure) -> Mask:
+        """The nodes of a tree grown on this stock whose tests belong to the stock."""
+        return np.isin(grown.ids, self.structure.ids[~self.structure.is_leaf])
+
+
+def leaf_size(settings: TreeSettings, row_count: int) -> int:
+    if settings.min_leaf is not None:
+        return settings.min_leaf
+    if settings.prune is not Prune.AUTO or row_count < FEWEST_ROWS_TO_VALIDATE:
+        return 1
+    return int(np.clip(row_count**0.5 / 4, 2, 20))
+
+
+def lesson_for(settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress) -> Lesson:
+    if problem.table.row_count > ROW_MASK:
+        raise UserError(f"A tree can be grown on at most {ROW_MASK:,} rows.")
+    settings = msgspec.structs.replace(settings, min_leaf=leaf_size(settings, len(rows)))
+    lesson = Lesson(problem, settings, growing_weights(settings, problem, rows))
+    if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
+        return lesson
+    columns = problem.table.columns
+    numeric = [at for at in problem.inputs if not columns[at].kind.has_levels]
+
+    def discretise(at: int) -> Coded:
+        progress.check()
+        return binned(columns[at], _interval_edges(lesson, columns[at], rows, progress.silent()))
+
+    bins = dict(zip(numeric, parallel_map(discretise, numeric), strict=True))
+    return Lesson(problem, settings, lesson.weights, bins)
+
+
+def _interval_edges(lesson: Lesson, column: Column, rows: Ints, progress: Progress) -> Floats:
+    settings, is_date = lesson.settings, column.kind is Kind.DATE
+    if settings.intervals is Intervals.SUPERVISED:
+        # The cuts of a small tree on this column alone.
+        target = lesson.problem.target
+        alone = Problem(Table((column, target)), Roles(target.name))
+        criterion = Criterion.ENTROPY if alone.classes else Criterion.VARIANCE
+        small = TreeSettings(
+            criterion=criterion,
+            prune=Prune.NONE,
+            min_leaf=settings.min_leaf,
+            max_leaves=settings.bins,
+        )
+        known = lesson.taught(rows[~np.isnan(column.values[rows])])
+        cuts = grow_on(Stock.bare(), small, alone, known, progress).structure.numbers
+        return np.unique(cuts)
+    values = column.values[sorted_rows(column, rows)]
+    if not len(values) or values[0] == values[-1]:
+        return np.empty(0)
+    steps = np.arange(1, settings.bins)
+    if settings.intervals is Intervals.EQUAL_WIDTH:
+        width = values[-1] / settings.bins - values[0] / settings.bins
+        bounds = [(edge - width / 20, edge + width / 20) for edge in values[0] + width * steps]
+    else:
+        above = np.searchsorted(values, values[(len(values) * steps - 1) // settings.bins], "right")
+        above = np.minimum(above, np.searchsorted(values, values[-1]))
+        bounds = [(values[at - 1], values[at]) for at in above]
+    return np.unique([cut_between(float(low), float(high), is_date) for low, high in bounds])
+
+
+def grow_structure(
+    stock: Stock, lesson: Lesson, rows: Ints, depths: Ints, progress: Progress
+) -> Structure:
+    """Grow each open leaf by at most its number in `depths`, which is by node."""
+    base, leaves = stock.structure, np.flatnonzero(stock.open)
+    rows, roots = lesson.taught(rows), None
+    if len(base) > 1:
+        root_of = np.where(stock.open, np.cumsum(stock.open) - 1, -1).astype(np.int32)
+        roots = root_of[leaves_reached(base, lesson.problem.table, rows)]
+        rows, roots = rows[roots >= 0], roots[roots >= 0]
+    if not len(rows) or not len(leaves) or not lesson.inputs:
+        return base
+    marks = base.nodes["marks"][leaves] & ~np.uint8(Mark.UNGROWN)
+    space = Workspace(lesson, rows, progress, roots, len(leaves))
+    refine: Refiner | None = refiner_for(lesson, progress)
+    grown = grow_levels(space, depths[leaves], refine)
+    return grafted(base.with_field("marks", leaves, marks), leaves, grown)[0]
+
+
+def grow_on(
+    stock: Stock, settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
+) -> Tree:
+    """As far as the stopping rules allow."""
+    deepest = DEEPEST_DEFAULT_TREE if settings.prune is Prune.AUTO else NO_LIMIT
+    deepest = deepest if settings.max_depth is None else settings.max_depth
+    depths = np.minimum(deepest - stock.structure.depth, (settings.max_leaves or NO_LIMIT) - 1)
+    lesson = lesson_for(settings, problem, rows, progress)
+    tree = Tree.counted(
+        grow_structure(stock, lesson, rows, depths, progress), settings, problem, rows
+    )
+    if settings.max_leaves is not None and tree.structure.leaf_count > settings.max_leaves:
+        return tree.snipped(~_best_first(tree, stock.fixed_in(tree.structure), settings.max_leaves))
+    return tree
+
+
+def _best_first(tree: Tree, fixed: Mask, most_leaves: int) -> Mask:
+    """The splits that growing would make if it always took the largest gain next."""
+    structure = tree.structure
+    gains = np.where(fixed, np.inf, split_gains(structure, tree.tally, tree.recipe.criterion))
+    taken, leaves, waiting = np.zeros(len(structure), np.bool_), 1, [(0.0, 0)]
+    while waiting:
+        _, node = heapq.heappop(waiting)
+        children = structure.children(node)
+        if len(children) and (fixed[node] or leaves + len(children) - 1 <= most_leaves):
+            taken[node], leaves = True, leaves + len(children) - 1
+            for child in children.tolist():
+                heapq.heappush(waiting, (-gains[child], child))
+    return taken

@@ -1,0 +1,118 @@
+"""Cutting a grown tree back. Nodes in `fixed` always keep their tests."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.data.problem import Problem
+from engine.progress import Progress
+from engine.trees.estimates import node_estimates
+from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
+from engine.trees.kernels.weakest_links import find_worth
+from engine.trees.losses import Loss, node_losses
+from engine.trees.routing import as_indices, column_addresses
+from engine.trees.structure import Structure, spans
+from engine.trees.tree import Tree
+from engine.trees.weighting import growing_weights
+
+# Prices are rounded to this many bits, so that rounding errors do not part equal ones.
+_PRICE_BITS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    """A tree's cost-complexity sequence.
+
+    At a price per leaf, given as a share of the root's loss, the best subtree keeps just the
+    splits whose `worth` is higher.
+    """
+
+    tree: Tree
+    worth: Floats
+
+    @staticmethod
+    def of(tree: Tree, fixed: Mask, losses: Floats) -> Path:
+        structure = tree.structure
+        gain = np.where(fixed, np.inf, structure.savings(losses) / (losses[0] or 1.0))
+        added = np.maximum(structure.nodes["branches"] - 1.0, 0)
+        worth, links = np.empty(len(structure)), np.full((len(structure), 3), -1)
+        find_worth(structure.parent, gain, added, worth, links)
+        mantissa, exponent = np.frexp(np.where(worth > 1e-13, worth, 0.0))
+        return Path(tree, np.ldexp(np.round(mantissa * 2.0**_PRICE_BITS), exponent - _PRICE_BITS))
+
+    @staticmethod
+    def by_training(tree: Tree, fixed: Mask, loss: Loss) -> Path:
+        estimates = node_estimates(tree.structure, tree.tally, 0.0)
+        return Path.of(tree, fixed, node_losses(estimates, tree.tally, loss, tree.recipe.costs))
+
+    def prices(self, lowest: float = 0.0) -> Floats:
+        """The least price at which each subtree is the best, from the smallest subtree on."""
+        steps = self.worth[(self.worth > lowest) & (self.worth < np.inf)]
+        return np.append(np.unique(steps)[::-1], lowest)
+
+    @cached_property
+    def _by_worth(self) -> Ints:
+        return np.argsort(-self.worth, kind="stable")
+
+    def leaf_sums(self, values: Floats, prices: Floats) -> Floats:
+        """At each price, the sum of a value per node over the leaves of the best subtree."""
+        saved = np.append(0, np.cumsum(self.tree.structure.savings(values)[self._by_worth]))
+        sums: Floats = values[0] - saved[np.searchsorted(-self.worth[self._by_worth], -prices)]
+        return sums
+
+    def leaf_counts(self, prices: Floats) -> Ints:
+        return self.leaf_sums(np.ones(len(self.worth)), prices).astype(np.int64)
+
+    def at(self, price: float) -> Tree:
+        return self.tree.snipped(self.worth <= price)
+
+    def with_leaves(self, most: int) -> Tree:
+        """The largest subtree within this many leaves, or else the smallest."""
+        prices = self.prices()
+        within = int(np.count_nonzero(self.leaf_counts(prices) <= most))
+        return self.at(prices[max(within - 1, 0)])
+
+
+def pessimistically_pruned(
+    tree: Tree, fixed: Mask, problem: Problem, rows: Ints, progress: Progress
+) -> Structure:
+    structure, confidence = tree.structure, tree.recipe.confidence
+    # As in C4.5, subtrees that make no fewer training errors than a leaf go first.
+    useless = Path.by_training(tree, fixed, Loss.ERROR).worth <= 0
+    structure, origins = structure.snipped_with_origins(useless)
+    weights = growing_weights(tree.recipe, problem, rows)
+    # The limits depend on how many rows there are, so weights are scaled to a mean of 1.
+    weights = (
+        np.ones(problem.table.row_count) if weights is None else weights / weights[rows].mean()
+    )
+    nodes, (first_child, children) = structure.nodes.copy(), structure.links
+    first_child = first_child.copy()
+    visits = np.zeros(len(nodes), np.dtype(VISIT))
+    visits["pinned"], visits["stop"][0] = fixed[origins], len(rows)
+    state = (
+        (nodes, structure.keys, structure.numbers, first_child, children),
+        column_addresses(problem.table),
+        as_indices(problem.target.values),
+        weights,
+        as_indices(rows).copy(),
+        np.empty((2, len(rows)), np.int32),
+        np.zeros((len(nodes), len(problem.classes))),
+        visits,
+        np.zeros(len(nodes), np.int32),
+    )
+    height, z = 1, NormalDist().inv_cdf(1 - confidence)
+    while height:
+        progress.check()
+        height = prune_pessimistically(*state, height, float(confidence), z)
+    # A raised node's children are claimed by its new place, which comes first, and its old one.
+    claims = np.repeat(np.arange(len(nodes)), nodes["branches"])
+    nodes["parent"][1:] = len(nodes)
+    parent = nodes["parent"].copy()
+    np.minimum.at(parent, children[spans(first_child[:-1], nodes["branches"])], claims)
+    nodes["parent"] = np.where(parent < len(nodes), parent, -1)
+    return Structure.assemble(nodes, structure.keys, structure.numbers, structure.next_id)[0]

@@ -1,0 +1,163 @@
+"""Choosing a tree's size, and its smoothing, by cross-validation within the training rows."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.partition import fold_numbers
+from engine.data.problem import Problem
+from engine.progress import Progress
+from engine.threads import parallel_map
+from engine.trees.estimates import node_estimates
+from engine.trees.lessons import Stock, grow_on
+from engine.trees.losses import Loss, class_losses, node_losses
+from engine.trees.pruning import Path
+from engine.trees.routing import leaves_reached
+from engine.trees.settings import Prune, TreeSettings
+from engine.trees.tally import Tally, tally_nodes
+from engine.trees.tree import Tree
+from engine.trees.weighting import fitting_weights
+
+FOLDS = 10
+# The default tree stops adding folds once they have validated this many rows.
+_ENOUGH_VALIDATED_ROWS = 25_000
+_SHRINKAGES = (1.0, 3.0, 10.0, 25.0, 50.0, 100.0, 250.0)
+MOST_DEFAULT_LEAVES = 50
+# The default tree gives up this share of the attainable gain in exchange for fewer leaves.
+_GAIN_GIVEN_UP = 0.01
+# Beyond this many values, folds run one at a time, each on all cores, to bound the memory.
+_MOST_VALUES_SIDE_BY_SIDE = 20_000_000
+
+
+def path_of(tree: Tree, stock: Stock) -> Path:
+    loss = Loss.SQUARED if tree.recipe.prune is Prune.AUTO else Loss.ERROR
+    return Path.by_training(tree, stock.fixed_in(tree.structure), loss)
+
+
+@dataclass(frozen=True, eq=False)
+class _Fold:
+    path: Path
+    held_out: Tally
+    # For a numeric target, the weighted third and fourth powers at each node.
+    powers: Floats | None
+
+    def losses(self, loss: Loss, shrinkage: float) -> Floats:
+        tree = self.path.tree
+        estimates = node_estimates(tree.structure, tree.tally, shrinkage)
+        return node_losses(estimates, self.held_out, loss, tree.recipe.costs)
+
+    def squared_losses(self, loss: Loss, shrinkage: float) -> Floats:
+        tree, held_out = self.path.tree, self.held_out
+        estimates = node_estimates(tree.structure, tree.tally, shrinkage)
+        if self.powers is None or held_out.centre is None:
+            terms = class_losses(estimates, loss, tree.recipe.costs) ** 2 * held_out.totals
+        else:
+            offset = held_out.centre - estimates
+            binomial = np.array([1, 4, 6, 4, 1]) * offset ** np.arange(4, -1, -1)
+            terms = binomial * np.hstack([held_out.totals, self.powers])
+        summed: Floats = terms.sum(axis=1)
+        return summed
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """The subtrees of a grown tree, smallest first, and how their like did on held-out folds."""
+
+    path: Path
+    prices: Floats
+    folds: list[_Fold]
+
+    @property
+    def leaves(self) -> Ints:
+        return self.path.leaf_counts(self.prices)
+
+    def training_loss(self, loss: Loss, shrinkage: float) -> Floats:
+        tree = self.path.tree
+        estimates = node_estimates(tree.structure, tree.tally, shrinkage)
+        losses = node_losses(estimates, tree.tally, loss, tree.recipe.costs)
+        mean: Floats = self.path.leaf_sums(losses, self.prices) / tree.tally.weight[0]
+        return mean
+
+    def validated_loss(self, loss: Loss, shrinkage: float) -> Floats:
+        return self._mean([fold.losses(loss, shrinkage) for fold in self.folds])
+
+    def standard_error(self, loss: Loss, shrinkage: float) -> Floats:
+        squares = self._mean([fold.squared_losses(loss, shrinkage) for fold in self.folds])
+        variance = np.maximum(squares - self.validated_loss(loss, shrinkage) ** 2, 0)
+        return np.sqrt(variance / sum(int(fold.held_out.counts[0].sum()) for fold in self.folds))
+
+    def _mean(self, by_fold: list[Floats]) -> Floats:
+        # Each subtree is the best over a range of prices, and is tried at its geometric middle.
+        typical = np.append(1e300, np.sqrt(self.prices[1:] * self.prices[:-1]))
+        pairs = zip(self.folds, by_fold, strict=True)
+        total = np.sum([fold.path.leaf_sums(values, typical) for fold, values in pairs], axis=0)
+        mean: Floats = total / (sum(fold.held_out.weight[0] for fold in self.folds) or 1.0)
+        return mean
+
+    def by_cost_complexity(self) -> Tree:
+        errors = self.validated_loss(Loss.ERROR, 0.0)
+        limit = errors.min() * (1 + 1e-9)
+        if self.path.tree.recipe.one_standard_error:
+            limit += self.standard_error(Loss.ERROR, 0.0)[errors.argmin()]
+        return self.path.at(self.prices[np.argmax(errors <= limit)])
+
+    def by_brier_score(self) -> Tree:
+        """The default tree."""
+        leaves, settings = self.leaves, self.path.tree.recipe
+        most = max(settings.chosen_leaves or settings.max_leaves or MOST_DEFAULT_LEAVES, leaves[0])
+        # One split with many branches may pass the limit, rather than leave no split at all.
+        allowed = max(int(np.count_nonzero(leaves <= most)), 1 if settings.chosen_leaves else 2)
+        scores = np.array([self.validated_loss(Loss.SQUARED, each) for each in _SHRINKAGES])
+        scores = scores[:, :allowed]
+        best = scores.min(axis=0)
+        size = int(np.argmax(best <= best.min() + _GAIN_GIVEN_UP * (best[0] - best.min())))
+        if settings.chosen_leaves:
+            size = len(best) - 1
+        shrinkage = _SHRINKAGES[scores[:, size].argmin()]
+        return replace(self.path.at(self.prices[size]), shrinkage=shrinkage)
+
+
+def validate(
+    stock: Stock, settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
+) -> Validation:
+    """Grow on all of `rows` and without each fold of them."""
+    fold_count = min(FOLDS, len(rows))
+    numbers = fold_numbers(problem, rows, fold_count, settings.seed)
+    if settings.prune is Prune.AUTO:
+        fold_count = min(fold_count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // len(rows)))
+    weights, target = fitting_weights(settings, problem, rows), problem.target
+    path = path_of(grow_on(stock, settings, problem, rows, progress.part(0, fold_count + 1)), stock)
+    finished = [0]
+
+    def grow_fold(fold: int) -> _Fold:
+        training, held = rows[numbers != fold], rows[numbers == fold]
+        tree = grow_on(stock, settings, problem, training, progress.silent())
+        structure, centre, powers = tree.structure, tree.tally.centre, None
+        reached = leaves_reached(structure, problem.table, held)
+        if centre is not None:
+            offsets, scale = target.values[held] - centre, 1 if weights is None else weights[held]
+            sums = [np.bincount(reached, scale * offsets**n, len(structure)) for n in (3, 4)]
+            powers = structure.subtree_sums(np.column_stack(sums))
+        finished.append(fold)
+        progress.report(len(finished) / (fold_count + 1))
+        held_out = tally_nodes(structure, reached, target, held, weights, centre)
+        return _Fold(path_of(tree, stock), held_out, powers)
+
+    large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
+    folds = list((map if large else parallel_map)(grow_fold, range(fold_count)))
+    lowest = settings.complexity if settings.prune is Prune.COST_COMPLEXITY else 0.0
+    return Validation(path, path.prices(lowest), folds)
+
+
+def with_chosen_leaves(validation: Validation, leaves: int) -> Tree:
+    """The tree that the same settings give with `chosen_leaves` set."""
+    tree = validation.path.tree
+    tree = replace(tree, recipe=msgspec.structs.replace(tree.recipe, chosen_leaves=leaves))
+    path = replace(validation.path, tree=tree)
+    if tree.recipe.prune is Prune.AUTO:
+        return replace(validation, path=path).by_brier_score()
+    return path.with_leaves(leaves)

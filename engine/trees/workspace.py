@@ -1,0 +1,248 @@
+"""The memory that one growing tree works in, laid out for the kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.problem import Problem
+from engine.progress import Progress
+from engine.threads import parallel_map, thread_count
+from engine.trees.encoding import Coded, Sorted, encoded
+from engine.trees.kernels import records, sorting
+from engine.trees.kernels.records import BUD, CLASS_BITS, COLUMN, RANK_SHIFT, WORK
+from engine.trees.settings import Criterion, Intervals, Splits, TreeSettings
+
+# Below this many entries, waking another thread costs more than it saves.
+_ENTRIES_WORTH_THREADS = 40_000
+# Kernels cannot be interrupted, so each call gets about this many entries.
+_ENTRIES_PER_CALL = 8_000_000
+_CRITERIA = {
+    Criterion.GINI: records.SQUARES,
+    Criterion.VARIANCE: records.SQUARES,
+    Criterion.ENTROPY: records.ENTROPY,
+    Criterion.GAIN_RATIO: records.ENTROPY,
+    Criterion.ERROR: records.ERROR,
+}
+
+
+@dataclass(frozen=True)
+class Randomness:
+    """For a forest's tree. `draws` says how often each row was drawn."""
+
+    seed: int
+    columns_per_split: int
+    random_cuts: bool = False
+    draws: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Lesson:
+    """What a tree learns from, other than which rows. `weights` has one value per table row."""
+
+    problem: Problem
+    settings: TreeSettings
+    weights: Floats | None = None
+    # Encodings that stand in for the exact ones, by column position.
+    bins: Mapping[int, Coded] = field(default_factory=dict)
+
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        return self.settings.inputs(self.problem)
+
+    def taught(self, rows: Ints) -> Ints:
+        """Those of `rows` that carry any weight."""
+        return rows if self.weights is None else rows[self.weights[rows] > 0]
+
+
+def _address(array: Array | None) -> int:
+    return 0 if array is None else int(array.__array_interface__["data"][0])
+
+
+@lru_cache(maxsize=1)
+def _xlogx_table(bits: int) -> Floats:
+    counts = np.arange(1 << bits, dtype=np.float64)
+    table: Floats = counts * np.log2(np.maximum(counts, 1))
+    return table
+
+
+class Workspace:
+    """Holds `rows`, whose weights are above 0, in one range per root. `roots` is by row."""
+
+    def __init__(
+        self,
+        lesson: Lesson,
+        rows: Ints,
+        progress: Progress,
+        roots: Ints | None = None,
+        root_count: int = 1,
+        randomness: Randomness | None = None,
+    ) -> None:
+        self.lesson, self.progress, self.randomness = lesson, progress, randomness
+        problem = lesson.problem
+        self.slots = len(problem.classes) if len(problem.classes) > 2 else 1
+        self.centre = 0.0 if problem.classes else float(problem.target.values[rows].mean())
+        # Kernels know arrays only by address, so they are kept alive here.
+        self._held: list[object] = []
+        self._ticket = np.zeros(8, np.int64)
+        sizes = np.array([len(rows)])
+        if roots is not None:
+            order = np.argsort(roots.astype(np.min_scalar_type(root_count)), kind="stable")
+            rows, roots, sizes = rows[order], roots[order], np.bincount(roots, None, root_count)
+        self.root_stops = np.cumsum(sizes)
+        self.root_starts = self.root_stops - sizes
+        labels = problem.target.values.take(rows) if problem.classes else np.int32(0)
+        self.entries = rows.astype(np.int64) << CLASS_BITS
+        self.entries |= labels
+        draws = None if randomness is None else randomness.draws
+        self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
+        self.columns = self._lay_out_columns(rows, roots, labels)
+        count = len(rows) if draws is None else int(draws.sum())
+        rules = self._shared_rules(count)
+        threads = thread_count() if randomness is None else 1
+        self.works = [self._with_scratch(rules) for _ in range(threads)]
+
+    def new_buds(self, count: int) -> tuple[Array, Floats]:
+        """Buds, and the totals that they point to."""
+        buds, totals = np.zeros(count, BUD), np.zeros((count, records.AMOUNT + self.slots))
+        start, stride = _address(totals), totals.shape[1] * totals.itemsize
+        buds["totals"] = np.arange(start, start + count * stride, stride)
+        return buds, totals
+
+    def rows_of(self, bud: Array) -> Ints:
+        entries = self.entries[bud["start"] : bud["stop"]]
+        return (entries >> CLASS_BITS & records.ROW_MASK).astype(np.int32)
+
+    def threads_for(self, entries: int) -> int:
+        return len(self.works) if entries >= _ENTRIES_WORTH_THREADS else 1
+
+    def share(self, task: Callable[[int], object], threads: int, first_ticket: int = 0) -> None:
+        """Run task(thread) on each thread. Kernels share out the work by taking tickets."""
+        self.progress.check()
+        self._ticket[0] = first_ticket
+        if threads == 1:
+            task(0)
+        else:
+            parallel_map(task, range(threads))
+
+    def share_columns(self, task: Callable[[int, int], object], threads: int, rows: int) -> None:
+        """Run task(thread, stop) over all columns, in batches short enough to cancel."""
+        batch = threads * max(_ENTRIES_PER_CALL // max(rows, 1), 1)
+        for first in range(0, len(self.columns), batch):
+            stop = min(first + batch, len(self.columns))
+            self.share(lambda thread, stop=stop: task(thread, stop), threads, first)  # type: ignore[misc]
+
+    def _hold(self, array: Array | None) -> int:
+        self._held.append(array)
+        return _address(array)
+
+    def _lay_out_columns(self, rows: Ints, roots: Ints | None, labels: Array | np.int32) -> Array:
+        lesson, table = self.lesson, self.lesson.problem.table
+        inputs, settings = lesson.inputs, lesson.settings
+        tags = np.zeros(table.row_count, np.int32)
+        if self.randomness is None:
+            tags[rows] = (1 if roots is None else roots + 1) << CLASS_BITS | labels
+        # One block gets large pages, and the lists of coded columns are never touched.
+        lists = np.empty((0 if self.randomness else len(inputs), len(rows) + 1), np.int64)
+        self._held.append(lists)
+
+        def lay_out(index: int) -> tuple[int, ...]:
+            self.progress.check()
+            position = inputs[index]
+            column = table.columns[position]
+            encoding = lesson.bins.get(position) or encoded(column)
+            multiway = (
+                settings.splits is Splits.MULTIWAY
+                if column.kind.has_levels
+                else settings.intervals is not Intervals.BINARY
+            )
+            # As in C4.5, a column with nearly a level per row does not raise the average gain.
+            votes = settings.guards and len(column.levels) < 0.3 * len(rows)
+            if isinstance(encoding, Sorted):
+                cursors, entries = np.append(len(rows), self.root_starts), _address(lists[index])
+                sorting.fill_entries(
+                    encoding.order, encoding.present, _address(tags), cursors, entries
+                )
+                stored = (entries, 0, 0, _address(column.values))
+            else:
+                stored = (
+                    0,
+                    self._hold(encoding.codes),
+                    encoding.levels,
+                    self._hold(encoding.values),
+                )
+            return (position, encoding.kind, *stored, multiway, votes)
+
+        small = self.randomness or table.row_count * len(inputs) < _ENTRIES_WORTH_THREADS
+        laid_out = (map if small else parallel_map)(lay_out, range(len(inputs)))
+        columns = np.array(list(laid_out), COLUMN)
+        columns["votes"] |= settings.guards and not columns["votes"].any()
+        return columns
+
+    def _row_loads(self) -> Floats | None:
+        problem, weights = self.lesson.problem, self.lesson.weights
+        if problem.classes and weights is None:
+            return None
+        loads = np.ones((problem.table.row_count, 3))
+        if weights is not None:
+            loads[:, 1:] = weights[:, None]
+        if self.slots == 1:
+            loads[:, records.AMOUNT] *= problem.target.values - self.centre
+        return loads
+
+    def _shared_rules(self, count: int) -> Array:
+        problem, settings, randomness = self.lesson.problem, self.lesson.settings, self.randomness
+        classes, criterion = len(problem.classes), _CRITERIA[settings.criterion]
+        whole_logs = criterion == records.ENTROPY and self.lesson.weights is None
+        by_ratio, min_leaf = settings.criterion is Criterion.GAIN_RATIO, settings.min_leaf or 1
+        values = {
+            "criterion": criterion,
+            "by_ratio": by_ratio,
+            "guards": settings.guards and by_ratio,
+            "classes": classes,
+            "slots": self.slots,
+            "class_bits": (self.slots - 1).bit_length(),
+            "bins": settings.bins,
+            "exact_levels": 5 if randomness else 12 if classes <= 10 else 8,
+            "min_leaf": min_leaf,
+            "min_split": max(settings.min_split, 2 * min_leaf),
+            "min_gain": settings.min_gain,
+            "square_factor": 2 if classes == 2 else 1,
+            "rows": _address(self.entries),
+            "row_loads": self._hold(self._row_loads()),
+            "target": 0 if classes else _address(problem.target.values),
+            "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
+            "sides": self._hold(np.empty(problem.table.row_count, np.uint8)),
+            "branches": self._hold(np.empty(problem.table.row_count, np.int32)),
+            "ticket": _address(self._ticket),
+        }
+        if randomness is not None:
+            values["seed"] = randomness.seed | 1
+            values["tries"] = randomness.columns_per_split
+            values["random_cuts"] = randomness.random_cuts
+        return np.array([tuple(values.get(name, 0) for name in WORK.names or ())], WORK)
+
+    def _with_scratch(self, rules: Array) -> Array:
+        work, rows = rules.copy(), len(self.entries)
+        levels = int(self.columns["levels"].max(initial=0)) + 1
+        table = (levels << int(rules["class_bits"][0])) + 64
+        cells = min(table, rows) + 1
+        totals = records.AMOUNT + self.slots
+        zeroed = {"table": 3 * table, "touched": table // 64 + 1}
+        sizes = {
+            **dict.fromkeys(("cells", "arranged", "runs", "order"), cells),
+            **dict.fromkeys(("left", "right", "direction"), totals),
+            "cell_loads": 3 * cells,
+            "bounds": levels + self.lesson.settings.bins + 2,
+            "spare": rows + 1,
+            "wanted": rows + len(self.root_stops) + 1,
+        }
+        for make, wanted in ((np.zeros, zeroed), (np.empty, sizes)):
+            for name, size in wanted.items():
+                # The margin keeps two threads' small arrays out of one cache line.
+                work[name] = self._hold(make(size + 16))
+        return work
