@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from engine.errors import UserError
 from engine.files import replacing
 from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.owner import main_window
 
 # Draws the chart from (0, 0) to this size.
 Paint = Callable[[QPainter, QSize], None]
@@ -56,7 +57,7 @@ def add_picture_actions(menu: QMenu, owner: QWidget, stem: str, size: QSize, pai
             try:
                 save_picture(path, size, paint)
             except UserError as error:
-                owner.window().show_error(error)  # type: ignore[attr-defined]
+                main_window(owner).show_error(error)
 
     menu.addAction("Export as SVG…", lambda: export(".svg"))
     menu.addAction("Export as PNG…", lambda: export(".png"))

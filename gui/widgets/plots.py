@@ -314,7 +314,8 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self._legend.arrange(self.box.width(), 8 if self._legend.title else _LEGEND_LINES)
 
     def _follow_theme(self) -> None:
-        self._restyle(THEME.colours)
+        if not self.closed:
+            self._restyle(THEME.colours)
 
     def _restyle(self, colours: Colours) -> None:
         for side, text in self._labels.items():

@@ -6,7 +6,7 @@ import csv
 import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -18,10 +18,8 @@ from engine.data.formatting import exact_number, rounded_number
 from engine.export.formulas import guarded
 from gui.theme import THEME
 from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.owner import main_window
 from gui.widgets.text import tooltip
-
-if TYPE_CHECKING:
-    from gui.window import Window
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
@@ -89,18 +87,13 @@ def export_cells(owner: QWidget, stem: str, columns: Mapping[str, Sequence[Any]]
     from engine.export.tables import write_table
 
     if path := choose_file_to_save(owner, "Export the table", stem, _FORMATS):
-        window = cast("Window", next(each for each in _lineage(owner) if hasattr(each, "jobs")))
+        window = main_window(owner)
         window.jobs.start(
             path,
             lambda progress: write_table(path, columns, progress),
             lambda _: window.statusBar().showMessage(f"Saved {path.name}", 4000),
             label="Exporting the table",
         )
-
-
-def _lineage(widget: QWidget) -> list[QWidget]:
-    parent = widget.parentWidget()
-    return [widget, *(_lineage(parent) if parent else ())]
 
 
 class _Results(QAbstractTableModel):
