@@ -130,6 +130,9 @@ def rule_text(
     structure: Structure, node: int, schema: Schema, most_levels: int | None = None
 ) -> str:
     """The rule on one line, with brackets where "or" meets "and"; empty for the root."""
-    lines = rule_lines(structure, node, schema, most_levels)
+    return joined_rule(rule_lines(structure, node, schema, most_levels))
+
+
+def joined_rule(lines: list[str]) -> str:
     bracketed = (f"({line})" if line.endswith(" or missing") else line for line in lines)
     return " and ".join(bracketed if len(lines) > 1 else lines)
