@@ -30,6 +30,7 @@ TEXT_FORMATS = {
     ".dot": Format("DOT", "A graph for Graphviz."),
     ".graphml": Format("GraphML", "A graph for Gephi, yEd, Cytoscape or networkx."),
 }
+TABLE_FORMATS = {".csv": "CSV text", ".xlsx": "Excel workbook", ".parquet": "Parquet"}
 RULE_TABLE_FORMATS = {".xlsx": "Excel workbook", ".csv": "CSV text"}
 
 

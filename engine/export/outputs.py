@@ -3,6 +3,10 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from engine.arrays import Floats
+from engine.data.table import Table
+from engine.models.protocol import Model
+
 
 class Outputs(NamedTuple):
     predicted: str
@@ -36,3 +40,13 @@ def output_names(classes: Sequence[str], inputs: Iterable[str] = ()) -> Outputs:
         for name in wanted
     )
     return Outputs(predicted, tuple(probabilities), leaf)
+
+
+def further_scores(model: Model, table: Table) -> dict[str, Floats]:
+    """What a model says of each row besides its prediction, such as a relative hazard."""
+    if model.family != "regression":
+        return {}
+    from engine.models.regressions.regression import Regression
+
+    assert isinstance(model, Regression)
+    return model.further_scores(table)

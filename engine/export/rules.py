@@ -17,7 +17,7 @@ from engine.project.project import Project
 from engine.trees.conditions import Condition, branch_condition, narrowed
 from engine.trees.observed import Observed, observe_target, observe_training
 from engine.trees.tree import Annotation, Tree
-from engine.trees.wording import condition_text
+from engine.trees.wording import condition_text, joined_rule
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> dict[str, A
     is_number = tree.schema.specs[tree.schema.target].kind is Kind.CONTINUOUS
     columns: dict[str, Any] = {
         "leaf": ids,
-        "rule": [" AND ".join(texts) or "always" for _, texts in leaf_rules(tree, progress)],
+        "rule": [joined_rule(texts) or "always" for _, texts in leaf_rules(tree, progress)],
         "predicted": tree.node_predictions[leaves] if is_number else [texts[at] for at in leaves],
     }
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):

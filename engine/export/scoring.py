@@ -15,7 +15,7 @@ from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.table import Kind, Table
 from engine.data.texts import as_arrow, texts_of
 from engine.errors import UserError
-from engine.export.outputs import output_names
+from engine.export.outputs import distinct_names, further_scores, output_names
 from engine.export.tables import check_table_path, write_table
 from engine.models.protocol import Model, Prediction
 from engine.progress import Progress
@@ -57,6 +57,11 @@ def score_file(
     matched = read_like(source, specs, needed, options, progress)
     prediction = _predict(model, matched.table, progress)
     added = _added_columns(model, prediction, matched.raw.column_names)
+    notes = (*matched.notes, *_renaming_note(model, list(added)))
+    further = further_scores(model, matched.table)
+    titles = distinct_names(further, matched.raw.column_names, "{} ({})")
+    for title, values in zip(titles, further.values(), strict=True):
+        added[title] = pa.array(values, from_pandas=True)
     table = matched.raw if path.suffix.lower() == ".csv" else _with_numbers(matched, progress)
     for name, column in added.items():
         table = table.append_column(name, column)
@@ -69,7 +74,7 @@ def score_file(
         dict(zip(classes, tally, strict=True)),
         {name: matched.unseen[name] for name in names if name in matched.unseen},
         {name: matched.missing[name] for name in names if name in matched.missing},
-        (*matched.notes, *_renaming_note(model, list(added))),
+        notes,
     )
 
 

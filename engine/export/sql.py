@@ -107,7 +107,8 @@ class _Query:
                 f"{each[layer]} AS {value}" if layer < len(each) else value
                 for value, each in stages.items()
             ]
-            query = _select([*carried, *items], source) + self.dialect.fence
+            query = _select([*carried, *items], source)
+            query += self.dialect.fence and f"{NEW_LINE}{self.dialect.fence}"
             source, carried = _named(query, f"reading_{layer + 1}"), [_ROW] * len(carried)
         return _select([*carried, f"{self._leaf_case()} AS {_LEAF}"], source)
 

@@ -57,7 +57,7 @@ DIALECTS = {
         float_type="REAL",
         # SQLite has no lateral join, but the argument of a table function may see the row.
         lateral="CROSS JOIN JSON_EACH((\n{0}\n)) AS {1}",
-        fence=" LIMIT -1 OFFSET 0",
+        fence="LIMIT -1 OFFSET 0",
     ),
     "postgresql": Dialect(
         "PostgreSQL",
@@ -77,7 +77,7 @@ DIALECTS = {
         date_text="BTRIM(TO_JSONB({0}) #>> '{{}}')",
         float_type="DOUBLE PRECISION",
         lateral="CROSS JOIN LATERAL (\n{0} OFFSET 0\n) AS {1}",
-        fence=" OFFSET 0",
+        fence="OFFSET 0",
     ),
     "duckdb": Dialect(
         "DuckDB",

@@ -13,7 +13,7 @@ from engine.data.table import ColumnSpec, Kind
 from engine.export.raw_values import date_order, missing_numbers, spellings_of, truth_levels
 from engine.export.sql_dialects import Dialect
 
-_UNITS = " $€£¥%R"
+_UNITS = " $€£¥%"
 
 
 @cache
@@ -90,12 +90,18 @@ class ColumnReader:
         return text_literal(text, self.dialect)
 
     def _number_in(self, text: str) -> str:
-        bare = self.dialect.strip.format(text, self._text(_UNITS))
-        if self.spec.text.decimal == ",":
-            bare = f"REPLACE(REPLACE({bare}, '.', ''), ',', '.')"
-        else:
-            bare = f"REPLACE({bare}, ',', '')"
-        return self.dialect.parse_number.format(bare)
+        dialect, units = self.dialect, self._text(_UNITS)
+        if self.spec.text.decimal != ",":
+            bare = dialect.strip.format(text, units)
+            return dialect.parse_number.format(f"REPLACE({bare}, ',', '')")
+        bare = dialect.strip.format(f"REPLACE({text}, 'R$', '')", units)
+        # Whatever the training file had, 1200.75 and 0.125 can only have a decimal point.
+        grouped = f"{bare} LIKE '%.___' AND {bare} NOT LIKE '0.%' AND {bare} NOT LIKE '-0.%'"
+        pointed = f"REPLACE(REPLACE(REPLACE({bare}, ' ', ''), '.', ''), ',', '.')"
+        return case(
+            [(f"{bare} LIKE '%,%' OR {grouped}", dialect.parse_number.format(pointed))],
+            dialect.parse_number.format(bare),
+        )
 
     def _level_stages(self) -> list[str]:
         spec, dialect, value, text = self.spec, self.dialect, self.value, self._text

@@ -9,12 +9,12 @@ import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
 from engine.errors import UserError
+from engine.export.formats import TABLE_FORMATS
 from engine.export.formulas import FORMULA_START, HARMLESS, guarded
 from engine.export.workbook import check_sheet_size, write_workbook
 from engine.files import replacing
 from engine.progress import Progress
 
-TABLE_FORMATS = {".csv": "CSV text", ".xlsx": "Excel workbook", ".parquet": "Parquet"}
 _BATCH_CELLS = 400_000
 
 

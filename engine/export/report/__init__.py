@@ -1,0 +1,1 @@
+"""The report on an analysis, as blocks that become HTML or PDF."""

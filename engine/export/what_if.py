@@ -1,0 +1,125 @@
+"""What a model says of one typed record, and how a tree got there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.data.formatting import rounded_number, value_text
+from engine.data.matching import record_table
+from engine.data.naming import quoted
+from engine.data.table import Kind, Table
+from engine.evaluation.frontier_plane import typical_values
+from engine.export.outputs import further_scores
+from engine.models.protocol import Model
+from engine.project.project import Project, as_tree
+from engine.trees.conditions import Linear, reachable_condition_into
+from engine.trees.tree import Tree
+from engine.trees.wording import condition_text
+
+_MOST_LEVELS = 6
+
+
+class Passed(NamedTuple):
+    """A test on the record's path."""
+
+    node_id: int
+    condition: str
+    # The record's side of it, such as "age is 31".
+    reason: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    predicted: str
+    # None for a numeric target.
+    position: int | None
+    probabilities: tuple[float, ...]
+    # Such as the leaf and its rows, or a Cox model's hazard.
+    details: tuple[str, ...]
+    notes: tuple[str, ...]
+    leaf_id: int | None
+    path: tuple[Passed, ...]
+
+
+def form_columns(model: Model) -> list[int]:
+    """The columns that the model uses, the most important first."""
+    shares = model.importance()
+    return sorted(model.used_columns(), key=lambda column: -shares.get(column, 0))
+
+
+def typical_record(project: Project) -> dict[str, str]:
+    """The median or the commonest level of each input, among the training rows."""
+    specs = project.table.specs
+    values = typical_values(project.problem, project.partition.training)
+    return {specs[at].name: value_text(specs[at], value) for at, value in values.items()}
+
+
+def row_record(project: Project, row: int) -> dict[str, str]:
+    """Without the target, which may be sealed."""
+    columns = (each for each in project.table.columns if each is not project.problem.target)
+    return {each.name: value_text(each.spec, each.values[row]) for each in columns}
+
+
+def answer(model: Model, record: Mapping[str, str]) -> Answer:
+    """A blank is a missing value. Raises UserError for text that is no number or date."""
+    specs, used = model.schema.specs, model.used_columns()
+    typed = {specs[at].name: record.get(specs[at].name, "").strip() for at in used}
+    table = record_table(specs, typed)
+    prediction, target = model.predict(table), specs[model.schema.target]
+    value = prediction.predicted[0].item()
+    notes = tuple(
+        f"{quoted(text)} is no value of {quoted(name)} that the model knows: it counts as missing."
+        for name, text in typed.items()
+        if text and table[name].has_missing
+    )
+    details = [
+        f"{name.capitalize()}: {'not reached' if np.isnan(each[0]) else rounded_number(each[0])}"
+        for name, each in further_scores(model, table).items()
+    ]
+    tree, leaf_id, path = as_tree(model), None, []
+    if tree is not None and prediction.leaves is not None:
+        leaf_id = int(prediction.leaves[0])
+        leaf = tree.structure.find(leaf_id) or 0
+        path = [_passed(tree, node, table) for node in tree.structure.path(leaf)[1:]]
+        details.append(_leaf_text(tree, leaf))
+    is_number = target.kind is Kind.CONTINUOUS
+    return Answer(
+        rounded_number(value, 5) if is_number else value_text(target, round(value)),
+        int(value) if target.levels else None,
+        tuple(prediction.scores[0].tolist()) if target.levels else (),
+        tuple(details),
+        notes,
+        leaf_id,
+        tuple(path),
+    )
+
+
+def _leaf_text(tree: Tree, leaf: int) -> str:
+    leaf_id, rows = int(tree.structure.ids[leaf]), int(tree.tally.rows[leaf])
+    name = tree.annotations[leaf_id].name if leaf_id in tree.annotations else ""
+    text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {rows:,} training row{'s' * (rows != 1)}"
+    if tree.structure.nodes["fixed_class"][leaf] >= 0:
+        return f"{text}; class set by hand"
+    if tree.schema.classes and tree.node_scores[leaf].argmax() != tree.node_predictions[leaf]:
+        return (
+            f"{text}; class chosen by the {'costs' if tree.decision.cutoff is None else 'cut-off'}"
+        )
+    return text
+
+
+def _passed(tree: Tree, node: int, table: Table) -> Passed:
+    condition = reachable_condition_into(tree.structure, node, tree.schema)
+    if isinstance(condition, Linear):
+        terms = zip(condition.weights, condition.columns, strict=True)
+        total = sum(weight * table.columns[at].values[0] for weight, at in terms)
+        subject, value = "the sum", "" if np.isnan(total) else rounded_number(total, 6)
+    else:
+        column = table.columns[condition.column]
+        subject, value = column.name, value_text(column.spec, column.values[0])
+    return Passed(
+        int(tree.structure.ids[tree.structure.parent[node]]),
+        condition_text(condition, tree.schema, _MOST_LEVELS, all_missing=not value),
+        f"{subject} is {value or 'missing'}",
+    )

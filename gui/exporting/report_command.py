@@ -1,0 +1,39 @@
+"""Exporting the report from the window."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from engine.progress import Progress
+from gui.evaluation.evaluator import evaluator_of
+from gui.exporting.naming import data_stem
+from gui.widgets.dialogs import choose_file_to_save
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_FORMATS = {".html": "Web page", ".pdf": "PDF document"}
+
+
+def export_report(window: Window) -> None:
+    project = window.document.project
+    assert project is not None
+    # Taken together, because a step may finish while the file is being chosen.
+    measure = evaluator_of(window).work()
+    path = choose_file_to_save(
+        window, "Export the report", f"{data_stem(project)}_report", _FORMATS
+    )
+    if path is None:
+        return
+
+    def work(progress: Progress) -> None:
+        from gui.exporting.report_files import write_report
+
+        write_report(project, path, measure, progress)
+
+    window.jobs.start(
+        ("export", path),
+        work,
+        lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
+        label="Writing the report",
+    )

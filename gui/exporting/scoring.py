@@ -1,0 +1,131 @@
+"""Scoring a file from the window, and what it found."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout
+
+from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.export.formats import TABLE_FORMATS
+from engine.models.protocol import Model
+from engine.progress import Progress
+from gui.importing.dialog import ImportDialog
+from gui.importing.question import QuestionDialog
+from gui.widgets.dialogs import choose_file_to_open, choose_file_to_save
+from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.text import label
+
+if TYPE_CHECKING:
+    from engine.export.scoring import Scored
+    from gui.window import Window
+
+_ROWS_IN_VIEW = 5
+
+
+def choose_and_score(window: Window) -> None:
+    project = window.document.project
+    assert project is not None and project.model is not None
+    patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
+    source = choose_file_to_open(window, "Score a file", f"Data ({patterns});;All files (*)")
+    if source is None:
+        return
+    # The file's own format is proposed.
+    formats = dict(sorted(TABLE_FORMATS.items(), key=lambda each: each[0] != source.suffix.lower()))
+    path = choose_file_to_save(window, "Save the scored rows", f"{source.stem}_scored", formats)
+    if path is not None:
+        score(window, project.model, source, path, GUESS_ALL)
+
+
+def score(window: Window, model: Model, source: Path, path: Path, options: ReadOptions) -> None:
+    def work(progress: Progress) -> Scored:
+        from engine.export.scoring import score_file
+
+        return score_file(model, source, path, options, progress)
+
+    def again(chosen: ReadOptions) -> None:
+        score(window, model, source, path, chosen)
+
+    def show_options() -> None:
+        dialog = ImportDialog(window, source, source.name, options)
+        dialog.chosen.connect(again)
+        dialog.open()
+
+    def failed(error: Exception) -> None:
+        if not isinstance(error, AmbiguousFile):
+            window.show_error(error)
+            return
+        question = QuestionDialog(window, source.name, error)
+        question.answered.connect(again)
+        question.options_wanted.connect(show_options)
+        question.open()
+
+    window.jobs.start(
+        ("score", path),
+        work,
+        lambda scored: ScoredDialog(window, path, scored).open(),
+        label=f"Scoring {source.name}",
+        failed=failed,
+    )
+
+
+class ScoredDialog(QDialog):
+    def __init__(self, window: Window, path: Path, scored: Scored) -> None:
+        super().__init__(window)
+        self.setObjectName("scored_dialog")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Score a file")
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(18, 16, 18, 14)
+        self._column.setSpacing(10)
+        self.summary = label(scored.summary(path), "heading", wrap=True)
+        self._column.addWidget(self.summary)
+        if counts := list(scored.predicted.values()):
+            self.classes = self._add_table(
+                "Predicted classes",
+                ResultColumn("Predicted", list(scored.predicted)),
+                ResultColumn("Rows", counts),
+                ResultColumn("Share", [count / scored.rows for count in counts], ".1%"),
+            )
+        if names := list(scored.missing | scored.unseen):
+            self.gaps = self._add_table(
+                "Missing values and unseen levels",
+                ResultColumn("Column", names),
+                ResultColumn("Missing values", [scored.missing.get(name, 0) for name in names]),
+                ResultColumn("Unseen levels", [scored.unseen.get(name, 0) for name in names]),
+            )
+        remark = (
+            "These rows were scored too. An unseen level counts as a missing value."
+            if names
+            else "The columns that the model uses had no missing value and no unseen level."
+        )
+        self._column.addWidget(label(remark, "muted", wrap=True))
+        if scored.notes:
+            self.notes = QPlainTextEdit(
+                "\n".join(scored.notes), readOnly=True, tabChangesFocus=True
+            )
+            self.notes.setAccessibleName("Notes")
+            self.notes.setFixedHeight(6 * self.fontMetrics().lineSpacing())
+            self._column.addWidget(self.notes)
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        folder = buttons.addButton("Show the folder", QDialogButtonBox.ButtonRole.ActionRole)
+        folder.setAutoDefault(False)
+        folder.clicked.connect(
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(path.absolute().parent))
+        )
+        buttons.rejected.connect(self.reject)
+        self._column.addWidget(buttons)
+        buttons.button(QDialogButtonBox.StandardButton.Close).setFocus()
+        self.setMinimumWidth(520)
+
+    def _add_table(self, name: str, *columns: ResultColumn) -> ResultTable:
+        table = ResultTable(name)
+        table.show_columns(list(columns))
+        rows = min(len(columns[0].values), _ROWS_IN_VIEW)
+        heading = table.horizontalHeader().sizeHint().height()
+        table.setFixedHeight(heading + rows * table.verticalHeader().defaultSectionSize() + 4)
+        self._column.addWidget(table)
+        return table
