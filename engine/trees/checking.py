@@ -3,13 +3,11 @@
 import math
 from itertools import pairwise
 
+from engine.data.formatting import CALENDAR
 from engine.data.problem import Schema
 from engine.data.table import Kind
 from engine.errors import UserError
 from engine.trees.node_tests import Cuts, Levels, Oblique, Test, columns_of
-
-# 0001-01-01 and 9999-12-31, in seconds since 1970.
-_CALENDAR = (-62_135_596_800, 253_402_214_400)
 
 
 def check_test(test: Test, schema: Schema) -> None:
@@ -71,5 +69,5 @@ def _check_cuts(test: Cuts, schema: Schema) -> None:
         raise UserError("Cuts must differ from each other and be in ascending order.")
     if spec.kind is Kind.ORDINAL and not all(0 <= cut < len(spec.levels) - 1 for cut in cuts):
         raise UserError(f"A cut must lie between two levels of {spec.name!r}.")
-    if spec.kind is Kind.DATE and not all(_CALENDAR[0] <= cut <= _CALENDAR[1] for cut in cuts):
+    if spec.kind is Kind.DATE and not all(CALENDAR[0] <= cut < CALENDAR[1] for cut in cuts):
         raise UserError("A cut must be a date in the calendar.")

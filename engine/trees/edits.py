@@ -16,7 +16,7 @@ from engine.data.problem import Problem
 from engine.errors import UserError
 from engine.trees.checking import check_test
 from engine.trees.impurity import impurity
-from engine.trees.marks import find_node, open_node, with_marks
+from engine.trees.marks import find_node, has_mark, open_node, with_marks
 from engine.trees.node_tests import Cuts, Levels, Test, columns_of
 from engine.trees.routing import branches_taken, leaves_reached, rows_at
 from engine.trees.settings import TreeSettings
@@ -36,6 +36,8 @@ def set_test(tree: Tree, problem: Problem, rows: Ints, node_id: int, test: Test)
     """Split a leaf, or change an inner node's test and keep the tests below it, recounted."""
     node = open_node(tree, node_id)
     check_test(test, tree.schema)
+    if test == tree.structure.test(node):
+        return tree if has_mark(tree, node, Mark.HAND) else with_marks(tree, node, add=Mark.HAND)
     node_rows = rows_at(tree.structure, node, problem.table, rows)
     keep = _heirs(tree, problem, node, node_rows, test)
     return _with_test(tree, problem, rows, node, node_rows, test, keep)
@@ -108,7 +110,8 @@ def merge_branches(tree: Tree, problem: Problem, rows: Ints, node_id: int, other
     staying, going = children.index(node), children.index(other)
     if isinstance(test, Cuts) and test.cuts[-1] == math.inf and staying == len(test.cuts):
         # The branch of the missing values has no place in the order, so it takes the other's.
-        staying, going, children[going] = going, staying, node
+        children[going] = node
+        staying, going = going, staying
     del children[going]
     node_rows = rows_at(structure, parent, problem.table, rows)
     merged = _merged(test, staying, going)

@@ -20,10 +20,18 @@ def has_mark(tree: Tree, node: int, marks: Mark) -> bool:
     return bool(int(tree.structure.nodes["marks"][node]) & marks)
 
 
+def is_hand_made(tree: Tree, node: int) -> bool:
+    return has_mark(tree, node, Mark.HAND) or bool(tree.structure.nodes["fixed_class"][node] >= 0)
+
+
+def is_locked(tree: Tree, node: int) -> bool:
+    return has_mark(tree, node, Mark.LOCKED)
+
+
 def open_node(tree: Tree, node_id: int) -> int:
     """The index of a node that may be edited."""
     node = find_node(tree, node_id)
-    if has_mark(tree, node, Mark.LOCKED):
+    if is_locked(tree, node):
         raise UserError(f"Node {node_id} is locked. Unlock it first.")
     return node
 

@@ -20,7 +20,7 @@ from engine.trees.settings import Criterion
 from engine.trees.structure import spans
 from engine.trees.tally import Tally, tally_groups
 from engine.trees.tree import Tree
-from engine.trees.weighting import fitting_weights
+from engine.trees.weighting import growing_weights
 
 _SMALLEST_BLOCK = 64
 _MOST_CELLS = 2_000_000
@@ -30,7 +30,7 @@ _CURVE_POINTS = 800
 
 @dataclass(frozen=True, eq=False)
 class NodeRows:
-    """The training rows at a node, and how the tree weighs them."""
+    """The training rows at a node, and how the search weighs them."""
 
     problem: Problem
     rows: Ints
@@ -43,7 +43,7 @@ class NodeRows:
         return NodeRows(
             problem,
             rows_at(tree.structure, node, problem.table, rows),
-            fitting_weights(tree.recipe, problem, rows),
+            growing_weights(tree.recipe, problem, rows),
             tree.tally.centre,
             tree.recipe.criterion,
         )
@@ -135,7 +135,7 @@ class CutProfile:
             places = np.linspace(low, high, most)
         fixed = np.array([-np.inf, *cuts[:moving], *cuts[moving + 1 :], np.inf])
         totals = self.up_to(np.r_[fixed, places]).totals
-        steps, slots = np.arange(len(fixed) + 1), np.searchsorted(fixed, places)[:, None]
+        steps, slots = np.arange(len(fixed) + 1), np.searchsorted(fixed, places[:, None])
         own = len(fixed) + np.arange(len(places))[:, None]
         children = np.diff(totals[np.where(steps == slots, own, steps - (steps > slots))], axis=1)
         children[:, test.missing] += self._missing.totals[0]

@@ -1,0 +1,49 @@
+"""Each column's best test at a node of a project's tree."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from engine.commands.running import Outcome, text_table
+from engine.data.formatting import counted, rounded_number
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.project.file import load_project
+from engine.trees.candidates import candidates
+from engine.trees.marks import find_node
+from engine.trees.wording import describe_test, rule_text
+
+_FIGURES = ("impurity", "gain", "gain_ratio")
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("project", type=Path, help="a .treewright file")
+    parser.add_argument(
+        "--node", type=int, metavar="ID", help="a node's number; the root if absent"
+    )
+
+
+def run(arguments: Namespace) -> Outcome:
+    progress = Progress()
+    project, _ = load_project(arguments.project, progress)
+    tree = project.tree
+    if tree is None:
+        raise UserError("Candidates need a single tree, and the project's active model is not one.")
+    node = 0 if arguments.node is None else find_node(tree, arguments.node)
+    found = [
+        {
+            "column": tree.schema.specs[each.column].name,
+            "test": describe_test(each.test, tree.schema),
+            **{name: getattr(each, name) for name in _FIGURES},
+        }
+        for each in candidates(tree, project.problem, project.partition.training, node, progress)
+    ]
+    node_id, rows = int(tree.structure.ids[node]), int(tree.tally.rows[node])
+    rule = rule_text(tree.structure, node, tree.schema) or "the root"
+    heading = f"Node {node_id} ({rule}): {counted(rows, 'training row')}, {tree.recipe.criterion}"
+    lines = [
+        [each["column"], *(rounded_number(each[name]) for name in _FIGURES), each["test"]]
+        for each in found
+    ]
+    table = text_table(["Column", "Impurity", "Gain", "Gain ratio", "Test"], lines)
+    body = table if found else "No column can split these rows."
+    return Outcome({"node": node_id, "rows": rows, "candidates": found}, f"{heading}\n\n{body}")

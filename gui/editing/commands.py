@@ -1,0 +1,189 @@
+"""What the Node menu's commands and the whole-tree edits do."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QCursor
+from PySide6.QtWidgets import QMenu
+
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.trees import edits, growth_edits, marks
+from engine.trees.routing import rows_at
+from engine.trees.settings import TreeSettings
+from engine.trees.tree import Annotation, Tree
+from engine.trees.wording import branch_text
+from gui.document import RowSelection
+from gui.editing.note_dialog import NoteDialog
+from gui.editing.steps import LEVELS_NAMED, Edit, Selection, run_edit, selection
+from gui.widgets.text import menu_text
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+def _selected(window: Window) -> Selection:
+    chosen = selection(window.document)
+    assert chosen is not None
+    return chosen
+
+
+def _edit(window: Window, label: str, edit: Edit) -> None:
+    """`label` has braces where the node's title goes."""
+    chosen = _selected(window)
+    run_edit(window.document, chosen, label.format(chosen.title), edit)
+
+
+def _rowless(edit: Callable[[Tree, int], Tree]) -> Edit:
+    return lambda tree, _problem, _rows, node_id, _progress: edit(tree, node_id)
+
+
+def _choose(window: Window, options: Sequence[tuple[str, Callable[[], None]]], ticked: int) -> None:
+    menu = QMenu(window)
+    menu.setObjectName("node_choices")
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
+    for at, (text, chosen) in enumerate(options):
+        action = menu.addAction(menu_text(text), chosen)
+        action.setCheckable(at == ticked)
+        action.setChecked(at == ticked)
+    pointer, frame = QCursor.pos(), window.frameGeometry()
+    menu.popup(pointer if frame.contains(pointer) else frame.center())
+    menu.setActiveAction(menu.actions()[max(ticked, 0)])
+
+
+def split_best(window: Window) -> None:
+    _edit(window, "Split {} on its best test", growth_edits.split_best)
+
+
+def show_candidates(window: Window) -> None:
+    window.show_panel("node").candidates.setFocus()
+
+
+def edit_test(window: Window) -> None:
+    from gui.editing.split_editor import SplitEditor
+
+    SplitEditor(window, _selected(window)).open()
+
+
+def grow_level(window: Window) -> None:
+    _edit(window, "Grow one level below {}", growth_edits.grow_level)
+
+
+def grow_subtree(window: Window) -> None:
+    _edit(window, "Grow the subtree of {}", growth_edits.grow_subtree)
+
+
+def prune_below(window: Window) -> None:
+    _edit(window, "Prune below {}", _rowless(edits.prune_below))
+
+
+def prune_weakest(window: Window) -> None:
+    _edit(window, "Prune the weakest split under {}", _rowless(edits.prune_weakest))
+
+
+def merge_branches(window: Window) -> None:
+    chosen = _selected(window)
+    structure = chosen.tree.structure
+
+    def merge(other: int) -> None:
+        other_id = int(structure.ids[other])
+        run_edit(
+            window.document,
+            chosen,
+            f"Merge node {other_id} into {chosen.title}",
+            lambda tree, problem, rows, node_id, _: edits.merge_branches(
+                tree, problem, rows, node_id, other_id
+            ),
+        )
+
+    def caption(other: int) -> str:
+        branch = branch_text(structure, other, chosen.tree.schema, LEVELS_NAMED)
+        return f"Merge with node {structure.ids[other]}: {branch}"
+
+    partners = edits.merge_partners(structure, chosen.node)
+    _choose(window, [(caption(other), partial(merge, other)) for other in partners], -1)
+
+
+def set_class(window: Window) -> None:
+    chosen = _selected(window)
+    classes = chosen.tree.schema.classes
+
+    def choose(position: int | None) -> None:
+        wanted = "by its rows" if position is None else f"as {classes[position]}"
+        edit = _rowless(lambda tree, node_id: marks.set_class(tree, node_id, position))
+        run_edit(window.document, chosen, f"Class {chosen.title} {wanted}", edit)
+
+    options = [(name, partial(choose, at)) for at, name in enumerate(classes)]
+    fixed = int(chosen.tree.structure.nodes["fixed_class"][chosen.node])
+    _choose(window, [("As its rows decide", partial(choose, None)), *options], fixed + 1)
+
+
+def annotate_node(window: Window) -> None:
+    chosen = _selected(window)
+
+    def save(name: str, note: str) -> None:
+        edit = _rowless(lambda tree, node_id: marks.annotate(tree, node_id, name, note))
+        label = f"Name node {chosen.node_id} “{name}”"
+        if not name or name == chosen.name:
+            label = f"Change the name or note of {chosen.title}"
+        run_edit(window.document, chosen, label, edit)
+
+    present = chosen.tree.annotations.get(chosen.node_id, Annotation())
+    NoteDialog(window, f"Node {chosen.node_id}", present, save).open()
+
+
+def lock_node(window: Window) -> None:
+    chosen = _selected(window)
+    lock = not marks.is_locked(chosen.tree, chosen.node)
+    edit = _rowless(lambda tree, node_id: marks.set_locked(tree, node_id, lock))
+    _edit(window, "Lock {}" if lock else "Unlock {}", edit)
+
+
+def release_node(window: Window) -> None:
+    _edit(window, "Make {} automatic", _rowless(marks.release))
+
+
+def show_node_rows(window: Window) -> None:
+    chosen = _selected(window)
+    project, tree, node = chosen
+
+    def find(_: Progress) -> RowSelection:
+        rows = rows_at(tree.structure, node, project.table, project.partition.training)
+        return RowSelection(f"Training rows at {chosen.title}", rows)
+
+    def show(found: RowSelection) -> None:
+        if window.document.project is project:
+            window.document.select_rows(found)
+            window.show_panel("data")
+
+    window.jobs.start("node rows", find, show)
+
+
+def lone_root(window: Window) -> None:
+    def change(project: Project, _: Progress) -> Project:
+        project.problem.check()
+        settings = project.tree.recipe if project.tree else TreeSettings()
+        root = edits.lone_root(settings, project.problem, project.partition.training)
+        return project.with_model(root, project.free_name("By hand"))
+
+    window.document.run("Start a tree from a lone root", change)
+    window.show_panel("node")
+    if "canvas" in window.workbench.pages:
+        window.show_panel("canvas")
+
+
+def _edit_whole_tree(window: Window, label: str, edit: Edit) -> None:
+    run_edit(window.document, _selected(window)._replace(node=0), label, edit)
+
+
+def grow_tree_level(window: Window) -> None:
+    _edit_whole_tree(window, "Grow every leaf one level", growth_edits.grow_level)
+
+
+def prune_tree_weakest(window: Window) -> None:
+    _edit_whole_tree(window, "Prune the weakest split", _rowless(edits.prune_weakest))

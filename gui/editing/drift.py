@@ -1,0 +1,210 @@
+"""Applying a tree's tests to another file, to see which nodes' shares and rates moved."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
+
+from engine.data.formatting import counted
+from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.table import Table
+from engine.errors import Cancelled
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.trees.tree import Tree
+from gui.editing.bars import Bars, percent
+from gui.editing.leaves import HELD_OUT, TRAINING, Choice
+from gui.editing.node_summary import Lines
+from gui.editing.node_table import NodeTable
+from gui.widgets.dialogs import ask, choose_file_to_open
+from gui.widgets.panel import Panel
+from gui.widgets.tables import ResultColumn
+from gui.widgets.text import hint
+
+if TYPE_CHECKING:
+    from engine.trees.drift import Drift
+    from gui.window import Window
+
+_INVITATION = (
+    "Choose a file with the same columns, such as next month's, to see which nodes' shares and"
+    " rates moved. It need not have the target."
+)
+_SUMMARY_TIP = (
+    "A node has moved if chance does not explain the difference, at 5% over all nodes together.\n"
+    "The stability index is the sum over leaves of (new share − old share) × ln(new / old)."
+    " Below 0.1 is usually called stable, and above 0.25 a large shift."
+)
+
+
+class _File(NamedTuple):
+    path: Path
+    options: ReadOptions
+    table: Table
+    absent: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    def serves(self, tree: Tree) -> bool:
+        names = {tree.schema.specs[at].name for at in tree.used_columns()}
+        return self.table.specs == tree.schema.specs and names.isdisjoint(self.absent)
+
+
+def _read(path: Path, options: ReadOptions, tree: Tree, progress: Progress) -> _File:
+    from engine.data.matching import read_like
+
+    matched = read_like(path, tree.schema.specs, tree.used_columns(), options, progress)
+    return _File(path, options, matched.table, matched.absent, matched.notes)
+
+
+def _points(change: float) -> str:
+    return f"{change * 100:+z.1f}"
+
+
+def _columns(drift: Drift, bars: Bars) -> list[ResultColumn]:
+    share, rate = drift.share, drift.rate
+    word = "rate" if bars.classes else "mean"
+    kinds = share.moved + 2 * (rate.moved if rate else 0)
+    moved = np.array(["", "share", word, "both"], object)[kinds]
+    in_points = "New less old, in percentage points"
+    columns = [
+        ResultColumn("Moved", moved, tip=_SUMMARY_TIP, order=-kinds),
+        ResultColumn("New rows", drift.rows),
+        ResultColumn("Share", share.before, percent, "Of the project's rows"),
+        ResultColumn("New share", share.after, percent, "The share of the new file's rows", "–"),
+        ResultColumn("Δ share", share.after - share.before, _points, in_points, "–"),
+    ]
+    if rate is not None:
+        form = _points if bars.classes else lambda gap: "+" * bool(gap >= 0) + bars.gap_text(gap)
+        tip = in_points if bars.classes else "New less old"
+        columns += [
+            ResultColumn(word.capitalize(), rate.before, bars.rate_text, "In the project", "–"),
+            ResultColumn(
+                f"New {word}", rate.after, bars.rate_text, f"The {word} in the new file", "–"
+            ),
+            ResultColumn(f"Δ {word}", rate.after - rate.before, form, tip, "–"),
+        ]
+    return columns
+
+
+class DriftPanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._file: _File | None = None
+        self.table, self.empty = NodeTable("New data", window), hint(_INVITATION)
+        self.summary = Lines("text")
+        self.choose = QPushButton("Choose a file…")
+        self.choose.clicked.connect(window.action("check_new_data").trigger)
+        self.document.opened.connect(self._forget)
+        row = QHBoxLayout()
+        row.addWidget(self.choose)
+        self.baseline = Choice("Against", "Rows to compare with", row)
+        self.rated = Choice("Rate of", "Class whose rate is shown", row)
+        self.listed = Choice("", "Nodes to list", row)
+        row.addStretch()
+        for choice in (self.baseline, self.rated, self.listed):
+            choice.textActivated.connect(self.refresh)
+        head = QVBoxLayout()
+        head.setContentsMargins(6, 3, 6, 0)
+        head.setSpacing(3)
+        head.addLayout(row)
+        head.addWidget(self.summary)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(2)
+        column.addLayout(head)
+        column.addWidget(self.table, 1)
+        column.addWidget(self.empty, 1)
+
+    def choose_file(self) -> None:
+        patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
+        if path := choose_file_to_open(self, "New data", f"Tables ({patterns});;All files (*)"):
+            self.load(path)
+
+    def load(self, path: Path, options: ReadOptions = GUESS_ALL) -> None:
+        if (tree := self.document.tree) is not None:
+            self.jobs.start(
+                (self, "read"),
+                partial(_read, path, options, tree),
+                self._keep,
+                label=f"Reading {path.name}",
+                failed=partial(self._refuse, path),
+            )
+
+    def refresh(self) -> None:
+        project, tree, file = self.document.project, self.document.tree, self._file
+        self.choose.setEnabled(tree is not None)
+        self.jobs.drop(self)
+        if project is None or tree is None:
+            self._say("Grow or choose a single tree to apply it to new data.")
+        elif file is None:
+            self._say(_INVITATION)
+        elif file.serves(tree):
+            self._compare(project, tree, file)
+        else:
+            self._say(f"Reading {file.path.name} for this tree's columns…")
+            if not self.jobs.running((self, "read")):
+                self.load(file.path, file.options)
+
+    def _say(self, text: str) -> None:
+        self.empty.setText(text)
+        self.empty.show()
+        self.table.hide()
+        self.summary.hide()
+        for choice in (self.baseline, self.rated, self.listed):
+            choice.offer([])
+
+    def _forget(self) -> None:
+        self.jobs.drop((self, "read"))
+        self._file = None
+
+    def _keep(self, file: _File) -> None:
+        self._file = file
+        if file.notes:
+            self.main.notify(f"{file.path.name}: {' '.join(file.notes)}")
+        self.invalidate()
+
+    def _refuse(self, path: Path, error: Exception) -> None:
+        tree = self.document.tree
+        if self._file is not None and tree is not None and not self._file.serves(tree):
+            self._file = None
+            self._say(_INVITATION if isinstance(error, Cancelled) else f"{error}\n{_INVITATION}")
+        if isinstance(error, AmbiguousFile):
+            answers = {each.label: partial(self.load, path, each.options) for each in error.choices}
+            ask(self, error.question, answers)
+        else:
+            self.main.show_error(error)
+
+    def _compare(self, project: Project, tree: Tree, file: _File) -> None:
+        # Held-out rows come first: training rates are too hopeful, which would look like drift.
+        partition = project.partition
+        parts = {HELD_OUT: partition.test, TRAINING: partition.training}
+        parts = {name: rows for name, rows in parts.items() if len(rows)}
+        name = list(parts)[self.baseline.offer(list(parts))]
+        rated = () if project.problem.roles.target in file.absent else project.problem.classes
+        position = self.rated.offer(rated, project.positive)
+        listed = self.listed.offer(["All nodes", "Leaves", "Nodes that moved"])
+
+        def work(_: Progress) -> Drift:
+            from engine.trees.drift import find_drift
+
+            return find_drift(tree, project.problem, parts[name], file.table, position)
+
+        def show(drift: Drift) -> None:
+            moved = drift.share.moved | (drift.rate.moved if drift.rate else False)
+            nodes = np.flatnonzero([np.ones_like(moved), tree.structure.is_leaf, moved][listed])
+            columns = _columns(drift.take(nodes), Bars.of(project, tree))
+            self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
+            text = f"{file.path.name}, {counted(drift.rows[0], 'row')}, against {name.lower()}: "
+            text += f"{moved.sum():,} of {counted(len(moved), 'node')} moved."
+            text += f" Stability index {drift.stability:.3f}."
+            text += "" if drift.rate else " No target, so shares only."
+            if project.problem.roles.weight and not drift.weighted:
+                text += " No weights, so rows count alike."
+            self.summary.show_lines([text], f"{text}\n{_SUMMARY_TIP}")
+            self.empty.hide()
+            self.table.show()
+
+        self.jobs.start(self, work, show)

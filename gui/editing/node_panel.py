@@ -1,0 +1,172 @@
+"""The selected node: what it holds, the edits that it takes, and its candidate tests."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QToolButton, QVBoxLayout, QWidget
+
+from engine.trees.candidates import Candidate, candidates
+from engine.trees.node_tests import Test
+from engine.trees.observed import Observed, observe_target
+from engine.trees.tree import Tree
+from gui.editing.bars import Bars
+from gui.editing.below_choice import BelowChoice
+from gui.editing.candidate_list import CandidateList
+from gui.editing.node_summary import NodeSummary
+from gui.editing.steps import Selection, apply_test, selection
+from gui.widgets.panel import Panel
+from gui.widgets.text import hint, label
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_CAPTIONED = {"split_best": "Split best", "edit_test": "Edit test", "prune_below": "Prune"}
+_PLAIN = (
+    *("grow_level", "grow_subtree", "prune_weakest", "merge_branches", "set_class"),
+    *("annotate_node", "lock_node", "release_node", "show_node_rows"),
+)
+
+
+def _search_key(chosen: Selection) -> object:
+    """Equal exactly when the same search would run on the same rows."""
+    project = chosen.project
+    return project.problem, project.partition, project.positive, chosen.tree.recipe, chosen.way
+
+
+class NodePanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.watch(self.document.node_selected)
+        self.summary, self.candidates, self.below = NodeSummary(), CandidateList(), BelowChoice()
+        self.candidates.apply_wanted.connect(self._apply)
+        self.candidates.edit_wanted.connect(self._adjust)
+        self.buttons: dict[str, QToolButton] = {}
+        self.empty, self.no_candidates = hint(), hint()
+        self._listed: object = None
+        self._searching: object = None
+        self._held_out: tuple[Tree, Observed] | None = None
+        self._lay_out()
+
+    def refresh(self) -> None:
+        chosen = selection(self.document)
+        self._pages.setCurrentIndex(int(chosen is not None))
+        if chosen is None:
+            self._explain_emptiness()
+            return
+        project, tree, _ = chosen
+        known = self._held_out[1] if self._held_out and self._held_out[0] is tree else None
+        self.summary.show_node(chosen, known)
+        if known is None and len(project.partition.test):
+            self.jobs.start(
+                (self, "held out"),
+                lambda _: (tree, observe_target(tree, project.problem, project.partition.test)),
+                self._show_held_out,
+            )
+        self.below.setVisible(not chosen.is_leaf)
+        self._refresh_candidates(chosen)
+
+    def _explain_emptiness(self) -> None:
+        self.jobs.drop(self)
+        self._listed = self._searching = self._held_out = None
+        project = self.document.project
+        if project is not None and project.model is not None:
+            self.empty.setText(
+                "Choose a single tree under Models to look at its nodes and edit it."
+            )
+        else:
+            self.empty.setText("Once there is a tree, click a node to see its rows and edit it.")
+
+    def _refresh_candidates(self, chosen: Selection) -> None:
+        project, tree, node = chosen
+        key = _search_key(chosen)
+        usable = key == self._listed and self.main.commands["edit_test"].enabled(self.document)
+        self.candidates.show_state(tree.structure.test(node), usable)
+        if key == self._listed:
+            self.jobs.drop(self)
+        elif key != self._searching or not self.jobs.running(self):
+            self._searching = key
+            rows = project.partition.training
+            self.jobs.start(
+                self,
+                lambda progress: candidates(tree, project.problem, rows, node, progress),
+                lambda found: self._show_candidates(chosen, key, found),
+            )
+
+    def _show_candidates(self, chosen: Selection, key: object, found: list[Candidate]) -> None:
+        self._listed = key
+        self.candidates.show_candidates(
+            found, chosen.tree.schema, Bars.of(chosen.project, chosen.tree)
+        )
+        counts = chosen.tree.tally.counts[chosen.node]
+        pure = bool(chosen.tree.schema.classes) and (counts > 0).sum() == 1
+        self.no_candidates.setText(
+            "All of these rows have the same class, so no test can do better."
+            if pure
+            else "No column can split these rows under the Grow settings. Edit test has no limits."
+        )
+        self.no_candidates.setVisible(not found)
+        if (now := selection(self.document)) is not None:
+            self._refresh_candidates(now)
+
+    def _show_held_out(self, result: tuple[Tree, Observed]) -> None:
+        self._held_out = result
+        if (chosen := selection(self.document)) is not None and chosen.tree is result[0]:
+            self.summary.show_node(chosen, result[1])
+
+    def _apply(self, test: Test) -> None:
+        if (chosen := selection(self.document)) is not None:
+            apply_test(self.document, chosen, test, self.below.regrow and not chosen.is_leaf)
+
+    def _adjust(self, test: Test) -> None:
+        from gui.editing.split_editor import SplitEditor
+
+        if (chosen := selection(self.document)) is not None:
+            SplitEditor(self.main, chosen, test).open()
+
+    def _button(self, name: str) -> QToolButton:
+        button = self.buttons[name] = QToolButton()
+        action = self.main.action(name)
+        if name in _CAPTIONED:
+            action.setIconText(_CAPTIONED[name])
+            button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+            button.setProperty("framed", True)
+            policy = button.sizePolicy()
+            policy.setHorizontalPolicy(policy.Policy.Expanding)
+            button.setSizePolicy(policy)
+        button.setDefaultAction(action)
+        button.setIconSize(QSize(18, 18))
+        return button
+
+    def _lay_out(self) -> None:
+        upper = QVBoxLayout()
+        upper.setContentsMargins(6, 6, 6, 0)
+        upper.setSpacing(4)
+        upper.addWidget(self.summary)
+        upper.addSpacing(2)
+        for names, spacing in ((_CAPTIONED, 4), (_PLAIN, 0)):
+            row = QHBoxLayout()
+            row.setSpacing(spacing)
+            for name in names:
+                row.addWidget(self._button(name))
+            upper.addLayout(row)
+        title = label("Candidates", "heading")
+        title.setMinimumHeight(self.below.sizeHint().height())
+        heading = QHBoxLayout()
+        heading.addWidget(title, 1)
+        heading.addWidget(self.below)
+        upper.addLayout(heading)
+        QVBoxLayout(self.candidates.viewport()).addWidget(
+            self.no_candidates, 0, Qt.AlignmentFlag.AlignTop
+        )
+        self.no_candidates.hide()
+        body = QWidget()
+        column = QVBoxLayout(body)
+        column.setContentsMargins(0, 0, 0, 2)
+        column.setSpacing(2)
+        column.addLayout(upper)
+        column.addWidget(self.candidates, 1)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(body)

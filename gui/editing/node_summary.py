@@ -1,0 +1,200 @@
+"""The selected node in words and figures."""
+
+from __future__ import annotations
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from engine.data.formatting import counted
+from engine.trees.impurity import impurity
+from engine.trees.marks import is_hand_made, is_locked
+from engine.trees.observed import Observed, is_rebalanced
+from engine.trees.settings import Criterion
+from engine.trees.tree import Annotation, Tree
+from engine.trees.wording import rule_lines
+from gui.editing.bars import RIGHT, Bars, percent, smaller, write
+from gui.editing.steps import LEVELS_NAMED, Selection
+from gui.theme import THEME, class_colour
+from gui.widgets.text import label, tooltip
+
+_MOST_CLASSES = 4
+_RULE_LINES = 4
+_MOST_IN_TIP = 40
+
+
+class Lines(QWidget):
+    """Plain lines, each shortened to fit, so that no text can widen the panel."""
+
+    def __init__(self, ink: str) -> None:
+        super().__init__()
+        self._ink = ink
+        self.lines: list[str] = []
+
+    def show_lines(self, lines: list[str], whole: str) -> None:
+        self.lines = lines
+        self.setFixedHeight(len(lines) * self.fontMetrics().height())
+        self.setToolTip(tooltip(whole))
+        self.setAccessibleName(whole)
+        self.setVisible(bool(lines))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, height = QPainter(self), self.fontMetrics().height()
+        for at, line in enumerate(self.lines):
+            box = QRectF(0, at * height, self.width(), height)
+            write(painter, box, line, getattr(THEME.colours, self._ink))
+
+
+class Figures(QWidget):
+    """A small table. `cells` starts with its header; a row of a class starts with its swatch."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cells: list[list[str]] = []
+        self._classes: list[int] = []
+
+    def show_cells(self, cells: list[list[str]], classes: list[int], tip: str) -> None:
+        self.cells, self._classes = cells, classes
+        self.setFixedHeight(len(cells) * (self.fontMetrics().height() + 1) + 2)
+        self.setToolTip(tooltip(tip))
+        self.setAccessibleName("; ".join(", ".join(row) for row in cells))
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        painter, colours = QPainter(self), THEME.colours
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        metrics, height = self.fontMetrics(), self.fontMetrics().height() + 1
+        columns = list(zip(*self.cells, strict=True))[1:]
+        widths = [max(map(metrics.horizontalAdvance, column)) + 9 for column in columns]
+        for at, (name, *numbers) in enumerate(self.cells):
+            painter.setFont(self.font() if at else smaller(self.font()))
+            ink, top, left = colours.text if at else colours.muted, at * height + 2 * bool(at), 0
+            if 0 < at <= len(self._classes):
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(class_colour(self._classes[at - 1]))
+                painter.drawRoundedRect(QRectF(0, top + height / 2 - 4.5, 9, 9), 2, 2)
+                left = 14
+            right = self.width() - sum(widths)
+            write(painter, QRectF(left, top, right - left, height), name, ink)
+            for text, width in zip(numbers, widths, strict=True):
+                write(painter, QRectF(right, top, width, height), text, ink, RIGHT)
+                right += width
+        painter.fillRect(QRectF(0, height, self.width(), 1), QColor(colours.border))
+
+
+class NodeSummary(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title, self.state = Lines("text"), label(tone="muted")
+        bold = self.title.font()
+        bold.setWeight(bold.Weight.DemiBold)
+        self.title.setFont(bold)
+        self.rule, self.note, self.size_line = Lines("text"), Lines("accent"), Lines("muted")
+        self.figures = Figures()
+        self.verdict: QLabel = label(wrap=True)
+        self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.heading = QHBoxLayout()
+        self.heading.addWidget(self.title, 1)
+        self.heading.addWidget(self.state)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addLayout(self.heading)
+        for widget in (self.rule, self.note, self.size_line, self.figures, self.verdict):
+            column.addWidget(widget)
+
+    def show_node(self, chosen: Selection, held_out: Observed | None) -> None:
+        project, tree, node = chosen
+        title = f"{'Leaf' if chosen.is_leaf else 'Node'} {chosen.node_id}"
+        title += f" · {chosen.name}" if chosen.name else ""
+        self.title.show_lines([title], title)
+        states = {"Hand-made": is_hand_made(tree, node), "Locked": is_locked(tree, node)}
+        self.state.setText(" · ".join(state for state, holds in states.items() if holds))
+        rule = rule_lines(tree.structure, node, tree.schema, LEVELS_NAMED) or ["All rows"]
+        if len(rule) > _RULE_LINES:
+            rule[: 1 - _RULE_LINES] = [f"{len(rule) - _RULE_LINES + 1} conditions higher up, and"]
+        whole = rule_lines(tree.structure, node, tree.schema, _MOST_IN_TIP)
+        self.rule.show_lines(rule, "\nand ".join(whole))
+        note = tree.annotations.get(chosen.node_id, Annotation()).note
+        self.note.show_lines(note.splitlines()[:2], note)
+        rows, everything = (int(tree.tally.counts[at].sum()) for at in (node, 0))
+        size = f"{counted(rows, 'training row')} ({percent(rows / everything)})"
+        if held_out is not None:
+            size += f" · {held_out.tally.counts[node].sum():,} held out"
+        self.size_line.show_lines([size], size)
+        if tree.schema.classes:
+            self._show_classes(tree, node, held_out, len(project.partition.test) > 0)
+        else:
+            self._show_means(chosen, held_out, len(project.partition.test) > 0)
+        self.verdict.setText(_verdict(chosen))
+
+    def _show_classes(self, tree: Tree, node: int, held: Observed | None, tested: bool) -> None:
+        classes, counts, scores = (
+            tree.schema.classes,
+            tree.tally.counts[node],
+            tree.node_scores[node],
+        )
+        ranked = np.argsort(-scores, kind="stable")
+        many = len(classes) > _MOST_CLASSES + 1
+        shown = np.sort(ranked[:_MOST_CLASSES] if many else ranked).tolist()
+        groups = [(classes[at], [at]) for at in shown]
+        if many:
+            groups.append((f"{len(classes) - len(shown)} others", ranked[len(shown) :].tolist()))
+        here = held and Observed(held.tally.take(np.array([node])), held.size[[node]])
+        cells = [["Class", "Rows", "Probability", "Held out"]]
+        for name, members in groups:
+            rate = percent(here.tally.means[0, members].sum()) if here else "…"
+            cells.append([name, f"{counts[members].sum():,}", percent(scores[members].sum()), rate])
+        tips = []
+        for at in ranked[:_MOST_IN_TIP].tolist():
+            tips.append(f"{classes[at]}: {counted(counts[at], 'row')}, {percent(scores[at])}")
+            if here and here.size[0]:
+                low, high = (percent(end[0]) for end in here.bounds(at))
+                tips[-1] += f"; held out {percent(here.rate(at)[0])} (95%: {low} to {high})"
+        self.figures.show_cells([row[: 3 + tested] for row in cells], shown, "\n".join(tips))
+
+    def _show_means(self, chosen: Selection, held: Observed | None, tested: bool) -> None:
+        project, tree, node = chosen
+        bars = Bars.of(project, tree)
+        cells = [[tree.schema.specs[tree.schema.target].name], ["Mean"], ["Standard deviation"]]
+        sides = [("Training", tree.tally), ("Held out", held and held.tally)]
+        for title, tally in sides[: 1 + tested]:
+            texts = ["…", "…"]
+            if tally:
+                here = tally.take(np.array([node]))
+                spread = np.sqrt(impurity(here.totals, Criterion.VARIANCE))[0]
+                texts = [
+                    bars.rate_text(here.means[0, 0]),
+                    bars.gap_text(spread) if here.rows[0] else "–",
+                ]
+            for row, cell in zip(cells, (title, *texts), strict=True):
+                row.append(cell)
+        self.figures.show_cells(cells, [], "")
+
+
+def _verdict(chosen: Selection) -> str:
+    """What the node predicts, and whatever makes that differ from a plain count of its rows."""
+    project, tree, node = chosen
+    classes, predicted = tree.schema.classes, tree.node_predictions[node]
+    text = "Predicts " if chosen.is_leaf else "As a leaf it would predict "
+    text += classes[predicted] if classes else Bars.of(project, tree).rate_text(predicted)
+    if tree.structure.nodes["fixed_class"][node] >= 0:
+        text += ", set by hand"
+    elif classes and tree.decision.cutoff is not None:
+        text += (
+            f", by a cut-off of {tree.decision.cutoff:.4g} for {classes[tree.decision.positive]}"
+        )
+    elif classes and tree.decision.costs:
+        text += ", the class of least cost"
+    if not tree.tally.weight[node]:
+        return f"{text}. No training row comes here, so the estimate is its parent's."
+    ways = {
+        f"weighted by {project.problem.roles.weight}": project.problem.weights is not None,
+        "weighted by class": is_rebalanced(tree),
+        "smoothed toward the parent's": bool(tree.shrinkage) and node > 0,
+    }
+    if said := " and ".join(way for way, holds in ways.items() if holds):
+        return f"{text}. {'Probabilities are' if classes else 'The mean is'} {said}."
+    return f"{text}."

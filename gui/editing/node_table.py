@@ -1,0 +1,97 @@
+"""A result table with a row per node, linked to the canvas."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from PySide6.QtWidgets import QMenu
+
+from engine.arrays import Ints
+from engine.progress import Progress
+from engine.trees.tree import Tree
+from engine.trees.wording import rule_text
+from gui.widgets.tables import ResultColumn, ResultTable
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_NARROWEST_RULE = 150
+_WORDED_AT_ONCE = 300
+
+
+class _Rules(Sequence[str]):
+    """Worded when looked at, since a tree may have 50,000 leaves."""
+
+    def __init__(self, tree: Tree, nodes: Ints) -> None:
+        def rule(row: int) -> str:
+            return rule_text(tree.structure, int(nodes[row]), tree.schema) or "All rows"
+
+        self._rule, self._count = cache(rule), len(nodes)
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, row: Any) -> Any:
+        return self._rule(row)
+
+
+class NodeTable(ResultTable):
+    def __init__(self, name: str, window: Window) -> None:
+        super().__init__(name)
+        self._window = window
+        self._ids: Ints = np.arange(0)
+        self._rules: Sequence[str] = ()
+        self.row_chosen.connect(lambda row: window.document.select_node(int(self._ids[row])))
+        self.row_activated.connect(lambda: window.action("show_node_rows").trigger())
+        self.menu_opening.connect(self._add_actions)
+        window.document.node_selected.connect(self._follow_selection)
+        self.horizontalHeader().sortIndicatorChanged.connect(self._follow_selection)
+        self.horizontalHeader().setStretchLastSection(True)
+
+    def show_nodes(
+        self, tree: Tree, nodes: Ints, figures: Sequence[ResultColumn], bold: Sequence[int] = ()
+    ) -> None:
+        """The node's number and name come before `figures`, and its rule after them."""
+        self._ids, self._rules = tree.structure.ids[nodes], _Rules(tree, nodes)
+        title = "Leaf" if tree.structure.is_leaf[nodes].all() else "Node"
+        columns = [ResultColumn(title, self._ids, "d")]
+        named = {at: each.name for at, each in tree.annotations.items() if each.name}
+        if np.isin(self._ids, list(named)).any():
+            columns.append(ResultColumn("Name", [named.get(at, "") for at in self._ids.tolist()]))
+        rule = ResultColumn("Rule", self._rules, tip="Sorts in the order of the tree", order=nodes)
+        self.show_columns([*columns, *figures, rule], bold=bold)
+        self.setColumnWidth(len(self.columns) - 1, _NARROWEST_RULE)
+        self._follow_selection()
+
+    def copy(self) -> None:
+        self._once_worded(super().copy)
+
+    def export(self) -> None:
+        self._once_worded(super().export)
+
+    def _once_worded(self, then: Callable[[], None]) -> None:
+        rules = self._rules
+
+        def word(progress: Progress) -> None:
+            for row in range(len(rules)):
+                progress.report(row / len(rules))
+                rules[row]
+
+        if len(rules) <= _WORDED_AT_ONCE:
+            then()
+        else:
+            self._window.jobs.start(self, word, lambda _: then(), label="Writing the rules")
+
+    def _follow_selection(self) -> None:
+        found = np.flatnonzero(self._ids == self._window.document.selected_id)
+        row = int(found[0]) if len(found) else None
+        if row != self.current_row():
+            self.choose_row(row)
+
+    def _add_actions(self, menu: QMenu) -> None:
+        if self.current_row() is not None:
+            names = ("show_node_rows", "split_best", "edit_test", "set_class", "annotate_node")
+            menu.addActions([self._window.action(name) for name in names])

@@ -1,0 +1,263 @@
+"""A dialog for making a node's test by hand, with its effect shown as it changes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QHBoxLayout,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.data.formatting import counted
+from engine.errors import UserError
+from engine.trees import drafts
+from engine.trees.checking import check_test
+from engine.trees.node_tests import Cuts, Levels, Oblique, Test
+from engine.trees.profiles import CutProfile, LevelProfile, cuts_of
+from engine.trees.workshop import Workshop
+from gui.editing.bars import Bars
+from gui.editing.below_choice import BelowChoice
+from gui.editing.branch_table import BranchTable
+from gui.editing.cut_page import CutPage, plain_button
+from gui.editing.group_page import GroupPage
+from gui.editing.steps import Selection, apply_test
+from gui.editing.verdict import Verdict
+from gui.editing.weights_form import WeightsForm
+from gui.widgets.text import hint, label
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+Profile = CutProfile | LevelProfile
+_WEIGHTED_SUM = -1
+_OWN_BRANCH = "Their own branch"
+
+
+class SplitEditor(QDialog):
+    """Starts from `test`, or else the node's own, or else the best candidate."""
+
+    def __init__(self, window: Window, chosen: Selection, test: Test | None = None) -> None:
+        super().__init__(window)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(f"Test at {chosen.title}")
+        self._window, self._chosen = window, chosen
+        project, tree, node = chosen
+        self.test: Test | None = None
+        self._workshop: Workshop
+        self._profile: Profile
+        # The last draft on each column, so that looking at another loses nothing.
+        self._drafts: dict[int, Test] = {}
+        self._make_widgets(Bars.of(project, tree))
+        self._lay_out()
+        self.setFocus()
+        self._wait("Reading the node's rows…")
+        start = test or tree.structure.test(node)
+        window.jobs.start(
+            self,
+            lambda progress: Workshop.at(
+                tree, project.problem, project.partition.training, node, progress
+            ),
+            lambda workshop: self._begin(workshop, start),
+            failed=self._fail,
+        )
+
+    def done(self, result: int) -> None:
+        self._window.jobs.drop(self)
+        if result and self.test is not None:
+            regrow = self.below.regrow and not self._chosen.is_leaf
+            apply_test(self._window.document, self._chosen, self.test, regrow)
+        super().done(result)
+
+    def _fail(self, error: Exception) -> None:
+        self._window.show_error(error)
+        self.reject()
+
+    def _wait(self, text: str) -> None:
+        self._waiting.setText(text)
+        self._pages.setCurrentWidget(self._waiting)
+        for widget in (self.apply, self.missing, self.best):
+            widget.setEnabled(False)
+
+    def _begin(self, workshop: Workshop, start: Test | None) -> None:
+        self._workshop = workshop
+        for column in workshop.ranked_columns():
+            self.column.addItem(workshop.schema.specs[column].name, column)
+        if self.weights.has_choice or isinstance(start, Oblique):
+            self.column.addItem("Weighted sum of columns", _WEIGHTED_SUM)
+        if not self.column.count():
+            self._wait("There is no input column to test. Give a column that role under Columns.")
+            return
+        start = start or (workshop.found[0].test if workshop.found else None)
+        if start is not None:
+            subject = _WEIGHTED_SUM if isinstance(start, Oblique) else start.column
+            self._drafts[subject] = start
+            self.column.setCurrentIndex(max(self.column.findData(subject), 0))
+        self._open_subject()
+
+    @property
+    def _subject(self) -> int | None:
+        """The chosen column, or None for a weighted sum."""
+        return None if self.column.currentData() == _WEIGHTED_SUM else self.column.currentData()
+
+    def _open_subject(self) -> None:
+        workshop, subject = self._workshop, self._subject
+        known = self._drafts.get(self.column.currentData()) or workshop.best_on(subject)
+        test = known or workshop.blank(subject)
+        self._wait("Reading the column…")
+        self.weights.setVisible(isinstance(test, Oblique))
+        if isinstance(test, Oblique):
+            self.weights.show_test(test)
+        self._load(test, fresh=known is None)
+
+    def _use_best(self) -> None:
+        self._drafts.pop(self.column.currentData(), None)
+        self._open_subject()
+
+    def _reweigh(self, terms: tuple[tuple[int, ...], tuple[float, ...]]) -> None:
+        missing = self.test.missing if isinstance(self.test, Oblique) else 0
+        self.apply.setEnabled(False)
+        self._load(Oblique(*terms, 0.0, missing), fresh=True)
+
+    def _load(self, test: Test, fresh: bool) -> None:
+        workshop = self._workshop
+        self._window.jobs.start(
+            self,
+            lambda _: workshop.prepared(test, fresh),
+            lambda result: self._show_profile(*result),
+            failed=lambda error: self._slip(str(error)),
+        )
+
+    def _show_profile(self, test: Test, profile: Profile) -> None:
+        self._profile, best = profile, self._workshop.best_on(self._subject)
+        if isinstance(test, Levels):
+            assert isinstance(profile, LevelProfile)
+            names = self._workshop.schema.specs[test.column].levels
+            self.groups.show_profile(profile, names, self._workshop.possible_levels(test.column))
+            self._pages.setCurrentWidget(self.groups)
+        else:
+            assert isinstance(profile, CutProfile) and not isinstance(best, Levels)
+            plain = best is not None and not isinstance(best, Oblique) and best.branches == 2
+            snap = cuts_of(best)[0] if best is not None and plain else np.inf
+            self.cuts.show_profile(profile, test, snap if snap < np.inf else None)
+            self._pages.setCurrentWidget(self.cuts)
+        self.best.setEnabled(best is not None)
+        self.missing.setEnabled(True)
+        self._missing_title.setText(
+            f"Missing values ({counted(profile.missing_rows, 'row')}) go to"
+        )
+        self._show_draft(test)
+        if isinstance(test, Cuts) and not self.column.hasFocus():
+            self.cuts.offer_typing()
+
+    def _show_draft(self, test: Test) -> None:
+        self.test = self._drafts[self.column.currentData()] = test
+        if isinstance(test, Levels):
+            self.groups.show_test(test)
+        else:
+            self.cuts.show_test(test)
+        children = self._profile.children(test)
+        self.branches.show_branches(test, children)
+        self.verdict.show_figures(self._workshop, children)
+        self._list_missing_choices(test)
+        try:
+            check_test(test, self._workshop.schema)
+        except UserError as error:
+            self._slip(str(error))
+            return
+        self._slip(self.weights.slip if isinstance(test, Oblique) else "")
+
+    def _slip(self, text: str) -> None:
+        """Say what stands in the way of applying the draft; empty if nothing does."""
+        self.problem.setText(text)
+        self.apply.setEnabled(not text and not self._window.jobs.running(self))
+
+    def _list_missing_choices(self, test: Test) -> None:
+        choices = [f"Branch {at + 1}" for at in range(test.branches)]
+        if drafts.missing_is_apart(test):
+            choices[test.missing] = _OWN_BRANCH
+        elif not isinstance(test, Oblique):
+            choices.append(_OWN_BRANCH)
+        if choices != [self.missing.itemText(at) for at in range(self.missing.count())]:
+            self.missing.clear()
+            self.missing.addItems(choices)
+        self.missing.setCurrentIndex(test.missing)
+
+    def _send_missing(self, branch: int) -> None:
+        if self.test is not None:
+            self._show_draft(drafts.with_missing(self.test, branch))
+
+    def _make_widgets(self, bars: Bars) -> None:
+        _, tree, node = self._chosen
+        self.column, self.missing, self.below = QComboBox(), QComboBox(), BelowChoice()
+        self.best = plain_button("Best test on it")
+        self.cuts, self.groups, self.weights = (
+            CutPage(bars),
+            GroupPage(bars),
+            WeightsForm(tree.schema),
+        )
+        self.branches = BranchTable(tree.schema, bars, tree.tally.take(np.array([node])))
+        self.verdict, self.problem = Verdict(), label(tone="warning")
+        self._waiting, self._missing_title = hint(), label("Missing values go to")
+        standard = QDialogButtonBox.StandardButton
+        self._buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
+        self.apply = self._buttons.button(standard.Ok)
+        self.apply.setText("Apply")
+        self.apply.setProperty("primary", True)
+        self.column.setAccessibleName("Column")
+        self.column.setMaxVisibleItems(20)
+        self.missing.setAccessibleName("Branch of the missing values")
+        self._buttons.accepted.connect(self.accept)
+        self._buttons.rejected.connect(self.reject)
+        self.column.activated.connect(self._open_subject)
+        self.missing.activated.connect(self._send_missing)
+        self.best.clicked.connect(self._use_best)
+        self.weights.edited.connect(self._reweigh)
+        for page in (self.cuts, self.groups):
+            page.edited.connect(self._show_draft)
+        for source in (self.cuts, self.weights):
+            source.slipped.connect(self._slip)
+
+    def _lay_out(self) -> None:
+        self.column.setFixedWidth(230)
+        self.missing.setFixedWidth(150)
+        self.problem.setMinimumWidth(1)
+        top = QHBoxLayout()
+        for widget in (label("Split on"), self.column, self.best):
+            top.addWidget(widget)
+        top.addStretch()
+        top.addWidget(self._missing_title)
+        top.addWidget(self.missing)
+        self._pages = QStackedWidget()
+        for page in (self._waiting, self.cuts, self.groups):
+            self._pages.addWidget(page)
+        middle = QHBoxLayout()
+        middle.addWidget(self.weights)
+        middle.addWidget(self._pages, 1)
+        self.weights.hide()
+        scroller = QScrollArea(widgetResizable=True)
+        scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        scroller.setWidget(self.branches)
+        scroller.setFixedHeight(5 * self.branches.line_height + 2)
+        effect = QHBoxLayout()
+        effect.setSpacing(16)
+        effect.addWidget(scroller, 1)
+        effect.addWidget(self.verdict)
+        bottom = QHBoxLayout()
+        ends: list[QWidget] = [self.problem, self.below, self._buttons]
+        for at, each in enumerate(ends):
+            bottom.addWidget(each, int(at == 0))
+        column = QVBoxLayout(self)
+        column.setSpacing(10)
+        for at, row in enumerate((top, middle, effect, bottom)):
+            column.addLayout(row, int(at == 1))
+        self.below.setVisible(not self._chosen.is_leaf)
+        self.resize(900, 580)

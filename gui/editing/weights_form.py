@@ -1,0 +1,68 @@
+"""Typing the weights of an oblique test."""
+
+from __future__ import annotations
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QScrollArea, QWidget
+
+from engine.data.formatting import exact_number
+from engine.data.problem import Schema
+from engine.errors import UserError
+from engine.trees.drafts import typed_value
+from engine.trees.node_tests import Oblique
+from engine.trees.workshop import weighable_columns
+from gui.widgets.text import label, tooltip
+
+_NAME_WIDTH = 110
+
+
+class WeightsForm(QScrollArea):
+    # (columns, weights), without the columns whose weight is blank or 0.
+    edited = Signal(object)
+    slipped = Signal(str)
+
+    def __init__(self, schema: Schema) -> None:
+        super().__init__()
+        self.setWidgetResizable(True)
+        self.setFixedWidth(215)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._schema, self._columns = schema, weighable_columns(schema)
+        self.has_choice = len(self._columns) > 1
+        # What is wrong with the weights as they stand typed.
+        self.slip = ""
+        self.fields: dict[int, QLineEdit] = {}
+
+    def show_test(self, test: Oblique) -> None:
+        """The test's columns come first and in its order, which is the order of adding."""
+        weights = dict(zip(test.columns, map(exact_number, test.weights), strict=True))
+        body = QWidget()
+        form = QFormLayout(body)
+        form.setContentsMargins(0, 0, 6, 0)
+        form.setVerticalSpacing(4)
+        form.addRow(label("Weights", "heading"))
+        self.fields, self.slip = {}, ""
+        for column in dict.fromkeys((*test.columns, *self._columns)):
+            name = self._schema.specs[column].name
+            field = self.fields[column] = QLineEdit(weights.get(column, ""), placeholderText="0")
+            field.setAccessibleName(f"Weight of {name}")
+            field.setCursorPosition(0)
+            field.textEdited.connect(self._read)
+            elided = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _NAME_WIDTH)
+            caption = label(elided)
+            caption.setToolTip(tooltip(name))
+            form.addRow(caption, field)
+        self.setWidget(body)
+
+    def _read(self) -> None:
+        texts = {column: field.text().strip() for column, field in self.fields.items()}
+        try:
+            typed = {column: typed_value(text) for column, text in texts.items() if text}
+        except UserError as error:
+            self.slip = str(error)
+        else:
+            weights = {column: weight for column, weight in typed.items() if weight}
+            self.slip = "" if weights else "At least one weight must differ from 0."
+        if self.slip:
+            self.slipped.emit(self.slip)
+        else:
+            self.edited.emit((tuple(weights), tuple(weights.values())))

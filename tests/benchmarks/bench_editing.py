@@ -1,0 +1,86 @@
+"""Hand editing on a million training rows by 20 columns, against its time budgets."""
+
+import os
+import time
+
+import numpy as np
+
+from engine.progress import Progress
+from engine.trees import edits
+from engine.trees.candidates import candidates
+from engine.trees.node_tests import Cuts
+from engine.trees.settings import Prune
+from tests.benchmarks.harness import Figure, best_time, synthetic
+from tests.tables import project_of
+
+STEP_BUDGET, FRAME_BUDGET = 0.15, 1 / 30
+
+
+def measure():
+    project = project_of(synthetic(1_000_000), "y", holdout=0, prune=Prune.NONE, min_leaf=100)
+    yield from engine_figures(project)
+    yield from window_figures(project)
+
+
+def engine_figures(project):
+    tree, problem, rows = project.tree, project.problem, project.partition.training
+    for depth in (0, 1, 4, 12):
+        node = int(np.argmax(tree.tally.rows * (tree.structure.depth == depth)))
+        node_id, place = int(tree.structure.ids[node]), f"depth {depth}"
+        seconds = best_time(lambda node=node: candidates(tree, problem, rows, node, Progress()))
+        yield Figure(f"Candidates at {place}", seconds, "budget", STEP_BUDGET)
+        test = Cuts(0, (0.1,), 0)
+        seconds = best_time(lambda at=node_id, to=test: edits.set_test(tree, problem, rows, at, to))
+        yield Figure(f"Changing the test at {place}", seconds, "budget", STEP_BUDGET)
+
+
+def window_figures(project):
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    from PySide6.QtCore import QPoint, Qt
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QApplication
+
+    from gui.editing.split_editor import SplitEditor
+    from gui.window import Window
+
+    application = QApplication.instance() or QApplication([])
+    window = Window()
+    window.show()
+
+    def run_until(done):
+        while not done():
+            time.sleep(0.001)
+            application.processEvents()
+        application.processEvents()
+
+    def timed_step(start):
+        run_until(lambda: window.jobs.idle)
+        began, before = time.perf_counter(), window.document.tree
+        start()
+        run_until(lambda: window.document.tree is not before)
+        return time.perf_counter() - began
+
+    window.document.open(project, "Open")
+    run_until(lambda: window.jobs.idle)
+    listed = window.panel("node").candidates
+    clicks, undos = [], []
+    for candidate in listed.found[1:4]:
+        clicks.append(timed_step(lambda test=candidate.test: listed.apply_wanted.emit(test)))
+        undos.append(timed_step(window.action("undo").trigger))
+    yield Figure("A click on a candidate at the root", min(clicks), "budget", STEP_BUDGET)
+    yield Figure("Undo", min(undos), "budget", STEP_BUDGET)
+
+    window.action("edit_test").trigger()
+    run_until(lambda: window.jobs.idle)
+    editor = window.findChild(SplitEditor)
+    chart, frames = editor.cuts.chart, []
+    QTest.mousePress(chart, Qt.MouseButton.LeftButton, pos=QPoint(100, 100))
+    for x in range(100, 800, 4):
+        began = time.perf_counter()
+        QTest.mouseMove(chart, QPoint(x, 100))
+        editor.repaint()
+        frames.append(time.perf_counter() - began)
+    slow = float(np.percentile(frames, 95))
+    yield Figure("A frame of dragging a cut, 95th percentile", slow, "budget", FRAME_BUDGET)
+    editor.reject()
+    window.close_now()
