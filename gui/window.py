@@ -1,7 +1,8 @@
 """The main window: menus and toolbar from the features' commands, around their panels."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path, PurePath
 from typing import Any
@@ -107,6 +108,14 @@ class Window(QMainWindow):
                 problem=True,
             )
 
+    @contextmanager
+    def showing_errors(self) -> Iterator[None]:
+        """Also a guard: on Python 3.11, an exception that leaves a Qt override can crash PySide."""
+        try:
+            yield
+        except Exception as error:
+            self.show_error(error)
+
     def update_actions(self) -> None:
         for name, command in self.commands.items():
             self._actions[name].setEnabled(command.enabled(self.document))
@@ -164,10 +173,8 @@ class Window(QMainWindow):
         return action
 
     def _run(self, command: Command) -> None:
-        try:
+        with self.showing_errors():
             command.run(self)
-        except UserError as error:
-            self.show_error(error)
         self.update_actions()
 
     def _lay_out(self) -> None:

@@ -38,7 +38,8 @@ class _Page(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self.panel().show()
+        with self._window.showing_errors():
+            self.panel().show()
 
 
 class Workbench(QSplitter):

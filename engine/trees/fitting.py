@@ -10,12 +10,12 @@ from engine.data.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.trees.candidates import hand_lesson
-from engine.trees.lessons import FEWEST_ROWS_TO_VALIDATE, Stock, grow_on, grow_structure
+from engine.trees.lessons import Stock, grow_on, grow_structure
 from engine.trees.losses import Loss, node_losses
 from engine.trees.pruning import Path, pessimistically_pruned
 from engine.trees.routing import leaves_reached
 from engine.trees.settings import Prune, TreeSettings, conflict
-from engine.trees.sizing import path_of, validate
+from engine.trees.sizing import is_smoothed, path_of, validate
 from engine.trees.stocks import may_grow, stock_of
 from engine.trees.structure import Mark
 from engine.trees.tally import tally_nodes
@@ -103,10 +103,14 @@ def _grown_and_pruned(
     stock: Stock, settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
 ) -> Tree:
     task = (stock, settings, problem, rows, progress)
-    if settings.prune is Prune.AUTO and len(rows) >= FEWEST_ROWS_TO_VALIDATE:
-        return validate(*task).by_brier_score()
+    if is_smoothed(settings, rows):
+        validation = validate(*task)
+        if settings.chosen_leaves is None:
+            return validation.by_brier_score()
+        return validation.smoothed(validation.path.place_within(settings.chosen_leaves))
     if settings.chosen_leaves is not None:
-        return path_of(grow_on(*task), stock).with_leaves(settings.chosen_leaves)
+        path = path_of(grow_on(*task), stock)
+        return path.at(path.prices()[path.place_within(settings.chosen_leaves)])
     if settings.prune is Prune.COST_COMPLEXITY and len(rows) > 1:
         return validate(*task).by_cost_complexity()
     if settings.prune is Prune.REDUCED_ERROR and len(rows) > 2:

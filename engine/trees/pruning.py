@@ -71,11 +71,9 @@ class Path:
     def at(self, price: float) -> Tree:
         return self.tree.snipped(self.worth <= price)
 
-    def with_leaves(self, most: int) -> Tree:
-        """The largest subtree within this many leaves, or else the smallest."""
-        prices = self.prices()
-        within = int(np.count_nonzero(self.leaf_counts(prices) <= most))
-        return self.at(prices[max(within - 1, 0)])
+    def place_within(self, leaves: int) -> int:
+        """The place in the sequence of the largest subtree within this size, or of the smallest."""
+        return max(int(np.count_nonzero(self.leaf_counts(self.prices()) <= leaves)) - 1, 0)
 
 
 def pessimistically_pruned(

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
@@ -13,7 +13,7 @@ from engine.data.problem import Problem
 from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.estimates import node_estimates
-from engine.trees.lessons import Stock, grow_on
+from engine.trees.lessons import FEWEST_ROWS_TO_VALIDATE, Stock, grow_on
 from engine.trees.losses import Loss, class_losses, node_losses
 from engine.trees.pruning import Path
 from engine.trees.routing import leaves_reached
@@ -71,7 +71,7 @@ class Validation:
     prices: Floats
     folds: list[_Fold]
 
-    @property
+    @cached_property
     def leaves(self) -> Ints:
         return self.path.leaf_counts(self.prices)
 
@@ -99,26 +99,31 @@ class Validation:
         return mean
 
     def by_cost_complexity(self) -> Tree:
-        errors = self.validated_loss(Loss.ERROR, 0.0)
+        settings = self.path.tree.recipe
+        allowed = replace(self, prices=self.path.prices(settings.complexity))
+        errors = allowed.validated_loss(Loss.ERROR, 0.0)
         limit = errors.min() * (1 + 1e-9)
-        if self.path.tree.recipe.one_standard_error:
-            limit += self.standard_error(Loss.ERROR, 0.0)[errors.argmin()]
-        return self.path.at(self.prices[np.argmax(errors <= limit)])
+        if settings.one_standard_error:
+            limit += allowed.standard_error(Loss.ERROR, 0.0)[errors.argmin()]
+        return self.path.at(allowed.prices[np.argmax(errors <= limit)])
+
+    @cached_property
+    def brier_scores(self) -> Floats:
+        """By amount of shrinkage and by subtree."""
+        return np.array([self.validated_loss(Loss.SQUARED, each) for each in _SHRINKAGES])
+
+    def smoothed(self, size: int) -> Tree:
+        """The subtree at this place in the sequence, with the shrinkage that validates best."""
+        shrinkage = _SHRINKAGES[self.brier_scores[:, size].argmin()]
+        return replace(self.path.at(self.prices[size]), shrinkage=shrinkage)
 
     def by_brier_score(self) -> Tree:
         """The default tree."""
-        leaves, settings = self.leaves, self.path.tree.recipe
-        most = max(settings.chosen_leaves or settings.max_leaves or MOST_DEFAULT_LEAVES, leaves[0])
+        most = self.path.tree.recipe.max_leaves or MOST_DEFAULT_LEAVES
         # One split with many branches may pass the limit, rather than leave no split at all.
-        allowed = max(int(np.count_nonzero(leaves <= most)), 1 if settings.chosen_leaves else 2)
-        scores = np.array([self.validated_loss(Loss.SQUARED, each) for each in _SHRINKAGES])
-        scores = scores[:, :allowed]
-        best = scores.min(axis=0)
-        size = int(np.argmax(best <= best.min() + _GAIN_GIVEN_UP * (best[0] - best.min())))
-        if settings.chosen_leaves:
-            size = len(best) - 1
-        shrinkage = _SHRINKAGES[scores[:, size].argmin()]
-        return replace(self.path.at(self.prices[size]), shrinkage=shrinkage)
+        best = self.brier_scores.min(axis=0)[: max(np.count_nonzero(self.leaves <= most), 2)]
+        good_enough = best.min() + _GAIN_GIVEN_UP * (best[0] - best.min())
+        return self.smoothed(int(np.argmax(best <= good_enough)))
 
 
 def validate(
@@ -149,15 +154,8 @@ def validate(
 
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
     folds = list((map if large else parallel_map)(grow_fold, range(fold_count)))
-    lowest = settings.complexity if settings.prune is Prune.COST_COMPLEXITY else 0.0
-    return Validation(path, path.prices(lowest), folds)
+    return Validation(path, path.prices(), folds)
 
 
-def with_chosen_leaves(validation: Validation, leaves: int) -> Tree:
-    """The tree that the same settings give with `chosen_leaves` set."""
-    tree = validation.path.tree
-    tree = replace(tree, recipe=msgspec.structs.replace(tree.recipe, chosen_leaves=leaves))
-    path = replace(validation.path, tree=tree)
-    if tree.recipe.prune is Prune.AUTO:
-        return replace(validation, path=path).by_brier_score()
-    return path.with_leaves(leaves)
+def is_smoothed(settings: TreeSettings, rows: Ints) -> bool:
+    return settings.prune is Prune.AUTO and len(rows) >= FEWEST_ROWS_TO_VALIDATE

@@ -36,10 +36,10 @@ class Panel(QWidget):
     def invalidate(self) -> None:
         self._stale = not self.isVisible()
         if not self._stale:
-            self.refresh()
+            with self.main.showing_errors():
+                self.refresh()
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         if self._stale:
-            self._stale = False
-            self.refresh()
+            self.invalidate()

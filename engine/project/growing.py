@@ -1,0 +1,30 @@
+"""Steps that regrow a project's tree."""
+
+from msgspec import structs
+
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.trees.settings import TreeSettings
+
+
+def with_tree_settings(settings: TreeSettings, project: Project, progress: Progress) -> Project:
+    """Regrow the active tree around its hand work, or add a tree if none is active."""
+    from engine.trees.fitting import regrow_tree
+
+    problem, rows = project.problem, project.partition.training
+    problem.check()
+    settings = settings.suited_to(problem)
+    if project.tree is None:
+        return project.with_model(settings.fit(problem, rows, progress), project.free_name("Tree"))
+    return project.with_model(regrow_tree(project.tree, settings, problem, rows, progress))
+
+
+def regrown(project: Project, progress: Progress) -> Project:
+    settings = TreeSettings() if project.tree is None else project.tree.recipe
+    return with_tree_settings(settings.without_chosen_size(), project, progress)
+
+
+def with_partition(changes: dict[str, float], project: Project, progress: Progress) -> Project:
+    """Change fields of the PartitionSettings, and refit every model."""
+    settings = structs.replace(project.partition.settings, **changes)
+    return project.with_data(progress, partition=settings)

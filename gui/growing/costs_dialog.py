@@ -1,0 +1,109 @@
+"""Class weights and the cost of each kind of mistake."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from msgspec import structs
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableView, QVBoxLayout, QWidget
+
+from engine.trees.settings import Balance, TreeSettings
+from gui.widgets.text import label
+
+Index = QModelIndex | QPersistentModelIndex
+_TOP = QModelIndex()
+
+
+class _Grid(QAbstractTableModel):
+    """A row per actual class: its weight, then the cost of predicting each class."""
+
+    def __init__(self, classes: Sequence[str], parent: QWidget) -> None:
+        super().__init__(parent)
+        self.classes = classes
+        self.neutral = np.hstack([np.ones((len(classes), 1)), 1 - np.eye(len(classes))])
+        self.values = self.neutral.copy()
+
+    def reset(self) -> None:
+        self.beginResetModel()
+        self.values = self.neutral.copy()
+        self.endResetModel()
+
+    def rowCount(self, parent: Index = _TOP) -> int:
+        return len(self.classes)
+
+    def columnCount(self, parent: Index = _TOP) -> int:
+        return len(self.classes) + 1
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if orientation == Qt.Orientation.Vertical:
+            return f"Actually {self.classes[section][:40]}"
+        return f"Cost of saying\n{self.classes[section - 1][:40]}" if section else "Class\nweight"
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return super().flags(index) | Qt.ItemFlag.ItemIsEditable
+
+    def data(self, index: Index, role: int = 0) -> object:
+        if role in (Qt.ItemDataRole.DisplayRole, Qt.ItemDataRole.EditRole):
+            return f"{self.values[index.row(), index.column()]:.10g}"
+        return Qt.AlignmentFlag.AlignCenter if role == Qt.ItemDataRole.TextAlignmentRole else None
+
+    def setData(self, index: Index, value: object, role: int = 0) -> bool:
+        try:
+            number = float(str(value).replace(",", "."))
+        except ValueError:
+            number = math.nan
+        if not (0 < number <= 1e100 or (number == 0 and index.column() > 0)):
+            return False
+        self.values[index.row(), index.column()] = number
+        self.dataChanged.emit(index, index)
+        return True
+
+
+class CostsDialog(QDialog):
+    # The new TreeSettings.
+    chosen = Signal(object)
+
+    def __init__(self, parent: QWidget, classes: Sequence[str], settings: TreeSettings) -> None:
+        super().__init__(parent)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Class weights and costs")
+        self._settings, self._grid = settings, _Grid(classes, self)
+        if settings.class_weights:
+            self._grid.values[:, 0] = settings.class_weights
+        if settings.costs:
+            self._grid.values[:, 1:] = settings.costs
+        self.table = QTableView()
+        self.table.setAccessibleName("Weights and costs by actual class")
+        self.table.setModel(self._grid)
+        self.table.setEditTriggers(QTableView.EditTrigger.AllEditTriggers)
+        self.table.horizontalHeader().setDefaultSectionSize(124)
+        standard = QDialogButtonBox.StandardButton
+        self.buttons = QDialogButtonBox(standard.Ok | standard.Cancel | standard.Reset)
+        self.buttons.accepted.connect(self._finish)
+        self.buttons.rejected.connect(self.reject)
+        self.buttons.button(standard.Reset).clicked.connect(self._grid.reset)
+        column = QVBoxLayout(self)
+        explanation = (
+            "Costs keep the probabilities true: each leaf gives the class of least expected cost."
+            " A class weight makes that class's rows count more, in the probabilities too, and"
+            " replaces Balance."
+        )
+        column.addWidget(label(explanation, "muted", wrap=True))
+        column.addWidget(self.table, 1)
+        column.addWidget(self.buttons)
+        self.resize(min(290 + 124 * len(classes), 900), min(190 + 32 * len(classes), 600))
+
+    def _finish(self) -> None:
+        self.buttons.setFocus()  # Takes in a cell that is still being typed.
+        values = self._grid.values
+        changed = values != self._grid.neutral
+        weights = tuple(values[:, 0].tolist()) if changed[:, 0].any() else ()
+        costs = tuple(map(tuple, values[:, 1:].tolist())) if changed[:, 1:].any() else ()
+        balance = Balance.NONE if weights else self._settings.balance
+        self.chosen.emit(
+            structs.replace(self._settings, class_weights=weights, costs=costs, balance=balance)
+        )
+        self.accept()

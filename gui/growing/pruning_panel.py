@@ -1,0 +1,218 @@
+"""The Pruning tab: error against leaves. Clicking or dragging on it picks the tree's size."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+
+from engine.data.formatting import counted, rounded_number
+from engine.errors import Cancelled, UserError
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.trees.losses import Loss
+from engine.trees.size_curve import SizeCurve, size_curve
+from gui.growing.catalogue import Option
+from gui.growing.controls import ChoiceBox
+from gui.widgets.panel import Panel
+from gui.widgets.plots import Plot
+from gui.widgets.text import hint, label
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_MOST_POINTS = 300
+
+
+class _CurvePlot(Plot):
+    # The number of leaves under the pointer.
+    pointed = Signal(float)
+    released = Signal()
+    stepped = Signal(int)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            place = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
+            self.pointed.emit(10 ** min(place.x(), 9))
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton:
+            self.released.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self.stepped.emit(1 if event.key() == Qt.Key.Key_Right else -1)
+        else:
+            event.ignore()
+
+
+class PruningPanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.curve: SizeCurve | None = None
+        # The project that the curve is known to apply to, and the subtree being pointed at.
+        self._project: Project | None = None
+        self._pointed: int | None = None
+        self.plot = _CurvePlot("Error against leaves")
+        self.plot.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.plot.pointed.connect(self._point)
+        self.plot.released.connect(self._adopt)
+        self.plot.stepped.connect(self._step)
+        self.measure = ChoiceBox()
+        self.measure.setAccessibleName("Measure of error")
+        self.measure.picked.connect(self._draw)
+        self.size_label, self.figures = label(tone="figure"), label(wrap=True)
+        self.advice, self.empty = label(tone="muted", wrap=True), hint()
+        side = QWidget()
+        side.setFixedWidth(200)
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 4, 4, 0)
+        column.setSpacing(4)
+        for widget in (self.measure, self.size_label, self.figures, self.advice):
+            column.addWidget(widget)
+        column.addStretch(1)
+        self._content = QWidget()
+        row = QHBoxLayout(self._content)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.addWidget(self.plot, 1)
+        row.addWidget(side)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(self.empty)
+        self._pages.addWidget(self._content)
+
+    def refresh(self) -> None:
+        project, known = self.document.project, self.curve
+        if project is not None and project is self._project:
+            return
+        self._project = self._pointed = None
+        if project is None or (tree := project.tree) is None:
+            self.jobs.drop(self)
+            self._say("Grow a tree, or choose one in the Models tab, to see how to prune it.")
+            return
+        if known is None or known.problem is not project.problem:
+            self._say("Validating each size of tree…")
+
+        def show(curve: SizeCurve) -> None:
+            self.curve, self._project = curve, project
+            self._draw()
+
+        self.jobs.start(
+            self,
+            lambda progress: size_curve(
+                tree, project.problem, project.partition.training, progress, known
+            ),
+            show,
+            label="Validating each size of tree",
+            failed=self._fail,
+        )
+
+    def _say(self, text: str) -> None:
+        self.curve = None
+        self.empty.setText(text)
+        self._pages.setCurrentWidget(self.empty)
+
+    def _fail(self, error: Exception) -> None:
+        self._say(str(error) or "Cancelled. Change the tree to draw the curve again.")
+        if not isinstance(error, Cancelled | UserError):
+            self.main.show_error(error)
+
+    @property
+    def _loss(self) -> Loss:
+        loss: Loss = self.measure.options[self.measure.currentIndex()].value
+        return loss
+
+    @property
+    def _in_percent(self) -> bool:
+        return self.measure.currentText() == "Error rate"
+
+    def _draw(self) -> None:
+        curve, project = self.curve, self._project
+        if curve is None or project is None or project.tree is None:
+            return
+        error = "Mean cost" if project.tree.recipe.costs else "Error rate"
+        options = [Option(Loss.ERROR, error), Option(Loss.SQUARED, "Brier score")]
+        self.measure.offer(options if project.problem.classes else [Option(Loss.SQUARED, "RMSE")])
+        places = np.log10(curve.leaves)
+        wanted = np.linspace(0, places[-1], _MOST_POINTS)
+        shown = np.unique(np.minimum(np.searchsorted(places, wanted), len(places) - 1))
+        training, validated, spread = (each[shown] for each in curve.errors[self._loss])
+        widest = max(places[-1], math.log10(max(project.tree.structure.leaf_count, 2)))
+        self.plot.reset(
+            "Leaves",
+            self.measure.currentText(),
+            x_range=(0, widest),
+            percent="y" if self._in_percent else "",
+        )
+        steps = (1, 2, 3, 5) if widest < 2 else (1, 3) if widest < 4 else (1,)
+        ticks = [step * 10**power for power in range(8) for step in steps]
+        self.plot.name_ticks("bottom", [f"{tick:,}" for tick in ticks], np.log10(ticks).tolist())
+        for edge in (validated - spread, validated + spread):
+            self.plot.line(places[shown], edge, width=1, opacity=0.3)
+        self.plot.line(places[shown], training, "muted", name="Training")
+        self.plot.line(places[shown], validated, name="Cross-validated ± 1 SE")
+        if len(shown) < 60:
+            self.plot.points(places[shown], validated, size=5)
+        self._marker = self.plot.guide(x=0, ink="text")
+        self.advice.setText(
+            "Click, drag or press ← → to choose a size. Only training rows are used here."
+        )
+        self._mark(project.tree.structure.leaf_count)
+        self._pages.setCurrentWidget(self._content)
+
+    def _nearest(self, leaves: float) -> int:
+        assert self.curve is not None
+        return int(np.abs(np.log(self.curve.leaves / max(leaves, 1))).argmin())
+
+    def _mark(self, leaves: int) -> None:
+        assert self.curve is not None
+        place = self._nearest(leaves)
+        self._marker.setValue(math.log10(leaves))
+        self.size_label.setText(counted(leaves, "leaf", "leaves"))
+        training, validated, spread = (
+            f"{each[place]:.1%}" if self._in_percent else rounded_number(each[place], 3)
+            for each in self.curve.errors[self._loss]
+        )
+        size = int(self.curve.leaves[place])
+        near = "" if size == leaves else f"Nearest on the curve: {size:,}\n"
+        self.figures.setText(f"{near}Validated {validated} ± {spread}\nTraining {training}")
+
+    def _point(self, leaves: float) -> None:
+        if self.curve is not None and self._nearest(leaves) != self._pointed:
+            self._preview(self._nearest(leaves))
+
+    def _preview(self, place: int) -> None:
+        project = self._project
+        if self.curve is not None and project is not None and project.tree is not None:
+            self._pointed = place
+            self._mark(int(self.curve.leaves[place]))
+            self.document.show_preview(self.curve.subtree(place, project.tree))
+
+    def _step(self, by: int) -> None:
+        if self.curve is not None and (tree := self.document.tree) is not None:
+            place = self._nearest(tree.structure.leaf_count) + by
+            self._preview(min(max(place, 0), len(self.curve.leaves) - 1))
+            self._adopt()
+
+    def _adopt(self) -> None:
+        curve, place = self.curve, self._pointed
+        if curve is None or place is None:
+            return
+        self._pointed = None
+
+        def resize(project: Project, progress: Progress) -> Project:
+            if project.tree is None:
+                return project
+            rows = project.partition.training
+            now = size_curve(project.tree, project.problem, rows, progress, curve)
+            within = now.validation.path.place_within(int(curve.leaves[place]))
+            return project.with_model(now.subtree(within, project.tree))
+
+        size = counted(int(curve.leaves[place]), "leaf", "leaves")
+        self.document.run(f"Prune to {size}", resize, key="size")
