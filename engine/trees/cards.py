@@ -185,7 +185,7 @@ class Cards:
         else:
             first = "the predicted class and its rate"
             few = self.full or len(schema.classes) <= _MOST_COUNTS_IN_A_LINE
-            second = "rows per class" if few else "its rows of the node's"
+            second = "rows per class" if few else "its rows, out of all there"
         text = f"Each card: {first}; {second}; share of all {self.rows[0]:,} training rows."
         return f"{text} In brackets, 95% intervals." if self.compared else text
 

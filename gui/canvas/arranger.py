@@ -14,7 +14,7 @@ from engine.arrays import Ints, Mask
 from engine.trees.card_folds import folds_showing, folds_within, revealing, shown_nodes
 from engine.trees.cards import Cards, Checks
 from engine.trees.tree import Tree
-from gui.canvas.camera import FAR, GLANCE, READABLE
+from gui.canvas.camera import COMFORTABLE, FAR, GLANCE, READABLE
 from gui.canvas.diagram import AIR, Diagram
 from gui.canvas.drafting import Drafts
 from gui.canvas.lettering import Lettering
@@ -132,7 +132,7 @@ class Arranger(QObject):
             return
         before = self._camera.zoom, self._camera.centre
         if readable and self._camera.zoom < READABLE:
-            self._camera.zoom = READABLE
+            self._camera.zoom = COMFORTABLE
             self._look_at(node)
         self._bring_in(node)
         if (self._camera.zoom, self._camera.centre) != before:
@@ -186,7 +186,7 @@ class Arranger(QObject):
         def follow() -> None:
             steady()
             if self.settings.zoom is None and self._camera.zoom < READABLE <= was_zoom:
-                self._camera.zoom = READABLE
+                self._camera.zoom = COMFORTABLE
                 self._look_at(node)
                 self._camera.use_room()
                 self._keep_camera()
@@ -265,8 +265,7 @@ class Arranger(QObject):
         structure, settings, jobs = drafts.tree.structure, self.settings, self._document.jobs
         downward = settings.direction is Direction.DOWN
         if settings.folded is None:
-            width, height = (side / READABLE for side in self._camera.room)
-            folds = folds_showing(structure, Diagram.fitting(drafts, width, height, downward))
+            folds = folds_showing(structure, Diagram.fitting(drafts, self._camera.room, downward))
         else:
             folds = np.isin(structure.ids, settings.folded)
         if settings.depth_limit is not None:
@@ -281,7 +280,7 @@ class Arranger(QObject):
             self._view.show_diagram(diagram)
             self._camera.fit()
             if settings.folded is None and self._camera.zoom < READABLE:
-                self._camera.zoom = READABLE
+                self._camera.zoom = COMFORTABLE
                 self._look_at(0)
                 self._camera.use_room()
             if then is not None:

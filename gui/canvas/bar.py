@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from html import escape
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
 FOLD_ACTIONS = ("unfold_all", "fold_to_fit")
 LOOK_ACTIONS = ("left_to_right", "full_cards", "held_out_on_cards", "overview_map")
 _NARROW = 640
+_MOST_IN_TOOLTIP = 31
 
 
 class LegendStrip(QWidget):
@@ -40,6 +42,7 @@ class LegendStrip(QWidget):
         super().__init__()
         self.setAccessibleName("Legend")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setMinimumHeight(30)
         self._shown: tuple[Drafts, list[Entry], Inks] | None = None
 
     def show_tree(self, drafts: Drafts, inks: Inks) -> None:
@@ -47,14 +50,18 @@ class LegendStrip(QWidget):
         self._shown = drafts, entries, inks
         listed = f"{entries[0].text}: {', '.join(entry.text for entry in entries[1:])}"
         self.setAccessibleDescription(listed)
-        key = drafts.cards.key()
-        self.setToolTip(tooltip(f"{listed}\n\n{key}" if drafts.tree.schema.classes else key))
+        swatches = "".join(
+            f"<span style='color: {inks.strong(entry.symbol)}'>■</span> {escape(entry.text)}<br>"
+            for entry in entries[:_MOST_IN_TOOLTIP]
+            if isinstance(entry.symbol, int)
+        )
+        self.setToolTip(f"<p>{swatches}{escape(drafts.cards.key())}</p>")
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown is not None:
             drafts, entries, inks = self._shown
-            legend = Legend(drafts, entries, self.width() - 6, one_line=True)
+            legend = Legend(drafts, entries, self.width() - 6, most_lines=2)
             with QPainter(self) as painter:
                 top = (self.height() - legend.height) / 2
                 legend.draw(QtSurface(painter, drafts.lettering), 0, top, inks)

@@ -8,10 +8,13 @@ from gui.canvas.surfaces import Box, Point
 # The levels of detail: below FAR cards are mere blocks, and below GLANCE they have one word.
 FAR = 0.3
 GLANCE = 0.52
-# The smallest zoom at which a tree opens.
-READABLE = 0.76
+# A tree opens whole if it fits at READABLE, and otherwise folded to fit at COMFORTABLE.
+READABLE = 0.7
+COMFORTABLE = 0.77
 MARGIN = 8
 _LARGEST_FIT = 1.25
+# How far, as a share of the view, its middle may go past the diagram's edge.
+_OVERSHOOT = 0.42
 _UNIT = Box(0, 0, 1, 1)
 
 
@@ -59,13 +62,15 @@ class Camera:
         self.look_at(self.bounds.width / 2, self.bounds.height / 2)
 
     def look_at(self, x: float, y: float) -> None:
-        """As near as the diagram's edges allow."""
-        extents = self.bounds.width, self.bounds.height
-        x, y = (
-            extent / 2 if scale > self.zoom else min(max(wanted, 0), extent)
-            for wanted, extent, scale in zip((x, y), extents, self.scales, strict=True)
-        )
-        self.centre = float(x), float(y)
+        """As near as leaves some of the diagram in sight."""
+        extents, centre = (self.bounds.width, self.bounds.height), []
+        for wanted, extent, scale, side in zip(
+            (x, y), extents, self.scales, self.size, strict=True
+        ):
+            beyond = _OVERSHOOT * side / scale
+            within = min(max(wanted, -beyond), extent + beyond)
+            centre.append(float(extent / 2 if scale > self.zoom else within))
+        self.centre = centre[0], centre[1]
 
     def pan(self, x: float, y: float) -> None:
         """Move the diagram by so many screen pixels."""

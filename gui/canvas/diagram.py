@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Floats, Ints, Mask
 from engine.trees.card_folds import nodes_that_fit
 from engine.trees.layout import place
+from gui.canvas.camera import COMFORTABLE, READABLE
 from gui.canvas.drafting import Drafts
 from gui.canvas.surfaces import Box, Point
 
@@ -54,16 +55,18 @@ class Diagram:
         self.bounds = self.box(0, 0, placed.breadth, placed.length + tag)
 
     @staticmethod
-    def fitting(drafts: Drafts, width: float, height: float, downward: bool) -> Ints:
-        """The nodes to show in a diagram of at most this size."""
+    def fitting(drafts: Drafts, room: Point, downward: bool) -> Ints:
+        """The nodes that can be read in so many screen pixels."""
 
-        def fits(nodes: Ints) -> bool:
+        def fits(nodes: Ints, zoom: float = COMFORTABLE) -> bool:
+            width, height = room[0] / zoom, room[1] / zoom
             if len(nodes) * _LEAST_NODE_AREA > width * height:
                 return False
             box = Diagram(drafts, nodes, drafts.measured(nodes), downward).bounds
             return box.width <= width and box.height <= height
 
-        return nodes_that_fit(drafts.tree, fits)
+        everything = np.arange(len(drafts.tree.structure))
+        return everything if fits(everything, READABLE) else nodes_that_fit(drafts.tree, fits)
 
     def aired(self, width: float, height: float) -> Diagram:
         """With longer branches, if that does not make it smaller when fitted to this size."""
@@ -107,7 +110,8 @@ class Diagram:
 
     def node_box(self, at: int) -> Box:
         """The card with its label."""
-        length = self.point(*self.sizes[at, 2:].tolist())[1] + self.stub
+        length = self.point(*self.sizes[at, 2:].tolist())[1]
+        length += self.stub if length else 0
         breadth = self.breadth.item(at)
         start = self.across.item(at) - breadth / 2
         return self.box(

@@ -16,6 +16,7 @@ _SYMBOL = 14
 _RAMP_STEP = 4
 _SPACE = 12
 _LINE_SPACE = 4
+_COUNT_ROOM = 32
 
 
 class Entry(NamedTuple):
@@ -57,36 +58,34 @@ def legend_entries(drafts: Drafts) -> list[Entry]:
 
 
 class Legend:
-    """Entries flowed into lines of a given width. With `one_line`, those that fit."""
+    """Entries flowed into lines of a given width: all of them, or as many as `most_lines` hold."""
 
     def __init__(
-        self, drafts: Drafts, entries: list[Entry], width: float, one_line: bool = False
+        self, drafts: Drafts, entries: list[Entry], width: float, most_lines: int | None = None
     ) -> None:
         lettering = drafts.lettering
         self._placed: list[tuple[float, float, Entry, Block]] = []
         self.width = self.height = x = y = 0.0
-        essential = sum(not isinstance(entry.symbol, Sign) for entry in entries)
+        line = 1
+        classes_end = sum(not isinstance(entry.symbol, Sign) for entry in entries)
         for at, entry in enumerate(entries):
             text = entry.text
-            if one_line:
-                text = lettering.elided(text, entry.style, width / 2.5)
+            if most_lines:
+                text = lettering.elided(text, entry.style, max(width / 2 - 2 * _SYMBOL, 40))
             block = lettering.wrapped(text, entry.style, max(width - entry.indent, 40))
             x -= _SPACE / 2 if isinstance(entry.symbol, range) else 0
-            spare = 24 if one_line and at < essential - 1 else 0
-            full = x > 0 and x + entry.indent + block.width + spare > width
-            if full and one_line and at >= essential:
-                break
-            if full and one_line:
-                entry = Entry(f"+{essential - at}")
-                block = lettering.wrapped(entry.text, Style.SMALL, 100)
-            elif full:
-                x, y = 0, self.height + _LINE_SPACE
+            room = width - _COUNT_ROOM * (line == most_lines and at < classes_end - 1)
+            if x > 0 and x + entry.indent + block.width > room:
+                if line == most_lines:
+                    if at < classes_end:
+                        count = lettering.wrapped(f"+{classes_end - at}", Style.SMALL, 100)
+                        self._placed.append((x, y, Entry(""), count))
+                    break
+                x, y, line = 0, self.height + (0 if most_lines else _LINE_SPACE), line + 1
             self._placed.append((x, y, entry, block))
             x += entry.indent + block.width + _SPACE
             self.width = max(self.width, x - _SPACE)
             self.height = max(self.height, y + block.height)
-            if full and one_line:
-                break
 
     def draw(self, surface: Surface, left: float, top: float, inks: Inks) -> None:
         for across, down, entry, block in self._placed:

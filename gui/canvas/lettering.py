@@ -12,8 +12,10 @@ _SPACES = re.compile("[\t-\r\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Lines may break after an underscore, but not at these spaces.
 _BREAK = "\u200b"
-_UNBROKEN = re.compile(r"(?<=[≤≥<>≠]) (?=[-\d])|(?<= or) (?=missing$)")
+_UNBROKEN = re.compile(r"(?<= [≤≥<>≠=]) |(?<= or) (?=missing$)")
 _SET = re.compile(r"\{[^{}]{1,24}\}")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_BEFORE_SYNTAX = re.compile(r"^|(?= [≤≥<>≠=−+×]|[,}])")
 _MOST_REMEMBERED = 50_000
 
 
@@ -47,6 +49,13 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", _SPACES.sub(" ", text))
 
 
+def in_reading_order(line: str, style: Style) -> str:
+    """A test runs left to right whatever its script, or "1 < x ≤ 2" would be shuffled."""
+    if style is Style.LABEL and _RIGHT_TO_LEFT.search(line):
+        return _BEFORE_SYNTAX.sub("\u200e", line)
+    return line
+
+
 class Lettering:
     """Use one from a single thread."""
 
@@ -75,7 +84,7 @@ class Lettering:
         if whole <= usual:
             return Block((printable(text),), style, whole)
         longest = max(self.width(word, style) for word in re.split(r"[\s_]", printable(text)))
-        limit = max(usual, min(longest + 8, 200), min(whole / 2.5, 210), 7 * whole**0.5)
+        limit = max(usual, min(longest + 16, 200), min(whole / 2.5, 210), 7 * whole**0.5)
         return self.wrapped(text, style, limit)
 
     def wrapped(self, text: str, style: Style, limit: float) -> Block:

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen
 
-from gui.canvas.lettering import Block, Lettering
+from gui.canvas.lettering import Block, Lettering, in_reading_order
 
 Point = tuple[float, float]
 # After its first point, a path has steps: one point for a line, three for a Bézier curve.
@@ -79,7 +79,8 @@ class QtSurface:
         for at, line in enumerate(block.lines):
             line = line.rstrip()
             left = x - anchor * self._lettering.width(line, style) if anchor else x
-            self.painter.drawText(QPointF(left, top + at * style.height + style.baseline), line)
+            baseline = top + at * style.height + style.baseline
+            self.painter.drawText(QPointF(left, baseline), in_reading_order(line, style))
 
     def _pen(self, colour: str, width: float) -> QPen:
         if (pen := self._pens.get((colour, width))) is None:
@@ -119,7 +120,7 @@ class SvgSurface:
         look += {0: "", 0.5: ' text-anchor="middle"', 1: ' text-anchor="end"'}[anchor]
         lines = "".join(
             f'<text x="{x:.2f}" y="{top + at * style.height + style.baseline:.2f}" {look}>'
-            f"{escape(line, quote=False)}</text>"
+            f"{escape(in_reading_order(line, style), quote=False)}</text>"
             for at, line in enumerate(block.lines)
         )
         if len(block.lines) > 1:

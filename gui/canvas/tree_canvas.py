@@ -43,6 +43,8 @@ class TreeCanvas(QWidget):
         self._found: Ints = np.empty(0, np.int64)
         self._path: list[int] = []
         self._lit_count = 0
+        # The selection that the view last went to. A project opens where it was left instead.
+        self._followed_id: int | None = None
         self._lighting = QTimer(self, interval=_STEP_TIME)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
@@ -59,6 +61,8 @@ class TreeCanvas(QWidget):
         if project is None or tree is None:
             self.arranger.clear()
             return
+        if self._followed_id is None:
+            self._followed_id = self._document.selected_id
         partition = project.partition
         compared = self.arranger.settings.held_out and len(partition.test) > 0
         if self._checked != (wanted := (tree, partition) if compared else None):
@@ -111,7 +115,9 @@ class TreeCanvas(QWidget):
             ("Shift+Return", lambda: self._next_found(-1)),
             ("Esc", self._end_search),
         ):
-            QShortcut(QKeySequence(keys), search, call, context=Qt.ShortcutContext.WidgetShortcut)
+            QShortcut(QKeySequence(keys), search, call).setContext(
+                Qt.ShortcutContext.WidgetShortcut
+            )
 
     @property
     def _current(self) -> Tree | None:
@@ -121,6 +127,7 @@ class TreeCanvas(QWidget):
         return self._document.tree if showing else None
 
     def _reopen(self) -> None:
+        self._followed_id = None
         self.arranger.reopen()
         self.bar.search.clear()
 
@@ -156,14 +163,16 @@ class TreeCanvas(QWidget):
         self.view.redraw()
 
     def _show_selection(self) -> None:
-        if self._current is not None and (node := self._document.node) is not None:
+        node, node_id = self._document.node, self._document.selected_id
+        if self._current is not None and node is not None and node_id != self._followed_id:
+            self._followed_id = node_id
             self.arranger.show_node(node)
         self._highlight()
 
     def _pick(self, node: int) -> None:
         if (tree := self._current) is not None:
             self._document.select_node(int(tree.structure.ids[node]))
-            self._show_selection()
+            self.arranger.show_node(node)
 
     def _activate(self, node: int) -> None:
         diagram = self.view.diagram

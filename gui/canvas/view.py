@@ -157,8 +157,11 @@ class TreeView(QWidget):
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         at, on_tag = self._place_at(event.position())
-        if at is None or self.camera.zoom < FAR:
-            self.zoom_by(3 if at is None else 1 / self.camera.zoom, event.position().toTuple())
+        if at is None or self.diagram is None:
+            self.zoom_by(2, (event.position().x(), event.position().y()))
+        elif self.camera.zoom < FAR:
+            self.camera.zoom, card = 1, self.diagram.card_box(at)
+            self._look_at((card.x + card.width / 2, card.y + card.height / 2))
         elif not on_tag and event.button() == Qt.MouseButton.LeftButton:
             self.activated.emit(self._node(at))
 
