@@ -1,0 +1,121 @@
+"""scikit-learn's histogram gradient boosting, with its trees copied into our own tree type."""
+
+from typing import Any
+
+import numpy as np
+from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from threadpoolctl import ThreadpoolController
+
+from engine.arrays import Floats, Ints
+from engine.data.table import Kind
+from engine.models.baselines.coding import as_numbers, commonest_levels, level_places
+from engine.models.baselines.forms import Boosted
+from engine.models.baselines.lesson import Lesson
+from engine.threads import thread_count
+from engine.trees.kernels.nodes import CUTS, LEVELS, ORDER
+from engine.trees.structure import Structure, new_leaves
+
+MOST_CATEGORIES = 255
+_FEWEST_ROWS_FOR_THREADS = 50_000
+_OPENMP = ThreadpoolController().select(user_api="openmp")
+
+
+class Features:
+    """The inputs that vary. Nominal ones come first, because scikit-learn would move them there."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        self.table, rows = lesson.problem.table, lesson.rows
+        self.levels: dict[int, Ints] = {}
+        others = []
+        for at in lesson.problem.inputs:
+            column = self.table.columns[at]
+            if column.missing()[rows].all():
+                continue
+            if column.kind is Kind.NOMINAL:
+                codes = column.values[rows]
+                self.levels[at] = np.sort(commonest_levels(codes[codes >= 0], MOST_CATEGORIES))
+            else:
+                others.append(at)
+        self.columns = np.array([*self.levels, *others], np.int64)
+
+    def matrix(self, rows: Ints) -> Floats:
+        matrix = np.empty((len(rows), len(self.columns)), order="F")
+        for place, at in enumerate(self.columns.tolist()):
+            column = self.table.columns[at]
+            if at in self.levels:
+                places = level_places(column, self.levels[at], rows)
+                matrix[:, place] = np.where(places < 0, np.nan, places)
+            else:
+                matrix[:, place] = as_numbers(column, rows)
+        return matrix
+
+
+def fit_estimator(lesson: Lesson, features: Features) -> Any:
+    settings = lesson.settings
+    rounds = iter(range(settings.rounds + 1))
+
+    def report(*_: object, **__: object) -> float:
+        lesson.progress.report(next(rounds) / settings.rounds)
+        return 0.0
+
+    kind = HistGradientBoostingClassifier if lesson.classes else HistGradientBoostingRegressor
+    estimator = kind(
+        max_iter=settings.rounds,
+        learning_rate=settings.learning_rate,
+        max_leaf_nodes=settings.leaves,
+        min_samples_leaf=min(max(len(lesson) // 10, 1), 20),
+        l2_regularization=1.0,
+        categorical_features=np.arange(len(features.columns)) < len(features.levels),
+        random_state=lesson.seed,
+        # The scorer of early stopping is the only hook between rounds. It never stops the fit.
+        early_stopping=True,
+        scoring=report,
+        validation_fraction=None,
+        n_iter_no_change=settings.rounds + 1,
+    )
+    weights = None if lesson.problem.weights is None else lesson.weights
+    threads = thread_count() if len(lesson) >= _FEWEST_ROWS_FOR_THREADS else 1
+    with _OPENMP.limit(limits=threads):
+        return estimator.fit(features.matrix(lesson.rows), lesson.targets, sample_weight=weights)
+
+
+def fit_boosting(lesson: Lesson) -> Boosted:
+    features = Features(lesson)
+    estimator = fit_estimator(lesson, features)
+    trees, values, gains = [], [], np.zeros(len(features.table.columns))
+    # scikit-learn has no public view of these trees; a test holds our copy to its predictions.
+    for predictor in (each for one_round in estimator._predictors for each in one_round):
+        lesson.progress.check()
+        tree, origins = _copy_tree(predictor, features)
+        trees.append(tree)
+        values.append(predictor.nodes["value"][origins] * lesson.spread)
+        inner = predictor.nodes[predictor.nodes["is_leaf"] == 0]
+        np.add.at(gains, features.columns[inner["feature_idx"]], inner["gain"])
+    start = estimator._baseline_prediction[0] * lesson.spread + lesson.centre
+    return Boosted(start, tuple(trees), tuple(values), gains)
+
+
+def _copy_tree(predictor: Any, features: Features) -> tuple[Structure, Ints]:
+    source = predictor.nodes
+    inner = np.flatnonzero(source["is_leaf"] == 0)
+    splits, nodes = source[inner], new_leaves(len(source))
+    columns = features.columns[splits["feature_idx"]]
+    for branch, side in enumerate(("left", "right")):
+        nodes["parent"][splits[side]], nodes["branch"][splits[side]] = inner, branch
+    keys, numbers, kinds = [np.empty(0, np.int64)], [np.empty(0)], []
+    for column, split in zip(columns.tolist(), splits, strict=True):
+        if column in features.levels:
+            words = predictor.raw_left_cat_bitsets[split["bitset_idx"]]
+            places = np.arange(len(features.levels[column]))
+            kinds.append(LEVELS)
+            keys.append(features.levels[column])
+            numbers.append(1.0 - (words[places // 32] >> places % 32 & 1))
+        else:
+            kinds.append(ORDER if features.table.columns[column].kind.has_levels else CUTS)
+            keys.append(np.zeros(1, np.int64))
+            numbers.append(np.array([split["num_threshold"]]))
+    ends = np.cumsum([len(each) for each in keys])
+    nodes["column"][inner], nodes["kind"][inner], nodes["branches"][inner] = columns, kinds, 2
+    nodes["missing"][inner] = 1 - splits["missing_go_to_left"]
+    nodes["start"][inner], nodes["stop"][inner] = ends[:-1], ends[1:]
+    return Structure.assemble(nodes, np.concatenate(keys).astype(np.int32), np.concatenate(numbers))

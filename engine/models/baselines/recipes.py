@@ -1,0 +1,71 @@
+"""The settings of boosting, the SVM, the perceptron, the neural network and the majority."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import msgspec
+
+from engine.arrays import Ints
+from engine.data.partition import DEFAULT_SEED
+from engine.data.problem import Problem
+from engine.errors import UserError
+from engine.models.protocol import Recipe
+from engine.progress import Progress
+
+if TYPE_CHECKING:
+    from engine.models.baselines.baseline import Baseline
+
+Method = Literal["boosting", "svm", "perceptron", "neural-net", "majority"]
+# The exact SVM takes time in the square of the rows or worse, and cannot be interrupted.
+MOST_ROWS_FOR_EXACT_SVM = 3000
+LANDMARKS = 500
+
+
+class BaselineSettings(Recipe, frozen=True, kw_only=True):
+    method: Method
+    seed: Annotated[int, msgspec.Meta(ge=0)] = DEFAULT_SEED
+    # Boosting.
+    rounds: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 100
+    learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.1
+    leaves: Annotated[int, msgspec.Meta(ge=2, le=1000)] = 31
+    # The SVM. Its kernel's gamma is `sharpness` over the total variance of the coded inputs.
+    cost: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 1.0
+    sharpness: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 1.0
+    # The perceptron.
+    passes: Annotated[int, msgspec.Meta(ge=1, le=1000)] = 10
+    # The neural network.
+    units: Annotated[int, msgspec.Meta(ge=1, le=512)] = 32
+    layers: Annotated[int, msgspec.Meta(ge=1, le=4)] = 1
+
+    def fit(self, problem: Problem, rows: Ints, progress: Progress) -> Baseline:
+        from engine.models.baselines.fitting import fit_baseline
+
+        return fit_baseline(self, problem, rows, progress)
+
+
+def scale_note(settings: BaselineSettings, row_count: int) -> str:
+    """What is done differently on this many training rows, if anything."""
+    if settings.method != "svm" or row_count <= MOST_ROWS_FOR_EXACT_SVM:
+        return ""
+    return (
+        f"Above {MOST_ROWS_FOR_EXACT_SVM:,} rows the SVM learns from every row, but approximates"
+        f" its kernel from {LANDMARKS} of them."
+    )
+
+
+def recipe_from_flags(method: str, arguments: Namespace, problem: Problem) -> BaselineSettings:
+    flags = {"trees": "rounds", "svm_cost": "cost", "hidden_units": "units"}
+    given = {
+        flags.get(flag, flag): value
+        for flag in ("seed", "learning_rate", "passes", *flags)
+        if (value := getattr(arguments, flag, None)) is not None
+    }
+    try:
+        return msgspec.convert({"method": method, **given}, BaselineSettings)
+    except msgspec.ValidationError as error:
+        limit, _, field = str(error).partition(" - at `$.")
+        flag = {name: flag for flag, name in flags.items()}.get(field[:-1], field[:-1])
+        bound = limit.rpartition("` ")[2]
+        raise UserError(f"--{flag.replace('_', '-')} must be {bound}.") from error
