@@ -44,7 +44,7 @@ class Evaluation:
     validation: Validation | None = None
     # For folds of a hand-edited tree: the held-out figures, which stay the headline.
     held_out: Summary | None = None
-    # The kinds of rows that a cut-off picked on these figures would have seen.
+    # The kinds of rows that are in these figures; folds count as the parts that they deal.
     sees: tuple[On, ...] = ()
     # The table that the outcomes' rows belong to, if not the project's.
     file_table: Table | None = None
@@ -81,7 +81,7 @@ def evaluate(
     if decision.cutoff is not None:
         name = project.problem.classes[decision.positive]
         notes.append(f"Predicts {name} from a probability of {exact_number(decision.cutoff)}.")
-        if on in decision.picked_on and on is not On.TRAINING:
+        if set(made.sees) & set(decision.picked_on) and on is not On.TRAINING:
             cautions.append("The cut-off was picked on these rows, so the figures flatter it.")
     if made.outcomes.events is not None and on is not On.FILE:
         dealt = (
@@ -118,7 +118,8 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
         summarise(outcomes, progress),
         counted(len(rows), noun),
         cautions=(flattering,) if on is On.TRAINING else (),
-        sees=(on,) if on is On.SEALED else (on, On.FOLDS),
+        notes=("Tuning from here on spoils these rows as a test.",) if on is On.SEALED else (),
+        sees=(on,),
     )
 
 
@@ -149,5 +150,5 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
         tuple(notes),
         validation,
         held_out,
-        (On.FOLDS,) if apart or not len(test) else (On.FOLDS, On.TEST),
+        (On.TRAINING,) if apart or not len(test) else (On.TRAINING, On.TEST),
     )

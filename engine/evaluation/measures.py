@@ -60,15 +60,11 @@ MEASURES = {
     ),
     "macro_f1": Measure("Macro F1", ".3f", "The mean of the classes' F1"),
     "macro_auc": Measure("Macro AUC", ".3f", "The mean of each class's AUC against the rest"),
-    "rmse": Measure("RMSE", "", "The square root of the mean squared error", False),
-    "baseline_rmse": Measure(
-        "Baseline RMSE", "", "The RMSE of always answering the mean of these rows", False
-    ),
+    "rmse": Measure("RMSE", "", "The root of the mean squared error", False),
+    "baseline_rmse": Measure("Baseline RMSE", "", "The RMSE of always answering the mean", False),
     "mae": Measure("MAE", "", "The mean size of an error", False),
-    "r2": Measure("R²", ".3f", "1 − squared errors ÷ squared distances from the mean"),
-    "mean_residual": Measure(
-        "Mean residual", "", "The mean of actual − predicted: above 0, predictions run low", False
-    ),
+    "r2": Measure("R²", ".3f", "1 − (RMSE ÷ baseline RMSE)²"),
+    "mean_residual": Measure("Mean residual", "", "The mean of actual − predicted", False),
     "concordance": Measure(
         "Concordance",
         ".3f",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from engine.evaluation.evaluation import Evaluation
@@ -34,6 +36,7 @@ class MatrixPanel(ResultPanel):
         super().__init__(window)
         self.matrix, self.headline = MatrixView(), Headline()
         self.errors = ResultTable("Errors")
+        self.errors.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.plot: Plot | None = None
         self._error_cells: list[tuple[int, int]] = []
         self.mode = choice_box("What the matrix shows", list(_MODES))
@@ -48,8 +51,11 @@ class MatrixPanel(ResultPanel):
         self.errors.row_activated.connect(lambda row: self._show_rows(*self._error_cells[row]))
 
     def prepare(self, made: Evaluation, positive: int, progress: Progress) -> Any:
-        confusion = made.summary.confusion
-        return confusion.errors(_MOST_ERRORS_LISTED) if confusion else plotted(made.outcomes)
+        if (confusion := made.summary.confusion) is not None:
+            return confusion.errors(_MOST_ERRORS_LISTED)
+        # Here, so that the window does not stall while the plotting library loads.
+        import_module("pyqtgraph")
+        return plotted(made.outcomes)
 
     def present(self, made: Evaluation, prepared: Any) -> None:
         self.headline.show_evaluation(made, self.positive)

@@ -117,7 +117,7 @@ class MatrixView(QWidget):
         across, down = (96, 52) if count <= 5 else (cell, 24)
         header = 30 if names < across else names
         size = QSize(
-            int(max(names + count * across + cell + 80, 480)), int(header + count * down + 130)
+            int(max(names + count * across + cell + 100, 480)), int(header + count * down + 130)
         )
         add_picture_actions(menu, self, "Confusion matrix", size, self._paint_export)
         menu.addSeparator()
@@ -210,7 +210,8 @@ class MatrixView(QWidget):
         metrics, count = QFontMetricsF(self.font()), len(self.confusion.classes)
         line, widest = metrics.height(), self._widest_name(metrics)
         across, down = area.width() - line - 2, area.height() - line
-        names = min(widest, max(across * 0.3, across - count * 96 - 60))
+        wanted = 96 if count <= 5 else self._widest_cell(metrics) + 16
+        names = min(widest, max(across * 0.3, across - count * wanted - 44))
         total = metrics.horizontalAdvance(count_text(self.confusion.support.max())) + 14
         roomy = (across - names - total) / count > self._widest_cell(metrics) + 8
         totals = roomy and self._clickable and down > (count + 2) * (line + 2)

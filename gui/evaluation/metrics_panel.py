@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QMenu, QVBoxLayout
 
 from engine.evaluation.evaluation import Evaluation
@@ -25,6 +26,7 @@ class MetricsPanel(ResultPanel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.table = ResultTable("Metrics")
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tiles = {key: label(tone="heading") for key in _TILES}
         self._captions = [label(MEASURES[key].title, "muted") for key in _TILES]
         strip, column = QGridLayout(), QVBoxLayout()
@@ -77,8 +79,8 @@ class MetricsPanel(ResultPanel):
         )
         return [
             ResultColumn("Figure", [figure_name(summary, key, self.positive) for key in keys]),
+            ResultColumn("Meaning", [MEASURES[key].tip for key in keys]),
             ResultColumn("Value", [figures[key] for key in keys]),
             ResultColumn("95% from", [span and span.low for span in spans]),
             ResultColumn("to", [span and span.high for span in spans]),
-            ResultColumn("Meaning", [MEASURES[key].tip for key in keys]),
         ]

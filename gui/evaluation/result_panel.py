@@ -101,6 +101,7 @@ class ResultPanel(Panel):
         """Show a message in place of the results, with a button for the command `offer`."""
         self._patience.stop()
         self._offer = offer
+        self.side.export.setEnabled(False)
         self.message.setText(text)
         if offer:
             retry = offer == "retry"

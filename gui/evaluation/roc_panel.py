@@ -181,7 +181,7 @@ class RocPanel(ResultPanel):
         notes, cautions = [], []
         if self.trial is not None:
             notes.append("Only a trial until you adopt it.")
-            if made.on in (On.SEALED, On.FILE) or On.TEST in made.sees:
+            if made.sees != (On.TRAINING,):
                 cautions.append(
                     "A cut-off picked on test rows spoils them as a test. Pick it on folds of the"
                     " training rows."

@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QMenu,
     QScrollArea,
     QSizePolicy,
+    QStyle,
+    QStyleOptionComboBox,
     QToolButton,
     QVBoxLayout,
     QWidget,
@@ -32,9 +35,21 @@ _TRAINING_FOLDS = "training_folds"
 _OFFERS = ("fold_settings", "test_on_file", "seal_rows", "reveal_sealed")
 
 
+class _ElidingBox(QComboBox):
+    def paintEvent(self, _: QPaintEvent) -> None:
+        option = QStyleOptionComboBox()
+        self.initStyleOption(option)
+        middle, room = Qt.TextElideMode.ElideMiddle, self.width() - 30
+        option.currentText = self.fontMetrics().elidedText(self.currentText(), middle, room)
+        style = self.style()
+        with QPainter(self) as painter:
+            style.drawComplexControl(QStyle.ComplexControl.CC_ComboBox, option, painter, self)
+            style.drawControl(QStyle.ControlElement.CE_ComboBoxLabel, option, painter, self)
+
+
 def choice_box(name: str, items: Sequence[str] = ()) -> QComboBox:
     """A list that takes the width it is given, however long its items."""
-    box = QComboBox(maxVisibleItems=14)
+    box = _ElidingBox(maxVisibleItems=14)
     box.setAccessibleName(name)
     box.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
     box.view().setMinimumWidth(210)
@@ -52,6 +67,7 @@ class Side(QWidget):
         self.export.setText("Export")
         self.export.setStyleSheet(
             "QToolButton { color: palette(link); padding: 0 2px }"
+            " QToolButton:disabled { color: palette(mid) }"
             " QToolButton::menu-indicator { image: none }"
         )
         self.export_menu = QMenu(self.export)

@@ -10,144 +10,21 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from numpy.typing import ArrayLike
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import (
-    QColor,
     QContextMenuEvent,
     QFont,
     QFontMetrics,
     QPainter,
-    QPainterPath,
-    QPen,
-    QTransform,
 )
 from PySide6.QtWidgets import QMenu
 
-from engine.data.formatting import rounded_number
 from gui.theme import LIGHT, THEME, Colours
 from gui.widgets.pictures import add_picture_actions, save_picture
+from gui.widgets.plot_items import Axis, CurveItem, GuideItem, Ink, Legend, ink_colour, line_pen
 
-# A field of Colours such as "accent", which follows the theme; or "#rrggbb"; or a QColor.
-Ink = str | QColor
 Span = tuple[float, float]
-_LONGEST_NAME = 170
 _LEGEND_LINES = 2
-
-
-def _colour(ink: Ink, colours: Colours, opacity: float = 1.0) -> QColor:
-    colour = QColor(getattr(colours, ink, ink) if isinstance(ink, str) else ink)
-    colour.setAlphaF(colour.alphaF() * opacity)
-    return colour
-
-
-def _pen(colour: QColor, width: float, dashed: bool = False) -> QPen:
-    pen = QPen(colour, width, c=Qt.PenCapStyle.FlatCap)
-    pen.setJoinStyle(Qt.PenJoinStyle.RoundJoin)
-    if dashed:
-        pen.setDashPattern([4, 4])
-    pen.setCosmetic(True)
-    return pen
-
-
-def _stroke(painter: QPainter, path: QPainterPath, pen: QPen) -> None:
-    """In page units: many SVG readers would scale a pen along with the data's units."""
-    on_page, solid = painter.transform().map(path), QPen(pen)
-    solid.setCosmetic(False)
-    painter.setTransform(QTransform())
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.strokePath(on_page, solid)
-
-
-class _Curve(pg.PlotCurveItem):  # type: ignore[misc]
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        path = self.getPath()
-        if self.opts["brush"] is not None and path.elementCount():
-            area = QPainterPath(path)
-            area.lineTo(self.xData[-1], 0)
-            area.lineTo(self.xData[0], 0)
-            painter.fillPath(area, self.opts["brush"])
-        _stroke(painter, path, self.opts["pen"])
-
-
-class _Guide(pg.InfiniteLine):  # type: ignore[misc]
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        path = QPainterPath(QPointF(self.boundingRect().left(), 0))
-        path.lineTo(self.boundingRect().right(), 0)
-        _stroke(painter, path, self.currentPen)
-
-
-class _Axis(pg.AxisItem):  # type: ignore[misc]
-    percent = False
-
-    def boundingRect(self) -> QRectF:
-        # Labels that stick out of it are dropped, which would lose those at both ends.
-        bounds: QRectF = super().boundingRect()
-        return bounds.adjusted(-16, -8, 16, 8)
-
-    def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        if self.logMode:
-            return [rounded_number(10**value, 3) for value in values]
-        factor, unit = (100, "%") if self.percent else (1, "")
-        step = float(f"{spacing * factor:.3g}")
-        places = len(np.format_float_positional(step).partition(".")[2])
-        if places > 6 or any(abs(value) >= 1e12 for value in values):
-            return [f"{value * factor:.6g}{unit}" for value in values]
-        return [f"{value * factor:z,.{places}f}{unit}" for value in values]
-
-
-class _Legend(pg.GraphicsWidget):  # type: ignore[misc]
-    """Above the plot, where it hides no data. An export adds the title."""
-
-    def __init__(self, font: QFont) -> None:
-        super().__init__()
-        self.text_font, self.colours, self.title = font, THEME.colours, ""
-        self.entries: list[tuple[str, Ink, str]] = []
-        self._placed: list[tuple[QRectF, str, Ink, str]] = []
-
-    def arrange(self, width: float, most_lines: int) -> None:
-        metrics = QFontMetrics(self.text_font)
-        line_height = metrics.height() + 2
-        top = 2 * line_height if self.title else 0
-        self._placed, left, line = [], 0, 0
-        for at, (name, ink, mark) in enumerate(self.entries):
-            text = metrics.elidedText(name, Qt.TextElideMode.ElideMiddle, _LONGEST_NAME)
-            needed = metrics.horizontalAdvance(text) + 32
-            last_line, more = line + 1 == most_lines, len(self.entries) - at
-            if left and left + needed + (50 if last_line and more > 1 else 0) > width:
-                if last_line:
-                    text, mark = f"+{more} more", ""
-                else:
-                    left, line = 0, line + 1
-            box = QRectF(left, top + line * line_height, needed + 30, line_height)
-            self._placed.append((box, text, ink, mark))
-            left += needed
-            if not mark:
-                break
-        self.setFixedHeight(top + ((line + 1) * line_height + 2 if self.entries else 0))
-        self.update()
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if self.title:
-            bold = QFont(self.text_font)
-            bold.setBold(True)
-            painter.setFont(bold)
-            painter.setPen(QColor(self.colours.text))
-            flags = Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap
-            painter.drawText(self.rect(), flags, self.title)
-        painter.setFont(self.text_font)
-        for box, text, ink, mark in self._placed:
-            colour, middle = _colour(ink, self.colours), QPointF(box.x() + 7, box.center().y())
-            if mark == "dot":
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(colour)
-                painter.drawEllipse(middle, 4, 4)
-            elif mark:
-                painter.setPen(_pen(colour, 1.2 if mark == "dashed" else 2, mark == "dashed"))
-                painter.drawLine(middle - QPointF(7, 0), middle + QPointF(7, 0))
-            painter.setPen(QColor(self.colours.muted))
-            inset = box.adjusted(18 if mark else 0, 0, 0, 0)
-            painter.drawText(inset, Qt.AlignmentFlag.AlignVCenter, text)
 
 
 class Plot(pg.GraphicsView):  # type: ignore[misc]
@@ -160,12 +37,12 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.setAntialiasing(True)
         self._font = QFont(self.font())
         self._font.setPointSizeF(self._font.pointSizeF() * 0.92)
-        axes = {side: _Axis(side, maxTickLength=0) for side in ("bottom", "left")}
+        axes = {side: Axis(side, maxTickLength=0) for side in ("bottom", "left")}
         self.item = pg.PlotItem(axisItems=axes, enableMenu=False)
         self.box = self.item.getViewBox()
         self.box.setMouseEnabled(zoomable, zoomable)
         self.item.hideButtons()
-        self._legend = _Legend(self._font)
+        self._legend = Legend(self._font)
         self.item.layout.removeItem(self.item.titleLabel)
         self.item.layout.addItem(self._legend, 0, 1)
         self.item.layout.setRowMaximumHeight(0, 400)
@@ -243,12 +120,12 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
     ) -> Any:
         """NaN leaves a gap. Thin it to a few hundred points first: wide lines are slow."""
         xs, ys = np.asarray(x, float), np.asarray(y, float)
-        curve = _Curve(xs, ys, connect="finite")
+        curve = CurveItem(xs, ys, connect="finite")
 
         def style(colours: Colours) -> None:
-            curve.setPen(_pen(_colour(ink, colours, opacity), width, dashed))
+            curve.setPen(line_pen(ink_colour(ink, colours, opacity), width, dashed))
             if fill:
-                curve.setBrush(_colour(ink, colours, 0.09))
+                curve.setBrush(ink_colour(ink, colours, 0.09))
 
         self.add_to_legend(name, ink, "dashed" if dashed else "line")
         return self.add(curve, style)
@@ -268,7 +145,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         dots.setSize(size)
         dots.setSymbol(symbol)
         self.add_to_legend(name, ink)
-        return self.add(dots, lambda colours: dots.setBrush(_colour(ink, colours, opacity)))
+        return self.add(dots, lambda colours: dots.setBrush(ink_colour(ink, colours, opacity)))
 
     def bars(
         self, ink: Ink = "accent", *, name: str = "", opacity: float = 1.0, **geometry: Any
@@ -276,15 +153,17 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         """`geometry` is that of pyqtgraph's BarGraphItem, such as x0=0, x1=..., y=..., height=."""
         bars = pg.BarGraphItem(pen=pg.mkPen(None), **geometry)
         self.add_to_legend(name, ink)
-        return self.add(bars, lambda colours: bars.setOpts(brush=_colour(ink, colours, opacity)))
+        return self.add(bars, lambda colours: bars.setOpts(brush=ink_colour(ink, colours, opacity)))
 
     def guide(
         self, *, x: float | None = None, y: float = 0.0, ink: Ink = "faint", name: str = ""
     ) -> Any:
         """A dashed line across the plot: upright at `x`, or else level at `y`."""
-        line = _Guide(y, angle=0) if x is None else _Guide(x, angle=90)
+        line = GuideItem(y, angle=0) if x is None else GuideItem(x, angle=90)
         self.add_to_legend(name, ink, "dashed")
-        return self.add(line, lambda colours: line.setPen(_pen(_colour(ink, colours), 1, True)))
+        return self.add(
+            line, lambda colours: line.setPen(line_pen(ink_colour(ink, colours), 1, True))
+        )
 
     def text(
         self, x: float, y: float, text: str, ink: Ink = "muted", anchor: Span = (0, 0.5)
@@ -292,7 +171,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         note = pg.TextItem(text, anchor=anchor)
         note.setFont(self._font)
         note.setPos(x, y)
-        return self.add(note, lambda colours: note.setColor(_colour(ink, colours)))
+        return self.add(note, lambda colours: note.setColor(ink_colour(ink, colours)))
 
     def export(self, path: Path) -> None:
         """As SVG or PNG, by the path's suffix."""
@@ -323,6 +202,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             axis.setPen(colours.border)
             axis.setTextPen(colours.muted)
             axis.setLabel(html.escape(text), color=colours.muted)
+            axis.resizeEvent()  # centres the new label
         self._legend.colours = colours
         for style in self._styles:
             style(colours)

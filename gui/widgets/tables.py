@@ -9,7 +9,14 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QLocale,
+    QModelIndex,
+    QPersistentModelIndex,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView, QWidget
 
@@ -69,13 +76,10 @@ def copy_cells(rows: Sequence[Sequence[str | float | None]]) -> None:
     """Put rows on the clipboard as a spreadsheet reads them, with no text as a formula."""
 
     def text(cell: str | float | None) -> str:
-        return (
-            ""
-            if cell is None or cell != cell
-            else guarded(cell)
-            if isinstance(cell, str)
-            else exact_number(cell)
-        )
+        if isinstance(cell, str):
+            return guarded(cell)
+        blank = cell is None or cell != cell
+        return "" if blank else exact_number(cell or 0).replace(".", QLocale().decimalPoint())
 
     written = io.StringIO()
     csv.writer(written, "excel-tab", lineterminator="\n").writerows(map(text, row) for row in rows)
