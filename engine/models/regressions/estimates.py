@@ -49,7 +49,7 @@ def leverages(sample: Sample, fit: Fit) -> Floats:
     for rows in blocks(sample.row_count, len(design)):
         sample.progress.check()
         parts.append(np.einsum("ij,ij->j", design[:, rows], bread @ design[:, rows]))
-    return np.concatenate(parts) * sample.response.weights
+    return np.asarray(np.concatenate(parts) * sample.response.weights)
 
 
 def covariance(sample: Sample, fit: Fit) -> Floats:
@@ -87,7 +87,7 @@ def estimates_of(sample: Sample, fit: Fit, with_errors: bool = True) -> Estimate
     values[fitted] = change @ fit.parameters
 
     def deviations(spread: Floats) -> Floats:
-        return np.sqrt(np.abs(np.einsum("ij,ij->i", change @ spread, change)))
+        return np.asarray(np.sqrt(np.abs(((change @ spread) * change).sum(axis=1))))
 
     if with_errors and fit.is_usable and not fits_exactly(sample, fit):
         errors[fitted] = deviations(covariance(sample, fit))

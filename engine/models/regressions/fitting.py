@@ -91,7 +91,7 @@ def _rows_for(
         return rows
     values = problem.target.values
     if settings.method is Method.COX:
-        enough = events_in(*event_coding(settings, problem), complete).any()
+        enough = bool(events_in(*event_coding(settings, problem), complete).any())
     elif problem.classes:
         enough = len(np.unique(values[complete])) == len(np.unique(values[rows]))
     else:

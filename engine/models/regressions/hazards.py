@@ -41,7 +41,7 @@ class PartialLikelihood(Likelihood):
         running = np.zeros(len(values) + 1)
         np.cumsum(values, out=running[1:])
         at_risk = running[self._ends]
-        return at_risk - self._gone * (at_risk - running[self.starts])
+        return np.asarray(at_risk - self._gone * (at_risk - running[self.starts]))
 
     def risk_sets(self, design: Floats, slopes: Floats, progress: Progress) -> RiskSets:
         linear = slopes @ design
@@ -60,7 +60,7 @@ class PartialLikelihood(Likelihood):
         steps = scale * self._weights / sets.totals
         hazard = np.bincount(self._ends - 1, steps, len(sets.risks))[::-1].cumsum()[::-1]
         hazard[self.events] -= np.bincount(self._tie, steps * self._gone)[self._tie]
-        return sets.risks * hazard
+        return np.asarray(sets.risks * hazard)
 
     def information(
         self, design: Floats, sets: RiskSets, progress: Progress, scale: Floats | float = 1.0
@@ -71,7 +71,7 @@ class PartialLikelihood(Likelihood):
     def score(self, design: Floats, sets: RiskSets, scale: Floats | float = 1.0) -> Floats:
         observed = np.zeros(design.shape[1])
         observed[self.events] = scale * self._own_weights
-        return design @ observed - sets.means @ (scale * self._weights)
+        return np.asarray(design @ observed - sets.means @ (scale * self._weights))
 
     def at(self, design: Floats, parameters: Floats, progress: Progress) -> Derivatives:
         sets = self.risk_sets(design, parameters, progress)
@@ -85,3 +85,10 @@ class PartialLikelihood(Likelihood):
         totals = self._over_risk_sets(self.response.weights * np.exp(linear.clip(-300, 300)))
         steps = np.bincount(self._tie, self._weights / totals)
         return np.array([self.times[self._rank == 0][::-1], steps[::-1].cumsum()])
+
+    def failed_before(self) -> Floats:
+        """For each event, the Kaplan–Meier share of rows that had failed before its time."""
+        first = self._rank == 0
+        surviving = (self.starts[first] / self._ends[first])[::-1].cumprod()[::-1]
+        failed: Floats = 1 - np.append(surviving[1:], 1.0)[self._tie]
+        return failed

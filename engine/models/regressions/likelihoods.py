@@ -39,7 +39,7 @@ def cross_products(design: Floats, weights: Floats, progress: Progress) -> Float
 
 def logistic(values: Floats) -> Floats:
     with np.errstate(over="ignore"):
-        return 1 / (1 + np.exp(-values))
+        return np.asarray(1 / (1 + np.exp(-values)))
 
 
 def softmax(logits: Floats) -> Floats:
@@ -109,7 +109,7 @@ class Multinomial(_RowByRow):
             scaled = design * np.sqrt(weights * chance * (1 - chance))
             own = slice(at * terms, (at + 1) * terms)
             information[own, own] = scaled @ scaled.T
-        return Derivatives(value, score.ravel(), information)
+        return Derivatives(float(value), score.ravel(), information)
 
 
 class Poisson(_RowByRow):
@@ -162,7 +162,7 @@ class ProportionalOdds(_RowByRow):
         gap_bend = gap_push * (1 + 1 / np.expm1(gaps))
 
         def by_cut(as_upper: Floats, as_lower: Floats) -> Floats:
-            return (
+            return np.asarray(
                 np.bincount(classes, as_upper, count)[:-1]
                 + np.bincount(classes, as_lower, count)[1:]
             )
@@ -178,4 +178,4 @@ class ProportionalOdds(_RowByRow):
         information[cut[:-1], cut[1:]] = information[cut[1:], cut[:-1]] = -gap_bend[1:-1]
         cut_score = by_cut(push_up, -push_down) - np.diff(gap_push)
         score = np.concatenate([design @ (push_down - push_up), cut_score])
-        return Derivatives(value, score, information)
+        return Derivatives(float(value), score, information)

@@ -81,11 +81,17 @@ class Regression(Model):
     def class_names(self) -> list[str]:
         return [self.schema.classes[code] for code in self.layout.classes]
 
+    @property
+    def references(self) -> dict[int, str]:
+        """By column. Without an intercept, the first nominal predictor has none."""
+        seen = self.layout.coding.seen[self.recipe.through_origin :]
+        return {at: self.schema.specs[at].levels[levels[0]] for at, levels in seen if levels}
+
     @cached_property
     def _in_use(self) -> tuple[Coding, Floats]:
         """Without the redundant terms, whose columns a file need not have."""
-        coding, used = self.layout.coding, self.slopes.any(axis=0)
-        terms = tuple(term for term, kept in zip(coding.terms, used, strict=True) if kept)
+        coding, used = self.layout.coding, np.flatnonzero(np.abs(self.slopes).sum(axis=0))
+        terms = tuple(coding.terms[at] for at in used)
         return Coding(terms, coding.seen), self.slopes[:, used]
 
     def linear_predictor(self, table: Table, rows: Ints | None = None) -> Floats:

@@ -121,6 +121,8 @@ class Sample:
     def has_variation(self) -> bool:
         """Whether the outcome leaves anything to estimate."""
         values, events = self.response.values, self.response.events
+        if self.settings.method is Method.POISSON:
+            return bool(values.any())
         return bool(events.any() if events is not None else values.min() < values.max())
 
     def positions(self, effects: Collection[Effect]) -> Ints:
@@ -161,7 +163,7 @@ class Sample:
             found = self._least_squares(terms, penalty)
         else:
             found = self._climb(self.likelihood, terms, penalty, near)
-        enough = self.has_variation and self.case_count > len(terms)
+        enough = self.has_variation and self._has_rows_for(effects, terms)
         return Fit(
             tuple(effect for effect in self.effects if effect in effects),
             terms,
@@ -172,17 +174,30 @@ class Sample:
             found.ending if enough else Ending.TOO_FEW_ROWS,
         )
 
+    def _has_rows_for(self, effects: Collection[Effect], terms: Ints) -> bool:
+        # Counts carry their own variance, so they can do with a row for each term.
+        if self.settings.method is Method.POISSON and self.case_count >= len(
+            self.positions(effects)
+        ):
+            return True
+        return self.case_count > len(terms) + (self.settings.method in (Method.ORDINAL, Method.COX))
+
     def _least_squares(self, terms: Ints, penalty: Floats) -> Solution:
         weights, residuals = self.response.weights, self.response.values
         information = self.gram[np.ix_(terms, terms)] + np.diag(penalty)
-        slopes = np.zeros(len(self.design))
+        # Copying the terms out pays only if they are few.
+        few = 4 * len(terms) < len(self.design)
+        design, places = (
+            (self.design[terms], np.arange(len(terms))) if few else (self.design, terms)
+        )
+        slopes = np.zeros(len(design))
         # The second round wins back the digits that cross-products lose.
         for _ in range(2):
-            score = (self.design @ (weights * residuals))[terms] - penalty * slopes[terms]
-            slopes[terms] += np.linalg.solve(information, score)
-            residuals = self.response.values - slopes @ self.design
+            score = (design @ (weights * residuals))[places] - penalty * slopes[places]
+            slopes[places] += np.linalg.solve(information, score)
+            residuals = self.response.values - slopes @ design
         value = -float(weights @ residuals**2) / 2
-        return Solution(slopes[terms], value, information, Ending.CONVERGED)
+        return Solution(slopes[places], value, information, Ending.CONVERGED)
 
     def _climb(
         self, likelihood: Likelihood, terms: Ints, penalty: Floats, near: Fit | None
@@ -220,4 +235,4 @@ def _without_terms(fit: Fit, terms: Ints) -> Floats:
     kept = np.concatenate([slopes, np.ones(len(fit.cuts), bool)])
     lost = fit.information[np.ix_(kept, ~kept)] @ fit.parameters[~kept]
     moved: Floats = np.linalg.lstsq(fit.information[np.ix_(kept, kept)], lost)[0]
-    return fit.parameters[kept] + moved
+    return np.asarray(fit.parameters[kept] + moved)

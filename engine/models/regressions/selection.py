@@ -41,7 +41,8 @@ def select(
     kept = {
         (problem.table.position(name),) for name in settings.always_kept if name in problem.table
     }
-    remaining, steps = list(effects), []
+    remaining = list(effects)
+    steps: list[Step] = []
     if settings.screen is not None:
         remaining, steps = _screen(settings, remaining, kept, sampler, progress)
     if settings.elimination is not Elimination.NONE and (sample := sampler(remaining)):

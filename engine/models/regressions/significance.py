@@ -57,7 +57,7 @@ def compare(sample: Sample, larger: Fit, smaller: Fit) -> JointTest | None:
     if sample.settings.uses_robust_errors and larger.ending is Ending.CONVERGED:
         tested = ~np.isin(larger.terms, sample.positions(smaller.effects))
         slopes = larger.parameters[tested]
-        gain = slopes @ inverse(covariance(sample, larger)[np.ix_(tested, tested)]) @ slopes
+        gain = float(slopes @ inverse(covariance(sample, larger)[np.ix_(tested, tested)]) @ slopes)
         freedom = len(slopes)
     elif sample.settings.method is Method.LINEAR:
         gain /= larger.deviance / residual_freedom

@@ -49,7 +49,7 @@ def inverse(information: Floats) -> Floats:
     scale = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-100))
     sizes, directions = np.linalg.eigh(information / scale / scale[:, None])
     directions = directions / scale[:, None]
-    return (directions / np.maximum(sizes, 1e-15)) @ directions.T
+    return np.asarray((directions / np.maximum(sizes, 1e-15)) @ directions.T)
 
 
 def _newton_step(here: Derivatives) -> Floats:

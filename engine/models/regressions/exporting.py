@@ -1,0 +1,157 @@
+"""An analysis as HTML or as an Excel workbook."""
+
+from html import escape
+from math import isfinite
+from pathlib import Path
+
+from engine.errors import UserError
+from engine.files import replacing
+from engine.models.regressions import sheets
+from engine.models.regressions.forest import Forest, Line, Whisker, forest_of
+from engine.models.regressions.results import Analysis
+from engine.models.regressions.sheets import Field, Sheet
+
+FORMATS = {".xlsx": "Excel workbook", ".html": "Web page"}
+_PLOT_WIDTH, _MARGIN = 240, 18
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; color: #1d232b; max-width: 62em; margin: 2em auto;
+  padding: 0 1em }
+h1 { font-size: 1.5em } h3 { margin: 1.8em 0 .4em }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th { color: #5d6875; font-weight: 500; border-bottom: 1px solid #a5adb8 }
+th, td { padding: 3px 10px; text-align: left } td { border-bottom: 1px solid #eceef1 }
+"""
+
+
+def _tables(analysis: Analysis, with_crude: bool) -> list[Sheet]:
+    made = (
+        sheets.coefficient_sheet(analysis, with_crude),
+        sheets.joint_sheet(analysis),
+        sheets.measure_sheet(analysis),
+        sheets.finding_sheet(analysis),
+        sheets.predictor_check_sheet(analysis),
+        sheets.step_sheet(analysis),
+    )
+    return [sheet for sheet in made if sheet]
+
+
+def write_analysis(path: Path, analysis: Analysis) -> None:
+    if path.suffix.lower() not in FORMATS:
+        raise UserError(f"Cannot write {path.name}: a regression is saved as .xlsx or .html.")
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".xlsx":
+            draft.write_bytes(_workbook(analysis))
+        else:
+            title = escape(analysis.title)
+            draft.write_text(
+                f'<!doctype html>\n<html lang="en"><head><meta charset="utf-8"><title>{title}'
+                f"</title><style>{_STYLE}</style></head>\n<body><h1>{title}</h1>\n"
+                f"{html_fragment(analysis, titled=False)}\n</body></html>\n",
+                encoding="utf-8",
+            )
+
+
+def _workbook(analysis: Analysis) -> bytes:
+    from io import BytesIO
+
+    import xlsxwriter
+
+    words = [analysis.title, analysis.rows_text, *sheets.sentences(analysis)]
+    words += [sheets.SELECTION_PROVISO] if analysis.steps else []
+    for heading, lines in sheets.equations(analysis).items():
+        words += [f"{heading}:", *lines]
+    memory = BytesIO()
+    with xlsxwriter.Workbook(memory, {"in_memory": True}) as book:
+        bold = book.add_format({"bold": True, "bottom": 1})
+        for table in (*_tables(analysis, True), Sheet("In words", [Field("In words", words)])):
+            page = book.add_worksheet(table.title)
+            page.freeze_panes(1, 0)
+            for column, field in enumerate(table.fields):
+                page.write_string(0, column, field.title, bold)
+                for row, value in enumerate(field.values, 1):
+                    if isinstance(value, str):
+                        page.write_string(row, column, value[:32_767])
+                    elif isfinite(value):
+                        page.write_number(row, column, value)
+            page.autofit()
+    return memory.getvalue()
+
+
+def html_fragment(analysis: Analysis, titled: bool = True) -> str:
+    """Headings, tables and the forest plot, with all text escaped and no style sheet needed."""
+    parts = [f"<p><b>{escape(analysis.title)}</b></p>"] if titled else []
+    parts.append(f"<p>{escape(analysis.rows_text)}</p>")
+    parts += [
+        f"<p><b>{escape(each.title)}.</b> {escape(each.text)}</p>" for each in analysis.concerns
+    ]
+    if (forest := forest_of(analysis)).lines:
+        parts += ["<h3>Effects</h3>", _forest_table(forest)]
+    items = "".join(f"<li>{escape(each)}</li>" for each in sheets.sentences(analysis))
+    parts.append(f"<h3>In words</h3><ul>{items}</ul>" if items else "")
+    for table in _tables(analysis, False):
+        parts += [f"<h3>{table.title}</h3>", _table(table)]
+    parts.append(f"<p>{sheets.SELECTION_PROVISO}</p>" if analysis.steps else "")
+    for heading, lines in sheets.equations(analysis).items():
+        parts += [f"<h3>{heading}</h3>", *(f"<p>{escape(line)}</p>" for line in lines)]
+    return "\n".join(filter(None, parts))
+
+
+def _cell(text: str, tag: str = "td", right: bool = False, style: str = "") -> str:
+    style += ";text-align:right;white-space:nowrap" if right else ";text-align:left"
+    return f'<{tag} style="{style.lstrip(";")}">{escape(text)}</{tag}>'
+
+
+def _table(table: Sheet) -> str:
+    numeric = [not isinstance(field.values[0], str) for field in table.fields]
+
+    def row(texts: list[str], tag: str) -> str:
+        cells = (_cell(text, tag, right) for text, right in zip(texts, numeric, strict=True))
+        return f"<tr>{''.join(cells)}</tr>"
+
+    head = row([field.title for field in table.fields], "th")
+    body = "\n".join(row(texts, "td") for texts in table.shown())
+    return f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
+
+
+def _x(place: float) -> str:
+    return f"{_MARGIN + min(max(place, 0), 1) * _PLOT_WIDTH:.1f}"
+
+
+def _drawing(shapes: str) -> str:
+    width = _PLOT_WIDTH + 2 * _MARGIN
+    size = f'width="{width}" height="28" style="display:block;max-width:none"'
+    return f'<td style="padding:0"><svg {size} aria-hidden="true">{shapes}</svg></td>'
+
+
+def _whisker(whisker: Whisker | None, y: int, colour: str, radius: float) -> str:
+    if whisker is None:
+        return ""
+    path = f"M{_x(whisker.low)} {y}H{_x(whisker.high)}"
+    bar = f'<path d="{path}" stroke="{colour}" stroke-width="1.5"/>'
+    dot = f'<circle cx="{_x(whisker.middle)}" cy="{y}" r="{radius}" fill="{colour}"/>'
+    return bar + (dot if 0 <= whisker.middle <= 1 else "")
+
+
+def _forest_row(forest: Forest, line: Line) -> str:
+    style = {"level": "padding-left:2em", "class": "font-weight:600"}.get(line.style, "")
+    figures = [line.crude] * forest.has_crude + [line.adjusted, line.p_value]
+    shapes = (
+        f'<path d="M{_x(forest.no_effect)} 0v28" stroke="#a5adb8"/>'
+        + _whisker(line.crude_whisker, 21, "#a5adb8", 2.5)
+        + _whisker(line.whisker, 12, "#1f6fd0", 4)
+    )
+    cells = "".join(_cell(text, right=True) for text in figures)
+    return f"<tr>{_cell(line.label, style=style)}{cells}{_drawing(shapes)}</tr>"
+
+
+def _forest_table(forest: Forest) -> str:
+    titles = ["Crude (grey)", "Adjusted (blue)", "p"] if forest.has_crude else ["Effect", "p"]
+    head = _cell(forest.measure, "th") + "".join(_cell(each, "th", True) for each in titles)
+    ticks = "".join(
+        f'<path d="M{_x(place)} 0v5" stroke="#a5adb8"/><text x="{_x(place)}" y="19"'
+        f' font-size="12" text-anchor="middle" fill="#5d6875">{label}</text>'
+        for place, label in forest.ticks
+    )
+    rows = "\n".join(_forest_row(forest, line) for line in forest.lines)
+    axis = f'<tr><td colspan="{len(titles) + 1}"></td>{_drawing(ticks)}</tr>'
+    return f"<table><thead><tr>{head}<th></th></tr></thead><tbody>\n{rows}\n{axis}</tbody></table>"

@@ -1,0 +1,80 @@
+"""How well a regression fits the rows that it was estimated on."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from engine.evaluation.survival import concordance
+from engine.models.regressions.checks import pearson_statistic
+from engine.models.regressions.estimates import fits_exactly
+from engine.models.regressions.figures import number_text, p_phrase
+from engine.models.regressions.results import Measure
+from engine.models.regressions.sample import Fit, Sample
+from engine.models.regressions.settings import Method
+from engine.models.regressions.significance import aic, compare, log_likelihood, parameter_count
+
+
+def _share(title: str, value: float, tip: str) -> Measure:
+    return Measure(title, value, f"{value:z.3f}", tip)
+
+
+def _amount(title: str, value: float, tip: str) -> Measure:
+    return Measure(title, value, f"{value:,.1f}".replace("-", "−"), tip)
+
+
+def fit_measures(sample: Sample, fit: Fit) -> Iterator[Measure]:
+    null, method, response = sample.fit([]), sample.settings.method, sample.response
+    cases = sample.case_count
+    if method is Method.LINEAR:
+        yield from _linear_measures(sample, fit, null)
+    elif method is Method.POISSON:
+        yield _amount("Deviance", fit.deviance, "The misfit: about its degrees of freedom if good.")
+        total, freedom = pearson_statistic(sample, fit)
+        if freedom > 0:
+            yield _share("Dispersion", total / freedom, "Pearson χ² / df: 1 for Poisson counts.")
+    elif response.events is not None:
+        cases = int(response.events.sum())
+        risks = fit.slopes[0] @ sample.lines(fit.terms)
+        yield _share(
+            "Concordance",
+            concordance(response.values, response.events, risks, response.weights),
+            "Harrell's C: how often the row at higher risk has its event first. 0.5 is chance.",
+        )
+    else:
+        yield from _class_measures(sample, fit, null)
+    if fits_exactly(sample, fit):
+        return
+    if test := compare(sample, fit, null):
+        text = f"{test}, {p_phrase(test.p_value)}"
+        tip = "The test of this model against one without predictors."
+        yield Measure("Overall test", test.p_value, text, tip)
+    likelihood = log_likelihood(sample, fit)
+    yield _amount("AIC", aic(sample, fit), "−2 ln L + 2k: lower is better, on the same rows.")
+    bic = parameter_count(sample, fit) * np.log(cases) - 2 * likelihood
+    yield _amount("BIC", float(bic), "−2 ln L + k ln n: like the AIC, but harder on extra terms.")
+    yield _amount("Log-likelihood", likelihood, "ln L; for a Cox model, the partial likelihood's.")
+
+
+def _linear_measures(sample: Sample, fit: Fit, null: Fit) -> Iterator[Measure]:
+    unexplained = fit.deviance / null.deviance
+    freedom = sample.row_count - len(fit.terms)
+    about = "0, since there is no intercept" if sample.settings.through_origin else "its mean"
+    yield _share(
+        "R²", 1 - unexplained, f"The explained share of the outcome's spread about {about}."
+    )
+    adjusted = 1 - unexplained * (sample.row_count - len(null.terms)) / freedom
+    yield _share("Adjusted R²", adjusted, "R², less what this many terms would explain by chance.")
+    spread = 0.0 if fits_exactly(sample, fit) else float(np.sqrt(fit.deviance / freedom))
+    yield Measure("Residual SD", spread, number_text(spread, 4), "The typical size of a miss.")
+
+
+def _class_measures(sample: Sample, fit: Fit, null: Fit) -> Iterator[Measure]:
+    response = sample.response
+    if sample.settings.method is Method.LOGISTIC:
+        risks, events = fit.slopes[0] @ sample.lines(fit.terms), response.values == 1
+        area = concordance(1.0 - events, events, risks, response.weights)
+        yield _share("AUC", area, "The c statistic: the area under the ROC curve of these rows.")
+    total = response.weights.sum()
+    rescaled = np.expm1((fit.deviance - null.deviance) / total) / np.expm1(-null.deviance / total)
+    yield _share("Nagelkerke R²", float(rescaled), "Cox and Snell's R², rescaled to reach 1.")
+    yield _share("McFadden R²", 1 - fit.deviance / null.deviance, "1 − ln L / ln L₀.")
