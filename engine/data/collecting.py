@@ -32,6 +32,7 @@ from engine.data.number_text import (
 )
 from engine.data.texts import (
     Texts,
+    as_mask,
     as_numpy,
     as_texts,
     blank,
@@ -171,9 +172,9 @@ def _floats(array: Any) -> Floats:
     if pa.types.is_float32(array.type):
         # Through the shortest decimal, or 0.1 would become 0.10000000149.
         array = pc.cast(array, pa.string())
-    floats = pc.cast(array, pa.float64(), safe=False)
-    values = as_numpy(pc.fill_null(floats, np.nan) if floats.null_count else floats, np.float64)
-    return np.where(np.isfinite(values), values, np.nan)
+    values = as_numpy(pc.cast(array, pa.float64(), safe=False), np.float64)
+    known = np.isfinite(values) & (as_mask(array.is_valid()) if array.null_count else True)
+    return np.where(known, values, np.nan)
 
 
 def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:

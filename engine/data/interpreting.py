@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -120,9 +121,11 @@ def format_of(reading: Reading[bool], day_first: bool) -> str:
 
 
 def number_label(reading: Reading[str], mark: str) -> str:
-    value = exact_number(reading.values[mark][reading.example or 0])
-    grouped = mark not in reading.text(reading.example or 0)
-    return f"{value}, grouped thousands" if grouped else f"{value}, with decimals"
+    """In words that do not themselves depend on the decimal mark."""
+    value = float(reading.values[mark][reading.example or 0])
+    if mark not in reading.text(reading.example or 0):
+        return f"the whole number {exact_number(value)}"
+    return f"a decimal between {math.floor(value)} and {math.floor(value) + 1}"
 
 
 def date_label(reading: Reading[bool], day_first: bool) -> str:
@@ -136,7 +139,7 @@ def number_question(name: str, reading: Reading[str], options: ReadOptions) -> A
         f"{quoted(reading.text(reading.example or 0))} mean?",
         [
             Choice(
-                number_label(reading, mark),
+                number_label(reading, mark).capitalize(),
                 msgspec.structs.replace(options, decimal=mark),
                 f"--decimal {word}",
             )

@@ -35,7 +35,7 @@ def strings_of(texts: Texts) -> list[str]:
 
 
 def as_numpy(array: Any, dtype: type[np.generic]) -> Array:
-    """A read-only view of a numeric array without nulls, whose type `dtype` names."""
+    """A read-only view of a numeric array, whose type `dtype` names. Nulls hold junk."""
     if not len(array):
         return np.empty(0, dtype)
     return np.frombuffer(array.buffers()[1], dtype, len(array), array.offset * dtype().itemsize)
@@ -45,9 +45,11 @@ def as_mask(array: Any) -> Mask:
     return as_numpy(pc.cast(array, pa.uint8()), np.uint8).astype(bool)
 
 
-def as_arrow(values: Array) -> Any:
+def as_arrow(values: Array, known: Mask | None = None) -> Any:
+    """Numbers, which are null where they are not `known`."""
     data = pa.py_buffer(np.ascontiguousarray(values))
-    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, data])
+    valid = None if known is None else pa.py_buffer(np.packbits(known, bitorder="little"))
+    return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [valid, data])
 
 
 def pick(array: Any, mask: Mask) -> Any:
@@ -92,7 +94,7 @@ def trimmed(texts: Texts) -> Texts:
 def as_texts(array: Any) -> Texts:
     """Any array as text, with blanks for nulls."""
     if pa.types.is_floating(array.type):
-        array = pc.if_else(pc.is_nan(array), None, array)
+        array = pc.if_else(pc.is_nan(array), pa.nulls(len(array), array.type), array)
     if not pa.types.is_string(array.type):
         array = pc.cast(array, pa.string())
-    return pc.fill_null(array, "") if array.null_count else array
+    return pc.fill_null(array, texts_of([""])[0]) if array.null_count else array

@@ -53,7 +53,6 @@ def _view(model: QAbstractTableModel, name: str) -> QTableView:
     view.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignCenter)
     view.horizontalHeader().setHighlightSections(False)
     view.horizontalHeader().setResizeContentsPrecision(12)
-    view.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideRight)
     return view
 
 
@@ -77,11 +76,13 @@ class ImportDialog(QDialog):
         self.form.edited.connect(self._pause.start)
         self._read_model, self._written_model = ReadModel(), WrittenModel()
         self.read_view = _view(self._read_model, "The table as it will be read")
+        self.read_view.horizontalHeader().setDefaultSectionSize(150)
         self.read_view.setSelectionBehavior(QTableView.SelectionBehavior.SelectColumns)
         self.read_view.selectionModel().currentColumnChanged.connect(self._column_clicked)
         self.form.column_chosen.connect(self.read_view.selectColumn)
         self.written_view = _view(self._written_model, "The first rows as they are written")
         self.written_view.horizontalHeader().hide()
+        self.written_view.horizontalHeader().setDefaultSectionSize(150)
         self.written_view.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.written_view.setToolTip(tooltip("Double-click the row of column names"))
         self.written_view.doubleClicked.connect(
@@ -181,7 +182,7 @@ class ImportDialog(QDialog):
         self.form.column.addItems(names)
         for position in range(min(len(names), _COLUMNS_FITTED)):
             view.resizeColumnToContents(position)
-            view.setColumnWidth(position, min(view.columnWidth(position) + 12, 240))
+            view.setColumnWidth(position, min(view.columnWidth(position) + 12, 280))
         view.selectColumn(min(self._current, len(names) - 1))
         view.horizontalScrollBar().setValue(scrolled)
 

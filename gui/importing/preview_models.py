@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor
 from engine.data.formatting import value_text
 from engine.data.table import Kind, Table
 from gui.theme import THEME
+from gui.widgets.text import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -58,7 +59,10 @@ class ReadModel(QAbstractTableModel):
         if role == _Role.TextAlignmentRole:
             return self._alignment(section)
         column = self.table.columns[section]
-        return f"{column.name}\n{column.kind.value}" if role == _Role.DisplayRole else None
+        if role == _Role.ToolTipRole:
+            return tooltip(column.name)
+        name = column.name if len(column.name) <= 30 else f"{column.name[:29]}…"
+        return f"{name}\n{column.kind.value}" if role == _Role.DisplayRole else None
 
 
 class WrittenModel(QAbstractTableModel):

@@ -22,11 +22,15 @@ class QuestionDialog(QDialog):
         self.question = label(asked.question, "heading", wrap=True)
         self.choices = QListWidget()
         self.choices.setAccessibleName(asked.question)
-        self.choices.setStyleSheet(f"::item {{ height: {_ROW_HEIGHT}px; padding-left: 6px; }}")
+        self.choices.setStyleSheet(
+            "QListView { outline: 0; border: 1px solid palette(mid); border-radius: 5px; }"
+            f"::item {{ height: {_ROW_HEIGHT}px; padding-left: 6px; }}"
+            "::item:selected { background: palette(highlight); color: palette(text); }"
+        )
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.choices.addItems([choice.label for choice in asked.choices])
         self.choices.setCurrentRow(0)
-        self.choices.setFixedHeight(min(len(asked.choices), _MOST_SHOWN) * _ROW_HEIGHT + 4)
+        self.choices.setFixedHeight(min(len(asked.choices), _MOST_SHOWN) * _ROW_HEIGHT + 2)
         self.choices.itemDoubleClicked.connect(self.accept)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)

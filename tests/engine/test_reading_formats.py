@@ -88,10 +88,15 @@ def test_merged_cells_and_numbers_typed_as_text(tmp_path):
     assert cells(table["x"]) == ["1.234", "2.5", ""]
 
 
+def test_lines_of_a_csv_file_in_the_first_column(tmp_path):
+    table = read_table(workbook(tmp_path, {"a": [["x,y"], ["1.5,p"], ['2,"q, r"']]}))
+    assert (cells(table["x"]), cells(table["y"])) == (["1.5", "2"], ["p", "q, r"])
+
+
 def test_open_document(tmp_path):
     def row(*values):
         made = (
-            f'<table:table-cell office:value-type="string"><text:p>{value}</text:p></table:table-cell>'
+            f'<table:table-cell office:value-type="string" office:string-value="{value}"/>'
             if isinstance(value, str)
             else f'<table:table-cell office:value-type="float" office:value="{value}"/>'
             for value in values
@@ -187,17 +192,18 @@ def test_stata_and_sas(tmp_path):
     assert cells(read_table(tmp_path / "s.xpt")["age"]) == ["20", "999", "41", "85"]
 
 
-@pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".sav", ".dta"])
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".sav", ".dta", ".xpt"])
 def test_cut_off_files_get_a_message(tmp_path, suffix):
     frame, path = pd.concat([SURVEY] * 200, ignore_index=True), tmp_path / f"whole{suffix}"
     writers = {
         ".xlsx": frame.to_excel,
         ".parquet": frame.to_parquet,
         ".sav": lambda path: pyreadstat.write_sav(frame, path),
+        ".xpt": lambda path: pyreadstat.write_xport(frame, path),
         ".dta": lambda path: pyreadstat.write_dta(frame, path),
     }
     writers[suffix](path)
     data = path.read_bytes()
-    for broken in (data[: len(data) * 2 // 3], data[:40], b"plain words"):
+    for broken in (data[: len(data) * 2 // 3 + 1], data[:40], b"plain words"):
         with pytest.raises(UserError, match="damaged"):
             read_table(written(tmp_path, broken, f"cut{suffix}"))

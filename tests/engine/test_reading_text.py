@@ -54,6 +54,7 @@ SAVED = {
     "trailing delimiter": CLEAN.replace("no\n", "no,\n").replace("sì\n", "sì,\n"),
     "padding": CLEAN.replace(",", " , "),
     "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "lines in one cell": "".join(f'"{line}"\n' for line in CLEAN.splitlines()),
     "quoted after spaces": CLEAN.replace(",sì", ', "sì"').replace(",no", ', "no"'),
     "repeated header": CLEAN.replace("Forlì,,", CLEAN.splitlines()[0] + "\nForlì,,"),
     **{f"marker {mark}": CLEAN.replace(",,", f",{mark},") for mark in ("NA", "?", "#NULL!", "-")},
@@ -222,6 +223,16 @@ def test_late_cells_count_as_much_as_early_ones(tmp_path, small_pieces):
     assert table["size"].values[0] == 1100
     assert table["word"].levels == ("a", "é")
     assert cells(table["day"])[0] == "2024-02-01"
+
+
+def test_lone_quotes_and_empty_lines_in_a_long_file(tmp_path, small_pieces):
+    rows = [f'{row},{row % 7}" nail\n' + "\n" * (row % 100 == 0) for row in range(2_000)]
+    table = read(tmp_path, "n,item\n" + "".join(rows))
+    assert table["n"].values.tolist() == list(range(2_000))
+    assert len(table["item"].levels) == 7 and table.notes == ("Skipped 20 empty rows.",)
+    rows[900] = '900,"open\n'
+    with pytest.raises(UserError, match="Line 911 opens a quote"):
+        read(tmp_path, "n,item\n" + "".join(rows))
 
 
 @settings(max_examples=25)

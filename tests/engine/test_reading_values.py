@@ -48,6 +48,7 @@ def test_grouped_amounts(cents, mark):
         ["1.2.3", "1.2.4"],
         ["10-20", "20-30"],
         ["NA", "None", "EU"],
+        ["None", "Unknown"],
         ["AA", "Aa", "aa"],
         ["AABB", "AaBb", "aabb"],
         ["AAA", "Aaa", "BB"],

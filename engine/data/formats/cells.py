@@ -6,14 +6,16 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from engine.data.formatting import exact_number
-from engine.data.texts import texts_of
+from engine.data.texts import as_arrow, texts_of
 from engine.progress import Progress
 
-# Arrow holds the GIL while it converts, so it gets a slice at a time.
-_SLICE = 50_000
+# NumPy holds the GIL while it converts, so it gets a slice at a time.
+_SLICE = 20_000
 
 
 def cell_text(value: object, mark: str = ".") -> str:
@@ -41,14 +43,14 @@ def cell_array(values: Sequence[Any], mark: str, progress: Progress) -> Any:
 
 
 def _converted(values: Sequence[Any], kinds: set[type], mark: str) -> Any:
+    if kinds == {int}:
+        known = np.array([value is not None for value in values], bool)
+        return as_arrow(np.array([value or 0 for value in values], np.int64), known)
     if kinds and kinds <= {int, float}:
-        return pa.array(values, pa.int64() if kinds == {int} else pa.float64())
-    if kinds == {date}:
-        return pa.array(values, pa.date32())
+        numbers = np.array(values, np.float64)
+        return as_arrow(numbers, ~np.isnan(numbers))
     if kinds and kinds <= {date, datetime}:
-        moments = [
-            datetime(each.year, each.month, each.day) if type(each) is date else each
-            for each in values
-        ]
-        return pa.array(moments, pa.timestamp("us"))
+        moments = np.array(values, "datetime64[us]")
+        array = as_arrow(moments.view(np.int64), ~np.isnat(moments)).view(pa.timestamp("us"))
+        return pc.cast(array, pa.date32()) if kinds == {date} else array
     return texts_of(cell_text(value, mark) for value in values)

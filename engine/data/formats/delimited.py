@@ -9,51 +9,38 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
 import pyarrow.csv
-from clevercsv import Detector
 
+from engine.data.formats.dialect import STATED_DELIMITER, Dialect, find_dialect
 from engine.data.formats.layout import HEAD_ROWS, Header, find_footer, find_header
 from engine.data.formats.rows import RowFilter
 from engine.data.formats.source import Block, Source, column_names
-from engine.data.formats.text_stream import TextFile, count_of
+from engine.data.formats.text_stream import TextFile, count_of, last_row_end
 from engine.data.formatting import counted
-from engine.data.limits import MAX_CELL_BYTES
-from engine.data.markers import is_marker
-from engine.data.number_text import is_number
 from engine.data.options import ReadOptions
 from engine.data.texts import texts_of
 from engine.errors import UserError
+from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 
 _PIECE_BYTES = 2**22
 _HEAD_BYTES = 2**17
 _TAIL_BYTES = 2**14
-csv.field_size_limit(MAX_CELL_BYTES)
 
 
-@dataclass(frozen=True)
-class _Dialect:
-    delimiter: str
-    quote: str
-    # Cells are written as `a, "b"`, which only the slower parser understands.
-    spaced: bool
-
-    def reader(self, lines: Any, strict: bool = False) -> Any:
-        return csv.reader(
-            lines,
-            delimiter=self.delimiter,
-            quotechar=self.quote or None,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            skipinitialspace=self.delimiter == " " or self.spaced,
-            strict=strict,
-        )
+class _Parsed(NamedTuple):
+    columns: list[Any]
+    lines: int
+    empty_lines: int
 
 
-def open_delimited(origin: Path | bytes, options: ReadOptions, scoring: bool) -> Source:
+def open_delimited(
+    origin: Path | bytes, options: ReadOptions, scoring: bool, progress: Progress
+) -> Source:
     file = TextFile(origin, options.encoding)
     head = next(file.pieces(_HEAD_BYTES), (b"", 1.0))[0].decode()
     if head.count("\n") < 30 and len(head) > _HEAD_BYTES // 2:
@@ -61,12 +48,14 @@ def open_delimited(origin: Path | bytes, options: ReadOptions, scoring: bool) ->
     if re.match(r"\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", head, re.I):
         raise UserError("This is a web page or a document, not a table. Save it as CSV or xlsx.")
     lines = list(islice(io.StringIO(head, newline=""), 5 * HEAD_ROWS + (options.header_row or 0)))
-    dialect = _dialect(lines, options, isinstance(origin, Path) and origin.suffix.lower() != ".csv")
+    dialect = find_dialect(
+        lines, options, isinstance(origin, Path) and origin.suffix.lower() != ".csv"
+    )
     reader = dialect.reader(lines)
     rows: list[list[str]] = []
     ends = [0]
     for row in islice(reader, HEAD_ROWS + (options.header_row or 0)):
-        rows.append([] if not rows and re.match(r'"?sep=."?\s*$', lines[0]) else row)
+        rows.append([] if not rows and STATED_DELIMITER.match(lines[0]) else row)
         ends.append(reader.line_num)
     header = find_header(rows, options.header_row)
     names, unnamed, notes = column_names(header.names)
@@ -80,7 +69,7 @@ def open_delimited(origin: Path | bytes, options: ReadOptions, scoring: bool) ->
     )
 
     def blocks() -> Iterator[Block]:
-        body = _Body(dialect, header, RowFilter(header.names, scoring), len(above))
+        body = _Body(dialect, header, RowFilter(header.names, scoring), progress, len(above))
         size = max(_PIECE_BYTES, 2_000 * len(names))
         pieces = _without_start(file.pieces(size, dialect.quote), len("".join(above).encode()))
         while batch := list(islice(pieces, min(thread_count(), 8))):
@@ -92,8 +81,8 @@ def open_delimited(origin: Path | bytes, options: ReadOptions, scoring: bool) ->
                     columns = body.last(data, options.keep_footer)
                 yield Block(body.filter.apply(columns), done)
         source.row_notes = body.notes()
-        regular = body.regular and not body.filter.empty and not body.filter.repeats
-        source.first_line = len(above) + 1 if regular else None
+        line_by_line = body.regular and not body.filter.notes()
+        source.first_line = len(above) + 1 if line_by_line else None
 
     source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found, head=rows)
     return source
@@ -107,47 +96,14 @@ def _without_start(
         size = max(size - len(data), 0)
 
 
-def _dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> _Dialect:
-    delimiter, quote = options.delimiter, options.quote
-    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '\r\n"'):
-        raise UserError(f"The delimiter must be one plain character, not {delimiter!r}.")
-    if quote and (len(quote.encode()) != 1 or quote in f"\r\n{delimiter or ','}"):
-        raise UserError(f"The quote must be one plain character, not {quote!r}.")
-    if delimiter is None and lines and (stated := re.match(r'"?sep=([\t -~])"?\s*$', lines[0])):
-        delimiter = stated[1]
-    sample = ""
-    for line in lines[:60]:
-        sample += line.rstrip("\r\n")[:2_000] + "\n" if len(sample) < 8_000 else ""
-    if delimiter is None and _is_one_column_of_numbers(lines):
-        delimiter = ";"
-    if delimiter is None:
-        candidates = [",", ";", "\t", "|", *([" "] if maybe_spaces else [])]
-        detected = Detector().detect(sample, delimiters=candidates) if sample.strip() else None
-        delimiter = (detected and detected.delimiter) or ","
-        if quote is None and detected and detected.quotechar == "'" and '"' not in sample:
-            quote = "'"
-    quote = '"' if quote is None else quote
-    spaced = bool(quote) and f"{delimiter} {quote}" in re.sub(r'(?<! )"[^"]*"', "", sample)
-    return _Dialect(delimiter, quote, spaced)
-
-
-def _is_one_column_of_numbers(lines: list[str]) -> bool:
-    """Under a name without a comma, the comma of 1,5 is a decimal mark."""
-    name, *cells = [text for line in lines if (text := line.strip())] or [""]
-    return (
-        "," not in name
-        and all(is_number(cell) or is_marker(cell) for cell in cells)
-        and bool(cells)
-    )
-
-
 @dataclass
 class _Body:
     """One pass over the rows below the header."""
 
-    dialect: _Dialect
+    dialect: Dialect
     header: Header
     filter: RowFilter
+    progress: Progress
     line: int  # how many lines have been read
     rows: int = 0
     regular: bool = True
@@ -158,8 +114,8 @@ class _Body:
     def width(self) -> int:
         return len(self.header.names)
 
-    def regular_rows(self, data: bytes) -> list[Any] | None:
-        """The columns, if every line is one full row. Safe to call from several threads."""
+    def regular_rows(self, data: bytes) -> _Parsed | None:
+        """The columns, if all rows are full and well quoted. Safe to call from several threads."""
         if not data or self.dialect.delimiter == " " or self.dialect.spaced:
             return None
         try:
@@ -167,21 +123,28 @@ class _Body:
         except pa.ArrowInvalid:
             return None
         lines = count_of(data, b"\n") or count_of(data, b"\r")
-        # Otherwise there are empty lines, or a quote may have swallowed some rows.
+        inside: int | None = 0
         if table.num_rows != lines or self._ends_in_quote(data):
+            # There are empty lines or cells of several lines, or a stray quote swallowed rows.
+            inside = self.dialect.quoted_newlines(data) if b"\n" in data else None
+        if inside is None or table.num_rows + inside > lines:
             return None
-        return [
+        columns = [
             column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
             for column in table.columns
         ]
+        return _Parsed(columns, lines, lines - inside - table.num_rows)
 
-    def parse(self, data: bytes, regular: list[Any] | None) -> list[Any]:
+    def parse(self, data: bytes, regular: _Parsed | None) -> list[Any]:
         """The next piece, given its `regular_rows`. What Arrow refused is read row by row."""
         if regular is None:
             return self._columns(*self._records(data))
-        self.line += len(regular[0])
-        self.rows += len(regular[0])
-        return regular
+        rows = len(regular.columns[0])
+        self.line += regular.lines
+        self.rows += rows
+        self.filter.empty += regular.empty_lines
+        self.regular &= rows == regular.lines
+        return regular.columns
 
     def _ends_in_quote(self, data: bytes) -> bool:
         last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
@@ -212,6 +175,7 @@ class _Body:
         reader = self.dialect.reader([*lines, "\n"])
         rows, starts, start = [], [], 0
         for row in reader:
+            self.progress.check()
             if start == len(lines):
                 break
             if reader.line_num > start + 1:
@@ -257,8 +221,7 @@ class _Body:
         """The end of the file, without its totals and footnotes."""
         parts, quote = [], self.dialect.quote.encode()
         tail = max(_TAIL_BYTES, 50 * self.width) if len(data) > 4 * _TAIL_BYTES else len(data)
-        cut = data.rfind(b"\n", 0, max(len(data) - tail, 0)) + 1
-        if cut and not (quote and data.count(quote, 0, cut) % 2):
+        if cut := last_row_end(data[: max(len(data) - tail, 0)], quote):
             parts.append(self.parse(data[:cut], self.regular_rows(data[:cut])))
             data = data[cut:]
         rows, starts = self._records(data)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow as pa
+from msgspec.structs import replace
 
 from engine.data.formats.source import Source
 from engine.data.options import (
@@ -17,6 +18,7 @@ from engine.data.options import (
     STATISTICS_SUFFIXES,
     ReadOptions,
 )
+from engine.data.texts import as_texts, strings_of
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -52,7 +54,37 @@ def plain_errors(origin: Path | bytes) -> Iterator[None]:
 def open_source(
     origin: Path | bytes, options: ReadOptions, progress: Progress, scoring: bool = False
 ) -> Source:
-    """Open a file, or pasted text given as UTF-8. Each format's library is imported on use."""
+    """Open a file, or pasted text given as UTF-8."""
+    source = _by_format(origin, options, progress, scoring)
+    if options.delimiter is not None or not (delimiter := _delimiter_within_cells(source)):
+        return source
+    from engine.data.formats.delimited import open_delimited
+
+    lines = [line for block in source.blocks() for line in strings_of(as_texts(block.columns[0]))]
+    text = "\n".join([source.names[0], *lines, ""]).encode()
+    inner = open_delimited(
+        text, replace(options, delimiter=delimiter, header_row=1), scoring, progress
+    )
+    inner.notes = [*source.notes, "Each row was held in one cell, and was split.", *inner.notes]
+    inner.found, inner.sheets, inner.head = source.found, source.sheets, source.head
+    return inner
+
+
+def _delimiter_within_cells(source: Source) -> str | None:
+    """A spreadsheet that expects semicolons puts each line of a CSV file in its first column."""
+    if len(source.names) != 1 or not source.found.header_row:
+        return None
+    cells = [row[0] for row in source.head[source.found.header_row - 1 :] if row and row[0]]
+    for delimiter in ",;\t":
+        if len(cells) > 2 and all(delimiter in cell for cell in cells) and ", " not in cells[0]:
+            return delimiter
+    return None
+
+
+def _by_format(
+    origin: Path | bytes, options: ReadOptions, progress: Progress, scoring: bool
+) -> Source:
+    """Each format's library is imported on use."""
     if isinstance(origin, Path):
         if origin.is_dir():
             raise UserError("It is a folder, not a file.")
@@ -80,4 +112,4 @@ def open_source(
             return open_arff(origin, options)
     from engine.data.formats.delimited import open_delimited
 
-    return open_delimited(origin, options, scoring)
+    return open_delimited(origin, options, scoring, progress)

@@ -55,9 +55,19 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
                 each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet
             )
             sheet = _chosen_sheet(book, names, options, progress)
-    except (CalamineError, zipfile.BadZipFile) as error:
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
         if "password" in str(error).lower():
             raise UserError("It is protected by a password. Save a copy without one.") from error
+        if "cell limit" in str(error).lower():
+            raise UserError(
+                "A sheet spans more than 100 million cells, the limit. Delete any stray cell far "
+                "from the table, or save the sheet as CSV."
+            ) from error
+        raise damaged(error) from error
+    except BaseException as error:
+        # The library's Rust code reports some damage with a panic, which is no Exception.
+        if type(error).__name__ != "PanicException":
+            raise
         raise damaged(error) from error
     source = _sheet_source(sheet, options, scoring, progress)
     source.sheets = names

@@ -58,6 +58,9 @@ def _read(path: Path, progress: Progress, **settings: Any) -> tuple[dict[str, li
 
 def open_statistics(path: Path, options: ReadOptions, progress: Progress) -> Source:
     suffix = path.suffix.lower()
+    # These state no number of rows, so only their size shows that some are gone.
+    if suffix == ".xpt" and path.stat().st_size % 80:
+        raise damaged(ValueError("its last record is not whole"))
     settings: dict[str, Any] = {}
     if suffix != ".por":
         settings["encoding"] = options.encoding

@@ -18,6 +18,7 @@ from engine.errors import UserError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _SAMPLE_BYTES = 2**16
+_LONGEST_QUOTED = 2**16
 _BINARY = "This is not a table: the file holds binary data, not text."
 
 
@@ -70,7 +71,7 @@ class TextFile:
             if done == 1:
                 yield data.removesuffix(b"\x1a"), done
                 return
-            cut = _last_row_end(data, quote.encode())
+            cut = last_row_end(data, quote.encode())
             rest = data[cut:]
             if len(rest) > MAX_CELL_BYTES:
                 raise UserError(f"A row is longer than {MAX_CELL_BYTES // 2**20} MB, the limit.")
@@ -110,15 +111,16 @@ def count_of(data: bytes, character: bytes) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(character)))
 
 
-def _last_row_end(data: bytes, quote: bytes) -> int:
+def last_row_end(data: bytes, quote: bytes) -> int:
+    """Where the last whole row ends; 0 if there is none."""
     newline = b"\n" if b"\n" in data else b"\r"
     last = cut = data.rfind(newline, 0, len(data) - (newline == b"\r")) + 1
     inside = bool(quote) and quote in data and count_of(data[:cut], quote) % 2
     while inside:
         opening = data.rfind(quote, 0, cut)
-        if last - opening > 2**18:
+        if last - opening > _LONGEST_QUOTED:
             return last  # a lone quote, as in 5" nails
         earlier = data.rfind(newline, 0, opening) + 1
         inside = not data.count(quote, earlier, cut) % 2
         cut = earlier
-    return cut or last
+    return cut
