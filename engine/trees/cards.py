@@ -210,6 +210,9 @@ class Cards:
             held = counted(int(self.checks.held_out.rows[node]), "row")
             figures += [card.lines[-2], Line(f"held out, {held}", card.lines[-1].right)]
         lines += [f"{line.left}: {line.right}" for line in figures]
+        counts, fixed = tree.tally.counts[node], Sign.FIXED in card.signs
+        if tree.schema.classes and not fixed and counts[tree.node_predictions[node]] < counts.max():
+            lines += ["", "Smoothing, weights, costs or the cut-off outweigh the commonest class."]
         if signs := [sign for sign in card.signs if sign is not Sign.NOTE]:
             lines += ["", ", ".join(signs).capitalize()]
         if annotation.note:

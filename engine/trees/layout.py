@@ -12,6 +12,9 @@ from engine.arrays import Floats, Ints
 
 SIBLING_GAP = 8.0
 COUSIN_GAP = 12.0
+# A child whose subtree is this much deeper than its siblings' stands straight below its parent.
+# Otherwise a long chain would run diagonally over a vast, empty page.
+SPINE_LEVELS = 8
 
 # A side of a subtree: how far each level reaches, deepest first, and a shift to add to them all.
 _Contour = tuple[list[float], float]
@@ -81,13 +84,16 @@ def _packed(parents: list[int], halves: list[float], families: dict[int, list[in
     for node in reversed(families):
         children = families[node]
         left, right = outline(children[0])
-        shift = 0.0
+        shift, heights = 0.0, [(len(left[0]), children[0])]
         for child in children[1:]:
             near, far = outline(child)
+            heights.append((len(near[0]), child))
             shift = offsets[child] = _clearance(right, near)
             left = _covering(left, (near[0], near[1] + shift))
             right = _covering((far[0], far[1] + shift), right)
-        middle = shift / 2
+        heights.sort()
+        has_spine = len(heights) > 1 and heights[-1][0] - heights[-2][0] >= SPINE_LEVELS
+        middle = offsets[heights[-1][1]] if has_spine else shift / 2
         for child in children:
             offsets[child] -= middle
         left[0].append(middle - halves[node] - left[1])

@@ -56,11 +56,13 @@ class Arranger(QObject):
     def reopen(self) -> None:
         """Another project was opened."""
         self.settings = read_settings(self._document.view)
-        self.drafts = self._known = self._before_preview = self._view.diagram = None
+        self._known = self._before_preview = None
+        self.clear()
 
     def clear(self) -> None:
         self._document.jobs.drop(self)
-        self.drafts = self._view.diagram = None
+        self.drafts = None
+        self._view.clear()
 
     def show_tree(self, tree: Tree, compared: bool, checks: Checks | None) -> None:
         document, was = self._document, self.drafts
@@ -109,7 +111,8 @@ class Arranger(QObject):
 
     def toggle_fold(self, node: int, wholly: bool = False) -> None:
         """`wholly` unfolds all that is below the node."""
-        if (tree := self._tree()) is None or tree.structure.is_leaf[node]:
+        tree = self._tree()
+        if tree is None or self._document.jobs.running(self) or tree.structure.is_leaf[node]:
             return
         structure, folds = tree.structure, self._folds.copy()
         folds[node] = not folds[node]

@@ -85,9 +85,9 @@ class Bar(QWidget):
                 "A column, level, cut, class, name, note or node number. Enter goes to the next."
             )
         )
-        self.search.setFixedWidth(104)
-        self.levels = QSpinBox(prefix="Depth ")
-        self.levels.setSpecialValueText("Any depth")
+        self.search.setFixedWidth(96)
+        self.levels = QSpinBox(prefix="Levels: ")
+        self.levels.setSpecialValueText("All levels")
         self.levels.setKeyboardTracking(False)
         self.levels.setObjectName("depth_limit")
         self.levels.setAccessibleName("Levels shown")
@@ -108,7 +108,7 @@ class Bar(QWidget):
         self._zooms = [_button(window.action(name)) for name in ("zoom_out", "zoom_in")]
         row = QHBoxLayout(self)
         row.setContentsMargins(8, 2, 2, 0)
-        row.setSpacing(3)
+        row.setSpacing(2)
         row.addWidget(self.legend, 1)
         for widget in (
             self.unfold,
@@ -119,7 +119,8 @@ class Bar(QWidget):
             *self._zooms,
         ):
             row.addWidget(widget)
-        row.addWidget(_button(window.action("fit_tree")))
+        for name in ("fit_tree", "enlarge_tree"):
+            row.addWidget(_button(window.action(name)))
         row.addWidget(self.more)
         self.setMinimumWidth(200)
         self.found.hide()

@@ -9,6 +9,7 @@ from PySide6.QtGui import QKeySequence
 
 from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
 from gui.canvas.options import Direction
+from gui.canvas.room import is_enlarged, toggle_room
 from gui.canvas.settings import ZOOM_STEP, read_settings
 from gui.document import Document
 
@@ -125,6 +126,17 @@ FEATURE = Feature(
         ),
         _view(
             "find_node", "Find &Node", 14, lambda canvas: canvas.start_search(), shortcut="Ctrl+F"
+        ),
+        Command(
+            "enlarge_tree",
+            "&Enlarge the Canvas",
+            Menu.VIEW,
+            toggle_room,
+            order=15,
+            shortcut="Ctrl+Shift+T",
+            icon="mdi6.arrow-expand",
+            tip="Hide or show the panels around the tree",
+            checked=is_enlarged,
         ),
         _view(
             "fold_node",

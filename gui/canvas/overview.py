@@ -1,6 +1,6 @@
 """The small map of the whole diagram, which shows and moves the view."""
 
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
@@ -8,6 +8,9 @@ from gui.canvas.camera import Camera
 from gui.canvas.diagram import Diagram
 from gui.canvas.far import draw_far
 from gui.canvas.inks import Inks
+from gui.canvas.surfaces import Box
+
+_INSET = 5
 
 
 class Overview(QWidget):
@@ -29,6 +32,24 @@ class Overview(QWidget):
         self._camera.bounds = diagram.bounds
         self._camera.fit()
         self.update()
+
+    def move_to_clearest_corner(self, selected: int | None) -> None:
+        """The one where it hides the fewest nodes, and if possible not the selected one."""
+        if self._shown is None:
+            return
+        diagram, camera = self._shown[0], self._followed
+        width, height = self.width() / camera.scales[0], self.height() / camera.scales[1]
+
+        def harm(corner: QPoint) -> tuple[bool, int, bool]:
+            area = Box(*camera.to_diagram(corner.x(), corner.y()), width, height)
+            places = diagram.touching(area)
+            hidden = places[diagram.level_with(places, area)]
+            return selected in hidden, len(hidden), corner != self.pos()
+
+        right = int(camera.size[0]) - self.width() - _INSET
+        bottom = int(camera.size[1]) - self.height() - _INSET
+        corners = [QPoint(x, y) for y in (bottom, _INSET) for x in (right, _INSET)]
+        self.move(min(corners, key=harm))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown is None:

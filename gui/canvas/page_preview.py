@@ -47,7 +47,7 @@ def make_proof(pages: Pages, size: QSize) -> Proof:
     if points < _SMALLEST_READABLE_POINTS:
         remedy = "choose paper and tile it" if options.paper is Paper.FITTED else "tile it"
         warning = f"Too small to read in a PDF: {remedy}, or show less of the tree."
-    elif Style.LABEL.size * pages.image_zoom < _SMALLEST_READABLE_PIXELS:
+    elif not pages.tiles and Style.LABEL.size * pages.image_zoom < _SMALLEST_READABLE_PIXELS:
         warning = "Too small to read in a PNG: save it as SVG or PDF, or show less of the tree."
     if pages.tiles:
         area = reduce(Box.united, (tile.area for tile in pages.tiles))

@@ -26,6 +26,13 @@ if TYPE_CHECKING:
 # A record's path lights up at this many milliseconds a test, and faster if it is long.
 _STEP_TIME = 110
 _MOST_STEPS = 8
+_NODE_MENU = (("fold_node", "unfold_below"),)
+_BACKGROUND_MENU = (
+    ("fit_tree", "actual_size"),
+    FOLD_ACTIONS,
+    LOOK_ACTIONS,
+    ("export_diagram", "copy_diagram"),
+)
 
 
 class TreeCanvas(QWidget):
@@ -190,15 +197,11 @@ class TreeCanvas(QWidget):
             self.bar.search.clear()
 
     def _show_menu(self, where: QPoint, for_node: bool) -> None:
-        menu, groups = QMenu(self), [("export_diagram", "copy_diagram")]
+        menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         if for_node:
             menu.addActions(self._window.menus[Menu.NODE].actions())
-        for names in (
-            [("fold_node", "unfold_below")]
-            if for_node
-            else [("fit_tree", "actual_size"), FOLD_ACTIONS, LOOK_ACTIONS, *groups]
-        ):
+        for names in _NODE_MENU if for_node else _BACKGROUND_MENU:
             menu.addSeparator()
             menu.addActions([self._window.action(name) for name in names])
         menu.popup(where)

@@ -71,13 +71,16 @@ class TreeView(QWidget):
         self.inks = Inks(THEME.colours, len(diagram.tree.schema.classes))
         self.overview.show_diagram(diagram, self.inks)
 
-    def redraw(self) -> None:
-        whole = self.camera.area.grown(1 / min(self.camera.scales)).holds(self.camera.bounds)
+    def clear(self) -> None:
+        self.diagram, self.highlights = None, Highlights()
+
+    def redraw(self, by_hand: bool = False) -> None:
+        """While the view is moved by hand, the map stays in its corner."""
+        camera, was_hidden = self.camera, self.overview.isHidden()
+        whole = camera.area.grown(1 / min(camera.scales)).holds(camera.bounds)
         self.overview.setVisible(self.wants_overview and not whole)
-        self.overview.move(self.width() - self.overview.width() - 6, 4)
-        at, corner = self.highlights.selected, QRectF(self.overview.geometry())
-        if at is not None and not self.underMouse() and corner.intersects(self.card_rect(at)):
-            self.overview.move(6, 4)
+        if not self.overview.isHidden() and (was_hidden or not by_hand):
+            self.overview.move_to_clearest_corner(self.highlights.selected)
         self.update()
 
     def card_rect(self, at: int) -> QRectF:
@@ -244,5 +247,5 @@ class TreeView(QWidget):
         self._moved()
 
     def _moved(self) -> None:
-        self.redraw()
+        self.redraw(by_hand=True)
         self.moved.emit()

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.trees.card_folds import folds_showing, folds_within, revealing, shown_nodes
-from engine.trees.layout import SIBLING_GAP, place, tidy_positions
+from engine.trees.layout import SIBLING_GAP, SPINE_LEVELS, place, tidy_positions
 from tests.diagrams import shaped_project
 
 trees = st.builds(
@@ -30,7 +30,11 @@ def test_levels_keep_their_order_without_overlap_and_parents_are_centred(tree):
         gaps = (across - breadth / 2)[row[1:]] - (across + breadth / 2)[row[:-1]]
         assert (gaps > SIBLING_GAP - 1e-6).all()
     for node in np.flatnonzero(~structure.is_leaf):
-        assert across[node] == pytest.approx(across[structure.children(node)[[0, -1]]].mean())
+        children = structure.children(node)
+        heights = np.array([structure.depth[at : structure.end[at]].max() for at in children])
+        spine = np.diff(np.sort(heights))[-1] >= SPINE_LEVELS
+        below = children[heights.argmax()] if spine else children[[0, -1]]
+        assert across[node] == pytest.approx(across[below].mean())
 
 
 def test_a_leaf_tucks_in_above_its_siblings_children():
@@ -44,11 +48,11 @@ def test_a_small_middle_subtree_stands_in_the_middle():
     assert across[6] == pytest.approx(across[0])
 
 
-def test_a_chain_deeper_than_the_recursion_limit_is_placed():
+def test_a_chain_deeper_than_the_recursion_limit_runs_straight_down():
     structure = shaped_project(3000, chain=True).tree.structure
     size = np.full(len(structure), 40.0)
     placed = place(structure.parent, structure.depth, size, size / 2, size)
-    assert len(placed.card_start) == 3000
+    assert len(placed.card_start) == 3000 and placed.breadth < 400
     assert (placed.label_start[1:] > placed.card_stop[:-1]).all()
 
 

@@ -1,4 +1,5 @@
 import json
+from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,8 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from engine.models.regressions.recipes import recipe_from_flags
+from engine.progress import Progress
 from engine.trees import edits
 from engine.trees.node_tests import Cuts
 from gui.actions import Menu
@@ -276,3 +279,55 @@ def test_a_node_with_hundreds_of_children_opens_readable(show):
     view = show(shaped_project(700, seed=4, most_branches=600)).view
     assert len(view.diagram) > 300 and view.camera.zoom >= READABLE and in_sight(view, 0)
     assert view.overview.isVisible()
+
+
+def test_enlarging_the_canvas_unfolds_more_and_can_be_undone(window, show, settle):
+    view = show(shaped_project(60)).view
+    size, count = view.size(), len(view.diagram)
+    window.action("enlarge_tree").trigger()
+    settle()
+    assert view.width() > 1300 and len(view.diagram) > count
+    assert window.action("enlarge_tree").isChecked()
+    window.action("enlarge_tree").trigger()
+    settle()
+    assert (view.size(), len(view.diagram)) == (size, count)
+
+
+def test_a_model_that_is_no_tree_offers_the_way_back_to_one(window, settle, qtbot):
+    project = project_of(real_frame("datasets", "mtcars")[["mpg", "wt", "hp"]], "mpg")
+    flags = Namespace(seed=1, reference=[])
+    recipe = recipe_from_flags("linear", flags, project.problem)
+    line = recipe.fit(project.problem, project.partition.training, Progress())
+    window.document.open(project.with_model(line, "Line"), "Open")
+    panel = window.show_panel("canvas")
+    assert "“Line” is not a single tree" in panel.advice.text()
+    assert not window.action("export_diagram").isEnabled()
+    qtbot.mouseClick(panel.remedy, LEFT)
+    settle()
+    assert panel.canvas.view.diagram.tree is project.tree
+
+
+def test_any_order_of_commands_leaves_the_documents_tree_on_the_canvas(window, show, settle):
+    canvas, document = show(shaped_project(40, most_branches=3, holdout=0.3)), window.document
+    random = np.random.default_rng(0)
+    names = "unfold_all fold_to_fit left_to_right full_cards held_out_on_cards zoom_in zoom_out"
+    names += " fit_tree fold_node unfold_below prune_below split_best undo"
+
+    def any_id():
+        return random.choice(document.tree.structure.ids)
+
+    steps = [window.action(name).trigger for name in names.split()]
+    steps += [
+        lambda: canvas.bar.levels.setValue(random.integers(4)),
+        lambda: document.light_path_to(any_id()),
+        lambda: document.show_preview(document.tree.snipped(document.tree.structure.depth == 2)),
+        lambda: document.show_preview(None),
+    ]
+    for _ in range(60):
+        document.select_node(any_id())
+        steps[random.integers(len(steps))]()
+        if document.busy:
+            settle()
+            assert in_sight(canvas.view, document.node)
+        canvas.view.repaint()
+        assert canvas.view.diagram.tree is document.tree
