@@ -142,6 +142,10 @@ class _Results(QAbstractTableModel):
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.beginResetModel()
+        self.arrange(column, order)
+        self.endResetModel()
+
+    def arrange(self, column: int, order: Qt.SortOrder) -> None:
         self.order = np.arange(len(self.columns[0].values) if self.columns else 0)
         if 0 <= column < len(self.columns):
             chosen, body = self.columns[column], len(self.order) - self.footer
@@ -152,7 +156,6 @@ class _Results(QAbstractTableModel):
                 keys = np.unique(texts, return_inverse=True)[1].astype(float)
             sign = 1 if order == Qt.SortOrder.AscendingOrder else -1
             self.order[:body] = np.argsort(sign * keys[:body], kind="stable")
-        self.endResetModel()
 
     @staticmethod
     def _alignment(column: ResultColumn) -> Qt.AlignmentFlag:
@@ -202,8 +205,10 @@ class ResultTable(QTableView):
         """The last `footer` rows, such as totals, stay at the bottom. The sort order is kept."""
         header, scrolled = self.horizontalHeader(), self.verticalScrollBar().value()
         results = self._results
+        results.beginResetModel()
         results.columns, results.footer, results.bold = columns, footer, frozenset(bold)
-        results.sort(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        results.arrange(header.sortIndicatorSection(), header.sortIndicatorOrder())
+        results.endResetModel()
         for at, column in enumerate(columns):
             titled = header.fontMetrics().horizontalAdvance(column.title) + 18
             self.setColumnWidth(

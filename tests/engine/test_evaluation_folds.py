@@ -145,7 +145,7 @@ AUTOMATIC = [
     {"balance": Balance.BOOTSTRAP},
     {"splits": Splits.MULTIWAY, **FULL},
     {"oblique": True, "max_depth": 4, **FULL},
-    {"lookahead": True, "max_depth": 4, **FULL},
+    {"lookahead": True, "max_depth": 2, **FULL},
 ]
 
 

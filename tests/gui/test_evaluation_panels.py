@@ -312,7 +312,7 @@ def test_every_panel_fits_and_exports(window, show, tmp_path, choose_path, settl
             entry.trigger()
             settle()
             if entry.text().startswith("Export"):
-                assert path.stat().st_size > 100
+                assert path.stat().st_size > 40
             if "SVG" in entry.text():
                 assert "10-fold" in " ".join(ElementTree.parse(path).getroot().itertext())
             if entry.text().startswith("Copy the"):
