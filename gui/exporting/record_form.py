@@ -15,6 +15,7 @@ from gui.widgets.text import label, tooltip
 MOST_FIELDS = 40
 _MOST_LEVELS_LISTED = 1000
 _NAME_WIDTH = 124
+_UNLIMITED = (1 << 24) - 1
 
 
 class _LevelBox(QComboBox):
@@ -76,7 +77,8 @@ class RecordForm(QWidget):
             grid.addWidget(caption, row, 0)
             grid.addWidget(self._editor(spec), row, 1)
         self._area.setWidget(body)
-        self._area.setMaximumHeight(body.sizeHint().height() + 2)
+        searching = not self.search.isHidden()
+        self.setMaximumHeight(_UNLIMITED if searching else body.sizeHint().height() + 2)
 
     def _editor(self, spec: ColumnSpec) -> QWidget:
         field = QLineEdit()
@@ -84,6 +86,7 @@ class RecordForm(QWidget):
         if spec.kind.has_levels and len(spec.levels) <= _MOST_LEVELS_LISTED:
             editor = box = _LevelBox()
             box.setLineEdit(field)
+            field.setStyleSheet("padding: 0")
             box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
             box.setSizeAdjustPolicy(
                 QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon

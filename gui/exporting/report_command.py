@@ -19,7 +19,7 @@ def export_report(window: Window) -> None:
     project = window.document.project
     assert project is not None
     # Taken together, because a step may finish while the file is being chosen.
-    measure = evaluator_of(window).work()
+    measure, view = evaluator_of(window).work(), dict(window.document.view)
     path = choose_file_to_save(
         window, "Export the report", f"{data_stem(project)}_report", _FORMATS
     )
@@ -29,7 +29,7 @@ def export_report(window: Window) -> None:
     def work(progress: Progress) -> None:
         from gui.exporting.report_files import write_report
 
-        write_report(project, path, measure, progress)
+        write_report(project, view, path, measure, progress)
 
     window.jobs.start(
         ("export", path),

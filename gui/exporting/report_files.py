@@ -52,6 +52,7 @@ def _diagrams(tree: Tree, for_screen: bool, progress: Progress) -> list[Figure]:
 
 def write_report(
     project: Project,
+    view: View,
     path: Path,
     measure: Callable[[Progress], Evaluation],
     progress: Progress,
@@ -59,7 +60,7 @@ def write_report(
 ) -> None:
     is_pdf = path.suffix.lower() == ".pdf"
     diagrams = _diagrams(project.tree, not is_pdf, progress) if project.tree else []
-    report = compose_report(project, title, measure, diagrams, progress)
+    report = compose_report(project, view, title, measure, diagrams, progress)
     if not is_pdf:
         write_text(path, report_html(report), progress)
         return
@@ -71,4 +72,4 @@ def write_saved_report(project: Project, view: View, path: Path, title: str) -> 
     """Measured on the rows that were chosen when the project was saved."""
     ensure_application()
     measure = partial(evaluate, project, saved_choice(project, view))
-    write_report(project, path, measure, Progress(), title)
+    write_report(project, view, path, measure, Progress(), title)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHeaderView, QPlainTextEdit, QVBoxLayout
 
 from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
 from engine.export.formats import TABLE_FORMATS
@@ -124,6 +124,7 @@ class ScoredDialog(QDialog):
     def _add_table(self, name: str, *columns: ResultColumn) -> ResultTable:
         table = ResultTable(name)
         table.show_columns(list(columns))
+        table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         rows = min(len(columns[0].values), _ROWS_IN_VIEW)
         heading = table.horizontalHeader().sizeHint().height()
         table.setFixedHeight(heading + rows * table.verticalHeader().defaultSectionSize() + 4)

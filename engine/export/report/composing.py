@@ -4,10 +4,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
+import msgspec
+
 from engine.data.formatting import counted
 from engine.errors import UserError
 from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.frontier_scene import Choices
 from engine.evaluation.frontier_svg import frontier_figure
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.tabulating import sheets
@@ -27,7 +30,7 @@ from engine.export.report.setup import data_section, settings_section, source_na
 from engine.export.report.tree_sections import edits_section, leaves_section
 from engine.models.protocol import Model
 from engine.progress import Progress
-from engine.project.project import Project
+from engine.project.project import Project, View
 
 _MOST_IMPORTANT = 15
 _WIDEST_MATRIX = 27
@@ -35,6 +38,7 @@ _WIDEST_MATRIX = 27
 
 def compose_report(
     project: Project,
+    view: View,
     title: str,
     evaluate: Callable[[Progress], Evaluation],
     diagrams: list[Figure],
@@ -68,7 +72,8 @@ def compose_report(
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
-        svg, caption = frontier_figure(model, project.problem, project.partition.training, progress)
+        rows, pair = project.partition.training, _frontier_columns(project, view)
+        svg, caption = frontier_figure(model, project.problem, rows, progress, pair)
         figure = Figure(
             Picture.of(svg), f"What the model predicts, under its training rows. {caption}"
         )
@@ -86,6 +91,17 @@ def compose_report(
     subtitle = f"{project.active} · {source_name(project)} · {today.day} {today:%B %Y}"
     title = title or f"Predicting {project.problem.roles.target}"
     return Report(title, subtitle, tiles, cautions, sections)
+
+
+def _frontier_columns(project: Project, view: View) -> tuple[int, int] | None:
+    """The pair that the analyst chose in the window, if it is still a pair of inputs."""
+    try:
+        names = msgspec.convert(view.get("frontier", {}), Choices).columns or ()
+    except msgspec.ValidationError:
+        return None
+    inputs = {project.table.specs[at].name: at for at in project.problem.inputs}
+    chosen = [inputs[name] for name in dict.fromkeys(names) if name in inputs]
+    return (chosen[0], chosen[1]) if len(chosen) == 2 else None
 
 
 def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
