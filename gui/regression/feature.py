@@ -1,5 +1,59 @@
 """The commands and panels of this folder."""
 
-from gui.actions import Feature
+from __future__ import annotations
 
-FEATURE = Feature()
+from typing import TYPE_CHECKING
+
+from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
+from gui.document import Document
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+def _has_regression(document: Document) -> bool:
+    models = document.project.models.values() if document.project else ()
+    return any(model.family == "regression" for model in models)
+
+
+def _welcome_survival_data(window: Window) -> None:
+    """A tree knows nothing of censoring, so new times with events open on the Regression tab."""
+    project = window.document.project
+    if project is not None and project.problem.roles.event is not None and not project.models:
+        window.show_panel("regression")
+
+
+FEATURE = Feature(
+    commands=(
+        Command(
+            "show_regression",
+            "Re&gression",
+            Menu.MODELS,
+            lambda window: window.show_panel("regression"),
+            shortcut="Ctrl+G",
+            icon="mdi6.chart-scatter-plot",
+            order=50,
+            tip="Linear, logistic, multinomial, ordinal, Poisson or Cox regression",
+        ),
+        Command(
+            "export_regression",
+            "Export the regression tables…",
+            Menu.MODELS,
+            lambda window: window.panel("regression").export(),
+            _has_regression,
+            order=51,
+            tip="Save the regression's tables as an Excel workbook or a web page",
+        ),
+    ),
+    panels=(
+        PanelSpec(
+            "regression",
+            "Regression",
+            Area.CENTRE,
+            late("gui.regression.panel:RegressionPanel"),
+            order=60,
+            with_sides=False,
+        ),
+    ),
+    install=lambda window: window.document.opened.connect(lambda: _welcome_survival_data(window)),
+)

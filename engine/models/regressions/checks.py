@@ -233,7 +233,8 @@ def proportional_hazards(sample: Sample, drift: dict[Effect, JointTest]) -> Iter
         return
     specs, alpha = sample.problem.table.specs, sample.settings.alpha
     overall = f"overall {p_phrase(drift[()].p_value)}"
-    least = _NOTABLE_SHARE * np.sum(sample.response.events, dtype=int)
+    assert sample.response.events is not None
+    least = _NOTABLE_SHARE * sample.response.events.sum()
     drifting = [
         f"{quoted(effect_name(specs, effect))} ({p_phrase(test.p_value)})"
         for effect, test in drift.items()

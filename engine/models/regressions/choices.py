@@ -1,5 +1,6 @@
 """What the user can choose in setting up a regression, and adding the result to a project."""
 
+import re
 from dataclasses import dataclass, replace
 
 from msgspec import structs
@@ -24,16 +25,17 @@ from engine.project.project import Project
 
 _EVENT_NAMES = ("event", "status", "death", "dead", "died", "cens", "fail", "relapse")
 
+_EXPOSURE_NAME = re.compile(r"^exposure$|at[ _.]risk|person[ _.-]?(year|month|day|time)|^pyears?$")
+
 
 @dataclass(frozen=True)
 class Choices:
     target: ColumnSpec
     # For each method, why it does not suit the target; empty if it does.
     obstacles: dict[Method, str]
-    proposed: Method
+    proposal: RegressionSettings
     # The target's classes, or the values that would become them.
     classes: list[str]
-    # With the present event column, which is an input again once another is chosen.
     inputs: list[ColumnSpec]
     proposed_predictors: list[str]
     # How many rows lack each input.
@@ -82,7 +84,7 @@ def choices_for(project: Project, progress: Progress) -> Choices:
     return Choices(
         target=target.spec,
         obstacles=obstacles,
-        proposed=method,
+        proposal=_proposal(project, method, exposures),
         classes=classes,
         inputs=inputs,
         proposed_predictors=[problem.table.columns[at].name for at in proposed],
@@ -91,6 +93,17 @@ def choices_for(project: Project, progress: Progress) -> Choices:
         events=events,
         event=roles.event,
         likely_event=roles.event or next(named, None),
+    )
+
+
+def _proposal(project: Project, method: Method, exposures: list[str]) -> RegressionSettings:
+    """With the odds of the class that the user made positive, and a plainly named exposure."""
+    target, positive = project.problem.target, project.positive_class
+    two = len(target.levels) == 2 and positive in target.levels
+    return RegressionSettings(
+        method=method,
+        references=tuple((target.name, each) for each in target.levels if two and each != positive),
+        exposure=next((name for name in exposures if _EXPOSURE_NAME.search(name.lower())), None),
     )
 
 

@@ -7,15 +7,14 @@ from pathlib import Path
 from engine.errors import UserError
 from engine.files import replacing
 from engine.models.regressions import sheets
-from engine.models.regressions.forest import Forest, Line, Whisker, forest_of
+from engine.models.regressions.forest_drawing import forest_drawings
 from engine.models.regressions.results import Analysis
 from engine.models.regressions.sheets import Field, Sheet
 
-FORMATS = {".xlsx": "Excel workbook", ".html": "Web page"}
-_PLOT_WIDTH, _MARGIN = 240, 18
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; color: #1d232b; max-width: 62em; margin: 2em auto;
   padding: 0 1em }
+svg { display: block; max-width: 100%; height: auto }
 h1 { font-size: 1.5em } h3 { margin: 1.8em 0 .4em }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th { color: #5d6875; font-weight: 500; border-bottom: 1px solid #a5adb8 }
@@ -23,20 +22,8 @@ th, td { padding: 3px 10px; text-align: left } td { border-bottom: 1px solid #ec
 """
 
 
-def _tables(analysis: Analysis, with_crude: bool) -> list[Sheet]:
-    made = (
-        sheets.coefficient_sheet(analysis, with_crude),
-        sheets.joint_sheet(analysis),
-        sheets.measure_sheet(analysis),
-        sheets.finding_sheet(analysis),
-        sheets.predictor_check_sheet(analysis),
-        sheets.step_sheet(analysis),
-    )
-    return [sheet for sheet in made if sheet]
-
-
 def write_analysis(path: Path, analysis: Analysis) -> None:
-    if path.suffix.lower() not in FORMATS:
+    if path.suffix.lower() not in (".xlsx", ".html"):
         raise UserError(f"Cannot write {path.name}: a regression is saved as .xlsx or .html.")
     with replacing(path) as draft:
         if path.suffix.lower() == ".xlsx":
@@ -63,7 +50,10 @@ def _workbook(analysis: Analysis) -> bytes:
     memory = BytesIO()
     with xlsxwriter.Workbook(memory, {"in_memory": True}) as book:
         bold = book.add_format({"bold": True, "bottom": 1})
-        for table in (*_tables(analysis, True), Sheet("In words", [Field("In words", words)])):
+        for table in (
+            *sheets.all_sheets(analysis, True),
+            Sheet("In words", [Field("In words", words)]),
+        ):
             page = book.add_worksheet(table.title)
             page.freeze_panes(1, 0)
             for column, field in enumerate(table.fields):
@@ -84,11 +74,11 @@ def html_fragment(analysis: Analysis, titled: bool = True) -> str:
     parts += [
         f"<p><b>{escape(each.title)}.</b> {escape(each.text)}</p>" for each in analysis.concerns
     ]
-    if (forest := forest_of(analysis)).lines:
-        parts += ["<h3>Effects</h3>", _forest_table(forest)]
+    if drawings := forest_drawings(analysis):
+        parts += ["<h3>Effects</h3>", *drawings]
     items = "".join(f"<li>{escape(each)}</li>" for each in sheets.sentences(analysis))
     parts.append(f"<h3>In words</h3><ul>{items}</ul>" if items else "")
-    for table in _tables(analysis, False):
+    for table in sheets.all_sheets(analysis, False):
         parts += [f"<h3>{table.title}</h3>", _table(table)]
     parts.append(f"<p>{sheets.SELECTION_PROVISO}</p>" if analysis.steps else "")
     for heading, lines in sheets.equations(analysis).items():
@@ -96,9 +86,9 @@ def html_fragment(analysis: Analysis, titled: bool = True) -> str:
     return "\n".join(filter(None, parts))
 
 
-def _cell(text: str, tag: str = "td", right: bool = False, style: str = "") -> str:
-    style += ";text-align:right;white-space:nowrap" if right else ";text-align:left"
-    return f'<{tag} style="{style.lstrip(";")}">{escape(text)}</{tag}>'
+def _cell(text: str, tag: str = "td", right: bool = False) -> str:
+    style = "text-align:right;white-space:nowrap" if right else "text-align:left"
+    return f'<{tag} style="{style}">{escape(text)}</{tag}>'
 
 
 def _table(table: Sheet) -> str:
@@ -108,50 +98,6 @@ def _table(table: Sheet) -> str:
         cells = (_cell(text, tag, right) for text, right in zip(texts, numeric, strict=True))
         return f"<tr>{''.join(cells)}</tr>"
 
-    head = row([field.title for field in table.fields], "th")
+    head = row(table.header, "th")
     body = "\n".join(row(texts, "td") for texts in table.shown())
     return f"<table><thead>{head}</thead><tbody>\n{body}\n</tbody></table>"
-
-
-def _x(place: float) -> str:
-    return f"{_MARGIN + min(max(place, 0), 1) * _PLOT_WIDTH:.1f}"
-
-
-def _drawing(shapes: str) -> str:
-    width = _PLOT_WIDTH + 2 * _MARGIN
-    size = f'width="{width}" height="28" style="display:block;max-width:none"'
-    return f'<td style="padding:0"><svg {size} aria-hidden="true">{shapes}</svg></td>'
-
-
-def _whisker(whisker: Whisker | None, y: int, colour: str, radius: float) -> str:
-    if whisker is None:
-        return ""
-    path = f"M{_x(whisker.low)} {y}H{_x(whisker.high)}"
-    bar = f'<path d="{path}" stroke="{colour}" stroke-width="1.5"/>'
-    dot = f'<circle cx="{_x(whisker.middle)}" cy="{y}" r="{radius}" fill="{colour}"/>'
-    return bar + (dot if 0 <= whisker.middle <= 1 else "")
-
-
-def _forest_row(forest: Forest, line: Line) -> str:
-    style = {"level": "padding-left:2em", "class": "font-weight:600"}.get(line.style, "")
-    figures = [line.crude] * forest.has_crude + [line.adjusted, line.p_value]
-    shapes = (
-        f'<path d="M{_x(forest.no_effect)} 0v28" stroke="#a5adb8"/>'
-        + _whisker(line.crude_whisker, 21, "#a5adb8", 2.5)
-        + _whisker(line.whisker, 12, "#1f6fd0", 4)
-    )
-    cells = "".join(_cell(text, right=True) for text in figures)
-    return f"<tr>{_cell(line.label, style=style)}{cells}{_drawing(shapes)}</tr>"
-
-
-def _forest_table(forest: Forest) -> str:
-    titles = ["Crude (grey)", "Adjusted (blue)", "p"] if forest.has_crude else ["Effect", "p"]
-    head = _cell(forest.measure, "th") + "".join(_cell(each, "th", True) for each in titles)
-    ticks = "".join(
-        f'<path d="M{_x(place)} 0v5" stroke="#a5adb8"/><text x="{_x(place)}" y="19"'
-        f' font-size="12" text-anchor="middle" fill="#5d6875">{label}</text>'
-        for place, label in forest.ticks
-    )
-    rows = "\n".join(_forest_row(forest, line) for line in forest.lines)
-    axis = f'<tr><td colspan="{len(titles) + 1}"></td>{_drawing(ticks)}</tr>'
-    return f"<table><thead><tr>{head}<th></th></tr></thead><tbody>\n{rows}\n{axis}</tbody></table>"

@@ -20,7 +20,7 @@ from engine.models.regressions.outcomes import (
 )
 from engine.models.regressions.regression import Layout, Regression
 from engine.models.regressions.sample import Fit, Sample
-from engine.models.regressions.settings import Elimination, Method, RegressionSettings
+from engine.models.regressions.settings import Method, RegressionSettings
 from engine.models.regressions.solving import Ending
 from engine.models.regressions.terms import Effect, candidate_effects, complete_rows, term_name
 from engine.progress import Progress
@@ -52,7 +52,7 @@ def fit_regression(
             settings, problem, chosen, _rows_for(settings, problem, chosen, rows), progress
         )
 
-    if settings.screen is not None or settings.elimination is not Elimination.NONE:
+    if settings.selects:
         from engine.models.regressions.selection import select
 
         effects, _ = select(settings, problem, effects, sampler, progress)

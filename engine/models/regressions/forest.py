@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.data.table import Kind
-from engine.models.regressions.figures import effect_text, p_text
+from engine.models.regressions.figures import effect_parts, effect_text, p_phrase, p_text
 from engine.models.regressions.results import Analysis, Coefficient, Estimate
 from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import effect_name, effect_of
@@ -36,6 +36,12 @@ class Line(NamedTuple):
     whisker: Whisker | None = None
     significant: bool = False
     sentence: str = ""
+    # Follows the label, more quietly.
+    aside: str = ""
+
+    @property
+    def full_label(self) -> str:
+        return f"{self.label}, {self.aside}" if self.aside else self.label
 
 
 @dataclass(frozen=True)
@@ -47,6 +53,13 @@ class Forest:
     # Such as "Odds ratio (95% CI)".
     measure: str
     has_crude: bool
+
+    @property
+    def titles(self) -> list[str]:
+        return ["Crude", "Adjusted", "p"] if self.has_crude else ["Effect", "p"]
+
+    def figures(self, line: Line) -> list[str]:
+        return [line.crude] * self.has_crude + [line.adjusted, line.p_value]
 
 
 def _span(estimates: list[Estimate], ratios: bool) -> tuple[float, float]:
@@ -90,20 +103,21 @@ def forest_of(analysis: Analysis) -> Forest:
         ends = np.nan_to_num([estimate.low, estimate.value, estimate.high], nan=estimate.value)
         return Whisker(*((ends - low) / (high - low)).tolist()) if estimate.exists else None
 
-    def line(style: str, label: str, each: Coefficient) -> Line:
+    def line(style: str, label: str, each: Coefficient, aside: str = "") -> Line:
         crude, adjusted = each.crude.times(each.step), each.adjusted.times(each.step)
         dated = any(specs[factor.column].kind is Kind.DATE for factor in each.term)
-        per = f", per {each.step:,g}{' days' if dated else ''}" if each.step != 1 else ""
+        per = f"per {each.step:,g}{' days' if dated else ''}" if each.step != 1 else ""
         return Line(
             style,
-            label + per,
+            label,
             effect_text(crude, ratios),
             effect_text(adjusted, ratios) or each.remark,
             p_text(adjusted.p_value),
             whisker(crude),
             whisker(adjusted),
             adjusted.p_value < alpha,
-            each.sentence,
+            each.sentence + _confounding(crude, adjusted, ratios),
+            aside or per,
         )
 
     lines = []
@@ -114,6 +128,11 @@ def forest_of(analysis: Analysis) -> Forest:
             members, name = list(grouped), effect_name(specs, effect)
             if not any(specs[at].kind.has_levels for at in effect):
                 lines.append(line("term", name, members[0]))
+                continue
+            if len(members) == len(effect) == 1 and effect[0] in analysis.references:
+                level = specs[effect[0]].levels[members[0].term[0].level]
+                aside = f"{level} vs {analysis.references[effect[0]]}"
+                lines.append(line("term", name, members[0], aside))
                 continue
             lines.append(_heading(analysis, effect, name, len(members)))
             for each in members:
@@ -126,12 +145,23 @@ def forest_of(analysis: Analysis) -> Forest:
     return Forest(lines, _ticks(low, high, ratios), no_effect, measure, analysis.has_crude)
 
 
+def _confounding(crude: Estimate, adjusted: Estimate, ratios: bool) -> str:
+    """Said when adjusting moves an estimate by over a fifth, and by over its standard error."""
+    shift = abs(crude.value - adjusted.value)
+    if not (shift > adjusted.error and shift > 0.2 * abs(adjusted.value)):
+        return ""
+    alone = effect_parts(crude, ratios)[0]
+    return f" Alone it would be {alone}: the other predictors may confound it."
+
+
 def _heading(analysis: Analysis, effect: tuple[int, ...], name: str, levels: int) -> Line:
     reference = analysis.references.get(effect[0]) if len(effect) == 1 else None
-    label = name if reference is None else f"{name}, against “{reference}”"
+    plain = Line("heading", name, aside="" if reference is None else f"vs {reference}")
     test = analysis.joint_tests.get(effect)
     if test is None or levels < 2 or analysis.settings.method is Method.MULTINOMIAL:
-        return Line("heading", label)
-    sentence = f"{name} as a whole, tested jointly over its levels: {test}."
+        return plain
+    sentence = (
+        f"{name} as a whole, tested jointly over its levels: {test}, {p_phrase(test.p_value)}."
+    )
     significant = test.p_value < analysis.settings.alpha
-    return Line("heading", label, "", "", p_text(test.p_value), None, None, significant, sentence)
+    return plain._replace(p_value=p_text(test.p_value), significant=significant, sentence=sentence)

@@ -71,7 +71,7 @@ def fit_outcome(project: Project, progress: Progress) -> Outcome:
     )
     parts = [
         f"{analysis.title}\n{analysis.rows_text}",
-        *(text_table([one.title for one in each.fields], each.shown()) for each in tables if each),
+        *(text_table(each.header, each.shown()) for each in tables if each),
         "\n".join(sheets.sentences(analysis)),
         *("\n".join([f"{name}:", *lines]) for name, lines in sheets.equations(analysis).items()),
     ]

@@ -140,7 +140,9 @@ def _hazard_charts(
     scale = sample.scales[fit.terms[place]]
     series = _scatter(likelihood.times, scaled / scale, weights, fit.parameters[place] / scale)
     name = term_name(sample.problem.table.specs, terms[place])
-    caption = "Scaled Schoenfeld residuals of the least steady effect, which should stay level."
+    caption = (
+        f"Scaled Schoenfeld residuals for {name}, the least steady effect. Look for a level mean."
+    )
     time = sample.problem.roles.target
     return [
         *charts,

@@ -86,6 +86,10 @@ class Measure(NamedTuple):
     text: str
     tip: str
 
+    @property
+    def is_key(self) -> bool:
+        return self.title not in ("McFadden R²", "Residual SD", "BIC", "Log-likelihood")
+
 
 class Series(NamedTuple):
     """`mark` is "points", "line", "dashed" or "ticks"; `colour` a position in the palette."""

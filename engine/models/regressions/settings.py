@@ -89,6 +89,10 @@ class RegressionSettings(Recipe, frozen=True, kw_only=True, omit_defaults=True):
         return self.robust and self.method.has_robust_errors
 
     @property
+    def selects(self) -> bool:
+        return self.screen is not None or self.elimination is not Elimination.NONE
+
+    @property
     def has_constant(self) -> bool:
         """Whether the terms include a constant. Cut-points or a baseline hazard can replace it."""
         if self.method is Method.LINEAR:

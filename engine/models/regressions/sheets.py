@@ -10,6 +10,9 @@ from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import effect_name
 from engine.models.regressions.wording import equation_lines
 
+NO_CAUSES = (
+    "These are associations: a regression alone does not show that one thing causes another."
+)
 SELECTION_PROVISO = (
     "The same rows chose these predictors and estimated their effects, so p-values and intervals"
     " are too optimistic. Validation repeats the selection inside each fold."
@@ -39,6 +42,10 @@ class Sheet(NamedTuple):
 
     def __bool__(self) -> bool:
         return bool(self.fields[0].values)
+
+    @property
+    def header(self) -> list[str]:
+        return [field.title for field in self.fields]
 
     def shown(self) -> list[list[str]]:
         rows = range(len(self.fields[0].values))
@@ -88,7 +95,7 @@ def coefficient_sheet(analysis: Analysis, with_crude: bool = False) -> Sheet:
 def joint_sheet(analysis: Analysis) -> Sheet:
     specs, tests = analysis.problem.table.specs, analysis.joint_tests.values()
     fields = [
-        Field("Predictor", [effect_name(specs, effect) for effect in analysis.joint_tests]),
+        Field("Joint test of", [effect_name(specs, effect) for effect in analysis.joint_tests]),
         Field(
             "F" if analysis.settings.method is Method.LINEAR else "χ²",
             [test.statistic for test in tests],
@@ -164,3 +171,15 @@ def equations(analysis: Analysis) -> dict[str, list[str]]:
         how = "a penalised fit to" if layout.penalised else "from"
         found[f"Equation used for predictions, {how} {layout.rows:,} training rows"] = trained
     return found
+
+
+def all_sheets(analysis: Analysis, with_crude: bool = False) -> list[Sheet]:
+    made = (
+        coefficient_sheet(analysis, with_crude),
+        joint_sheet(analysis),
+        measure_sheet(analysis),
+        finding_sheet(analysis),
+        predictor_check_sheet(analysis),
+        step_sheet(analysis),
+    )
+    return [sheet for sheet in made if sheet]

@@ -1,0 +1,152 @@
+"""The tabs of results that hold tables and words."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QTextBrowser, QVBoxLayout, QWidget
+
+from engine.models.regressions import sheets
+from engine.models.regressions.forest import forest_of
+from gui.regression.forest_view import ForestView
+from gui.theme import THEME
+from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.text import hint, label, tooltip
+
+if TYPE_CHECKING:
+    from engine.models.regressions.results import Analysis
+
+_KEY_MEASURES = 4
+
+
+class Page(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.column = QVBoxLayout(self)
+        self.column.setContentsMargins(0, 6, 0, 0)
+
+    def show_analysis(self, analysis: Analysis) -> None:
+        raise NotImplementedError
+
+
+def shade(text: QLabel, colour: str) -> None:
+    text.setStyleSheet(f"QLabel {{ background: {colour}; border-radius: 6px; padding: 5px; }}")
+
+
+def show_sheet(table: ResultTable, sheet: sheets.Sheet) -> None:
+    columns = [
+        ResultColumn(each.title, each.values, each.form, each.tip, blank="")
+        for each in sheet.fields
+    ]
+    table.show_columns(columns)
+
+
+class EffectsPage(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.forest, self.empty = ForestView(), hint()
+        self.forest.line_chosen.connect(self._show_sentence)
+        self.sentence = label(wrap=True)
+        self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.sentence.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
+        self.measures = [label(tone="muted") for _ in range(_KEY_MEASURES)]
+        figures = QHBoxLayout()
+        figures.setContentsMargins(8, 0, 0, 0)
+        figures.setSpacing(20)
+        for each in self.measures:
+            figures.addWidget(each)
+        figures.addStretch()
+        self.column.addWidget(self.forest, 1)
+        self.column.addWidget(self.empty, 1)
+        self.column.addWidget(self.sentence)
+        self.column.addLayout(figures)
+
+    def show_analysis(self, analysis: Analysis) -> None:
+        forest = forest_of(analysis)
+        self.forest.show_forest(forest)
+        self.forest.setVisible(bool(forest.lines))
+        self.empty.setVisible(not forest.lines)
+        self.empty.setText(
+            "No predictor survived the selection; its steps are in the Selection tab."
+            if analysis.steps and not analysis.effects
+            else "There are no effects to show. Change the predictors on the left."
+        )
+        shade(self.sentence, THEME.colours.window)
+        chosen = [each for each in analysis.measures if each.is_key]
+        for at, shown in enumerate(self.measures):
+            shown.setVisible(at < len(chosen))
+            if at < len(chosen):
+                shown.setText(f"{chosen[at].title}: {chosen[at].text}")
+                shown.setToolTip(tooltip(chosen[at].tip))
+
+    def _show_sentence(self) -> None:
+        text = self.forest.line.sentence if self.forest.line else ""
+        self.sentence.setText(text)
+        self.sentence.setToolTip(tooltip(text))
+
+
+class CoefficientsPage(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = ResultTable("Coefficients")
+        self.joint, self.measures = ResultTable("Joint tests"), ResultTable("Fit measures")
+        below = QHBoxLayout()
+        below.setSpacing(18)
+        for table in (self.measures, self.joint):
+            table.setFixedHeight(8 * table.verticalHeader().defaultSectionSize() + 8)
+            table.horizontalHeader().setStretchLastSection(table is self.measures)
+            below.addWidget(table)
+        self.column.addWidget(self.table, 1)
+        self.column.addLayout(below)
+
+    def show_analysis(self, analysis: Analysis) -> None:
+        for table, sheet in (
+            (self.table, sheets.coefficient_sheet(analysis)),
+            (self.joint, sheets.joint_sheet(analysis)),
+            (self.measures, sheets.measure_sheet(analysis)),
+        ):
+            show_sheet(table, sheet)
+            table.setVisible(bool(sheet))
+
+
+class WordsPage(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = QTextBrowser()
+        self.text.setAccessibleName("The effects in words, and the equation")
+        self.text.setOpenLinks(False)
+        self.column.addWidget(self.text)
+
+    def show_analysis(self, analysis: Analysis) -> None:
+        def paragraph(text: str, style: str = "") -> str:
+            return f'<p style="margin: 4px 4px 8px; {style}">{escape(text)}</p>'
+
+        parts = [paragraph(each) for each in sheets.sentences(analysis)]
+        parts.append(paragraph(sheets.NO_CAUSES, f"color: {THEME.colours.muted}"))
+        for heading, lines in sheets.equations(analysis).items():
+            parts.append(paragraph(heading, "margin-top: 16px; font-weight: 600"))
+            parts += map(paragraph, lines)
+        self.text.setHtml("".join(parts))
+
+
+class SelectionPage(Page):
+    def __init__(self) -> None:
+        super().__init__()
+        self.table = ResultTable("Selection steps")
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.proviso = label(sheets.SELECTION_PROVISO, "muted", wrap=True)
+        self.empty = hint(
+            "Every ticked predictor is in the model. For a univariate screen or backward"
+            " elimination, open “Selection and options” on the left."
+        )
+        self.column.addWidget(self.table, 1)
+        self.column.addWidget(self.proviso)
+        self.column.addWidget(self.empty, 1)
+
+    def show_analysis(self, analysis: Analysis) -> None:
+        show_sheet(self.table, sheets.step_sheet(analysis))
+        for widget in (self.table, self.proviso):
+            widget.setVisible(bool(analysis.steps))
+        self.empty.setVisible(not analysis.steps)

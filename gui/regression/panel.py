@@ -1,0 +1,234 @@
+"""The Regression tab: a form on the left, and the results beside it."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import (
+    QHBoxLayout,
+    QPushButton,
+    QScrollArea,
+    QStackedWidget,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.errors import Cancelled
+from engine.models.protocol import Model
+from engine.models.regressions.choices import Choices, choices_for, with_regression
+from engine.models.regressions.settings import RegressionSettings
+from engine.progress import Progress
+from engine.project.project import Project
+from gui.regression.results import PAGES, Results
+from gui.regression.setup import SetupForm
+from gui.theme import THEME
+from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.panel import Panel
+from gui.widgets.text import hint, tooltip
+
+if TYPE_CHECKING:
+    from engine.models.regressions.results import Analysis
+    from gui.window import Window
+
+_FORM_WIDTH = 244
+_FORMATS = {".xlsx": "Excel workbook", ".html": "Web page"}
+
+
+def _analyse(project: Project, model: Model, progress: Progress) -> Analysis:
+    from engine.models.regressions.analysis import analyse
+
+    return analyse(project, model, progress)
+
+
+class RegressionPanel(Panel):
+    """Shows the active model if that is a regression, or else the latest one.
+
+    Once there is a model, every change to the form refits it.
+    """
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        # What the form's choices, its draft and the results were last made from.
+        self._choices_source: object = None
+        self._loaded: Model | None = None
+        self._analysed: Model | None = None
+        self.form = SetupForm()
+        self.form.edited.connect(self._on_edit)
+        self.fit_button = QPushButton("Fit")
+        self.fit_button.setProperty("primary", True)
+        self.fit_button.clicked.connect(lambda: self.fit())
+        self.copy_button = QPushButton("Continue on a copy")
+        self.copy_button.setToolTip(tooltip("Keep this model for comparison, and change a copy"))
+        self.copy_button.clicked.connect(self._copy)
+        self.message = hint()
+        self.results = Results(self.jobs, window.action("export_regression"), self._apply_remedy)
+        self.results.tabs.currentChanged.connect(self._remember_page)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.message)
+        self._stack.addWidget(self.results)
+        self._lay_out()
+        self.document.opened.connect(self._forget)
+        self._restore_page()
+
+    def _lay_out(self) -> None:
+        scroll = QScrollArea(widgetResizable=True)
+        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        scroll.setWidget(self.form)
+        side, self._divider = QWidget(), QWidget()
+        side.setFixedWidth(_FORM_WIDTH)
+        self._divider.setFixedWidth(1)
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(scroll, 1)
+        column.addWidget(self.fit_button)
+        column.addWidget(self.copy_button)
+        row = QHBoxLayout(self)
+        row.setContentsMargins(10, 8, 8, 8)
+        row.setSpacing(9)
+        row.addWidget(side)
+        row.addWidget(self._divider)
+        row.addWidget(self._stack, 1)
+
+    @property
+    def name(self) -> str | None:
+        if (project := self.document.project) is None:
+            return None
+        names = [name for name, model in project.models.items() if model.family == "regression"]
+        return project.active if project.active in names else next(reversed(names), None)
+
+    @property
+    def model(self) -> Model | None:
+        project, name = self.document.project, self.name
+        return project.models[name] if project and name is not None else None
+
+    def refresh(self) -> None:
+        self._divider.setStyleSheet(f"background: {THEME.colours.border};")
+        if (project := self.document.project) is None:
+            return
+        if self._choices_source is not project.partition:
+            self._choices_source = project.partition
+            self.form.setEnabled(False)
+            self.jobs.start(self.form, lambda progress: choices_for(project, progress), self._load)
+        elif self.form.choices is not None and not self.jobs.running(self.form):
+            self._load(self.form.choices)
+        self._show_results(project, self.model)
+        self._show_state()
+
+    def fit(self) -> None:
+        if self.form.lacking or (project := self.document.project) is None:
+            return
+        name = self.name or project.free_name("Regression")
+        settings, event = self.form.draft, self.form.event_column
+        self.document.run(
+            f"{'Change' if self.name else 'Fit'} the {settings.method.value} model",
+            lambda project, progress: with_regression(project, settings, name, progress, event),
+            key="regression",
+        )
+        self._show_state()
+
+    def export(self) -> None:
+        project, model = self.document.project, self.model
+        if project is None or model is None:
+            return
+        stem = f"{PurePath(project.source).stem} regression".strip()
+        if not (path := choose_file_to_save(self, "Export the regression", stem, _FORMATS)):
+            return
+        shown = self.results.analysis
+        ready = shown if shown is not None and shown.trained is model else None
+
+        def work(progress: Progress) -> None:
+            from engine.models.regressions.exporting import write_analysis
+
+            write_analysis(path, ready or _analyse(project, model, progress))
+
+        def done(_: None) -> None:
+            self.main.statusBar().showMessage(f"Saved {path.name}", 4000)
+
+        self.jobs.start(path, work, done, label="Exporting the regression")
+
+    def _forget(self) -> None:
+        self.jobs.drop(self)
+        self.jobs.drop(self.form)
+        self.form.choices = self.results.analysis = None
+        self._choices_source = self._loaded = self._analysed = None
+        self._restore_page()
+
+    def _restore_page(self) -> None:
+        saved = self.document.view.get("regression")
+        self.results.tabs.blockSignals(True)
+        self.results.tabs.setCurrentIndex(PAGES.index(saved) if saved in PAGES else 0)
+        self.results.tabs.blockSignals(False)
+
+    def _remember_page(self, index: int) -> None:
+        self.document.view["regression"] = PAGES[index]
+
+    def _load(self, choices: Choices) -> None:
+        """A draft that failed, or that is still being fitted, stays in the form."""
+        model, settings = self.model, None
+        if model is not self._loaded and not self.document.busy:
+            self._loaded = model
+            settings = model.recipe if model else None
+        self.form.load(choices, settings if isinstance(settings, RegressionSettings) else None)
+        self.form.setEnabled(True)
+        self._show_state()
+
+    def _show_results(self, project: Project, model: Model | None) -> None:
+        if model is None:
+            self.jobs.drop(self)
+            self._analysed = self.results.analysis = None
+        elif model is not self._analysed:
+            self._analysed = model
+            self.jobs.start(
+                self,
+                lambda progress: _analyse(project, model, progress),
+                self._on_analysis,
+                label="Estimating the regression",
+                failed=self._on_failure,
+            )
+        elif self.results.analysis is not None and not self.jobs.running(self):
+            self.results.show_analysis(self.results.analysis)
+
+    def _on_analysis(self, analysis: Analysis) -> None:
+        self.results.show_analysis(analysis)
+        self._show_state()
+
+    def _on_failure(self, error: Exception) -> None:
+        self.results.analysis = None
+        if not isinstance(error, Cancelled):
+            self.main.show_error(error)
+        self._show_state()
+
+    def _show_state(self) -> None:
+        form, model, lacking = self.form, self.model, self.form.lacking
+        working = self.document.busy or self.jobs.running(self)
+        same = model is not None and model.recipe == form.draft and not lacking
+        shown = self.results.analysis is not None and (same or (working and not lacking))
+        shown = shown or (self.results.analysis is not None and self.jobs.running(form))
+        self._stack.setCurrentWidget(self.results if shown else self.message)
+        self.fit_button.setVisible(not shown)
+        self.fit_button.setEnabled(not lacking and not working)
+        self.copy_button.setVisible(shown)
+        method = form.draft.method
+        invitation = (
+            f"{method.caption} gives each predictor's {method.effect}, crude and adjusted.\n"
+            "Tick the predictors on the left, then click Fit."
+        )
+        self.message.setText(lacking or ("Fitting…" if working else invitation))
+
+    def _on_edit(self) -> None:
+        if self.model is not None or self.document.busy:
+            self.fit()
+        self._show_state()
+
+    def _apply_remedy(self, settings: RegressionSettings) -> None:
+        self.form.change(robust=settings.robust, interactions=settings.interactions)
+
+    def _copy(self) -> None:
+        name = self.name
+
+        def copy(project: Project, _progress: Progress) -> Project:
+            return project.with_model(project.models[name or ""], project.free_name("Regression"))
+
+        self.document.run("Copy the regression", copy)
