@@ -25,8 +25,7 @@ from gui.canvas.view import TreeView
 from gui.document import Document
 
 _MOST_LEVELS = 8
-# Larger diagrams are laid out on estimated sizes, and much larger ones in the background.
-_MOST_MEASURED = 300
+# Larger diagrams are laid out in the background.
 _MOST_AT_ONCE = 12_000
 # How many branches one unfolding or one edit brings into sight.
 _MOST_NEW_BRANCHES = 24
@@ -277,7 +276,8 @@ class Arranger(QObject):
         if self._before_preview is None:
             self._known_folds = folds
         nodes: Ints = shown_nodes(structure, folds)
-        sizes = drafts.measured(nodes) if len(nodes) <= _MOST_MEASURED else drafts.estimated(nodes)
+        exact = len(nodes) <= drafts.most_measured
+        sizes = drafts.measured(nodes) if exact else drafts.estimated(nodes)
 
         def show(diagram: Diagram) -> None:
             self._view.show_diagram(diagram)
@@ -292,7 +292,7 @@ class Arranger(QObject):
             self._view.redraw()
 
         jobs.drop(self)
-        if len(nodes) <= _MOST_MEASURED:
+        if exact:
             show(Diagram(drafts, nodes, sizes, downward).aired(*self._camera.room))
         elif len(nodes) <= _MOST_AT_ONCE:
             show(Diagram(drafts, nodes, sizes, downward, AIR))

@@ -28,6 +28,12 @@ class Drafts:
     def shades(self) -> Ints:
         return shades_of(self.cards)
 
+    @cached_property
+    def most_measured(self) -> int:
+        """How many nodes can be measured without a pause. Tests on many levels are slow to word."""
+        specs, used = self.tree.schema.specs, self.tree.used_columns()
+        return 60 if any(len(specs[column].levels) > 500 for column in used) else 300
+
     def face(self, node: int) -> Face:
         if node not in self._faces:
             self._faces[node] = face_of(self.cards.card(node), self.lettering)
