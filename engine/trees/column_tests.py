@@ -8,12 +8,12 @@ import numpy as np
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.threads import parallel_map
+from engine.trees import routing
 from engine.trees.growing import Level, root_level, search, write_tests
 from engine.trees.impurity import split_figures
 from engine.trees.kernels.levels import OWN_COLUMN
 from engine.trees.node_tests import Test, columns_of
-from engine.trees.routing import leaves_reached
-from engine.trees.structure import Structure, new_leaves
+from engine.trees.structure import new_leaves
 from engine.trees.tally import Tally, tally_groups
 from engine.trees.workspace import Lesson, Workspace
 
@@ -33,8 +33,7 @@ class Candidate:
 
 
 def branches_taken(lesson: Lesson, rows: Ints, test: Test) -> Ints:
-    table = lesson.problem.table
-    return leaves_reached(Structure.stump(test, table.specs), table, rows) - 1
+    return routing.branches_taken(test, lesson.problem.table, rows)
 
 
 def assessed(lesson: Lesson, rows: Ints, test: Test) -> Candidate:

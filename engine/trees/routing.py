@@ -6,7 +6,7 @@ from engine.arrays import Ints
 from engine.data.table import Table
 from engine.threads import parallel_map
 from engine.trees.kernels import nodes as kernels
-from engine.trees.node_tests import Test
+from engine.trees.node_tests import Cuts, Test
 from engine.trees.structure import Structure
 
 _BLOCK_ROWS = 1 << 16
@@ -43,16 +43,21 @@ def leaves_reached(structure: Structure, table: Table, rows: Ints | None = None)
 
 def rows_at(structure: Structure, node: int, table: Table, rows: Ints) -> Ints:
     """Those of `rows` that pass through `node`."""
-    if node == 0:
-        return rows
-    # Only the tests on the way to the node matter.
-    aside = np.ones(len(structure), bool)
-    aside[structure.path(node)[:-1]] = False
-    way, origins = structure.snipped_with_origins(aside)
-    return rows.compress(leaves_reached(way, table, rows) == np.argmax(origins == node))
+    for step in structure.path(node)[1:]:
+        test = structure.test(int(structure.parent[step]))
+        assert test is not None
+        rows = rows.compress(branches_taken(test, table, rows) == structure.nodes["branch"][step])
+    return rows
 
 
 def branches_taken(test: Test, table: Table, rows: Ints) -> Ints:
     """The branch of one test that each of `rows` takes."""
-    stump = Structure.lone_root().with_test(0, test, table.specs)
-    return leaves_reached(stump, table, rows) - 1
+    if (
+        isinstance(test, Cuts)
+        and test.branches == 2
+        and not table.specs[test.column].kind.has_levels
+    ):
+        # The commonest test is one comparison, which a missing value fails either way round.
+        values, (cut,) = table.columns[test.column].values.take(rows), test.cuts
+        return (~(values <= cut) if test.missing else values > cut).astype(np.int32)
+    return leaves_reached(Structure.stump(test, table.specs), table, rows) - 1

@@ -60,6 +60,7 @@ def test_live_counts_are_those_of_the_rows(mixed, test):
     children = profile_of(workshop.node, test).children(test)
     rows = workshop.node.rows
     taken = np.array([plain_branch(test, problem.table, row) for row in rows])
+    assert branches_taken(test, problem.table, rows).tolist() == taken.tolist()
     for branch in range(test.branches):
         assert_tally_of(children, branch, problem, rows[taken == branch])
 
