@@ -11,7 +11,7 @@ from engine.data.formatting import counted
 from engine.data.problem import Problem
 from engine.evaluation.frontier_axes import Box
 from engine.evaluation.frontier_colours import Colouring
-from engine.evaluation.frontier_plane import Plane, default_columns
+from engine.evaluation.frontier_plane import Plane, default_columns, telling_slice
 from engine.evaluation.frontier_rows import Cloud, Marks, mark_rows, misclassified
 from engine.evaluation.region_grid import certainty_of, sample_grid
 from engine.evaluation.regions import Tiling, tile
@@ -50,7 +50,7 @@ class Frontier:
     ) -> Frontier:
         """Over these rows; by default on the two most important columns."""
         columns = columns or default_columns(model, problem, rows, progress)
-        plane = Plane.through(problem, rows, columns)
+        plane = telling_slice(model, problem, rows, Plane.through(problem, rows, columns))
         cloud = Cloud.of(problem, rows, plane, misclassified(model, problem, rows, progress))
         return Frontier(model, plane, cloud, Colouring.of(problem, rows))
 

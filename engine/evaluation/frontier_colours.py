@@ -59,6 +59,8 @@ class Colouring:
         chance = 1 / max(len(self.classes), 2)
         strength = 0.15 + 0.2 * np.clip((certainty - chance) / (1 - chance), 0, 1)
         strength = strength[..., None] if self.classes else strength[..., None] + 0.1
+        # On dark paper, the same share of ink looks much stronger.
+        strength *= 0.75 if channels(paper).mean() < 128 else 1.0
         mixed: Array = self.inks(values) * strength + channels(paper) * (1 - strength)
         return mixed.astype(np.uint8)
 

@@ -17,7 +17,7 @@ from engine.models.protocol import Model, Prediction
 from engine.progress import Progress
 
 _TYPICAL_SAMPLE = 50_000
-_PROBE_ROWS = 200
+_PROBE_ROWS, _SLICE_ROWS, _MOST_SLICES = 200, 1000, 6
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,28 @@ def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
             known = values[~np.isnan(values)]
             typical[at] = float(np.quantile(known, 0.5, method="lower")) if len(known) else math.nan
     return typical
+
+
+def telling_slice(model: Model, problem: Problem, rows: Ints, plane: Plane) -> Plane:
+    """The plane, moved to the typical values of one class if that shows the model clearly better.
+
+    The medians of all rows can hide a whole class. A slice is better when its scores at the rows'
+    places are nearer to those that the model really gives the rows.
+    """
+    if not plane.held_columns(model):
+        return plane
+    rows = evenly(rows, _SLICE_ROWS)
+    values, scores = problem.target.values[rows], model.scores(problem.table, rows)
+    groups = values if problem.classes else (values > np.median(values)).astype(np.int32)
+    largest = np.argsort(-np.bincount(groups))[: min(len(np.unique(groups)), _MOST_SLICES)]
+    xs, ys = (problem.table.columns[at].values[rows] for at in plane.columns)
+
+    def distance(tried: Plane) -> float:
+        gap = float(np.nansum((model.scores(tried.table(xs, ys)) - scores) ** 2))
+        return gap if tried is plane else gap * 1.15
+
+    others = (plane.holding(typical_values(problem, rows[groups == each])) for each in largest)
+    return min([plane, *others], key=distance)
 
 
 def value_steps(column: Column, rows: Ints, count: int = 101) -> Floats:

@@ -15,13 +15,14 @@ from engine.arrays import Ints, Mask
 from engine.data.table import Table
 from engine.evaluation.frontier import MOST_REGIONS, Frontier
 from engine.evaluation.frontier_colours import Colouring
-from engine.evaluation.frontier_plane import Plane, default_columns, evenly
+from engine.evaluation.frontier_plane import Plane, default_columns, evenly, telling_slice
 from engine.evaluation.frontier_rows import Cloud, misclassified
 from engine.evaluation.regions import tile
 from engine.models.protocol import Model
 from engine.progress import Progress
-from engine.project.project import Project, as_tree
+from engine.project.project import Project, View, as_tree
 
+VIEW_KEY = "frontier"
 _SAMPLE_ROWS = 5000
 _MOST_NAMED = 6
 # A number, a level's name, or None for missing.
@@ -91,9 +92,16 @@ class Scene:
 
     def holding(self, held: dict[str, Held]) -> Scene:
         """Another slice of the same model. It takes no time."""
-        plane = self.typical.holding(_stored(held, self.project.table))
+        plane = self.typical.holding(stored_values(held, self.project.table))
         choices = msgspec.structs.replace(self.choices, held=held)
         return replace(self, choices=choices, frontier=replace(self.frontier, plane=plane))
+
+
+def saved_choices(view: View) -> Choices:
+    try:
+        return msgspec.convert(view.get(VIEW_KEY, {}), Choices)
+    except msgspec.ValidationError:
+        return Choices()
 
 
 def named_values(values: Mapping[int, float], table: Table) -> dict[str, Held]:
@@ -105,7 +113,7 @@ def named_values(values: Mapping[int, float], table: Table) -> dict[str, Held]:
     return named
 
 
-def _stored(held: Mapping[str, Held], table: Table) -> dict[int, float]:
+def stored_values(held: Mapping[str, Held], table: Table) -> dict[int, float]:
     """Less any value that its column can no longer have."""
     stored = {}
     for name, value in held.items():
@@ -143,7 +151,9 @@ def build_scene(
     if before and before.typical.columns == columns:
         plane = before.typical
     else:
-        plane = Plane.through(problem, partition.unsealed, columns)
+        plane = telling_slice(
+            model, problem, sample, Plane.through(problem, partition.unsealed, columns)
+        )
     drawn = _cut_off(model, choices.depth)
     wanted = (model, choices.depth, choices.shown)
     if before and (before.model, before.choices.depth, before.choices.shown) == wanted:

@@ -10,7 +10,7 @@ FEATURE = Feature(
             Menu.MODELS,
             late("gui.frontier.panel:grow_on_two"),
             enabled=has_model,
-            order=19,
+            order=18,
             tip="Add a tree that splits only on these two columns, so the plot shows all of it",
         ),
     ),

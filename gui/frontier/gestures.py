@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QApplication
 
 from engine.evaluation.frontier import MOST_REGIONS, Frontier
@@ -80,8 +80,10 @@ class EditablePlot(FrontierPlot):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.setPen(QPen(QColor(THEME.colours.text), 2.2, j=Qt.PenJoinStyle.MiterJoin))
+        outline = QPainterPath()
         for region in self.outline:
-            painter.drawPolygon(page.polygon(region.corners))
+            outline.addPolygon(page.polygon((*region.corners, region.corners[0])))
+        painter.drawPath(outline.simplified() if len(self.outline) < 50 else outline)
         painter.setPen(QPen(QColor(THEME.colours.accent), 3, c=Qt.PenCapStyle.RoundCap))
         gesture, tiling = self._gesture, self.picture.backdrop.tiling
         if self._hovered is not None and tiling is not None:
@@ -137,9 +139,6 @@ class EditablePlot(FrontierPlot):
         self._hovered = None
         self.pointed.emit("")
         self.sheet.update()
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.show_all()
 
     def leaveEvent(self, event: object) -> None:
         super().leaveEvent(event)

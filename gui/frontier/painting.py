@@ -100,6 +100,7 @@ def paint_marks(
     for part in np.array_split(np.flatnonzero(~dots.wrong), _ROUNDS):
         for code in np.unique(codes[part]):
             chosen, ink = part[codes[part] == code], QColor(int(code))
+            ink = ink.lighter(118) if colours.dark else ink
             ink.setAlphaF(0.82)
             painter.setPen(QPen(ink, size, c=Qt.PenCapStyle.RoundCap))
             painter.drawPoints(list(map(QPointF, xs[chosen].tolist(), ys[chosen].tolist())))

@@ -20,7 +20,15 @@ from PySide6.QtWidgets import (
 
 from engine.errors import Cancelled, UserError
 from engine.evaluation import frontier_edits as edits
-from engine.evaluation.frontier_scene import Choices, Scene, Shown, build_scene, named_values
+from engine.evaluation.frontier_scene import (
+    VIEW_KEY,
+    Choices,
+    Scene,
+    Shown,
+    build_scene,
+    named_values,
+    saved_choices,
+)
 from engine.project.project import as_tree
 from engine.trees.node_tests import Test
 from gui.frontier.gestures import EditablePlot
@@ -59,7 +67,7 @@ class FrontierPanel(Panel):
         self.grow_button = QPushButton("Tree on these two")
         self.grow_button.setToolTip(window.action("grow_on_two").toolTip())
         self.reach_button, self.reset_button = QToolButton(), QToolButton(text="Reset")
-        self.reset_button.setToolTip(tooltip("Back to medians and commonest levels"))
+        self.reset_button.setToolTip(tooltip("Back to typical values"))
         self._depth_text, self._held_title = label(), label("Slice at", "heading")
         self.empty = hint()
         self._lay_out()
@@ -67,10 +75,7 @@ class FrontierPanel(Panel):
 
     @property
     def choices(self) -> Choices:
-        try:
-            return msgspec.convert(self.document.view.get("frontier", {}), Choices)
-        except msgspec.ValidationError:
-            return Choices()
+        return saved_choices(self.document.view)
 
     def refresh(self) -> None:
         project = self.document.project
@@ -100,7 +105,7 @@ class FrontierPanel(Panel):
         """The columns are fixed too, so that edits which change their importance leave them."""
         changes = {"columns": self.columns.names if self.scene else self.choices.columns, **changes}
         changed = msgspec.structs.replace(self.choices, **changes)
-        self.document.view["frontier"] = msgspec.to_builtins(changed)
+        self.document.view[VIEW_KEY] = msgspec.to_builtins(changed)
 
     def _lay_out(self) -> None:
         self._depth_row = QWidget()
@@ -111,10 +116,10 @@ class FrontierPanel(Panel):
         self._depth_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("000"))
         self._form = form = QFormLayout()
         form.setVerticalSpacing(4)
-        form.addRow("Across", self.columns.across)
-        form.addRow("Up", self.columns.up)
-        form.addRow("Rows", self.shown)
-        form.addRow("Depth", self._depth_row)
+        form.addRow(label("Across", "muted"), self.columns.across)
+        form.addRow(label("Up", "muted"), self.columns.up)
+        form.addRow(label("Rows", "muted"), self.shown)
+        form.addRow(label("Depth", "muted"), self._depth_row)
         heading = QHBoxLayout()
         heading.addWidget(self._held_title, 1)
         heading.addWidget(self.reset_button)

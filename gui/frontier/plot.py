@@ -95,11 +95,12 @@ class _Sheet(pg.GraphicsObject):  # type: ignore[misc]
 
 class FrontierPlot(Plot):
     drawn = Signal()
+    frontier: Frontier | None = None
+    _compact = _exporting = False
 
-    def __init__(self, jobs: Jobs, name: str = "Frontier", *, legend: bool = True) -> None:
+    def __init__(self, jobs: Jobs, name: str = "Frontier", *, compact: bool = False) -> None:
         super().__init__(name, zoomable=True, grid=False)
-        self._jobs, self._has_legend = jobs, legend
-        self.frontier: Frontier | None = None
+        self._jobs, self._compact = jobs, compact
         self.picture: Picture | None = None
         # The last picture of the whole plane, which fills the edges while panning.
         self._overview: Picture | None = None
@@ -134,6 +135,7 @@ class FrontierPlot(Plot):
     def show_all(self) -> None:
         if self.frontier is not None:
             self.show_box(self.frontier.plane.whole)
+            self.box.sigRangeChangedManually.emit([True, True])
 
     def show_box(self, box: Box) -> None:
         self.box.setRange(xRange=box.x, yRange=box.y, padding=0)
@@ -160,6 +162,26 @@ class FrontierPlot(Plot):
         if y.strip and y.present.low > bottom:
             painter.drawLine(page.line(((left, y.present.low), (right, y.present.low))))
 
+    def mouseDoubleClickEvent(self, event: object) -> None:
+        self.show_all()
+
+    def _lay_out(self, area: QRectF, title: str) -> None:
+        self._exporting = bool(title)
+        self._restyle(self._colours)
+        super()._lay_out(area, title)
+
+    def _restyle(self, colours: Colours) -> None:
+        super()._restyle(colours)
+        for side in ("bottom", "left"):
+            self.item.getAxis(side).showLabel(self._exporting or not self._compact)
+
+    def _arrange_legend(self) -> None:
+        """A compact plot has its legend and axis titles only in exports."""
+        shown = self.frontier is not None and (self._exporting or not self._compact)
+        entries = self.frontier.colouring.legend()[:_MOST_IN_LEGEND] if self.frontier else []
+        self._legend.entries = [(name, ink, "dot") for name, ink in entries if shown]
+        super()._arrange_legend()
+
     def _frame(self, frontier: Frontier) -> None:
         plane, (x, y) = frontier.plane, frontier.plane.whole
         self.reset(shortened(plane.x.spec.name, 40), shortened(plane.y.spec.name, 28))
@@ -167,9 +189,7 @@ class FrontierPlot(Plot):
         self.add(self.sheet, lambda colours: setattr(self, "_colours", colours))
         self.box.setLimits(xMin=x.low, xMax=x.high, minXRange=_narrowest(x))
         self.box.setLimits(yMin=y.low, yMax=y.high, minYRange=_narrowest(y))
-        for name, colour in frontier.colouring.legend()[: _MOST_IN_LEGEND * self._has_legend]:
-            self.add_to_legend(name, colour)
-        self.show_all()
+        self.show_box(plane.whole)
         self._view_moved()
 
     def _view_moved(self, *_: object) -> None:
@@ -185,7 +205,7 @@ class FrontierPlot(Plot):
     def _redraw(self) -> None:
         """One picture at a time, so that a drag is followed as fast as pictures can be made."""
         size, before = self.box.size(), self.picture
-        if self.frontier is None or size.width() < 8 or size.height() < 8:
+        if self.frontier is None or self._exporting or min(size.width(), size.height()) < 8:
             return
         order = _Order(self.frontier, self.view_box, size, self.devicePixelRatio(), THEME.colours)
         refining = before is not None and before.order == order

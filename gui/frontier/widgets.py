@@ -1,10 +1,11 @@
 """Small controls that keep their size whatever the user's names are."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtCore import QPointF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QWidget
 
 from engine.data.problem import Problem
+from gui.theme import THEME
 from gui.widgets.text import tooltip
 
 
@@ -66,3 +67,32 @@ class ColumnPair(QWidget):
     def _choose(self) -> None:
         across, up = self.across.currentText(), self.up.currentText()
         self.chosen.emit((across, up) if across != up else self.names[::-1])
+
+
+class Key(QWidget):
+    """One line of coloured dots and their names, for plots too small for a legend each."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._entries: list[tuple[str, str]] = []
+
+    def show_entries(self, entries: list[tuple[str, str]]) -> None:
+        self._entries = entries
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        left, middle, metrics = 10, self.height() / 2, self.fontMetrics()
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for name, colour in self._entries:
+                text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 90)
+                fits = left + metrics.horizontalAdvance(text) + 12 <= self.width()
+                painter.setPen(QColor(THEME.colours.muted))
+                place = self.rect().adjusted(left + 12 * fits, 0, 0, 0)
+                painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, text if fits else "…")
+                if not fits:
+                    return
+                painter.setPen(Qt.PenStyle.NoPen)
+                painter.setBrush(QColor(colour))
+                painter.drawEllipse(QPointF(left + 4, middle), 4, 4)
+                left += metrics.horizontalAdvance(text) + 21

@@ -1,5 +1,102 @@
-"""The commands and panels of this folder."""
+"""The Models and Compare tabs, and their commands."""
 
-from gui.actions import Feature
+from __future__ import annotations
 
-FEATURE = Feature()
+from functools import partial
+
+from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
+from gui.document import Document
+from gui.models import commands
+from gui.models.kinds import KINDS
+
+
+def _has_several(document: Document) -> bool:
+    return document.project is not None and len(document.project.models) > 1
+
+
+FEATURE = Feature(
+    commands=(
+        Command(
+            "compare_models",
+            "&Compare models",
+            Menu.MODELS,
+            late("gui.models.comparison_panel:compare"),
+            shortcut="Ctrl+M",
+            icon="mdi6.scale-balance",
+            toolbar="Compare",
+            order=30,
+            tip="Cross-validate your models, a forest, boosting and a regression on the same folds",
+        ),
+        *(
+            Command(
+                kind.action,
+                f"New {kind.noun}…",
+                Menu.MODELS,
+                partial(commands.add, method=method),
+                icon=kind.icon,
+                order=10 + at,
+                tip=kind.about,
+            )
+            for at, (method, kind) in enumerate(KINDS.items())
+        ),
+        Command(
+            "next_model",
+            "Switch to the &next model",
+            Menu.MODELS,
+            commands.activate_next,
+            _has_several,
+            shortcut="Ctrl+Shift+M",
+            order=20,
+        ),
+        Command(
+            "model_settings",
+            "Model &settings…",
+            Menu.MODELS,
+            commands.edit_settings,
+            has_model,
+            icon="mdi6.tune-variant",
+            order=21,
+            tip="Change the active model's settings",
+        ),
+        Command(
+            "duplicate_model",
+            "&Duplicate the model",
+            Menu.MODELS,
+            commands.duplicate,
+            has_model,
+            shortcut="Ctrl+D",
+            icon="mdi6.content-duplicate",
+            order=22,
+            tip="Copy the active model, to try an idea on the copy",
+        ),
+        Command(
+            "rename_model",
+            "&Rename the model",
+            Menu.MODELS,
+            lambda window: window.show_panel("models").rename(),
+            has_model,
+            icon="mdi6.rename-box-outline",
+            order=23,
+        ),
+        Command(
+            "delete_model",
+            "D&elete the model",
+            Menu.MODELS,
+            commands.delete,
+            _has_several,
+            icon="mdi6.trash-can-outline",
+            order=24,
+        ),
+    ),
+    panels=(
+        PanelSpec("models", "Models", Area.LEFT, late("gui.models.panel:ModelsPanel"), order=30),
+        PanelSpec(
+            "comparison",
+            "Compare",
+            Area.CENTRE,
+            late("gui.models.comparison_panel:ComparisonPanel"),
+            order=40,
+            with_sides=False,
+        ),
+    ),
+)

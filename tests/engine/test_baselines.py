@@ -44,7 +44,7 @@ def mixed_frame(classes, rows=500, seed=0):
 
 
 def fitted(method, problem, rows=None, **settings):
-    recipe = BaselineSettings(method=method, **{"rounds": 30, **settings})
+    recipe = BaselineSettings(method=method, **{"rounds": 25, "leaves": 8, **settings})
     return recipe.fit(problem, all_rows(problem) if rows is None else rows, Progress())
 
 

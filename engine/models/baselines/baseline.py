@@ -75,7 +75,7 @@ class Baseline(Model):
                 return f"always {rounded_number(outputs[0])}"
             return f"always {self.schema.classes[self.present[int(outputs.argmax())]]}"
         if form.centres is not None:
-            return f"radial kernel, {counted(len(form.centres), 'centre')}"
+            return f"{counted(len(form.centres), 'centre')}, radial kernel"
         if recipe.method == "perceptron":
             return counted(form.coding.width, "coded input")
         return f"{counted(recipe.layers, 'layer')} of {counted(recipe.units, 'unit')}"

@@ -1,6 +1,7 @@
 """Choosing the learner for a baseline. scikit-learn is imported only by those that need it."""
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from engine.arrays import Ints
 from engine.data.naming import listed, quoted
@@ -38,13 +39,13 @@ def _learn(lesson: Lesson, coding: Coding) -> Network | Boosted:
         from engine.models.baselines.boosting import fit_boosting
 
         return fit_boosting(lesson)
-    if lesson.settings.method == "neural-net":
-        from engine.models.baselines.neural import fit_neural_net
-
-        return fit_neural_net(lesson, coding)
     from engine.models.baselines.margins import fit_perceptron, fit_svm
+    from engine.models.baselines.neural import fit_neural_net
 
-    return (fit_svm if lesson.settings.method == "svm" else fit_perceptron)(lesson, coding)
+    learners = {"svm": fit_svm, "perceptron": fit_perceptron, "neural-net": fit_neural_net}
+    # The matrices are small, so more threads would mostly wait for each other and for the folds.
+    with threadpool_limits(1, "blas"):
+        return learners[lesson.settings.method](lesson, coding)
 
 
 def _constant(lesson: Lesson) -> Network:

@@ -55,6 +55,13 @@ def scale_note(settings: BaselineSettings, row_count: int) -> str:
     )
 
 
+def length_note(settings: BaselineSettings, row_count: int, class_count: int) -> str:
+    """What to say before a fit that may be long."""
+    outputs = class_count if class_count > 2 and settings.method != "neural-net" else 1
+    long = row_count * outputs > 1_000_000 or outputs > 50
+    return "At this size the fit may take minutes. You can cancel it." if long else ""
+
+
 def recipe_from_flags(method: str, arguments: Namespace, problem: Problem) -> BaselineSettings:
     flags = {"trees": "rounds", "svm_cost": "cost", "hidden_units": "units"}
     given = {

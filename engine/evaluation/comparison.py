@@ -1,0 +1,152 @@
+"""The project's models and the standard rivals, cross-validated on the same folds."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.data.formatting import counted
+from engine.data.naming import quoted
+from engine.data.partition import Part
+from engine.evaluation.folds import FoldPlan, Folds, deal_folds
+from engine.evaluation.survival import is_survival
+from engine.evaluation.validation import Validation, cross_validate
+from engine.models.baselines.recipes import BaselineSettings
+from engine.models.decision import Decision
+from engine.models.forests.recipes import ForestSettings
+from engine.models.protocol import Model, Recipe
+from engine.models.regressions.recipes import plain_recipe
+from engine.models.shelf import method_of, title_of, with_fitted
+from engine.progress import Progress
+from engine.project.project import Project
+
+SAMPLE_ROWS = 20_000
+# Boosting grows a tree for each class in each round.
+MOST_CLASSES_FOR_BOOSTING = 30
+# Beyond this many values times folds, or this many folds, a comparison takes minutes.
+_LONG_WORK, _MANY_FOLDS = 3e7, 50
+
+
+@dataclass(frozen=True, eq=False)
+class Entrant:
+    name: str
+    recipe: Recipe
+    # None for a rival that is not in the project.
+    model: Model | None = None
+
+    @property
+    def key(self) -> Hashable:
+        """Equal for entrants that give the same folds. Only a tree is more than its settings."""
+        if self.model is not None and self.model.family == "tree":
+            return self.model
+        return self.recipe, self.model.decision if self.model else Decision()
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """`model` was fitted on the training rows: if `on_sample`, only on those in the sample."""
+
+    model: Model
+    validation: Validation
+    on_sample: bool
+
+
+def line_up(project: Project) -> tuple[list[Entrant], list[str]]:
+    """Who takes part, and why any model does not. A rival is added where its kind is lacking."""
+    problem, seed = project.problem, project.partition.settings.seed
+    entrants, notes = [], []
+    for name, model in project.models.items():
+        if is_survival(model, problem):
+            notes.append(f"{quoted(name)} is left out: a survival model has other measures.")
+        else:
+            entrants.append(Entrant(name, model.recipe, model))
+    regression = plain_recipe(problem)
+    rivals: dict[str, Recipe] = {
+        "forest": ForestSettings(seed=seed),
+        "boosting": BaselineSettings(method="boosting", seed=seed),
+        str(regression.method): regression,
+        "majority": BaselineSettings(method="majority"),
+    }
+    held = {method_of(model) for model in project.models.values()}
+    if len(problem.classes) > MOST_CLASSES_FOR_BOOSTING and "boosting" not in held:
+        del rivals["boosting"]
+        notes.append(f"Boosting is left out: it is very slow on {len(problem.classes):,} classes.")
+    for method, recipe in rivals.items():
+        if method not in held:
+            title = "Mean" if method == "majority" and not problem.classes else title_of(method)
+            entrants.append(Entrant(project.free_name(title), recipe))
+    if problem.roles.event is not None and not problem.classes:
+        notes.append("These models take censored times at face value.")
+    return entrants, notes
+
+
+def length_warning(project: Project, plan: FoldPlan) -> str:
+    """What to say before starting a long comparison. Empty for a short one."""
+    problem, rows = project.problem, _row_count(project)
+    folds = rows if plan.leave_one_out else (plan.folds or 10) * plan.repeats
+    work = rows * len(problem.inputs) * folds * max(len(problem.classes) / 2, 1)
+    if work < _LONG_WORK and folds <= _MANY_FOLDS:
+        return ""
+    return (
+        f"{plan.name} of {counted(len(line_up(project)[0]), 'model')} on {rows:,} rows may take"
+        " many minutes. Results appear one by one, and you can cancel at any time."
+    )
+
+
+def can_sample(project: Project) -> bool:
+    return _row_count(project) >= 2 * SAMPLE_ROWS
+
+
+def _row_count(project: Project) -> int:
+    return len(project.partition.training) + len(project.partition.test)
+
+
+@dataclass(frozen=True, eq=False)
+class Contest:
+    """The folds that every entrant gets."""
+
+    project: Project
+    folds: Folds
+    training: Ints
+    sampled: bool
+
+    @staticmethod
+    def deal(project: Project, plan: FoldPlan, sample: bool = False) -> Contest:
+        partition = project.partition
+        if sample:
+            dropped = np.random.default_rng(partition.settings.seed).permutation(
+                partition.training if plan.training_only else partition.unsealed
+            )[SAMPLE_ROWS:]
+            parts = partition.parts.copy()
+            parts[dropped] = Part.EXCLUDED
+            partition = replace(partition, parts=parts)
+        return Contest(
+            project, deal_folds(project.problem, partition, plan), partition.training, sample
+        )
+
+    def suits(self, project: Project, plan: FoldPlan) -> bool:
+        """Whether results on these folds still hold."""
+        same_rows = project.partition is self.project.partition
+        return same_rows and project.problem is self.project.problem and plan == self.folds.plan
+
+    @property
+    def description(self) -> str:
+        rows = counted(len(self.folds.rows), "row")
+        return f"{self.folds.description} of {'a sample of ' * self.sampled}{rows}"
+
+    def run(self, entrant: Entrant, progress: Progress) -> Result:
+        problem, model = self.project.problem, entrant.model
+        problem.check()
+        if model is None:
+            model = entrant.recipe.fit(problem, self.training, progress.silent())
+        validation = cross_validate(model, problem, self.folds, progress, training=False)
+        return Result(model, validation, self.sampled and entrant.model is None)
+
+    def keeping(self, project: Project, name: str, result: Result, progress: Progress) -> Project:
+        """The project with a rival added, fitted on all of the training rows."""
+        if result.on_sample or not self.suits(project, self.folds.plan):
+            return with_fitted(project, result.model.recipe, name, progress)
+        return project.with_model(result.model, project.free_name(name))

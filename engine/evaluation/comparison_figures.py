@@ -1,0 +1,148 @@
+"""What a comparison shows: means and spreads over the folds, and differences fold by fold."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.formatting import rounded_number
+from engine.data.naming import listed
+from engine.data.problem import Problem
+from engine.evaluation.comparison import Result
+from engine.evaluation.curves import Curve, Ranking
+from engine.evaluation.evaluation import is_hand_edited
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.validation import mean_and_spread
+
+
+class Difference(NamedTuple):
+    """One model's figure less another's, with its 95% interval, and the folds that it won."""
+
+    mean: float
+    low: float
+    high: float
+    wins: int
+    folds: int
+
+    @property
+    def clear(self) -> bool:
+        return self.low > 0 or self.high < 0
+
+
+def paired_difference(own: Floats, other: Floats, per_repeat: int, higher_wins: bool) -> Difference:
+    """By Nadeau and Bengio's corrected resampled t.
+
+    Folds share most of their training rows, so the plain paired t would claim too much.
+    """
+    from scipy.special import stdtrit
+
+    gaps = (own - other)[~np.isnan(own - other)]
+    mean, spread = mean_and_spread(gaps)
+    reach = math.nan
+    if len(gaps) > 1:
+        error = spread * math.sqrt(1 / len(gaps) + 1 / (per_repeat - 1))
+        reach = float(stdtrit(len(gaps) - 1, 0.975)) * error
+    wins = np.count_nonzero(gaps > 0 if higher_wins else gaps < 0)
+    return Difference(mean, mean - reach, mean + reach, int(wins), len(gaps))
+
+
+def measures_for(problem: Problem) -> tuple[str, ...]:
+    """Keys of MEASURES. Models are ranked by the first unless the analyst picks another."""
+    if not problem.classes:
+        return "rmse", "mae", "r2"
+    if len(problem.classes) == 2:
+        return "auc", "accuracy", "f1", "log_loss"
+    return "macro_auc", "accuracy", "macro_f1", "log_loss"
+
+
+def gap_text(key: str, gap: float, signed: bool = True) -> str:
+    """A difference or a spread. That of a percentage is in points."""
+    if math.isnan(gap):
+        return "undefined"
+    form = MEASURES[key].form
+    size = f"{abs(gap) * 100:.1f}" if form.endswith("%") else format(abs(gap), form)
+    size = size if form else rounded_number(abs(gap), 3)
+    return ("−" if gap < 0 else "+") * (signed and gap != 0) + size
+
+
+@dataclass(frozen=True)
+class Standing:
+    name: str
+    result: Result
+    # By measure: the figure in each fold, and its mean and standard deviation.
+    by_fold: dict[str, Floats]
+    figures: dict[str, tuple[float, float]]
+    # None for the reference itself.
+    difference: Difference | None
+    roc: Curve | None
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Standings:
+    rows: list[Standing]
+    measure: str
+    reference: str
+
+    @staticmethod
+    def of(
+        results: Mapping[str, Result], problem: Problem, positive: int, measure: str, reference: str
+    ) -> Standings:
+        higher_wins = MEASURES[measure].higher_is_better
+        theirs, rows = results[reference].validation.per_fold(measure, positive), []
+        for name, result in results.items():
+            made = result.validation
+            by_fold = {key: made.per_fold(key, positive) for key in measures_for(problem)}
+            gap = paired_difference(by_fold[measure], theirs, made.folds.per_repeat, higher_wins)
+            ranking = Ranking.of(made.outcomes, positive) if problem.classes else None
+            rows.append(
+                Standing(
+                    name,
+                    result,
+                    by_fold,
+                    {key: mean_and_spread(values) for key, values in by_fold.items()},
+                    None if name == reference else gap,
+                    ranking.roc() if ranking and ranking.defined else None,
+                    float(np.mean([fold.seconds for fold in made.results])),
+                )
+            )
+        return Standings(rows, measure, reference)
+
+    @property
+    def best(self) -> Standing | None:
+        """On a tie, the reference."""
+        sign = 1 if MEASURES[self.measure].higher_is_better else -1
+        known = [row for row in self.rows if not math.isnan(row.figures[self.measure][0])]
+        known.sort(key=lambda row: row.name != self.reference)
+        return max(known, key=lambda row: sign * row.figures[self.measure][0], default=None)
+
+    @property
+    def verdict(self) -> str:
+        best, measure = self.best, MEASURES[self.measure]
+        if best is None:
+            return f"{measure.title} is undefined in every fold. Choose another measure."
+        if best.difference is None:
+            return f"No model beats {best.name} on {measure.title}." if len(self.rows) > 1 else ""
+        gap = gap_text(self.measure, best.difference.mean, signed=False)
+        gap += " points" * measure.form.endswith("%")
+        chance = "more than chance explains" if best.difference.clear else "which may be chance"
+        return f"{best.name} beats {self.reference} on {measure.title} by {gap}, {chance}."
+
+    @property
+    def cautions(self) -> list[str]:
+        edited = [row.name for row in self.rows if is_hand_edited(row.result.model)]
+        tuned = [row.name for row in self.rows if row.result.model.decision.picked_on]
+        limited = [
+            row.name for row in self.rows if getattr(row.result.model.recipe, "only_columns", ())
+        ]
+        causes = (("hand edits", edited), ("cut-off", tuned), ("two columns", limited))
+        return [
+            f"The folds flatter {listed(names)}, whose {cause} you chose after seeing these rows."
+            for cause, names in causes
+            if names
+        ]

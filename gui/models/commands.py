@@ -1,0 +1,83 @@
+"""Adding, changing and removing models. Each is one step that can be undone."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from engine.models import shelf
+from engine.models.protocol import Recipe
+from engine.project.project import Project
+from gui.models.kinds import KINDS
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+def _project(window: Window) -> Project:
+    assert window.document.project is not None
+    return window.document.project
+
+
+def add(window: Window, method: str) -> None:
+    from gui.models.settings_dialog import SettingsDialog, default_recipe
+
+    def fit(name: str, recipe: Recipe) -> None:
+        window.show_panel("models")
+        window.document.run(
+            f"Add {name}", lambda now, progress: shelf.with_fitted(now, recipe, name, progress)
+        )
+
+    project = _project(window)
+    name = project.free_name(shelf.title_of(method))
+    SettingsDialog(window, project, method, default_recipe(method, project), name, fit).open()
+
+
+def edit_settings(window: Window) -> None:
+    from gui.models.settings_dialog import SettingsDialog
+
+    def refit(name: str, recipe: Recipe) -> None:
+        window.document.run(
+            f"Change the settings of {name}",
+            lambda now, progress: shelf.with_recipe(now, name, recipe, progress),
+        )
+
+    project = _project(window)
+    model = project.models[project.active]
+    method = shelf.method_of(model)
+    if model.family in ("tree", "regression"):
+        window.show_panel("grow" if model.family == "tree" else "regression")
+    elif method in KINDS:
+        SettingsDialog(window, project, method, model.recipe, project.active, refit).open()
+    else:
+        window.notify("This model has no settings.")
+
+
+def activate(window: Window, name: str) -> None:
+    window.document.run(f"Switch to {name}", lambda now, _: shelf.activated(now, name), key="model")
+
+
+def activate_next(window: Window) -> None:
+    project = _project(window)
+    names = list(project.models)
+    activate(window, names[(names.index(project.active) + 1) % len(names)])
+
+
+def rename(window: Window, old: str, new: str) -> None:
+    window.document.run(f"Rename {old} to {new}", lambda now, _: shelf.renamed(now, old, new))
+
+
+def _chosen(window: Window) -> str:
+    """The model marked in the list, which a step still under way may not have activated yet."""
+    panel = window.panel("models")
+    return str((panel.isVisible() and panel.current_name) or _project(window).active)
+
+
+def duplicate(window: Window) -> None:
+    name = _chosen(window)
+    window.show_panel("models")
+    window.document.run(f"Duplicate {name}", lambda now, _: shelf.duplicated(now, name))
+
+
+def delete(window: Window) -> None:
+    name = _chosen(window)
+    window.document.run(f"Delete {name}", lambda now, _: shelf.without(now, name))

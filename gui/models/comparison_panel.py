@@ -1,0 +1,253 @@
+"""The Compare tab: what a tree's readability costs, against other models on the same folds."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QVBoxLayout, QWidget
+
+from engine.data.naming import listed
+from engine.errors import UserError
+from engine.evaluation.comparison import SAMPLE_ROWS, Result, can_sample, length_warning, line_up
+from engine.evaluation.comparison_figures import Standings, measures_for
+from engine.evaluation.comparison_frontiers import side_by_side
+from engine.evaluation.frontier import Frontier
+from engine.evaluation.frontier_scene import saved_choices
+from engine.evaluation.measures import MEASURES
+from engine.project.project import Project
+from gui.evaluation.evaluator import evaluator_of
+from gui.frontier.widgets import ColumnPair, ElidedLabel, Key, narrow_combo
+from gui.models.comparer import Comparer
+from gui.models.comparison_plots import FrontierGrid, draw_curves
+from gui.models.comparison_table import table_columns
+from gui.widgets.dialogs import ask
+from gui.widgets.panel import Panel
+from gui.widgets.plots import Plot
+from gui.widgets.tables import ResultTable
+from gui.widgets.text import hint, label, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_MOST_ROWS_SHOWN = 8
+_INVITATION = (
+    "See what a tree's readability costs. Your models, a random forest, boosting, a regression and"
+    " a baseline that ignores the inputs are cross-validated on the same folds."
+)
+
+
+class ComparisonPanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self.comparer = Comparer(window, self)
+        self.standings: Standings | None = None
+        self._measure = self._reference = self._stressed = ""
+        self._columns: tuple[str, str] | None = None
+        self._drawn: object = None
+        self.verdict, self.about = ElidedLabel(tone="heading"), ElidedLabel(tone="muted")
+        self.notes = label(tone="warning", wrap=True)
+        self.measure, self.reference = narrow_combo("Measure"), narrow_combo("Reference model")
+        self.start_button, self.update_button = QPushButton("Compare"), QPushButton("Update")
+        self.keep_button, self.folds_button = QPushButton("Keep in project"), QPushButton("Folds…")
+        self.keep_button.setToolTip(
+            tooltip("Add the selected model, to save, evaluate and score with")
+        )
+        self.table, self.curves = ResultTable("Comparison"), Plot("Compared curves")
+        self.columns, self.frontiers, self.key = ColumnPair(self), FrontierGrid(self.jobs), Key()
+        self.caption, self.empty = ElidedLabel(tone="muted"), hint()
+        self._lay_out()
+        self._connect()
+
+    def compare(self) -> None:
+        project = self.document.project
+        if project is None or self.comparer.running:
+            return
+        contest, warning = (
+            self.comparer.contest,
+            length_warning(project, self.comparer.plan(project)),
+        )
+        if contest is not None and self.comparer.waiting():
+            self.comparer.start(contest.sampled)
+        elif warning and (contest is None or contest.sampled):
+            quick = {f"Use {SAMPLE_ROWS:,} rows": partial(self.comparer.start, sample=True)}
+            ask(
+                self,
+                warning,
+                (quick if can_sample(project) else {}) | {"Use all rows": self.comparer.start},
+            )
+        else:
+            self.comparer.start()
+
+    def refresh(self) -> None:
+        project, results = self.document.project, self.comparer.results()
+        if project is None or not results:
+            self.jobs.drop(self)
+            self.jobs.drop(self.frontiers)
+            self.standings = self._drawn = None
+            running, failures = self.comparer.running, " ".join(self.comparer.failures().values())
+            self.empty.setText("Comparing…" if running else failures or _INVITATION)
+            self.start_button.setVisible(not running)
+            self._pages.setCurrentIndex(0)
+            return
+        measures = measures_for(project.problem)
+        measure = self._measure if self._measure in measures else measures[0]
+        trees = [name for name, result in results.items() if result.model.family == "tree"]
+        wanted = (self._reference, *[project.active] * (project.active in trees), *trees, *results)
+        reference = next(name for name in wanted if name in results)
+        self.jobs.start(
+            self,
+            lambda _: Standings.of(results, project.problem, project.positive, measure, reference),
+            partial(self._show, project),
+        )
+        self._draw_frontiers(project, results)
+
+    def _lay_out(self) -> None:
+        for button in (self.start_button, self.update_button):
+            button.setProperty("primary", True)
+        self.empty.setFixedWidth(520)
+        invitation, body = QWidget(), QWidget()
+        centred = QVBoxLayout(invitation)
+        centred.addStretch()
+        for widget in (self.empty, self.start_button):
+            centred.addWidget(widget, 0, Qt.AlignmentFlag.AlignHCenter)
+        centred.addStretch()
+        words, top = QVBoxLayout(), QHBoxLayout()
+        words.setSpacing(0)
+        words.addWidget(self.verdict)
+        words.addWidget(self.about)
+        top.addLayout(words, 1)
+        self.measure.setFixedWidth(106)
+        for combo in (self.reference, self.columns.across, self.columns.up):
+            combo.setFixedWidth(140)
+        for each in (self.measure, label("against", "muted"), self.reference, self.folds_button):
+            top.addWidget(each)
+        top.addWidget(self.update_button)
+        top.addWidget(self.keep_button)
+        choice = QHBoxLayout()
+        choice.setSpacing(8)
+        for text, combo in (("Across", self.columns.across), ("Up", self.columns.up)):
+            choice.addWidget(label(text, "muted"))
+            choice.addWidget(combo)
+        choice.addWidget(self.key, 1)
+        self._frontier_side = QWidget()
+        side = QVBoxLayout(self._frontier_side)
+        side.setContentsMargins(0, 0, 0, 0)
+        side.setSpacing(2)
+        side.addLayout(choice)
+        side.addWidget(self.frontiers, 1)
+        side.addWidget(self.caption)
+        pictures = QHBoxLayout()
+        pictures.addWidget(self.curves, 2)
+        pictures.addWidget(self._frontier_side, 3)
+        column = QVBoxLayout(body)
+        column.setContentsMargins(10, 6, 8, 4)
+        column.addLayout(top)
+        column.addWidget(self.table)
+        column.addWidget(self.notes)
+        column.addLayout(pictures, 1)
+        self._pages = QStackedLayout(self)
+        self._pages.addWidget(invitation)
+        self._pages.addWidget(body)
+
+    def _connect(self) -> None:
+        self.watch(self.comparer.changed)
+        self.watch(evaluator_of(self.main).changed)
+        for button in (self.start_button, self.update_button):
+            button.clicked.connect(self.main.action("compare_models").trigger)
+        self.folds_button.clicked.connect(self.main.action("fold_settings").trigger)
+        self.keep_button.clicked.connect(self._keep)
+        self.measure.activated.connect(lambda: self._set("_measure", self.measure.currentData()))
+        self.reference.textActivated.connect(partial(self._set, "_reference"))
+        self.columns.chosen.connect(partial(self._set, "_columns"))
+        self.table.row_chosen.connect(self._stress)
+        self.table.menu_opening.connect(self._fill_menu)
+
+    def _set(self, choice: str, value: object) -> None:
+        setattr(self, choice, value)
+        self.refresh()
+
+    def _show(self, project: Project, standings: Standings) -> None:
+        contest, waiting = self.comparer.contest, [each.name for each in self.comparer.waiting()]
+        if contest is None:
+            return
+        self.standings, running = standings, self.comparer.running
+        self._pages.setCurrentIndex(1)
+        names, classes = [row.name for row in standings.rows], project.problem.classes
+        self.verdict.setText(f"Comparing {listed(waiting)}…" if running else standings.verdict)
+        positive = f"; positive class: {classes[project.positive]}" if classes else ""
+        self.about.setText(f"{contest.description}{positive}")
+        failed = [f"{name} is left out. {why}" for name, why in self.comparer.failures().items()]
+        notes = [*standings.cautions, *failed, *line_up(project)[1]]
+        if waiting and not running:
+            notes.insert(0, f"Not compared yet, or changed since: {listed(waiting)}.")
+        self.notes.setText(" ".join(notes))
+        self.notes.setVisible(bool(notes))
+        self.update_button.setVisible(bool(waiting) and not running)
+        self.measure.clear()
+        for key in measures_for(project.problem):
+            self.measure.addItem(MEASURES[key].title, key)
+        self.measure.setCurrentIndex(self.measure.findData(standings.measure))
+        self.reference.clear()
+        self.reference.addItems(names)
+        self.reference.setCurrentIndex(names.index(standings.reference))
+        best = standings.best if not running else None
+        self.table.show_columns(
+            table_columns(standings, project.models), bold=[names.index(best.name)] if best else []
+        )
+        lines = min(len(names) + len(waiting) * running, _MOST_ROWS_SHOWN)
+        heading = self.table.horizontalHeader().sizeHint().height()
+        self.table.setFixedHeight(heading + lines * self.table.rowHeight(0) + 12)
+        row = names.index(self._stressed) if self._stressed in names else None
+        self.table.choose_row(row)
+        self._stress(row)
+
+    def _stress(self, row: int | None) -> None:
+        project, standings = self.document.project, self.standings
+        if project is not None and standings is not None:
+            self._stressed = "" if row is None else standings.rows[row].name
+            self.keep_button.setEnabled(row is not None and self._stressed not in project.models)
+            draw_curves(self.curves, standings, project, self._stressed)
+
+    def _fill_menu(self, menu: QMenu) -> None:
+        menu.addAction(self.keep_button.text(), self._keep).setEnabled(self.keep_button.isEnabled())
+
+    def _keep(self) -> None:
+        name, contest = self._stressed, self.comparer.contest
+        if contest is not None and (result := self.comparer.results().get(name)) is not None:
+            self.keep_button.setEnabled(False)
+            self.main.show_panel("models")
+            self.document.run(
+                f"Keep {name}", lambda now, progress: contest.keeping(now, name, result, progress)
+            )
+
+    def _draw_frontiers(self, project: Project, results: dict[str, Result]) -> None:
+        choices = saved_choices(self.document.view)
+        choices = msgspec.structs.replace(choices, columns=self._columns or choices.columns)
+        if self._drawn == (results, choices):
+            return
+        self._drawn = results, choices
+        models = {name: result.model for name, result in results.items()}
+        work = partial(side_by_side, project, models, choices)
+        done = partial(self._show_frontiers, project)
+        self.jobs.start(self.frontiers, work, done, failed=self._no_frontiers)
+
+    def _show_frontiers(self, project: Project, made: tuple[dict[str, Frontier], str]) -> None:
+        frontiers, caption = made
+        first = next(iter(frontiers.values()))
+        self._frontier_side.show()
+        self.columns.show_columns(project.problem, first.plane.columns)
+        self.key.show_entries(first.colouring.legend())
+        self.frontiers.show_frontiers(frontiers, caption)
+        self.caption.setText(caption)
+
+    def _no_frontiers(self, error: Exception) -> None:
+        self._frontier_side.hide()
+        if not isinstance(error, UserError):
+            self.main.show_error(error)
+
+
+def compare(window: Window) -> None:
+    window.show_panel("comparison").compare()

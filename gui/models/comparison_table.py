@@ -1,0 +1,60 @@
+"""The columns of the comparison's table."""
+
+from collections.abc import Collection
+from functools import partial
+
+from engine.evaluation.comparison_figures import Standings, gap_text
+from engine.evaluation.frontier_axes import shortened
+from engine.evaluation.measures import MEASURES
+from gui.widgets.tables import ResultColumn
+
+_INTERVAL_TIP = (
+    "The 95% interval of the difference, widened because folds share their training rows"
+    " (Nadeau and Bengio). If it spans 0, the difference may be chance."
+)
+
+
+def _spread_text(key: str, spread: float) -> str:
+    return f"± {gap_text(key, spread, signed=False)}"
+
+
+def table_columns(standings: Standings, kept: Collection[str]) -> list[ResultColumn]:
+    rows, chosen = standings.rows, standings.measure
+    columns = [
+        ResultColumn("Model", [row.name for row in rows]),
+        ResultColumn(
+            "Size", [shortened(row.result.model.summary().partition(",")[0], 18) for row in rows]
+        ),
+    ]
+    for key in rows[0].figures:
+        measure = MEASURES[key]
+        means, spreads = zip(*(row.figures[key] for row in rows), strict=True)
+        about = f"The standard deviation of {measure.title} over the folds"
+        columns += [
+            ResultColumn(measure.title, means, measure.text, f"{measure.tip}. The folds' mean."),
+            ResultColumn("SD", spreads, partial(_spread_text, key), about, blank=""),
+        ]
+    gaps, signed = [row.difference for row in rows], partial(gap_text, chosen)
+    title, other = MEASURES[chosen].title, standings.reference
+    return [
+        *columns,
+        ResultColumn(
+            "Difference",
+            [gap and gap.mean for gap in gaps],
+            signed,
+            f"This model's {title} less that of {other} in the same fold, averaged over the folds",
+        ),
+        ResultColumn(
+            "95% from", [gap and gap.low for gap in gaps], signed, _INTERVAL_TIP, blank=""
+        ),
+        ResultColumn("95% to", [gap and gap.high for gap in gaps], signed, _INTERVAL_TIP, blank=""),
+        ResultColumn(
+            "Folds won",
+            [gap and gap.wins for gap in gaps],
+            tip=f"The number of folds in which its {title} is better than that of {other}",
+        ),
+        ResultColumn(
+            "Fit (s)", [row.seconds for row in rows], ".2f", "The seconds that a fold took"
+        ),
+        ResultColumn("In project", ["yes" if row.name in kept else "no" for row in rows]),
+    ]
