@@ -30,6 +30,12 @@ class Summary:
     # The column's mean in each class; empty for levels.
     class_means: list[str] = field(default_factory=list)
 
+    @property
+    def full_bar(self) -> int:
+        """The rows in a bar of full length. The bar of all other levels would dwarf the rest."""
+        lumped = self.spec.kind is Kind.NOMINAL and len(self.spec.levels) > MOST_LEVELS
+        return int(self.counts[: -1 if lumped else None].sum(axis=1).max(initial=0))
+
 
 def summarise(column: Column, target: Column) -> Summary:
     """A numeric target, or one with too many classes to tell apart by colour, gives no classes."""

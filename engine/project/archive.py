@@ -1,9 +1,11 @@
-"""Arrays in a zip file as .npy members, moved a block at a time so that no copy is held."""
+"""Arrays and texts as members of a zip file, moved a block at a time so that no copy is held."""
 
+import io
 import math
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
+import msgspec
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import DTypeLike
@@ -11,6 +13,8 @@ from numpy.typing import DTypeLike
 from engine.arrays import Array
 
 BLOCK = 1 << 17
+# Work on texts holds the GIL, so it is done in runs of this many.
+TEXT_RUN = 20_000
 # Each type holds every value of the one before it.
 _NARROWER = {"f": (np.int8, np.int16, np.float32), "i": (np.int8, np.int16)}
 _NUMBER_KINDS = "biuf"
@@ -82,3 +86,26 @@ def read_array(
             block[:] = np.frombuffer(content, stored, len(block))
             advance(len(block))
     return array
+
+
+def runs_of(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+    return (texts[begin : begin + TEXT_RUN] for begin in range(0, len(texts), TEXT_RUN))
+
+
+def write_texts(
+    archive: zipfile.ZipFile, name: str, texts: Sequence[str], advance: Advance
+) -> None:
+    """A JSON array on each line."""
+    with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
+        for run in runs_of(texts):
+            member.write(msgspec.json.encode(run) + b"\n")
+            advance(0)
+
+
+def read_texts(archive: zipfile.ZipFile, name: str, advance: Advance) -> tuple[str, ...]:
+    texts: list[str] = []
+    with archive.open(name) as member:
+        for line in io.BufferedReader(member, BLOCK):  # type: ignore[type-var]
+            texts += msgspec.json.decode(line, type=list[str])
+            advance(0)
+    return tuple(texts)

@@ -2,29 +2,39 @@
 
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
 
 import msgspec
 import numpy as np
+from msgspec.structs import replace
 
 from engine.arrays import Array
 from engine.data import limits
 from engine.data.partition import Partition
 from engine.data.problem import Problem
-from engine.data.table import Column, Table
+from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import UserError
 from engine.files import replacing
 from engine.models.families import FAMILIES, model_class
 from engine.models.protocol import Model, Packed
 from engine.progress import Progress
 from engine.project import manifest as stored
-from engine.project.archive import Advance, narrowest_type, read_array, write_array
+from engine.project.archive import (
+    BLOCK,
+    TEXT_RUN,
+    Advance,
+    narrowest_type,
+    read_array,
+    read_texts,
+    write_array,
+    write_texts,
+)
 from engine.project.manifest import FORMAT, VERSION, Header, Manifest, StoredModel
 from engine.project.project import Project, View
-from engine.threads import parallel_map
+from engine.threads import Item, Result, parallel_map
 
 MANIFEST = "project.json"
 PARTITION = "partition.npy"
@@ -40,8 +50,17 @@ def _column_member(position: int) -> str:
     return f"columns/{position}.npy"
 
 
+def _levels_member(position: int) -> str:
+    return f"columns/{position}.levels.jsonl"
+
+
 def _model_member(position: int, array: str) -> str:
     return f"models/{position}/{array}.npy"
+
+
+def _by_column(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+    """On short columns, threads would only queue for the GIL."""
+    return parallel_map(work, items) if rows > BLOCK else list(map(work, items))
 
 
 def _counter(progress: Progress, total: int) -> Advance:
@@ -76,8 +95,14 @@ def save_project(
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED, 1)
         for name, array in arrays.items():
             write_array(archive, name, array, array.dtype, advance)
-        for position, dtype in enumerate(parallel_map(narrowest, columns)):
+        for position, dtype in enumerate(_by_column(narrowest, columns, project.table.row_count)):
             write_array(archive, _column_member(position), columns[position], dtype, advance)
+            if _has_long_levels(spec := project.table.specs[position]):
+                write_texts(archive, _levels_member(position), spec.levels, advance)
+
+
+def _has_long_levels(spec: ColumnSpec) -> bool:
+    return len(spec.levels) > TEXT_RUN
 
 
 def _check_sizes(manifest_bytes: int, array_bytes: int) -> None:
@@ -91,13 +116,17 @@ def _check_sizes(manifest_bytes: int, array_bytes: int) -> None:
 
 
 def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
+    specs = project.table.specs
     return Manifest(
         format=FORMAT,
         version=VERSION,
         source=project.source.encode(errors="replace").decode(),
         read_options=project.read_options,
         rows=project.table.row_count,
-        columns=project.table.specs,
+        columns=tuple(
+            replace(spec, levels=()) if _has_long_levels(spec) else spec for spec in specs
+        ),
+        long_levels=frozenset(at for at, spec in enumerate(specs) if _has_long_levels(spec)),
         notes=project.table.notes,
         roles=project.problem.roles,
         partition=project.partition.settings,
@@ -203,11 +232,14 @@ def _read_table(archive: zipfile.ZipFile, manifest: Manifest, progress: Progress
 
     def read_column(at: int) -> Column:
         values = read_array(archive, _column_member(at), advance, types[at], manifest.rows)
-        column = Column(manifest.columns[at], values)
+        spec = manifest.columns[at]
+        if at in manifest.long_levels:
+            spec = replace(spec, levels=read_texts(archive, _levels_member(at), advance))
+        column = Column(spec, values)
         stored.check_column(column)
         return column
 
-    return Table(tuple(parallel_map(read_column, range(len(types)))), manifest.notes)
+    return Table(tuple(_by_column(read_column, range(len(types)), manifest.rows)), manifest.notes)
 
 
 def _read_model(

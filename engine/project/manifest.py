@@ -13,6 +13,7 @@ from engine.data.problem import Problem
 from engine.data.roles import Roles
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.models.decision import Decision
+from engine.project.archive import runs_of
 
 FORMAT = "treewright"
 VERSION = 1
@@ -45,6 +46,8 @@ class Manifest(Header):
     models: list[StoredModel]
     active: str
     view: dict[str, Any]
+    # The columns whose levels are too many for this file and have a member of their own.
+    long_levels: frozenset[int] = frozenset()
 
 
 def _require(holds: object, otherwise: str) -> None:
@@ -55,9 +58,6 @@ def _require(holds: object, otherwise: str) -> None:
 def check_manifest(manifest: Manifest) -> None:
     names = {spec.name for spec in manifest.columns}
     _require(len(names) == len(manifest.columns), "two columns have the same name")
-    for spec in manifest.columns:
-        distinct = len(set(spec.levels)) if spec.kind.has_levels else 0
-        _require(distinct == len(spec.levels), f"column {spec.name!r} has invalid levels")
     roles = manifest.roles
     named = {roles.target, roles.weight, roles.event} - {None}
     _require(named <= names, "a role belongs to no column")
@@ -71,6 +71,10 @@ def check_manifest(manifest: Manifest) -> None:
 
 def check_column(column: Column) -> None:
     """Kernels trust these bounds. A column with no value at all gives NaN, which passes."""
+    distinct: set[str] = set()
+    for run in runs_of(column.levels if column.kind.has_levels else ()):
+        distinct.update(run)
+    _require(len(distinct) == len(column.levels), f"column {column.name!r} has invalid levels")
     low, high = np.fmin.reduce(column.values), np.fmax.reduce(column.values)
     if column.kind.has_levels:
         invalid = low < -1 or high >= len(column.levels)

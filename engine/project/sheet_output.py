@@ -1,6 +1,6 @@
 """Rows of a sheet as a file, or as text to paste into a spreadsheet."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +15,22 @@ from engine.errors import UserError
 from engine.export.formulas import guarded
 from engine.export.tables import write_table
 from engine.progress import Progress
+from engine.project.archive import TEXT_RUN
 
 MOST_COPIED_CELLS = 2_000_000
 
 
-def _cells(column: Column, rows: Ints, written: Any = str) -> Any:
+def _cells(column: Column, rows: Ints, written: Callable[[str], str] = str) -> Any:
     """An Arrow array with nulls for missing values. `written` is applied to each level."""
     values = column.values[rows]
     missing = Column(column.spec, values).missing()
     if column.kind.has_levels:
         used = np.zeros(len(column.levels) + 1, bool)
         used[values] = True
-        texts = texts_of(written(column.levels[at]) for at in np.flatnonzero(used[:-1]))
+        runs = np.array_split(np.flatnonzero(used[:-1]), len(used) // TEXT_RUN + 1)
+        texts = pa.concat_arrays(
+            [texts_of(written(column.levels[at]) for at in run.tolist()) for run in runs]
+        )
         return texts.take(pa.array((np.cumsum(used) - 1)[values], mask=missing))
     values[missing] = 0
     if column.kind is Kind.DATE:

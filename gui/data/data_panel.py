@@ -145,7 +145,7 @@ class DataPanel(Panel):
         self._once_shown(start)
 
     def export(self) -> None:
-        from engine.export.tables import TABLE_FORMATS
+        from engine.export.formats import TABLE_FORMATS
         from engine.project.sheet_output import export_rows
 
         source = self.document.project.source if self.document.project else ""
@@ -220,9 +220,9 @@ class DataPanel(Panel):
     def _show_chips(self, sheet: Sheet) -> None:
         document, chips = self.document, []
         if self._focus is _Focus.NODE and document.tree is not None and (node := document.node):
-            from engine.trees.wording import rule_lines
+            from engine.trees.wording import rule_text
 
-            rule = " and ".join(rule_lines(document.tree.structure, node, document.tree.schema, 4))
+            rule = rule_text(document.tree.structure, node, document.tree.schema, 4)
             chips.append((f"Node {document.selected_id}: {rule}", self._widen))
         elif self._focus is _Focus.PICKED_ROWS and document.row_selection is not None:
             chips.append((document.row_selection.label, self._widen))
@@ -256,7 +256,8 @@ class DataPanel(Panel):
 
     def _light_path(self, row: int | None) -> None:
         sheet = self.grid.cells.sheet
-        self.document.light_path_to(None if row is None or sheet is None else sheet.leaf_of(row))
+        leaf = None if row is None or sheet is None else sheet.leaf_of(row)
+        self.document.light_path_to(leaf, row)
 
     def _heading_menu(self, point: QPoint) -> None:
         if (position := self.grid.headings.logicalIndexAt(point)) >= 0:

@@ -28,11 +28,11 @@ def _stack(counts: Ints, inks: list[QColor], full: int) -> list[tuple[float, flo
 
 def paint_histogram(painter: QPainter, box: QRectF, summary: Summary, shares: bool = False) -> None:
     totals, inks = summary.counts.sum(axis=1).tolist(), _inks(summary)
-    step = box.width() / max(len(totals), 1)
+    step, tallest = box.width() / max(len(totals), 1), 0 if shares else summary.full_bar
     for at, counts in enumerate(summary.counts):
         left, right = round(box.left() + at * step), round(box.left() + (at + 1) * step)
         # A rare value, such as a stray code, must not vanish.
-        full = totals[at] if shares else min(max(totals), round(totals[at] * box.height() / 1.5))
+        full = min(max(tallest, totals[at]), round(totals[at] * box.height() / 1.5))
         for start, length, ink in _stack(counts, inks, full):
             top = box.bottom() - (start + length) * box.height()
             width = right - left - (step >= 4)
@@ -109,15 +109,13 @@ class Distribution(QWidget):
         measure = self.fontMetrics().horizontalAdvance
         names = min(max(measure(each[:60]) for each in summary.labels) + 2, self.width() * 0.44)
         figures = measure(f"{max(totals):,}") + 2
-        room = self.width() - names - figures - 12
+        room, longest = self.width() - names - figures - 12, 0 if self.shares else summary.full_bar
         for at, (name, counts) in enumerate(zip(summary.labels, summary.counts, strict=True)):
             top = at * line
             self._write(painter, QRectF(0, top, names, line), name)
             place = QRectF(self.width() - figures, top, figures, line)
             self._write(painter, place, f"{totals[at]:,}", muted=True, right=True)
-            for start, size, ink in _stack(
-                counts, inks, totals[at] if self.shares else max(totals)
-            ):
+            for start, size, ink in _stack(counts, inks, max(longest, totals[at])):
                 painter.fillRect(
                     QRectF(names + 6 + start * room, top + 3, size * room, line - 6), ink
                 )

@@ -113,6 +113,15 @@ def test_the_partition_is_stored_not_drawn_again(tmp_path):
     assert_same_project(load_project(tmp_path / "p", Progress())[0], project)
 
 
+def test_a_column_of_names_survives(tmp_path):
+    names = [f'row\n"{at}" é' for at in range(45_000)]
+    project = Project.start(table_of({"name": names, "y": np.arange(45_000)}), Roles("y"))
+    save_project(tmp_path / "p", project, {}, Progress())
+    assert_same_project(load_project(tmp_path / "p", Progress())[0], project)
+    rewrite(tmp_path / "p", "columns/0.levels.jsonl", lambda lines: lines + lines)
+    assert "is damaged" in refusal(tmp_path / "p")
+
+
 def test_numpy_alone_reads_the_file(saved):
     with np.load(saved, allow_pickle=False) as members:
         assert json.loads(members["project.json"])["version"] == 1

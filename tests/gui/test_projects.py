@@ -35,7 +35,7 @@ window.document.open(load_project(path, Progress())[0], "Open", path)
 window.document.run("Edit", lambda project, _: replace(project, active="Root"))
 timer = QTimer(interval=20)
 root = autosave_of(window).root
-timer.timeout.connect(lambda: any(root.glob("*/snapshot.json")) and (timer.stop(), print(flush=True)))
+timer.timeout.connect(lambda: any(root.glob("*/snapshot.json")) and print(flush=True))
 timer.start()
 application.exec()
 """
