@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from PySide6.QtGui import QGuiApplication
 
@@ -16,6 +17,7 @@ from engine.progress import Progress
 from engine.project.project import Project
 from gui.importing.dialog import ImportDialog
 from gui.importing.question import QuestionDialog
+from gui.projects.files import unless_edited_meanwhile
 from gui.widgets.dialogs import choose_file_to_open
 from gui.window import PROJECT_SUFFIX, Window
 
@@ -23,6 +25,11 @@ from gui.window import PROJECT_SUFFIX, Window
 Origin = Path | bytes
 _CHANNEL = "open"
 _DATA = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
+
+
+class _Read(NamedTuple):
+    project: Project
+    notes: list[str]
 
 
 def choose_and_open(window: Window) -> None:
@@ -68,12 +75,13 @@ def open_data(
     window: Window, origin: Origin, target: str | None = None, options: ReadOptions = GUESS_ALL
 ) -> None:
     """Read in the background, asking only if the file is ambiguous, and start a project."""
+    start: Callable[[_Read], object] = unless_edited_meanwhile(window, partial(_start, window))
     _read(
         window,
         origin,
         options,
         lambda chosen, progress: _project(origin, chosen, target, progress),
-        partial(_start, window),
+        start,
     )
 
 
@@ -86,10 +94,10 @@ def read_again(window: Window) -> None:
     if isinstance(origin, Path) and not origin.is_file():
         raise UserError(f"The data file is no longer at {origin}.")
 
-    def done(new: Project, notes: list[str]) -> None:
-        now = window.document.project
+    def done(read: _Read) -> None:
+        now, new = window.document.project, read.project
         if now is None or _shape(now) != _shape(new):
-            window.when_safe_to_leave(lambda: _start(window, new, notes))
+            window.when_safe_to_leave(lambda: _start(window, read))
             return
         window.document.run("Read the file again", partial(_with_table_of, new))
         window.notify(" ".join(new.table.notes) or "The file was read again.")
@@ -135,11 +143,11 @@ def _read(
     origin: Origin,
     options: ReadOptions,
     make: Callable[[ReadOptions, Progress], Project],
-    done: Callable[[Project, list[str]], object],
+    done: Callable[[_Read], object],
 ) -> None:
-    def work(progress: Progress) -> tuple[Project, list[str]]:
+    def work(progress: Progress) -> _Read:
         project = make(options, progress)
-        return project, [*project.notes(), *role_notes(project.table, project.problem.roles)]
+        return _Read(project, [*project.notes(), *role_notes(project.table, project.problem.roles)])
 
     def again(chosen: ReadOptions) -> None:
         _read(window, origin, chosen, make, done)
@@ -154,10 +162,11 @@ def _read(
         question.open()
 
     label = f"Opening {_name(origin)}"
-    window.jobs.start(_CHANNEL, work, lambda read: done(*read), label=label, failed=failed)
+    window.jobs.start(_CHANNEL, work, done, label=label, failed=failed)
 
 
-def _start(window: Window, project: Project, notes: list[str]) -> None:
+def _start(window: Window, read: _Read) -> None:
+    project, notes = read
     window.start_project(project)
     if notes:
         window.notify(" ".join(notes))

@@ -44,6 +44,7 @@ SAVED = {
     "no last newline": CLEAN.rstrip(),
     "titles": "Prices, by town\nPrinted: today\n\n" + CLEAN,
     "padded titles": "Prezzi;;;\n;;;\n" + SEMICOLONS,
+    "labelled titles": "Office:,north,,\nYear:,2024,,\n" + CLEAN,
     "comments": "# one, two\n# three\n" + CLEAN,
     "footnotes": CLEAN + "\nSource: the office, 2024\n* provisional\n",
     "padded footnote": SEMICOLONS + "Fonte: ufficio;;;\n",
@@ -122,8 +123,10 @@ def test_pasted_and_packed_text(tmp_path):
     [
         ("a,a,,b\n1,2,3,x\n4,5,6,y\n", ["a", "a (2)", "Column 3", "b"], 2),
         ("5.1,3.5,red\n4.9,3.0,red\n4.7,3.2,blue\n", ["Column 1", "Column 2", "Column 3"], 3),
-        ("p,x\ne,x\np,b\ne,b\ne,x\np,b\np,x\ne,b\np,s\ne,s\n", None, None),
+        ("p,x\n" + "e,x\np,b\ne,b\n" * 3, ["Column 1", "Column 2"], 10),
+        ("By year, all towns\n\ntown,2023,2024\nRome,5,6\nBari,7,8\n", ["town", "2023", "2024"], 2),
         ("town,2023,2024\nRome,5,6\nBari,7,8\n", ["town", "2023", "2024"], 2),
+        ("home owner, age\nmaybe,30\n" + "no,41\n" * 4, ["home owner", "age"], 5),
         ("0,1,2\n5,6,7\n8,9,3\n", ["0", "1", "2"], 2),
         ('"a","b"\n"r1",1,2\n"r2",3,4\n', ["Column 1", "a", "b"], 2),
         (",value\n0,1.5\n1,2.5\n", ["Column 1", "value"], 2),
@@ -134,9 +137,9 @@ def test_pasted_and_packed_text(tmp_path):
     ],
 )  # fmt: skip
 def test_headers(tmp_path, text, names, rows):
-    table = read(tmp_path, text, **({} if names else {"header_row": 0}))
-    assert [spec.name for spec in table.specs] == (names or ["Column 1", "Column 2"])
-    assert table.row_count == (rows or 10)
+    table = read(tmp_path, text)
+    assert [spec.name for spec in table.specs] == names
+    assert table.row_count == rows
 
 
 @pytest.mark.parametrize(

@@ -94,13 +94,13 @@ class _Body:
         known = self.known(row)
         if not any(map(_is_value, cells)):
             return len(known) > 1 and all(known) and not any(map(_is_word, cells))
-        if any(map(_is_word, cells)) or self._are_labels(cells):
+        if any(map(_is_word, cells)) or self.are_labels(cells):
             return False
         measured = any(_is_value(cell) and not cell.isdigit() for cell in cells)
         dated = len(cells) > 1 and all(map(is_date, cells))
         return any(known) or (not dated and (measured or not known))
 
-    def _are_labels(self, cells: list[str]) -> bool:
+    def are_labels(self, cells: list[str]) -> bool:
         """Years or running numbers as column names."""
         if not all(cell.isdecimal() and len(cell) < 9 for cell in cells if cell):
             return False
@@ -187,14 +187,17 @@ def _top_row(rows: Sequence[Row], used: list[int]) -> int:
         body = _Body(rows[lower + 1 :])
         if body.numeric:
             as_wide = counts[lower] >= counts[top] or _fills_gaps(upper, rows[lower])
-            is_header = as_wide and body.is_named_by(rows[lower])
+            labels = remark and body.are_labels([_cell(rows[lower], at) for at in body.numeric])
+            is_header = as_wide and (labels or body.is_named_by(rows[lower]))
         elif known := body.known(rows[lower]):
             is_header = (remark or not adjacent or len(upper) < length - 1) and not any(known)
         else:
-            is_header = remark
+            is_header = remark and bool(body.rows)
         if is_header:
             top = lower
-        elif not remark and (body.has_row_like(rows[lower]) or not body.numeric):
+        elif not _is_remark(rows[lower], rows[used[-1]]) and (
+            body.has_row_like(rows[lower]) or not body.numeric
+        ):
             break
     return top
 
@@ -311,7 +314,7 @@ def _is_note(rows: Sequence[Row], position: int, width: int, body: _Body) -> boo
         return bool(_NOTE.match(text))
     # A row of full length is data unless it clearly differs from the cells above it.
     if _NOTE_START.match(text) or ": " in text or text.endswith(":"):
-        alike = sum(bool(_NOTE_START.match(other)) or ":" in other for other in others)
+        alike = sum(":" in other if ":" in text else other[:1] == text[0] for other in others)
         return 4 * alike <= len(others)
     return len(text) > max(30, *map(len, others)) and text.count(" ") > 3
 
