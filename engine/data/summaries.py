@@ -31,6 +31,12 @@ class Summary:
     class_means: list[str] = field(default_factory=list)
 
     @property
+    def key(self) -> tuple[str, ...]:
+        """What each column of `counts` that is in use stands for."""
+        classless = self.classes and self.counts[:, -1].any()
+        return (*self.classes, "class unknown") if classless else self.classes
+
+    @property
     def full_bar(self) -> int:
         """The rows in a bar of full length. The bar of all other levels would dwarf the rest."""
         lumped = self.spec.kind is Kind.NOMINAL and len(self.spec.levels) > MOST_LEVELS
@@ -60,7 +66,7 @@ def summarise(column: Column, target: Column) -> Summary:
     with np.errstate(all="ignore"):
         means = np.bincount(groups, values, width) / np.bincount(groups, minlength=width)
         figures = _number_figures(spec, values, low, high)
-    class_means = [_rounded(spec, mean) for mean in means[:-1].tolist()]
+    class_means = [_rounded(spec, mean) for mean in means.tolist()]
     return Summary(spec, missing, figures, labels, tally(bars, labels), classes, ends, class_means)
 
 

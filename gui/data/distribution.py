@@ -51,7 +51,7 @@ class Distribution(QWidget):
     def show_summary(self, summary: Summary | None) -> None:
         self.summary = summary
         if summary is not None:
-            self.setFixedHeight(self._bars_height(summary) + self._line * len(summary.classes) + 6)
+            self.setFixedHeight(self._bars_height(summary) + self._line * len(summary.key) + 6)
             bars = range(len(summary.labels))
             self.setAccessibleDescription("; ".join(_bar_text(summary, at) for at in bars))
         self.update()
@@ -123,9 +123,9 @@ class Distribution(QWidget):
     def _paint_key(self, painter: QPainter, summary: Summary) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         box = QRectF(14, self._bars_height(summary) + 6, self.width() - 14, self._line)
-        for at, name in enumerate(summary.classes):
+        for at, (name, ink) in enumerate(zip(summary.key, _inks(summary), strict=False)):
             painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(class_colour(at))
+            painter.setBrush(ink)
             painter.drawEllipse(QPointF(4, box.center().y()), 4, 4)
             mean = f"mean {summary.class_means[at]}" if summary.class_means else ""
             taken = self.fontMetrics().horizontalAdvance(mean) + 6
@@ -137,6 +137,6 @@ class Distribution(QWidget):
 def _bar_text(summary: Summary, bar: int) -> str:
     counts = summary.counts[bar].tolist()
     total = sum(counts)
-    by_class = zip((*summary.classes, "no class"), counts, strict=True) if summary.classes else ()
+    by_class = zip(summary.key, counts, strict=False)
     lines = [f"{name}: {count:,} ({count / total:.0%})" for name, count in by_class if count]
     return "\n".join([f"{summary.labels[bar]}: {counted(total, 'row')}", *lines])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Iterator
-from copy import deepcopy
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -14,6 +13,7 @@ from PySide6.QtCore import QDateTime, QLocale, QLockFile, QObject, QTimer
 from engine.errors import UserError
 from engine.project.project import Project, View
 from gui.projects.files import title_of, unless_edited_meanwhile
+from gui.projects.view import show_project, view_of
 from gui.widgets.dialogs import ask
 
 if TYPE_CHECKING:
@@ -81,7 +81,7 @@ class Autosave(QObject):
         except OSError as error:
             self._warn(UserError(f"Cannot write {self.root}: {error.strerror or error}."))
             return
-        view, title, path = deepcopy(document.view), title_of(document), document.path
+        view, title, path = view_of(self._window), title_of(document), document.path
 
         def written(_: None) -> None:
             self._written, self._warned = project, False
@@ -173,7 +173,7 @@ class Autosave(QObject):
     def _restore(self, claim: _Claim, title: str) -> None:
         def show(restored: tuple[Project, View, Path | None]) -> None:
             project, view, path = restored
-            self._document.open(project, f"Restore {title}", path, view)
+            show_project(self._window, project, f"Restore {title}", path, view)
             self._document.mark_saved(None, path)
             # The folder becomes this window's, so the work is never without a copy.
             if claim.lock.tryLock(0):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
-from copy import deepcopy
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,6 +12,7 @@ from PySide6.QtCore import Qt, SignalInstance
 from engine.progress import Progress
 from engine.project.project import Project, View
 from gui.document import Document
+from gui.projects.view import show_project, view_of
 from gui.widgets.dialogs import ask, choose_file_to_save
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ def open_project(window: Window, path: Path) -> None:
     from engine.project.file import load_project
 
     def show(loaded: tuple[Project, View]) -> None:
-        window.document.open(loaded[0], f"Open {path.name}", path.absolute(), loaded[1])
+        show_project(window, loaded[0], f"Open {path.name}", path.absolute(), loaded[1])
         window.file_used.emit(path)
 
     window.jobs.start(
@@ -98,7 +98,7 @@ def save_to(window: Window, path: Path, then: Then | None = None) -> None:
         window.statusBar().showMessage("The project will be saved after this step", 3000)
         _retry_on(document.changed, again)
         return
-    project, view = history.project, deepcopy(document.view)
+    project, view = history.project, view_of(window)
 
     def write(progress: Progress) -> None:
         with _one_at_a_time:

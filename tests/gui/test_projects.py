@@ -89,13 +89,18 @@ def stored_name(path):
 def test_save_as_then_open_restores_project_and_view(window, settle, choose_path, tmp_path):
     window.document.open(full_project(), "Open")
     window.document.view["data"] = {"search": "north"}
+    window.show_panel("history")
+    window.document.select_node(3)
     choose_path(tmp_path / "copy")
     window.action("save").trigger()
     settle()
     window.document.view.clear()
+    window.show_panel("node")
     window.open_path(tmp_path / "copy.treewright")
     settle()
     assert_same_project(window.document.project, full_project())
+    assert window.panel("history").isVisible()
+    assert window.document.selected_id == 3
     assert window.windowTitle().startswith("copy.treewright")
     assert window.show_panel("data").bar.search.text() == "north"
 

@@ -1,0 +1,48 @@
+"""The open tabs and the selected node, which are saved along with each panel's own view."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from copy import deepcopy
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from engine.project.project import Project, View
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_KEY = "window"
+
+
+class _Place(msgspec.Struct):
+    tabs: list[str] = []
+    node: int | None = None
+
+
+def view_of(window: Window) -> View:
+    """A copy that a worker thread may read."""
+    bench = window.workbench
+    tabs = [
+        name
+        for name, page in bench.pages.items()
+        if bench.tabs[page.spec.area].currentWidget() is page
+    ]
+    place = msgspec.to_builtins(_Place(tabs, window.document.selected_id))
+    return {**deepcopy(window.document.view), _KEY: place}
+
+
+def show_project(
+    window: Window, project: Project, label: str, path: Path | None, view: View
+) -> None:
+    place, bench, tree = _Place(), window.workbench, project.tree
+    with suppress(msgspec.ValidationError):
+        place = msgspec.convert(view.pop(_KEY, {}), _Place)
+    window.document.open(project, label, path, view)
+    for name, page in bench.pages.items():
+        if name in place.tabs:
+            bench.tabs[page.spec.area].setCurrentWidget(page)
+    if tree is not None and place.node is not None and place.node in tree.structure.ids:
+        window.document.select_node(place.node)
