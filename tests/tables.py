@@ -21,7 +21,7 @@ def table_of(columns):
     for name, series in pd.DataFrame(columns).items():
         if pd.api.types.is_datetime64_any_dtype(series):
             spec = ColumnSpec(name, Kind.DATE)
-            values = (series - pd.Timestamp(0)).dt.total_seconds().to_numpy(np.float64)
+            values = (series - pd.Timestamp(0, unit="s")).dt.total_seconds().to_numpy(np.float64)
         elif pd.api.types.is_numeric_dtype(series) and series.dtype != bool:
             spec = ColumnSpec(name, Kind.CONTINUOUS)
             values = series.to_numpy(np.float64, na_value=np.nan)

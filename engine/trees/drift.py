@@ -40,6 +40,8 @@ class Drift:
     # The population stability index over the leaves.
     stability: float
     weighted: bool
+    # The new rows whose target is blank or a class that the tree does not know.
+    unrated: int
 
     def take(self, nodes: Ints) -> Drift:
         rate = self.rate and self.rate.take(nodes)
@@ -67,8 +69,8 @@ def find_drift(tree: Tree, problem: Problem, rows: Ints, new: Table, position: i
     shares = [each.tally.weight / (each.tally.weight[0] or np.nan) for each in (was, now)]
     sizes = [np.full(len(tree.structure), each.size[0]) for each in (was, now)]
     share = Change(shares[0], shares[1], _beyond_chance(_share_chances(*shares, *sizes)))
-    rate = None
-    if not new[problem.roles.target].missing().all():
+    rate, unrated = None, int(new[problem.roles.target].missing().sum())
+    if unrated < new.row_count:
         known = seen(lambda side: side.target)
         rate = _rate_change(known[0], known[1], position)
     leaves = tree.structure.is_leaf & (was.tally.rows + now.tally.rows > 0)
@@ -78,7 +80,7 @@ def find_drift(tree: Tree, problem: Problem, rows: Ints, new: Table, position: i
         for each, size in zip(shares, sizes, strict=True)
     )
     stability = float(((fresh - old) * np.log(fresh / old)).sum())
-    return Drift(now.tally.rows, share, rate, stability, weighted)
+    return Drift(now.tally.rows, share, rate, stability, weighted, unrated)
 
 
 def _ones(side: Problem) -> Column:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.data.formatting import CALENDAR
 from engine.data.problem import Problem
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.errors import UserError
@@ -22,6 +23,7 @@ from engine.trees.tally import Tally, tally_groups
 from engine.trees.tree import Tree
 from engine.trees.weighting import growing_weights
 
+_LARGEST = 1e300
 _SMALLEST_BLOCK = 64
 _MOST_CELLS = 2_000_000
 # More than a chart has pixels.
@@ -98,7 +100,9 @@ class CutProfile:
             absent = np.setdiff1d(node.rows, ordered, assume_unique=True)
         self._missing = node.tally(np.zeros(len(absent), np.int32), 1, absent)
         self.missing_rows = len(absent)
-        self._distinct = self.values[np.diff(self.values, prepend=-np.inf) > 0]
+        self._distinct = self.values[
+            np.r_[True, self.values[1:] > self.values[:-1]][: len(ordered)]
+        ]
 
     def up_to(self, cuts: Array) -> Tally:
         """For each cut, the rows whose value is at most the cut."""
@@ -158,12 +162,15 @@ class CutProfile:
             return -0.5, len(self.spec.levels) - 0.5
         ends = [cut for cut in cuts if math.isfinite(cut)]
         if count := len(self.values):
-            least, low, high, most = self.values[[0, count // 100, -1 - count // 100, -1]]
+            places = [0, count // 100, -1 - count // 100, -1]
+            least, low, high, most = map(self._bounded, self.values[places])
             reach = math.inf if outliers or low == high else high - low
             ends += [least if low - least <= reach else low, most if most - high <= reach else high]
-        low, high = min(ends, default=0.0), max(ends, default=0.0)
-        margin = (high - low) * 0.04 or max(self._unit, abs(low) * 1e-6)
-        return float(low - margin), float(high + margin)
+        low, high = self._bounded(min(ends, default=0.0)), self._bounded(max(ends, default=0.0))
+        # A few values have wide bars, which need room at the ends.
+        share = max(0.04, 0.5 / max(len(self._distinct) - 1, 1))
+        margin = (high - low) * share or max(self._unit, abs(low) * 1e-6)
+        return self._bounded(low - margin, 4), self._bounded(high + margin, 4)
 
     def histogram(self, low: float, high: float, bins: int) -> tuple[Floats, Tally]:
         """(edges, totals between them). Few values get a bar each, and whole ones whole bars."""
@@ -174,8 +181,8 @@ class CutProfile:
         if 0 < len(shown) <= 20 * bins:
             step = self._unit if len(shown) == 1 else float(np.diff(shown).min())
             step = 1.0 if self.spec.kind is Kind.ORDINAL else step
-            multiples = (shown - shown[0]) / step
-            if np.allclose(multiples, multiples.round(), rtol=0, atol=1e-3):
+            multiples = (shown - shown[0]) / max(step, width * 1e-6)
+            if step > width * 1e-6 and np.allclose(multiples, multiples.round(), 0, 1e-3):
                 width = step * max(round(width / step), 1)
                 start = shown[0] - step / 2
         edges = start + width * np.arange(math.ceil((high - start) / width) + 1)
@@ -185,7 +192,7 @@ class CutProfile:
         """A short number to cut at, in the gap between values at `place` or within `slack`."""
         if self.spec.kind is Kind.ORDINAL:
             return min(max(math.floor(place), 0), max(len(self.spec.levels) - 2, 0)) + 0.5
-        low, high = place - slack, place + slack
+        low, high = self._bounded(place - slack, 4), self._bounded(place + slack, 4)
         after = int(np.searchsorted(self._distinct, place, "right"))
         if 0 < after < len(self._distinct):
             below, above = self._distinct[after - 1 : after + 1].tolist()
@@ -212,6 +219,12 @@ class CutProfile:
                 below_top = int(np.searchsorted(within, within[-1])) - 1
                 return self.tidy_cut(float(within[min((len(within) - 1) // 2, below_top)]), 0)
         return None
+
+    def _bounded(self, value: float, widened: int = 1) -> float:
+        """Within the calendar, or small enough that differences do not overflow."""
+        if self.spec.kind is Kind.DATE:
+            return float(min(max(value, CALENDAR[0]), CALENDAR[1] - 1))
+        return float(min(max(value, -_LARGEST * widened), _LARGEST * widened))
 
     @property
     def _unit(self) -> float:

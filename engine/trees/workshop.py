@@ -62,7 +62,11 @@ class Workshop:
 
     def ranked_columns(self) -> list[int]:
         ranked = (each.column for each in self.found if not isinstance(each.test, Oblique))
-        return list(dict.fromkeys((*ranked, *self.schema.inputs)))
+        specs = self.schema.specs
+        others = (
+            at for at in self.schema.inputs if specs[at].levels or not specs[at].kind.has_levels
+        )
+        return list(dict.fromkeys((*ranked, *others)))
 
     def best_on(self, subject: int | None) -> Test | None:
         for test in (each.test for each in self.found):

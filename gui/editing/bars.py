@@ -64,10 +64,10 @@ def smaller(font: QFont) -> QFont:
 def write(
     painter: QPainter, box: QRectF, text: str, colour: str, side: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """One line, shortened to fit."""
+    """One line, shortened in the middle, since a test ends with its cut."""
     painter.setPen(QColor(colour))
     line = " ".join(text.splitlines())
-    shown = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideRight, int(box.width()))
+    shown = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(box.width()))
     painter.drawText(box, side, shown)
 
 

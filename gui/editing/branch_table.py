@@ -31,8 +31,8 @@ class BranchTable(QWidget):
         self._schema, self._bars = schema, bars
         if bars.classes:
             self.setToolTip(tooltip(f"The rate is the share of {bars.classes[bars.positive]}."))
-        largest = np.argsort(-node_counts.counts[0], kind="stable")[:_MOST_CLASSES]
-        self._classes: list[int] = np.sort(largest).tolist() if bars.classes else []
+        ranked = [bars.positive, *np.argsort(-node_counts.counts[0], kind="stable").tolist()]
+        self._classes = sorted([*dict.fromkeys(ranked)][:_MOST_CLASSES]) if bars.classes else []
         self._test: Test | None = None
         self.children_tally = node_counts
 

@@ -138,7 +138,6 @@ class CandidateList(QListView):
         self.setMouseTracking(True)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
         self._pressed = -1
         self._header.setFixedHeight(self.fontMetrics().height() + 2)
         self._header.setToolTip(
@@ -165,6 +164,8 @@ class CandidateList(QListView):
 
     def show_state(self, present: Test | None, usable: bool) -> None:
         self.present, self.usable = present, usable
+        shapes = Qt.CursorShape
+        self.viewport().setCursor(shapes.PointingHandCursor if usable else shapes.ArrowCursor)
         self.viewport().update()
 
     @staticmethod

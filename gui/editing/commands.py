@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCursor
 from PySide6.QtWidgets import QMenu
@@ -24,6 +25,9 @@ from gui.widgets.text import menu_text
 
 if TYPE_CHECKING:
     from gui.window import Window
+
+
+_MOST_PARTNERS = 50
 
 
 def _selected(window: Window) -> Selection:
@@ -106,6 +110,11 @@ def merge_branches(window: Window) -> None:
         return f"Merge with node {structure.ids[other]}: {branch}"
 
     partners = edits.merge_partners(structure, chosen.node)
+    if len(partners) > _MOST_PARTNERS:
+        # A menu cannot be searched, and the parent's editor can.
+        window.document.select_node(int(structure.ids[structure.parent[chosen.node]]))
+        window.action("edit_test").trigger()
+        return
     _choose(window, [(caption(other), partial(merge, other)) for other in partners], -1)
 
 
@@ -167,18 +176,20 @@ def show_node_rows(window: Window) -> None:
 def lone_root(window: Window) -> None:
     def change(project: Project, _: Progress) -> Project:
         project.problem.check()
-        settings = project.tree.recipe if project.tree else TreeSettings()
+        settings = project.tree.recipe.without_chosen_size() if project.tree else TreeSettings()
+        settings = replace(settings, only_columns=())
         root = edits.lone_root(settings, project.problem, project.partition.training)
         return project.with_model(root, project.free_name("By hand"))
 
     window.document.run("Start a tree from a lone root", change)
     window.show_panel("node")
-    if "canvas" in window.workbench.pages:
-        window.show_panel("canvas")
+    window.show_panel("canvas")
 
 
 def _edit_whole_tree(window: Window, label: str, edit: Edit) -> None:
-    run_edit(window.document, _selected(window)._replace(node=0), label, edit)
+    project, tree = window.document.project, window.document.tree
+    assert project is not None and tree is not None
+    run_edit(window.document, Selection(project, tree, 0), label, edit)
 
 
 def grow_tree_level(window: Window) -> None:

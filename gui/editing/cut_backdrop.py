@@ -105,7 +105,8 @@ def _paint_curve(
     places, impurities = profile.curve(test, active, frame.low, frame.high)
     least, most = float(impurities.min()), float(impurities.max())
     for value, y in ((least, box.bottom()), (most, box.top())):
-        _paint_level(painter, frame, y, figure(value))
+        alike = figure(least) == figure(most) and 0.01 <= least < most < 10
+        _paint_level(painter, frame, y, f"{value:.5f}" if alike else figure(value))
     _paint_caption(painter, frame, box.center().y(), "Impurity", colours.accent)
     edges = np.minimum(np.r_[places, frame.high], frame.high)
     xs, ys = [frame.x(edge) for edge in edges], _heights(box, impurities, least, most).tolist()
@@ -133,7 +134,7 @@ def _paint_histogram(painter: QPainter, frame: Frame, profile: CutProfile, bars:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     tops = _heights(box, np.c_[np.zeros(len(amounts)), amounts.cumsum(axis=1)], 0, tallest)
     xs = [round(frame.x(edge)) for edge in edges]
-    inset = (xs[1] - xs[0]) * 0.12 if profile.spec.kind is Kind.ORDINAL else 0
+    inset = (xs[1] - xs[0]) * 0.12 if xs[1] - xs[0] > 3 * _BAR_WIDTH else 0
     for at, position in zip(*np.nonzero(amounts), strict=True):
         bottom, top = tops[at, position : position + 2]
         part = QRectF(

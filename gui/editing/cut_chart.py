@@ -51,6 +51,8 @@ class CutChart(QWidget):
         self._profile: CutProfile | None = None
         self._test: Cuts | Oblique | None = None
         self._active, self._dragging = 0, False
+        # Where the button went down, and how far that was from the cut that it took hold of.
+        self._press: tuple[float, float] | None = None
         self._best: float | None = None
         self._span = (0.0, 1.0)
         # What does not change as a cut is dragged is painted once.
@@ -135,18 +137,23 @@ class CutChart(QWidget):
             return
         if (near := self._cut_near(event.position())) is not None:
             self.cut_chosen.emit(near)
-        self._dragging = True
+        x = event.position().x()
+        self._press = x, 0 if near is None else x - self._place(movable_cuts(self._test)[near])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._dragging:
-            self.move_wanted.emit(self._cut_at(event.position().x()))
+        if self._press is not None:
+            x, (start, offset) = event.position().x(), self._press
+            # An unsteady click must not move a cut that was typed.
+            self._dragging |= abs(x - start) > _MAGNET
+            if self._dragging:
+                self.move_wanted.emit(self._cut_at(x - offset))
         elif self._cut_near(event.position()) is None:
             self.unsetCursor()
         else:
             self.setCursor(Qt.CursorShape.SplitHCursor)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._dragging = False
+        self._press, self._dragging = None, False
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._test is None or event.button() != Qt.MouseButton.LeftButton:

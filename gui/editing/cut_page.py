@@ -85,7 +85,7 @@ class CutPage(QWidget):
             self.which.addItems([f"{at + 1} of {len(cuts)}" for at in range(len(cuts))])
         self.which.setCurrentIndex(self._active)
         self.which.setVisible(len(cuts) > 1)
-        self.add.setEnabled(self._profile.spare_cut(cuts) is not None)
+        self.add.setEnabled(isinstance(test, Cuts) and self._profile.spare_cut(cuts) is not None)
         self.remove.setEnabled(bool(cuts) and test.branches > 2)
         self.field.setEnabled(bool(cuts))
         self.level.setEnabled(bool(cuts))

@@ -10,6 +10,7 @@ import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
 
 from engine.data.formatting import counted
+from engine.data.naming import listed, quoted
 from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
 from engine.data.table import Table
 from engine.errors import Cancelled
@@ -44,19 +45,27 @@ class _File(NamedTuple):
     path: Path
     options: ReadOptions
     table: Table
+    # The columns that were checked in reading. Others may hold guesses.
+    checked: frozenset[int]
     absent: tuple[str, ...]
     notes: tuple[str, ...]
 
+    def lacking(self, tree: Tree) -> list[str]:
+        names = (tree.schema.specs[at].name for at in tree.used_columns())
+        return [quoted(name) for name in names if name in self.absent]
+
     def serves(self, tree: Tree) -> bool:
-        names = {tree.schema.specs[at].name for at in tree.used_columns()}
-        return self.table.specs == tree.schema.specs and names.isdisjoint(self.absent)
+        return self.table.specs == tree.schema.specs and self.checked.issuperset(
+            tree.used_columns()
+        )
 
 
 def _read(path: Path, options: ReadOptions, tree: Tree, progress: Progress) -> _File:
     from engine.data.matching import read_like
 
-    matched = read_like(path, tree.schema.specs, tree.used_columns(), options, progress)
-    return _File(path, options, matched.table, matched.absent, matched.notes)
+    needed = frozenset(tree.used_columns())
+    matched = read_like(path, tree.schema.specs, needed, options, progress)
+    return _File(path, options, matched.table, needed, matched.absent, matched.notes)
 
 
 def _points(change: float) -> str:
@@ -141,6 +150,10 @@ class DriftPanel(Panel):
             self._say("Grow or choose a single tree to apply it to new data.")
         elif file is None:
             self._say(_INVITATION)
+        elif lacking := file.lacking(tree):
+            self._say(
+                f"The tree now tests {listed(lacking)}, which {file.path.name} does not have."
+            )
         elif file.serves(tree):
             self._compare(project, tree, file)
         else:
@@ -161,8 +174,8 @@ class DriftPanel(Panel):
         self._file = None
 
     def _keep(self, file: _File) -> None:
-        self._file = file
-        if file.notes:
+        known, self._file = self._file, file
+        if file.notes and (known is None or known.notes != file.notes):
             self.main.notify(f"{file.path.name}: {' '.join(file.notes)}")
         self.invalidate()
 
@@ -185,7 +198,7 @@ class DriftPanel(Panel):
         name = list(parts)[self.baseline.offer(list(parts))]
         rated = () if project.problem.roles.target in file.absent else project.problem.classes
         position = self.rated.offer(rated, project.positive)
-        listed = self.listed.offer(["All nodes", "Leaves", "Nodes that moved"])
+        kind = self.listed.offer(["All nodes", "Leaves", "Nodes that moved"])
 
         def work(_: Progress) -> Drift:
             from engine.trees.drift import find_drift
@@ -194,13 +207,15 @@ class DriftPanel(Panel):
 
         def show(drift: Drift) -> None:
             moved = drift.share.moved | (drift.rate.moved if drift.rate else False)
-            nodes = np.flatnonzero([np.ones_like(moved), tree.structure.is_leaf, moved][listed])
+            nodes = np.flatnonzero([np.ones_like(moved), tree.structure.is_leaf, moved][kind])
             columns = _columns(drift.take(nodes), Bars.of(project, tree))
             self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
             text = f"{file.path.name}, {counted(drift.rows[0], 'row')}, against {name.lower()}: "
             text += f"{moved.sum():,} of {counted(len(moved), 'node')} moved."
             text += f" Stability index {drift.stability:.3f}."
             text += "" if drift.rate else " No target, so shares only."
+            if drift.rate and drift.unrated:
+                text += f" No known target in {counted(drift.unrated, 'row')}."
             if project.problem.roles.weight and not drift.weighted:
                 text += " No weights, so rows count alike."
             self.summary.show_lines([text], f"{text}\n{_SUMMARY_TIP}")

@@ -35,6 +35,15 @@ def _search_key(chosen: Selection) -> object:
     return project.problem, project.partition, project.positive, chosen.tree.recipe, chosen.way
 
 
+def _why_no_candidates(chosen: Selection) -> str:
+    counts = chosen.tree.tally.counts[chosen.node]
+    if not counts.any():
+        return "No training row comes here."
+    if chosen.tree.schema.classes and (counts > 0).sum() == 1:
+        return "All of these rows have the same class, so no test can do better."
+    return "No column can split these rows under the Grow settings. Edit test has no limits."
+
+
 class NodePanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -85,8 +94,12 @@ class NodePanel(Panel):
         self.candidates.show_state(tree.structure.test(node), usable)
         if key == self._listed:
             self.jobs.drop(self)
+            self.no_candidates.setText(_why_no_candidates(chosen))
+            self.no_candidates.setVisible(not self.candidates.found)
         elif key != self._searching or not self.jobs.running(self):
             self._searching = key
+            self.no_candidates.setText("Searching…")
+            self.no_candidates.setVisible(not self.candidates.found)
             rows = project.partition.training
             self.jobs.start(
                 self,
@@ -99,14 +112,6 @@ class NodePanel(Panel):
         self.candidates.show_candidates(
             found, chosen.tree.schema, Bars.of(chosen.project, chosen.tree)
         )
-        counts = chosen.tree.tally.counts[chosen.node]
-        pure = bool(chosen.tree.schema.classes) and (counts > 0).sum() == 1
-        self.no_candidates.setText(
-            "All of these rows have the same class, so no test can do better."
-            if pure
-            else "No column can split these rows under the Grow settings. Edit test has no limits."
-        )
-        self.no_candidates.setVisible(not found)
         if (now := selection(self.document)) is not None:
             self._refresh_candidates(now)
 

@@ -7,6 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QMenu
 
 from engine.arrays import Ints
@@ -18,7 +19,7 @@ from gui.widgets.tables import ResultColumn, ResultTable
 if TYPE_CHECKING:
     from gui.window import Window
 
-_NARROWEST_RULE = 150
+_WIDEST_RULE, _WIDEST_OTHER = 1200, 130
 _WORDED_AT_ONCE = 300
 
 
@@ -42,6 +43,7 @@ class NodeTable(ResultTable):
     def __init__(self, name: str, window: Window) -> None:
         super().__init__(name)
         self._window = window
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._ids: Ints = np.arange(0)
         self._rules: Sequence[str] = ()
         self.row_chosen.connect(lambda row: window.document.select_node(int(self._ids[row])))
@@ -63,7 +65,9 @@ class NodeTable(ResultTable):
             columns.append(ResultColumn("Name", [named.get(at, "") for at in self._ids.tolist()]))
         rule = ResultColumn("Rule", self._rules, tip="Sorts in the order of the tree", order=nodes)
         self.show_columns([*columns, *figures, rule], bold=bold)
-        self.setColumnWidth(len(self.columns) - 1, _NARROWEST_RULE)
+        for at, column in enumerate(self.columns):
+            wanted = self.sizeHintForColumn(at) + 8 if column is rule else self.columnWidth(at)
+            self.setColumnWidth(at, min(wanted, _WIDEST_RULE if column is rule else _WIDEST_OTHER))
         self._follow_selection()
 
     def copy(self) -> None:

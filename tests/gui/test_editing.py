@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtGui import QDragEnterEvent, QDropEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QDialog, QMenu, QMessageBox
 
 from engine.trees.node_tests import Cuts, Levels, Oblique
@@ -289,6 +289,12 @@ def test_cuts_are_dragged_added_typed_and_removed(at_root):
         assert editor.branches.children_tally.rows.sum() == len(ages)
     bot.mouseRelease(chart, LEFT, pos=at(30.5))
     assert editor.verdict.loss.lines[0].startswith("Loses")
+    bot.keyClick(chart, Key.Key_Right)
+    assert (ages <= editor.test.cuts[0]).sum() == (ages <= ages[ages > 30.5].min()).sum()
+    whole, point = chart.frame, QPointF(at(50))
+    turn = QPoint(), QPoint(0, 120), Qt.MouseButton.NoButton, PLAIN, Qt.ScrollPhase.NoScrollPhase
+    QApplication.sendEvent(chart, QWheelEvent(point, point, *turn, False))
+    assert whole.low < chart.frame.low and chart.frame.high < whole.high
     bot.mouseDClick(chart, LEFT, pos=at(60.5))
     assert editor.test.branches == 3
     analyst.type(editor.cuts.field, "fifty")
@@ -353,8 +359,10 @@ def test_the_pencil_opens_a_candidate_and_cancel_changes_nothing(at_root):
     assert len(at_root.tree.structure) == 1
 
 
-def test_every_column_opens_where_there_is_nothing_to_split(analyst):
-    frame = mixed_frame().assign(same=3.0, blank=np.nan, word="a")
+def test_extreme_columns_open_even_at_a_node_without_rows(analyst):
+    frame = mixed_frame().assign(same=3.0, blank=np.nan, word="a", none=None)
+    frame["vast"] = np.resize([-1.7e308, 0, 5e-324, 1.7e308], len(frame))
+    frame["until"] = np.resize(np.array(["0001-01-01", "2020-01-01", "9999-12-31"], "M8[s]"), 300)
     analyst.open(frame, max_depth=1, prune=Prune.NONE)
     editor = analyst.editor("spend")
     analyst.type(editor.cuts.field, "-1000")
@@ -364,6 +372,14 @@ def test_every_column_opens_where_there_is_nothing_to_split(analyst):
         editor = analyst.editor()
         for at in range(editor.column.count()):
             analyst.choose(editor.column, editor.column.itemText(at))
+            chart = editor.cuts.chart
+            if chart.isVisible():
+                analyst.bot.mousePress(chart, LEFT)
+                for x in (0, chart.width() - 1):
+                    analyst.bot.mouseMove(chart, QPoint(x, 50))
+                    editor.grab()
+                analyst.bot.mouseRelease(chart, LEFT)
+                analyst.click(editor.cuts.add)
             editor.grab()
             assert editor.branches.children_tally.rows.sum() == analyst.tree.tally.rows[node]
         editor.reject()
@@ -410,4 +426,30 @@ def test_new_data_with_and_without_the_target(at_root, tmp_path, choose_path):
     assert column_of(panel.table, "Moved").tolist() == ["", "share", "share"]
     assert "shares only" in panel.summary.lines[0]
     analyst.click_candidate(AGE)
-    assert "age" in panel.empty.text() and not panel.table.isVisible()
+    assert "“age”" in panel.empty.text() and not panel.table.isVisible()
+    analyst.window.action("undo").trigger()
+    analyst.settle()
+    assert panel.table.isVisible()
+
+
+def test_the_editor_agrees_with_the_candidates_under_weights_and_costs(analyst):
+    analyst.open(mixed_frame(), max_depth=1, costs=((0, 1), (5, 0)), class_weights=(1, 2))
+    best = analyst.panel.candidates.found[0]
+    analyst.click(
+        analyst.panel.candidates.viewport(),
+        analyst.panel.candidates.pencil_box(analyst.candidate_box(best.column)).center(),
+    )
+    verdict = analyst.shown(SplitEditor).verdict
+    assert verdict.loss.lines == ["As good as the best test"]
+    assert verdict.numbers[1].text() == f"{best.gain:.3f}"
+    said = analyst.panel.summary.verdict.text()
+    assert "least cost" in said and "weighted by class" in said
+
+
+def test_a_date_target_shows_dates(analyst):
+    frame = mixed_frame()
+    analyst.open(frame.assign(y=frame.joined).drop(columns="joined"), max_depth=1, prune=Prune.NONE)
+    assert analyst.panel.summary.figures.cells[1][1].startswith("2019-1")
+    editor = analyst.editor("age")
+    editor.grab()
+    assert editor.branches.cells(0)[-1].startswith("20")
