@@ -36,7 +36,7 @@ class Cloud:
         return Cloud(rows, xs, ys, problem.target.values[rows], wrong)
 
     def take(self, chosen: Array) -> Cloud:
-        parts = (self.rows, self.xs, self.ys, self.targets, self.wrong)
+        parts: tuple[Array, ...] = (self.rows, self.xs, self.ys, self.targets, self.wrong)
         return Cloud(*(part[chosen] for part in parts))
 
 

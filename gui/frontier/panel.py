@@ -57,8 +57,9 @@ class FrontierPanel(Panel):
         self.plot = EditablePlot(self.jobs)
         self.columns = ColumnPair(self)
         self.shown = narrow_combo("Rows shown")
-        self.depth = QSlider(Qt.Orientation.Horizontal, pageStep=1)
-        self.depth.setAccessibleName("Depth")
+        self.depth_slider = QSlider(Qt.Orientation.Horizontal)
+        self.depth_slider.setPageStep(1)
+        self.depth_slider.setAccessibleName("Depth")
         self.values = SliceValues()
         self.caption, self.slice_note = ElidedLabel(tone="muted"), ElidedLabel(tone="muted")
         self.draw_button = QPushButton("Draw a split")
@@ -66,7 +67,8 @@ class FrontierPanel(Panel):
         self.draw_button.setToolTip(tooltip("Drag a line across a leaf to split it (Shift+drag)"))
         self.grow_button = QPushButton("Tree on these two")
         self.grow_button.setToolTip(window.action("grow_on_two").toolTip())
-        self.reach_button, self.reset_button = QToolButton(), QToolButton(text="Reset")
+        self.reach_button, self.reset_button = QToolButton(), QToolButton()
+        self.reset_button.setText("Reset")
         self.reset_button.setToolTip(tooltip("Back to typical values"))
         self._depth_text, self._held_title = label(), label("Slice at", "heading")
         self.empty = hint()
@@ -111,7 +113,7 @@ class FrontierPanel(Panel):
         self._depth_row = QWidget()
         depth = QHBoxLayout(self._depth_row)
         depth.setContentsMargins(0, 2, 0, 2)
-        depth.addWidget(self.depth, 1)
+        depth.addWidget(self.depth_slider, 1)
         depth.addWidget(self._depth_text)
         self._depth_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("000"))
         self._form = form = QFormLayout()
@@ -156,8 +158,8 @@ class FrontierPanel(Panel):
     def _connect(self) -> None:
         self.columns.chosen.connect(lambda names: self.choose(columns=names))
         self.shown.activated.connect(lambda: self.choose(shown=Shown(self.shown.currentData())))
-        self.depth.valueChanged.connect(
-            lambda depth: self.choose(depth=depth if depth < self.depth.maximum() else None)
+        self.depth_slider.valueChanged.connect(
+            lambda depth: self.choose(depth=depth if depth < self.depth_slider.maximum() else None)
         )
         self.values.chosen.connect(lambda column, value: self._hold({column: value}))
         self.values.refused.connect(self.main.show_error)
@@ -205,11 +207,11 @@ class FrontierPanel(Panel):
         self._show_slice(scene)
 
     def _show_depth(self, deepest: int, chosen: int | None) -> None:
-        self.depth.blockSignals(True)
-        self.depth.setMaximum(deepest)
-        self.depth.setValue(deepest if chosen is None else chosen)
-        self.depth.blockSignals(False)
-        self._depth_text.setText("all" if self.depth.value() == deepest else str(chosen))
+        self.depth_slider.blockSignals(True)
+        self.depth_slider.setMaximum(deepest)
+        self.depth_slider.setValue(deepest if chosen is None else chosen)
+        self.depth_slider.blockSignals(False)
+        self._depth_text.setText("all" if self.depth_slider.value() == deepest else str(chosen))
 
     def _show_slice(self, scene: Scene) -> None:
         self.values.show_scene(scene)

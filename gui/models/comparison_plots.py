@@ -17,7 +17,7 @@ from gui.frontier.plot import FrontierPlot
 from gui.frontier.widgets import ElidedLabel
 from gui.jobs import Jobs
 from gui.theme import class_colour
-from gui.widgets.plots import Ink, Plot
+from gui.widgets.plots import Plot
 
 # Past the colours of the first classes, which the frontiers beside these curves use.
 _FIRST_COLOURS = (5, 9, 8, 3, 4, 6, 7, 10)
@@ -42,12 +42,12 @@ def draw_curves(plot: Plot, standings: Standings, project: Project, stressed: st
     for at, row in enumerate(standings.rows):
         trivial = not row.result.model.used_columns()
         own = class_colour(_FIRST_COLOURS[at] if at < len(_FIRST_COLOURS) else at + 3)
-        ink: Ink = "faint" if trivial else own
+        ink = "faint" if trivial else own
         values = row.by_fold[standings.measure]
         curve = row.roc if classes else (np.arange(1.0, len(values) + 1), values)
         if curve is not None:
             width = 3.2 if row.name == stressed else 1.7
-            plot.line(*curve, ink, name=row.name, width=width, dashed=trivial)
+            plot.line(curve[0], curve[1], ink, name=row.name, width=width, dashed=trivial)
 
 
 class _Tile(QWidget):

@@ -99,7 +99,8 @@ class ModelsPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._shown: object = None
-        self.list = QListWidget(mouseTracking=True)
+        self.list = QListWidget()
+        self.list.setMouseTracking(True)
         self.list.setAccessibleName("Models")
         self.list.setItemDelegate(_Card(self.list))
         triggers = QAbstractItemView.EditTrigger

@@ -43,7 +43,8 @@ def _editor(setting: Setting, value: float | None) -> _Editor:
         switch = QCheckBox(setting.title)
         switch.setChecked(value)
         return switch
-    box = QDoubleSpinBox(decimals=setting.decimals, specialValueText=setting.unset)
+    box = QDoubleSpinBox(decimals=setting.decimals)
+    box.setSpecialValueText(setting.unset)
     box.setRange(setting.least - bool(setting.unset), setting.most)
     if setting.decimals:
         box.setSingleStep(10 * setting.least)

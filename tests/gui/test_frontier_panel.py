@@ -126,7 +126,7 @@ def test_regions_and_nodes_select_each_other(qtbot, window, panel, settle):
 def test_the_depth_slider_shows_the_frontier_forming(qtbot, window, panel, settle):
     tree, counts = window.document.tree, []
     for key in (Qt.Key.Key_Home, Qt.Key.Key_Right, Qt.Key.Key_Right):
-        qtbot.keyClick(panel.depth, key)
+        qtbot.keyClick(panel.depth_slider, key)
         settle()
         picture = panel.plot.picture
         counts.append((len(picture.backdrop.tiling.regions), picture.marks.wrong))
