@@ -235,10 +235,12 @@ def proportional_hazards(sample: Sample, drift: dict[Effect, JointTest]) -> Iter
     overall = f"overall {p_phrase(drift[()].p_value)}"
     assert sample.response.events is not None
     least = _NOTABLE_SHARE * sample.response.events.sum()
+    # Unless the overall test rejects, allow for having looked at every effect.
+    limit = alpha if drift[()].p_value < alpha else alpha / (len(drift) - 1)
     drifting = [
         f"{quoted(effect_name(specs, effect))} ({p_phrase(test.p_value)})"
         for effect, test in drift.items()
-        if effect and test.p_value < alpha and test.statistic > least
+        if effect and test.p_value < limit and test.statistic > least
     ]
     if drifting:
         yield Finding(

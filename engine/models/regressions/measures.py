@@ -15,7 +15,7 @@ from engine.models.regressions.significance import aic, compare, log_likelihood,
 
 
 def _share(title: str, value: float, tip: str) -> Measure:
-    return Measure(title, value, f"{value:z.3f}", tip)
+    return Measure(title, value, f"{value:z.3f}" if value == value else "undefined", tip)
 
 
 def _amount(title: str, value: float, tip: str) -> Measure:

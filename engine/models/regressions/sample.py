@@ -97,7 +97,7 @@ class Sample:
         low, high = line.min(), line.max()
         if not self.settings.through_origin:
             constant = high - low <= 1e-14 * abs(high)
-            self.centres[at] = low if constant else line @ weights / total
+            self.centres[at] = low if constant else _centre(line, weights)
             line -= line if constant else self.centres[at]
         # Squares of the values themselves could overflow.
         size = max(abs(high - self.centres[at]), abs(low - self.centres[at])) or 1.0
@@ -227,6 +227,14 @@ class Sample:
             if found.ending is Ending.CONVERGED:
                 return found
         return maximise(objective, start, reach, tolerance)
+
+
+def _centre(values: Floats, weights: Floats) -> float:
+    """The mean, unless an outlier drags it so far off that the other values would lose digits."""
+    mean = float(values @ weights / weights.sum())
+    some = np.sort(values[:: len(values) // 500 + 1])
+    low, middle, high = some[np.arange(1, 4) * len(some) // 4]
+    return float(middle) if 0 < 1_000 * (high - low) < abs(mean - middle) else mean
 
 
 def _without_terms(fit: Fit, terms: Ints) -> Floats:

@@ -72,13 +72,17 @@ def maximise(
     to nothing; under separation they keep their size however little they gain.
     """
     with np.errstate(all="ignore"):
-        parameters, here = start, objective(start)
+        parameters, here, ending = start, objective(start), Ending.NOT_CONVERGED
         for _ in range(MOST_ITERATIONS if _finite(here) else 0):
             step = _newton_step(here)
             if step @ here.score < tolerance:
-                if reach(step) > 0.1:
-                    return Solution(parameters, here.value, here.information, Ending.SEPARATED)
-                return Solution(parameters + step, here.value, here.information, Ending.CONVERGED)
+                if reach(step) <= 0.1:
+                    parameters, ending = parameters + step, Ending.CONVERGED
+                    break
+                if ending is Ending.SEPARATED:
+                    break
+                # One more step settles it: a far outlier also magnifies a last small step.
+                ending = Ending.SEPARATED
             for _ in range(_MOST_HALVINGS):
                 there = objective(parameters + step)
                 if _finite(there) and there.value >= here.value - 1e-10 * abs(here.value):
@@ -87,7 +91,7 @@ def maximise(
             else:
                 break
             parameters, here = parameters + step, there
-    return Solution(parameters, here.value, here.information, Ending.NOT_CONVERGED)
+    return Solution(parameters, here.value, here.information, ending)
 
 
 def _finite(found: Derivatives) -> bool:

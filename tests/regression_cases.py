@@ -1,0 +1,78 @@
+"""Regressions for tests, and the real tables on which they are compared with R.
+
+`python -m tests.regression_cases` runs tests/data/regression/reference.R on those tables and
+rewrites reference.csv beside it. It needs R with MASS, nnet and survival.
+"""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from engine.data.partition import PartitionSettings
+from engine.data.roles import Roles
+from engine.models.regressions.analysis import analyse
+from engine.models.regressions.settings import Method, RegressionSettings
+from engine.progress import Progress
+from engine.project.project import Project
+from tests.tables import real_frame, table_of
+
+FOLDER = Path(__file__).parent / "data" / "regression"
+
+
+def fitted(frame, target, method, *, holdout=0.0, weight=None, event=None, **settings):
+    """A project whose active model is this regression."""
+    roles = Roles(target, weight=weight, event=event)
+    project = Project.start(table_of(frame), roles, partition=PartitionSettings(holdout))
+    recipe = RegressionSettings(method=Method(method), **settings)
+    model = recipe.fit(project.problem, project.partition.training, Progress())
+    return project.with_model(model, "Regression")
+
+
+def analysed(frame, target, method, **settings):
+    project = fitted(frame, target, method, **settings)
+    return analyse(project, project.model, Progress())
+
+
+def real_tables():
+    def table(package, name, columns, **orders):
+        frame = real_frame(package, name)[columns.split()].copy()
+        for column, levels in orders.items():
+            frame[column] = pd.Categorical(frame[column], levels, ordered=True)
+        return frame
+
+    lung = table("survival", "cancer", "time status age sex meal.cal wt.loss ph.ecog")
+    pbc = table("survival", "pbc", "time status age sex edema bili chol albumin stage")
+    ships = table("MASS", "ships", "incidents type year period service")
+    veteran = table("survival", "veteran", "time status celltype karno age")
+    return {
+        "penguins": table(
+            "palmerpenguins", "penguins", "body_mass_g species flipper_length_mm sex"
+        ),
+        "slid": table("carData", "SLID", "wages education age sex language"),
+        "titanic": table("carData", "TitanicSurvival", "survived sex age passengerClass"),
+        "hands": table("MASS", "survey", "Sex Wr.Hnd Height Fold Pulse"),
+        "chile": table("carData", "Chile", "vote region sex age education statusquo"),
+        "smoking": table("MASS", "survey", "Smoke Sex Age Pulse M.I"),
+        "education": table(
+            "carData", "Chile", "education region sex age income", education=["P", "S", "PS"]
+        ),
+        "stages": table("survival", "pbc", "stage age sex albumin chol", stage=[1, 2, 3, 4]),
+        "housing": table(
+            "MASS", "housing", "Sat Infl Type Cont Freq", Sat=["Low", "Medium", "High"]
+        ),
+        "ships": ships.assign(period=ships["period"].astype(str)),
+        "ozone": table("datasets", "airquality", "Ozone Solar.R Wind Month").astype({"Month": str}),
+        "lung": lung.assign(sex=lung["sex"].map({1: "male", 2: "female"})),
+        "pbc": pbc.assign(edema=pbc["edema"].map({0: "none", 0.5: "mild", 1: "severe"})),
+        "veteran": veteran.assign(weight=1 + veteran.index % 3),
+    }
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, frame in real_tables().items():
+            frame.to_csv(Path(scratch) / f"{name}.csv", index=False)
+        command = ["Rscript", FOLDER / "reference.R", FOLDER / "reference.csv"]
+        subprocess.run(command, cwd=scratch, check=True)
