@@ -82,6 +82,12 @@ class Standing:
     roc: Curve | None
     seconds: float
 
+    @property
+    def leaves(self) -> float | None:
+        """The mean over the folds, for a single tree."""
+        counts = [fold.leaves for fold in self.result.validation.results if fold.leaves]
+        return sum(counts) / len(counts) if counts else None
+
 
 @dataclass(frozen=True)
 class Standings:

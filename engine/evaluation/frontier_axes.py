@@ -110,7 +110,7 @@ class Axis:
 
     def ticks_fitting(self, shown: Span, characters: float) -> list[tuple[float, str]]:
         """As many ticks as can be written side by side in a line of that many characters."""
-        for most in range(max(int(characters / (4 if self.spec.levels else 9)), 2), 1, -1):
+        for most in range(max(int(characters / (4 if self.spec.levels else 6)), 2), 1, -1):
             ticks = self.ticks(shown, most)
             if all(
                 (right - left) / shown.length * characters > (len(first) + len(second)) / 2 + 1
@@ -142,8 +142,9 @@ def shown_value(spec: ColumnSpec, value: float) -> str:
 
 
 def shortened(text: str, most: int = _LONGEST_TICK) -> str:
-    text = " ".join(text.split())
-    return text if len(text) <= most else f"{text[: most - 1]}…"
+    """Long names often differ only at the end, so that stays."""
+    text, tail = " ".join(text.split()), most // 3
+    return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[-tail:]}"
 
 
 def _level_ticks(levels: tuple[str, ...], span: Span, most: int) -> list[tuple[float, str]]:

@@ -12,7 +12,7 @@ from engine.arrays import Array, Floats, Ints
 from engine.data.problem import Problem
 from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import UserError
-from engine.evaluation.frontier_axes import Axis, Box, shown_value
+from engine.evaluation.frontier_axes import Axis, Box, short_number, shown_value
 from engine.models.protocol import Model, Prediction
 from engine.progress import Progress
 
@@ -89,7 +89,7 @@ def evenly(rows: Array, most: int) -> Array:
 
 
 def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
-    """Each input's median or commonest level. It is always a value that some row has."""
+    """Each input's median or commonest level. It lies within these rows' range."""
     rows, typical = evenly(rows, _TYPICAL_SAMPLE), {}
     for at in problem.inputs:
         column = problem.table.columns[at]
@@ -99,7 +99,7 @@ def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
             typical[at] = float(np.bincount(known).argmax()) if len(known) else math.nan
         else:
             known = values[~np.isnan(values)]
-            typical[at] = float(np.quantile(known, 0.5, method="lower")) if len(known) else math.nan
+            typical[at] = _quantiles(known, [0.5])[0] if len(known) else math.nan
     return typical
 
 
@@ -126,12 +126,25 @@ def telling_slice(model: Model, problem: Problem, rows: Ints, plane: Plane) -> P
 
 
 def value_steps(column: Column, rows: Ints, count: int = 101) -> Floats:
-    """Ascending values that these rows have, spread evenly over the rows, for a slider."""
+    """Ascending values, spread evenly over these rows, for a slider."""
     values = column.values[rows]
     known = values[~np.isnan(values)]
     if not len(known):
         return known
-    return np.unique(np.quantile(known, np.linspace(0, 1, count), method="lower"))
+    return np.unique(_quantiles(known, np.linspace(0, 1, count).tolist()))
+
+
+def _quantiles(known: Floats, shares: list[float]) -> list[float]:
+    """Values that some row has. Those with many decimals are shortened, within the range."""
+    low, first, third, high, *found = np.quantile(
+        known, [0, 0.25, 0.75, 1, *shares], method="lower"
+    ).tolist()
+
+    def readable(value: float) -> float:
+        short = short_number(value, (third - first) / 500)
+        return short if value != round(value, 4) and low <= short <= high else value
+
+    return [readable(value) for value in found]
 
 
 def default_columns(

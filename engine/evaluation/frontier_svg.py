@@ -106,12 +106,14 @@ def _labels(frontier: Frontier) -> Iterator[str]:
         yield f'<path d="{edge}" stroke="#ffffff" stroke-width="3"/>'
     for place, text in plane.x.ticks_fitting(box.x, _WIDTH / 7):
         yield _text(_pixel(box, place, 0)[0], _HEIGHT + 16, text, "middle")
-    for place, text in plane.y.ticks(box.y, 16 if plane.y.spec.kind.has_levels else 8):
+    ticks = plane.y.ticks(box.y, 16 if plane.y.spec.kind.has_levels else 8)
+    indent = min(20 + 7 * max((len(text) for _, text in ticks), default=0), _LEFT - 14)
+    for place, text in ticks:
         yield _text(-6, _pixel(box, 0, place)[1] + 4, text, "end")
     bold = ' font-weight="600"'
     yield _text(_WIDTH / 2, _HEIGHT + 38, shortened(plane.x.spec.name, 70), "middle", bold)
     turned = f'{bold} transform="rotate(-90)"'
-    yield _text(-_HEIGHT / 2, 14 - _LEFT, shortened(plane.y.spec.name, 45), "middle", turned)
+    yield _text(-_HEIGHT / 2, -indent, shortened(plane.y.spec.name, 45), "middle", turned)
     for at, (text, colour) in enumerate(frontier.colouring.legend()[:_MOST_IN_LEGEND]):
         yield f'<circle cx="{_WIDTH + 18}" cy="{at * 20 + 10}" r="5" fill="{colour}"/>'
         yield _text(_WIDTH + 28, at * 20 + 14, shortened(text), "start")

@@ -121,6 +121,11 @@ class FrontierPlot(Plot):
         area = self.viewportTransform().mapRect(self.box.mapRectToScene(self.box.rect()))
         return Page(self.view_box, area)
 
+    @property
+    def _titled(self) -> bool:
+        """A compact plot has its legend and axis titles only in exports."""
+        return self._exporting or not self._compact
+
     def show_frontier(self, frontier: Frontier) -> None:
         """The zoom stays if the axes do."""
         before, self.frontier, plane = self.frontier, frontier, frontier.plane
@@ -173,13 +178,11 @@ class FrontierPlot(Plot):
     def _restyle(self, colours: Colours) -> None:
         super()._restyle(colours)
         for side in ("bottom", "left"):
-            self.item.getAxis(side).showLabel(self._exporting or not self._compact)
+            self.item.getAxis(side).showLabel(self._titled)
 
     def _arrange_legend(self) -> None:
-        """A compact plot has its legend and axis titles only in exports."""
-        shown = self.frontier is not None and (self._exporting or not self._compact)
         entries = self.frontier.colouring.legend()[:_MOST_IN_LEGEND] if self.frontier else []
-        self._legend.entries = [(name, ink, "dot") for name, ink in entries if shown]
+        self._legend.entries = [(name, ink, "dot") for name, ink in entries if self._titled]
         super()._arrange_legend()
 
     def _frame(self, frontier: Frontier) -> None:
@@ -197,9 +200,12 @@ class FrontierPlot(Plot):
             return
         plane, box, metrics = self.frontier.plane, self.view_box, QFontMetrics(self.font())
         across = plane.x.ticks_fitting(box.x, self.box.width() / metrics.horizontalAdvance("0"))
-        lines = self.box.height() / metrics.height() / (1 if plane.y.spec.levels else 2.2)
+        lines = self.box.height() / metrics.height() / (1 if plane.y.spec.levels else 1.8)
         self.item.getAxis("bottom").setTicks([across])
-        self.item.getAxis("left").setTicks([plane.y.ticks(box.y, int(lines))])
+        up = plane.y.ticks(box.y, int(lines))
+        widest = max((metrics.horizontalAdvance(text) for _, text in up), default=0)
+        self.item.getAxis("left").setTicks([up])
+        self.item.getAxis("left").setWidth(widest + 6 + self._titled * (metrics.height() + 4))
         self._redraw()
 
     def _redraw(self) -> None:

@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS_SHOWN = 8
 _INVITATION = (
-    "See what a tree's readability costs. Your models, a random forest, boosting, a regression and"
+    "See what a tree's readability costs.\nYour models, a random forest, boosting, a regression and"
     " a baseline that ignores the inputs are cross-validated on the same folds."
 )
 
@@ -107,12 +107,11 @@ class ComparisonPanel(Panel):
     def _lay_out(self) -> None:
         for button in (self.start_button, self.update_button):
             button.setProperty("primary", True)
-        self.empty.setFixedWidth(520)
         invitation, body = QWidget(), QWidget()
         centred = QVBoxLayout(invitation)
         centred.addStretch()
-        for widget in (self.empty, self.start_button):
-            centred.addWidget(widget, 0, Qt.AlignmentFlag.AlignHCenter)
+        centred.addWidget(self.empty)
+        centred.addWidget(self.start_button, 0, Qt.AlignmentFlag.AlignHCenter)
         centred.addStretch()
         words, top = QVBoxLayout(), QHBoxLayout()
         words.setSpacing(0)
@@ -195,7 +194,7 @@ class ComparisonPanel(Panel):
         self.reference.setCurrentIndex(names.index(standings.reference))
         best = standings.best if not running else None
         self.table.show_columns(
-            table_columns(standings, project.models), bold=[names.index(best.name)] if best else []
+            table_columns(standings), bold=[names.index(best.name)] if best else []
         )
         lines = min(len(names) + len(waiting) * running, _MOST_ROWS_SHOWN)
         heading = self.table.horizontalHeader().sizeHint().height()

@@ -1,10 +1,8 @@
 """The columns of the comparison's table."""
 
-from collections.abc import Collection
 from functools import partial
 
 from engine.evaluation.comparison_figures import Standings, gap_text
-from engine.evaluation.frontier_axes import shortened
 from engine.evaluation.measures import MEASURES
 from gui.widgets.tables import ResultColumn
 
@@ -18,13 +16,12 @@ def _spread_text(key: str, spread: float) -> str:
     return f"± {gap_text(key, spread, signed=False)}"
 
 
-def table_columns(standings: Standings, kept: Collection[str]) -> list[ResultColumn]:
+def table_columns(standings: Standings) -> list[ResultColumn]:
     rows, chosen = standings.rows, standings.measure
+    leaves = [row.leaves for row in rows]
     columns = [
         ResultColumn("Model", [row.name for row in rows]),
-        ResultColumn(
-            "Size", [shortened(row.result.model.summary().partition(",")[0], 18) for row in rows]
-        ),
+        ResultColumn("Leaves", leaves, ",.0f", "The mean number of leaves of the folds' trees"),
     ]
     for key in rows[0].figures:
         measure = MEASURES[key]
@@ -56,5 +53,4 @@ def table_columns(standings: Standings, kept: Collection[str]) -> list[ResultCol
         ResultColumn(
             "Fit (s)", [row.seconds for row in rows], ".2f", "The seconds that a fold took"
         ),
-        ResultColumn("In project", ["yes" if row.name in kept else "no" for row in rows]),
     ]

@@ -5,8 +5,17 @@ from __future__ import annotations
 import textwrap
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPoint, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtCore import (
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QRect,
+    QSize,
+    Qt,
+    Signal,
+)
+from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QHBoxLayout,
@@ -95,11 +104,27 @@ def _describe(item: QListWidgetItem, name: str, model: Model, active: bool) -> N
     item.setToolTip(tooltip(f"{name}\n{title_of(method)}: {model.summary()}"))
 
 
+class _ModelList(QListWidget):
+    """While it has the focus, the Delete key is about a model and not about the tree's node."""
+
+    delete_pressed = Signal()
+
+    def event(self, event: QEvent) -> bool:
+        editing = self.state() == QAbstractItemView.State.EditingState
+        if editing or not isinstance(event, QKeyEvent) or event.key() != Qt.Key.Key_Delete:
+            return super().event(event)
+        if event.type() == QEvent.Type.KeyPress:
+            self.delete_pressed.emit()
+        event.accept()
+        return True
+
+
 class ModelsPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._shown: object = None
-        self.list = QListWidget()
+        self.list = _ModelList()
+        self.list.delete_pressed.connect(window.action("delete_model").trigger)
         self.list.setMouseTracking(True)
         self.list.setAccessibleName("Models")
         self.list.setItemDelegate(_Card(self.list))

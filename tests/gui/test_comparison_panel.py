@@ -43,7 +43,8 @@ def test_one_click_compares_and_any_model_can_be_kept(qtbot, window, settle, ope
     qtbot.mouseClick(panel.keep_button, LEFT)
     settle()
     assert document.project.model is results["Boosting"].model
-    assert cells(panel, "In project") == ["yes", "yes", "no", "no", "no"]
+    assert cells(panel, "Model")[1] == "Boosting"
+    assert not panel.keep_button.isEnabled()
 
     document.run("Prune", lambda now, _: now.with_model(prune_below(now.models["Tree"], 0), "Tree"))
     settle()

@@ -43,7 +43,7 @@ def test_duplicate_rename_activate_delete_and_undo(qtbot, window, panel, settle)
     qtbot.mouseClick(panel.list.viewport(), LEFT, pos=top)
     settle()
     assert document.tree is first.tree
-    qtbot.mouseClick(panel.buttons["delete_model"], LEFT)
+    qtbot.keyClick(panel.list, Qt.Key.Key_Delete)
     settle()
     assert names(panel) == [document.project.active] == ["<b>Idea</b>"]
     for _ in range(4):
