@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.measures import MEASURES
 from engine.palette import class_colour
-from gui.theme import Colours
 from gui.widgets.plots import Plot
 
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
@@ -54,18 +52,17 @@ class RocPlot(Plot):
             line.setZValue(0 if at else 1)
         for at, curve in enumerate(folds):
             self.line(*curve, "faint", width=1, opacity=0.6, name="" if at else "Each fold")
-        self._marker = pg.ScatterPlotItem(size=12)
-        self._marker.setZValue(2)
-
-        def style(colours: Colours) -> None:
-            self._marker.setPen(pg.mkPen(colours.surface, width=2))
-            self._marker.setBrush(colours.text)
-
-        self.add(self._marker, style)
+        self._marker = [
+            self.points([], [], "surface", size=14),
+            self.points([], [], "text", size=10),
+        ]
+        for dot in self._marker:
+            dot.setZValue(2)
 
     def mark(self, false_positive_rate: float, recall: float) -> None:
         self._at = false_positive_rate, recall
-        self._marker.setData([false_positive_rate], [recall])
+        for dot in self._marker:
+            dot.setData([false_positive_rate], [recall])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

@@ -1,10 +1,12 @@
 """Saving and copying a chart as a picture on white."""
 
+import html
+import re
 from collections.abc import Callable
 from pathlib import Path
 
-from PySide6.QtCore import QRect, QSize, Qt
-from PySide6.QtGui import QGuiApplication, QImage, QPainter
+from PySide6.QtCore import QBuffer, QRect, QSize, Qt
+from PySide6.QtGui import QFontInfo, QGuiApplication, QImage, QPainter
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -33,19 +35,28 @@ def picture(size: QSize, paint: Paint) -> QImage:
     return image
 
 
+def _svg(title: str, size: QSize, paint: Paint) -> bytes:
+    """In SVG Tiny, which cannot clip: Qt's SVG 1.1 leaves old clips on later shapes."""
+    written, drawing = QBuffer(), QSvgGenerator()
+    drawing.setOutputDevice(written)
+    drawing.setSize(size)
+    drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
+    # Fonts are in points, so any other resolution would change their size.
+    drawing.setResolution(round(QGuiApplication.primaryScreen().logicalDotsPerInch()))
+    drawing.setTitle(title)
+    drawing.setDescription("")
+    _paint_on(drawing, size, paint)
+    # Qt names fonts by aliases, such as "Sans Serif", that no other program knows.
+    family = QFontInfo(QGuiApplication.font()).family()
+    fonts = f'font-family="{html.escape(family)}, Helvetica, Arial, sans-serif"'.encode()
+    return re.sub(rb'font-family="[^"]*"', lambda _: fonts, bytes(written.data().data()))
+
+
 def save_picture(path: Path, size: QSize, paint: Paint) -> None:
     """As SVG or PNG, by the path's suffix."""
     with replacing(path) as draft:
         if path.suffix.lower() == ".svg":
-            drawing = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)
-            drawing.setFileName(str(draft))
-            drawing.setSize(size)
-            drawing.setViewBox(QRect(0, 0, size.width(), size.height()))
-            # Fonts are in points, so any other resolution would change their size.
-            drawing.setResolution(round(QGuiApplication.primaryScreen().logicalDotsPerInch()))
-            drawing.setTitle(path.stem)
-            drawing.setDescription("")
-            _paint_on(drawing, size, paint)
+            draft.write_bytes(_svg(path.stem, size, paint))
         elif not picture(size, paint).save(str(draft)):
             raise UserError(f"Cannot write {path}.")
 

@@ -16,6 +16,7 @@ from PySide6.QtGui import (
     QFont,
     QFontMetrics,
     QPainter,
+    QPainterPath,
 )
 from PySide6.QtWidgets import QMenu
 
@@ -214,6 +215,24 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         self.item.layout.activate()
         self.scene().prepareForPaint()
 
+    def _render(self, painter: QPainter, area: QRectF) -> None:
+        if not any(self.box.mouseEnabled()):
+            self.scene().render(painter, area, area)
+            return
+        # An SVG is not clipped, so the margins are painted over what a zoom left outside.
+        frame = [self._legend, *map(self.item.getAxis, self._labels)]
+        margins = QPainterPath()
+        margins.addRect(area)
+        margins.addRect(self.box.mapRectToScene(self.box.rect()))
+        for hidden in (frame, [self.box]):
+            for each in hidden:
+                each.setOpacity(0)
+            self.scene().render(painter, area, area)
+            for each in hidden:
+                each.setOpacity(1)
+            if hidden is frame:
+                painter.fillPath(margins, Qt.GlobalColor.white)
+
     def _paint_export(self, painter: QPainter, size: QSize) -> None:
         """The scene itself, laid out afresh; pyqtgraph's own SVG writer fails on newer Qt."""
         on_screen, area = self.item.geometry(), QRectF(0, 0, size.width(), size.height())
@@ -223,7 +242,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
             self._lay_out(area.adjusted(10, 8, -6, -8), self.title)
             for each in items:
                 each.setExportMode(True, {"antialias": True, "painter": painter})
-            self.scene().render(painter, area, area)
+            self._render(painter, area)
         finally:
             for each in items:
                 each.setExportMode(False)

@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QColor, QGuiApplication, QImage
+from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
+from PySide6.QtSvg import QSvgRenderer
 
 from engine.errors import UserError
 from gui.theme import DARK, THEME
@@ -35,6 +36,10 @@ def test_an_svg_keeps_text_as_text_and_has_no_bitmaps(plot, tmp_path):
     for written in ("<b>x</b> & more", "<img src=y>", "<i>Title</i>", "<u>line</u>"):
         assert written in text
     assert not root.findall(".//{*}image")
+    assert not root.findall(".//{*}clipPath")
+    assert all(
+        each.get("font-family").endswith("sans-serif") for each in root.findall(".//{*}text")
+    )
     assert DARK.muted not in (tmp_path / "plot.svg").read_text(encoding="utf-8")
 
 
@@ -45,6 +50,18 @@ def test_a_png_is_on_white_and_the_screen_is_left_as_it_was(plot, tmp_path):
     assert (image.width(), image.pixelColor(2, 2)) == (1440, QColor("white"))
     assert plot.item.geometry() == before
     assert plot.item.getAxis("left").textPen().color() == QColor(DARK.muted)
+
+
+def test_a_zoomed_plot_leaves_nothing_outside_its_frame_in_an_svg(plot, tmp_path):
+    plot.box.setMouseEnabled(True, True)
+    plot.reset(x_range=(0, 1), y_range=(0, 1))
+    plot.bars("#ff0000", x0=[-5], x1=[5], y0=[-5], y1=[5])
+    plot.export(tmp_path / "plot.svg")
+    image = QImage(720, 480, QImage.Format.Format_RGB32)
+    with QPainter(image) as painter:
+        QSvgRenderer(str(tmp_path / "plot.svg")).render(painter)
+    assert image.pixelColor(400, 250).red() == 255 > image.pixelColor(400, 250).green() + 100
+    assert image.pixelColor(716, 250) == image.pixelColor(3, 250) == QColor("white")
 
 
 def test_an_unwritable_folder_gets_a_message(plot, tmp_path):
