@@ -117,7 +117,8 @@ class Contest:
     def deal(project: Project, plan: FoldPlan, sample: bool = False) -> Contest:
         partition = project.partition
         if sample:
-            dropped = np.random.default_rng(partition.settings.seed).permutation(
+            # A stream of its own: the partition's would pick the test rows again.
+            dropped = np.random.default_rng([partition.settings.seed, 1]).permutation(
                 partition.training if plan.training_only else partition.unsealed
             )[SAMPLE_ROWS:]
             parts = partition.parts.copy()

@@ -70,3 +70,10 @@ def test_a_model_compared_on_a_sample_is_kept_fitted_on_all_training_rows(monkey
     )
     mean = project.problem.target.values[project.partition.training].mean()
     assert kept.model.scores(project.table)[0, 0] == pytest.approx(mean)
+
+
+def test_a_sample_takes_training_and_test_rows_alike(monkeypatch):
+    monkeypatch.setattr(comparison, "SAMPLE_ROWS", 300)
+    project = project_of({"x": np.arange(3000.0), "y": list("ab") * 1500}, "y", max_depth=0)
+    contest = Contest.deal(project, FoldPlan(), sample=True)
+    assert len(contest.training) == pytest.approx(200, abs=30)
