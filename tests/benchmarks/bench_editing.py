@@ -1,4 +1,4 @@
-"""Hand editing on a million training rows by 20 columns, against its time budgets."""
+"""Hand editing on a million rows by 20 columns, a third held out, against its time budgets."""
 
 import os
 import time
@@ -17,7 +17,7 @@ STEP_BUDGET, FRAME_BUDGET = 0.15, 1 / 30
 
 
 def measure():
-    project = project_of(synthetic(1_000_000), "y", holdout=0, prune=Prune.NONE, min_leaf=100)
+    project = project_of(synthetic(1_000_000), "y", prune=Prune.NONE, min_leaf=100)
     yield from engine_figures(project)
     yield from window_figures(project)
 
