@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from engine import __version__
 from engine.commands.running import COMMANDS, Parser, run_command
 
 
@@ -18,6 +19,7 @@ def main(arguments: list[str] | None = None) -> int:
     )
     parser.add_argument("file", nargs="?", type=Path, help="a table or a project to open")
     parser.add_argument("--target", metavar="COL", help="the column to predict")
+    parser.add_argument("--version", action="version", version=f"Treewright {__version__}")
     options = parser.parse_args(arguments)
     from gui.application import run_window
 
