@@ -1,5 +1,42 @@
-"""The commands and panels of this folder."""
+"""The Forest and Stability tabs."""
 
-from gui.actions import Feature
+from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
+from gui.document import Document
 
-FEATURE = Feature()
+
+def _has_splits(document: Document) -> bool:
+    return document.editable and document.tree is not None and len(document.tree.structure) > 1
+
+
+FEATURE = Feature(
+    commands=(
+        Command(
+            "check_stability",
+            "Check &Stability",
+            Menu.TREE,
+            late("gui.forests.stability_panel:check_stability"),
+            _has_splits,
+            shortcut="Ctrl+B",
+            icon="mdi6.chart-bell-curve",
+            order=31,
+            tip="Regrow each test on bootstrap samples, to see how much it owes to chance",
+        ),
+    ),
+    panels=(
+        PanelSpec(
+            "forest",
+            "Forest",
+            Area.CENTRE,
+            late("gui.forests.panel:ForestPanel"),
+            order=50,
+            with_sides=False,
+        ),
+        PanelSpec(
+            "stability",
+            "Stability",
+            Area.RIGHT,
+            late("gui.forests.stability_panel:StabilityPanel"),
+            order=25,
+        ),
+    ),
+)

@@ -1,0 +1,148 @@
+"""Which columns a forest uses beneath which, and how far their effects depend on each other.
+
+Any two useful columns are often tested on one path, whether they interact or not. So a pair is
+weighed by Liu and Owen's superset importance, which is 0 where two effects merely add up.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations, permutations
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.data.partition import Partition
+from engine.data.problem import Problem
+from engine.export.branches import XML_FORBIDDEN
+from engine.files import replacing
+from engine.models.forests.forest import Forest, Member
+from engine.models.forests.probing import Probe
+from engine.progress import Progress
+from engine.threads import parallel_map
+
+MOST_COLUMNS = 10
+_ENTRIES, _MEMBERS_READ = 1_000, 100
+# A link is drawn if it has this strength, and this share of the strongest one's.
+_FAINTEST, _FAINTEST_SHARE, _MOST_LINKS = 0.02, 0.1, 12
+
+
+class Link(NamedTuple):
+    """Between two of the graph's columns. `lower` is the one more often met second."""
+
+    upper: int
+    lower: int
+    strength: float
+
+
+@dataclass(frozen=True, eq=False)
+class ColumnGraph:
+    """Everything is indexed by a column's place in `names`."""
+
+    names: list[str]
+    importance: list[float]
+    # [a, b]: the share of rows, in the mean tree, that meet their first test on b beneath one on a.
+    beneath: Floats
+    # [a, b]: the share of the variance of the predictions that needs both a and b.
+    strength: Floats
+    # The links worth drawing, strongest first, and each column's place on the unit circle.
+    links: list[Link]
+    places: list[tuple[float, float]]
+
+
+def used_beneath(member: Member, columns: Sequence[int]) -> Floats:
+    structure = member.structure
+    tested = structure.nodes["column"][:, None] == np.array(columns)
+    met = structure.path_sums(tested)
+    firsts = np.flatnonzero((tested & (met == 1)).any(axis=1))
+    above = (met[firsts] > 0) & ~tested[firsts]
+    shares = member.weights[firsts].astype(np.float64) / member.weights[0]
+    return np.asarray(above.T @ (tested[firsts] * shares[:, None]))
+
+
+def _strengths(probe: Probe, columns: Sequence[int], beneath: Floats, progress: Progress) -> Floats:
+    plain = probe.scores((), progress)
+    alone = parallel_map(lambda column: probe.scores((column,), progress), columns)
+    centred = plain - np.average(plain, axis=0, weights=probe.weights)
+    variance = probe.mean((centred**2).sum(axis=1))
+    strength = np.zeros_like(beneath)
+    pairs = [
+        (a, b) for a, b in combinations(range(len(columns)), 2) if beneath[a, b] + beneath[b, a]
+    ]
+
+    def measure(at: int) -> None:
+        progress.report(at / len(pairs))
+        a, b = pairs[at]
+        excess = probe.scores((columns[a], columns[b]), progress) - alone[a] - alone[b] + plain
+        share = probe.mean((excess**2).sum(axis=1)) / (4 * variance)
+        strength[a, b] = strength[b, a] = min(share, 1.0)
+
+    if np.ptp(plain, axis=0).any():
+        parallel_map(measure, range(len(pairs)))
+    return strength
+
+
+def _links(beneath: Floats, strength: Floats) -> list[Link]:
+    faintest = max(_FAINTEST, _FAINTEST_SHARE * strength.max(initial=0))
+    links = [
+        Link(*((a, b) if beneath[a, b] >= beneath[b, a] else (b, a)), float(strength[a, b]))
+        for a, b in combinations(range(len(strength)), 2)
+        if strength[a, b] >= faintest
+    ]
+    return sorted(links, key=lambda link: -link.strength)[:_MOST_LINKS]
+
+
+def _places(count: int, links: list[Link]) -> list[tuple[float, float]]:
+    """A ring, where no name hides another, with linked columns near each other."""
+    import networkx
+
+    graph = networkx.empty_graph(count)
+    graph.add_weighted_edges_from(links)
+    backbone = networkx.maximum_spanning_tree(graph)
+    ring = networkx.circular_layout(list(networkx.dfs_preorder_nodes(backbone)))
+    return [(float(ring[at][0]), float(ring[at][1])) for at in range(count)]
+
+
+def column_graph(
+    forest: Forest,
+    problem: Problem,
+    partition: Partition,
+    ranked: Sequence[int],
+    progress: Progress,
+) -> ColumnGraph:
+    """Of the first of the `ranked` columns that the forest uses."""
+    shares = forest.importance()
+    columns = [at for at in ranked if at in shares][:MOST_COLUMNS]
+
+    def read(member: Member) -> Floats:
+        progress.check()
+        return used_beneath(member, columns)
+
+    beneath = np.mean(parallel_map(read, forest.members[:_MEMBERS_READ]), axis=0)
+    probe = Probe(forest, problem, partition, _ENTRIES, progress)
+    strength = _strengths(probe, columns, beneath, progress)
+    links = _links(beneath, strength)
+    return ColumnGraph(
+        [forest.schema.specs[at].name for at in columns],
+        [shares[at] for at in columns],
+        beneath,
+        strength,
+        links,
+        _places(len(columns), links),
+    )
+
+
+def write_graphml(graph: ColumnGraph, path: Path) -> None:
+    """With an edge from a to b wherever b is used beneath a, drawn or not."""
+    import networkx
+
+    made = networkx.DiGraph()
+    for at, (name, (x, y)) in enumerate(zip(graph.names, graph.places, strict=True)):
+        label = XML_FORBIDDEN.sub("\ufffd", name)
+        made.add_node(at, label=label, importance=graph.importance[at], x=x, y=y)
+    for a, b in permutations(range(len(graph.names)), 2):
+        if share := float(graph.beneath[a, b]):
+            made.add_edge(a, b, beneath=share, weight=float(graph.strength[a, b]))
+    with replacing(path) as draft:
+        networkx.write_graphml_xml(made, draft)

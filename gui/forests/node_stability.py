@@ -1,0 +1,112 @@
+"""How one node's test fares in the bootstrap samples."""
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+
+from engine.data.formatting import counted, value_text
+from engine.data.table import Kind
+from engine.trees.stability_figures import NodeFigures
+from gui.forests.bar_table import Bars, BarTable
+from gui.widgets.plots import Plot
+from gui.widgets.tables import ResultColumn
+from gui.widgets.text import label, tooltip
+
+_ROWS_IN_VIEW, _BINS = 4, 41
+
+
+def _show_shares(
+    table: BarTable, title: str, shares: list[tuple[str, float]], own: int | None
+) -> None:
+    values = [share for _, share in shares]
+    table.show_bars(
+        [ResultColumn(title, [name for name, _ in shares]), ResultColumn("Samples", values, ".0%")],
+        {1: Bars(values, whole=1)},
+        bold=[] if own is None else [own],
+    )
+    table.setColumnWidth(1, 112)
+
+
+class NodeStability(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title, self.figure = label(tone="heading"), label(tone="figure")
+        self.caption, self.sentence = label(wrap=True), label(tone="muted", wrap=True)
+        self.choices = BarTable("Columns chosen", stretched=(0,))
+        self.groupings = BarTable("Groupings chosen", stretched=(0,))
+        self.plot = Plot("Regrown cuts", grid=False)
+        self.plot.item.hideAxis("left")
+        self.plot.item.layout.setContentsMargins(14, 0, 14, 0)
+        line = self.choices.verticalHeader().defaultSectionSize()
+        self.choices.setFixedHeight(_ROWS_IN_VIEW * line + 25)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.sentence.setMinimumHeight(3 * self.fontMetrics().height())
+        lower = QWidget()
+        lower.setFixedHeight(self.choices.height())
+        self._lower = QStackedLayout(lower)
+        for page in (QWidget(), self.plot, self.groupings):
+            self._lower.addWidget(page)
+        headline = QHBoxLayout()
+        headline.setSpacing(10)
+        headline.addWidget(self.figure)
+        headline.addWidget(self.caption, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.setSpacing(4)
+        column.addWidget(self.title)
+        column.addLayout(headline)
+        for widget in (self.choices, self.sentence, lower):
+            column.addWidget(widget)
+        self.title.setMinimumWidth(1)
+
+    def show_node(self, node: NodeFigures, samples: int) -> None:
+        title = " ".join(f"Node {node.node_id}: {node.test}".split())
+        room = self.width() - 4
+        self.title.setText(
+            self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)
+        )
+        self.title.setToolTip(tooltip(title))
+        self.figure.setText(f"{node.chosen:.0%}")
+        self.caption.setText(f"of {counted(samples, 'sample')} choose this column")
+        self.caption.setToolTip(
+            tooltip(f"{node.whole_path:.0%} also choose your tree's column at every node above.")
+        )
+        self.sentence.setText(node.sentence)
+        names = [name for name, _ in node.choices]
+        _show_shares(
+            self.choices, "Column", node.choices, names.index(node.column) if node.chosen else None
+        )
+        if node.groupings:
+            _show_shares(self.groupings, "Grouping", node.groupings, 0)
+            self._lower.setCurrentWidget(self.groupings)
+        elif node.cuts.size:
+            self._draw_cuts(node)
+            self._lower.setCurrentWidget(self.plot)
+        else:
+            self._lower.setCurrentIndex(0)
+
+    def _draw_cuts(self, node: NodeFigures) -> None:
+        """Over the node's own values, against which a move is large or small."""
+        usual = np.quantile(node.values, (0.01, 0.99)) if len(node.values) else np.empty(0)
+        shown = np.concatenate([usual, node.own_cuts, node.cuts.ravel()])
+        margin = float(np.ptp(shown)) / 40 or 0.5
+        low, high = float(shown.min()) - margin, float(shown.max()) + margin
+        edges = np.linspace(low, high, _BINS + 1)
+        self.plot.reset(title=f"Regrown cuts on {node.column}", x_range=(low, high), y_range=(0, 1))
+        for values, ink, name, opacity, tallest in (
+            (node.values, "faint", "Rows", 0.4, 0.55),
+            (node.cuts, "accent", "Regrown cuts", 1.0, 1.0),
+        ):
+            counts = np.histogram(values, edges)[0]
+            heights = tallest * counts / max(counts.max(), 1)
+            self.plot.bars(
+                ink, name=name, opacity=opacity, x0=edges[:-1], x1=edges[1:], height=heights
+            )
+        for at, cut in enumerate(node.own_cuts):
+            self.plot.guide(x=float(cut), ink="text", name="" if at else "Yours")
+        if node.spec.kind is not Kind.CONTINUOUS:
+            ends = np.quantile(shown, (0, 1))
+            ticks = np.unique(np.floor(ends[0] + np.ptp(ends) * np.array([0.2, 0.8])))
+            self.plot.name_ticks(
+                "bottom", [value_text(node.spec, at) for at in ticks], ticks.tolist()
+            )

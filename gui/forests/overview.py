@@ -1,0 +1,212 @@
+"""One of the project's forests: its error, its columns, their graph and its trees."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import msgspec
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QHBoxLayout,
+    QMenu,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from engine.data.formatting import counted
+from engine.models import shelf
+from engine.models.forests.forest import Forest
+from engine.models.forests.members import member_tree, with_member_copy
+from engine.models.forests.planting import WATCHED_ROWS
+from engine.models.protocol import Recipe
+from engine.project.project import Project
+from engine.trees.tree import Tree
+from gui.forests.graph_view import GraphView
+from gui.forests.sections import ErrorSection, ImportanceSection, MemberSection, Section
+from gui.forests.study import Findings, Study
+from gui.models.settings_dialog import SettingsDialog
+from gui.widgets.text import label, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+_VIEW_KEY = "forest"
+
+
+class Overview(QWidget):
+    # It has something new to show.
+    outdated = Signal()
+
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window, self._document = window, window.document
+        self._name = ""
+        self._forest: Forest | None = None
+        self.study = Study(window.jobs, self)
+        self.choice, self.facts = QComboBox(), label(tone="muted")
+        self.choice.setAccessibleName("Forest")
+        self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.choice.setMaximumWidth(260)
+        self.stops = QCheckBox("Stop once predictions are stable")
+        self.stops.setToolTip(tooltip("Grow it again, adding no trees once they change little"))
+        self.settings_button = QPushButton("Settings…")
+        self.resume, self.export_button = QPushButton("Measure"), QPushButton("Export…")
+        self.error, self.importance = ErrorSection(), ImportanceSection()
+        self.members, self.graph_view = MemberSection(), GraphView()
+        self.interactions = Section("Columns used beneath each other")
+        self._lay_out()
+        self.study.changed.connect(self.outdated)
+        self._document.changed.connect(lambda: self.study.keep_to(self._document.project))
+        self.choice.textActivated.connect(self._choose)
+        self.stops.clicked.connect(self._set_stopping)
+        self.settings_button.clicked.connect(self._edit_settings)
+        self.resume.clicked.connect(lambda: self._forest and self.study.retry(self._forest))
+        self.export_button.clicked.connect(self._offer_exports)
+        self.members.show_wanted.connect(self._show_member)
+        self.members.copy_wanted.connect(self._copy_member)
+
+    def show_growth(self, errors: tuple[float, ...], project: Project) -> None:
+        self.study.stop()
+        self._show_forest(None, Findings())
+        self.facts.setText("Growing…")
+        self.choice.setVisible(self.choice.count() > 0)
+        note = f"{counted(len(errors), 'tree')} so far."
+        self.error.show_errors(errors, bool(project.problem.classes), note)
+
+    def show_project(self, project: Project) -> None:
+        """Its active forest, or else the one shown last."""
+        forests = {name: each for name, each in project.models.items() if isinstance(each, Forest)}
+        wanted = (project.active, str(self._document.view.get(_VIEW_KEY)), *forests)
+        self._name = self._document.view[_VIEW_KEY] = next(at for at in wanted if at in forests)
+        forest, rows = forests[self._name], len(project.partition.training)
+        self.choice.clear()
+        self.choice.addItems(list(forests))
+        self.choice.setCurrentText(self._name)
+        self.choice.show()
+        self.stops.setChecked(forest.recipe.stop_when_stable)
+        trees, cuts = len(forest.members), " with random cuts" * forest.recipe.extra
+        self.facts.setText(f"{counted(trees, 'tree')}{cuts}, on {counted(rows, 'training row')}")
+        judged = f"{WATCHED_ROWS:,} training rows" if rows > WATCHED_ROWS else "Training rows"
+        note = f"{judged}, each judged by the trees that did not draw it."
+        if trees < forest.recipe.trees:
+            note += f" Stable after {trees:,} of {forest.recipe.trees:,} trees."
+        elif forest.recipe.stop_when_stable:
+            note += " Predictions never became stable enough to stop early."
+        self.error.show_errors(forest.out_of_bag.tolist(), bool(forest.schema.classes), note)
+        self._show_forest(forest, self.study.of(forest))
+        self.study.pursue(forest, project)
+
+    def _show_forest(self, forest: Forest | None, found: Findings) -> None:
+        self._forest = forest
+        for widget in (self.choice, self.stops, self.settings_button):
+            widget.setEnabled(forest is not None)
+        waiting = found.failure or ("Measuring…" if forest else "Once the forest has grown.")
+        self.importance.note.setText(waiting)
+        self.importance.show_importance(forest if found.impurity else None, found.permutation)
+        self.members.show_forest(forest)
+        self.graph_view.show_graph(found.graph)
+        self.resume.setVisible(bool(found.failure))
+        self.export_button.setEnabled(found.graph is not None)
+        if found.graph is None:
+            self.interactions.note.setText(waiting)
+        elif found.graph.links:
+            self.interactions.note.setText(
+                "An arrow points to the column used beneath. The thicker it is, the more the"
+                " effect of one depends on the other."
+            )
+        else:
+            self.interactions.note.setText("No two columns interact much: their effects add up.")
+
+    def _choose(self, name: str) -> None:
+        self._document.run(
+            f"Switch to {name}", lambda now, _: shelf.activated(now, name), key="model"
+        )
+
+    def _refit(self, name: str, recipe: Recipe) -> None:
+        self._document.run(
+            f"Change the settings of {name}",
+            lambda now, progress: shelf.with_recipe(now, name, recipe, progress),
+            key=f"settings of {name}",
+        )
+
+    def _set_stopping(self) -> None:
+        if self._forest is not None:
+            stops = self.stops.isChecked()
+            self._refit(
+                self._name, msgspec.structs.replace(self._forest.recipe, stop_when_stable=stops)
+            )
+
+    def _edit_settings(self) -> None:
+        project, forest = self._document.project, self._forest
+        if project is not None and forest is not None:
+            method = shelf.method_of(forest)
+            SettingsDialog(
+                self._window, project, method, forest.recipe, self._name, self._refit
+            ).open()
+
+    def _offer_exports(self) -> None:
+        menu = QMenu(self)
+        menu.aboutToHide.connect(menu.deleteLater)
+        self.graph_view.add_exports(menu)
+        menu.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
+
+    def _show_member(self, index: int) -> None:
+        document, forest, name = self._document, self._forest, self._name
+        project = document.project
+        if project is None or forest is None:
+            return
+
+        def show(tree: Tree) -> None:
+            if document.project is project:
+                document.show_preview(tree)
+                document.select_node(int(tree.structure.ids[0]))
+                self._window.show_panel("canvas")
+                self._window.notify(
+                    f"Tree {index + 1} of “{name}”. Its counts are of the rows that it drew, so a"
+                    " row drawn twice counts twice. The results below it are not this tree's."
+                )
+
+        self._window.jobs.start(
+            self,
+            lambda _: member_tree(forest, index, project.problem, project.partition.training),
+            show,
+            label=f"Counting tree {index + 1}",
+        )
+
+    def _copy_member(self, index: int) -> None:
+        name = self._name
+        self._document.run(
+            f"Copy tree {index + 1} of {name}", lambda now, _: with_member_copy(now, name, index)
+        )
+        self._window.show_panel("canvas")
+        self._window.notify(
+            f"This copy has the tests of tree {index + 1}, recounted on all the training rows, so"
+            " some leaves may decide otherwise than in the forest."
+        )
+
+    def _lay_out(self) -> None:
+        self.interactions.tools.addWidget(self.resume)
+        self.interactions.tools.addWidget(self.export_button)
+        self.interactions.column.addWidget(self.graph_view, 1)
+        top, left, right, body = QHBoxLayout(), QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
+        top.setSpacing(12)
+        top.addWidget(self.choice)
+        top.addWidget(self.facts, 1)
+        top.addWidget(self.stops)
+        top.addWidget(self.settings_button)
+        left.addWidget(self.error, 4)
+        left.addWidget(self.importance, 5)
+        right.addWidget(self.interactions, 1)
+        right.addWidget(self.members)
+        body.setSpacing(32)
+        for side in (left, right):
+            side.setSpacing(14)
+            body.addLayout(side, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(14, 10, 14, 12)
+        column.setSpacing(14)
+        column.addLayout(top)
+        column.addLayout(body, 1)

@@ -1,0 +1,220 @@
+"""The Stability tab: the tree's tests regrown on bootstrap samples, beside the canvas."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSpinBox, QVBoxLayout
+
+from engine.errors import Cancelled
+from engine.progress import Progress
+from engine.trees.stability import MOST_NODES, Stability, measure_stability
+from engine.trees.stability_figures import NodeFigures, node_figures
+from engine.trees.tree import Tree
+from gui.forests.bar_table import BarTable
+from gui.forests.node_stability import NodeStability
+from gui.widgets.panel import Panel
+from gui.widgets.tables import ResultColumn
+from gui.widgets.text import hint, tooltip
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+# Up to this many cells times levels of the tree, checking is quick enough to start unasked.
+_QUICK = 1_000_000
+_ABOUT = (
+    "Would other rows have given the same tree? Regrow each test on bootstrap samples of the"
+    " training rows, to see how often its column is chosen and how far its cut moves."
+)
+
+
+@dataclass(frozen=True)
+class _Result:
+    samples: int
+    nodes: list[NodeFigures]
+
+
+def _summed_up(stability: Stability, progress: Progress) -> _Result:
+    return _Result(len(stability.samples), node_figures(stability, progress))
+
+
+def check_stability(window: Window) -> None:
+    window.show_panel("canvas")
+    window.show_panel("stability").check()
+
+
+class StabilityPanel(Panel):
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._results: WeakKeyDictionary[Tree, _Result] = WeakKeyDictionary()
+        # The tree last started on, which is not started on again unasked, and that job's progress.
+        self._started: Tree | None = None
+        self._progress: Progress | None = None
+        self._listed: _Result | None = None
+        self.detail, self.advice = NodeStability(), hint()
+        self.table = BarTable("Stability by node", stretched=(1,))
+        self.samples = QSpinBox(minimum=10, maximum=1000, singleStep=50, suffix=" samples")
+        self.samples.setValue(100)
+        self.samples.setAccessibleName("Bootstrap samples")
+        self.button = QPushButton()
+        self.button.setToolTip(tooltip(_ABOUT))
+        self._summing = object()
+        self._timer = QTimer(self, interval=500)
+        self._lay_out()
+        self.watch(self.document.node_selected)
+        self.document.changed.connect(self._drop_outdated)
+        self.table.row_chosen.connect(self._select)
+        self.button.clicked.connect(self._start_or_stop)
+        self._timer.timeout.connect(self._show_progress)
+
+    def refresh(self) -> None:
+        tree, project = self.document.tree, self.document.project
+        usable = self.document.editable and tree is not None and len(tree.structure) > 1
+        if usable and tree and project and tree is not self._started and tree not in self._results:
+            cells = len(project.partition.training) * len(project.problem.inputs)
+            if cells * int(tree.structure.depth.max()) <= _QUICK:
+                self.check()
+                return
+        result = self._results.get(tree) if tree and usable else None
+        running = self.jobs.running(self)
+        self.button.setText("Stop" if running else "Check again" if result else "Check stability")
+        self.button.setEnabled(usable)
+        self.samples.setEnabled(usable and not running)
+        self._list(result)
+        nodes = result.nodes if result else []
+        ids = [each.node_id for each in nodes]
+        row = ids.index(self.document.selected_id) if self.document.selected_id in ids else None
+        self.table.setVisible(result is not None)
+        self.table.choose_row(row)
+        self.detail.setVisible(row is not None)
+        self.advice.setVisible(row is None)
+        if result is not None and row is not None:
+            self.detail.show_node(nodes[row], result.samples)
+        else:
+            self.advice.setText(self._advice(usable, result is not None, running))
+
+    def check(self) -> None:
+        tree, project, samples = self.document.tree, self.document.project, self.samples.value()
+        if tree is None or project is None:
+            return
+
+        def work(progress: Progress) -> _Result:
+            problem, rows = project.problem, project.partition.training
+            return _summed_up(measure_stability(tree, problem, rows, samples, progress), progress)
+
+        self._started = tree
+        self.jobs.drop(self._summing)
+        self.jobs.start(
+            self,
+            work,
+            lambda result: self._finish(tree, result),
+            label="Regrowing on bootstrap samples",
+            failed=self._fail,
+        )
+        self._progress = self.jobs.labelled[-1].progress
+        self._timer.start()
+        self.invalidate()
+
+    def _advice(self, usable: bool, measured: bool, running: bool) -> str:
+        tree, node = self.document.tree, self.document.node
+        if self.document.preview is not None:
+            return "This is a preview. Go back to your own tree to check its stability."
+        if not usable or tree is None:
+            return "Stability belongs to the tests of a single tree. Choose or grow one with some."
+        if not measured:
+            return "Regrowing…" if running else _ABOUT
+        if node is not None and not tree.structure.is_leaf[node]:
+            return f"Only the {MOST_NODES} tests with the most rows are regrown."
+        return "A leaf has no test. Select a node that has one, on the canvas or below."
+
+    def _list(self, result: _Result | None) -> None:
+        if result is None or result is self._listed:
+            return
+        self._listed, nodes = result, result.nodes
+        self.table.show_bars(
+            [
+                ResultColumn("Node", [each.node_id for each in nodes], "d"),
+                ResultColumn("Column", [each.column for each in nodes]),
+                ResultColumn(
+                    "Kept",
+                    [each.chosen for each in nodes],
+                    ".0%",
+                    "The share of samples that choose this column at this node",
+                ),
+                ResultColumn(
+                    "Cut",
+                    [each.brief for each in nodes],
+                    tip="Where nine in ten of those cut it, or how many group its levels alike",
+                ),
+            ],
+            {},
+        )
+        self.table.setColumnWidth(3, min(self.table.columnWidth(3), 92))
+
+    def _select(self, row: int) -> None:
+        if self._listed is not None:
+            self.document.select_node(self._listed.nodes[row].node_id)
+
+    def _start_or_stop(self) -> None:
+        if self.jobs.running(self):
+            self.jobs.cancel(self)
+        else:
+            self.check()
+
+    def _show_progress(self, last: bool = False) -> None:
+        tree, partial = self._started, self._progress and self._progress.partial
+        if (
+            tree
+            and isinstance(partial, Stability)
+            and (last or not self.jobs.running(self._summing))
+        ):
+            self.jobs.start(
+                self._summing,
+                lambda progress: _summed_up(partial, progress),
+                lambda result: self._keep(tree, result),
+            )
+
+    def _keep(self, tree: Tree, result: _Result) -> None:
+        self._results[tree] = result
+        self.invalidate()
+
+    def _finish(self, tree: Tree, result: _Result) -> None:
+        self._stop()
+        self._keep(tree, result)
+
+    def _fail(self, error: Exception) -> None:
+        """The samples done so far are kept."""
+        self._timer.stop()
+        self._show_progress(last=True)
+        self.invalidate()
+        if not isinstance(error, Cancelled):
+            self.jobs.failed.emit(error)
+
+    def _stop(self) -> None:
+        self._timer.stop()
+        self._started = self._progress = None
+        self.jobs.drop(self)
+        self.jobs.drop(self._summing)
+
+    def _drop_outdated(self) -> None:
+        project = self.document.project
+        if self._started is not None and (project is None or project.tree is not self._started):
+            if self.jobs.running(self):
+                # Coming back to this tree starts again, rather than show a few samples.
+                self._results.pop(self._started, None)
+            self._stop()
+            self.invalidate()
+
+    def _lay_out(self) -> None:
+        controls = QHBoxLayout()
+        controls.addWidget(self.samples, 1)
+        controls.addWidget(self.button, 1)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(8, 8, 8, 6)
+        column.addWidget(self.detail)
+        column.addWidget(self.advice, 2)
+        column.addWidget(self.table, 1)
+        column.addLayout(controls)
