@@ -195,6 +195,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
 
     def _follow_theme(self) -> None:
         if not self.closed:
+            self.setBackground(THEME.colours.surface)
             self._restyle(THEME.colours)
 
     def _restyle(self, colours: Colours) -> None:

@@ -64,6 +64,12 @@ def test_a_zoomed_plot_leaves_nothing_outside_its_frame_in_an_svg(plot, tmp_path
     assert image.pixelColor(716, 250) == image.pixelColor(3, 250) == QColor("white")
 
 
+def test_the_background_follows_a_change_of_theme(plot):
+    for choice in ("light", "dark"):
+        THEME.apply(choice)
+        assert plot.grab().toImage().pixelColor(1, 1) == QColor(THEME.colours.surface)
+
+
 def test_an_unwritable_folder_gets_a_message(plot, tmp_path):
     with pytest.raises(UserError, match="Cannot write"):
         plot.export(tmp_path / "absent" / "plot.svg")
