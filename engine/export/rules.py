@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ from engine.export.outputs import output_names
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.trees.conditions import Condition, branch_condition, narrowed
+from engine.trees.node_tests import Oblique
 from engine.trees.observed import Observed, observe_target, observe_training
 from engine.trees.tree import Annotation, Tree
 from engine.trees.wording import condition_text, joined_rule
@@ -49,16 +49,21 @@ def evidence(project: Project, tree: Tree) -> tuple[Evidence, Evidence | None]:
 def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]]:
     """Each leaf from left to right, with its conditions merged to one per column."""
     structure, schema = tree.structure, tree.schema
-    worded = cache(lambda condition: condition_text(condition, schema))
-    waiting: dict[int, list[Condition]] = {0: []}
-    for node in range(len(structure)):
-        progress.report(node / len(structure))
-        conditions, test = waiting.pop(node), structure.test(node)
-        if test is None:
-            yield node, [worded(condition) for condition in conditions]
+    # By column, or by the terms of a sum. A branch words only the condition that it changes.
+    waiting: dict[int, dict[object, tuple[Condition, str]]] = {0: {}}
+    for node, is_leaf in enumerate(structure.is_leaf.tolist()):
+        known = waiting.pop(node)
+        if is_leaf:
+            yield node, [text for _, text in known.values()]
             continue
+        progress.report(node / len(structure))
+        test = structure.test(node)
+        assert test is not None
+        subject = (test.columns, test.weights) if isinstance(test, Oblique) else test.column
+        earlier = [known[subject][0]] if subject in known else []
         for branch, child in enumerate(structure.children(node).tolist()):
-            waiting[child] = narrowed(conditions, branch_condition(test, branch, schema))
+            (merged,) = narrowed(earlier, branch_condition(test, branch, schema))
+            waiting[child] = {**known, subject: (merged, condition_text(merged, schema))}
 
 
 def _evidence_text(found: Evidence, node: int, tree: Tree) -> str:

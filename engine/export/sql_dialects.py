@@ -16,7 +16,9 @@ class Dialect(NamedTuple):
     strip: str
     # Text as a float; NULL if it is no number.
     parse_number: str
-    # A column of any type as a float; {1} is its value if it holds text.
+    # Whether a column holds text.
+    is_text: str
+    # A column of a numeric type as a float.
     number: str
     # Whether a float is neither NaN nor infinite.
     finite: str
@@ -32,6 +34,7 @@ class Dialect(NamedTuple):
     # A date column as text, where that is not as for `text`.
     date_text: str = ""
     float_type: str = "DOUBLE"
+    text_type: str = "TEXT"
     # Joins a one-row query {0} that sees the table's row, under the name {1}.
     lateral: str = ""
     # Keeps the planner from copying a query's expressions into every test that uses them.
@@ -49,7 +52,8 @@ DIALECTS = {
         strip="TRIM({0}, {1})",
         # Comparing with a number turns text into one only if all of it is one.
         parse_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
-        number="CASE TYPEOF({0}) WHEN 'text' THEN {1} ELSE CAST({0} AS REAL) END",
+        is_text="TYPEOF({0}) = 'text'",
+        number="CAST({0} AS REAL)",
         finite="ABS({0}) < 9e999",
         seconds="STRFTIME('%s', {0}) + ROUND(STRFTIME('%f', {0}) - STRFTIME('%S', {0}), 3)",
         part=f"JSON_EXTRACT('[' || {_JSON_PARTS.format('JSON_QUOTE({0})')} || ']', '$[{{2}}]')",
@@ -65,9 +69,9 @@ DIALECTS = {
         text="BTRIM(CAST({0} AS TEXT), E' \\t\\n\\r')",
         strip="BTRIM({0}, {1})",
         parse_number=f"CASE WHEN {{0}} ~ {_NUMBER} THEN CAST({{0}} AS DOUBLE PRECISION) END",
-        # Through text, because a cast in the branch that is not taken must be valid too.
-        number="CASE WHEN PG_TYPEOF({0}) IN ('integer', 'bigint', 'double precision', 'real',"
-        " 'numeric') THEN CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION) ELSE {1} END",
+        is_text="PG_TYPEOF({0}) NOT IN ('integer', 'bigint', 'float8', 'real', 'numeric')",
+        # Through text, because a cast in a branch that is not taken must be valid too.
+        number="CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION)",
         finite="ABS({0}) < 'Infinity'",
         seconds="CASE WHEN {0} ~ '^[0-9]{{4}}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T])'"
         " THEN CAST(EXTRACT(EPOCH FROM CAST({0} || CASE WHEN {0} ~ ':.*[-+Z]' THEN '' ELSE ' UTC'"
@@ -85,9 +89,10 @@ DIALECTS = {
         text="TRIM(CAST({0} AS VARCHAR), ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))",
         strip="TRIM({0}, {1})",
         parse_number="TRY_CAST({0} AS DOUBLE)",
+        is_text="TYPEOF({0}) = 'VARCHAR'",
         # A 32-bit 0.1 is taken as 0.1, and not as 0.10000000149.
-        number="CASE TYPEOF({0}) WHEN 'VARCHAR' THEN {1} WHEN 'FLOAT' THEN"
-        " TRY_CAST(CAST({0} AS VARCHAR) AS DOUBLE) ELSE TRY_CAST({0} AS DOUBLE) END",
+        number="CASE TYPEOF({0}) WHEN 'FLOAT' THEN TRY_CAST(CAST({0} AS STRING) AS DOUBLE)"
+        " ELSE TRY_CAST({0} AS DOUBLE) END",
         finite="ISFINITE({0})",
         seconds="EPOCH_US(CASE WHEN REGEXP_MATCHES({0}, ':.*[-+Z]') THEN TRY_CAST({0} AS"
         " TIMESTAMPTZ) ELSE TRY_CAST({0} || CASE WHEN {0} LIKE '%:%:%' THEN '' WHEN {0} LIKE '%:%'"
@@ -101,8 +106,9 @@ DIALECTS = {
         text="TRIM(CAST({0} AS NVARCHAR(4000))) COLLATE Latin1_General_100_BIN2",
         strip="TRIM({1} FROM {0})",
         parse_number="TRY_CAST(NULLIF({0}, '') AS FLOAT)",
-        number="CASE WHEN CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS SYSNAME) LIKE '%char'"
-        " THEN {1} ELSE TRY_CAST({0} AS FLOAT) END",
+        is_text="CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS SYSNAME) LIKE '%char'",
+        number="TRY_CAST({0} AS FLOAT)",
+        text_type="NVARCHAR(4000)",
         finite="",
         seconds="DATEDIFF_BIG(MICROSECOND, CAST('1970-01-01' AS DATETIMEOFFSET),"
         " TRY_CAST({0} AS DATETIMEOFFSET)) / 1e6",
@@ -125,8 +131,10 @@ DIALECTS = {
         text="BTRIM(CAST({0} AS STRING), ' \\t\\n\\r\\u00a0')",
         strip="BTRIM({0}, {1})",
         parse_number="TRY_CAST({0} AS DOUBLE)",
-        number="CASE TYPEOF({0}) WHEN 'string' THEN {1} WHEN 'float' THEN"
-        " TRY_CAST(CAST({0} AS STRING) AS DOUBLE) ELSE TRY_CAST({0} AS DOUBLE) END",
+        is_text="TYPEOF({0}) = 'string'",
+        number="CASE TYPEOF({0}) WHEN 'float' THEN TRY_CAST(CAST({0} AS STRING) AS DOUBLE)"
+        " ELSE TRY_CAST({0} AS DOUBLE) END",
+        text_type="STRING",
         finite="ABS({0}) < CAST('Infinity' AS DOUBLE)",
         seconds="UNIX_MICROS(TRY_CAST({0} || CASE WHEN {0} RLIKE ':.*[-+Z]' THEN '' WHEN {0} LIKE"
         " '%:%:%' THEN 'Z' WHEN {0} LIKE '%:%' THEN ':00Z' ELSE ' 00:00:00Z' END AS TIMESTAMP))"
@@ -141,8 +149,9 @@ DIALECTS = {
         text="TRIM(CAST({0} AS STRING))",
         strip="TRIM({0}, {1})",
         parse_number="SAFE_CAST({0} AS FLOAT64)",
-        number="CASE WHEN STARTS_WITH(FORMAT('%T', {0}), '\"') THEN {1}"
-        " ELSE SAFE_CAST({0} AS FLOAT64) END",
+        is_text="STARTS_WITH(FORMAT('%T', {0}), '\"')",
+        number="SAFE_CAST({0} AS FLOAT64)",
+        text_type="STRING",
         finite="NOT IS_NAN({0}) AND NOT IS_INF({0})",
         seconds="UNIX_MICROS(SAFE_CAST({0} AS TIMESTAMP)) / 1e6",
         part="SPLIT({0}, ' ')[SAFE_OFFSET({2})]",

@@ -13,7 +13,7 @@ from engine.data.table import ColumnSpec, Kind
 from engine.export.raw_values import date_order, missing_numbers, spellings_of, truth_levels
 from engine.export.sql_dialects import Dialect
 
-_UNITS = " $€£¥%"
+_UNITS = " £¥%)"
 
 
 @cache
@@ -74,34 +74,38 @@ class ColumnReader:
         if spec.kind is Kind.DATE:
             stages, checks = self._date_stages(), []
         else:
-            from_text = self._number_in(f"CAST({self.source} AS {self._text_type})")
-            stages = [dialect.number.format(self.source, from_text)]
+            stages = self._number_stages()
             checks = [dialect.finite.format(value)] if dialect.finite else []
         if codes := missing_numbers(spec):
             checks.append(among(value, map(number_literal, codes), negated=True))
         return [*stages, f"CASE WHEN {' AND '.join(checks)} THEN {value} END"] if checks else stages
 
-    @property
-    def _text_type(self) -> str:
-        types = {"tsql": "NVARCHAR(4000)", "spark": "STRING", "bigquery": "STRING"}
-        return types.get(self.dialect.quoting, "TEXT")
-
     def _text(self, text: str) -> str:
         return text_literal(text, self.dialect)
 
-    def _number_in(self, text: str) -> str:
-        dialect, units = self.dialect, self._text(_UNITS)
-        if self.spec.text.decimal != ",":
-            bare = dialect.strip.format(text, units)
-            return dialect.parse_number.format(f"REPLACE({bare}, ',', '')")
-        bare = dialect.strip.format(f"REPLACE({text}, 'R$', '')", units)
-        # Whatever the training file had, 1200.75 and 0.125 can only have a decimal point.
-        grouped = f"{bare} LIKE '%.___' AND {bare} NOT LIKE '0.%' AND {bare} NOT LIKE '-0.%'"
-        pointed = f"REPLACE(REPLACE(REPLACE({bare}, ' ', ''), '.', ''), ',', '.')"
-        return case(
-            [(f"{bare} LIKE '%,%' OR {grouped}", dialect.parse_number.format(pointed))],
-            dialect.parse_number.format(bare),
-        )
+    def _number_stages(self) -> list[str]:
+        """Text loses its units and gets a decimal point; a number is taken as it is."""
+        dialect, value, source = self.dialect, self.value, self.source
+        text = f"CAST({source} AS {dialect.text_type})"
+        for old, new in (("R$", ""), ("$", ""), ("€", ""), ("(", "-")):
+            text = f"REPLACE({text}, {self._text(old)}, '{new}')"
+        is_text = dialect.is_text.format(source)
+        mark = self.spec.text.decimal
+        other = "." if mark == "," else ","
+        # Only a cell such as 1,234 could have either mark, and it has the training file's.
+        either = f"{value} LIKE '%{other}___' AND REPLACE({value}, '-', '') NOT LIKE '0%'"
+        usual = f"{value} NOT LIKE '%{other}%' OR {value} LIKE '%{other}%{mark}%'"
+        usual += f" OR {either} AND {value} NOT LIKE '%{mark}%'"
+        once = f"{value} NOT LIKE '%{mark}___{mark}___%'"
+        pointed = {
+            ".": f"REPLACE({value}, ',', '')",
+            ",": f"REPLACE(REPLACE(REPLACE({value}, ' ', ''), '.', ''), ',', '.')",
+        }
+        return [
+            f"CASE WHEN {is_text} THEN {dialect.strip.format(text, self._text(_UNITS))} END",
+            case([(f"({usual}) AND {once}", pointed[mark])], pointed[other]),
+            case([(is_text, dialect.parse_number.format(value))], dialect.number.format(source)),
+        ]
 
     def _level_stages(self) -> list[str]:
         spec, dialect, value, text = self.spec, self.dialect, self.value, self._text

@@ -39,7 +39,7 @@ def report_pdf(report: Report, progress: Progress) -> bytes:
         _cover(paper, report)
         for number, section in enumerate(report.sections, 1):
             progress.report(number / len(report.sections), "Laying out the pages")
-            _section_title(paper, number, section.title, section.blocks[0])
+            _section_title(paper, number, section.title, section.blocks)
             for block, following in zip_longest(section.blocks, section.blocks[1:]):
                 progress.check()
                 if isinstance(block, Paragraph) and block.tone == "heading":
@@ -81,12 +81,14 @@ def _kept_together(paper: Paper, block: Block | None) -> float:
         return _figure_size(paper, block)[1]
     if isinstance(block, Grid) and len(block.rows) <= _SHORT_TABLE:
         return (len(block.rows) + 1.5) * (_CELL.line + 2 * _PADDING)
-    return 80
+    return 20 * len(block.pairs) if isinstance(block, Facts) else 80
 
 
-def _section_title(paper: Paper, number: int, title: str, first: Block) -> None:
+def _section_title(paper: Paper, number: int, title: str, blocks: list[Block]) -> None:
+    # It stays with its first table or figure, if only a few lines come between.
+    lead = next((at for at, each in enumerate(blocks[:4]) if not isinstance(each, Paragraph)), 0)
     paper.y += 22
-    paper.need(40 + max(_kept_together(paper, first), 130))
+    paper.need(40 + 32 * lead + _kept_together(paper, blocks[lead]))
     paper.write(str(number), 0, paper.y, _SECTION._replace(colour=LIGHT.accent))
     paper.write(title, _SECTION.width(str(number)) + 8, paper.y, _SECTION)
     paper.y += _SECTION.line + 3
@@ -153,7 +155,8 @@ def _figure(paper: Paper, figure: Figure) -> None:
     paper.need(height)
     paper.draw(picture, (paper.width - picture.width * scale) / 2, paper.y + 4, scale)
     paper.y += picture.height * scale + 10
-    paper.flow(figure.caption, _MUTED, anchor=0.5)
+    if figure.caption:
+        paper.flow(figure.caption, _MUTED, anchor=0.5)
     paper.y += 6
 
 

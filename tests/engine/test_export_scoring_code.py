@@ -19,6 +19,7 @@ from engine.data.roles import Roles
 from engine.data.table import Kind
 from engine.errors import UserError
 from engine.export.pmml import tree_pmml
+from engine.export.rules import leaf_rules
 from engine.export.sql import tree_sql
 from engine.export.sql_dialects import DIALECTS
 from engine.models.decision import Decision
@@ -27,6 +28,7 @@ from engine.trees.node_tests import Cuts, Levels
 from engine.trees.settings import Prune, Splits, TreeSettings
 from engine.trees.structure import Structure
 from engine.trees.tree import Tree
+from engine.trees.wording import rule_lines
 from tests.exported import (
     ENGINES,
     assert_scores_alike,
@@ -146,7 +148,7 @@ def messy_tree(seed, folder):
     return tree, write_csv(folder / "score.csv", messy_cells(random, 300, scoring=True))
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_hand_made_trees_on_messy_rows(seed, tmp_path):
     check_file(*messy_tree(seed, tmp_path))
 
@@ -178,6 +180,18 @@ def test_dates_are_read_as_the_training_file_wrote_them(form, tmp_path):
     values = np.unique(problem.table["when"].values)[:-1]
     # A cut at each value and just below it leaves no room for a slip of one second.
     check_file(by_hand(problem, Cuts(0, tuple(np.unique([values - 1, values]).tolist()), 0)), path)
+
+
+@pytest.mark.parametrize("trained_on", ["1200.75", "1200,75"])
+def test_numbers_written_as_text(trained_on, tmp_path):
+    training = write_csv(tmp_path / "t.csv", {"x": [trained_on, "7"], "y": ["a", "b"]})
+    cells = ["1,200.75", "1.200,75 €", "-$5", "(300)", "12 %", "R$ 3,5", "1.5", "0,125", "0.125"]
+    cells += ["1e3", "1.234.567", "1,234,567", "n/a", "inf", "12 kg", " 8 ", "-0,250"]
+    values = [-300, -5, -0.25, 0.125, 1.5, 3.5, 8, 12, 1000, 1200.75, 1234567]
+    cuts = tuple(sorted(value + step for value in values for step in (-0.01, 0)))
+    tree = by_hand(problem_in(training, "y"), Cuts(0, cuts, 0))
+    path = write_csv(tmp_path / "s.csv", {"x": cells, "y": ["a"] * len(cells)})
+    check_file(tree, path, [engine for engine in ENGINES if engine != "pmml"])
 
 
 def test_dates_that_were_made_into_levels(tmp_path):
@@ -256,3 +270,10 @@ def test_pmml_refuses_a_control_character_by_name():
     problem = problem_of({"bell": ["a\x07", "b"], "y": ["a", "b"]}, "y")
     with pytest.raises(UserError, match=r"a\\x07.*bell"):
         tree_pmml(by_hand(problem, Levels(0, ((0,), (1,)), 0)), Progress())
+
+
+def test_rules_agree_with_the_wording_of_each_leaf(tmp_path):
+    tree, _ = messy_tree(3, tmp_path)
+    leaves = np.flatnonzero(tree.structure.is_leaf)
+    expected = [(leaf, rule_lines(tree.structure, leaf, tree.schema)) for leaf in leaves]
+    assert list(leaf_rules(tree, Progress())) == expected

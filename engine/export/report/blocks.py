@@ -7,7 +7,9 @@ from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
 MOST_ROWS = 150
-_MOST_COLUMNS = 8
+_MOST_COLUMNS = 12
+_WIDEST_MATRIX = 30
+_LONGEST_HEADER = 70
 _FIGURE = re.compile(r"[-−<>(]?[\d,.]*\d[\d,.e+−%() -]*(?:to .*|%\))?|undefined|–|")
 
 
@@ -90,11 +92,21 @@ def table_blocks(title: str, header: Sequence[str], rows: Sequence[Sequence[str]
     """A titled table, without empty columns, and in parts if it is too wide for a page."""
     filled = [at for at in range(1, len(header)) if any(row[at] for row in rows)]
     blocks: list[Block] = [Paragraph(title, "heading")]
-    for start in range(0, max(len(filled), 1), _MOST_COLUMNS + 1):
-        kept = [0, *filled[start : start + _MOST_COLUMNS + 1]]
+    for start in range(0, max(len(filled), 1), _MOST_COLUMNS):
+        kept = [0, *filled[start : start + _MOST_COLUMNS]]
         cells = [[row[at] for at in kept] for row in rows[:MOST_ROWS]]
         blocks.append(Grid([header[at] for at in kept], cells))
     return blocks + left_out(len(rows), "rows")
+
+
+def matrix_blocks(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Block]:
+    """A table with the same classes down and across. Long names head their columns by number."""
+    if len(rows) > _WIDEST_MATRIX:
+        return [Paragraph(f"{title}: too large for a page, with {len(rows):,} classes.", "muted")]
+    if sum(map(len, header[1:])) > _LONGEST_HEADER:
+        header = [header[0], *(f"({at})" for at in range(1, len(header)))]
+        rows = [[f"({at}) {row[0]}", *row[1:]] for at, row in enumerate(rows, 1)]
+    return table_blocks(title, header, rows)
 
 
 def left_out(count: int, what: str) -> list[Block]:

@@ -23,6 +23,7 @@ from engine.export.report.blocks import (
     Report,
     Section,
     Tile,
+    matrix_blocks,
     table_blocks,
 )
 from engine.export.report.pictures import ACCENT, bar, ranking_curves
@@ -33,7 +34,6 @@ from engine.progress import Progress
 from engine.project.project import Project, View
 
 _MOST_IMPORTANT = 15
-_WIDEST_MATRIX = 27
 
 
 def compose_report(
@@ -138,11 +138,10 @@ def _evaluation_section(made: Evaluation, positive: int) -> Section:
     blocks: list[Block] = [Paragraph(" ".join((f"Measured on {made.description}.", *made.notes)))]
     blocks += [Paragraph(caution, "caution") for caution in made.cautions]
     for sheet in sheets(made, positive):
-        if len(sheet.header) > _WIDEST_MATRIX + 1:
-            remark = f"{sheet.title}: too large for a page, with {len(classes):,} classes."
-            blocks.append(Paragraph(remark, "muted"))
-        else:
-            blocks += table_blocks(sheet.title, sheet.header, sheet.rows)
+        is_matrix = bool(classes) and tuple(sheet.header[1:]) == classes
+        blocks += (matrix_blocks if is_matrix else table_blocks)(
+            sheet.title, sheet.header, sheet.rows
+        )
     if classes and (ranking := Ranking.of(made.outcomes, positive)).defined:
         caption = (
             f"How well the model ranks “{classes[positive]}” above the rest:"

@@ -9,6 +9,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.data.formatting import counted, exact_number, rounded_number, value_text
 from engine.data.partition import Part
+from engine.data.proposals import role_notes
 from engine.data.roles import Role
 from engine.data.table import Column, Kind
 from engine.export.report.blocks import (
@@ -19,7 +20,7 @@ from engine.export.report.blocks import (
     Paragraph,
     Section,
     left_out,
-    table_blocks,
+    matrix_blocks,
 )
 from engine.models.protocol import Model
 from engine.progress import Progress
@@ -69,7 +70,7 @@ def data_section(project: Project, progress: Progress) -> Section:
     )
     facts = [
         ("Source", source_name(project)),
-        ("Rows", f"{table.row_count:,}: {', '.join(parts)}"),
+        ("Rows", f"{table.row_count:,} ({', '.join(parts) if parts[1:] else 'all for training'})"),
         ("Columns", f"{len(table.columns):,}, with {counted(len(problem.inputs), 'input')}"),
         ("Target", target),
     ]
@@ -87,9 +88,8 @@ def data_section(project: Project, progress: Progress) -> Section:
         rows.append([column.name, role.value, column.kind.value, f"{missing:,}", summary])
     header = ["Column", "Role", "Kind", "Missing", "Values in the training rows"]
     blocks: list[Block] = [Facts(facts), Grid(header, rows), *left_out(len(columns), "columns")]
-    if table.notes:
-        blocks.append(Paragraph("Notes from reading", "heading"))
-        blocks += [Paragraph(note, "muted") for note in table.notes]
+    if notes := [*table.notes, *role_notes(table, problem.roles)]:
+        blocks += [Paragraph("Notes on the data", "heading"), *map(Paragraph, notes)]
     return Section("Data", blocks)
 
 
@@ -104,7 +104,7 @@ def _summary(column: Column, rows: Ints) -> str:
         return f"{low} to {high}, mean {mean}"
     counts = np.bincount(values)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shown = [f"{column.levels[at]} {counts[at] / len(values):.0%}" for at in order[:_MOST_LEVELS]]
+    shown = [f"{column.levels[at]} ({counts[at] / len(values):.0%})" for at in order[:_MOST_LEVELS]]
     more = len(order) - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")
 
@@ -160,6 +160,6 @@ def settings_section(project: Project, model: Model) -> Section:
     if decision.costs:
         pairs = zip(classes, decision.costs, strict=True)
         rows = [[name, *map(exact_number, costs)] for name, costs in pairs]
-        blocks += table_blocks("Costs", ["Actual \\ predicted", *classes], rows)
+        blocks += matrix_blocks("Costs", ["Actual \\ predicted", *classes], rows)
     blocks += [Paragraph(note) for note in model.notes()]
     return Section("Settings", blocks)
