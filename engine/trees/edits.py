@@ -66,7 +66,7 @@ def prune_weakest(tree: Tree, node_id: int) -> Tree:
         raise UserError(f"Node {node_id} is a leaf: it has no split to prune.")
     free = np.flatnonzero(last & ~structure.pinned)
     if not len(free):
-        raise UserError("Only hand-made or locked splits are left. Use Prune Below to remove one.")
+        raise UserError("Only hand-made or locked splits are left. Use Prune below to remove one.")
     losses = [impurity(tree.tally.totals, tree.recipe.criterion) * tree.tally.weight]
     if count := len(tree.schema.classes):
         costs = np.array(tree.recipe.costs) if tree.recipe.costs else 1 - np.eye(count)

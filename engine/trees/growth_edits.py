@@ -47,6 +47,6 @@ def grow_subtree(
     if tree.structure.is_leaf[node] and np.array_equal(grown.structure.ids, tree.structure.ids):
         raise UserError(
             f"No split at node {node_id} survives the Grow settings and pruning."
-            " Split Best makes one regardless."
+            " Split best makes one regardless."
         )
     return tidied(tree, grown)

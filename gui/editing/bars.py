@@ -64,10 +64,11 @@ def smaller(font: QFont) -> QFont:
 def write(
     painter: QPainter, box: QRectF, text: str, colour: str, side: Qt.AlignmentFlag = LEFT
 ) -> None:
-    """One line, shortened in the middle, since a test ends with its cut."""
+    """One line, shortened to fit: in the middle, so that a cut stays in view, or a list's end."""
     painter.setPen(QColor(colour))
     line = " ".join(text.splitlines())
-    shown = painter.fontMetrics().elidedText(line, Qt.TextElideMode.ElideMiddle, int(box.width()))
+    mode = Qt.TextElideMode.ElideRight if " in {" in line else Qt.TextElideMode.ElideMiddle
+    shown = painter.fontMetrics().elidedText(line, mode, int(box.width()))
     painter.drawText(box, side, shown)
 
 

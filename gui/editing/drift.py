@@ -208,6 +208,7 @@ class DriftPanel(Panel):
         def show(drift: Drift) -> None:
             moved = drift.share.moved | (drift.rate.moved if drift.rate else False)
             nodes = np.flatnonzero([np.ones_like(moved), tree.structure.is_leaf, moved][kind])
+            nodes = nodes[np.argsort(~moved[nodes], kind="stable")]
             columns = _columns(drift.take(nodes), Bars.of(project, tree))
             self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
             text = f"{file.path.name}, {counted(drift.rows[0], 'row')}, against {name.lower()}: "

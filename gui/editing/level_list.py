@@ -90,8 +90,14 @@ class _Painter(QStyledItemDelegate):
             painter.fillRect(box, QColor(colours.accent_soft))
         box.adjust(6, 0, -6, 0)
         bar = QRectF(box.right() - box.width() * 0.2, box.center().y() - 4, box.width() * 0.2, 8)
+        if not facts.bars.classes:
+            bar.setLeft(bar.right() - 8)
         facts.bars.paint(painter, bar, facts.tally, level, facts.shades[level])
         box.setRight(bar.left() - 6)
+        if not facts.bars.classes:
+            mean = facts.bars.rate_text(facts.tally.take(np.array([level])).means[0, 0])
+            write(painter, box, mean, colours.text, RIGHT)
+            box.setRight(box.right() - max(painter.fontMetrics().horizontalAdvance(mean), 44) - 10)
         name = box.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(f"{rows:,}") - 4, 0)
         write(painter, name, facts.names[level], colours.text if rows else colours.faint)
         painter.setFont(smaller(self._view.font()))

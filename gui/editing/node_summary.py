@@ -196,5 +196,5 @@ def _verdict(chosen: Selection) -> str:
         "smoothed toward the parent's": bool(tree.shrinkage) and node > 0,
     }
     if said := " and ".join(way for way, holds in ways.items() if holds):
-        return f"{text}. {'Probabilities are' if classes else 'The mean is'} {said}."
+        return f"{text}. {'Probabilities are' if classes else 'The prediction is'} {said}."
     return f"{text}."

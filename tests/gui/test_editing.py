@@ -419,11 +419,12 @@ def test_new_data_with_and_without_the_target(at_root, tmp_path, choose_path):
 
     load(new)
     low = new.spend <= analyst.tree.structure.test(0).cuts[0]
-    assert column_of(panel.table, "New rows").tolist() == [900, low.sum(), (~low).sum()]
+    nodes = np.argsort(column_of(panel.table, "Node"))
+    assert column_of(panel.table, "New rows")[nodes].tolist() == [900, low.sum(), (~low).sum()]
     rate = (new.y[low] == panel.rated.currentText()).mean()
-    assert column_of(panel.table, "New rate")[1] == pytest.approx(rate)
+    assert column_of(panel.table, "New rate")[nodes[1]] == pytest.approx(rate)
     load(new[["spend"]])
-    assert column_of(panel.table, "Moved").tolist() == ["", "share", "share"]
+    assert column_of(panel.table, "Moved").tolist() == ["share", "share", ""]
     assert "shares only" in panel.summary.lines[0]
     analyst.click_candidate(AGE)
     assert "“age”" in panel.empty.text() and not panel.table.isVisible()
