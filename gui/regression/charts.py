@@ -55,9 +55,10 @@ class ChartView(QWidget):
         plot.reset(chart.x_label, chart.y_label, title=chart.title, **shares)
         crowd = sum(len(each.x) for each in chart.series if each.mark == "points")
         for mark, x, y, name, colour in chart.series:
-            ink = "faint" if colour is None else class_colour(colour)
+            plain = "faint" if mark == "dashed" else "accent"
+            ink = plain if colour is None else class_colour(colour)
             if mark == "points":
-                size, opacity = (7, 0.85) if crowd < 120 else (5, 0.5) if crowd < 600 else (4, 0.35)
+                size, opacity = (7, 0.85) if crowd < 120 else (5, 0.6) if crowd < 600 else (4, 0.45)
                 plot.points(x, y, ink, name=name, size=size, opacity=opacity)
             elif mark == "ticks":
                 plot.points(x, y, ink, size=8, symbol="+")

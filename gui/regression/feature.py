@@ -37,7 +37,7 @@ FEATURE = Feature(
         ),
         Command(
             "export_regression",
-            "Export the regression tables…",
+            "E&xport the regression tables…",
             Menu.MODELS,
             lambda window: window.panel("regression").export(),
             _has_regression,

@@ -28,6 +28,10 @@ _PAD, _INDENT, _NARROWEST_PLOT, _EXPORT_WIDTH = 8, 14, 170, 920
 _MOST_EXPORTED = 500
 
 
+def _ink(colours: Colours, adjusted: bool) -> str:
+    return colours.accent if adjusted else colours.muted if colours.dark else colours.faint
+
+
 @dataclass(frozen=True)
 class _Columns:
     """The right edges of the label and of each figure, then the plot's two ends."""
@@ -217,7 +221,7 @@ class ForestView(QAbstractScrollArea):
     ) -> None:
         if whisker is None:
             return
-        colour = QColor(colours.accent if adjusted else colours.faint)
+        colour = QColor(_ink(colours, adjusted))
         painter.setPen(QPen(colour, 2 if adjusted else 1.2, c=Qt.PenCapStyle.RoundCap))
         painter.drawLine(QPointF(columns.x(whisker.low), y), QPointF(columns.x(whisker.high), y))
         for end in (whisker.low, whisker.high):
@@ -229,7 +233,7 @@ class ForestView(QAbstractScrollArea):
 
     @staticmethod
     def _dot(painter: QPainter, centre: QPointF, adjusted: bool, colours: Colours) -> None:
-        painter.setPen(QPen(QColor(colours.accent if adjusted else colours.faint), 1.2))
+        painter.setPen(QPen(QColor(_ink(colours, adjusted)), 1.2))
         painter.setBrush(QColor(colours.accent if adjusted else colours.surface))
         radius = 3.6 if adjusted else 2.6
         painter.drawEllipse(centre, radius, radius)

@@ -99,6 +99,7 @@ class Options(QWidget):
         self._form.setContentsMargins(3, 0, 0, 0)
         self._form.setVerticalSpacing(4)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        self.screens.setMinimumHeight(self.threshold.sizeHint().height() + 4)
         self._form.addRow(self.screens, self.threshold)
         self._form.addRow(label("Backward"), self.elimination)
         self._form.addRow(label("Always keep"), self.kept)

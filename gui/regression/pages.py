@@ -135,7 +135,6 @@ class SelectionPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.table = ResultTable("Selection steps")
-        self.table.horizontalHeader().setStretchLastSection(True)
         self.proviso = label(sheets.SELECTION_PROVISO, "muted", wrap=True)
         self.empty = hint(
             "Every ticked predictor is in the model. For a univariate screen or backward"

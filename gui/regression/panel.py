@@ -54,6 +54,7 @@ class RegressionPanel(Panel):
         self._choices_source: object = None
         self._loaded: Model | None = None
         self._analysed: Model | None = None
+        self._fitting = False
         self.form = SetupForm()
         self.form.edited.connect(self._on_edit)
         self.fit_button = QPushButton("Fit")
@@ -107,6 +108,7 @@ class RegressionPanel(Panel):
         self._divider.setStyleSheet(f"background: {THEME.colours.border};")
         if (project := self.document.project) is None:
             return
+        self._fitting &= self.document.busy
         if self._choices_source is not project.partition:
             self._choices_source = project.partition
             self.form.setEnabled(False)
@@ -121,6 +123,7 @@ class RegressionPanel(Panel):
             return
         name = self.name or project.free_name("Regression")
         settings, event = self.form.draft, self.form.event_column
+        self._fitting = True
         self.document.run(
             f"{'Change' if self.name else 'Fit'} the {settings.method.value} model",
             lambda project, progress: with_regression(project, settings, name, progress, event),
@@ -167,7 +170,7 @@ class RegressionPanel(Panel):
     def _load(self, choices: Choices) -> None:
         """A draft that failed, or that is still being fitted, stays in the form."""
         model, settings = self.model, None
-        if model is not self._loaded and not self.document.busy:
+        if model is not self._loaded and not self._fitting:
             self._loaded = model
             settings = model.recipe if model else None
         self.form.load(choices, settings if isinstance(settings, RegressionSettings) else None)
@@ -202,8 +205,8 @@ class RegressionPanel(Panel):
 
     def _show_state(self) -> None:
         form, model, lacking = self.form, self.model, self.form.lacking
-        working = self.document.busy or self.jobs.running(self)
-        same = model is not None and model.recipe == form.draft and not lacking
+        working = self._fitting or self.jobs.running(self)
+        same = model is not None and not lacking and form.describes(model.recipe)
         shown = self.results.analysis is not None and (same or (working and not lacking))
         shown = shown or (self.results.analysis is not None and self.jobs.running(form))
         self._stack.setCurrentWidget(self.results if shown else self.message)
@@ -218,7 +221,7 @@ class RegressionPanel(Panel):
         self.message.setText(lacking or ("Fitting…" if working else invitation))
 
     def _on_edit(self) -> None:
-        if self.model is not None or self.document.busy:
+        if self.model is not None or self._fitting:
             self.fit()
         self._show_state()
 

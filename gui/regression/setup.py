@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.models.protocol import Recipe
 from engine.models.regressions.choices import Choices
 from engine.models.regressions.settings import Method, RegressionSettings
 from gui.regression.options import Options, combo, fill
@@ -112,6 +113,11 @@ class SetupForm(QWidget):
             return "Choose the value that marks an event."
         return ""
 
+    def describes(self, recipe: Recipe) -> bool:
+        if self.choices is None or recipe != self.draft:
+            return False
+        return self.draft.method is not Method.COX or self.event_column == self.choices.event
+
     def load(self, choices: Choices, settings: RegressionSettings | None) -> None:
         """Without settings the draft stays, unless it was for another target."""
         fresh = self.choices is None or self.choices.target != choices.target
@@ -178,8 +184,9 @@ class SetupForm(QWidget):
         return self.draft.event_value if self.draft.event_value in values else plain
 
     def _set_event(self, name: str) -> None:
-        self.event_column = name
-        self.change(event_value=None)
+        # The column that gives up the role must not slip in among the predictors.
+        used, self.event_column = tuple(self._used()), name
+        self.change(event_value=None, predictors=used)
 
     def _set_positive(self, name: str) -> None:
         assert self.choices is not None

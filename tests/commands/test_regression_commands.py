@@ -33,7 +33,7 @@ def test_fit_gives_the_table_of_all_complete_rows(fit, tmp_path, case, flags):
     expected = pd.read_csv(REFERENCE / "reference.csv").query("case == @case")
     for key, figure in (("estimate", "estimate"), ("std_error", "error")):
         found = sorted(each[key] for each in result.json["coefficients"])
-        from_r = sorted(expected.query("figure == @figure")["value"])
+        from_r = sorted(expected["value"][expected["figure"] == figure])
         assert found == pytest.approx(from_r, rel=1e-3, abs=1e-5)
     assert result.json["rows_used"] + result.json["rows_left_out"] == len(frame)
 

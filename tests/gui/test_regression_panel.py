@@ -148,7 +148,7 @@ def test_selection_lists_its_steps_and_spares_what_is_always_kept(use):
     options.kept.menu().popup(panel.mapToGlobal(QPoint(0, 0)))
     use.choose(options.kept.menu(), "BMI")
     use.click(options.screens)
-    assert "always kept" in use.page("Selection").table.columns[-1].values
+    assert "always kept" in use.page("Selection").table.columns[2].values
     assert "BMI" in use.lines()
 
 

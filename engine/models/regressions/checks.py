@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from engine.arrays import Floats, Ints
 from engine.data.naming import listed, quoted
+from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.estimates import fitted_means
 from engine.models.regressions.figures import p_phrase
 from engine.models.regressions.hazards import PartialLikelihood
-from engine.models.regressions.likelihoods import cross_products
 from engine.models.regressions.results import Finding, Remedy, Severity
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
@@ -82,12 +82,12 @@ def collinearity(sample: Sample, inflation: dict[Effect, float]) -> Iterator[Fin
         yield Finding(Severity.FINE, "No marked collinearity", text)
 
 
-def _with_robust_errors(sample: Sample, title: str, text: str) -> Finding:
+def _with_robust_errors(sample: Sample, severity: Severity, title: str, text: str) -> Finding:
     if sample.settings.uses_robust_errors:
         return Finding(Severity.FINE, title, f"{text} The robust errors in use allow for that.")
     remedy = Remedy("Use robust errors", replace(sample.settings, robust=True))
-    ending = "Ordinary intervals and p-values cannot be trusted."
-    return Finding(Severity.CAUTION, title, f"{text} {ending}", remedy)
+    ending = "Ordinary intervals and p-values cannot be trusted; robust errors allow for it."
+    return Finding(severity, title, f"{text} {ending}", remedy)
 
 
 def residual_shape(sample: Sample, fit: Fit) -> Iterator[Finding]:
@@ -104,7 +104,7 @@ def residual_shape(sample: Sample, fit: Fit) -> Iterator[Finding]:
         if test.p_value < alpha and max(low, high) > _NOTABLE_RATIO**2 * min(low, high):
             way = "more" if high > low else "less"
             text = f"The residuals spread {way} widely as the fitted value rises {shown}."
-            yield _with_robust_errors(sample, "A funnel shape", text)
+            yield _with_robust_errors(sample, Severity.CAUTION, "A funnel shape", text)
         else:
             yield Finding(Severity.FINE, "No funnel shape", f"The spread is about even {shown}.")
     skew, excess = squares @ residuals / count, squares @ squares / count - 3
@@ -138,7 +138,7 @@ def overdispersion(sample: Sample, fit: Fit) -> Iterator[Finding]:
         f" ({p_phrase(p_value)})."
     )
     if p_value < sample.settings.alpha and total / freedom > _NOTABLE_RATIO:
-        yield _with_robust_errors(sample, "Overdispersion", text)
+        yield _with_robust_errors(sample, Severity.PROBLEM, "Overdispersion", text)
     else:
         yield Finding(Severity.FINE, "No overdispersion", text)
 

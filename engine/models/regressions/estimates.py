@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.models.regressions.likelihoods import blocks, cross_products, logistic
+from engine.models.regressions.algebra import blocks, cross_products
+from engine.models.regressions.likelihoods import logistic
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.solving import Ending, inverse

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.models.regressions.likelihoods import Derivatives, Likelihood, cross_products
+from engine.models.regressions.algebra import cross_products
+from engine.models.regressions.likelihoods import Derivatives, Likelihood
 from engine.models.regressions.outcomes import Response
 from engine.progress import Progress
 

@@ -10,31 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
+from engine.models.regressions.algebra import summed
 from engine.models.regressions.outcomes import Response
 from engine.progress import Progress
-
-_CELLS_A_BLOCK = 200_000
 
 
 class Derivatives(NamedTuple):
     value: float
     score: Floats
     information: Floats
-
-
-def blocks(row_count: int, width: int) -> list[slice]:
-    """Runs of rows that fit the processor's cache and keep cancelling prompt."""
-    step = min(max(_CELLS_A_BLOCK // max(width, 1), 512), 32_768)
-    return [slice(start, start + step) for start in range(0, row_count, step)]
-
-
-def cross_products(design: Floats, weights: Floats, progress: Progress) -> Floats:
-    """X W X', for weights of either sign."""
-    total = np.zeros((len(design), len(design)))
-    for rows in blocks(design.shape[1], len(design)):
-        progress.check()
-        total += (design[:, rows] * weights[rows]) @ design[:, rows].T
-    return total
 
 
 def logistic(values: Floats) -> Floats:
@@ -66,15 +50,10 @@ class Likelihood(ABC):
 
 class _RowByRow(Likelihood):
     def at(self, design: Floats, parameters: Floats, progress: Progress) -> Derivatives:
-        size = len(parameters)
-        value, score, information = 0.0, np.zeros(size), np.zeros((size, size))
-        for rows in blocks(design.shape[1], size):
-            progress.check()
-            part = self._part(design[:, rows], rows, parameters)
-            value += part.value
-            score += part.score
-            information += part.information
-        return Derivatives(value, score, information)
+        def part(rows: slice) -> Derivatives:
+            return self._part(design[:, rows], rows, parameters)
+
+        return Derivatives(*summed(part, design.shape[1], len(parameters), progress))
 
     @abstractmethod
     def _part(self, design: Floats, rows: slice, parameters: Floats) -> Derivatives: ...

@@ -14,7 +14,8 @@ from engine.data.formatting import counted
 from engine.data.problem import Problem, Schema
 from engine.data.table import Table
 from engine.models.protocol import Model, Packed
-from engine.models.regressions.likelihoods import blocks, logistic, softmax
+from engine.models.regressions.algebra import blocks
+from engine.models.regressions.likelihoods import logistic, softmax
 from engine.models.regressions.outcomes import events_in
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.models.regressions.survival import mean_survival_grid, median_survival

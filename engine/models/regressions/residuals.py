@@ -45,7 +45,7 @@ def binned(x: Floats, y: Floats, weights: Floats, bins: int) -> tuple[Floats, Fl
 def _scatter(x: Floats, y: Floats, weights: Floats, level: float = 0.0) -> list[Series]:
     shown, bins = drawn(len(x)), int(np.clip(len(x) // 25, 3, 20))
     return [
-        Series("points", x[shown], y[shown], colour=0),
+        Series("points", x[shown], y[shown]),
         Series("dashed", np.array([x.min(), x.max()]), np.array([level, level])),
         Series("line", *binned(x, y, weights, bins), "Local mean", 1),
     ]
@@ -62,10 +62,12 @@ def _quantile_chart(residuals: Floats, name: str) -> Chart:
     ends = normal[[0, -1]]
     line = (low + high) / 2 + ends * (high - low) / (2 * special.ndtri(0.75))
     series = [
-        Series("points", normal[shown], ordered[shown], colour=0),
+        Series("points", normal[shown], ordered[shown]),
         Series("dashed", ends, line),
     ]
-    return Chart("Q-Q plot", "Normal quantile", name, series, "Normal residuals follow the line.")
+    return Chart(
+        "Q-Q plot", "Normal quantile", name, series, "Q-Q plot: normal residuals follow the line."
+    )
 
 
 def residual_charts(

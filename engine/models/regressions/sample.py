@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
 from engine.data.problem import Problem
+from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.hazards import PartialLikelihood
 from engine.models.regressions.likelihoods import (
     Derivatives,
@@ -14,7 +15,6 @@ from engine.models.regressions.likelihoods import (
     Multinomial,
     Poisson,
     ProportionalOdds,
-    cross_products,
 )
 from engine.models.regressions.outcomes import response_of
 from engine.models.regressions.settings import Method, RegressionSettings

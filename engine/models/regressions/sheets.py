@@ -118,14 +118,16 @@ def step_sheet(analysis: Analysis) -> Sheet:
     fields = [
         Field("Stage", [step.stage for step in steps]),
         Field("Predictor", [effect_name(specs, step.effect) for step in steps]),
-        Field("Rows", [step.rows for step in steps], "{:,}".format),
+        Field("Decision", [step.decision for step in steps]),
         Field("Test", [str(step.test or "") for step in steps]),
         Field("p", [step.test.p_value if step.test else nan for step in steps], p_text),
     ]
     if any(step.aic is not None for step in steps):
         scores = [nan if step.aic is None else step.aic for step in steps]
         fields.append(Field("AIC", scores, "{:,.1f}".format, "Of the model without the predictor."))
-    return Sheet("Selection", [*fields, Field("Decision", [step.decision for step in steps])])
+    return Sheet(
+        "Selection", [*fields, Field("Rows", [step.rows for step in steps], "{:,}".format)]
+    )
 
 
 def predictor_check_sheet(analysis: Analysis) -> Sheet:
