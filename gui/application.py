@@ -11,6 +11,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
+from gui.desktop.appearance import restore_appearance
 from gui.window import Window, log
 from resources import FOLDER
 
@@ -45,6 +46,7 @@ def run_window(path: Path | None, target: str | None) -> int:
     QApplication.setWindowIcon(QIcon(str(FOLDER / "icons" / "treewright.svg")))
     _start_log()
     gc.disable()
+    restore_appearance()
     window = Window()
     sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
     collector = QTimer(window, interval=1000)

@@ -20,6 +20,7 @@ from gui.status import StatusBar
 from gui.theme import THEME, icon
 from gui.widgets.banner import Banner
 from gui.widgets.dialogs import ask
+from gui.widgets.tab_order import move_focus
 from gui.widgets.text import tooltip
 from gui.workbench import Workbench
 
@@ -70,6 +71,9 @@ class Window(QMainWindow):
         self.stack.removeWidget(self.stack.widget(0) or page)
         self.stack.insertWidget(0, page)
         self.stack.setCurrentIndex(0)
+
+    def reset_size(self) -> None:
+        self.resize(QSize(1366, 740).boundedTo(self.screen().availableSize()))
 
     def open_path(self, path: Path, target: str | None = None) -> None:
         """Open a project or a data file, after asking about unsaved work."""
@@ -130,6 +134,9 @@ class Window(QMainWindow):
         for name, command in self.commands.items():
             if command.icon:
                 self._actions[name].setIcon(icon(command.icon))
+
+    def focusNextPrevChild(self, forwards: bool, /) -> bool:
+        return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
@@ -208,7 +215,7 @@ class Window(QMainWindow):
         self.setCentralWidget(body)
         self.setStatusBar(StatusBar(self.document))
         self.setAcceptDrops(True)
-        self.resize(QSize(1366, 740).boundedTo(self.screen().availableSize()))
+        self.reset_size()
 
     def _show_workbench(self) -> None:
         self.banner.hide()

@@ -1,0 +1,41 @@
+"""The sizes of the window and its panels, kept between runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QByteArray, QSettings
+from PySide6.QtWidgets import QSplitter
+
+from gui.widgets.dialogs import forget_folder
+
+if TYPE_CHECKING:
+    from gui.window import Window
+
+
+def restore_and_remember(window: Window) -> None:
+    _restore("window", window.restoreGeometry)
+    window.closing.connect(lambda: QSettings().setValue("layout/window", window.saveGeometry()))
+    for name, splitter in (("columns", window.workbench), ("rows", window.workbench.middle)):
+        _restore(name, splitter.restoreState)
+        # Only a drag is remembered. Enlarging the canvas also moves them, but for a moment.
+        splitter.splitterMoved.connect(partial(_remember, name, splitter))
+
+
+def reset(window: Window) -> None:
+    QSettings().remove("layout")
+    forget_folder()
+    window.showNormal()
+    window.reset_size()
+    window.workbench.reset_layout()
+
+
+def _restore(name: str, apply: Callable[[QByteArray], object]) -> None:
+    if isinstance(saved := QSettings().value(f"layout/{name}"), QByteArray):
+        apply(saved)
+
+
+def _remember(name: str, splitter: QSplitter, *_moved: int) -> None:
+    QSettings().setValue(f"layout/{name}", splitter.saveState())
