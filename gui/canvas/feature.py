@@ -63,7 +63,7 @@ FEATURE = Feature(
     commands=(
         Command(
             "export_diagram",
-            "Export &Diagram…",
+            "Export &diagram…",
             Menu.FILE,
             late("gui.canvas.export_dialog:open_export_dialog"),
             has_tree,
@@ -75,7 +75,7 @@ FEATURE = Feature(
         ),
         Command(
             "print_diagram",
-            "&Print Diagram…",
+            "&Print diagram…",
             Menu.FILE,
             late("gui.canvas.export_dialog:open_print_dialog"),
             has_tree,
@@ -85,7 +85,7 @@ FEATURE = Feature(
         ),
         Command(
             "copy_diagram",
-            "Copy Diagram",
+            "&Copy diagram",
             Menu.EDIT,
             late("gui.canvas.sending:copy_as_shown"),
             has_tree,
@@ -95,7 +95,7 @@ FEATURE = Feature(
         ),
         _view(
             "zoom_in",
-            "Zoom &In",
+            "Zoom &in",
             10,
             lambda canvas: canvas.view.zoom_by(ZOOM_STEP),
             shortcut="Ctrl++; Ctrl+=",
@@ -103,7 +103,7 @@ FEATURE = Feature(
         ),
         _view(
             "zoom_out",
-            "Zoom &Out",
+            "Zoom &out",
             11,
             lambda canvas: canvas.view.zoom_by(1 / ZOOM_STEP),
             shortcut="Ctrl+-",
@@ -111,7 +111,7 @@ FEATURE = Feature(
         ),
         _view(
             "fit_tree",
-            "&Fit to Window",
+            "&Fit to window",
             12,
             lambda canvas: canvas.arranger.fit(),
             shortcut="Ctrl+0",
@@ -119,17 +119,17 @@ FEATURE = Feature(
         ),
         _view(
             "actual_size",
-            "Actual Size",
+            "Actual &size",
             13,
             lambda canvas: canvas.view.zoom_by(1 / canvas.view.camera.zoom),
             shortcut="Ctrl+1",
         ),
         _view(
-            "find_node", "Find &Node", 14, lambda canvas: canvas.start_search(), shortcut="Ctrl+F"
+            "find_node", "Find &node", 14, lambda canvas: canvas.start_search(), shortcut="Ctrl+F"
         ),
         Command(
             "enlarge_tree",
-            "&Enlarge the Canvas",
+            "&Enlarge the canvas",
             Menu.VIEW,
             toggle_room,
             order=15,
@@ -140,38 +140,38 @@ FEATURE = Feature(
         ),
         _view(
             "fold_node",
-            "Fold or Unfold\tSpace",
+            "Fol&d or unfold\tSpace",
             20,
             lambda canvas: canvas.fold_selected(wholly=False),
             enabled=_has_inner_node,
         ),
         _view(
             "unfold_below",
-            "Unfold All Below",
+            "Unfold all &below",
             21,
             lambda canvas: canvas.fold_selected(wholly=True),
             enabled=_has_inner_node,
         ),
-        _view("unfold_all", "&Unfold All", 22, lambda canvas: canvas.arranger.unfold_all()),
+        _view("unfold_all", "&Unfold all", 22, lambda canvas: canvas.arranger.unfold_all()),
         _view(
             "fold_to_fit",
-            "Fold to Fit",
+            "Fold &to fit",
             23,
             lambda canvas: canvas.arranger.limit_depth(None),
             tip="Fold the smallest branches until the tree can be read",
         ),
         _view(
             "left_to_right",
-            "&Left to Right",
+            "&Left to right",
             30,
             lambda canvas: canvas.arranger.turn(),
             checked=lambda window: read_settings(window.document.view).direction is Direction.RIGHT,
         ),
-        _switch("full_cards", "Full &Cards", 31, "full_cards"),
+        _switch("full_cards", "Full &cards", 31, "full_cards"),
         _switch(
-            "held_out_on_cards", "&Held-out Figures on Cards", 32, "held_out", _has_held_out_rows
+            "held_out_on_cards", "&Held-out figures on cards", 32, "held_out", _has_held_out_rows
         ),
-        _switch("overview_map", "Overview &Map", 33, "overview"),
+        _switch("overview_map", "Overview &map", 33, "overview"),
     ),
     panels=(PanelSpec("canvas", "Tree", Area.CENTRE, late("gui.canvas.panel:CanvasPanel"), 10),),
 )

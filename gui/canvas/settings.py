@@ -20,7 +20,7 @@ class CanvasSettings(msgspec.Struct, frozen=True, kw_only=True):
     overview: bool = True
     # Node ids. None folds whatever does not fit at a readable size.
     folded: tuple[Annotated[int, msgspec.Meta(ge=0, le=2**31)], ...] | None = None
-    # Whether Unfold All was asked for, which holds for the next tree too.
+    # Whether Unfold all was asked for, which holds for the next tree too.
     everything: bool = False
     # None follows the size of the tree and of the canvas.
     zoom: Annotated[float, msgspec.Meta(gt=0, le=MOST_ZOOM)] | None = None

@@ -55,7 +55,7 @@ FEATURE = Feature(
         ),
         Command(
             "fold_settings",
-            "Fold settings…",
+            "&Fold settings…",
             Menu.MODELS,
             late("gui.evaluation.commands:edit_folds"),
             has_model,
@@ -64,7 +64,7 @@ FEATURE = Feature(
         ),
         Command(
             "test_on_file",
-            "Test on a file…",
+            "&Test on a file…",
             Menu.MODELS,
             late("gui.evaluation.commands:choose_test_file"),
             has_model,
@@ -72,7 +72,7 @@ FEATURE = Feature(
         ),
         Command(
             "seal_rows",
-            "Seal a final set…",
+            "Se&al a final set…",
             Menu.MODELS,
             late("gui.evaluation.commands:seal"),
             _can_seal,
@@ -80,7 +80,7 @@ FEATURE = Feature(
         ),
         Command(
             "reveal_sealed",
-            "Reveal the sealed set…",
+            "Revea&l the sealed set…",
             Menu.MODELS,
             late("gui.evaluation.commands:reveal"),
             _can_reveal,
@@ -88,7 +88,7 @@ FEATURE = Feature(
         ),
         Command(
             "remove_cutoff",
-            "Remove the cut-off",
+            "Remove the cut-&off",
             Menu.MODELS,
             late("gui.evaluation.commands:remove_cutoff"),
             _has_cutoff,

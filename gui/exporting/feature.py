@@ -27,11 +27,11 @@ def _text_export(suffix: str) -> Callable[[Window], object]:
 
 
 _TEXT_EXPORTS = (
-    ("export_rules", "Export ru&les…", ".txt", "Ctrl+Shift+E", "mdi6.format-list-numbered"),
-    ("export_sql", "Export S&QL…", ".sql", "", "mdi6.database-outline"),
+    ("export_rules", "Export r&ules…", ".txt", "Ctrl+Shift+E", "mdi6.format-list-numbered"),
+    ("export_sql", "E&xport SQL…", ".sql", "", "mdi6.database-outline"),
     ("export_python", "Export P&ython…", ".py", "", "mdi6.language-python"),
-    ("export_pmml", "Export P&MML…", ".pmml", "", "mdi6.xml"),
-    ("export_graph", "Export DOT or &GraphML…", ".dot", "", "mdi6.graph-outline"),
+    ("export_pmml", "&Export PMML…", ".pmml", "", "mdi6.xml"),
+    ("export_graph", "Export DOT or Grap&hML…", ".dot", "", "mdi6.graph-outline"),
 )
 
 FEATURE = Feature(

@@ -12,7 +12,7 @@ FEATURE = Feature(
     commands=(
         Command(
             "check_stability",
-            "Check &Stability",
+            "Check &stability",
             Menu.TREE,
             late("gui.forests.stability_panel:check_stability"),
             _has_splits,
