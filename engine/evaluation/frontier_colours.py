@@ -15,7 +15,7 @@ from engine.evaluation.frontier_plane import evenly
 from engine.palette import class_colour
 
 # From blue through green to orange: ordered in lightness, and safe for colour-blind readers.
-_RAMP = ("#3b3f9e", "#0072b2", "#1fa089", "#9dbb3a", "#f2b01e")
+_RAMP = ("#5a4fc0", "#1f82c0", "#1fa089", "#9dbb3a", "#f2b01e")
 
 
 def channels(colour: str) -> Floats:

@@ -15,7 +15,7 @@ from engine.evaluation.comparison import SAMPLE_ROWS, Result, can_sample, length
 from engine.evaluation.comparison_figures import Standings, measures_for
 from engine.evaluation.comparison_frontiers import side_by_side
 from engine.evaluation.frontier import Frontier
-from engine.evaluation.frontier_scene import saved_choices
+from engine.evaluation.frontier_scene import Choices, saved_choices
 from engine.evaluation.measures import MEASURES
 from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
@@ -46,7 +46,7 @@ class ComparisonPanel(Panel):
         self.standings: Standings | None = None
         self._measure = self._reference = self._stressed = ""
         self._columns: tuple[str, str] | None = None
-        self._drawn: object = None
+        self._drawn: tuple[dict[str, Result], Choices] | None = None
         self.verdict, self.about = ElidedLabel(tone="heading"), ElidedLabel(tone="muted")
         self.notes = label(tone="warning", wrap=True)
         self.measure, self.reference = narrow_combo("Measure"), narrow_combo("Reference model")
@@ -225,7 +225,10 @@ class ComparisonPanel(Panel):
     def _draw_frontiers(self, project: Project, results: dict[str, Result]) -> None:
         choices = saved_choices(self.document.view)
         choices = msgspec.structs.replace(choices, columns=self._columns or choices.columns)
-        if self._drawn == (results, choices):
+        drawn, shown = self._drawn or ({}, None)
+        # Redrawing them all for each new result would only slow down the models still to come.
+        unfinished = self.comparer.running and drawn.items() <= results.items()
+        if shown == choices and (unfinished or drawn == results):
             return
         self._drawn = results, choices
         models = {name: result.model for name, result in results.items()}

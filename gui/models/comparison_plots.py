@@ -39,6 +39,9 @@ def draw_curves(plot: Plot, standings: Standings, project: Project, stressed: st
         )
     else:
         plot.reset("Fold", measure.title, title=f"{measure.title} in each fold")
+        count = len(standings.rows[0].by_fold[standings.measure])
+        numbers = range(1, count + 1, math.ceil(count / 12))
+        plot.name_ticks("bottom", [str(each) for each in numbers], numbers)
     for at, row in enumerate(standings.rows):
         trivial = not row.result.model.used_columns()
         own = class_colour(_FIRST_COLOURS[at] if at < len(_FIRST_COLOURS) else at + 3)

@@ -66,7 +66,7 @@ KINDS = {
         (
             Setting("rounds", "Rounds", "How many trees are added, for each class", 1, 10_000),
             Setting("learning_rate", "Learning rate", "The share of each correction", 0.001, 1, 3),
-            Setting("leaves", "Leaves", "The most leaves in each tree", 2, 1000),
+            Setting("leaves", "Leaves", "The most leaves in each tree", 2, 1000, unset="Auto"),
             _SEED,
         ),
     ),

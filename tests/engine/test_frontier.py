@@ -6,7 +6,7 @@ import pytest
 
 from engine.errors import UserError
 from engine.evaluation.frontier import Frontier
-from engine.evaluation.frontier_axes import Span, short_number
+from engine.evaluation.frontier_axes import Box, Span, short_number
 from engine.evaluation.frontier_plane import Plane
 from engine.evaluation.frontier_svg import frontier_figure
 from engine.evaluation.region_grid import sample_grid
@@ -16,7 +16,7 @@ from engine.trees.node_tests import Cuts, Levels, Oblique
 from engine.trees.settings import TreeSettings
 from engine.trees.structure import Structure
 from engine.trees.tree import Tree
-from tests.tables import all_rows, problem_of
+from tests.tables import all_rows, grown, problem_of
 
 
 def mixed_problem(seed=0, rows=400):
@@ -157,3 +157,15 @@ def test_one_input_is_refused_plainly():
     tree = Tree.counted(Structure.lone_root(), TreeSettings(), problem, all_rows(problem))
     with pytest.raises(UserError, match="two input columns"):
         Frontier.of(tree, problem, all_rows(problem), Progress())
+
+
+def test_a_tree_with_too_many_regions_in_view_is_a_grid_until_zoomed():
+    random = np.random.default_rng(0)
+    a, b = random.random((2, 12_000))
+    problem = problem_of({"a": a, "b": b, "y": random.choice(list("pq"), 12_000)}, "y")
+    tree = grown(problem, prune="none", min_leaf=1)
+    frontier = Frontier.of(tree, problem, all_rows(problem), Progress())
+    whole = frontier.backdrop(frontier.plane.whole, (20, 10), Progress())
+    assert (whole.tiling, whole.predicted.shape) == (None, (10, 20))
+    near = frontier.backdrop(Box(Span(0.4, 0.5), Span(0.4, 0.5)), (20, 10), Progress())
+    assert sum(area(each.corners) for each in near.tiling.regions) == pytest.approx(0.01)

@@ -68,7 +68,8 @@ class Baseline(Model):
     def summary(self) -> str:
         form, recipe = self.form, self.recipe
         if isinstance(form, Boosted):
-            return f"{counted(recipe.rounds, 'round')}, up to {recipe.leaves} leaves"
+            most = counted(max(tree.leaf_count for tree in form.trees), "leaf", "leaves")
+            return f"{counted(recipe.rounds, 'round')}, up to {most}"
         if not form.columns:
             outputs = form.layers[0][1]
             if not self.schema.classes:

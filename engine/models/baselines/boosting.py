@@ -62,7 +62,8 @@ def fit_estimator(lesson: Lesson, features: Features) -> Any:
     estimator = kind(
         max_iter=settings.rounds,
         learning_rate=settings.learning_rate,
-        max_leaf_nodes=settings.leaves,
+        # Large trees overfit small tables, which would make boosting too easy a rival.
+        max_leaf_nodes=settings.leaves or min(max(len(lesson) // 150, 4), 31),
         min_samples_leaf=min(max(len(lesson) // 10, 1), 20),
         l2_regularization=1.0,
         categorical_features=np.arange(len(features.columns)) < len(features.levels),

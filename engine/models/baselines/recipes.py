@@ -29,7 +29,8 @@ class BaselineSettings(Recipe, frozen=True, kw_only=True):
     # Boosting.
     rounds: Annotated[int, msgspec.Meta(ge=1, le=10_000)] = 100
     learning_rate: Annotated[float, msgspec.Meta(gt=0, le=1)] = 0.1
-    leaves: Annotated[int, msgspec.Meta(ge=2, le=1000)] = 31
+    # None is from 4 to 31, by the number of rows.
+    leaves: Annotated[int, msgspec.Meta(ge=2, le=1000)] | None = None
     # The SVM. Its kernel's gamma is `sharpness` over the total variance of the coded inputs.
     cost: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 1.0
     sharpness: Annotated[float, msgspec.Meta(gt=0, le=1000)] = 1.0
