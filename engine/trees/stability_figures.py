@@ -16,6 +16,7 @@ from engine.trees.stability import Stability
 from engine.trees.wording import describe_test
 
 NO_SPLIT = "(no split)"
+_LEVELS_NAMED = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,38 +66,56 @@ class NodeFigures:
     def brief(self) -> str:
         if self.groupings:
             return f"{self.same_grouping:.0%} alike"
-        return "; ".join(a if a == b else f"{a} to {b}" for a, b in self.cut_ranges)
+        return "" if math.isnan(self.rows_moved) else f"moves {self.rows_moved:.0%}"
 
     @property
     def sentence(self) -> str:
         if not self.chosen:
             return "No sample chose it, so there is nothing to compare its test with."
         if self.groupings:
-            return f"Of those, {self.same_grouping:.0%} group its levels in the same way."
+            return (
+                f"When it is chosen, {self.same_grouping:.0%} group its levels as your tree does."
+            )
         if not self.cuts.size:
             return "This kind of test has no single cut to compare."
         if (self.cuts == self.own_cuts).all():
-            return "All of those cut it exactly where your tree does."
+            return "When it is chosen, it is always cut exactly where your tree cuts it."
         ranges = self.cut_ranges
         where = [f"at {a}" if a == b else f"from {a} to {b}" for a, b in ranges[:2]]
         return (
-            f"Nine in ten of those cut it {' and '.join(where)}{', …' if ranges[2:] else '.'}"
-            f" On average {self.rows_moved:.1%} of the rows change branch."
+            f"When it is chosen, nine in ten cuts lie {' and '.join(where)}"
+            f"{', …' if ranges[2:] else '.'} On average {self.rows_moved:.1%} of the rows change"
+            " branch."
         )
 
 
-def same_grouping(first: Levels, second: Levels) -> bool:
-    """Whether they part the levels that both list in the same way, in any order of branches."""
+def _shared_levels(first: Levels, second: Levels) -> dict[int, tuple[int, int]]:
+    """The levels that both list, with the branch that each gives them."""
     branch_of = {level: branch for branch, group in enumerate(first.groups) for level in group}
-    pairs = {
-        (branch_of[level], branch)
+    return {
+        level: (branch_of[level], branch)
         for branch, group in enumerate(second.groups)
         for level in group
         if level in branch_of
     }
-    return len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs}) > 1 or (
-        first.groups == second.groups
-    )
+
+
+def same_grouping(first: Levels, second: Levels) -> bool:
+    """Whether they part the levels that both list in the same way, in any order of branches."""
+    pairs = set(_shared_levels(first, second).values())
+    one_to_one = len(pairs) == len({a for a, _ in pairs}) == len({b for _, b in pairs})
+    return one_to_one and (len(pairs) > 1 or (not all(first.groups) and not all(second.groups)))
+
+
+def _difference(own: Levels, other: Levels, schema: Schema) -> str:
+    """The fewest levels that must change sides, or else the other test in full."""
+    shared = _shared_levels(own, other)
+    sides = [[at for at, (a, b) in shared.items() if (a == b) is same] for same in (False, True)]
+    moved = sorted(sides[len(sides[1]) < len(sides[0])])
+    if max(own.branches, other.branches) > 2 or not moved:
+        return describe_test(other, schema, _LEVELS_NAMED)
+    names = [schema.specs[own.column].levels[at] for at in moved[:_LEVELS_NAMED]]
+    return f"Moves {', '.join(names)}{', …' * (len(moved) > len(names))}"
 
 
 def _subject(test: Test | None) -> tuple[int, ...]:
@@ -128,7 +147,10 @@ def _groupings(own: Test, tests: list[Test], schema: Schema) -> list[tuple[str, 
     for test, count in Counter(each for each in tests if isinstance(each, Levels)).most_common():
         counts[next((seen for seen in counts if same_grouping(seen, test)), test)] += count
     others = [test for test, _ in counts.most_common() if test is not own]
-    return [(describe_test(test, schema, 4), counts[test] / len(tests)) for test in (own, *others)]
+    return [
+        ("As in your tree", counts[own] / len(tests)),
+        *((_difference(own, test, schema), counts[test] / len(tests)) for test in others),
+    ]
 
 
 def node_figures(stability: Stability, progress: Progress) -> list[NodeFigures]:

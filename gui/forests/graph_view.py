@@ -1,4 +1,4 @@
-"""The ring of columns, with an arrow for each pair that interacts."""
+"""The ring of columns, with an arrow for each pair used beneath each other."""
 
 from __future__ import annotations
 
@@ -30,14 +30,15 @@ _NAME = "Columns used beneath each other"
 _EXPORT_SIZE = QSize(760, 540)
 _SMALLEST, _LARGEST, _GAP = 4.0, 13.0, 6.0
 # Weak links must look weak even where there is no stronger one.
-_FULL_STRENGTH = 0.15
+_FULL_STRENGTH = 0.05
+_NAME_SHARE = 0.19
 _BEND, _FIGURES_SHOWN = 0.35, 5
 
 
 def link_text(graph: ColumnGraph, link: Link) -> str:
     upper, lower = graph.names[link.upper], graph.names[link.lower]
     return (
-        f"{upper} and {lower}: strength {link.strength:.0%}. {lower} is used beneath {upper} for"
+        f"{upper} and {lower}: strength {link.strength:.1%}. {lower} is used beneath {upper} for"
         f" {graph.beneath[link.upper, link.lower]:.0%} of rows, and the reverse for"
         f" {graph.beneath[link.lower, link.upper]:.0%}."
     )
@@ -50,7 +51,7 @@ class _Ring:
         self.graph, self.width = graph, size.width()
         self.centre = QPointF(size.width() / 2, size.height() / 2)
         tall = max(size.height() / 2 - _LARGEST - line - _GAP, 20)
-        names = min(longest_name, size.width() / 4) + _LARGEST + 2 * _GAP
+        names = min(longest_name, size.width() * _NAME_SHARE) + _LARGEST + 2 * _GAP
         wide = min(size.width() / 2 - names, 1.25 * tall)
         # Turned so that the first column is at the top and the ring runs clockwise.
         self.outward = [QPointF(y, -x) for x, y in graph.places]
@@ -108,16 +109,16 @@ class GraphView(QWidget):
         longest = max(map(metrics.horizontalAdvance, self.graph.names), default=0)
         return _Ring(self.graph, size, longest, metrics.height())
 
-    def add_exports(self, menu: QMenu) -> None:
+    def menu(self) -> QMenu:
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         add_picture_actions(menu, self, _NAME, _EXPORT_SIZE, self._paint_export)
         menu.addAction("Export as GraphML…", self._export_graphml)
+        return menu
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.graph is not None:
-            menu = QMenu(self)
-            menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-            self.add_exports(menu)
-            menu.popup(event.globalPos())
+            self.menu().popup(event.globalPos())
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.graph is not None:
@@ -171,11 +172,13 @@ class GraphView(QWidget):
         full = max([_FULL_STRENGTH, *(link.strength for link in links)])
         links = [link for link in links if only in (None, link.upper, link.lower)]
         for link in reversed(links):
-            _paint_arrow(painter, ring.curve(link), link.strength / full, colours)
+            _paint_arrow(painter, ring.curve(link), link.strength / full, link.clear, colours)
+        clear = [link for link in links if link.clear]
         taken: list[QRectF] = []
-        for link in links[: _FIGURES_SHOWN if only is None else None]:
-            self._paint_figure(painter, ring.curve(link), f"{link.strength:.0%}", colours, taken)
-        linked = {at for link in links for at in link[:2]}
+        for link in clear[:_FIGURES_SHOWN] if only is None else links:
+            text = f"{link.strength:.{int(link.strength < 0.1)}%}"
+            self._paint_figure(painter, ring.curve(link), text, colours, taken)
+        linked = {at for link in clear for at in link[:2]}
         for at, point in enumerate(ring.points):
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours.accent if at in linked else colours.faint))
@@ -194,7 +197,7 @@ class GraphView(QWidget):
         """At the first place along the curve that no other figure has."""
         metrics = self.fontMetrics()
         box = QRectF(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height())
-        for share in (0.5, 0.35, 0.65, 0.25):
+        for share in (0.58, 0.72, 0.44, 0.3):
             box.moveCenter(curve.pointAtPercent(share))
             if not any(box.intersects(other) for other in taken):
                 taken.append(box)
@@ -217,17 +220,25 @@ class GraphView(QWidget):
             box.setRight(ring.width - 2)
         else:
             box, side = QRectF(2, top, point.x() - reach - 2, line), align.AlignRight
-        name = " ".join(ring.graph.names[at].split())
-        text = self.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, int(box.width()))
-        painter.drawText(box, side | align.AlignVCenter, text)
+        lines = self._lines(ring.graph.names[at], int(box.width()))
+        box.adjust(0, -line, 0, line)
+        painter.drawText(box, side | align.AlignVCenter, "\n".join(lines))
+
+    def _lines(self, name: str, room: int) -> list[str]:
+        """One line, or two of about equal length."""
+        metrics, words = self.fontMetrics(), name.split()
+        ways = [[" ".join(words[:at]), " ".join(words[at:])] for at in range(1, len(words))[:20]]
+        lines = [" ".join(words)]
+        if ways and metrics.horizontalAdvance(lines[0]) > room:
+            lines = min(ways, key=lambda way: max(map(len, way)))
+        return [metrics.elidedText(each, Qt.TextElideMode.ElideRight, room) for each in lines]
 
 
-def _paint_arrow(painter: QPainter, curve: QPainterPath, weight: float, colours: Colours) -> None:
-    """Opaque, so that the head and the line do not show through each other."""
-    share, accent, ground = 0.3 + 0.7 * weight, QColor(colours.accent), QColor(colours.surface)
-    pairs = zip(accent.getRgbF()[:3], ground.getRgbF()[:3], strict=True)  # type: ignore[index]
-    colour = QColor.fromRgbF(*(share * ink + (1 - share) * paper for ink, paper in pairs))
-    width = 1.2 + 4.3 * weight
+def _paint_arrow(
+    painter: QPainter, curve: QPainterPath, weight: float, clear: bool, colours: Colours
+) -> None:
+    colour = QColor(colours.accent if clear else colours.border)
+    width = 1 + 4.5 * weight if clear else 1.2
     head = 6 + 1.5 * width
     stop = curve.percentAtLength(max(curve.length() - head, 0))
     painter.setPen(QPen(colour, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))

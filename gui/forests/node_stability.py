@@ -12,7 +12,7 @@ from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
 
-_ROWS_IN_VIEW, _BINS = 4, 41
+_ROWS_IN_VIEW, _BINS, _DAY = 4, 41, 86_400
 
 
 def _show_shares(
@@ -24,7 +24,7 @@ def _show_shares(
         {1: Bars(values, whole=1)},
         bold=[] if own is None else [own],
     )
-    table.setColumnWidth(1, 112)
+    table.setColumnWidth(1, 96)
 
 
 class NodeStability(QWidget):
@@ -39,7 +39,7 @@ class NodeStability(QWidget):
         self.plot.item.layout.setContentsMargins(14, 0, 14, 0)
         line = self.choices.verticalHeader().defaultSectionSize()
         self.choices.setFixedHeight(_ROWS_IN_VIEW * line + 25)
-        self.sentence.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.sentence.setAlignment(Qt.AlignmentFlag.AlignBottom)
         self.sentence.setMinimumHeight(3 * self.fontMetrics().height())
         lower = QWidget()
         lower.setFixedHeight(self.choices.height())
@@ -105,8 +105,9 @@ class NodeStability(QWidget):
         for at, cut in enumerate(node.own_cuts):
             self.plot.guide(x=float(cut), ink="text", name="" if at else "Yours")
         if node.spec.kind is not Kind.CONTINUOUS:
-            ends = np.quantile(shown, (0, 1))
-            ticks = np.unique(np.floor(ends[0] + np.ptp(ends) * np.array([0.2, 0.8])))
+            by_days = node.spec.kind is Kind.DATE and np.ptp(shown) > 2 * _DAY
+            step = _DAY if by_days else 1
+            ticks = np.unique((shown.min() + np.ptp(shown) * np.array([0.2, 0.8])) // step * step)
             self.plot.name_ticks(
                 "bottom", [value_text(node.spec, at) for at in ticks], ticks.tolist()
             )

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QHBoxLayout,
-    QMenu,
     QPushButton,
     QVBoxLayout,
     QWidget,
@@ -45,6 +44,8 @@ class Overview(QWidget):
         self._window, self._document = window, window.document
         self._name = ""
         self._forest: Forest | None = None
+        # The member on the canvas, and what the banner says of it.
+        self._explained: tuple[Tree, str] | None = None
         self.study = Study(window.jobs, self)
         self.choice, self.facts = QComboBox(), label(tone="muted")
         self.choice.setAccessibleName("Forest")
@@ -59,7 +60,7 @@ class Overview(QWidget):
         self.interactions = Section("Columns used beneath each other")
         self._lay_out()
         self.study.changed.connect(self.outdated)
-        self._document.changed.connect(lambda: self.study.keep_to(self._document.project))
+        self._document.changed.connect(self._follow_document)
         self.choice.textActivated.connect(self._choose)
         self.stops.clicked.connect(self._set_stopping)
         self.settings_button.clicked.connect(self._edit_settings)
@@ -71,8 +72,8 @@ class Overview(QWidget):
     def show_growth(self, errors: tuple[float, ...], project: Project) -> None:
         self.study.stop()
         self._show_forest(None, Findings())
-        self.facts.setText("Growing…")
-        self.choice.setVisible(self.choice.count() > 0)
+        self.facts.setText("Growing a forest…")
+        self.choice.hide()
         note = f"{counted(len(errors), 'tree')} so far."
         self.error.show_errors(errors, bool(project.problem.classes), note)
 
@@ -112,13 +113,23 @@ class Overview(QWidget):
         self.export_button.setEnabled(found.graph is not None)
         if found.graph is None:
             self.interactions.note.setText(waiting)
-        elif found.graph.links:
-            self.interactions.note.setText(
-                "An arrow points to the column used beneath. The thicker it is, the more the"
-                " effect of one depends on the other."
-            )
         else:
-            self.interactions.note.setText("No two columns interact much: their effects add up.")
+            clear = any(link.clear for link in found.graph.links)
+            self.interactions.note.setText(
+                "An arrow points to the column used beneath. "
+                + (
+                    "A blue one marks an interaction: the effect of one depends on the other."
+                    if clear
+                    else "No two columns clearly interact: their effects about add up."
+                )
+            )
+
+    def _follow_document(self) -> None:
+        self.study.keep_to(self._document.project)
+        if self._explained is not None and self._explained[0] is not self._document.preview:
+            if self._window.banner.message.text() == self._explained[1]:
+                self._window.banner.hide()
+            self._explained = None
 
     def _choose(self, name: str) -> None:
         self._document.run(
@@ -148,10 +159,8 @@ class Overview(QWidget):
             ).open()
 
     def _offer_exports(self) -> None:
-        menu = QMenu(self)
-        menu.aboutToHide.connect(menu.deleteLater)
-        self.graph_view.add_exports(menu)
-        menu.popup(self.export_button.mapToGlobal(self.export_button.rect().bottomLeft()))
+        button = self.export_button
+        self.graph_view.menu().popup(button.mapToGlobal(button.rect().bottomLeft()))
 
     def _show_member(self, index: int) -> None:
         document, forest, name = self._document, self._forest, self._name
@@ -164,10 +173,12 @@ class Overview(QWidget):
                 document.show_preview(tree)
                 document.select_node(int(tree.structure.ids[0]))
                 self._window.show_panel("canvas")
-                self._window.notify(
+                text = (
                     f"Tree {index + 1} of “{name}”. Its counts are of the rows that it drew, so a"
-                    " row drawn twice counts twice. The results below it are not this tree's."
+                    " row drawn twice counts twice. The measures below are the active model's."
                 )
+                self._window.notify(text)
+                self._explained = tree, self._window.banner.message.text()
 
         self._window.jobs.start(
             self,

@@ -85,7 +85,7 @@ class ForestPanel(Panel):
             "A forest is many trees that vote. It shows how much accuracy one readable tree gives"
             " up, which columns matter, and which of them work together."
         )
-        about.setFixedWidth(460)
+        about.setFixedSize(500, about.heightForWidth(500))
         buttons = QHBoxLayout()
         buttons.addStretch()
         buttons.addWidget(self.grow_forest)

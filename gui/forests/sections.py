@@ -142,7 +142,7 @@ class MemberSection(Section):
 
     def __init__(self) -> None:
         super().__init__("One of its trees")
-        self.number = QSpinBox(prefix="Tree ", minimum=1, wrapping=True)
+        self.number = QSpinBox(prefix="Tree ", minimum=1)
         self.number.setAccessibleName("Tree number")
         self.number.valueChanged.connect(lambda _: self._describe())
         self.show_button = QPushButton("Show on the canvas")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 # Up to this many cells times levels of the tree, checking is quick enough to start unasked.
 _QUICK = 1_000_000
+_SAMPLES, _SAMPLES_OF_MANY_ROWS, _MANY_ROWS = 100, 20, 50_000
 _ABOUT = (
     "Would other rows have given the same tree? Regrow each test on bootstrap samples of the"
     " training rows, to see how often its column is chosen and how far its cut moves."
@@ -57,7 +58,6 @@ class StabilityPanel(Panel):
         self.detail, self.advice = NodeStability(), hint()
         self.table = BarTable("Stability by node", stretched=(1,))
         self.samples = QSpinBox(minimum=10, maximum=1000, singleStep=50, suffix=" samples")
-        self.samples.setValue(100)
         self.samples.setAccessibleName("Bootstrap samples")
         self.button = QPushButton()
         self.button.setToolTip(tooltip(_ABOUT))
@@ -65,6 +65,8 @@ class StabilityPanel(Panel):
         self._timer = QTimer(self, interval=500)
         self._lay_out()
         self.watch(self.document.node_selected)
+        self._propose_samples()
+        self.document.opened.connect(self._propose_samples)
         self.document.changed.connect(self._drop_outdated)
         self.table.row_chosen.connect(self._select)
         self.button.clicked.connect(self._start_or_stop)
@@ -118,6 +120,11 @@ class StabilityPanel(Panel):
         self._timer.start()
         self.invalidate()
 
+    def _propose_samples(self) -> None:
+        project = self.document.project
+        many = project is not None and len(project.partition.training) > _MANY_ROWS
+        self.samples.setValue(_SAMPLES_OF_MANY_ROWS if many else _SAMPLES)
+
     def _advice(self, usable: bool, measured: bool, running: bool) -> str:
         tree, node = self.document.tree, self.document.node
         if self.document.preview is not None:
@@ -147,12 +154,11 @@ class StabilityPanel(Panel):
                 ResultColumn(
                     "Cut",
                     [each.brief for each in nodes],
-                    tip="Where nine in ten of those cut it, or how many group its levels alike",
+                    tip="The share of rows that the cut moves past, or of samples that group alike",
                 ),
             ],
             {},
         )
-        self.table.setColumnWidth(3, min(self.table.columnWidth(3), 92))
 
     def _select(self, row: int) -> None:
         if self._listed is not None:

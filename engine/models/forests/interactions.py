@@ -24,8 +24,9 @@ from engine.threads import parallel_map
 
 MOST_COLUMNS = 10
 _ENTRIES, _MEMBERS_READ = 1_000, 100
-# A link is drawn if it has this strength, and this share of the strongest one's.
-_FAINTEST, _FAINTEST_SHARE, _MOST_LINKS = 0.02, 0.1, 12
+_MOST_LINKS = 12
+# Chance alone gives a little strength, so a clear link has this much, and this share of the most.
+_CLEAR, _CLEAR_SHARE = 0.01, 0.1
 
 
 class Link(NamedTuple):
@@ -34,6 +35,7 @@ class Link(NamedTuple):
     upper: int
     lower: int
     strength: float
+    clear: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,15 +63,19 @@ def used_beneath(member: Member, columns: Sequence[int]) -> Floats:
     return np.asarray(above.T @ (tested[firsts] * shares[:, None]))
 
 
+def _on_one_path(beneath: Floats) -> list[tuple[int, int]]:
+    return [
+        (a, b) for a, b in combinations(range(len(beneath)), 2) if beneath[a, b] + beneath[b, a]
+    ]
+
+
 def _strengths(probe: Probe, columns: Sequence[int], beneath: Floats, progress: Progress) -> Floats:
     plain = probe.scores((), progress)
     alone = parallel_map(lambda column: probe.scores((column,), progress), columns)
     centred = plain - np.average(plain, axis=0, weights=probe.weights)
     variance = probe.mean((centred**2).sum(axis=1))
     strength = np.zeros_like(beneath)
-    pairs = [
-        (a, b) for a, b in combinations(range(len(columns)), 2) if beneath[a, b] + beneath[b, a]
-    ]
+    pairs = _on_one_path(beneath)
 
     def measure(at: int) -> None:
         progress.report(at / len(pairs))
@@ -84,12 +90,9 @@ def _strengths(probe: Probe, columns: Sequence[int], beneath: Floats, progress: 
 
 
 def _links(beneath: Floats, strength: Floats) -> list[Link]:
-    faintest = max(_FAINTEST, _FAINTEST_SHARE * strength.max(initial=0))
-    links = [
-        Link(*((a, b) if beneath[a, b] >= beneath[b, a] else (b, a)), float(strength[a, b]))
-        for a, b in combinations(range(len(strength)), 2)
-        if strength[a, b] >= faintest
-    ]
+    bar = max(_CLEAR, _CLEAR_SHARE * float(strength.max(initial=0)))
+    pairs = [(a, b) if beneath[a, b] >= beneath[b, a] else (b, a) for a, b in _on_one_path(beneath)]
+    links = [Link(*pair, float(strength[pair]), bool(strength[pair] >= bar)) for pair in pairs]
     return sorted(links, key=lambda link: -link.strength)[:_MOST_LINKS]
 
 
@@ -98,7 +101,7 @@ def _places(count: int, links: list[Link]) -> list[tuple[float, float]]:
     import networkx
 
     graph = networkx.empty_graph(count)
-    graph.add_weighted_edges_from(links)
+    graph.add_weighted_edges_from(link[:3] for link in links)
     backbone = networkx.maximum_spanning_tree(graph)
     ring = networkx.circular_layout(list(networkx.dfs_preorder_nodes(backbone)))
     return [(float(ring[at][0]), float(ring[at][1])) for at in range(count)]
