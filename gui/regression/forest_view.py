@@ -176,7 +176,10 @@ class ForestView(QAbstractScrollArea):
         left = _PAD + _INDENT * (line.style == "level")
         right = columns.label if line.style in ("term", "level") else columns.figures[-2]
         box, heads = QRectF(left, top, right - left, self._row), line.style == "class"
-        used = self._text(painter, box, line.label, colours.text, _LEFT, heads)
+        # The aside says what the effect is per or against, so the name gives way to it.
+        aside = self.fontMetrics().horizontalAdvance(line.aside) + 8 if line.aside else 0
+        named = box.adjusted(0, 0, -min(aside, box.width() / 2), 0)
+        used = self._text(painter, named, line.label, colours.text, _LEFT, heads)
         if line.aside:
             self._text(painter, box.adjusted(used + 6, 0, 0, 0), line.aside, colours.muted, _LEFT)
         lacking = line.whisker is None and bool(line.adjusted)

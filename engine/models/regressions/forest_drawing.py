@@ -23,6 +23,11 @@ def _text(x: float, row: int, text: str, colour: str, anchor: str, bold: bool = 
     return f'<text {place} fill="{colour}"{weight}>{escape(text)}</text>' if text else ""
 
 
+def _clipped(text: str, most: int) -> str:
+    text = "".join(each if each.isprintable() else " " for each in text)
+    return text if len(text) <= most else f"{text[: most - 1]}…"
+
+
 def _stroke(path: str, colour: str, width: float = 1) -> str:
     return f'<path d="{path}" fill="none" stroke="{colour}" stroke-width="{width}"/>'
 
@@ -34,7 +39,7 @@ class _Drawing:
         widths = [max(map(len, column)) * _LETTER + 14 for column in zip(*rows, strict=True)]
         longest = max(len(forest.measure), *(len(line.full_label) + 2 for line in forest.lines))
         room = max(_WIDTH - sum(widths) - _NARROWEST_PLOT, 120)
-        edge = self.label_width = min(longest * _LETTER, room)
+        edge = self.label_width = min(longest * _LETTER + 1, room)
         self.edges = [edge := edge + width for width in widths]
         self.start = edge + 24
 
@@ -63,8 +68,9 @@ class _Drawing:
         indent = 14 * (line.style == "level")
         room = self.label_width if line.adjusted else self.edges[-2]
         most = int((room - indent) / _LETTER)
-        label = "".join(each if each.isprintable() else " " for each in line.full_label)
-        label = label if len(label) <= most else f"{label[: most - 1]}…"
+        aside = _clipped(line.aside, max(most // 2, most - len(line.label) - 2))
+        name = _clipped(line.label, most - len(aside) - 2 * bool(aside))
+        label = line._replace(label=name, aside=aside).full_label
         shapes = [_text(indent, row, label, _TEXT, "start", line.style == "class")]
         colours = [_MUTED] * self.forest.has_crude + [_TEXT, _TEXT]
         for edge, text, colour in zip(self.edges, self.forest.figures(line), colours, strict=True):
