@@ -33,11 +33,8 @@ def output_names(classes: Sequence[str], inputs: Iterable[str] = ()) -> Outputs:
     """An input column keeps its name, so an added column that would share it is numbered."""
     taken = set(inputs)
     wanted = ["predicted", *(f"p({name})" for name in classes), "leaf"]
-    lowered = {name.lower() for name in taken}
-    # Classes may differ in case alone, so only a clash with an input renames.
     predicted, *probabilities, leaf = (
-        distinct_names([name], taken, "{} ({})")[0] if name.lower() in lowered else name
-        for name in wanted
+        distinct_names([name], taken, "{} ({})")[0] if name in taken else name for name in wanted
     )
     return Outputs(predicted, tuple(probabilities), leaf)
 
