@@ -17,8 +17,8 @@ FORMULAS = ["=1+1", "+SUM(A1)", "-2+3", "@cmd", " =A1", "\t=A1", "-1\n=2", "-cmd
 PLAIN = ["-5", "-0.25", "-1.200,75 €", "+3", "-1e-9", "-", "a=b", 'x<y & "z"\\\nw', "é日本"]
 
 
-def workbook(path):
-    return CalamineWorkbook.from_path(path, load_merged_cells=False)
+def first_sheet(path):
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False)
 
 
 def csv_rows(path):
@@ -44,7 +44,7 @@ def test_a_workbook_stores_text_as_text(tmp_path):
 def test_a_workbook_escapes_what_xml_cannot_hold(tmp_path):
     texts = ["a\x00b\x07", "_x0041_"]
     write_table(tmp_path / "t.xlsx", {"text": texts})
-    sheet = workbook(tmp_path / "t.xlsx").get_sheet_by_index(0)
+    sheet = first_sheet(tmp_path / "t.xlsx")
     assert [row[0] for row in sheet.to_python()[1:]] == texts
 
 
@@ -69,7 +69,7 @@ def test_rows_keep_their_order_across_batches(tmp_path):
     for suffix in (".csv", ".xlsx", ".parquet"):
         write_table(tmp_path / f"t{suffix}", table)
     assert parquet.read_table(tmp_path / "t.parquet") == table
-    sheet = workbook(tmp_path / "t.xlsx").get_sheet_by_index(0).to_python()
+    sheet = first_sheet(tmp_path / "t.xlsx").to_python()
     for rows in (csv_rows(tmp_path / "t.csv"), sheet):
         assert rows[0] == table.column_names
         assert np.array_equal(np.array(rows[1:], float), np.column_stack(table.columns))
