@@ -114,7 +114,7 @@ def _difference(own: Levels, other: Levels, schema: Schema) -> str:
     moved = sorted(sides[len(sides[1]) < len(sides[0])])
     if max(own.branches, other.branches) > 2 or not moved:
         return describe_test(other, schema, _LEVELS_NAMED)
-    names = [schema.specs[own.column].levels[at] for at in moved[:_LEVELS_NAMED]]
+    names = [f"“{schema.specs[own.column].levels[at]}”" for at in moved[:_LEVELS_NAMED]]
     return f"Moves {', '.join(names)}{', …' * (len(moved) > len(names))}"
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QLineF, QMargins, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
@@ -27,7 +27,7 @@ from gui.widgets.pictures import add_picture_actions
 from gui.widgets.text import tooltip
 
 _NAME = "Columns used beneath each other"
-_EXPORT_SIZE = QSize(760, 540)
+_EXPORT_SIZE, _MARGIN = QSize(800, 580), 20
 _SMALLEST, _LARGEST, _GAP = 4.0, 13.0, 6.0
 # Weak links must look weak even where there is no stronger one.
 _FULL_STRENGTH = 0.05
@@ -165,7 +165,8 @@ class GraphView(QWidget):
     def _paint_export(self, painter: QPainter, size: QSize) -> None:
         painter.setFont(self.font())
         if self.graph is not None:
-            self._paint(painter, self.ring(size), LIGHT, None)
+            painter.translate(_MARGIN, _MARGIN)
+            self._paint(painter, self.ring(size.shrunkBy(QMargins(*[_MARGIN] * 4))), LIGHT, None)
 
     def _paint(self, painter: QPainter, ring: _Ring, colours: Colours, only: int | None) -> None:
         links = ring.graph.links

@@ -180,8 +180,16 @@ def test_the_graph_tells_an_interaction_from_stronger_effects_that_add_up():
     assert {"a", "b"} not in clear_pairs(graph)
 
 
+@pytest.mark.parametrize("holdout", [0.0, 0.4])
+def test_the_whims_of_a_few_trees_make_no_links(holdout):
+    frame = uniform(3000, "abcdef")
+    y = frame.a + np.random.default_rng(1).normal(0, 0.1, len(frame)) > 0.5
+    project = forested(frame.assign(y=y), partition=PartitionSettings(holdout), trees=16)
+    assert clear_pairs(graph_of(project)) == []
+
+
 def test_forests_of_stumps_or_of_lone_roots_have_no_links():
-    assert graph_of(forested(signal(), max_depth=1)).links == []
+    assert graph_of(forested(signal(), max_depth=1, trees=1)).links == []
     assert graph_of(forested(signal(), max_depth=0)).names == []
 
 

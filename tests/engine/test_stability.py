@@ -100,7 +100,7 @@ def test_a_level_that_could_go_either_way_is_named():
     y = np.concatenate([["p"] * 60, ["q"] * 60, ["p", "q"] * 30])
     problem = problem_of({"kind": kind, "y": y}, "y")
     (root,) = figures(grown(problem, prune="none", max_depth=1), problem, 40)
-    assert [name for name, _ in root.groupings] == ["As in your tree", "Moves torn"]
+    assert [name for name, _ in root.groupings] == ["As in your tree", "Moves “torn”"]
     assert 0.2 < root.same_grouping < 0.8
 
 

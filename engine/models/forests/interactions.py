@@ -70,21 +70,25 @@ def _on_one_path(beneath: Floats) -> list[tuple[int, int]]:
 
 
 def _strengths(probe: Probe, columns: Sequence[int], beneath: Floats, progress: Progress) -> Floats:
-    plain = probe.scores((), progress)
-    alone = parallel_map(lambda column: probe.scores((column,), progress), columns)
-    centred = plain - np.average(plain, axis=0, weights=probe.weights)
+    """Two halves of the forest must agree, so that what single trees do by chance cancels out."""
+    halves = (slice(0, None, 2), slice(1 % len(probe.forest.members), None, 2))
+
+    def scores(*shuffled: int) -> Floats:
+        return np.array([probe.scores(shuffled, progress, half) for half in halves])
+
+    whole, plain, alone = probe.scores((), progress), scores(), parallel_map(scores, columns)
+    centred = whole - np.average(whole, axis=0, weights=probe.weights)
     variance = probe.mean((centred**2).sum(axis=1))
-    strength = np.zeros_like(beneath)
-    pairs = _on_one_path(beneath)
+    strength, pairs = np.zeros_like(beneath), _on_one_path(beneath)
 
     def measure(at: int) -> None:
         progress.report(at / len(pairs))
         a, b = pairs[at]
-        excess = probe.scores((columns[a], columns[b]), progress) - alone[a] - alone[b] + plain
-        share = probe.mean((excess**2).sum(axis=1)) / (4 * variance)
-        strength[a, b] = strength[b, a] = min(share, 1.0)
+        first, second = scores(columns[a], columns[b]) - alone[a] - alone[b] + plain
+        share = probe.mean((first * second).sum(axis=1)) / (4 * variance)
+        strength[a, b] = strength[b, a] = np.clip(share, 0, 1)
 
-    if np.ptp(plain, axis=0).any():
+    if np.ptp(whole, axis=0).any():
         parallel_map(measure, range(len(pairs)))
     return strength
 

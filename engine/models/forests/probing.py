@@ -15,7 +15,7 @@ from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.excerpts import sample_of
 
-_MOST_REPEATS = 10
+_MOST_REPEATS, _ALL = 10, slice(None)
 
 
 class Probe:
@@ -51,8 +51,11 @@ class Probe:
             np.ones(len(entries)) if problem.weights is None else problem.weights[entries]
         )
 
-    def scores(self, shuffled: Collection[int], progress: Progress) -> Floats:
-        """The forest's answer for each entry. A column is always shuffled in the same way."""
+    def scores(self, shuffled: Collection[int], progress: Progress, trees: slice = _ALL) -> Floats:
+        """These trees' answer for each entry, or NaN if all of them drew its row.
+
+        A column is always shuffled in the same way.
+        """
         columns = list(self._columns)
         for position in shuffled:
             random = np.random.default_rng([self.forest.recipe.seed, position, 2])
@@ -60,12 +63,15 @@ class Probe:
             columns[position] = Column(columns[position].spec, values.ravel())
         table = Table(tuple(columns))
         sums = np.zeros((len(self.actual), len(self.forest.schema.classes) or 1))
-        for member, unseen in zip(self.forest.members, self._unseen, strict=True):
+        for member, unseen in zip(self.forest.members[trees], self._unseen[trees], strict=True):
             progress.check()
             entries = np.flatnonzero(unseen).astype(np.int32)
-            sums[entries if self.out_of_bag else slice(None)] += member.vote(table, entries)
-        means: Floats = sums / self._unseen.sum(axis=0)[:, None]
+            sums[entries if self.out_of_bag else _ALL] += member.vote(table, entries)
+        voters = self._unseen[trees].sum(axis=0)
+        means: Floats = sums / np.where(voters, voters, np.nan)[:, None]
         return means
 
     def mean(self, values: Floats) -> float:
-        return float(np.average(values, weights=self.weights))
+        """Of the entries that have a value; 0 if none has."""
+        known = ~np.isnan(values)
+        return float(np.average(values[known], weights=self.weights[known])) if known.any() else 0.0
