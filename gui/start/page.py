@@ -124,13 +124,14 @@ class StartPage(QScrollArea):
         return zone
 
     def _sample_side(self) -> QVBoxLayout:
-        credit = QToolButton()
-        credit.setText("Credits and licences")
-        credit.setStyleSheet("color: palette(link)")
-        credit.clicked.connect(self._window.action("sample_credits").trigger)
         heading = QHBoxLayout()
         heading.addWidget(_enlarged(label("Try a sample", "heading"), 1.15), 1)
-        heading.addWidget(credit)
+        for name, text in (("tutorial", "Tutorial"), ("sample_credits", "Credits and licences")):
+            link = QToolButton()
+            link.setText(text)
+            link.setStyleSheet("color: palette(link)")
+            link.clicked.connect(self._window.action(name).trigger)
+            heading.addWidget(link)
         cards = QGridLayout()
         cards.setSpacing(12)
         for position, sample in enumerate(samples()):
