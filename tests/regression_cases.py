@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from engine.data.partition import PartitionSettings
@@ -33,6 +34,42 @@ def fitted(frame, target, method, *, holdout=0.0, weight=None, event=None, **set
 def analysed(frame, target, method, **settings):
     project = fitted(frame, target, method, **settings)
     return analyse(project, project.model, Progress())
+
+
+def simulated(method, rows=300, seed=0):
+    """The outcome "y" depends on "x" and "group", and not on "noise"."""
+    random = np.random.default_rng(seed)
+    x, group = random.normal(size=rows), random.choice(["a", "b", "c"], rows)
+    frame = pd.DataFrame({"x": x, "group": group, "noise": random.normal(size=rows)})
+    linear = 0.8 * x + (group == "c")
+    graded = np.digitize(linear + random.logistic(size=rows), [0, 1.2])
+    if method == "cox":
+        frame["event"] = (random.random(rows) < 0.7).astype(int)
+    frame["y"] = {
+        "linear": linear + random.normal(size=rows),
+        "logistic": np.where(graded > 0, "yes", "no"),
+        "multinomial": np.array(["p", "q", "r"])[graded],
+        "ordinal": pd.Categorical.from_codes(graded, ["low", "mid", "high"], ordered=True),
+        "poisson": random.poisson(np.exp(linear)),
+        "cox": np.ceil(20 * random.exponential(np.exp(-linear))),
+    }[method]
+    return frame
+
+
+def roles_for(method):
+    return {"event": "event"} if method == "cox" else {}
+
+
+def titles(analysis):
+    return [each.title for each in analysis.concerns]
+
+
+def finding(analysis, title):
+    return next(each for each in analysis.findings if each.title == title)
+
+
+def estimates(analysis):
+    return {each.name: each.adjusted.value for each in analysis.coefficients}
 
 
 def real_tables():

@@ -14,7 +14,7 @@ from engine.data.partition import PartitionSettings
 from engine.data.problem import Problem
 from engine.data.table import Column, Table
 from engine.errors import Cancelled, UserError
-from engine.models.regressions import sheets, solving
+from engine.models.regressions import sheets
 from engine.models.regressions.analysis import analyse
 from engine.models.regressions.choices import choices_for, with_regression
 from engine.models.regressions.curves import fitted_lines, survival_curves
@@ -27,44 +27,15 @@ from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Elimination, Method, RegressionSettings
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
-from tests.regression_cases import analysed, fitted
+from tests.regression_cases import (
+    analysed,
+    estimates,
+    fitted,
+    roles_for,
+    simulated,
+    titles,
+)
 from tests.tables import all_rows, problem_of, project_of, table_of
-
-
-def simulated(method, rows=300, seed=0):
-    """The outcome "y" depends on "x" and "group", and not on "noise"."""
-    random = np.random.default_rng(seed)
-    x, group = random.normal(size=rows), random.choice(["a", "b", "c"], rows)
-    frame = pd.DataFrame({"x": x, "group": group, "noise": random.normal(size=rows)})
-    linear = 0.8 * x + (group == "c")
-    graded = np.digitize(linear + random.logistic(size=rows), [0, 1.2])
-    if method == "cox":
-        frame["event"] = (random.random(rows) < 0.7).astype(int)
-    frame["y"] = {
-        "linear": linear + random.normal(size=rows),
-        "logistic": np.where(graded > 0, "yes", "no"),
-        "multinomial": np.array(["p", "q", "r"])[graded],
-        "ordinal": pd.Categorical.from_codes(graded, ["low", "mid", "high"], ordered=True),
-        "poisson": random.poisson(np.exp(linear)),
-        "cox": np.ceil(20 * random.exponential(np.exp(-linear))),
-    }[method]
-    return frame
-
-
-def roles_for(method):
-    return {"event": "event"} if method == "cox" else {}
-
-
-def titles(analysis):
-    return [each.title for each in analysis.concerns]
-
-
-def finding(analysis, title):
-    return next(each for each in analysis.findings if each.title == title)
-
-
-def estimates(analysis):
-    return {each.name: each.adjusted.value for each in analysis.coefficients}
 
 
 def test_the_worked_example_weighs_79_3_kg():
@@ -163,102 +134,6 @@ def test_units_and_origins_change_no_test_and_no_prediction(method):
     assert tests[0] == pytest.approx(tests[1], rel=1e-5)
     scores = [each.trained.scores(each.problem.table) for each in (one, other)]
     assert scores[0] == pytest.approx(scores[1], abs=1e-5)
-
-
-def test_perfect_separation_is_named_and_still_predicts(data):
-    frame = pd.read_csv(data / "cases" / "perfect-separation" / "train.csv")
-    analysis = analysed(frame, "result", "logistic")
-    assert "perfectly separated by “load_kn”" in finding(analysis, "Perfect separation").text
-    assert not any(each.adjusted.exists for each in analysis.coefficients)
-    model, target = analysis.trained, analysis.problem.target
-    assert (model.predict(analysis.problem.table).predicted == target.values).all()
-    assert {each["estimate"] for each in model.facts()["coefficients"]} == {None}
-
-
-@pytest.mark.parametrize("method", ["logistic", "multinomial", "ordinal", "poisson", "cox"])
-def test_a_level_without_events_loses_only_its_own_estimate(method):
-    frame = simulated(method)
-    column, value = ("event", 0) if method == "cox" else ("y", frame["y"].min())
-    frame.loc[frame["group"] == "b", column] = value
-    analysis = analysed(frame, "y", method, **roles_for(method))
-    assert "group[b]" in finding(analysis, "Perfect separation").text
-    rest = estimates(analysed(frame[frame["group"] != "b"], "y", method, **roles_for(method)))
-    for each in analysis.coefficients:
-        assert each.adjusted.exists == ("group[b]" not in each.name)
-        if each.adjusted.exists and method != "cox":
-            assert each.adjusted.value == pytest.approx(rest[each.name], abs=1e-4)
-
-
-def test_an_outlier_is_not_mistaken_for_separation():
-    frame = simulated("logistic")
-    frame.loc[0, ["x", "y"]] = [99_999_999, "yes"]
-    analysis = analysed(frame, "y", "logistic")
-    assert estimates(analysis) == pytest.approx(
-        estimates(analysed(frame[1:], "y", "logistic")), rel=1e-4
-    )
-
-
-@pytest.mark.parametrize("rows", [12, 400])
-def test_times_in_the_order_of_a_predictor_give_no_hazard_ratio(rows):
-    frame = {"x": np.arange(rows), "event": np.ones(rows), "y": np.arange(rows) + 1}
-    analysis = analysed(frame, "y", "cox", event="event")
-    assert not analysis.coefficients[0].adjusted.exists
-    assert titles(analysis)[0] in ("Perfect separation", "The fit did not converge")
-    assert (np.diff(analysis.trained.scores(analysis.problem.table)[:, 0]) >= 0).all()
-
-
-def test_a_redundant_column_is_named_and_changes_no_fitted_value(data):
-    frame = pd.read_csv(data / "cases" / "collinear-columns" / "train.csv")
-    analysis = analysed(frame, "cost", "linear")
-    text = finding(analysis, "A redundant column").text
-    assert "“total_kwh” follows exactly from “day_kwh” and “night_kwh”" in text
-    assert analysis.coefficients[3].remark == "redundant"
-    design = np.column_stack([np.ones(20), frame["day_kwh"], frame["night_kwh"]])
-    expected = design @ np.linalg.lstsq(design, frame["cost"])[0]
-    assert analysis.trained.scores(analysis.problem.table)[:, 0] == pytest.approx(expected)
-
-
-def test_non_convergence_and_too_few_rows_are_named(monkeypatch):
-    few = analysed(simulated("linear", 4), "y", "linear")
-    apart = simulated("linear", 10)
-    apart.loc[:4, "x"], apart.loc[5:, "noise"] = np.nan, np.nan
-    none = analysed(apart, "y", "linear")
-    assert titles(few) == titles(none) == ["Too few rows"]
-    monkeypatch.setattr(solving, "MOST_ITERATIONS", 2)
-    stuck = analysed(simulated("logistic"), "y", "logistic")
-    assert titles(stuck) == ["The fit did not converge"]
-    for analysis in (few, none, stuck):
-        assert not any(each.adjusted.exists for each in analysis.coefficients)
-        assert np.isfinite(analysis.trained.scores(analysis.problem.table)).all()
-
-
-@pytest.mark.parametrize("method", Method)
-def test_a_correct_model_seldom_raises_a_concern(method):
-    frames = [simulated(method, 500, seed) for seed in range(20)]
-    alarms = [bool(titles(analysed(each, "y", method, **roles_for(method)))) for each in frames]
-    # At most two checks have a 5% chance each.
-    assert sum(alarms) <= 5
-
-
-def test_each_check_finds_its_fault_and_its_remedy_cures_it():
-    random = np.random.default_rng(0)
-    x, noise = random.uniform(1, 10, 400), random.normal(size=400)
-    spread = random.poisson(np.exp(0.2 * x + 0.7 * noise))
-    bent = np.where((x - 5) ** 2 / 4 - 2 + random.logistic(size=400) > 0, "yes", "no")
-    for title, method, y in (
-        ("A funnel shape", "linear", x + x * noise / 2),
-        ("Curvature", "linear", x**2 / 5 + noise),
-        ("Curvature", "logistic", bent),
-        ("Overdispersion", "poisson", spread),
-    ):
-        project = fitted({"x": x, "y": y}, "y", method)
-        remedy = finding(analyse(project, project.model, Progress()), title).remedy
-        project = with_regression(project, remedy.settings, "Regression", Progress())
-        assert title not in titles(analyse(project, project.model, Progress()))
-    twin = x + random.normal(0, 0.3, 400)
-    analysis = analysed({"x": x, "twin": twin, "y": x + np.exp(noise)}, "y", "linear")
-    assert {"Collinearity", "Residuals far from normal"} <= set(titles(analysis))
-    assert analysis.inflation[(0,)] == pytest.approx(1 / (1 - np.corrcoef(x, twin)[0, 1] ** 2))
 
 
 def test_selection_keeps_near_misses_the_always_kept_and_an_interactions_predictors():
