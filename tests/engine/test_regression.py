@@ -282,3 +282,10 @@ def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed
             assert survival_curves(analysis, effect[0]).series
         else:
             assert fitted_lines(analysis, effect[0], None, 0).series
+
+
+def test_a_ratio_close_to_one_keeps_its_digits():
+    frame = simulated("logistic").assign(x=lambda frame: frame["x"] * 1e5)
+    sheet = sheets.coefficient_sheet(analysed(frame, "y", "logistic"))
+    effect, low, high = map(float, sheet.shown()[1][-3:])
+    assert 1 < low < effect < high < 1.0001

@@ -22,6 +22,16 @@ def ratio(logarithm: float) -> float:
     return math.inf if logarithm > 700 else math.exp(logarithm)
 
 
+def ratio_text(value: float) -> str:
+    """Close to 1, with enough digits to show on which side it lies."""
+    gap = abs(value - 1)
+    return (
+        f"{value:.{1 - math.floor(math.log10(gap))}f}"
+        if 1e-9 < gap < 0.01
+        else number_text(value, 4)
+    )
+
+
 def p_text(p_value: float) -> str:
     if p_value != p_value:
         return ""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from math import nan
 from typing import Any, NamedTuple
 
-from engine.models.regressions.figures import number_text, p_text, ratio
+from engine.models.regressions.figures import number_text, p_text, ratio, ratio_text
 from engine.models.regressions.results import Analysis, Estimate
 from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import effect_name
@@ -57,11 +57,14 @@ def _effect_fields(analysis: Analysis, estimates: list[Estimate], prefix: str) -
     scale: Callable[[float], float] = ratio if method.gives_ratios else float
     name = f"{prefix} {method.effect}".strip().capitalize()
     lower, upper = (f"{prefix} {end}".strip().capitalize() for end in ("lower", "upper"))
+    form = ratio_text if method.gives_ratios else _figure
     percent = level.removesuffix(" CI")
     return [
-        Field(name, [scale(each.value) for each in estimates], tip="For one unit of the term."),
-        Field(f"{lower} {percent}", [scale(each.low) for each in estimates], tip=f"Wald {level}"),
-        Field(f"{upper} {percent}", [scale(each.high) for each in estimates], tip=f"Wald {level}"),
+        Field(name, [scale(each.value) for each in estimates], form, "For one unit of the term."),
+        Field(f"{lower} {percent}", [scale(each.low) for each in estimates], form, f"Wald {level}"),
+        Field(
+            f"{upper} {percent}", [scale(each.high) for each in estimates], form, f"Wald {level}"
+        ),
     ]
 
 
