@@ -13,9 +13,9 @@ UNUSED_MODULES = [
     "_pytest", "pytest", "hypothesis", "mypy", "setuptools", "pkg_resources", "pygments", "rich",
     "duckdb", "jpype", "lightgbm", "openpyxl", "sklearnex", "daal4py", "onedal", "matplotlib",
     # Readline is under the GPL.
-    "readline", "tkinter", "curses", "sqlite3", "numpy.f2py.tests",
-    # The program never uses the network.
-    "ssl", "_ssl", "_hashlib", "PySide6.QtNetwork",
+    "readline", "tkinter", "curses", "sqlite3",
+    # The program never uses the network. Python's ssl stays, because pyarrow imports it.
+    "PySide6.QtNetwork",
     "pyarrow.flight", "pyarrow._flight", "pyarrow._s3fs", "pyarrow._gcsfs", "pyarrow._azurefs",
     "pyarrow._hdfs", "pyarrow.substrait", "pyarrow._substrait", "pyarrow.tests",
     "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtUiTools", "PySide6.QtDBus",
@@ -28,7 +28,7 @@ UNUSED_MODULES = [
 _UNUSED_FILES = re.compile(
     r"""
       __pycache__ | /tests/ | \.(h|hpp|cc|pxd|pxi|pyx|tp|a|lib)$
-    | ^pyarrow/(include|includes|src)/ | arrow_(python_)?(flight|substrait)
+    | ^pyarrow/(include|includes|src)/ | arrow_(python_flight|flight|s3|gcs|azure)
     | ^sklearn/datasets/(data|descr|images)/ | ^statsmodels/datasets/
     | ^PySide6/(Qt/)?translations/
     | plugins/(egldeviceintegrations|generic|networkinformation|tls)/
@@ -41,7 +41,7 @@ _UNUSED_FILES = re.compile(
 # A Linux desktop's own libraries must match its drivers, fonts and themes, so they stay out.
 # These few are Python's, or are missing from many desktops.
 _SYSTEM_LIBRARIES = re.compile(
-    r"lib(python|bz2|ffi|lzma|xcb-(cursor|icccm|image|keysyms|render-util|util)\.)"
+    r"lib(python|bz2|crypto|ffi|lzma|ssl|xcb-(cursor|icccm|image|keysyms|render-util|util)\.)"
 )
 
 

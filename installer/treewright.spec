@@ -2,6 +2,8 @@
 import sys
 from pathlib import Path
 
+from PyInstaller.utils.hooks import collect_submodules
+
 ROOT = Path(SPECPATH).parent
 sys.path.insert(0, str(ROOT))
 
@@ -14,7 +16,10 @@ ICONS = ROOT / "build" / "icons"
 found = Analysis(
     [str(ROOT / "main.py")],
     pathex=[str(ROOT)],
-    hiddenimports=contents.modules_imported_by_name(ROOT),
+    hiddenimports=[
+        *contents.modules_imported_by_name(ROOT),
+        *collect_submodules("sqlglot.dialects"),
+    ],
     datas=[(str(ROOT / name), name) for name in ("resources", "docs")],
     excludes=contents.UNUSED_MODULES,
     # Numba caches a function only if it can find its source.
