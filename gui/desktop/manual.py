@@ -1,5 +1,7 @@
 """The manual's window. It shows only the pages that ship with the program."""
 
+from functools import cache
+
 from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QColor, QKeySequence, QShortcut, QTextCursor
 from PySide6.QtWidgets import (
@@ -11,18 +13,20 @@ from PySide6.QtWidgets import (
     QTextBrowser,
     QTextEdit,
     QToolButton,
-    QWidget,
 )
 
 from gui.desktop.pages import pages
 from gui.desktop.typesetting import PICTURE_WIDTH, typeset
 from gui.theme import THEME, icon
 from gui.widgets.text import label
+from gui.window import Window
 
 
 class Manual(QDialog):
-    def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent)
+    """It has no parent, so that it can go behind the window and be read beside a dialog."""
+
+    def __init__(self) -> None:
+        super().__init__(None, Qt.WindowType.Window)
         self.setWindowTitle("Treewright manual")
         self.page = ""
         # The pages that led here, each with how far it was scrolled.
@@ -140,8 +144,16 @@ class Manual(QDialog):
         bar.setValue(bar.value() + self.text.cursorRect().top() - self.text.height() // 3)
 
 
-def show_manual(parent: QWidget) -> Manual:
-    manual = parent.findChild(Manual) or Manual(parent)
+@cache
+def manual_of(window: Window) -> Manual:
+    manual = Manual()
+    window.closing.connect(manual.close)
+    window.destroyed.connect(manual.deleteLater)
+    return manual
+
+
+def show_manual(window: Window) -> Manual:
+    manual = manual_of(window)
     manual.show()
     if not manual.page:
         manual.go_to(next(iter(pages())))
@@ -151,7 +163,7 @@ def show_manual(parent: QWidget) -> Manual:
     return manual
 
 
-def show_tutorial(parent: QWidget) -> None:
-    manual = show_manual(parent)
+def show_tutorial(window: Window) -> None:
+    manual = show_manual(window)
     manual.search.clear()
     manual.go_to("tutorial.md")

@@ -5,7 +5,7 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QTextDocument
 from PySide6.QtWidgets import QApplication
 
-from gui.desktop.manual import Manual
+from gui.desktop.manual import manual_of
 from gui.desktop.pages import pages
 from gui.desktop.typesetting import PICTURE_WIDTH, blocks
 
@@ -14,7 +14,7 @@ from gui.desktop.typesetting import PICTURE_WIDTH, blocks
 def manual(window, qtbot):
     qtbot.waitUntil(window.isActiveWindow)
     qtbot.keyClick(window, Qt.Key.Key_F1)
-    return window.findChild(Manual)
+    return manual_of(window)
 
 
 def click_link(qtbot, manual, ending):
@@ -32,13 +32,14 @@ def click_link(qtbot, manual, ending):
     raise AssertionError(f"no link ends in {ending}")
 
 
-def test_it_opens_on_the_tutorial_and_only_once(window, manual):
+def test_it_opens_on_the_tutorial_and_closes_with_the_window(window, manual):
     assert manual.isVisible()
     assert manual.page == "tutorial.md"
     manual.go_to("files.md")
     window.action("tutorial").trigger()
-    assert window.findChildren(Manual) == [manual]
     assert manual.page == "tutorial.md"
+    window.close_now()
+    assert not manual.isVisible()
 
 
 def test_every_page_fits_and_has_its_pictures(manual):
