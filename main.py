@@ -5,10 +5,14 @@ from pathlib import Path
 
 from engine import __version__
 from engine.commands.running import COMMANDS, Parser, run_command
+from engine.trees.readiness import COMPILE_FLAG, compile_part, start_compiling
 
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    if len(arguments) == 2 and arguments[0] == COMPILE_FLAG:
+        compile_part(int(arguments[1]))
+        return 0
     if arguments and arguments[0] in COMMANDS:
         return run_command(arguments[0], arguments[1:])
     listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
@@ -21,6 +25,7 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--target", metavar="COL", help="the column to predict")
     parser.add_argument("--version", action="version", version=f"Treewright {__version__}")
     options = parser.parse_args(arguments)
+    start_compiling()
     from gui.application import run_window
 
     return run_window(options.file, options.target)

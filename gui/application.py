@@ -12,6 +12,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from gui.desktop.appearance import restore_appearance
+from gui.warm_up import warm_up
 from gui.window import Window, log
 from resources import FOLDER
 
@@ -53,6 +54,7 @@ def run_window(path: Path | None, target: str | None) -> int:
     collector.timeout.connect(_collect_garbage)
     collector.start()
     window.show()
+    QTimer.singleShot(30, window, lambda: window.jobs.start(warm_up, warm_up, lambda _: None))
     if path is not None:
         QTimer.singleShot(0, window, lambda: window.open_path(path, target))
     return application.exec()

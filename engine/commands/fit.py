@@ -2,6 +2,7 @@
 
 import time
 from argparse import ArgumentParser, Namespace
+from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -23,7 +24,7 @@ from engine.progress import Progress
 from engine.project.columns import check_kinds, reassigned
 from engine.project.file import save_project
 from engine.project.project import Project
-from engine.trees.readiness import load_kernels_early
+from engine.trees.readiness import loading_kernels
 
 _FAMILY_OF = {method: name for name, family in FAMILIES.items() for method in family.methods}
 _NUMERIC_METHODS = ("linear", "poisson", "cox")
@@ -70,16 +71,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> Outcome:
     family, progress = _FAMILY_OF[arguments.model], Progress()
     _refuse_foreign_flags(arguments, family)
-    if family in ("tree", "forest"):
-        loading = load_kernels_early()
-    from engine.data.reading import read_table
+    options = reading_options(arguments)
+    with loading_kernels() if family in ("tree", "forest") else nullcontext():
+        from engine.data.reading import read_table
 
-    options, started = reading_options(arguments), time.perf_counter()
-    table = read_table(arguments.data, options, progress)
-    table, roles = _with_roles(table, options, arguments)
-    read = time.perf_counter() - started
-    if family in ("tree", "forest"):
-        loading.join()
+        started = time.perf_counter()
+        table, roles = _with_roles(
+            read_table(arguments.data, options, progress), options, arguments
+        )
+        read = time.perf_counter() - started
     started = time.perf_counter()
     partition = PartitionSettings(holdout=arguments.holdout, seed=arguments.seed)
     project = Project.start(table, roles, str(arguments.data.absolute()), options, partition)

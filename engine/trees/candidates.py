@@ -23,7 +23,7 @@ def hand_lesson(tree: Tree, problem: Problem, rows: Ints, node: int, progress: P
     if tree.tally.counts[node].sum() < 2 * least:
         least = 1
     settings = msgspec.structs.replace(lesson.settings, min_leaf=least, min_split=2, min_gain=0.0)
-    return replace(lesson, settings=settings)
+    return replace(lesson, settings=settings, chance_charge=0.0)
 
 
 def candidates(

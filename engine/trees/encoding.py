@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Array, Floats, Ints
 from engine.data.table import Column, Kind
 from engine.trees.kernels import sorting
 from engine.trees.kernels.records import BINNED, DATE, NOMINAL, NUMBER, ORDINAL, ROW_MASK
 
 # With at most this many distinct values, counting them at each node beats keeping a sorted list.
-_MOST_COUNTED_VALUES = 4096
+_MOST_COUNTED_VALUES = 254
 _ROWS_PER_COUNTED_VALUE = 32
 _KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
 
@@ -26,6 +27,13 @@ class Coded:
     codes: Ints
     levels: int
     values: Floats
+
+    @cached_property
+    def packed(self) -> Array:
+        """As bytes if they fit, with `levels` where missing: more of them stay in the cache."""
+        if self.levels > 255:
+            return self.codes
+        return np.minimum(self.codes.astype(np.uint8), np.uint8(self.levels))
 
 
 @dataclass(frozen=True, eq=False)

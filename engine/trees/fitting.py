@@ -10,12 +10,12 @@ from engine.data.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.trees.candidates import hand_lesson
-from engine.trees.lessons import Stock, grow_on, grow_structure
+from engine.trees.lessons import Stock, grow_by, grow_on, is_smoothed
 from engine.trees.losses import Loss, node_losses
 from engine.trees.pruning import Path, pessimistically_pruned
 from engine.trees.routing import leaves_reached
 from engine.trees.settings import Prune, TreeSettings, conflict
-from engine.trees.sizing import is_smoothed, path_of, validate
+from engine.trees.sizing import path_of, validate
 from engine.trees.stocks import may_grow, stock_of
 from engine.trees.structure import Mark
 from engine.trees.tally import tally_nodes
@@ -63,12 +63,11 @@ def grow_below(
     index = np.arange(len(structure))
     stock = Stock(structure, may_grow(structure) & (index >= node) & (index < structure.end[node]))
     if levels is None:
-        settings = tree.recipe.without_chosen_size()
-        grown = _fit_on(stock, settings, problem, rows, progress).structure
+        grown = _fit_on(stock, tree.recipe.without_chosen_size(), problem, rows, progress)
     else:
         lesson = hand_lesson(tree, problem, rows, node, progress)
-        grown = grow_structure(stock, lesson, rows, np.full(len(structure), levels), progress)
-    return tree.recounted(grown, problem, rows)
+        grown = grow_by(stock, lesson, tree.recipe, rows, np.full(len(structure), levels), progress)
+    return replace(tree, structure=grown.structure, tally=grown.tally)
 
 
 def inheriting(tree: Tree, earlier: Tree) -> Tree:

@@ -10,9 +10,10 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels import dividing, levels
 from engine.trees.kernels.nodes import LEAF
-from engine.trees.kernels.records import SPLIT, WEIGHT
+from engine.trees.kernels.records import AMOUNT, SPLIT, WEIGHT
+from engine.trees.kernels.routines import link_routines
 from engine.trees.node_tests import Test
-from engine.trees.routing import column_addresses
+from engine.trees.routing import address_of, column_addresses
 from engine.trees.structure import Structure, new_leaves, read_test, spans, store_test
 from engine.trees.workspace import Workspace
 
@@ -20,6 +21,7 @@ from engine.trees.workspace import Workspace
 Refiner = Callable[[Ints, Test], Test | None]
 # Refining is slow, and chance decides it at small nodes.
 _REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.02, 30
+_NO_TESTS = (new_leaves(0), np.zeros(3, np.int64))
 
 
 @dataclass(eq=False)
@@ -45,9 +47,10 @@ class Level:
 
 
 def root_level(space: Workspace) -> Level:
+    link_routines()
     level = Level.of(space, len(space.root_stops))
     level.buds["start"], level.buds["stop"] = space.root_starts, space.root_stops
-    dividing.measure_buds(space.works[0], level.buds)
+    dividing.divide_rows(space.works[0], level.buds[:0], *_NO_TESTS, level.buds)
     return level
 
 
@@ -62,7 +65,8 @@ def search(space: Workspace, buds: Array, rows: int, view: int = levels.ALL_COLU
     found = [no_splits(len(buds)) for _ in range(threads)]
 
     def search_columns(thread: int, stop: int) -> None:
-        levels.search_level(space.works[thread], space.columns, stop, buds, found[thread], view)
+        work, best = space.works[thread], found[thread]
+        levels.search_level(work, space.columns, stop, buds, best, view)
 
     space.share_columns(search_columns, threads, rows)
     return found
@@ -74,9 +78,8 @@ def write_tests(space: Workspace, level: Level, found: list[Array]) -> None:
     for others in found[1:] or found:
         room = levels.pick_winners(best, others, level.nodes)
     level.keys, level.numbers = np.zeros(room, np.int32), np.empty(room)
-    levels.write_tests(
-        space.works[0], space.columns, level.buds, best, level.nodes, level.keys, level.numbers
-    )
+    tests = (level.nodes, np.array([address_of(level.keys), address_of(level.numbers)]))
+    levels.write_tests(space.works[0], space.columns, level.buds, best, *tests)
 
 
 def choose_tests(space: Workspace, level: Level, rows: int) -> None:
@@ -123,7 +126,10 @@ def divide(space: Workspace, level: Level, rows: int, addresses: Ints) -> Level:
     children = Level.of(space, int(branches.sum()))
     parent = children.nodes["parent"] = np.repeat(np.arange(len(branches)), branches)
     children.nodes["branch"] = np.arange(len(parent)) - first_child[parent]
-    tests = (level.nodes, level.keys, level.numbers, addresses)
+    tests = (
+        level.nodes,
+        np.array([address_of(each) for each in (level.keys, level.numbers, addresses)]),
+    )
     space.share(
         lambda thread: dividing.divide_rows(space.works[thread], level.buds, *tests, children.buds),
         min(space.threads_for(2 * rows), len(branches)),
@@ -131,12 +137,16 @@ def divide(space: Workspace, level: Level, rows: int, addresses: Ints) -> Level:
     return children
 
 
-def _divide_lists(space: Workspace, level: Level, children: Level, rows: int) -> None:
-    def divide_lists(thread: int, stop: int) -> None:
-        dividing.divide_lists(space.works[thread], space.columns, stop, level.buds, children.buds)
+def _divide_lists(space: Workspace, level: Level, rows: int) -> None:
+    if not space.list_count:
+        return
+    side_bits = np.packbits(space.sides, bitorder="little")
 
-    if lists := int(np.count_nonzero(space.columns["entries"])):
-        space.share_columns(divide_lists, space.threads_for(rows * lists), rows)
+    def divide_lists(thread: int, stop: int) -> None:
+        work = space.works[thread]
+        dividing.divide_lists(work, space.columns, stop, level.buds, address_of(side_bits))
+
+    space.share_columns(divide_lists, space.threads_for(rows * space.list_count), rows)
 
 
 def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -> list[Level]:
@@ -150,7 +160,7 @@ def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -
         if not (rows := level.open_rows):
             return grown
         if len(grown) > 1:
-            _divide_lists(space, grown[-2], level, rows)
+            _divide_lists(space, grown[-2], rows)
         expected = min(deepest, all_rows.bit_length() + 4)
         space.progress.report(min((len(grown) - 1) / expected, 1 - 0.1 * rows / all_rows))
         choose_tests(space, level, rows)
@@ -184,3 +194,16 @@ def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structur
     places = np.arange(len(nodes))
     places[leaves] = len(base) + np.arange(len(leaves))
     return structure, places[origins]
+
+
+def class_totals(grown: list[Level], origins: Ints, classes: int) -> Floats:
+    """By node of a tree grafted on a lone root: each class's weight.
+
+    For a numeric target, the weight and the weighted sum about the workspace's centre.
+    """
+    totals = np.concatenate([level.totals for level in grown]).take(origins - 1, axis=0)
+    if classes > 2:
+        return totals[:, AMOUNT:].copy()
+    if classes:
+        totals[:, WEIGHT] -= totals[:, AMOUNT]
+    return totals[:, WEIGHT : WEIGHT + (classes or 2)].copy()

@@ -1,7 +1,7 @@
 """From settings and rows to a grown, unpruned tree."""
 
 import heapq
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 import numpy as np
@@ -14,7 +14,7 @@ from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.encoding import Coded, binned, sorted_rows
-from engine.trees.growing import Refiner, grafted, grow_levels
+from engine.trees.growing import Refiner, class_totals, grafted, grow_levels
 from engine.trees.importance import split_gains
 from engine.trees.kernels.records import ROW_MASK
 from engine.trees.kernels.thresholds import cut_between
@@ -22,6 +22,7 @@ from engine.trees.refining import refiner_for
 from engine.trees.routing import leaves_reached
 from engine.trees.settings import Criterion, Intervals, Prune, TreeSettings
 from engine.trees.structure import Mark, Structure
+from engine.trees.tally import Tally
 from engine.trees.tree import Tree
 from engine.trees.weighting import growing_weights
 from engine.trees.workspace import Lesson, Workspace
@@ -30,6 +31,7 @@ NO_LIMIT = 1 << 30
 # Below this many rows validation says too little to size a tree, so the default one stays whole.
 FEWEST_ROWS_TO_VALIDATE = 30
 DEEPEST_DEFAULT_TREE = 12
+_CHANCE_CHARGE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +50,11 @@ class Stock:
         return np.isin(grown.ids, self.structure.ids[~self.structure.is_leaf])
 
 
+def is_smoothed(settings: TreeSettings, rows: Ints) -> bool:
+    """Whether this is the default procedure, with enough rows to validate."""
+    return settings.prune is Prune.AUTO and len(rows) >= FEWEST_ROWS_TO_VALIDATE
+
+
 def leaf_size(settings: TreeSettings, row_count: int) -> int:
     if settings.min_leaf is not None:
         return settings.min_leaf
@@ -60,7 +67,8 @@ def lesson_for(settings: TreeSettings, problem: Problem, rows: Ints, progress: P
     if problem.table.row_count > ROW_MASK:
         raise UserError(f"A tree can be grown on at most {ROW_MASK:,} rows.")
     settings = msgspec.structs.replace(settings, min_leaf=leaf_size(settings, len(rows)))
-    lesson = Lesson(problem, settings, growing_weights(settings, problem, rows))
+    charge = _CHANCE_CHARGE if is_smoothed(settings, rows) else 0.0
+    lesson = Lesson(problem, settings, growing_weights(settings, problem, rows), {}, charge)
     if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
         return lesson
     columns = problem.table.columns
@@ -71,7 +79,7 @@ def lesson_for(settings: TreeSettings, problem: Problem, rows: Ints, progress: P
         return binned(columns[at], _interval_edges(lesson, columns[at], rows, progress.silent()))
 
     bins = dict(zip(numeric, parallel_map(discretise, numeric), strict=True))
-    return Lesson(problem, settings, lesson.weights, bins)
+    return replace(lesson, bins=bins)
 
 
 def _interval_edges(lesson: Lesson, column: Column, rows: Ints, progress: Progress) -> Floats:
@@ -104,23 +112,33 @@ def _interval_edges(lesson: Lesson, column: Column, rows: Ints, progress: Progre
     return np.unique([cut_between(float(low), float(high), is_date) for low, high in bounds])
 
 
-def grow_structure(
-    stock: Stock, lesson: Lesson, rows: Ints, depths: Ints, progress: Progress
-) -> Structure:
+def grow_by(
+    stock: Stock,
+    lesson: Lesson,
+    settings: TreeSettings,
+    rows: Ints,
+    depths: Ints,
+    progress: Progress,
+) -> Tree:
     """Grow each open leaf by at most its number in `depths`, which is by node."""
     base, leaves = stock.structure, np.flatnonzero(stock.open)
-    rows, roots = lesson.taught(rows), None
+    problem, all_rows, rows, roots = lesson.problem, rows, lesson.taught(rows), None
     if len(base) > 1:
         root_of = np.where(stock.open, np.cumsum(stock.open) - 1, -1).astype(np.int32)
         roots = root_of[leaves_reached(base, lesson.problem.table, rows)]
-        rows, roots = rows[roots >= 0], roots[roots >= 0]
+        rows, roots = rows[roots >= 0], roots[roots >= 0] if len(leaves) > 1 else None
     if not len(rows) or not len(leaves) or not lesson.inputs:
-        return base
+        return Tree.counted(base, settings, problem, all_rows)
     marks = base.nodes["marks"][leaves] & ~np.uint8(Mark.UNGROWN)
     space = Workspace(lesson, rows, progress, roots, len(leaves))
     refine: Refiner | None = refiner_for(lesson, progress)
     grown = grow_levels(space, depths[leaves], refine)
-    return grafted(base.with_field("marks", leaves, marks), leaves, grown)[0]
+    structure, origins = grafted(base.with_field("marks", leaves, marks), leaves, grown)
+    if len(base) > 1 or lesson.weights is not None or not problem.classes:
+        return Tree.counted(structure, settings, problem, all_rows)
+    # The grower's own totals are the true counts, which saves sending the rows down again.
+    totals = class_totals(grown, origins, len(problem.classes))
+    return Tree.tallied(structure, settings, problem, Tally(totals.astype(np.int64), totals))
 
 
 def grow_on(
@@ -131,9 +149,7 @@ def grow_on(
     deepest = deepest if settings.max_depth is None else settings.max_depth
     depths = np.minimum(deepest - stock.structure.depth, (settings.max_leaves or NO_LIMIT) - 1)
     lesson = lesson_for(settings, problem, rows, progress)
-    tree = Tree.counted(
-        grow_structure(stock, lesson, rows, depths, progress), settings, problem, rows
-    )
+    tree = grow_by(stock, lesson, settings, rows, depths, progress)
     if settings.max_leaves is not None and tree.structure.leaf_count > settings.max_leaves:
         return tree.snipped(~_best_first(tree, stock.fixed_in(tree.structure), settings.max_leaves))
     return tree

@@ -13,9 +13,10 @@ from engine.data.problem import Problem
 from engine.progress import Progress
 from engine.trees.estimates import node_estimates
 from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
+from engine.trees.kernels.records import CLASS_BITS, RANK_SHIFT
 from engine.trees.kernels.weakest_links import find_worth
 from engine.trees.losses import Loss, node_losses
-from engine.trees.routing import as_indices, column_addresses
+from engine.trees.routing import address_of, scratch_for, tree_addresses
 from engine.trees.structure import Structure, spans
 from engine.trees.tree import Tree
 from engine.trees.weighting import growing_weights
@@ -92,13 +93,14 @@ def pessimistically_pruned(
     first_child = first_child.copy()
     visits = np.zeros(len(nodes), np.dtype(VISIT))
     visits["pinned"], visits["stop"][0] = fixed[origins], len(rows)
+    entries = rows.astype(np.int64) * (1 << RANK_SHIFT | 1 << CLASS_BITS)
+    entries |= problem.target.values[rows]
+    room = (entries, scratch_for(structure, len(rows)), np.empty(len(weights), np.int32))
     state = (
-        (nodes, structure.keys, structure.numbers, first_child, children),
-        column_addresses(problem.table),
-        as_indices(problem.target.values),
+        nodes,
+        tree_addresses(structure, first_child, problem.table),
         weights,
-        as_indices(rows).copy(),
-        np.empty((2, len(rows)), np.int32),
+        *map(address_of, room),
         np.zeros((len(nodes), len(problem.classes))),
         visits,
         np.zeros(len(nodes), np.int32),

@@ -1,29 +1,128 @@
-"""Getting the compiled kernels into memory before they are needed."""
+"""Compiling the kernels once, in other processes: a thread would hold the GIL for seconds."""
 
+import gc
+import json
+import shutil
+import subprocess
+import sys
 import threading
+import time
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from engine.errors import Cancelled, UserError
+from engine.files import replacing
+from engine.progress import Progress
+from engine.trees.kernels.cache import cache_folder, cache_is_writable
+
+COMPILE_FLAG = "--compile-kernels"
+# Places in kernels.signatures.PARTS.
+FIRST_PARTS, LATER_PARTS = (0, 1), (2,)
+_STALE_SECONDS = 30 * 86400
+
+_lock = threading.Lock()
+_compilers: dict[int, subprocess.Popen[bytes] | None] = {}
 
 
-def exercise_kernels() -> None:
-    """Grow a tiny tree, which loads every kernel that growing needs, or compiles it once."""
-    import numpy as np
+def _receipt(part: int) -> Path:
+    return cache_folder() / f"part-{part}.json"
 
-    from engine.data.problem import Problem
-    from engine.data.roles import Roles
-    from engine.data.table import Column, ColumnSpec, Kind, Table
-    from engine.progress import Progress
-    from engine.trees.settings import TreeSettings
 
-    rows = np.arange(64, dtype=np.int32)
-    columns = (
-        Column(ColumnSpec("sorted", Kind.CONTINUOUS), rows / 7),
-        Column(ColumnSpec("counted", Kind.CONTINUOUS), rows % 2.0),
-        Column(ColumnSpec("class", Kind.NOMINAL, ("a", "b")), rows // 20 % 2),
+def _checksums(names: Sequence[str]) -> dict[str, int]:
+    files = (path for name in names for path in cache_folder().glob(f"*/*.{name}-*.nb[ic]"))
+    return {path.name: zlib.crc32(path.read_bytes()) for path in files}
+
+
+def compile_part(part: int) -> None:
+    """What a child process does. The receipt lets later starts see that the files are whole."""
+    gc.disable()
+    from engine.trees.kernels.signatures import compiled
+
+    names = list(compiled(part))
+    with suppress(UserError), replacing(_receipt(part)) as draft:
+        draft.write_text(json.dumps([names, _checksums(names)]))
+
+
+def _is_compiled(part: int) -> bool:
+    try:
+        names, checksums = json.loads(_receipt(part).read_text())
+        if _checksums(names) == checksums:
+            return True
+    except FileNotFoundError:
+        return False
+    except (OSError, ValueError, TypeError):
+        pass
+    # numba would raise on a damaged file rather than compile again.
+    shutil.rmtree(cache_folder(), ignore_errors=True)
+    return False
+
+
+def _start(part: int) -> subprocess.Popen[bytes] | None:
+    if not cache_is_writable():
+        return None
+    for other in cache_folder().parent.glob("kernels-*"):
+        with suppress(OSError):
+            if time.time() - other.stat().st_mtime > _STALE_SECONDS and other != cache_folder():
+                shutil.rmtree(other)
+    script = [] if getattr(sys, "frozen", False) else [str(Path(__file__).parents[2] / "main.py")]
+    return subprocess.Popen(
+        [sys.executable, *script, COMPILE_FLAG, str(part)],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
     )
-    TreeSettings().fit(Problem(Table(columns), Roles("class")), rows, Progress())
 
 
-def load_kernels_early() -> threading.Thread:
-    """Do that on another thread, for example while a file is read."""
-    thread = threading.Thread(target=exercise_kernels, name="treewright-kernels", daemon=True)
+def start_compiling(parts: Sequence[int] = FIRST_PARTS) -> None:
+    """Returns at once, and does nothing if the cache has them."""
+    with _lock:
+        unknown = [part for part in parts if part not in _compilers]
+        # Checked twice, because a damaged part takes the others with it.
+        whole = all([_is_compiled(part) for part in unknown])  # noqa: C419
+        for part in unknown:
+            _compilers[part] = None if whole or _is_compiled(part) else _start(part)
+
+
+def wait_for_kernels(progress: Progress, parts: Sequence[int] = FIRST_PARTS) -> None:
+    """If a child fails, the kernels are compiled here when first called."""
+    start_compiling(parts)
+    said = progress.text
+    while any((child := _compilers[part]) and child.poll() is None for part in parts):
+        progress.report(None, "Preparing the tree engine for this computer, this once")
+        time.sleep(0.02)
+    progress.text = said
+
+
+def load_kernels(progress: Progress, parts: Sequence[int] = FIRST_PARTS) -> None:
+    start_compiling(parts)
+    from engine.trees.kernels.routines import link_routines
+    from engine.trees.kernels.signatures import compiled
+
+    wait_for_kernels(progress, parts)
+    link_routines()
+    for part in parts:
+        for _ in compiled(part):
+            progress.check()
+
+
+@contextmanager
+def loading_kernels() -> Iterator[None]:
+    """Load them on another thread during the block, and be done with that when it ends."""
+    progress = Progress()
+
+    def load() -> None:
+        with suppress(Cancelled):
+            load_kernels(progress)
+            import engine.trees.fitting  # noqa: F401
+
+    thread = threading.Thread(target=load, name="treewright-kernels")
     thread.start()
-    return thread
+    try:
+        yield
+    except BaseException:
+        progress.cancel()
+        raise
+    finally:
+        thread.join()

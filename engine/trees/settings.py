@@ -12,6 +12,7 @@ from engine.data.partition import DEFAULT_SEED
 from engine.data.problem import Problem
 from engine.models.protocol import Recipe
 from engine.progress import Progress
+from engine.trees.readiness import wait_for_kernels
 
 if TYPE_CHECKING:
     from engine.trees.tree import Tree
@@ -100,6 +101,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     def fit(self, problem: Problem, rows: Ints, progress: Progress) -> Tree:
         from engine.trees.fitting import fit_tree
 
+        wait_for_kernels(progress)
         return fit_tree(self, problem, rows, progress)
 
     def without_class_values(self) -> TreeSettings:

@@ -13,9 +13,9 @@ from engine.data.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.trees.fitting import inheriting, numbered_after
-from engine.trees.lessons import Stock
+from engine.trees.lessons import Stock, is_smoothed
 from engine.trees.losses import Loss
-from engine.trees.sizing import Validation, is_smoothed, validate
+from engine.trees.sizing import Validation, validate
 from engine.trees.stocks import stock_of
 from engine.trees.tree import Tree
 

@@ -13,7 +13,7 @@ from engine.data.problem import Problem
 from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.estimates import node_estimates
-from engine.trees.lessons import FEWEST_ROWS_TO_VALIDATE, Stock, grow_on
+from engine.trees.lessons import Stock, grow_on
 from engine.trees.losses import Loss, class_losses, node_losses
 from engine.trees.pruning import Path
 from engine.trees.routing import leaves_reached
@@ -155,7 +155,3 @@ def validate(
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
     folds = list((map if large else parallel_map)(grow_fold, range(fold_count)))
     return Validation(path, path.prices(), folds)
-
-
-def is_smoothed(settings: TreeSettings, rows: Ints) -> bool:
-    return settings.prune is Prune.AUTO and len(rows) >= FEWEST_ROWS_TO_VALIDATE

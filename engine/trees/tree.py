@@ -20,6 +20,7 @@ from engine.progress import Progress
 from engine.trees.estimates import node_estimates
 from engine.trees.importance import column_importance, split_gains
 from engine.trees.packing import pack_structure, unpack_structure
+from engine.trees.readiness import wait_for_kernels
 from engine.trees.routing import leaves_reached
 from engine.trees.settings import TreeSettings
 from engine.trees.structure import Structure
@@ -58,12 +59,19 @@ class Tree(Model):
         """The tree that these training rows make of a structure."""
         reached = leaves_reached(structure, problem.table, rows)
         weights = fitting_weights(settings, problem, rows)
+        tally = tally_nodes(structure, reached, problem.target, rows, weights)
+        return Tree.tallied(structure, settings, problem, tally)
+
+    @staticmethod
+    def tallied(
+        structure: Structure, settings: TreeSettings, problem: Problem, tally: Tally
+    ) -> Tree:
         return Tree(
             schema=problem.schema,
             recipe=settings,
             decision=Decision(costs=settings.costs),
             structure=structure,
-            tally=tally_nodes(structure, reached, problem.target, rows, weights),
+            tally=tally,
         )
 
     def recounted(self, structure: Structure, problem: Problem, rows: Ints) -> Tree:
@@ -128,6 +136,7 @@ class Tree(Model):
 
     @classmethod
     def unpack(cls, packed: Packed, problem: Problem, rows: Ints, progress: Progress) -> Tree:
+        wait_for_kernels(progress)
         stored = msgspec.convert(packed.fields, _Stored, str_keys=True)
         structure = unpack_structure(packed.arrays, problem.schema, stored.next_id)
         tree = Tree.counted(structure, stored.settings.suited_to(problem), problem, rows)

@@ -15,6 +15,8 @@ from engine.threads import parallel_map, thread_count
 from engine.trees.encoding import Coded, Sorted, encoded
 from engine.trees.kernels import records, sorting
 from engine.trees.kernels.records import BUD, CLASS_BITS, COLUMN, RANK_SHIFT, WORK
+from engine.trees.kernels.routing import SPARE_WORDS
+from engine.trees.routing import address_of
 from engine.trees.settings import Criterion, Intervals, Splits, TreeSettings
 
 # Below this many entries, waking another thread costs more than it saves.
@@ -49,6 +51,8 @@ class Lesson:
     weights: Floats | None = None
     # Encodings that stand in for the exact ones, by column position.
     bins: Mapping[int, Coded] = field(default_factory=dict)
+    # How much of the gain that chance would give a column's best test is taken off it.
+    chance_charge: float = 0.0
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -57,10 +61,6 @@ class Lesson:
     def taught(self, rows: Ints) -> Ints:
         """Those of `rows` that carry any weight."""
         return rows if self.weights is None else rows[self.weights[rows] > 0]
-
-
-def _address(array: Array | None) -> int:
-    return 0 if array is None else int(array.__array_interface__["data"][0])
 
 
 @lru_cache(maxsize=1)
@@ -100,7 +100,10 @@ class Workspace:
         self.entries |= labels
         draws = None if randomness is None else randomness.draws
         self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
-        self.columns = self._lay_out_columns(rows, roots, labels)
+        self.columns = self._lay_out_columns(rows, roots)
+        self.list_count = int(np.count_nonzero(self.columns["entries"]))
+        # By row, padded to whole words of bits: the side taken at the last two-way test.
+        self.sides = np.empty(problem.table.row_count + 64, np.uint8)
         count = len(rows) if draws is None else int(draws.sum())
         rules = self._shared_rules(count)
         threads = thread_count() if randomness is None else 1
@@ -109,7 +112,7 @@ class Workspace:
     def new_buds(self, count: int) -> tuple[Array, Floats]:
         """Buds, and the totals that they point to."""
         buds, totals = np.zeros(count, BUD), np.zeros((count, records.AMOUNT + self.slots))
-        start, stride = _address(totals), totals.shape[1] * totals.itemsize
+        start, stride = address_of(totals), totals.shape[1] * totals.itemsize
         buds["totals"] = np.arange(start, start + count * stride, stride)
         return buds, totals
 
@@ -138,14 +141,26 @@ class Workspace:
 
     def _hold(self, array: Array | None) -> int:
         self._held.append(array)
-        return _address(array)
+        return address_of(array)
 
-    def _lay_out_columns(self, rows: Ints, roots: Ints | None, labels: Array | np.int32) -> Array:
+    def _row_tags(self, rows: Ints, roots: Ints | None) -> list[int]:
+        """See sorting.fill_entries."""
+        problem = self.lesson.problem
+        members = np.zeros(problem.table.row_count + 64, np.bool_)
+        members[rows] = True
+        labels, classes, root_by_row = problem.target.values, len(problem.classes), None
+        if roots is not None:
+            root_by_row = np.empty(len(members), np.int32)
+            root_by_row[rows] = roots
+        small = labels.astype(np.uint8) if 0 < classes <= 256 else None
+        large = labels if classes > 256 else None
+        parts = (np.packbits(members, bitorder="little"), small, large, root_by_row)
+        return [self._hold(part) for part in parts]
+
+    def _lay_out_columns(self, rows: Ints, roots: Ints | None) -> Array:
         lesson, table = self.lesson, self.lesson.problem.table
         inputs, settings = lesson.inputs, lesson.settings
-        tags = np.zeros(table.row_count, np.int32)
-        if self.randomness is None:
-            tags[rows] = (1 if roots is None else roots + 1) << CLASS_BITS | labels
+        tags = [] if self.randomness else self._row_tags(rows, roots)
         # One block gets large pages, and the lists of coded columns are never touched.
         lists = np.empty((0 if self.randomness else len(inputs), len(rows) + 1), np.int64)
         self._held.append(lists)
@@ -163,24 +178,23 @@ class Workspace:
             # As in C4.5, a column with nearly a level per row does not raise the average gain.
             votes = settings.guards and len(column.levels) < 0.3 * len(rows)
             if isinstance(encoding, Sorted):
-                cursors, entries = np.append(len(rows), self.root_starts), _address(lists[index])
-                sorting.fill_entries(
-                    encoding.order, encoding.present, _address(tags), cursors, entries
-                )
-                stored = (entries, 0, 0, _address(column.values))
+                passage = None if roots is None else np.empty(len(rows) + 1, np.int64)
+                addresses = np.array([*tags, address_of(passage)])
+                cursors, entries = self.root_starts.copy(), address_of(lists[index])
+                sorting.fill_entries(encoding.order, encoding.present, addresses, cursors, entries)
+                stored = (entries, 0, 0, 0, address_of(column.values))
             else:
-                stored = (
-                    0,
-                    self._hold(encoding.codes),
-                    encoding.levels,
-                    self._hold(encoding.values),
-                )
+                codes, values = self._hold(encoding.packed), self._hold(encoding.values)
+                stored = (0, codes, encoding.packed.itemsize == 1, encoding.levels, values)
             return (position, encoding.kind, *stored, multiway, votes)
 
         small = self.randomness or table.row_count * len(inputs) < _ENTRIES_WORTH_THREADS
         laid_out = (map if small else parallel_map)(lay_out, range(len(inputs)))
         columns = np.array(list(laid_out), COLUMN)
         columns["votes"] |= settings.guards and not columns["votes"].any()
+        if self.randomness is not None:
+            # Ties go to the first column, which in a forest should be any.
+            return columns[np.random.default_rng(self.randomness.seed).permutation(len(columns))]
         return columns
 
     def _row_loads(self) -> Floats | None:
@@ -211,14 +225,15 @@ class Workspace:
             "min_leaf": min_leaf,
             "min_split": max(settings.min_split, 2 * min_leaf),
             "min_gain": settings.min_gain,
+            "charged": self.lesson.chance_charge,
             "square_factor": 2 if classes == 2 else 1,
-            "rows": _address(self.entries),
+            "rows": address_of(self.entries),
             "row_loads": self._hold(self._row_loads()),
-            "target": 0 if classes else _address(problem.target.values),
+            "target": 0 if classes else address_of(problem.target.values),
             "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
-            "sides": self._hold(np.empty(problem.table.row_count, np.uint8)),
+            "sides": address_of(self.sides) if self.list_count else 0,
             "branches": self._hold(np.empty(problem.table.row_count, np.int32)),
-            "ticket": _address(self._ticket),
+            "ticket": address_of(self._ticket),
         }
         if randomness is not None:
             values["seed"] = randomness.seed | 1
@@ -238,7 +253,8 @@ class Workspace:
             **dict.fromkeys(("left", "right", "direction"), totals),
             "cell_loads": 3 * cells,
             "bounds": levels + self.lesson.settings.bins + 2,
-            "spare": rows + 1,
+            "spare": rows + SPARE_WORDS,
+            "taken": rows // 2,
             "wanted": rows + len(self.root_stops) + 1,
         }
         for make, wanted in ((np.zeros, zeroed), (np.empty, sizes)):

@@ -20,6 +20,7 @@ from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 from engine.trees.importance import column_importance
 from engine.trees.packing import pack_structure, unpack_structure
+from engine.trees.readiness import wait_for_kernels
 from engine.trees.routing import leaves_reached
 from engine.trees.structure import Structure
 
@@ -97,6 +98,7 @@ class Forest(Model):
 
     @classmethod
     def unpack(cls, packed: Packed, problem: Problem, rows: Ints, progress: Progress) -> Forest:
+        wait_for_kernels(progress)
         arrays = dict(packed.arrays)
         if not {"sizes", "out_of_bag", "votes", "weights"} <= arrays.keys():
             raise ValueError("a forest lacks some of its parts")

@@ -15,10 +15,10 @@ from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.encoding import Coded, binned
 from engine.trees.excerpts import sample_of
-from engine.trees.growing import grafted, grow_levels
-from engine.trees.kernels.records import AMOUNT, WEIGHT
+from engine.trees.growing import class_totals, grafted, grow_levels
 from engine.trees.kernels.thresholds import cut_between
 from engine.trees.lessons import NO_LIMIT
+from engine.trees.readiness import wait_for_kernels
 from engine.trees.settings import Prune, TreeSettings
 from engine.trees.structure import Structure
 from engine.trees.workspace import Lesson, Randomness, Workspace
@@ -71,12 +71,13 @@ def _grow_member(
     depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
     grown = grow_levels(space, np.array([depth]))
     structure, origins = grafted(Structure.lone_root(), np.zeros(1, np.int64), grown)
-    totals = np.concatenate([level.totals for level in grown]).take(origins - 1, axis=0)
-    votes: Array = totals[:, AMOUNT:] / totals[:, WEIGHT, None]
-    if len(problem.classes) == 2:
-        votes = np.hstack([1 - votes, votes])
-    votes = votes.astype(np.float32) if problem.classes else votes + space.centre
-    return Member(structure, votes, totals[:, WEIGHT].astype(np.float32))
+    totals = class_totals(grown, origins, len(problem.classes))
+    if not problem.classes:
+        means = totals[:, 1:] / totals[:, :1] + space.centre
+        return Member(structure, means, totals[:, 0].astype(np.float32))
+    weights = totals @ np.ones(totals.shape[1])
+    shares = totals / weights[:, None]
+    return Member(structure, shares.astype(np.float32), weights.astype(np.float32))
 
 
 class _OutOfBag:
@@ -132,6 +133,7 @@ def plant_forest(
     """While it runs, `progress.partial` is the tuple of out-of-bag errors so far."""
     if not problem.inputs:
         raise UserError("A forest needs at least one input column.")
+    wait_for_kernels(progress)
     table = problem.table
     numeric = [at for at in problem.inputs if not table.columns[at].kind.has_levels]
 

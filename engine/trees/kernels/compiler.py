@@ -1,43 +1,36 @@
-"""How kernels are compiled and where their machine code is kept."""
+"""How kernels are compiled."""
 
-import hashlib
-import os
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.extending import register_jitable
 
+from engine.trees.kernels.cache import cache_folder, cache_is_writable
+
 Kernel = Callable[..., Any]
-
-
-def cache_folder() -> Path:
-    """Named by the sources, because numba misses a change to a callee in another file."""
-    digest = hashlib.sha256(numba.__version__.encode())
-    for source in sorted(Path(__file__).parent.glob("*.py")):
-        digest.update(source.read_bytes())
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("treewright", False)
-    return Path(root) / f"kernels-{digest.hexdigest()[:16]}"
+Inner = TypeVar("Inner", bound=Kernel)
 
 
 vars(numba.config)["CACHE_DIR"] = str(cache_folder())
 
 # Without the runtime there is no reference counting of arrays, which is slow to compile and run.
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_INNER_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+OPTIONS = {**_INNER_OPTIONS, "cache": cache_is_writable()}
 
 
 def kernel(function: Kernel) -> Kernel:
     """A function that Python calls."""
-    return cast(Kernel, numba.njit(nogil=True, cache=True, **_OPTIONS)(function))
+    return cast(Kernel, numba.njit(nogil=True, no_cfunc_wrapper=True, **OPTIONS)(function))
 
 
-def inner(function: Kernel) -> Kernel:
+def inner(function: Inner) -> Inner:
     """A function that only kernels call. Unlike njit, it is not compiled anew for constants."""
-    return cast(Kernel, register_jitable(**_OPTIONS)(function))
+    return cast(Inner, register_jitable(no_cfunc_wrapper=True, **_INNER_OPTIONS)(function))
 
 
-def inline(function: Kernel) -> Kernel:
+def inline(function: Inner) -> Inner:
     """A small inner function in a hot loop."""
-    return cast(Kernel, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(
+        Inner, register_jitable(forceinline=True, no_cfunc_wrapper=True, **_INNER_OPTIONS)(function)
+    )

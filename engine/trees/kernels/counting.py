@@ -1,46 +1,62 @@
 """Count tables: a node's rows by the codes of a column, which then needs no sorted list."""
 
-from engine.trees.kernels.compiler import inner
-from engine.trees.kernels.memory import Record, float64s, int32s, int64s, lowest_bit
+from engine.trees.kernels.compiler import inline
+from engine.trees.kernels.memory import float64s, int32s, int64s, lowest_bit, uint8s
 from engine.trees.kernels.records import (
     CLASS_BITS,
-    CLASS_MASK,
     MISSING_RANK,
     RANK_SHIFT,
     ROW_MASK,
+    Bud,
+    Column,
+    Work,
 )
+from engine.trees.kernels.routines import routine
 
 
-@inner
-def count_cells(work: Record, column: Record, bud: Record) -> int:
-    """Fill work.cells with an entry for each occupied (code, slot), in order. Returns how many.
-
-    In the list of rows, an entry's rank is how many times the row was drawn.
-    """
-    rows, codes, levels = int64s(work["rows"]), int32s(column["codes"]), column["levels"]
-    bits, row_loads = work["class_bits"], work["row_loads"]
-    slot_mask = (1 << bits) - 1
+@inline
+def _count(
+    work: Work, column: Column, bud: Bud, narrow: bool, bits: int, row_loads: int, sparse: bool
+) -> None:
+    rows, levels, slot_mask = int64s(work["rows"]), column["levels"], (1 << bits) - 1
+    small, large = uint8s(column["codes"]), int32s(column["codes"])
     wholes, sums, touched = int64s(work["table"]), float64s(work["table"]), int64s(work["touched"])
-    size = levels + 1 << bits
-    words = size + 63 >> 6
-    # A small node marks its cells, so as not to sweep the whole table.
-    sparse = bud["stop"] - bud["start"] < 2 * size
     for at in range(bud["start"], bud["stop"]):
         entry = rows[at]
         row, draws = entry >> CLASS_BITS & ROW_MASK, entry >> RANK_SHIFT
-        cell = min(codes[row] & MISSING_RANK, levels) << bits | entry & slot_mask
+        code = small[row] + 0 if narrow else large[row] if large[row] >= 0 else levels
+        cell = code << bits | entry & slot_mask
         if row_loads:
             for part in range(3):
                 sums[3 * cell + part] += draws * float64s(row_loads)[3 * row + part]
         else:
             # The count in the low half, and the count of class 1 in the high half.
-            wholes[cell] += draws + (draws * (entry & 1) << 32)
+            wholes[cell] += draws + (draws << 32 & -(entry & 1))
         if sparse:
             touched[cell >> 6] |= 1 << (cell & 63)
+
+
+@routine
+def count_cells(work: Work, column: Column, bud: Bud) -> int:
+    """Fill work.cells with an entry for each occupied (code, slot), in order. Returns how many.
+
+    In the list of rows, an entry's rank is how many times the row was drawn.
+    """
+    bits, row_loads, levels = work["class_bits"], work["row_loads"], column["levels"]
+    size, narrow = levels + 1 << bits, column["narrow"] != 0
+    # A small node marks its cells, so as not to sweep the whole table.
+    sparse = bud["stop"] - bud["start"] < 2 * size
+    if narrow and bits == 0 and row_loads == 0:
+        _count(work, column, bud, True, 0, 0, sparse)
+    else:
+        _count(work, column, bud, narrow, bits, row_loads, sparse)
+    wholes, sums, touched = int64s(work["table"]), float64s(work["table"]), int64s(work["touched"])
     cells, loads = int64s(work["cells"]), float64s(work["cell_loads"])
     found = 0
-    for word in range(words):
-        marks = touched[word] if sparse else -1
+    for word in range(size + 63 >> 6):
+        marks = (
+            touched[word] if sparse else -1 if size - 64 * word >= 64 else (1 << (size & 63)) - 1
+        )
         touched[word] = 0
         while marks:
             cell = word << 6 | lowest_bit(marks)
@@ -48,12 +64,13 @@ def count_cells(work: Record, column: Record, bud: Record) -> int:
             if row_loads:
                 count, weight, amount = sums[3 * cell], sums[3 * cell + 1], sums[3 * cell + 2]
                 sums[3 * cell] = sums[3 * cell + 1] = sums[3 * cell + 2] = 0.0
+                occupied = count > 0
             else:
-                count = weight = float(wholes[cell] & 0xFFFFFFFF)
-                amount = count if bits else float(wholes[cell] >> 32)
-                wholes[cell] = 0
+                whole, wholes[cell] = wholes[cell], 0
+                count = weight = float(whole & 0xFFFFFFFF)
+                amount, occupied = count if bits else float(whole >> 32), whole != 0
             rank = cell >> bits if cell >> bits < levels else MISSING_RANK
-            cells[found] = rank << RANK_SHIFT | found << CLASS_BITS | cell & slot_mask & CLASS_MASK
+            cells[found] = rank << RANK_SHIFT | found << CLASS_BITS | cell & (1 << bits) - 1
             loads[3 * found], loads[3 * found + 1], loads[3 * found + 2] = count, weight, amount
-            found += int(count > 0)
+            found += occupied
     return found

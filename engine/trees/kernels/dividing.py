@@ -2,51 +2,32 @@
 
 import math
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Ints
 from engine.trees.kernels.compiler import inner, kernel
-from engine.trees.kernels.memory import Record, float64s, int32s, int64s, take_ticket, uint8s
-from engine.trees.kernels.nodes import branch_of
-from engine.trees.kernels.purity import load_of, purity
+from engine.trees.kernels.memory import float64s, int32s, int64s, take_ticket, uint8s
+from engine.trees.kernels.purity import in_steps, load_of, purity
 from engine.trees.kernels.records import (
     AMOUNT,
     CLASS_BITS,
     CLASS_MASK,
     COUNT,
     ENTROPY,
+    ERROR,
     GAIN_STEPS,
     RANK_SHIFT,
     ROW_MASK,
+    SQUARES,
     WEIGHT,
+    Bud,
+    Work,
 )
+from engine.trees.kernels.routing import group_by_branch, mark_branches
 
 _BUDS_PER_TICKET = 8
 
 
 @inner
-def _partition(work: Record, address: int, bud: Record, children: Array) -> None:
-    entries, spare, size = int64s(address + 8 * bud["start"]), int64s(work["spare"]), bud["stop"]
-    size -= bud["start"]
-    kept = 0
-    if bud["branches"] == 2:
-        sides = uint8s(work["sides"])
-        for at in range(size):
-            entry = entries[at]
-            entries[kept] = spare[at - kept] = entry
-            kept += 1 - sides[entry >> CLASS_BITS & ROW_MASK]
-    else:
-        branches, cursors = int32s(work["branches"]), int64s(work["bounds"])
-        for branch in range(bud["branches"]):
-            cursors[branch] = children[bud["first_child"] + branch]["start"] - bud["start"]
-        for at in range(size):
-            branch = branches[entries[at] >> CLASS_BITS & ROW_MASK]
-            spare[cursors[branch]] = entries[at]
-            cursors[branch] += 1
-    for at in range(size - kept):
-        entries[kept + at] = spare[at]
-
-
-@inner
-def _measure(work: Record, bud: Record) -> None:
+def _measure(work: Work, bud: Bud) -> None:
     """Add up a bud's rows, into totals that start at zero, and open it if it can be split."""
     rows, totals, slots = int64s(work["rows"]), float64s(bud["totals"]), work["slots"]
     start, stop, loads = bud["start"], bud["stop"], work["row_loads"]
@@ -77,28 +58,31 @@ def _measure(work: Record, bud: Record) -> None:
     if most > 0 and count >= work["min_split"]:
         bud["open"], bud["tries"], bud["scale"] = 1, work["tries"], GAIN_STEPS / most
         bud["purity"] = purity(work, totals, totals, 0.0)
+        two_class_gini = work["classes"] == 2 and work["criterion"] == SQUARES
+        pure = 2 * totals[AMOUNT] if two_class_gini else totals[WEIGHT]
+        impurity = noise = most if work["target"] else pure - bud["purity"]
+        if work["criterion"] == ENTROPY:
+            impurity = -bud["purity"]
+            noise = totals[WEIGHT] * (work["classes"] - 1) / (2 * math.log(2.0))
+        # Under the error criterion, Gini still ranks the splits that leave no errors.
+        bud["perfect"] = in_steps(most if work["criterion"] == ERROR else impurity, bud["scale"])
+        bud["chance"] = work["charged"] * noise / count
         bud["bar"] = work["min_gain"] * totals[WEIGHT] * (1 - 1e-9)
 
 
 @kernel
-def measure_buds(works: Array, buds: Array) -> None:
-    for at in range(len(buds)):
-        _measure(works[0], buds[at])
+def divide_rows(works: Array, buds: Array, nodes: Array, tests: Ints, children: Array) -> None:
+    """Apply the tests of the buds that no other thread takes, and measure their children.
 
-
-@kernel
-def divide_rows(
-    works: Array,
-    buds: Array,
-    nodes: Array,
-    keys: Ints,
-    numbers: Floats,
-    addresses: Ints,
-    children: Array,
-) -> None:
-    """Apply the tests of the buds that no other thread takes, and measure their children."""
+    `tests` holds the addresses of the keys, the numbers and the table's columns. Without `buds`,
+    the children are roots, which are only measured.
+    """
     work = works[0]
-    rows, sides, branches = int64s(work["rows"]), uint8s(work["sides"]), int32s(work["branches"])
+    keys, numbers, columns = int32s(tests[0]), float64s(tests[1]), int64s(tests[2])
+    taken, spare, ends = int32s(work["taken"]), int64s(work["spare"]), int64s(work["bounds"])
+    sides, branches = uint8s(work["sides"]), int32s(work["branches"])
+    for root in range(0 if len(buds) else len(children)):
+        _measure(work, children[root])
     stride = _BUDS_PER_TICKET if len(buds) > 16 * _BUDS_PER_TICKET else 1
     while True:
         begin = take_ticket(work["ticket"]) * stride
@@ -106,45 +90,55 @@ def divide_rows(
             return
         for index in range(begin, min(begin + stride, len(buds))):
             bud, node = buds[index], nodes[index]
-            first, count, right = bud["first_child"], bud["branches"], 0
+            first, count, start = bud["first_child"], bud["branches"], bud["start"]
+            rows, size = int64s(work["rows"] + 8 * start), bud["stop"] - start
             if count == 0:
                 continue
-            for at in range(bud["start"], bud["stop"]):
-                row = rows[at] >> CLASS_BITS & ROW_MASK
-                branch = branch_of(node, keys, numbers, addresses, row)
+            mark_branches(node, keys, numbers, columns, rows, size, taken, work["spare"])
+            for at in range(size if work["sides"] else 0):
                 if count == 2:
-                    sides[row] = branch
-                    right += branch
+                    sides[rows[at] >> CLASS_BITS & ROW_MASK] = taken[at]
                 else:
-                    branches[row] = branch
-                    children[first + branch]["stop"] += 1
-            if count == 2:
-                children[first]["stop"] = bud["stop"] - bud["start"] - right
-                children[first + 1]["stop"] = right
-            start = bud["start"]
-            for child in range(first, first + count):
-                children[child]["start"] = start
-                start = children[child]["stop"] = start + children[child]["stop"]
-            _partition(work, work["rows"], bud, children)
-            bud["open"], largest = 0, first
-            for child in range(first, first + count):
-                _measure(work, children[child])
-                bud["open"] |= children[child]["open"]
-                size = float64s(children[child]["totals"])[COUNT]
-                largest = child if size > float64s(children[largest]["totals"])[COUNT] else largest
+                    branches[rows[at] >> CLASS_BITS & ROW_MASK] = taken[at]
+            group_by_branch(rows, size, taken, count, spare, ends)
+            bud["open"], largest, most = 0, 0, 0.0
+            for branch in range(count):
+                child = children[first + branch]
+                child["start"] = start + (ends[branch - 1] if branch else 0)
+                child["stop"] = start + ends[branch]
+                _measure(work, child)
+                bud["open"] |= child["open"]
+                if float64s(child["totals"])[COUNT] > most:
+                    largest, most = branch, float64s(child["totals"])[COUNT]
             if node["missing"] < 0:
-                node["missing"] = largest - first
+                node["missing"] = largest
 
 
 @kernel
-def divide_lists(works: Array, columns: Array, stop: int, buds: Array, children: Array) -> None:
-    """Follow `divide_rows` in the sorted lists below `stop` that no other thread takes."""
+def divide_lists(works: Array, columns: Array, stop: int, buds: Array, side_bits: int) -> None:
+    """Follow `divide_rows` in the sorted lists below `stop` that no other thread takes.
+
+    Sides are read from bits, eight times as many of which fit in the processor's cache.
+    """
     work = works[0]
+    taken, spare, ends = int32s(work["taken"]), int64s(work["spare"]), int64s(work["bounds"])
+    sides, branches = int64s(side_bits), int32s(work["branches"])
     while True:
         index = take_ticket(work["ticket"])
         if index >= stop:
             return
-        if columns[index]["entries"]:
-            for at in range(len(buds)):
-                if buds[at]["branches"] and buds[at]["open"]:
-                    _partition(work, columns[index]["entries"], buds[at], children)
+        for place in range(len(buds) if columns[index]["entries"] else 0):
+            bud = buds[place]
+            entries = int64s(columns[index]["entries"] + 8 * bud["start"])
+            size, moved = bud["stop"] - bud["start"], 0
+            if bud["open"] and bud["branches"] == 2:
+                for at in range(size):
+                    entry = entries[at - moved] = spare[moved] = entries[at]
+                    row = entry >> CLASS_BITS & ROW_MASK
+                    moved += sides[row >> 6] >> (row & 63) & 1
+                for at in range(moved):
+                    entries[size - moved + at] = spare[at]
+            elif bud["open"] and bud["branches"]:
+                for at in range(size):
+                    taken[at] = branches[entries[at] >> CLASS_BITS & ROW_MASK]
+                group_by_branch(entries, size, taken, bud["branches"], spare, ends)

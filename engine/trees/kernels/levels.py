@@ -2,9 +2,9 @@
 
 import math
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
-from engine.trees.kernels.memory import Record, float64s, int64s, take_ticket
+from engine.trees.kernels.memory import Pointer, Record, float64s, int32s, int64s, take_ticket
 from engine.trees.kernels.nodes import CUTS, LEVELS, ORDER
 from engine.trees.kernels.purity import scrambled
 from engine.trees.kernels.records import (
@@ -16,6 +16,10 @@ from engine.trees.kernels.records import (
     ORDINAL,
     RANK_SHIFT,
     ROW_MASK,
+    Bud,
+    Column,
+    Split,
+    Work,
 )
 from engine.trees.kernels.search import search_column
 from engine.trees.kernels.thresholds import cut_between
@@ -25,23 +29,23 @@ ALL_COLUMNS, DRAWN_COLUMNS, OWN_COLUMN = range(3)
 
 
 @inline
-def _luck(work: Record, bud: Record, column: int) -> int:
+def _luck(work: Work, bud: Bud, column: int) -> int:
     return int(scrambled(work["seed"] + (bud["start"] << 36) + (bud["stop"] << 14) + column))
 
 
 @inline
 def _keep_better(best: Array, at: int, splits: Array, other: int) -> None:
     kept, split = best[at], splits[other]
-    tied = split["merit"] == kept["merit"] and split["priority"] > kept["priority"]
+    tied = split["merit"] == kept["merit"] and split["column"] < kept["column"]
     if split["merit"] > kept["merit"] or tied:
-        kept["merit"], kept["priority"] = split["merit"], split["priority"]
+        kept["merit"] = split["merit"]
         kept["column"], kept["missing"] = split["column"], split["missing"]
         kept["low"], kept["high"], kept["gain"] = split["low"], split["high"], split["gain"]
         kept["branches"], kept["size"] = split["branches"], split["size"]
 
 
 @inner
-def _cut_value(column: Record, low_entry: int, high_entry: int) -> float:
+def _cut_value(column: Column, low_entry: int, high_entry: int) -> float:
     low, high, values = (
         low_entry >> RANK_SHIFT,
         high_entry >> RANK_SHIFT,
@@ -59,7 +63,7 @@ def _cut_value(column: Record, low_entry: int, high_entry: int) -> float:
 
 
 @inner
-def _write_levels(work: Record, split: Record, node: Record, keys: Ints, numbers: Floats) -> None:
+def _write_levels(work: Work, split: Split, node: Record, keys: Pointer, numbers: Pointer) -> None:
     cells, arranged, bounds = (
         int64s(work["cells"]),
         int64s(work["arranged"]),
@@ -86,7 +90,12 @@ def _write_levels(work: Record, split: Record, node: Record, keys: Ints, numbers
 
 @kernel
 def search_level(
-    works: Array, columns: Array, stop: int, buds: Array, best: Array, view: int
+    works: Array,
+    columns: Array,
+    stop: int,
+    buds: Array,
+    best: Array,
+    view: int,
 ) -> None:
     """Search the columns below `stop` that no other thread takes, for each open bud.
 
@@ -101,7 +110,8 @@ def search_level(
         column, count = columns[index], 0
         for at in range(len(buds)):
             bud = buds[at]
-            taken = bud["open"]
+            # No later column can beat a split that leaves no impurity.
+            taken = bud["open"] & (work["by_ratio"] | (best[at]["merit"] < bud["perfect"]))
             if view == OWN_COLUMN:
                 taken &= int(at == index)
             elif view == DRAWN_COLUMNS:
@@ -112,6 +122,7 @@ def search_level(
         for place in range(count):
             at = wanted[place]
             luck = _luck(work, buds[at], index)
+            split["gain"] = 0.0 if work["by_ratio"] else best[at]["merit"] / buds[at]["scale"]
             search_column(work, column, buds[at], luck, split)
             if split["merit"] < 0:
                 continue
@@ -119,7 +130,7 @@ def search_level(
                 best[at]["gain_sum"] += int(split["gain"] * buds[at]["scale"] + 0.5)
                 best[at]["voters"] += 1
             if split["gain"] >= buds[at]["bar"]:
-                split["column"], split["priority"] = index, luck if work["seed"] else -index
+                split["column"] = index
                 _keep_better(best, at, best, spare)
 
 
@@ -136,18 +147,15 @@ def pick_winners(best: Array, others: Array, nodes: Array) -> int:
 
 @kernel
 def write_tests(
-    works: Array,
-    columns: Array,
-    buds: Array,
-    best: Array,
-    nodes: Array,
-    keys: Ints,
-    numbers: Floats,
+    works: Array, columns: Array, buds: Array, best: Array, nodes: Array, pools: Ints
 ) -> None:
-    """A `missing` of -1 says that the node has no missing values to learn a branch from."""
-    work = works[0]
+    """Into `nodes`, and the keys and numbers at the addresses in `pools`.
+
+    A `missing` of -1 says that the node has no missing values to learn a branch from.
+    """
+    work, keys, numbers = works[0], int32s(pools[0]), float64s(pools[1])
     for at in range(len(buds)):
-        split, node = best[at], nodes[at]
+        split, node, bud = best[at], nodes[at], buds[at]
         if split["merit"] < 0:
             continue
         column = columns[split["column"]]
@@ -158,8 +166,8 @@ def write_tests(
             numbers[node["start"]] = _cut_value(column, split["low"], split["high"])
             continue
         # Groups are too long to keep for every column, so the winner's are found again.
-        luck = _luck(work, buds[at], split["column"])
-        entries = int64s(search_column(work, column, buds[at], luck, split))
+        split["gain"] = 0.0
+        entries = int64s(search_column(work, column, bud, _luck(work, bud, split["column"]), split))
         if column["kind"] == NOMINAL:
             node["kind"] = LEVELS
             _write_levels(work, split, node, keys, numbers)

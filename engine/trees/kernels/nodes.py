@@ -1,9 +1,9 @@
-"""A tree's nodes in flat arrays: their order, their totals, and the way that a row takes."""
+"""A tree's nodes in flat arrays: their order and their totals."""
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.trees.kernels.compiler import inline, kernel
+from engine.trees.kernels.compiler import kernel
 from engine.trees.kernels.memory import float64s, int32s
 
 LEAF, CUTS, ORDER, LEVELS, OBLIQUE = range(5)
@@ -28,67 +28,6 @@ NODE = np.dtype(
     ],
     align=True,
 )
-
-
-@inline
-def branch_of(node: Array, keys: Ints, numbers: Floats, addresses: Ints, row: int) -> int:
-    """The one definition of a test, for growing and for predicting alike."""
-    low, high = np.int64(node["start"]), np.int64(node["stop"])
-    missing = int(node["missing"])
-    if node["kind"] == OBLIQUE:
-        value = 0.0
-        for term in range(low, high - 1):
-            value += numbers[term] * float64s(addresses[keys[term]])[row]
-        low = high - 1
-    elif node["kind"] == CUTS:
-        value = float64s(addresses[node["column"]])[row]
-    else:
-        code = int32s(addresses[node["column"]])[row]
-        if code < 0:
-            return missing
-        if node["kind"] == LEVELS:
-            size = high - low
-            while size > 1:
-                half = size >> 1
-                low += half * (keys[low + half] <= code)
-                size -= half
-            return int(numbers[low]) if keys[low] == code else missing
-        value = float(code)
-    if value != value:
-        return missing
-    branch = int(value > numbers[low])
-    for cut in range(low + 1, high):
-        branch += int(value > numbers[cut])
-    return branch
-
-
-@kernel
-def route(
-    nodes: Array,
-    keys: Ints,
-    numbers: Floats,
-    first_child: Ints,
-    children: Ints,
-    addresses: Ints,
-    rows: Ints,
-    reached: Ints,
-) -> None:
-    """Move each row from the node in `reached` down to its leaf.
-
-    Rows advance in blocks, a level at a time, so that the processor overlaps their loads.
-    """
-    for begin in range(0, len(rows), 64):
-        end = min(begin + 64, len(rows))
-        moving = True
-        while moving:
-            moving = False
-            for at in range(begin, end):
-                index = reached[at]
-                node = nodes[index]
-                if node["kind"] != LEAF:
-                    branch = branch_of(node, keys, numbers, addresses, np.int64(rows[at]))
-                    reached[at] = children[first_child[index] + branch]
-                    moving = True
 
 
 @kernel

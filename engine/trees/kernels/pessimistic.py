@@ -4,7 +4,10 @@ import math
 
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inner, kernel
-from engine.trees.kernels.nodes import LEAF, branch_of
+from engine.trees.kernels.memory import float64s, int32s, int64s
+from engine.trees.kernels.nodes import LEAF
+from engine.trees.kernels.records import CLASS_MASK, RANK_SHIFT
+from engine.trees.kernels.routing import SPARE_WORDS, descend, group_by_branch, mark_branches
 
 # A node's range of the rows, whether its children are done, whether it must keep its test, and
 # the errors expected of it as a leaf and as it stands.
@@ -41,12 +44,12 @@ def _expected_errors(counts: Floats, node: int, confidence: float, z: float) -> 
 
 @kernel
 def prune_pessimistically(
-    tree: tuple[Array, Ints, Floats, Ints, Ints],
-    addresses: Ints,
-    labels: Ints,
+    nodes: Array,
+    tree: Ints,
     weights: Floats,
-    rows: Ints,
-    spare: Ints,
+    address: int,
+    scratch: int,
+    reached: int,
     counts: Floats,
     visits: Array,
     stack: Ints,
@@ -54,8 +57,12 @@ def prune_pessimistically(
     confidence: float,
     z: float,
 ) -> int:
-    """Work on the stack for a short while, changing `tree` in place. Returns the stack's height."""
-    nodes, keys, numbers, first_child, children = tree
+    """Work on the stack for a short while, changing the tree in place. Returns its height.
+
+    The entries at `address` have their rows as ranks. See routing.descend for the other addresses.
+    """
+    keys, numbers, columns = int32s(tree[0]), float64s(tree[1]), int64s(tree[4])
+    first_child, children, entries = int32s(tree[2]), int32s(tree[3]), int64s(address)
     budget = 1_000_000
     while height and budget > 0:
         index = stack[height - 1]
@@ -65,45 +72,37 @@ def prune_pessimistically(
         if not visit["expanded"]:
             visit["weight"] = 0.0
             for at in range(start, stop):
-                counts[index, labels[rows[at]]] += weights[rows[at]]
-                visit["weight"] += weights[rows[at]]
+                counts[index, entries[at] & CLASS_MASK] += weights[entries[at] >> RANK_SHIFT]
+                visit["weight"] += weights[entries[at] >> RANK_SHIFT]
             visit["errors"] = visit["as_leaf"] = _expected_errors(counts, index, confidence, z)
             if node["kind"] == LEAF:
                 height -= 1
                 continue
             visit["expanded"] = 1
+            own, size = int64s(address + 8 * start), stop - start
+            rest = scratch + 8 * (size + SPARE_WORDS)
+            taken, ends = int32s(rest), int64s(rest + 8 * size)
+            mark_branches(node, keys, numbers, columns, own, size, taken, scratch)
+            group_by_branch(own, size, taken, node["branches"] + 0, int64s(scratch), ends)
             for branch in range(node["branches"]):
-                visits[children[first + branch]]["stop"] = 0
-            for at in range(start, stop):
-                child = children[first + branch_of(node, keys, numbers, addresses, rows[at])]
-                spare[0, at], spare[1, at] = rows[at], child
-                visits[child]["stop"] += 1
-            for branch in range(node["branches"]):
-                child = stack[height] = children[first + branch]
+                stack[height] = children[first + branch]
+                waiting = visits[stack[height]]
+                waiting["start"] = start + (ends[branch - 1] if branch else 0)
+                waiting["stop"], waiting["expanded"] = start + ends[branch], 0
                 height += 1
-                size = visits[child]["stop"]
-                visits[child]["start"] = visits[child]["stop"] = start
-                visits[child]["expanded"] = 0
-                start += size
-            for at in range(visit["start"], stop):
-                rows[visits[spare[1, at]]["stop"]] = spare[0, at]
-                visits[spare[1, at]]["stop"] += 1
             continue
         below, largest = 0.0, children[first]
         for branch in range(node["branches"]):
             child = children[first + branch]
             below += visits[child]["errors"]
             largest = child if visits[child]["weight"] > visits[largest]["weight"] else largest
-        raised = 0.0
+        raised, leaves = 0.0, int32s(reached)
+        descend(nodes, tree, largest + 0, address + 8 * start, stop - start, scratch, leaves)
         for at in range(start, stop):
-            leaf = largest
-            while nodes[leaf]["kind"] != LEAF:
-                branch = branch_of(nodes[leaf], keys, numbers, addresses, rows[at])
-                leaf = children[first_child[leaf] + branch]
-            spare[1, at] = leaf
-            counts[leaf, labels[rows[at]]] += weights[rows[at]]
+            row = entries[at] >> RANK_SHIFT
+            counts[leaves[row], entries[at] & CLASS_MASK] += weights[row]
         for at in range(start, stop):
-            raised += _expected_errors(counts, spare[1, at], confidence, z)
+            raised += _expected_errors(counts, leaves[entries[at] >> RANK_SHIFT], confidence, z)
         if visit["pinned"]:
             visit["errors"] = below
         elif visit["as_leaf"] <= min(below, raised) + _ALLOWANCE:

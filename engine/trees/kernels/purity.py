@@ -3,7 +3,7 @@
 import math
 
 from engine.trees.kernels.compiler import inline, inner
-from engine.trees.kernels.memory import Pointer, Record, float64s
+from engine.trees.kernels.memory import Pointer, float64s
 from engine.trees.kernels.records import (
     AMOUNT,
     CLASS_BITS,
@@ -14,6 +14,8 @@ from engine.trees.kernels.records import (
     ROW_MASK,
     SQUARES,
     WEIGHT,
+    Bud,
+    Work,
 )
 
 NO_TABLE = 0
@@ -56,7 +58,7 @@ def add_entries(
 
 
 @inner
-def purity(work: Record, first: Pointer, second: Pointer, sign: float) -> float:
+def purity(work: Work, first: Pointer, second: Pointer, sign: float) -> float:
     """Of the totals first + sign * second: minus weight times impurity, up to what cancels."""
     weight = float(first[WEIGHT] + sign * second[WEIGHT])
     if weight <= 1e-13 * first[WEIGHT]:
@@ -80,7 +82,7 @@ def purity(work: Record, first: Pointer, second: Pointer, sign: float) -> float:
 
 
 @inline
-def two_way_gain(work: Record, bud: Record, left: Pointer) -> float:
+def two_way_gain(work: Work, bud: Bud, left: Pointer) -> float:
     right = purity(work, float64s(bud["totals"]), left, -1.0)
     return float(purity(work, left, left, 0.0) + right - bud["purity"])
 

@@ -1,5 +1,7 @@
 """The records and packed integers that growing works on."""
 
+from typing import Annotated, Any, TypeAlias
+
 import numpy as np
 
 # An entry is one int64: rank | row | class. Equal values have equal ranks.
@@ -30,24 +32,32 @@ def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
 
 # An input column. Either `entries` is its list sorted by value, in which a node is a range, and
 # `values` are by row; or `codes` by row run below `levels`, and `values` are by code. A binned
-# column's values are the edges between its codes.
-COLUMN = _record("position kind entries codes levels values multiway votes")
+# column's values are the edges between its codes. `narrow` codes are bytes, with `levels` for
+# a missing value.
+COLUMN = _record("position kind entries codes narrow levels values multiway votes")
 
 # A node being grown: the range start..stop of every list, and the address of its totals.
-# A split must gain `bar`. `tries` is how many more columns a forest's node is to draw.
-BUD = _record("start stop totals open tries first_child branches", "purity scale bar")
-
-# The best split so far. `merit` is negative if there is none, and `priority` breaks its ties.
-# A two-way cut lies between the entries `low` and `high`. `size` is the room for its test.
-SPLIT = _record(
-    "merit priority column low high missing branches size gain_sum voters", "gain spread"
+# `perfect` is the gain, in steps, of a split that leaves no impurity.
+# A split must gain `bar`, and a useless one gains about `chance`.
+# `tries` is how many more columns a forest's node is to draw.
+BUD = _record(
+    "start stop totals open tries first_child branches perfect", "purity scale bar chance"
 )
 
-# One thread's rules, shared arrays and scratch arrays.
+# The best split so far. `merit` is negative if there is none.
+# A two-way cut lies between the entries `low` and `high`. `size` is the room for its test.
+SPLIT = _record("merit column low high missing branches size gain_sum voters", "gain spread")
+
+# One thread's rules, shared arrays and scratch arrays, and the further results of a scan.
 WORK = _record(
     "criterion by_ratio guards classes slots class_bits bins exact_levels random_cuts seed tries"
     " rows row_loads target xlogx sides branches ticket"
     " table touched cells cell_loads arranged spare runs order bounds left right direction"
-    " wanted",
-    "min_leaf min_split min_gain square_factor",
+    " wanted taken cut allowed",
+    "min_leaf min_split min_gain square_factor charged",
 )
+
+Column: TypeAlias = Annotated[Any, COLUMN]
+Bud: TypeAlias = Annotated[Any, BUD]
+Split: TypeAlias = Annotated[Any, SPLIT]
+Work: TypeAlias = Annotated[Any, WORK]

@@ -1,7 +1,7 @@
 """The best cut in a list of entries."""
 
-from engine.trees.kernels.compiler import inner
-from engine.trees.kernels.memory import Pointer, Record, float64s
+from engine.trees.kernels.compiler import inline
+from engine.trees.kernels.memory import Pointer, float64s, int64s
 from engine.trees.kernels.purity import in_steps, load_of, two_way_gain, xlogx
 from engine.trees.kernels.records import (
     AMOUNT,
@@ -13,21 +13,38 @@ from engine.trees.kernels.records import (
     ROW_MASK,
     SQUARES,
     WEIGHT,
+    Bud,
+    Work,
 )
+from engine.trees.kernels.routines import routine
 
 
-@inner
-def scan_cuts(
-    work: Record, bud: Record, entries: Pointer, first: int, last: int, loads: int, least: float
-) -> tuple[int, int, int]:
-    """Move entries to the totals in work.left, trying a cut before each of first..last inclusive.
+@inline
+def _one_slot_gain(
+    criterion: int, table: int, weight: float, amount: float, rest: float, other: float, term: float
+) -> float:
+    """Of sides (weight, amount) and (rest, other). `term` is the node's purity or a factor."""
+    if criterion == SQUARES:
+        lean = amount * rest - weight * other
+        return lean * lean * term / (weight * rest)
+    gain = xlogx(table, amount) + xlogx(table, weight - amount) - xlogx(table, weight)
+    return gain + xlogx(table, other) + xlogx(table, rest - other) - xlogx(table, rest) - term
 
-    Returns (gain in steps or -1, the entry that the cut precedes, how many cuts were allowed).
-    Gain and position are packed in one integer, so the loops have no branch to mispredict and
-    the lowest of tied cuts wins.
-    """
+
+@inline
+def _scan(
+    work: Work,
+    bud: Bud,
+    entries: Pointer,
+    first: int,
+    last: int,
+    loads: int,
+    least: float,
+    criterion: int,
+    slots: int,
+) -> int:
     left, totals = float64s(work["left"]), float64s(bud["totals"])
-    criterion, slots, table, scale = work["criterion"], work["slots"], work["xlogx"], bud["scale"]
+    table, scale, base = work["xlogx"], bud["scale"], bud["purity"]
     count, weight, amount = left[COUNT], left[WEIGHT], left[AMOUNT]
     most, all_weight, all_amount = totals[COUNT] - least, totals[WEIGHT], totals[AMOUNT]
     floor = 1e-13 * all_weight
@@ -37,7 +54,7 @@ def scan_cuts(
             rest = totals[at] - left[at]
             left_terms += xlogx(table, left[at]) if criterion == ENTROPY else left[at] * left[at]
             right_terms += xlogx(table, rest) if criterion == ENTROPY else rest * rest
-    factor, base = work["square_factor"] / all_weight, bud["purity"]
+    term = work["square_factor"] / all_weight if criterion == SQUARES else base
     best = allowed = 0
     for at in range(last):
         entry = entries[at]
@@ -52,13 +69,7 @@ def scan_cuts(
             gain = two_way_gain(work, bud, left)
         elif slots == 1:
             amount += moved
-            if criterion == SQUARES:
-                lean = amount * all_weight - weight * all_amount
-                gain = lean * lean * factor / (weight * rest)
-            else:
-                other = all_amount - amount
-                gain = xlogx(table, amount) + xlogx(table, weight - amount) - xlogx(table, weight)
-                gain += xlogx(table, other) + xlogx(table, rest - other) - xlogx(table, rest) - base
+            gain = _one_slot_gain(criterion, table, weight, amount, rest, all_amount - amount, term)
         else:
             here = left[AMOUNT + slot]
             there = totals[AMOUNT + slot] - here
@@ -75,4 +86,72 @@ def scan_cuts(
         valid = int(differs & (count >= least) & (count <= most) & (at + 1 >= first))
         allowed += valid
         best = max(best, (in_steps(gain, scale) << ROW_BITS | ROW_MASK - at) & -valid)
-    return (best >> ROW_BITS if allowed else -1), ROW_MASK - (best & ROW_MASK) + 1, allowed
+    work["cut"], work["allowed"] = ROW_MASK - (best & ROW_MASK) + 1, allowed
+    return best >> ROW_BITS if allowed else -1
+
+
+@routine
+def scan_cuts(
+    work: Work, bud: Bud, entries: Pointer, first: int, last: int, loads: int, least: float
+) -> int:
+    """Move entries to the totals in work.left, trying a cut before each of first..last inclusive.
+
+    Returns the gain in steps or -1. work.cut is then the entry that the cut precedes, and
+    work.allowed is how many cuts were possible.
+    Gain and position are packed in one integer, so the loop has no branch to mispredict and the
+    lowest of tied cuts wins. The commonest case is spelled out, to get a loop of its own.
+    """
+    criterion, slots = work["criterion"], work["slots"]
+    if criterion == SQUARES and slots == 1:
+        return _scan(work, bud, entries, first, last, loads, least, SQUARES, 1)
+    return _scan(work, bud, entries, first, last, loads, least, criterion, slots)
+
+
+@routine
+def skim_cuts(work: Work, bud: Bud, address: int, last: int, least: float, to_beat: float) -> int:
+    """As `scan_cuts` for unweighted rows of two classes, but scanning few of them.
+
+    The gain is convex in the left side's class counts, so within a block of entries it is no
+    higher than at the corners of the box that those counts span. Blocks that cannot reach the
+    best gain at any block's end, or `to_beat`, are passed over.
+    """
+    left, totals, entries = float64s(work["left"]), float64s(bud["totals"]), int64s(address)
+    criterion, table = work["criterion"], work["xlogx"]
+    rows, all_ones, before = totals[COUNT], totals[AMOUNT], left[COUNT]
+    term = 2 / rows if criterion == SQUARES else bud["purity"]
+    width = 8 if last < 400 else 16 if last < 6000 else 64
+    # For each block's end: the count of class 1 up to there, and the gain.
+    ends, blocks = float64s(work["spare"]), last // width
+    ones = ends[0] = left[AMOUNT]
+    for block in range(1, blocks + 1):
+        stop, added = block * width, 0
+        for at in range(stop - width, stop, 8):
+            for step in range(8):
+                added += entries[at + step] & 1
+        ones += added
+        count = before + stop
+        gain = _one_slot_gain(criterion, table, count, ones, rows - count, all_ones - ones, term)
+        ends[2 * block], ends[2 * block + 1] = ones, gain
+        differs = (entries[stop - 1] ^ entries[stop]) >> RANK_SHIFT != 0
+        if (gain > to_beat) & differs & (count >= least) & (rows - count >= least):
+            to_beat = gain
+    to_beat -= 4 / bud["scale"]
+    best, best_cut = -1, 0
+    for block in range(blocks + 1):
+        start, ones = block * width, ends[2 * block]
+        count, size = before + start, min(width, last - start)
+        if (entries[start] ^ entries[start + size]) >> RANK_SHIFT == 0:
+            continue
+        if 0 < block < blocks and ends[2 * block + 1] < to_beat and ends[2 * block + 3] < to_beat:
+            more = ends[2 * block + 2]
+            high, low = count + more - ones, count + width - (more - ones)
+            upper = _one_slot_gain(criterion, table, high, more, rows - high, all_ones - more, term)
+            lower = _one_slot_gain(criterion, table, low, ones, rows - low, all_ones - ones, term)
+            if (upper < to_beat) & (lower < to_beat):
+                continue
+        left[COUNT], left[WEIGHT], left[AMOUNT] = count, count, ones
+        steps = scan_cuts(work, bud, int64s(address + 8 * start), 0, size, 0, least)
+        if steps > best:
+            best, best_cut = steps, start + work["cut"]
+    work["cut"] = best_cut
+    return best

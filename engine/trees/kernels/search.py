@@ -2,9 +2,9 @@
 
 import math
 
-from engine.trees.kernels.compiler import inner
+from engine.trees.kernels.compiler import inline, inner
 from engine.trees.kernels.counting import count_cells
-from engine.trees.kernels.memory import Pointer, Record, float64s, int64s
+from engine.trees.kernels.memory import Pointer, float64s, int64s
 from engine.trees.kernels.purity import (
     NO_TABLE,
     add_entries,
@@ -17,29 +17,36 @@ from engine.trees.kernels.purity import (
 from engine.trees.kernels.records import (
     COUNT,
     DATE,
+    ERROR,
     MISSING_RANK,
     NOMINAL,
     RANK_SHIFT,
     WEIGHT,
+    Bud,
+    Column,
+    Split,
+    Work,
 )
-from engine.trees.kernels.scan import scan_cuts
+from engine.trees.kernels.routines import routine
+from engine.trees.kernels.scan import scan_cuts, skim_cuts
 from engine.trees.kernels.subsets import arrange, best_subsets, find_runs
 
 
-@inner
+@inline
 def _best_cut(
-    work: Record,
-    column: Record,
-    bud: Record,
-    entries: Pointer,
+    work: Work,
+    column: Column,
+    bud: Bud,
+    address: int,
     present: int,
     size: int,
     loads: int,
     luck: int,
-    split: Record,
+    split: Split,
 ) -> tuple[int, int]:
     """(gain in steps or -1, cut), with missing values on the right, on the left, and alone."""
     left, slots, least = float64s(work["left"]), work["slots"], work["min_leaf"]
+    entries = int64s(address)
     guarded = work["guards"] and column["kind"] <= DATE
     if guarded:
         least = max(least, min(0.1 * float64s(bud["totals"])[COUNT] / work["classes"], 25.0))
@@ -50,16 +57,20 @@ def _best_cut(
         while entries[first] >> RANK_SHIFT <= edge:
             first += 1
         last = first
-    clear(left, slots)
-    steps, cut, allowed = scan_cuts(work, bud, entries, first, min(last, size - 1), loads, least)
-    if present < size:
-        split["missing"] = 1
+    skims = loads == 0 and slots == 1 and work["criterion"] != ERROR and size > 48 and not guarded
+    steps, cut, allowed = -1, 0, 0
+    for missing in range(1, -1 if present < size else 0, -1):
         clear(left, slots)
-        add_entries(left, entries, present, size, loads, slots, 1.0)
-        other = scan_cuts(work, bud, entries, first, min(last, present - 1), loads, least)
-        if other[0] > steps:
-            steps, cut, allowed = other
-            split["missing"] = 0
+        if missing == 0:
+            add_entries(left, entries, present, size, loads, slots, 1.0)
+        end = min(last, (size if missing else present) - 1)
+        if skims:
+            found = skim_cuts(work, bud, address, end, least, split["gain"])
+        else:
+            found = scan_cuts(work, bud, entries, first, end, loads, least)
+        if found > steps:
+            steps, cut, allowed = found, work["cut"], work["allowed"]
+            split["missing"] = missing if present < size else -1
     if steps >= 0 and guarded:
         # C4.5 charges a cut the bits that it takes to name it.
         row_weight = float64s(bud["totals"])[WEIGHT] / float64s(bud["totals"])[COUNT]
@@ -71,17 +82,17 @@ def _best_cut(
     return steps, cut
 
 
-@inner
+@routine
 def _best_groups(
-    work: Record,
-    column: Record,
-    bud: Record,
+    work: Work,
+    column: Column,
+    bud: Bud,
     entries: Pointer,
     present: int,
     size: int,
     loads: int,
     last_start: int,
-    split: Record,
+    split: Split,
 ) -> int:
     """A branch per value, or per `bins`-th of a number's rows, joined until they are big enough.
 
@@ -126,7 +137,7 @@ def _best_groups(
 
 
 @inner
-def _set_rare_levels_last(work: Record, present: int) -> int:
+def _set_rare_levels_last(work: Work, present: int) -> int:
     levels, _ = find_runs(work, present)
     runs, loads = int64s(work["runs"]), float64s(work["cell_loads"])
     for level in range(levels):
@@ -139,7 +150,7 @@ def _set_rare_levels_last(work: Record, present: int) -> int:
 
 @inner
 def _two_way_spread(
-    bud: Record, entries: Pointer, cut: int, left_again: int, size: int, loads: int
+    bud: Bud, entries: Pointer, cut: int, left_again: int, size: int, loads: int
 ) -> float:
     """Weight times the entropy of the sides' weights. Entries from `left_again` on go left too."""
     weight = float(cut + size - left_again)
@@ -152,9 +163,21 @@ def _two_way_spread(
 
 
 @inner
-def search_column(work: Record, column: Record, bud: Record, luck: int, split: Record) -> int:
+def _cut_count(entries: Pointer, present: int) -> int:
+    """At least 1. Beyond 200 their number hardly matters."""
+    count = 0
+    for at in range(1, present):
+        count += (entries[at] ^ entries[at - 1]) >> RANK_SHIFT != 0
+        if count == 200:
+            break
+    return count if count else 1
+
+
+@routine
+def search_column(work: Work, column: Column, bud: Bud, luck: int, split: Split) -> int:
     """Describe the best test in `split`, with a negative merit if there is none.
 
+    A test that gains less than split.gain does on entry may be missed.
     Returns the address of the entries in which work.bounds gives the end of each branch.
     """
     split["merit"] = split["missing"] = -1
@@ -186,16 +209,27 @@ def search_column(work: Record, column: Record, bud: Record, luck: int, split: R
     if not column["multiway"] or (split["branches"] == 1 and (present < size or not nominal)):
         split["missing"] = -1
         if nominal:
-            steps, cut = best_subsets(work, bud, size, luck)
+            steps, cut = best_subsets(work, bud, size, luck), work["cut"]
         else:
-            steps, cut = _best_cut(work, column, bud, entries, present, size, loads, luck, split)
+            steps, cut = _best_cut(work, column, bud, address, present, size, loads, luck, split)
         split["branches"], split["size"] = 2, size if nominal else 1
         int64s(work["bounds"])[0], int64s(work["bounds"])[1] = cut, size
         if work["by_ratio"] and steps >= 0:
             again = present if split["missing"] == 0 else size
             split["spread"] = _two_way_spread(bud, int64s(address), cut, again, size, loads)
-    if steps >= 0:
-        split["merit"], split["gain"] = steps, steps / bud["scale"]
-        if work["by_ratio"]:
-            split["merit"] = int(split["gain"] / max(split["spread"], 1e-300) * 2.0**30 + 0.5)
+    if steps < 0:
+        return 0
+    steps = min(steps, bud["perfect"])
+    gain = split["gain"] = steps / bud["scale"]
+    if bud["chance"]:
+        # The more tests a column offers, the more its best one gains by chance alone.
+        extra = 0.6 * math.log(float(_cut_count(entries, present)))
+        if nominal:
+            extra = 0.7 * (find_runs(work, size)[0] - 2)
+        gain -= bud["chance"] * max(extra, split["branches"] - 2.0)
+        # What is left of a gain still ranks the tests that chance explains.
+        gain = max(gain, 1e-3 * split["gain"])
+        steps = in_steps(gain, bud["scale"])
+    ratio = gain / max(split["spread"], 1e-300) * 2.0**30 + 0.5
+    split["merit"] = int(ratio) if work["by_ratio"] else steps
     return int(address)

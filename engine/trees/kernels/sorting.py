@@ -2,10 +2,9 @@
 
 from engine.arrays import Floats, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
-from engine.trees.kernels.memory import Pointer, bits_of, float64s, int32s, int64s
+from engine.trees.kernels.memory import Pointer, bits_of, float64s, int32s, int64s, uint8s
 from engine.trees.kernels.records import (
     CLASS_BITS,
-    CLASS_MASK,
     MISSING_RANK,
     RANK_SHIFT,
     ROW_BITS,
@@ -90,32 +89,41 @@ def code_whole_numbers(values: Floats, lowest: float, levels: int, codes: Ints) 
 @kernel
 def code_by_edges(values: Floats, edges: Floats, codes: Ints) -> None:
     """Count the edges below each value. The last edge must be infinity."""
-    for row in range(len(values)):
-        value = values[row]
-        code, size = 0, len(edges)
+    # Each halving runs over a block of rows, whose steps the processor can then overlap.
+    for begin in range(0, len(values), 256):
+        end, size = min(begin + 256, len(values)), len(edges)
+        for row in range(begin, end):
+            codes[row] = 0
         while size > 1:
             half = size >> 1
-            code += half * int(edges[code + half - 1] < value)
+            for row in range(begin, end):
+                codes[row] += half * (edges[codes[row] + half - 1] < values[row])
             size -= half
-        codes[row] = code if value == value else -1
+        for row in range(begin, end):
+            codes[row] = codes[row] if values[row] == values[row] else -1
 
 
 @kernel
-def fill_entries(order: Ints, present: int, tags_at: int, cursors: Ints, entries_at: int) -> None:
-    """List the tagged rows by root, in order. A tag is (root + 1) | class; root -1 is left out.
+def fill_entries(order: Ints, present: int, tags: Ints, cursors: Ints, address: int) -> None:
+    """List the member rows by root, in order, at `address`.
 
-    `cursors` holds a spare position, and then where each root's range starts.
+    `tags` holds addresses of arrays by row: a bit for membership, the classes as bytes or as
+    int32 (the other being 0), and the roots, or 0 if there is one. `cursors` holds where each
+    root's range starts. With several roots, the entries pass through the array at tags[4].
     """
-    tags, entries = int32s(tags_at), int64s(entries_at)
-    rank, only_root, cursor = 0, len(cursors) == 2, 0
+    members, roots = int64s(tags[0]), int32s(tags[3])
+    small, large = uint8s(tags[1]), int32s(tags[2])
+    entries, rank, size = int64s(tags[4] if tags[3] else address), 0, 0
     for at in range(len(order)):
         rank = rank + (order[at] >> 30) if at < present else MISSING_RANK
         row = order[at] & ROW_MASK
-        root = tags[row] >> CLASS_BITS & ROW_MASK
-        entry = rank << RANK_SHIFT | row << CLASS_BITS | tags[row] & CLASS_MASK
-        if only_root:
-            entries[cursor] = entry
-            cursor += root
-        else:
-            entries[cursors[root]] = entry
-            cursors[root] += int(root > 0)
+        entries[size] = rank << RANK_SHIFT | row << CLASS_BITS
+        size += members[row >> 6] >> (row & 63) & 1
+    for at in range(size if tags[1] else 0):
+        entries[at] |= small[entries[at] >> CLASS_BITS & ROW_MASK]
+    for at in range(size if tags[2] else 0):
+        entries[at] |= large[entries[at] >> CLASS_BITS & ROW_MASK]
+    for at in range(size if tags[3] else 0):
+        root = roots[entries[at] >> CLASS_BITS & ROW_MASK]
+        int64s(address)[cursors[root]] = entries[at]
+        cursors[root] += 1

@@ -1,7 +1,7 @@
 """Arranging the levels of a nominal column so that a cut in the list is a split into subsets."""
 
 from engine.trees.kernels.compiler import inner
-from engine.trees.kernels.memory import Record, float64s, int64s, lowest_bit
+from engine.trees.kernels.memory import float64s, int64s, lowest_bit
 from engine.trees.kernels.purity import (
     add_entries,
     clear,
@@ -17,7 +17,10 @@ from engine.trees.kernels.records import (
     ROW_BITS,
     ROW_MASK,
     WEIGHT,
+    Bud,
+    Work,
 )
+from engine.trees.kernels.routines import routine
 from engine.trees.kernels.scan import scan_cuts
 from engine.trees.kernels.sorting import shell_sort
 
@@ -25,7 +28,7 @@ _STARTS, _REFINEMENTS = 3, 2
 
 
 @inner
-def find_runs(work: Record, size: int) -> tuple[int, float]:
+def find_runs(work: Work, size: int) -> tuple[int, float]:
     """Note where each level's cells start. Returns (levels, the rows of the smallest)."""
     cells, runs, loads = int64s(work["cells"]), int64s(work["runs"]), float64s(work["cell_loads"])
     levels, rows, smallest = 0, 0.0, 1e300
@@ -39,8 +42,8 @@ def find_runs(work: Record, size: int) -> tuple[int, float]:
     return levels, smallest
 
 
-@inner
-def arrange(work: Record, levels: int) -> int:
+@routine
+def arrange(work: Work, levels: int) -> int:
     """Copy the levels' cells to work.arranged by the keys in work.order, which are below 2**37.
 
     Returns how many cells have the key 0.
@@ -49,7 +52,17 @@ def arrange(work: Record, levels: int) -> int:
     runs, order = int64s(work["runs"]), int64s(work["order"])
     for level in range(levels):
         order[level] = order[level] << ROW_BITS | level
-    shell_sort(order, 0, levels)
+    if levels <= 128:
+        # Counting the smaller keys has no branch to mispredict.
+        for level in range(levels):
+            key, place = order[level], 0
+            for other in range(levels):
+                place += order[other] < key
+            arranged[place] = key
+        for place in range(levels):
+            order[place] = arranged[place]
+    else:
+        shell_sort(order, 0, levels)
     filled = leading = 0
     for place in range(levels):
         level = order[place] & ROW_MASK
@@ -61,7 +74,7 @@ def arrange(work: Record, levels: int) -> int:
 
 
 @inner
-def _key_by_direction(work: Record, levels: int) -> None:
+def _key_by_direction(work: Work, levels: int) -> None:
     """Each level's mean, along the direction in work.direction."""
     cells, runs, direction = (
         int64s(work["cells"]),
@@ -83,7 +96,7 @@ def _key_by_direction(work: Record, levels: int) -> None:
 
 
 @inner
-def _try_every_subset(work: Record, bud: Record, levels: int) -> int:
+def _try_every_subset(work: Work, bud: Bud, levels: int) -> int:
     """In Gray code order, so that each step moves one level. Keys the levels by their side."""
     cells, runs, left = int64s(work["cells"]), int64s(work["runs"]), float64s(work["left"])
     least = work["min_leaf"]
@@ -106,9 +119,9 @@ def _try_every_subset(work: Record, bud: Record, levels: int) -> int:
     return best
 
 
-@inner
-def best_subsets(work: Record, bud: Record, size: int, luck: int) -> tuple[int, int]:
-    """(gain in steps or -1, the cut in work.arranged). Missing values count as a level.
+@routine
+def best_subsets(work: Work, bud: Bud, size: int, luck: int) -> int:
+    """The gain in steps or -1, with work.cut a cut in work.arranged. Missing values count as a level.
 
     With one slot, the best split is a cut in the levels sorted by their means. With more, that
     is tried for the largest classes, and again along the difference between the sides found.
@@ -122,9 +135,11 @@ def best_subsets(work: Record, bud: Record, size: int, luck: int) -> tuple[int, 
         order[luck % levels] = 1 - order[(luck + 1) % levels]
         cut = arrange(work, levels)
         clear(left, slots)
-        return scan_cuts(work, bud, arranged, cut, cut, loads, least)[0], cut
+        return scan_cuts(work, bud, arranged, cut, cut, loads, least)
     if levels <= work["exact_levels"] and (slots > 1 or smallest < least):
-        return _try_every_subset(work, bud, levels), arrange(work, levels)
+        best = _try_every_subset(work, bud, levels)
+        work["cut"] = arrange(work, levels)
+        return best
     totals, direction = float64s(bud["totals"]), float64s(work["direction"])
     kept = int64s(work["spare"])
     best, best_cut, last_start = -1, 0, 1e308
@@ -140,9 +155,9 @@ def best_subsets(work: Record, bud: Record, size: int, luck: int) -> tuple[int, 
             _key_by_direction(work, levels)
             arrange(work, levels)
             clear(left, slots)
-            steps, cut, _ = scan_cuts(work, bud, arranged, 0, size - 1, loads, least)
+            steps, cut = scan_cuts(work, bud, arranged, 0, size - 1, loads, least), work["cut"]
             if slots == 1:
-                return steps, cut
+                return steps
             if steps <= reached:
                 break
             reached = steps
@@ -157,4 +172,5 @@ def best_subsets(work: Record, bud: Record, size: int, luck: int) -> tuple[int, 
                 direction[slot] = left[AMOUNT + slot] / left[WEIGHT] - share
     for at in range(size):
         arranged[at] = kept[at]
-    return best, best_cut
+    work["cut"] = best_cut
+    return best

@@ -1,0 +1,76 @@
+"""Every kernel with arguments of the types that it is called with, to compile it ahead of use."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numba
+import numpy as np
+
+from engine.trees.kernels import dividing, levels, nodes, routing, sorting
+from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
+from engine.trees.kernels.records import BUD, COLUMN, SPLIT, WORK
+from engine.trees.kernels.routines import compile_routine
+from engine.trees.kernels.thresholds import cut_between
+from engine.trees.kernels.weakest_links import find_worth
+
+_NODES, _WORKS, _COLUMNS, _BUDS, _SPLITS, _VISITS, _INTS, _LONGS, _FLOATS = (
+    np.zeros(2, kind) for kind in (nodes.NODE, WORK, COLUMN, BUD, SPLIT, VISIT, "i4", "i8", "f8")
+)
+_LONG_GRID, _GRID = np.zeros((2, 2), np.int64), np.zeros((2, 2))
+
+# The first two parts take about equally long, and a first tree needs both. Routines go by name.
+PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
+    {
+        **dict.fromkeys(("count_cells", "scan_cuts", "skim_cuts", "arrange", "best_subsets"), ()),
+        **dict.fromkeys(("_best_groups", "search_column"), ()),
+    },
+    {
+        sorting.pack_keys: (_FLOATS, _LONGS),
+        sorting.finish_order: (0, 0, 0, _INTS),
+        sorting.code_whole_numbers: (_FLOATS, 0.0, 0, _INTS),
+        sorting.fill_entries: (_INTS, 0, _LONGS, _LONGS, 0),
+        levels.search_level: (_WORKS, _COLUMNS, 0, _BUDS, _SPLITS, 0),
+        levels.write_tests: (_WORKS, _COLUMNS, _BUDS, _SPLITS, _NODES, _LONGS),
+        levels.pick_winners: (_SPLITS, _SPLITS, _NODES),
+        dividing.divide_rows: (_WORKS, _BUDS, _NODES, _LONGS, _BUDS),
+        dividing.divide_lists: (_WORKS, _COLUMNS, 0, _BUDS, 0),
+        routing.route: (_NODES, _LONGS, _INTS, 0, 0, 0),
+        nodes.walk_preorder: (_NODES, _INTS, _INTS, _INTS, _INTS, _INTS),
+        nodes.add_up: (_INTS, _GRID),
+        nodes.add_down: (_INTS, _GRID),
+        nodes.add_rows: (_INTS, _INTS, 0, 0, 0.0, _LONG_GRID, _GRID),
+        find_worth: (_INTS, _FLOATS, _FLOATS, _FLOATS, _LONG_GRID),
+    },
+    {
+        cut_between: (0.0, 0.0, False),
+        sorting.code_by_edges: (_FLOATS, _FLOATS, _INTS),
+        prune_pessimistically: (
+            _NODES,
+            _LONGS,
+            _FLOATS,
+            0,
+            0,
+            0,
+            _GRID,
+            _VISITS,
+            _INTS,
+            0,
+            0.0,
+            0.0,
+        ),
+    },
+)
+
+
+def compiled(part: int) -> Iterator[str]:
+    """Compile a part, or load it from the cache, giving each name when done.
+
+    To run the kernels afterwards, call `link_routines` first.
+    """
+    for kernel, arguments in PARTS[part].items():
+        if isinstance(kernel, str):
+            compile_routine(kernel)
+            yield kernel
+        else:
+            kernel.compile(tuple(map(numba.typeof, arguments)))
+            yield kernel.__name__
