@@ -35,8 +35,9 @@ def _name_tabs(window: Window) -> None:
         page = window.workbench.pages[name]
         title, at = other_title if numeric else page.spec.title, tabs.indexOf(page)
         if title != tabs.tabText(at):
-            tabs.setTabText(at, title)
+            # In this order: setting the visibility cancels a hidden bar's pending layout.
             tabs.setTabVisible(at, bool(title))
+            tabs.setTabText(at, title)
 
 
 FEATURE = Feature(

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QMe
 from gui.actions import Area
 from gui.desktop.shortcuts import actions_in
 from gui.widgets.tab_order import tab_stops
+from tests.tables import project_of, real_frame
 
 # The part of a 1366x768 screen that a title bar and a task bar leave.
 ROOM = (1366, 700)
@@ -110,3 +111,13 @@ def test_tab_goes_through_the_groups_in_reading_order(credit, qtbot, settle):
     areas = [area for each in visited for area in Area if tabs[area].isAncestorOf(each)]
     assert areas == sorted(areas, key=list(Area).index)
     assert set(tab_stops(credit.workbench)) <= set(visited)
+
+
+def test_tabs_renamed_while_hidden_fit_their_titles(credit, settle):
+    credit.show_panel("regression")
+    credit.document.open(project_of(real_frame("datasets", "iris"), "Petal.Width"), "Open")
+    credit.show_panel("canvas")
+    settle()
+    bar = credit.workbench.tabs[Area.RESULTS].tabBar()
+    at = [bar.tabText(each) for each in range(bar.count())].index("Residuals")
+    assert bar.tabRect(at).width() >= bar.tabSizeHint(at).width()
