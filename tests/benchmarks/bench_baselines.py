@@ -10,8 +10,10 @@ from sklearn.svm import SVC
 
 from engine.models.baselines.recipes import BaselineSettings
 from engine.progress import Progress
-from tests.benchmarks.harness import Figure, as_numbers, synthetic
+from tests.benchmarks.harness import LARGE, Figure, as_numbers, synthetic
 from tests.tables import problem_of
+
+SVM_ROWS = 40_000 if LARGE else 20_000
 
 
 def timed(work, *arguments):
@@ -24,7 +26,12 @@ def measure():
     problem, (inputs, labels) = problem_of(frame, "y"), as_numbers(frame)
     test = np.arange(len(frame) - 10_000, len(frame), dtype=np.int32)
     for method, count, peer_name, peer in (
-        ("svm", 40_000, "scikit-learn SVC", make_pipeline(StandardScaler(), SVC())),
+        (
+            "svm",
+            SVM_ROWS,
+            "scikit-learn SVC",
+            make_pipeline(StandardScaler(), SVC()),
+        ),
         ("boosting", 190_000, "scikit-learn", HistGradientBoostingClassifier(early_stopping=False)),
     ):
         rows, recipe = np.arange(count, dtype=np.int32), BaselineSettings(method=method)

@@ -1,6 +1,5 @@
 """How soon a large tree is on the canvas, and how smoothly it pans."""
 
-import os
 import tempfile
 from pathlib import Path
 
@@ -15,7 +14,7 @@ ZOOMS = (0, 0.05, 0.3, 0.52)
 
 
 def measure():
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
     from PySide6.QtWidgets import QApplication
 
     from gui.canvas.export import write_diagram

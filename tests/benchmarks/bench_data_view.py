@@ -1,17 +1,17 @@
-"""The Data and Columns tabs on five million rows: sorting, and the event loop's longest stall."""
+"""The Data and Columns tabs on millions of rows: sorting, and the event loop's longest stall."""
 
 import gc
-import os
 import time
 
 import numpy as np
 
 from engine.data.browsing import Filter, sorted_by
 from tests.benchmarks.bench_projects import long_flights
-from tests.benchmarks.harness import Figure, best_time
+from tests.benchmarks.harness import LARGE, Figure, best_time
 from tests.tables import project_of
 
-ROWS = 5_000_000
+ROWS = 5_000_000 if LARGE else 1_000_000
+SIZE = f"{ROWS // 1_000_000}M rows"
 STALL_BUDGET = 0.1
 
 
@@ -38,7 +38,7 @@ def longest_stall(window, act):
 
 
 def measure():
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
     from PySide6.QtWidgets import QApplication
 
     from gui.window import Window
@@ -49,7 +49,7 @@ def measure():
     for name in ("noise", "dest"):
         ours = best_time(lambda name=name: sorted_by(project.table[name], rows, False), 2)
         theirs = best_time(lambda name=name: frame[name].sort_values(kind="stable"), 2)
-        yield Figure(f"Sort 5M rows by {name}", ours, "pandas sort_values", theirs)
+        yield Figure(f"Sort {SIZE} by {name}", ours, "pandas sort_values", theirs)
     application = QApplication.instance() or QApplication([])
     gc.disable()
     window = Window()
@@ -67,7 +67,7 @@ def measure():
         "search": lambda: panel.ask(search="JFK"),
         "summarise the columns": lambda: window.show_panel("columns"),
     }.items():
-        yield Figure(f"Stall, 5M rows: {name}", longest_stall(window, act), "budget", STALL_BUDGET)
+        yield Figure(f"Stall, {SIZE}: {name}", longest_stall(window, act), "budget", STALL_BUDGET)
     window.close_now()
     application.processEvents()
     gc.enable()

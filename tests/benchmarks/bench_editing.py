@@ -1,6 +1,5 @@
 """Hand editing on a million rows by 20 columns, a third held out, against its time budgets."""
 
-import os
 import time
 
 import numpy as np
@@ -35,7 +34,7 @@ def engine_figures(project):
 
 
 def window_figures(project):
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
     from PySide6.QtCore import QPoint, Qt
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication

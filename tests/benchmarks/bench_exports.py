@@ -1,6 +1,5 @@
 """Scoring against scikit-learn, writing tables against pandas, and each export of a large tree."""
 
-import os
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -88,10 +87,9 @@ def _files(folder, project, peer, million):
     theirs = best_time(partial(sheet.to_excel, path, engine="xlsxwriter"), 1)
     yield Figure("Write 300,000 cells to Excel", ours, "pandas with XlsxWriter", theirs)
 
-    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     from gui.exporting.report_files import write_saved_report
 
     held_out = project_of(synthetic(), "y", prune="none", max_depth=10)
     for suffix in ("html", "pdf"):
-        ours = best_time(partial(write_saved_report, held_out, {}, folder / f"r.{suffix}", ""), 2)
+        ours = best_time(partial(write_saved_report, held_out, {}, folder / f"r.{suffix}", ""), 1)
         yield Figure(f"Report on 200,000 rows as {suffix.upper()}", ours, "budget", 5.0)

@@ -1,4 +1,4 @@
-"""Saving and opening a project of ten million rows, beside pandas with Parquet."""
+"""Saving and opening a project of millions of rows, beside pandas with Parquet."""
 
 import os
 import tempfile
@@ -11,10 +11,11 @@ import pandas as pd
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.project.recovery import Recovery
-from tests.benchmarks.harness import Figure, best_time, flights
+from tests.benchmarks.harness import LARGE, Figure, best_time, flights
 from tests.tables import project_of
 
-ROWS = 10_000_000
+ROWS = 10_000_000 if LARGE else 1_000_000
+SIZE = f"{ROWS // 1_000_000}M rows"
 
 
 def long_flights(rows):
@@ -53,11 +54,11 @@ def measure():
                 os.fsync(file.fileno())
 
         saving = best_time(save, 2)
-        yield Figure("Save 10M rows", saving, "pandas to_parquet", best_time(save_parquet, 2))
+        yield Figure(f"Save {SIZE}", saving, "pandas to_parquet", best_time(save_parquet, 2))
         reading = best_time(lambda: pd.read_parquet(theirs), 2)
-        yield Figure("Open 10M rows", best_time(load, 2), "pandas read_parquet", reading)
+        yield Figure(f"Open {SIZE}", best_time(load, 2), "pandas read_parquet", reading)
         sizes = [path.stat().st_size / 2**20 for path in (ours, theirs)]
-        yield Figure("Project file, 10M rows", sizes[0], "Parquet", sizes[1], "MB")
+        yield Figure(f"Project file, {SIZE}", sizes[0], "Parquet", sizes[1], "MB")
         table = sum(column.values.nbytes for column in project.table.columns) / 2**20
         for step, work in (("saving", save), ("opening", load)):
             yield Figure(
@@ -65,4 +66,4 @@ def measure():
             )
         recovery = Recovery(Path(name))
         again = best_time(lambda: recovery.write(project, {}, "", None, Progress()))
-        yield Figure("Autosave after an edit, 10M rows", again, "a whole save", saving)
+        yield Figure(f"Autosave after an edit, {SIZE}", again, "a whole save", saving)

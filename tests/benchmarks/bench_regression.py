@@ -52,7 +52,7 @@ def table_for(method):
 
 
 def time_in_r(frame, method):
-    repeats = 1 if method in ("multinomial", "ordinal") else 3
+    repeats = 1 if method in ("multinomial", "ordinal") else 2
     with tempfile.TemporaryDirectory() as scratch:
         data, script = Path(scratch) / "data.csv", Path(scratch) / "fit.R"
         frame.to_csv(data, index=False)
@@ -72,6 +72,6 @@ def measure():
         theirs = time_in_r(frame, method)
         ours = best_time(partial(model.recipe.fit, project.problem, rows, Progress()))
         yield Figure(f"{method} regression, 100,000 × 20", ours, peer, theirs)
-        whole = best_time(partial(analyse, project, model, Progress()), 2)
+        whole = best_time(partial(analyse, project, model, Progress()), 1)
         name = f"{method} regression with crude effects, joint tests and checks"
         yield Figure(name, whole, f"{peer}, the fit alone", theirs)

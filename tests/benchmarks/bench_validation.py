@@ -28,7 +28,7 @@ def folds_of_a_tree():
         model_selection.cross_validate(tree, inputs, labels, cv=folds, n_jobs=2)
 
     name = "10 folds of a depth-8 tree, flights"
-    return Figure(name, best_time(ours), "scikit-learn, two jobs", best_time(theirs, 2))
+    return Figure(name, best_time(ours), "scikit-learn, two jobs", best_time(theirs, 1))
 
 
 def figures_of_a_million_rows():

@@ -1,5 +1,9 @@
 """What the benchmarks share. A bench_*.py module has `measure()`, which yields Figures."""
 
+import os
+import subprocess
+import sys
+import tempfile
 import time
 from functools import cache
 from importlib.util import find_spec
@@ -8,6 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+# Set by --large.
+LARGE = bool(os.environ.get("TREEWRIGHT_LARGE_BENCHMARKS"))
 
 
 class Figure(NamedTuple):
@@ -27,6 +36,29 @@ def best_time(work, repeats=3):
         work()
         times.append(time.perf_counter() - start)
     return min(times)
+
+
+class Run(NamedTuple):
+    output: str
+    seconds: float
+
+
+def run_python(*arguments, **environment):
+    """From the project's folder, with compiled bytecode kept as an installation has it."""
+    bytecode = Path(tempfile.gettempdir(), "treewright-benchmark-bytecode")
+    environment = {"PYTHONPYCACHEPREFIX": str(bytecode)} | os.environ | environment
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
+    folder = Path(__file__).parents[2]
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return Run(done.stdout, time.perf_counter() - began)
+
+
+def write_csv(folder, frame):
+    path = folder / f"{len(frame)} by {frame.shape[1]}.csv"
+    pyarrow.csv.write_csv(pa.table(frame), path, pyarrow.csv.WriteOptions(quoting_style="none"))
+    return path
 
 
 @cache

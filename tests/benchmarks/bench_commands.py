@@ -1,0 +1,57 @@
+"""Each batch command from start to exit, beside a script that does the like with scikit-learn."""
+
+import tempfile
+from pathlib import Path
+
+from tests.benchmarks.harness import Figure, flights, run_python, write_csv
+
+PEER = "pandas and scikit-learn script"
+READ = "import sys, pandas as pd; rows = pd.read_csv(sys.argv[1])\n"
+CODE = (
+    "y = rows['y']; x = rows.drop(columns='y')\n"
+    "x = x.apply(lambda c: c if c.dtype.kind in 'if' else pd.Categorical(c).codes)\n"
+)
+LOAD = "import sys, joblib; tree = joblib.load(sys.argv[2])\n"
+PEER_SCRIPTS = {
+    "inspect": READ + "print(rows.describe(include='all'))",
+    "fit": READ + CODE + "import joblib, sklearn.tree as t\n"
+    "joblib.dump(t.DecisionTreeClassifier(max_depth=8).fit(x, y), sys.argv[2])",
+    "evaluate": READ + CODE + LOAD + "import sklearn.metrics as m\n"
+    "print(m.classification_report(y, tree.predict(x)))",
+    "predict": READ + CODE + LOAD + "p = tree.predict_proba(x)\n"
+    "rows.assign(predicted=tree.predict(x), a=p[:, 0], b=p[:, 1]).to_csv(sys.argv[2] + '.csv')",
+    "export": LOAD + "import sklearn.tree as t; print(t.export_text(tree))",
+}
+
+
+def figures(folder, frame):
+    data, project = write_csv(folder, frame), folder / "p.treewright"
+    settings = ("--target", "y", "--prune", "none", "--max-depth", 8, "--min-leaf", 1)
+    commands = {
+        "inspect": ("inspect", data),
+        "fit": ("fit", data, *settings, "--holdout", 0, "-o", project),
+        "candidates": ("candidates", project),
+        "evaluate": ("evaluate", project, "--data", data),
+        "predict": ("predict", project, data, "-o", folder / "scored.csv"),
+        **{
+            f"export {suffix}": ("export", project, "-o", folder / f"tree.{suffix}")
+            for suffix in ("txt", "sql", "svg", "html")
+        },
+    }
+    peers = {
+        name: run_python("-c", script, data, folder / "peer").seconds
+        for name, script in PEER_SCRIPTS.items()
+    }
+    # Compiles the kernels, if need be.
+    run_python("main.py", *commands["fit"])
+    for name, arguments in commands.items():
+        seconds = run_python("main.py", *arguments).seconds
+        theirs = peers.get("export" if name == "export txt" else name)
+        beside = (PEER, theirs) if theirs else ("budget", 5)
+        yield Figure(f"treewright {name}, {len(frame):,} rows", seconds, *beside)
+
+
+def measure():
+    with tempfile.TemporaryDirectory() as folder:
+        yield from figures(Path(folder), flights().sample(1_000, random_state=0))
+        yield from figures(Path(folder), flights())
