@@ -16,6 +16,7 @@ from engine.project.project import Project
 from gui.actions import Command, Menu, features
 from gui.document import Document
 from gui.jobs import Jobs
+from gui.overrides import guard_overrides
 from gui.status import StatusBar
 from gui.theme import THEME, icon
 from gui.widgets.banner import Banner
@@ -34,6 +35,7 @@ class Window(QMainWindow):
     closing = Signal()
 
     def __init__(self) -> None:
+        guard_overrides()
         super().__init__()
         THEME.apply(THEME.choice or "system")
         self.jobs = Jobs(self)
@@ -114,7 +116,7 @@ class Window(QMainWindow):
 
     @contextmanager
     def showing_errors(self) -> Iterator[None]:
-        """Also a guard: on Python 3.11, an exception that leaves a Qt override can crash PySide."""
+        """Show an error of the block in the window, and carry on after it."""
         try:
             yield
         except Exception as error:
