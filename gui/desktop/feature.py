@@ -9,6 +9,7 @@ from PySide6.QtGui import QActionGroup
 
 from gui.actions import Command, Feature, Menu, always, late
 from gui.desktop import appearance, layout, panels
+from gui.desktop.mnemonics import MnemonicsFirst
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -26,6 +27,7 @@ def _install(window: Window) -> None:
         action = group.addAction(window.action(f"{choice}_appearance"))
         view.removeAction(action)
         submenu.addAction(action)
+    MnemonicsFirst(window)
     layout.restore_and_remember(window)
 
 

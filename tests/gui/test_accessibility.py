@@ -121,3 +121,16 @@ def test_tabs_renamed_while_hidden_fit_their_titles(credit, settle):
     bar = credit.workbench.tabs[Area.RESULTS].tabBar()
     at = [bar.tabText(each) for each in range(bar.count())].index("Residuals")
     assert bar.tabRect(at).width() >= bar.tabSizeHint(at).width()
+
+
+def test_a_letter_typed_in_a_menu_is_its_mnemonic_and_not_a_node_key(credit, qtbot, settle):
+    tree, screen = credit.document.tree, credit.windowHandle()
+    credit.panel("canvas").canvas.view.setFocus()
+    qtbot.keyClick(screen, Qt.Key.Key_V, Qt.KeyboardModifier.AltModifier)
+    qtbot.keyClick(screen, Qt.Key.Key_L)
+    settle()
+    assert credit.document.tree is tree
+    assert credit.action("left_to_right").isChecked()
+    qtbot.keyClick(screen, Qt.Key.Key_L)
+    settle()
+    assert credit.action("lock_node").isChecked()
