@@ -16,7 +16,7 @@ from engine.data.problem import Problem
 from engine.data.table import Column, Table
 from engine.progress import Progress
 from engine.trees.excerpts import sample_of
-from engine.trees.lessons import Stock, grow_structure, lesson_for
+from engine.trees.lessons import Stock, grow_by, lesson_for
 from engine.trees.node_tests import Cuts, Test
 from engine.trees.routing import branches_taken
 from engine.trees.structure import Structure
@@ -93,7 +93,7 @@ def measure_stability(
         for step, (places, stock) in enumerate(stocks):
             progress.report((sample + step / len(stocks)) / samples)
             one_level = np.ones(len(stock.structure), np.int64)
-            grown = grow_structure(stock, lesson, every_row, one_level, quiet)
+            grown = grow_by(stock, lesson, tree.recipe, every_row, one_level, quiet).structure
             regrown = np.flatnonzero(np.isin(grown.ids, stock.structure.ids[stock.open]))
             for place, node in zip(places.tolist(), regrown.tolist(), strict=True):
                 tests[place] = grown.test(node)
