@@ -16,6 +16,9 @@ OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f\u2009"
 _UNIT = r"(?:(?:R|US|AU|CA|NZ|HK|A|C)?\$|[€£¥₹₽₩₺%‰]|EUR|USD|BRL|GBP|CHF|Fr\.|zł|Kč|kr\.?)"
 _GAP = f"[{_SPACES}]*"
+# The full-width forms that Japanese and Chinese keyboards type.
+_NARROW = {chr(ord(sign) + 0xFEE0): sign for sign in "0123456789.,+-%"}
+_TO_NARROW = str.maketrans(_NARROW)
 _LARGEST_EXACT = 2.0**53
 _TO_FLOAT = pc.CastOptions.safe(pa.float64())
 
@@ -45,16 +48,23 @@ _ONE_NUMBER = {mark: re.compile(pattern, re.ASCII) for mark, pattern in _DRESSED
 
 def is_number(text: str) -> bool:
     """Whether one cell is a number with either decimal mark."""
-    return any(pattern.match(text) for pattern in _ONE_NUMBER.values())
+    return any(pattern.match(text.translate(_TO_NARROW)) for pattern in _ONE_NUMBER.values())
 
 
 def parse_numbers(texts: Texts, mark: str) -> Floats:
     """Trimmed cells as numbers with the given decimal mark; NaN for all that are not."""
     values = np.full(len(texts), np.nan)
     filled = ~blank(texts)
-    values[filled] = _parse_filled(pick(texts, filled), mark)
+    values[filled] = _parse_filled(_narrowed(pick(texts, filled)), mark)
     values[np.isinf(values)] = np.nan
     return values
+
+
+def _narrowed(texts: Texts) -> Texts:
+    if holds(texts, "\xef"):  # the first byte of every full-width form
+        for wide, sign in _NARROW.items():
+            texts = pc.replace_substring(texts, wide, sign)
+    return texts
 
 
 def plain_numbers(texts: Texts, mark: str | None) -> Floats | None:
@@ -132,12 +142,15 @@ def _cast(texts: Texts, mark: str) -> Floats:
 
 def mark_of(text: str) -> str | None:
     """The decimal mark that one cell proves, if it proves one."""
-    fits = [mark for mark, pattern in _ONE_NUMBER.items() if pattern.match(text)]
+    fits = [
+        mark for mark, pattern in _ONE_NUMBER.items() if pattern.match(text.translate(_TO_NARROW))
+    ]
     return fits[0] if len(fits) == 1 else None
 
 
 def code_mask(texts: Texts, values: Floats) -> Mask:
     """Cells that a number would not keep: leading zeros, or more digits than a float holds."""
+    texts = _narrowed(texts)
     data, starts = bytes_of(texts)
     if not len(data):
         return np.zeros(len(texts), bool)

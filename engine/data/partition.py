@@ -44,6 +44,8 @@ class Partition:
 
     settings: PartitionSettings
     parts: Array
+    # Every row under the seal, also while it is excluded or lacks a target. None without a seal.
+    seal: Mask | None = None
 
     def rows(self, part: Part) -> Ints:
         return np.flatnonzero(self.parts == part).astype(np.int32)
@@ -65,6 +67,20 @@ class Partition:
     def excluded(self) -> Mask:
         mask: Mask = self.parts == Part.EXCLUDED
         return mask
+
+    @property
+    def hidden(self) -> Mask | None:
+        """The rows whose outcome may not be seen yet."""
+        return None if self.settings.revealed else self.seal
+
+    def redrawn(
+        self, problem: Problem, settings: PartitionSettings, excluded: Mask | None = None
+    ) -> "Partition":
+        """Only a new sealed share moves the seal: no other change lets a model see its rows."""
+        seal = self.seal if settings.sealed == self.settings.sealed else None
+        return draw_partition(
+            problem, settings, self.excluded if excluded is None else excluded, seal
+        )
 
     @cached_property
     def sizes(self) -> dict[Part, int]:
@@ -98,9 +114,12 @@ def fold_numbers(problem: Problem, rows: Ints, folds: int, seed: int) -> Ints:
 
 
 def draw_partition(
-    problem: Problem, settings: PartitionSettings, excluded: Mask | None = None
+    problem: Problem,
+    settings: PartitionSettings,
+    excluded: Mask | None = None,
+    seal: Mask | None = None,
 ) -> Partition:
-    """A stratified draw. Excluding rows moves no other row, and every class keeps a training row."""
+    """A stratified draw. Excluding rows moves no other row; every class keeps a training row."""
     rows = np.flatnonzero(problem.usable)
     holdout = settings.holdout_for(len(rows))
     if min(holdout, settings.sealed) < 0 or not holdout + settings.sealed < 1:
@@ -110,14 +129,22 @@ def draw_partition(
         sizes = np.bincount(problem.target.values[rows]) if problem.classes else [len(rows)]
         shuffled = rows[shuffled_by_class(problem, rows, settings.seed)]
         for members in np.split(shuffled, np.cumsum(sizes)[:-1]):
-            # Sealed rows come first, so that a new holdout share unseals none of them.
-            spare = max(len(members) - 1, 0)
-            sealed = min(round(len(members) * settings.sealed), spare)
-            held = min(sealed + round(len(members) * holdout), spare)
-            parts[members[:sealed]] = Part.SEALED
-            parts[members[sealed:held]] = Part.TEST
+            if seal is None:
+                sealed = _first(members, round(len(members) * settings.sealed))
+            else:
+                sealed = members[seal[members]]
+            parts[sealed] = Part.SEALED
+            others = members[parts[members] == np.int8(Part.TRAINING)]
+            parts[_first(others, round(len(members) * holdout))] = Part.TEST
+    if seal is None and settings.sealed:
+        seal = parts == Part.SEALED
     if excluded is not None:
         parts[excluded] = Part.EXCLUDED
     if not (parts == Part.TRAINING).any():
         raise UserError("No rows are left to train on.")
-    return Partition(settings, parts)
+    return Partition(settings, parts, seal)
+
+
+def _first(rows: Ints, count: int) -> Ints:
+    """Never all of them."""
+    return rows[: min(count, len(rows) - 1)]

@@ -149,7 +149,8 @@ class Transformations:
         order = date_order(spec)
         patterns = {**_PARTS, "y": r"(\d{4})" if order[0] == "y" else r"(\d{4}|\d\d)"}
         gap = "(?: de |[-/., ]*)" if "b" in order else "[-/.] ?"
-        shape = "^" + gap.join(patterns[part] for part in order) + r"(\D.*)?$"
+        weekday = r"(?:[^\d, ]+, )?" if "b" in order else ""
+        shape = f"^{weekday}" + gap.join(patterns[part] for part in order) + r"(\D.*)?$"
         year, month, day = (order.replace("b", "m").index(part) + 1 for part in "ymd")
         shape, new = _NUMBER_SHAPES.get(
             spec.text.date_format, (shape, f"${year}-${month}-${day}$4")

@@ -160,8 +160,16 @@ class ColumnReader:
             parts = (year, "'-01-01'") if form == "%Y" else (year, "'-'", month, "'-'", day)
             stages.append(case([(is_iso, value)], dialect.plus.join(parts)))
         elif form:
+            stages += [self._without_weekday()] if "%b" in form else []
             stages += [case([(is_iso, value)], each) for each in (self._spaced(), self._iso())]
         return [*stages, case(seconds)]
+
+    def _without_weekday(self) -> str:
+        dialect, value = self.dialect, self.value
+        word = dialect.part.format(value, 1, 0)
+        initial = dialect.substring.format(value, 1, 1)
+        rest = dialect.substring.format(value, f"{dialect.length.format(word)} + 2", 60)
+        return case([(f"{word} LIKE '%,' AND {initial} NOT BETWEEN '0' AND '9'", rest)], value)
 
     def _spaced(self) -> str:
         """The written date with one space between its parts."""
@@ -173,6 +181,8 @@ class ColumnReader:
         signs += [",", " de "] if "%b" in form else ["t"] * ("T" in form)
         for sign in signs:
             text = f"REPLACE({text}, '{sign}', ' ')"
+        for nth in ("1st", "2nd", "3rd", "th") if "%b" in form else ():
+            text = f"REPLACE({text}, '{nth}', '{nth[:-2]}')"
         if "%p" in form:
             text = f"REPLACE(REPLACE({text}, 'am', ' 0 am'), 'pm', ' 0 pm')"
         return f"REPLACE({text}, '  ', ' ')"

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Array
 from engine.data import limits
-from engine.data.partition import Partition
+from engine.data.partition import Part, Partition
 from engine.data.problem import Problem
 from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import UserError
@@ -38,6 +38,7 @@ from engine.threads import Item, Result, parallel_map
 
 MANIFEST = "project.json"
 PARTITION = "partition.npy"
+SEAL = "seal.npy"
 MAX_MANIFEST_BYTES = 2**30
 # What zipfile, numpy, msgspec and the models raise on content that they cannot make sense of.
 _DAMAGE = (
@@ -81,6 +82,8 @@ def save_project(
     packed = [model.pack() for model in project.models.values()]
     manifest = msgspec.json.encode(_manifest(project, packed, view), enc_hook=np.generic.item)
     arrays: dict[str, Array] = {PARTITION: project.partition.parts}
+    if project.partition.seal is not None:
+        arrays[SEAL] = project.partition.seal
     for position, model in enumerate(packed):
         arrays |= {_model_member(position, name): each for name, each in model.arrays.items()}
     columns = [column.values for column in project.table.columns] if with_columns else []
@@ -147,9 +150,7 @@ def load_project(
     with _opened(path) as archive, _opened(columns_from or path) as column_archive:
         manifest = _read_manifest(archive, path)
         problem = Problem(_read_table(column_archive, manifest, progress), manifest.roles)
-        parts = read_array(archive, PARTITION, lambda _: progress.check(), np.int8, manifest.rows)
-        stored.check_parts(parts, problem)
-        partition = Partition(manifest.partition, parts)
+        partition = _read_partition(archive, manifest, problem, progress)
         models = {
             model.name: _read_model(archive, position, model, problem, partition, progress)
             for position, model in enumerate(manifest.models)
@@ -240,6 +241,17 @@ def _read_table(archive: zipfile.ZipFile, manifest: Manifest, progress: Progress
         return column
 
     return Table(tuple(_by_column(read_column, range(len(types)), manifest.rows)), manifest.notes)
+
+
+def _read_partition(
+    archive: zipfile.ZipFile, manifest: Manifest, problem: Problem, progress: Progress
+) -> Partition:
+    parts = read_array(archive, PARTITION, lambda _: progress.check(), np.int8, manifest.rows)
+    stored.check_parts(parts, problem)
+    seal = parts == Part.SEALED
+    if SEAL in archive.namelist():
+        seal |= read_array(archive, SEAL, lambda _: progress.check(), np.bool_, manifest.rows)
+    return Partition(manifest.partition, parts, seal if manifest.partition.sealed else None)
 
 
 def _read_model(

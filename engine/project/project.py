@@ -108,8 +108,7 @@ class Project:
         if table is not None or roles is not None:
             problem = Problem(table or self.table, roles or problem.roles)
         problem.check()
-        excluded = self.partition.excluded if excluded is None else excluded
-        drawn = draw_partition(problem, partition or self.partition.settings, excluded)
+        drawn = self.partition.redrawn(problem, partition or self.partition.settings, excluded)
         new_target = problem.target.spec != self.problem.target.spec
         models: dict[str, Model] = {}
         for name, model in self.models.items():

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Ints, Mask
 from engine.data.browsing import Filter, found_in, sorted_by
-from engine.data.partition import Part, draw_partition
+from engine.data.partition import Part
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.models.protocol import Model
 from engine.progress import Progress
@@ -123,17 +123,6 @@ class Sheet:
         return {part: int(np.count_nonzero(parts == np.int8(part))) for part in Part}
 
 
-def sealed_rows(project: Project) -> Mask | None:
-    """The rows whose outcome may not be seen yet. Excluding one does not unseal it."""
-    partition = project.partition
-    if partition.settings.revealed or not partition.settings.sealed:
-        return None
-    if partition.sizes[Part.EXCLUDED]:
-        partition = draw_partition(project.problem, partition.settings)
-    sealed: Mask = partition.parts == np.int8(Part.SEALED)
-    return sealed
-
-
 def _outcome_names(project: Project) -> set[str]:
     roles = project.problem.roles
     return {name for name in (roles.target, roles.event) if name is not None}
@@ -151,12 +140,12 @@ def _concealed(table: Table, names: set[str], hidden: Mask | None) -> Table:
 
 def visible_table(project: Project) -> Table:
     """The project's table with the outcomes of sealed rows missing."""
-    return _concealed(project.table, _outcome_names(project), sealed_rows(project))
+    return _concealed(project.table, _outcome_names(project), project.partition.hidden)
 
 
 def make_sheet(project: Project, model: Model | None, progress: Progress) -> Sheet:
     """The target comes first, then what the model makes of each row, then the file's columns."""
-    table, target, hidden = project.table, project.problem.target, sealed_rows(project)
+    table, target, hidden = project.table, project.problem.target, project.partition.hidden
     outputs = _outputs(project, model, progress) if model is not None else {}
     part = ColumnSpec(_free(table, Added.PART.value), Kind.NOMINAL, tuple(PART_NAMES.values()))
     added = {**outputs, Added.PART: Column(part, project.partition.parts.astype(np.int32))}

@@ -43,6 +43,14 @@ class Tally:
                 return self.totals / self.weight[:, None]
             return self.centre + self.totals[:, 1:2] / self.totals[:, :1]
 
+    def rounded_as(self, totals: Array | None) -> Tally:
+        """With these totals instead, if only rounding sets them apart from its own."""
+        if totals is None or totals.shape != self.totals.shape:
+            return self
+        slack = 1e-9 * np.abs(self.totals).max(axis=0)
+        same = (np.abs(totals - self.totals) <= slack).all()
+        return Tally(self.counts, totals.astype(np.float64), self.centre) if same else self
+
     def take(self, nodes: Array) -> Tally:
         return Tally(self.counts[nodes], self.totals[nodes], self.centre)
 

@@ -132,7 +132,10 @@ class Tree(Model):
         stored = _Stored(
             self.recipe, self.shrinkage, self.structure.next_id, dict(self.annotations)
         )
-        return Packed(msgspec.to_builtins(stored, str_keys=True), pack_structure(self.structure))
+        arrays = pack_structure(self.structure)
+        if not np.array_equal(self.tally.totals, self.tally.counts):
+            arrays["totals"] = self.tally.totals
+        return Packed(msgspec.to_builtins(stored, str_keys=True), arrays)
 
     @classmethod
     def unpack(cls, packed: Packed, problem: Problem, rows: Ints, progress: Progress) -> Tree:
@@ -140,4 +143,8 @@ class Tree(Model):
         stored = msgspec.convert(packed.fields, _Stored, str_keys=True)
         structure = unpack_structure(packed.arrays, problem.schema, stored.next_id)
         tree = Tree.counted(structure, stored.settings.suited_to(problem), problem, rows)
-        return replace(tree, shrinkage=stored.shrinkage, annotations=stored.annotations)
+        # Pruning and editing add fractions in another order than counting does.
+        tally = tree.tally.rounded_as(packed.arrays.get("totals"))
+        return replace(
+            tree, tally=tally, shrinkage=stored.shrinkage, annotations=stored.annotations
+        )

@@ -21,6 +21,9 @@ from engine.evaluation.sealing import revealed, sealed
 from engine.evaluation.validation import cross_validate
 from engine.models.protocol import Recipe
 from engine.progress import Progress
+from engine.project.columns import with_rows_excluded, with_target
+from engine.project.file import load_project, save_project
+from engine.project.growing import with_partition
 from engine.project.project import Project
 from engine.trees.edits import set_test
 from engine.trees.marks import set_class
@@ -255,6 +258,21 @@ def test_sealed_rows_are_in_no_figure_until_revealed():
     made = evaluate(revealed(project), Choice(On.SEALED), Progress())
     assert made.model is project.model
     assert (made.outcomes.rows == hidden).all()
+
+
+def test_the_seal_stays_on_its_rows_whatever_else_changes(tmp_path):
+    frame, progress = noisy(), Progress()
+    frame.loc[::2, "b"] = np.nan
+    project = sealed(project_of(frame, "y"), 0.2, progress)
+    hidden = project.partition.rows(Part.SEALED)
+    project = with_target(project, "b", progress)
+    assert project.partition.rows(Part.SEALED).tolist() == hidden[hidden % 2 == 1].tolist()
+    project = with_rows_excluded(project, hidden[:9], True, progress)
+    save_project(tmp_path / "p.treewright", project, {}, progress)
+    project, _ = load_project(tmp_path / "p.treewright", progress)
+    project = with_partition({"seed": 7, "holdout": 0.1}, project, progress)
+    project = with_rows_excluded(with_target(project, "y", progress), hidden, False, progress)
+    assert project.partition.rows(Part.SEALED).tolist() == hidden.tolist()
 
 
 @pytest.mark.parametrize(

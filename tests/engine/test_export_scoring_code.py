@@ -164,6 +164,8 @@ def test_hand_made_trees_on_messy_rows(seed, tmp_path):
         "%d-%b-%Y",
         "%d%b%Y",
         "%B %d, %Y",
+        "%A, %B %dth, %Y",
+        "%a, %d %b %Y %H:%M:%S",
         "%Y%m%d",
         "%Y",
         "seconds",

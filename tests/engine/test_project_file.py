@@ -21,7 +21,7 @@ from engine.project.file import load_project, save_project
 from engine.project.project import Project
 from engine.project.recovery import Recovery
 from tests.projects import VIEW, StopsAfter, assert_same_project, full_project
-from tests.tables import table_of
+from tests.tables import project_of, real_frame, table_of
 
 ROOT = Path(__file__).parents[2]
 SAVER = """
@@ -85,6 +85,13 @@ def test_save_then_open_changes_nothing(saved):
     project, view = load_project(saved, Progress())
     assert_same_project(project, full_project())
     assert view == VIEW
+
+
+def test_a_pruned_regression_tree_reopens_to_the_last_digit(tmp_path):
+    project = project_of(real_frame("MASS", "Boston"), "medv")
+    save_project(tmp_path / "p.treewright", project, {}, Progress())
+    reopened, _ = load_project(tmp_path / "p.treewright", Progress())
+    assert reopened.tree.node_scores.tolist() == project.tree.node_scores.tolist()
 
 
 def test_a_version_1_file_opens_whole(data):
