@@ -10,7 +10,8 @@ from engine.trees.tally import Tally
 def node_estimates(structure: Structure, tally: Tally, shrinkage: float) -> Floats:
     """Each node's own means, or with `shrinkage` hierarchically shrunk ones.
 
-    Each step from a parent to a child is then divided by 1 + shrinkage / the parent's rows.
+    Each step from a parent to a child is then divided by 1 + shrinkage / evidence, where the
+    evidence is the parent's rows for an even split, and less for an uneven one.
     A node without rows gives its parent's estimate.
     """
     means, parent = tally.means, structure.parent
@@ -19,7 +20,12 @@ def node_estimates(structure: Structure, tally: Tally, shrinkage: float) -> Floa
     if not shrinkage:
         return means
     steps = means.copy()
-    damping = 1 + shrinkage / np.maximum(tally.rows[parent[1:]], 1)
-    steps[1:] = (means[1:] - means[parent[1:]]) / damping[:, None]
+    rows = tally.rows.astype(np.float64)
+    evidence = 2 * np.sqrt(rows[1:] * (rows[parent[1:]] - rows[1:]))
+    steps[1:] = (means[1:] - means[parent[1:]]) * (evidence / (evidence + shrinkage))[:, None]
     estimates = structure.path_sums(steps)
-    return np.clip(estimates, 0, 1) if tally.centre is None else estimates
+    if tally.centre is None:
+        # A step may overshoot, and no class that was seen should become impossible.
+        estimates = np.maximum(estimates, means[0] / max(rows[0], 1))
+        estimates /= estimates.sum(axis=1, keepdims=True)
+    return estimates

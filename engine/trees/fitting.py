@@ -105,7 +105,7 @@ def _grown_and_pruned(
     if is_smoothed(settings, rows):
         validation = validate(*task)
         if settings.chosen_leaves is None:
-            return validation.by_brier_score()
+            return validation.by_smoothed_fit()
         return validation.smoothed(validation.path.place_within(settings.chosen_leaves))
     if settings.chosen_leaves is not None:
         path = path_of(grow_on(*task), stock)

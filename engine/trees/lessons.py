@@ -31,7 +31,7 @@ NO_LIMIT = 1 << 30
 # Below this many rows validation says too little to size a tree, so the default one stays whole.
 FEWEST_ROWS_TO_VALIDATE = 30
 DEEPEST_DEFAULT_TREE = 12
-_CHANCE_CHARGE = 1.0
+_CHANCE_CHARGE = 3.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +60,7 @@ def leaf_size(settings: TreeSettings, row_count: int) -> int:
         return settings.min_leaf
     if settings.prune is not Prune.AUTO or row_count < FEWEST_ROWS_TO_VALIDATE:
         return 1
-    return int(np.clip(row_count**0.5 / 4, 2, 20))
+    return int(np.clip(row_count**0.5 / 7, 2, 20))
 
 
 def lesson_for(settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress) -> Lesson:

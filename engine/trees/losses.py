@@ -12,15 +12,18 @@ from engine.trees.tally import Tally
 class Loss(StrEnum):
     # Misclassification, or its cost where there are costs.
     ERROR = "error"
-    # Squared error of the probabilities (the Brier score), or of the mean.
-    SQUARED = "squared"
+    # How far off the probabilities are (log loss), or the mean (squared error).
+    FIT = "fit"
+
+
+# Keeps one surprising row from outweighing all the others.
+_LEAST_PROBABILITY = 0.003
 
 
 def class_losses(estimates: Floats, loss: Loss, costs: tuple[tuple[float, ...], ...]) -> Floats:
     """The loss of one row, by node and by the row's class."""
-    if loss is Loss.SQUARED:
-        squared: Floats = 1 - 2 * estimates + (estimates**2).sum(axis=1, keepdims=True)
-        return squared
+    if loss is Loss.FIT:
+        return np.log((1 + _LEAST_PROBABILITY) / (estimates + _LEAST_PROBABILITY))
     table = np.array(costs) if costs else 1 - np.eye(estimates.shape[1])
     return table.T[Decision(costs=costs).classes(estimates)]
 

@@ -47,8 +47,8 @@ class Path:
         return Path(tree, np.ldexp(np.round(mantissa * 2.0**_PRICE_BITS), exponent - _PRICE_BITS))
 
     @staticmethod
-    def by_training(tree: Tree, fixed: Mask, loss: Loss) -> Path:
-        estimates = node_estimates(tree.structure, tree.tally, 0.0)
+    def by_training(tree: Tree, fixed: Mask, loss: Loss, shrinkage: float = 0.0) -> Path:
+        estimates = node_estimates(tree.structure, tree.tally, shrinkage)
         return Path.of(tree, fixed, node_losses(estimates, tree.tally, loss, tree.recipe.costs))
 
     def prices(self, lowest: float = 0.0) -> Floats:

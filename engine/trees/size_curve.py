@@ -69,7 +69,7 @@ def size_curve(
     ):
         return known
     validation = validate(stock, settings, problem, rows, progress)
-    shrinkage = validation.by_brier_score().shrinkage if is_smoothed(settings, rows) else 0.0
+    shrinkage = validation.by_smoothed_fit().shrinkage if is_smoothed(settings, rows) else 0.0
 
     def errors(loss: Loss) -> Errors:
         training = validation.training_loss(loss, shrinkage)

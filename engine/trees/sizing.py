@@ -25,17 +25,22 @@ from engine.trees.weighting import fitting_weights
 FOLDS = 10
 # The default tree stops adding folds once they have validated this many rows.
 _ENOUGH_VALIDATED_ROWS = 25_000
-_SHRINKAGES = (1.0, 3.0, 10.0, 25.0, 50.0, 100.0, 250.0)
-MOST_DEFAULT_LEAVES = 50
-# The default tree gives up this share of the attainable gain in exchange for fewer leaves.
-_GAIN_GIVEN_UP = 0.01
+_SHRINKAGES = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 320.0)
+MOST_DEFAULT_LEAVES = 100
+# Each leaf of the default tree must earn this share of all that any size gains.
+_LEAF_PRICE = 0.0021
+# The validated loss is noisy from size to size, and this share of training loss steadies it.
+_TRAINING_SHARE = 0.3
 # Beyond this many values, folds run one at a time, each on all cores, to bound the memory.
 _MOST_VALUES_SIDE_BY_SIDE = 20_000_000
 
 
 def path_of(tree: Tree, stock: Stock) -> Path:
-    loss = Loss.SQUARED if tree.recipe.prune is Prune.AUTO else Loss.ERROR
-    return Path.by_training(tree, stock.fixed_in(tree.structure), loss)
+    fixed = stock.fixed_in(tree.structure)
+    if tree.recipe.prune is not Prune.AUTO:
+        return Path.by_training(tree, fixed, Loss.ERROR)
+    # With typical smoothing, so that splits rank by what they will really change.
+    return Path.by_training(tree, fixed, Loss.FIT, float(tree.tally.counts[0].sum()) ** 0.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,22 +113,25 @@ class Validation:
         return self.path.at(allowed.prices[np.argmax(errors <= limit)])
 
     @cached_property
-    def brier_scores(self) -> Floats:
+    def fit_losses(self) -> Floats:
         """By amount of shrinkage and by subtree."""
-        return np.array([self.validated_loss(Loss.SQUARED, each) for each in _SHRINKAGES])
+        return np.array([self.validated_loss(Loss.FIT, each) for each in _SHRINKAGES])
 
     def smoothed(self, size: int) -> Tree:
         """The subtree at this place in the sequence, with the shrinkage that validates best."""
-        shrinkage = _SHRINKAGES[self.brier_scores[:, size].argmin()]
+        shrinkage = _SHRINKAGES[self.fit_losses[:, size].argmin()]
         return replace(self.path.at(self.prices[size]), shrinkage=shrinkage)
 
-    def by_brier_score(self) -> Tree:
+    def by_smoothed_fit(self) -> Tree:
         """The default tree."""
         most = self.path.tree.recipe.max_leaves or MOST_DEFAULT_LEAVES
         # One split with many branches may pass the limit, rather than leave no split at all.
-        best = self.brier_scores.min(axis=0)[: max(np.count_nonzero(self.leaves <= most), 2)]
-        good_enough = best.min() + _GAIN_GIVEN_UP * (best[0] - best.min())
-        return self.smoothed(int(np.argmax(best <= good_enough)))
+        sizes = max(int(np.count_nonzero(self.leaves <= most)), 2)
+        best = int(self.fit_losses[:, :sizes].min(axis=1).argmin())
+        training = self.training_loss(Loss.FIT, _SHRINKAGES[best])
+        loss = ((1 - _TRAINING_SHARE) * self.fit_losses[best] + _TRAINING_SHARE * training)[:sizes]
+        price = _LEAF_PRICE * (loss[0] - loss.min())
+        return self.smoothed(int(np.argmin(loss + price * self.leaves[:sizes])))
 
 
 def validate(

@@ -137,8 +137,8 @@ class PruningPanel(Panel):
         if curve is None or project is None or project.tree is None:
             return
         error = "Mean cost" if project.tree.recipe.costs else "Error rate"
-        options = [Option(Loss.ERROR, error), Option(Loss.SQUARED, "Brier score")]
-        self.measure.offer(options if project.problem.classes else [Option(Loss.SQUARED, "RMSE")])
+        options = [Option(Loss.ERROR, error), Option(Loss.FIT, "Log loss")]
+        self.measure.offer(options if project.problem.classes else [Option(Loss.FIT, "RMSE")])
         places = np.log10(curve.leaves)
         wanted = np.linspace(0, places[-1], _MOST_POINTS)
         shown = np.unique(np.minimum(np.searchsorted(places, wanted), len(places) - 1))

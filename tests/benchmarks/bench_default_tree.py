@@ -1,0 +1,59 @@
+"""How good the default tree and forest are on real tables, by stratified 5-fold validation."""
+
+import numpy as np
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.tree import DecisionTreeClassifier
+
+from engine.models.forests.recipes import ForestSettings
+from engine.progress import Progress
+from engine.trees.settings import TreeSettings
+from tests.benchmarks.harness import Figure, as_numbers
+from tests.tables import problem_of, real_frame
+
+EIGHT_TABLES = (
+    ("modeldata", "credit_data", "Status"),
+    ("modeldata", "mlc_churn", "churn"),
+    ("modeldata", "attrition", "Attrition"),
+    ("modeldata", "hpc_data", "class"),
+    ("palmerpenguins", "penguins", "species"),
+    ("ISLR", "OJ", "Purchase"),
+    ("MASS", "biopsy", "class"),
+    ("carData", "TitanicSurvival", "survived"),
+)
+
+
+def judged(labels, probabilities, size):
+    auc = np.mean([roc_auc_score(labels == at, each) for at, each in enumerate(probabilities.T)])
+    return auc, np.mean(probabilities.argmax(axis=1) == labels), size
+
+
+def validated(recipe, peer, repeats, tables=EIGHT_TABLES):
+    """Mean (AUC, accuracy, leaves) of ours and of the peer, on the same folds."""
+    results = []
+    for package, name, target in tables:
+        frame = real_frame(package, name).drop(columns="ID", errors="ignore").dropna(subset=target)
+        problem, (inputs, labels) = problem_of(frame, target), as_numbers(frame, target)
+        folds = RepeatedStratifiedKFold(n_splits=5, n_repeats=repeats, random_state=0)
+        for training, test in folds.split(inputs, labels):
+            model = recipe.fit(problem, training.astype(np.int32), Progress())
+            peer.fit(inputs[training], labels[training])
+            leaves = peer.get_n_leaves() if hasattr(peer, "get_n_leaves") else 0
+            ours = model.scores(problem.table, test), model.facts().get("leaves", 0)
+            theirs = peer.predict_proba(inputs[test]), leaves
+            results.append([judged(labels[test], *each) for each in (ours, theirs)])
+    return np.mean(results, axis=0)
+
+
+def measure():
+    ours, theirs = validated(TreeSettings(), DecisionTreeClassifier(random_state=0), repeats=3)
+    for at, name in enumerate(("AUC", "accuracy", "leaves")):
+        yield Figure(
+            f"default tree, eight tables: {name}", ours[at], "scikit-learn", theirs[at], ""
+        )
+    ours, theirs = validated(ForestSettings(), RandomForestClassifier(random_state=0), repeats=1)
+    for at, name in enumerate(("AUC", "accuracy")):
+        yield Figure(
+            f"default forest, eight tables: {name}", ours[at], "scikit-learn", theirs[at], ""
+        )
