@@ -21,7 +21,7 @@ from engine.models.families import FAMILIES
 from engine.models.protocol import Recipe
 from engine.models.regressions.flags import add_flags as add_regression_flags
 from engine.progress import Progress
-from engine.project.columns import check_kinds, reassigned
+from engine.project.columns import reassigned
 from engine.project.file import save_project
 from engine.project.project import Project
 from engine.trees.readiness import loading_kernels
@@ -129,7 +129,6 @@ def _with_roles(table: Table, options: ReadOptions, arguments: Namespace) -> tup
         or arguments.model in _NUMERIC_METHODS
         or arguments.criterion == "variance"
     )
-    check_kinds(table, roles)
     return settle_target(table, roles.target, chosen), roles
 
 

@@ -60,7 +60,11 @@ def _described(column: Column, roles: Roles) -> dict[str, Any]:
     ends: list[Any] = [float(present.min()), float(present.max())]
     if column.kind is Kind.DATE:
         ends = [value_text(column.spec, end) for end in ends]
-    return described | {"mean": float(present.mean()), "min": ends[0], "max": ends[1]}
+    return described | {
+        "mean": float((present / len(present)).sum()),
+        "min": ends[0],
+        "max": ends[1],
+    }
 
 
 def _values_text(described: dict[str, Any]) -> str:

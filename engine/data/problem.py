@@ -6,12 +6,14 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Array, Floats, Mask
 from engine.data.roles import Role, Roles
-from engine.data.table import Column, ColumnSpec, Table
+from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.errors import UserError
 
 MAX_CLASSES = 1000
+# Fitting and measuring take weighted fourth powers of the target, which must stay within a float.
+SMALLEST_SCALE, LARGEST_SCALE = 1e-50, 1e50
 
 
 class Schema(msgspec.Struct, frozen=True):
@@ -60,8 +62,8 @@ class Problem:
         if self.roles.weight is None:
             return None
         column = self.table[self.roles.weight]
-        if column.kind.has_levels or (column.values < 0).any():
-            raise UserError(f"The weight column {column.name!r} must hold numbers of 0 or more.")
+        if column.kind is not Kind.CONTINUOUS or (column.values < 0).any():
+            raise UserError(f"The weight column {column.name!r} must be continuous, and 0 or more.")
         weights: Floats = np.nan_to_num(column.values)
         return weights
 
@@ -74,6 +76,8 @@ class Problem:
     def check(self) -> None:
         """Raise UserError unless there is something to learn."""
         name = self.roles.target
+        if self.target.kind is Kind.DATE:
+            raise UserError(f"The target {name!r} holds dates. Make it nominal, or choose another.")
         values = self.target.values[self.usable]
         if not len(values):
             raise UserError(f"No row has a value for the target {name!r}.")
@@ -84,3 +88,15 @@ class Problem:
                 f"The target {name!r} has {len(self.classes):,} classes;"
                 f" the limit is {MAX_CLASSES:,}."
             )
+        _check_scale(name, values)
+        if self.roles.weight is not None and self.weights is not None:
+            _check_scale(self.roles.weight, self.weights)
+
+
+def _check_scale(name: str, values: Array) -> None:
+    largest = max(values.max(), -values.min())
+    if not SMALLEST_SCALE <= largest <= LARGEST_SCALE:
+        raise UserError(
+            f"The largest number in {name!r} is {largest:.3g}; for a target or weights it must be"
+            f" from {SMALLEST_SCALE:g} to {LARGEST_SCALE:g}. Use other units, or a missing code."
+        )

@@ -12,6 +12,7 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints
 from engine.data.formatting import value_text
 from engine.data.table import Column, ColumnSpec, Kind
+from engine.errors import UserError
 
 _MARGIN = 0.03
 _STRIP_SHARE = 0.09
@@ -23,6 +24,7 @@ _DATE_STEPS = (
     *(("M", step) for step in (1, 2, 3, 6)),
     *(("Y", step) for step in (1, 2, 5, 10, 20, 50, 100, 500, 5000)),
 )
+_LARGEST_DRAWN = 1e150
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400, "M": 2_629_746, "Y": 31_556_952}
 
 
@@ -64,6 +66,8 @@ class Axis:
             present = Span(-0.5, max(len(column.levels), 1) - 0.5)
         else:
             low, high = (float(known.min()), float(known.max())) if len(known) else (0.0, 1.0)
+            if max(-low, high) > _LARGEST_DRAWN:
+                raise UserError(f"The numbers in {column.name!r} are too large to draw.")
             alone = _SECONDS["D"] if column.kind is Kind.DATE else max(abs(low) * _MARGIN, 1.0)
             margin = (high - low) * _MARGIN or alone
             present = Span(low - margin, high + margin)

@@ -10,8 +10,7 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from engine.data.formatting import rounded_number, value_text
-from engine.data.table import Kind
+from engine.data.formatting import rounded_number
 from engine.export.outputs import distinct_names
 from engine.progress import Progress
 from engine.trees.conditions import Condition, OneOf, branch_condition
@@ -114,8 +113,6 @@ def one_line(text: str) -> str:
 
 
 def prediction_texts(tree: Tree) -> list[str]:
-    """What each node predicts, for reading: a class, a date or a rounded mean."""
-    target, predictions = tree.schema.specs[tree.schema.target], tree.node_predictions.tolist()
-    if target.kind is Kind.CONTINUOUS:
-        return [rounded_number(mean, 6) for mean in predictions]
-    return [value_text(target, round(value)) for value in predictions]
+    """What each node predicts, for reading: a class or a rounded mean."""
+    classes, predictions = tree.schema.classes, tree.node_predictions.tolist()
+    return [classes[each] if classes else rounded_number(each, 6) for each in predictions]

@@ -64,8 +64,6 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
 
 
 def _check_expressible(target: ColumnSpec, inputs: list[ColumnSpec]) -> None:
-    if target.kind is Kind.DATE:
-        raise UserError(f"A PMML tree cannot predict a date, such as {quoted(target.name)}.")
     for spec in (target, *inputs):
         others = (old for old, _ in spec.text.spellings)
         for text in (spec.name, *spec.levels, *others, *spec.text.missing):

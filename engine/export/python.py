@@ -31,7 +31,8 @@ _OPENING = '''\
 
 def predict(row: dict) -> dict:
     """Score one row, given by column name. None is a missing value."""
-    leaf = _leaf(row)
+    tidied = {{" ".join(str(name).strip().splitlines()): cell for name, cell in row.items()}}
+    leaf = _leaf({{**tidied, **row}})
     return dict(zip(_OUTPUTS, (*_LEAVES[leaf], leaf)))
 
 
@@ -157,14 +158,11 @@ def _condition(condition: Condition, tree: Tree, variables: dict[int, str]) -> s
 
 def _leaf_lines(tree: Tree) -> list[str]:
     leaves, classes = leaves_of(tree), tree.schema.classes
-    target = tree.schema.specs[tree.schema.target]
     ids, predictions = tree.structure.ids[leaves].tolist(), tree.node_predictions[leaves].tolist()
     results: list[tuple[object, ...]]
     if classes:
         pairs = zip(predictions, tree.node_scores[leaves].tolist(), strict=True)
         results = [(classes[chosen], *shares) for chosen, shares in pairs]
-    elif target.kind is Kind.DATE:
-        results = [(value_text(target, round(seconds)),) for seconds in predictions]
     else:
         results = [(mean,) for mean in predictions]
     return [f"    {leaf}: {result!r}," for leaf, result in zip(ids, results, strict=True)]

@@ -72,8 +72,7 @@ def _evidence_text(found: Evidence, node: int, tree: Tree) -> str:
         return text
     if tree.schema.classes:
         return f"{text}, confidence {found.rate[node]:.1%}"
-    is_date = tree.schema.specs[tree.schema.target].kind is Kind.DATE
-    return text if is_date else f"{text}, mean {rounded_number(found.rate[node], 6)}"
+    return f"{text}, mean {rounded_number(found.rate[node], 6)}"
 
 
 def rules_text(project: Project, tree: Tree, progress: Progress) -> str:

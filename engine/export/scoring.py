@@ -12,7 +12,7 @@ from engine.data.formatting import counted
 from engine.data.matching import Matched, read_like
 from engine.data.naming import listed, quoted
 from engine.data.options import GUESS_ALL, ReadOptions
-from engine.data.table import Kind, Table
+from engine.data.table import Table
 from engine.data.texts import as_arrow, texts_of
 from engine.errors import UserError
 from engine.export.outputs import distinct_names, further_scores, output_names
@@ -97,8 +97,6 @@ def _added_columns(model: Model, prediction: Prediction, inputs: list[str]) -> d
     names, predicted = output_names(classes, inputs), as_arrow(prediction.predicted)
     if classes:
         predicted = texts_of(classes).take(predicted)
-    elif model.schema.specs[model.schema.target].kind is Kind.DATE:
-        predicted = as_arrow(np.round(prediction.predicted).astype("datetime64[s]"))
     added = {names.predicted: predicted}
     for at, name in enumerate(names.probabilities):
         added[name] = as_arrow(prediction.scores[:, at])

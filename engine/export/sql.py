@@ -174,12 +174,8 @@ class _Query:
     def _outputs(self) -> list[str]:
         tree, names, leaves = self.tree, self._output_names(), leaves_of(self.tree)
         predictions, classes = tree.node_predictions[leaves].tolist(), tree.schema.classes
-        target = tree.schema.specs[tree.schema.target]
         if classes:
             predicted = self._by_leaf([self.text(classes[at]) for at in predictions])
-        elif target.kind is Kind.DATE:
-            dates = [value_text(target, round(seconds)) for seconds in predictions]
-            predicted = self._by_leaf([self.text(date) for date in dates])
         else:
             predicted = self._floats(predictions)
         outputs = [f"{predicted} AS {self._name(names.predicted)}"]

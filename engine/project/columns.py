@@ -27,7 +27,6 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
     if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.EVENT):
         raise UserError(f"Only one column can be the {role.value}.")
     changed = reassigned(roles, frozenset(names), role)
-    check_kinds(table, changed)
     if role is Role.TARGET:
         chosen = project.read_options.kind_of(changed.target) is not None
         table = settle_target(_unsettled(project), changed.target, chosen)
@@ -57,13 +56,6 @@ def reassigned(roles: Roles, names: frozenset[str], role: Role) -> Roles:
     )
 
 
-def check_kinds(table: Table, roles: Roles) -> None:
-    if table[roles.target].kind is Kind.DATE:
-        raise UserError(f"“{roles.target}” cannot be the target as a date. Make it nominal first.")
-    if roles.weight is not None and table[roles.weight].kind is not Kind.CONTINUOUS:
-        raise UserError(f"The weight column “{roles.weight}” must be continuous.")
-
-
 def _unsettled(project: Project) -> Table:
     """The table with its target as numbers again, if only being the target made classes of them."""
     table, target = project.table, project.problem.target
@@ -89,7 +81,6 @@ def with_kind(
     if kind is column.kind and tuple(order) in ((), column.levels):
         return project
     table = conversion.with_kind(project.table, name, kind, order)
-    check_kinds(table, project.problem.roles)
     orders = {other: levels for other, levels in options.orders.items() if other != name}
     if kind is Kind.ORDINAL:
         orders[name] = table[name].levels

@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QFont, QPainter
 
 from engine.arrays import Floats
 from engine.data.formatting import CALENDAR, rounded_number, value_text
-from engine.data.table import ColumnSpec, Kind
+from engine.data.table import ColumnSpec
 from engine.project.project import Project
 from engine.trees.impurity import impurity
 from engine.trees.observed import is_rebalanced
@@ -79,9 +79,8 @@ class Bars:
     classes: tuple[str, ...]
     positive: int
     weighted: bool
-    # For a mean: enough digits to tell nodes apart, and the target if it is a date.
+    # For a mean: enough digits to tell nodes apart.
     digits: int = 4
-    date: ColumnSpec | None = None
 
     @staticmethod
     def of(project: Project, tree: Tree) -> Bars:
@@ -92,8 +91,7 @@ class Bars:
             return Bars(problem.classes, project.positive, weighted)
         spread = float(np.sqrt(impurity(root.totals, Criterion.VARIANCE)[0]))
         size = np.log10(max(abs(root.means[0, 0]) / (spread or np.inf), 1))
-        date = problem.target.spec if problem.target.kind is Kind.DATE else None
-        return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)), date)
+        return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)))
 
     def amounts(self, tally: Tally) -> Floats:
         """Per class, or in one column for a numeric target."""
@@ -113,11 +111,10 @@ class Bars:
     def rate_text(self, rate: float) -> str:
         if self.classes or rate != rate:
             return percent(rate)
-        return mean_date(self.date, rate) if self.date else rounded_number(rate, self.digits)
+        return rounded_number(rate, self.digits)
 
     def gap_text(self, gap: float) -> str:
-        """A difference between means, or their spread."""
-        return f"{rounded_number(gap / _DAY)} days" if self.date else rounded_number(gap)
+        return rounded_number(gap)
 
     def mix_text(self, tally: Tally, at: int) -> str:
         """Such as "No 7, Yes 3", largest classes only; or "mean 4.2"."""

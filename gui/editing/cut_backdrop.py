@@ -11,7 +11,6 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from engine.arrays import Floats
 from engine.data.formatting import counted
-from engine.data.table import ColumnSpec, Kind
 from engine.trees.node_tests import Cuts, Oblique
 from engine.trees.profiles import CutProfile
 from gui.editing.bars import CENTRE, RIGHT, Bars, figure, write
@@ -143,7 +142,7 @@ def _paint_histogram(painter: QPainter, frame: Frame, profile: CutProfile, bars:
         painter.fillRect(part, class_colour(position) if bars.classes else QColor(colours.border))
     painter.restore()
     if not bars.classes:
-        _paint_means(painter, frame, box, xs, tally.means[:, 0], bars)
+        _paint_means(painter, frame, box, xs, tally.means[:, 0])
     notes = [] if bars.classes else ["Bars: rows. Dots: mean of the target."]
     if beyond := len(profile.values) - int(tally.counts.sum()):
         notes.append(f"{counted(beyond, 'row')} out of view: scroll to zoom out.")
@@ -152,14 +151,14 @@ def _paint_histogram(painter: QPainter, frame: Frame, profile: CutProfile, bars:
 
 
 def _paint_means(
-    painter: QPainter, frame: Frame, box: QRectF, xs: list[int], means: Floats, bars: Bars
+    painter: QPainter, frame: Frame, box: QRectF, xs: list[int], means: Floats
 ) -> None:
     filled = np.flatnonzero(~np.isnan(means))
     if not len(filled):
         return
     least, most = float(means[filled].min()), float(means[filled].max())
     box = box.adjusted(0, 6, 0, -6)
-    for value, text in column_ticks(bars.date or ColumnSpec("", Kind.CONTINUOUS), least, most, 4):
+    for value, text in number_ticks(least, most, 4):
         _paint_level(painter, frame, _heights(box, np.array([value]), least, most)[0], text)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(class_colour(1))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
 
-from engine.data.formatting import counted
+from engine.data.formatting import counted, rounded_number
 from engine.data.naming import listed, quoted
 from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
 from engine.data.table import Table
@@ -86,7 +86,7 @@ def _columns(drift: Drift, bars: Bars) -> list[ResultColumn]:
         ResultColumn("Δ share", share.after - share.before, _points, in_points, "–"),
     ]
     if rate is not None:
-        form = _points if bars.classes else lambda gap: "+" * bool(gap >= 0) + bars.gap_text(gap)
+        form = _points if bars.classes else lambda gap: "+" * bool(gap >= 0) + rounded_number(gap)
         tip = in_points if bars.classes else "New less old"
         columns += [
             ResultColumn(word.capitalize(), rate.before, bars.rate_text, "In the project", "–"),

@@ -445,12 +445,3 @@ def test_the_editor_agrees_with_the_candidates_under_weights_and_costs(analyst):
     assert verdict.numbers[1].text() == f"{best.gain:.3f}"
     said = analyst.panel.summary.verdict.text()
     assert "least cost" in said and "weighted by class" in said
-
-
-def test_a_date_target_shows_dates(analyst):
-    frame = mixed_frame()
-    analyst.open(frame.assign(y=frame.joined).drop(columns="joined"), max_depth=1, prune=Prune.NONE)
-    assert analyst.panel.summary.figures.cells[1][1].startswith("2019-1")
-    editor = analyst.editor("age")
-    editor.grab()
-    assert editor.branches.cells(0)[-1].startswith("20")
