@@ -225,6 +225,8 @@ class Window(QMainWindow):
             self.load_icons()
             self.toolbar.show()
         self.stack.setCurrentWidget(self.workbench)
+        # Left to Qt, the focus lands on some control, which an arrow key would then change.
+        self.workbench.focus_centre()
 
     def _confirm(self, request: tuple[str, Callable[[], None], Callable[[], None]]) -> None:
         question, yes, no = request

@@ -78,6 +78,10 @@ class Workbench(QSplitter):
         tabs.setCurrentWidget(page)
         return page.panel()
 
+    def focus_centre(self) -> None:
+        if isinstance(page := self.tabs[Area.CENTRE].currentWidget(), _Page):
+            page.panel().setFocus()
+
     def _make_room(self) -> None:
         page = self.tabs[Area.CENTRE].currentWidget()
         for area in (Area.RESULTS, Area.RIGHT):

@@ -45,6 +45,10 @@ def propose_roles(table: Table, target: str | None = None) -> Roles:
     return Roles(target, identifiers=frozenset(identifiers - {target}))
 
 
+def sounds_like_a_target(name: str) -> bool:
+    return name.lower() in _TARGET_NAMES
+
+
 def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 

@@ -129,7 +129,7 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
     validation = cross_validate(model, problem, folds, progress)
     cautions, notes, held_out = [], [], None
     if is_hand_edited(model):
-        cause = "You edited the tree after seeing these rows, so the folds flatter it"
+        cause = "You edited the tree after seeing these rows, so the folds may flatter it"
         if len(test):
             held_out = summarise(outcomes_of(model, problem, test), progress)
             cautions.append(f"{cause}: the held-out figure stays the headline.")

@@ -35,6 +35,10 @@ MEASURES = {
     "baseline": Measure(
         "Majority baseline", ".1%", "The accuracy of always answering the commonest class"
     ),
+    "cost": Measure("Cost per row", "", "The mean cost of the answers, by your costs", False),
+    "baseline_cost": Measure(
+        "Baseline cost", "", "The cost per row of always giving the cheapest answer", False
+    ),
     "error_rate": Measure("Error rate", ".1%", "Rows classified wrongly ÷ all rows", False),
     "balanced_accuracy": Measure(
         "Balanced accuracy", ".1%", "The mean recall of the classes that have rows"

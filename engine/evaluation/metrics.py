@@ -56,6 +56,15 @@ class Confusion:
         order = np.argsort(-self.counts[cells[:, 0], cells[:, 1]], kind="stable")
         return [(row, column) for row, column in cells[order[:most]].tolist()]
 
+    def cost_figures(self, costs: tuple[tuple[float, ...], ...]) -> dict[str, float]:
+        """Nothing unless every class has its costs."""
+        if len(costs) != len(self.classes):
+            return {}
+        return {
+            "cost": float(share((self.counts * costs).sum(), self.total)),
+            "baseline_cost": float(share((self.support @ np.array(costs)).min(), self.total)),
+        }
+
     def against_rest(self, positive: int) -> Confusion:
         if len(self.classes) == 2:
             return self
@@ -122,6 +131,8 @@ class Summary:
 
     @property
     def beats_baseline(self) -> bool:
+        if "cost" in self.overall:  # a model with costs gives up accuracy on purpose
+            return self.overall["cost"] < self.overall["baseline_cost"] * (1 - 1e-12)
         gain = self.overall[self.headline] - self.baseline
         return (-gain if self.headline == "rmse" else gain) > 1e-12 * self.baseline
 
@@ -170,6 +181,7 @@ def _class_summary(outcomes: Outcomes, progress: Progress) -> Summary:
         "log_loss": defined_mean(-np.log(np.clip(given, _TINY, 1 - _TINY)), compact.weights),
         "macro_f1": defined_mean(confusion.by_class["f1"]),
         "macro_auc": defined_mean(areas),
+        **confusion.cost_figures(outcomes.costs),
     }
     spans: dict[str, Interval | None] = {
         key: wilson_interval(overall[key] * size, size) for key in ("accuracy", "error_rate")

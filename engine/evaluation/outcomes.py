@@ -40,6 +40,8 @@ class Outcomes:
     fixed: Mask | None = None
     folds: Ints | None = None
     repeats: int = 1
+    # The model's `costs[actual][predicted]`, if it has any.
+    costs: tuple[tuple[float, ...], ...] = ()
 
     @property
     def row_count(self) -> int:
@@ -109,6 +111,7 @@ def outcomes_of(model: Model, problem: Problem, rows: Ints) -> Outcomes:
         events=events,
         leaves=prediction.leaves,
         fixed=fixed,
+        costs=model.decision.costs,
     )
 
 
@@ -125,4 +128,4 @@ def joined(parts: Sequence[Outcomes], repeats: int) -> Outcomes:
         if getattr(parts[0], name) is not None
     }
     folds = np.repeat(np.arange(len(parts), dtype=np.int32), [len(part.rows) for part in parts])
-    return Outcomes(classes=parts[0].classes, folds=folds, repeats=repeats, **arrays)
+    return replace(parts[0], folds=folds, repeats=repeats, **arrays)

@@ -105,6 +105,7 @@ def fold_keys(summary: Summary) -> list[str]:
     area = ["auc"] if len(summary.confusion.classes) == 2 else ["macro_auc", "auc"]
     return [
         "accuracy",
+        *(["cost"] if "cost" in summary.overall else []),
         *area,
         "precision",
         "recall",

@@ -24,6 +24,13 @@ from engine.trees.wording import rule_lines
 _MOST_COUNTS_IN_A_LINE = 4
 _MOST_CLASS_LINES = 6
 _MOST_RULE_LINES = 12
+_WHY = {
+    "by hand": "It was set by hand.",
+    "by cost": "It is the answer of least expected cost.",
+    "by cut-off": "The model's cut-off decides.",
+    "by weight": "Its rows weigh the most.",
+    "by smoothing": "These rows are too few to outweigh the rates of the nodes above.",
+}
 
 
 class Sign(StrEnum):
@@ -54,6 +61,8 @@ class Card:
     lines: tuple[Line, ...]
     note: str
     signs: tuple[Sign, ...]
+    # Why the class is not the commonest of the node's rows, such as "by cost".
+    reason: str = ""
 
 
 class Estimates(NamedTuple):
@@ -148,6 +157,20 @@ class Cards:
         )
         return tuple(sign for sign, holds in zip(Sign, held, strict=True) if holds)
 
+    def reason(self, node: int) -> str:
+        """What outweighs the commonest class of the node's rows, if anything does."""
+        tree, counts = self.tree, self.tree.tally.counts[node]
+        if not tree.schema.classes:
+            return ""
+        predicted = tree.node_predictions[node]
+        if counts[predicted] == counts.max():
+            return ""
+        if tree.structure.nodes["fixed_class"][node] >= 0:
+            return "by hand"
+        if predicted != tree.node_scores[node].argmax():
+            return "by cost" if tree.decision.cutoff is None else "by cut-off"
+        return "by weight" if predicted == tree.tally.totals[node].argmax() else "by smoothing"
+
     def card(self, node: int) -> Card:
         tree, rows = self.tree, int(self.rows[node])
         classes, prediction = tree.schema.classes, tree.node_predictions[node]
@@ -159,6 +182,8 @@ class Cards:
         else:
             heading, rate = self.number(prediction), ""
             bar = ((0, float(self.mean_places[node])),)
+        if node == 0 and not self.full:
+            share += " of rows"  # said once, it explains that corner of every card
         if self.full:
             lines = self._class_lines(counts) if classes else self._spread_lines(node)
             lines += [
@@ -175,7 +200,8 @@ class Cards:
             lines += self._compared_lines(node)
         annotation = self.annotation(node)
         note = annotation.note if self.full else ""
-        return Card(annotation.name, heading, rate, bar, tuple(lines), note, self.signs(node))
+        signs, reason = self.signs(node), self.reason(node)
+        return Card(annotation.name, heading, rate, bar, tuple(lines), note, signs, reason)
 
     def key(self) -> str:
         """How to read a card."""
@@ -210,9 +236,8 @@ class Cards:
             held = counted(int(self.checks.held_out.rows[node]), "row")
             figures += [card.lines[-2], Line(f"held out, {held}", card.lines[-1].right)]
         lines += [f"{line.left}: {line.right}" for line in figures]
-        counts, fixed = tree.tally.counts[node], Sign.FIXED in card.signs
-        if tree.schema.classes and not fixed and counts[tree.node_predictions[node]] < counts.max():
-            lines += ["", "Smoothing, weights, costs or the cut-off outweigh the commonest class."]
+        if card.reason:
+            lines += ["", f"{card.heading} is not the commonest class here. {_WHY[card.reason]}"]
         if signs := [sign for sign in card.signs if sign is not Sign.NOTE]:
             lines += ["", ", ".join(signs).capitalize()]
         if annotation.note:

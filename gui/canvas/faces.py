@@ -52,7 +52,8 @@ def face_of(card: Card, lettering: Lettering) -> Face:
 
     if card.name:
         add(card.name, "", Style.HEADING, "accent", 120)
-    add(card.heading, card.rate, Style.HEADING, "text", 110)
+    rate = f"{card.reason} · {card.rate}" if card.reason else card.rate
+    add(card.heading, rate, Style.HEADING, "text", 110)
     bar_top, top = top + 1, top + BAR_HEIGHT + 3
     for line in card.lines:
         top += 4 * line.apart + (line.swatch is not None)

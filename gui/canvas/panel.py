@@ -60,6 +60,8 @@ class CanvasPanel(Panel):
         else:
             self._pages.setCurrentWidget(self.canvas)
             self._pages.activate()
+            if self.hasFocus():
+                self.canvas.setFocus()
         if self._canvas is not None:
             self._canvas.refresh()
 

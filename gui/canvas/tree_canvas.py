@@ -43,7 +43,7 @@ class TreeCanvas(QWidget):
         self._window, self._document = window, window.document
         self.view, self.bar = TreeView(), Bar(window)
         self.arranger = Arranger(window.document, self.view)
-        self.preview_notice = Notice("leave_preview", "Back to my tree")
+        self.preview_notice = Notice("leave_preview", "Close the preview")
         self.path_notice = Notice("clear_path", "Clear")
         self.checks: Checks | None = None
         self._checked: tuple[Tree, object] | None = None
@@ -79,7 +79,7 @@ class TreeCanvas(QWidget):
                 self._document.jobs.start(
                     self, lambda _: check_nodes(tree, project.problem, partition), self._show_checks
                 )
-        preview = f"Preview of a tree with {tree.summary()}. Your own tree is unchanged."
+        preview = f"Preview of a tree with {tree.summary()}. The project is unchanged."
         self.preview_notice.say(preview if self._document.preview else "")
         self._found = find_nodes(tree, self.bar.search.text())
         self.view.wants_overview = self.arranger.settings.overview

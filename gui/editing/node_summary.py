@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from engine.data.formatting import counted
+from engine.trees import cards
 from engine.trees.impurity import impurity
 from engine.trees.marks import is_hand_made, is_locked
 from engine.trees.observed import Observed, is_rebalanced
@@ -143,10 +144,12 @@ class NodeSummary(QWidget):
         if many:
             groups.append((f"{len(classes) - len(shown)} others", ranked[len(shown) :].tolist()))
         here = held and Observed(held.tally.take(np.array([node])), held.size[[node]])
-        cells = [["Class", "Rows", "Probability", "Held out"]]
+        cells = [["Class", "Training", "Probability", "Held out"]]
         for name, members in groups:
             rate = percent(here.tally.means[0, members].sum()) if here else "…"
-            cells.append([name, f"{counts[members].sum():,}", percent(scores[members].sum()), rate])
+            count = counts[members].sum()
+            seen = f"{count:,} ({cards.percent(count, counts.sum())})" if count else "0"
+            cells.append([name, seen, percent(scores[members].sum()), rate])
         tips = []
         for at in ranked[:_MOST_IN_TIP].tolist():
             tips.append(f"{classes[at]}: {counted(counts[at], 'row')}, {percent(scores[at])}")

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
+from engine.data.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.intervals import Interval
 from engine.evaluation.measures import MEASURES
@@ -54,6 +55,7 @@ class Headline(QWidget):
         self.setFixedWidth(226)
         self.figure, self.name = label(tone="figure"), label(tone="muted")
         self.interval, self.baseline = label(tone="muted"), label(tone="muted", wrap=True)
+        self.cost = label()
         self._gauge = _Gauge()
         self.details: list[tuple[QLabel, ...]] = [
             (label(), label(tone="heading"), label(tone="muted")) for _ in range(3)
@@ -80,7 +82,7 @@ class Headline(QWidget):
         column.setContentsMargins(0, 0, 4, 0)
         column.setSpacing(1)
         column.addLayout(top)
-        for widget in (self.interval, self._gauge, self.baseline):
+        for widget in (self.interval, self._gauge, self.baseline, self.cost):
             column.addWidget(widget)
         column.addSpacing(8)
         column.addWidget(self._whose)
@@ -98,6 +100,7 @@ class Headline(QWidget):
         self.interval.setText(f"95% interval {measure.span(span)}" if span else "")
         self.interval.setVisible(span is not None)
         self._show_baseline(summary)
+        self._show_cost(summary)
 
         own = made.summary.figures(positive)
         keys = (key, *_DETAILS[key][::-1][:2]) if made.held_out else _DETAILS[key]
@@ -116,11 +119,21 @@ class Headline(QWidget):
                 shown.setText(text)
                 shown.setToolTip(tooltip("95% interval" if shown is labels[2] and text else tip))
 
+    def _show_cost(self, summary: Summary) -> None:
+        self.cost.setVisible("cost" in summary.overall)
+        if "cost" in summary.overall:
+            cost, baseline = summary.overall["cost"], summary.overall["baseline_cost"]
+            shown = (rounded_number(each, 3) for each in (cost, baseline))
+            self.cost.setText("Cost per row {}, baseline {}".format(*shown))
+            self.cost.setToolTip(tooltip(f"Baseline: {MEASURES['baseline_cost'].tip.lower()}"))
+            self.cost.setProperty("tone", "" if summary.beats_baseline else "warning")
+            self.cost.style().polish(self.cost)
+
     def _show_baseline(self, summary: Summary) -> None:
         key, baseline = summary.headline, summary.baseline
         measure, value, span = MEASURES[key], summary.overall[key], summary.interval(key)
         name = {"accuracy": "Majority baseline", "rmse": "Always the mean:"}.get(key, "Guessing:")
-        verdict = "" if summary.beats_baseline else ", not beaten"
+        verdict = "" if summary.beats_baseline or "cost" in summary.overall else ", not beaten"
         self.baseline.setText(f"{name} {measure.text(baseline)}{verdict}")
         self.baseline.setProperty("tone", "warning" if verdict else "muted")
         self.baseline.style().polish(self.baseline)

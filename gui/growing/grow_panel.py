@@ -182,6 +182,8 @@ class GrowPanel(Panel):
         if not has_classes:
             barred |= dict.fromkeys(("id3", "c4.5"), "This needs a target with classes.")
         presets.forbid(lambda name: barred.get(name, ""))
+        in_use = " (set)" * bool(settings.costs or settings.class_weights)
+        self.costs.setText(f"Class weights and costs{in_use}…")
         self.costs.setEnabled(has_classes)
         self.costs.setToolTip("" if has_classes else "This needs a target with classes.")
         self._show_note(project)

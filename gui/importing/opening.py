@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QGuiApplication
 
+from engine.data.naming import quoted
 from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
-from engine.data.proposals import prepared, role_notes
+from engine.data.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
@@ -75,7 +76,8 @@ def open_data(
     window: Window, origin: Origin, target: str | None = None, options: ReadOptions = GUESS_ALL
 ) -> None:
     """Read in the background, asking only if the file is ambiguous, and start a project."""
-    start: Callable[[_Read], object] = unless_edited_meanwhile(window, partial(_start, window))
+    begin = partial(_start, window, guessed=target is None)
+    start: Callable[[_Read], object] = unless_edited_meanwhile(window, begin)
     _read(
         window,
         origin,
@@ -165,9 +167,11 @@ def _read(
     window.jobs.start(_CHANNEL, work, done, label=label, failed=failed)
 
 
-def _start(window: Window, read: _Read) -> None:
+def _start(window: Window, read: _Read, guessed: bool = False) -> None:
     project, notes = read
     window.start_project(project)
+    if guessed and not sounds_like_a_target(target := project.problem.roles.target):
+        notes.insert(0, f"{quoted(target)} is a guess at what to predict: change it under Target.")
     if notes:
         window.notify(" ".join(notes))
     if project.source:

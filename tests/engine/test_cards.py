@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+from engine.models.decision import Decision
 from engine.trees import marks
 from engine.trees.card_search import find_nodes
 from engine.trees.cards import Cards, Line, Sign, check_nodes, percent
@@ -41,6 +44,19 @@ def test_a_card_has_true_counts_whatever_the_class_weights(balance):
     card = Cards(stump(balance=balance)).card(2)
     assert (card.heading, card.rate, card.lines) == ("b", "75%", (Line("1 · 3", "40%"),))
     assert card.bar == ((0, 0.25), (1, 0.75))
+
+
+def test_a_card_says_why_its_class_is_not_the_commonest():
+    tree = stump()  # the second leaf has 1 a and 3 b
+    changed = {
+        "": tree,
+        "by smoothing": replace(tree, shrinkage=100.0),
+        "by cost": tree.deciding(Decision(costs=((0, 9), (1, 0)))),
+        "by cut-off": tree.deciding(Decision(positive=1, cutoff=0.9)),
+        "by weight": replace(tree, tally=replace(tree.tally, totals=tree.tally.totals * [9, 1])),
+        "by hand": marks.set_class(tree, int(tree.structure.ids[2]), 0),
+    }
+    assert [Cards(each).card(2).reason for each in changed.values()] == list(changed)
 
 
 def test_a_card_shows_hand_work():

@@ -34,6 +34,17 @@ def classified(actual, scores, weights=None, leaves=None):
     )
 
 
+def test_the_cost_per_row_stands_beside_that_of_the_cheapest_single_answer():
+    said = classified([0, 0, 0, 1, 1], [[1, 0], [1, 0], [0, 1], [1, 0], [0, 1]])
+    assert "cost" not in summarise(said).overall
+    priced = replace(said, costs=((0, 1), (5, 0)))
+    for outcomes in (priced, joined([priced, priced], 1)):
+        figures = summarise(outcomes).overall
+        assert (figures["cost"], figures["baseline_cost"]) == close((6 / 5, 3 / 5))
+    assert not summarise(priced).beats_baseline
+    assert summarise(replace(said, costs=((0, 1), (1.5, 0)))).beats_baseline
+
+
 def numeric(actual, predicted, weights=None):
     predicted = np.array(predicted, float)
     rows = np.arange(len(predicted))

@@ -42,6 +42,18 @@ def test_a_clean_file_opens_with_no_dialog(window, settle, choose_path, data, qt
     assert "Customer ID" in window.banner.message.text()
 
 
+def test_a_guessed_target_is_said_to_be_one(window, settle, tmp_path):
+    path = tmp_path / "loans.csv"
+    path.write_text("denied,income,school\n" + "yes,10,no\nno,20,no\nno,10,yes\n" * 4)
+    window.open_path(path)
+    settle()
+    assert "“school” is a guess" in window.banner.message.text()
+    assert window.panel("canvas").canvas.view.hasFocus()
+    window.open_path(path, "denied")
+    settle()
+    assert window.banner.isHidden()
+
+
 def test_a_failure_leaves_the_project(window, settle, data, tmp_path):
     window.open_path(data / "examples" / "borrowers.csv")
     settle()
