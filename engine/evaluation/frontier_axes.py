@@ -12,20 +12,14 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints
 from engine.data.formatting import value_text
 from engine.data.table import Column, ColumnSpec, Kind
+from engine.data.ticks import date_ticks, number_ticks
 from engine.errors import UserError
 
 _MARGIN = 0.03
 _STRIP_SHARE = 0.09
 _LONGEST_TICK = 16
-_DATE_STEPS = (
-    *((unit, step) for unit in "sm" for step in (1, 5, 15, 30)),
-    *(("h", step) for step in (1, 3, 6, 12)),
-    *(("D", step) for step in (1, 2, 7, 14)),
-    *(("M", step) for step in (1, 2, 3, 6)),
-    *(("Y", step) for step in (1, 2, 5, 10, 20, 50, 100, 500, 5000)),
-)
 _LARGEST_DRAWN = 1e150
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400, "M": 2_629_746, "Y": 31_556_952}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400}
 
 
 class Span(NamedTuple):
@@ -104,7 +98,7 @@ class Axis:
         elif self.spec.kind.has_levels:
             ticks = _level_ticks(self.spec.levels, span, most)
         else:
-            ticks = (_date_ticks if self.spec.kind is Kind.DATE else _number_ticks)(span, most)
+            ticks = (date_ticks if self.spec.kind is Kind.DATE else number_ticks)(*span, most)
         middle = self.present.low - self.strip / 2
         if not self.strip or middle < shown.low:
             return ticks
@@ -155,29 +149,3 @@ def _level_ticks(levels: tuple[str, ...], span: Span, most: int) -> list[tuple[f
     shown = range(math.ceil(span.low), min(math.floor(span.high) + 1, len(levels)))
     step = max(math.ceil(len(shown) / most), 1)
     return [(float(at), shortened(levels[at])) for at in shown[::step]]
-
-
-def _number_ticks(span: Span, most: int) -> list[tuple[float, str]]:
-    power = math.floor(math.log10(span.length / most))
-    steps = (each * 10.0**power for each in (1, 2, 5, 10))
-    step = next(each for each in steps if each >= span.length / most * 0.999)
-    decimals = max(-math.floor(math.log10(step) + 1e-9), 0)
-    counts = range(math.ceil(span.low / step), math.floor(span.high / step) + 1)
-    plain = decimals <= 6 and max(-span.low, span.high) < 1e12
-    form = f",.{decimals}f" if plain else ".10g"
-    return [(count * step, format(count * step, form)) for count in counts]
-
-
-def _date_ticks(span: Span, most: int) -> list[tuple[float, str]]:
-    wide = (each for each in _DATE_STEPS if _SECONDS[each[0]] * each[1] >= span.length / most)
-    unit, step = next(wide, _DATE_STEPS[-1])
-    kind = f"datetime64[{unit}]"
-    first, last = np.array(span).astype("datetime64[s]").astype(kind).astype(np.int64)
-    moments = np.arange(first - first % step, last + 1, step).astype(kind)
-    seconds = moments.astype("datetime64[s]").astype(np.float64)
-    texts = np.datetime_as_string(moments.astype("datetime64[m]") if unit == "h" else moments)
-    return [
-        (float(place), str(text).replace("T", " "))
-        for place, text in zip(seconds, texts, strict=True)
-        if span.low <= place <= span.high
-    ]

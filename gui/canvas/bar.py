@@ -5,7 +5,7 @@ from __future__ import annotations
 from html import escape
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QFrame,
@@ -26,6 +26,7 @@ from gui.canvas.inks import Inks
 from gui.canvas.legend import Entry, Legend, legend_entries
 from gui.canvas.surfaces import QtSurface
 from gui.theme import THEME, icon
+from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -106,19 +107,18 @@ class Bar(QWidget):
             menu.addActions([window.action(name) for name in names])
         self.more.setMenu(menu)
         self._zooms = [_button(window.action(name)) for name in ("zoom_out", "zoom_in")]
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 2, 2, 0)
-        row.setSpacing(2)
-        row.addWidget(self.legend, 1)
-        for widget in (
+        row = hbox(
+            (self.legend, 1),
             self.unfold,
             self.refold,
             self.found,
             self.search,
             self.levels,
             *self._zooms,
-        ):
-            row.addWidget(widget)
+            on=self,
+            margins=(8, 2, 2, 0),
+            spacing=2,
+        )
         for name in ("fit_tree", "enlarge_tree"):
             row.addWidget(_button(window.action(name)))
         row.addWidget(self.more)
@@ -134,10 +134,9 @@ class Bar(QWidget):
         self.unfold.setToolTip(tooltip(f"{counted(hidden, 'leaf is', 'leaves are')} folded away"))
         self.unfold.setVisible(hidden > 0)
         self.refold.setVisible(not hidden and crowded)
-        self.levels.blockSignals(True)
-        self.levels.setMaximum(max(int(structure.depth.max()), depth_limit or 0))
-        self.levels.setValue(depth_limit or 0)
-        self.levels.blockSignals(False)
+        with QSignalBlocker(self.levels):
+            self.levels.setMaximum(max(int(structure.depth.max()), depth_limit or 0))
+            self.levels.setValue(depth_limit or 0)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         for widget in (self.levels, *self._zooms):

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QPageLayout, QPageSize, QResizeEvent
 from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import (
@@ -27,7 +27,7 @@ from gui.canvas import sending
 from gui.canvas.export import DIAGRAM_FORMATS
 from gui.canvas.options import DiagramOptions, Direction, Paper
 from gui.canvas.page_preview import PagePreview, Proof, make_proof
-from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.dialogs import Dialog, choose_file_to_save
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
@@ -60,12 +60,10 @@ def _tick(text: str, ticked: bool) -> QCheckBox:
     return box
 
 
-class ExportDialog(QDialog):
+class ExportDialog(Dialog):
     def __init__(self, window: Window, printing: bool) -> None:
-        super().__init__(window)
-        self.setObjectName("export_diagram_dialog")
-        self.setWindowTitle("Print diagram" if printing else "Export diagram")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        title = "Print diagram" if printing else "Export diagram"
+        super().__init__(window, title, "export_diagram_dialog")
         self._window, self._shown = window, sending.order_as_shown(window)
         self._selected_id = window.document.selected_id if window.document.node else None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)

@@ -22,6 +22,7 @@ from engine.data.formatting import counted
 from engine.data.partition import Part
 from engine.project.sheet import PART_NAMES
 from gui.theme import THEME
+from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -112,9 +113,7 @@ class Chips(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.shown: list[Chip] = []
-        self._row = QHBoxLayout(self)
-        self._row.setContentsMargins(2, 0, 2, 0)
-        self._row.setSpacing(4)
+        self._row = hbox(on=self, margins=(2, 0, 2, 0), spacing=4)
         self._row.setAlignment(Qt.AlignmentFlag.AlignLeft)
         self.hide()
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, QPointF, QRect, QSize, Qt
+from PySide6.QtCore import QAbstractTableModel, QObject, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
@@ -16,14 +16,12 @@ from engine.data.roles import Role as ColumnRole
 from engine.data.table import Column, Kind
 from engine.project.sheet import Added, Query, Sheet
 from gui.theme import THEME, class_colour
-from gui.widgets.tables import Index, Role
+from gui.widgets.items import TOP, Index, Role
+from gui.widgets.painting import LEFT, RIGHT, demibold, paint_dot, smaller, write_line
 from gui.widgets.text import tooltip
 
 PADDING, DOT_ROOM = 8, 14
-_TOP = QModelIndex()
 _LONGEST_TEXT = 400
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine
 _SET_ASIDE = (ColumnRole.IDENTIFIER, ColumnRole.IGNORED)
 
 
@@ -49,10 +47,10 @@ class SheetModel(QAbstractTableModel):
         if reset:
             self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.rows)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -142,23 +140,15 @@ class CellPainter(QStyledItemDelegate):
         box = box.adjusted(PADDING, 0, -PADDING, 0)
         left_out = model.sheet.project.partition.parts[row] >= Part.EXCLUDED
         if has_class:
-            _paint_dot(painter, box, class_colour(int(value)))
+            paint_dot(
+                painter, QPointF(box.left() + 4, box.center().y() + 1), class_colour(int(value))
+            )
             box.setLeft(box.left() + DOT_ROOM)
         quiet = added is Added.PART or model.role(position) in _SET_ASIDE
         ink = colours.warning if wrong else colours.muted if quiet else colours.text
-        painter.setPen(QColor(colours.faint if missing or left_out else ink))
-        text = model.text(row, position) or "–"
-        text = option.fontMetrics.elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-        painter.drawText(box, _RIGHT if column.kind is Kind.CONTINUOUS else _LEFT, text)
-
-
-def _paint_dot(painter: QPainter, box: QRect, colour: QColor) -> None:
-    painter.save()
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    painter.drawEllipse(QPointF(box.left() + 4, box.center().y() + 1), 4, 4)
-    painter.restore()
+        ink = colours.faint if missing or left_out else ink
+        side = RIGHT if column.kind is Kind.CONTINUOUS else LEFT
+        write_line(painter, box, model.text(row, position) or "–", ink, side)
 
 
 class Headings(QHeaderView):
@@ -170,10 +160,7 @@ class Headings(QHeaderView):
         self.setSectionsClickable(True)
 
     def fonts(self) -> tuple[QFont, QFont]:
-        name, caption = QFont(self.font()), QFont(self.font())
-        name.setWeight(QFont.Weight.DemiBold)
-        caption.setPointSizeF(caption.pointSizeF() * 0.88)
-        return name, caption
+        return demibold(self.font()), smaller(self.font())
 
     def sizeHint(self) -> QSize:
         return QSize(100, 2 * self.fontMetrics().height() + 6)
@@ -197,7 +184,5 @@ class Headings(QHeaderView):
         texts = (name, model.caption(position))
         for font, text, colour in zip(self.fonts(), texts, (ink, below), strict=True):
             painter.setFont(font)
-            painter.setPen(QColor(colour))
-            cut = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-            painter.drawText(box, _RIGHT if numeric else _LEFT, cut)
+            write_line(painter, box, text, colour, RIGHT if numeric else LEFT)
             box.translate(0, line - 2)

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeySequence, QShortcut, QWheelEvent
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
-    QComboBox,
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QLineEdit,
     QListWidget,
@@ -29,6 +27,8 @@ from gui.data import steps
 from gui.data.column_list import LEAK_WARNING
 from gui.data.distribution import Distribution
 from gui.document import Document
+from gui.widgets.choices import SteadyBox
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
 
 _MOST_ORDERED_LEVELS = 1000
@@ -36,17 +36,12 @@ _ORDER_LINES = 8
 _FIGURES = 6
 
 
-class _Choice(QComboBox):
-    def __init__(self, name: str, tips: dict[Kind, str] | dict[Role, str]) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        for at, (each, tip) in enumerate(tips.items()):
-            self.addItem(each.value.capitalize(), each.value)
-            self.setItemData(at, tip, Qt.ItemDataRole.ToolTipRole)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """Scrolling the panel must not change the data."""
-        event.ignore()
+def _choice(name: str, tips: dict[Kind, str] | dict[Role, str]) -> SteadyBox:
+    box = SteadyBox(name)
+    for at, (each, tip) in enumerate(tips.items()):
+        box.addItem(each.value.capitalize(), each.value)
+        box.setItemData(at, tip, Qt.ItemDataRole.ToolTipRole)
+    return box
 
 
 def _yielding(made: QLabel) -> QLabel:
@@ -61,23 +56,24 @@ class ColumnEditor(QWidget):
         self._document = document
         self._names: list[str] = []
         self.title = _yielding(label(tone="heading"))
-        self.kind, self.role = _Choice("Kind", steps.KIND_TIPS), _Choice("Role", steps.ROLE_TIPS)
+        self.kind, self.role = _choice("Kind", steps.KIND_TIPS), _choice("Role", steps.ROLE_TIPS)
         self.kind.activated.connect(self._set_kind)
         self.role.activated.connect(lambda: self._set_role(Role(self.role.currentData())))
         self.warning = label(LEAK_WARNING, "warning", wrap=True)
         self.ignore = QPushButton("Ignore this column")
         self.ignore.clicked.connect(lambda: self._set_role(Role.IGNORED))
         self.details = QWidget()
-        choices = QHBoxLayout()
-        choices.addWidget(self.kind, 1)
-        choices.addWidget(self.role, 1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(7, 4, 7, 6)
-        column.addWidget(self.title)
-        column.addLayout(choices)
-        for widget in (self.warning, self.ignore, self.details):
-            column.addWidget(widget)
-        column.addStretch()
+        choices = hbox((self.kind, 1), (self.role, 1))
+        vbox(
+            self.title,
+            choices,
+            self.warning,
+            self.ignore,
+            self.details,
+            Stretch(),
+            on=self,
+            margins=(7, 4, 7, 6),
+        )
         details = QVBoxLayout(self.details)
         details.setContentsMargins(0, 2, 0, 0)
         self._add_order(details)

@@ -6,7 +6,6 @@ from typing import Any
 
 from PySide6.QtCore import (
     QAbstractListModel,
-    QModelIndex,
     QObject,
     QRect,
     QRectF,
@@ -14,7 +13,7 @@ from PySide6.QtCore import (
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.data.roles import Role as ColumnRole
@@ -23,14 +22,14 @@ from engine.project.overview import Overview
 from engine.project.project import Project
 from gui.data.distribution import paint_histogram
 from gui.theme import THEME
-from gui.widgets.tables import Index, Role
+from gui.widgets.items import TOP, Index, Role
+from gui.widgets.painting import fill_rounded, smaller, write_line
 from gui.widgets.text import tooltip
 
 LEAK_WARNING = (
     "This column alone predicts the target perfectly. If it is only known after the outcome,"
     " ignore it."
 )
-_TOP = QModelIndex()
 _HISTOGRAM_WIDTH = 48
 
 
@@ -50,7 +49,7 @@ class ColumnList(QAbstractListModel):
             self.names = names
             self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.names)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -95,12 +94,10 @@ class ColumnPainter(QStyledItemDelegate):
         aside = role in (ColumnRole.IDENTIFIER, ColumnRole.IGNORED)
         painter.save()
         if option.state & QStyle.StateFlag.State_Selected:
-            _fill_rounded(painter, box.adjusted(0, 1, 0, -1), colours.accent_soft)
+            fill_rounded(painter, box.adjusted(0, 1, 0, -1), colours.accent_soft, 5)
         words = QRect(box.left() + 7, box.top() + 3, box.width() - _HISTOGRAM_WIDTH - 20, line)
-        small = QFont(option.font)
-        small.setPointSizeF(small.pointSizeF() * 0.88)
-        painter.setFont(small)
-        _write(painter, words.translated(0, line - 2), columns.caption(name), colours.muted)
+        painter.setFont(smaller(option.font))
+        write_line(painter, words.translated(0, line - 2), columns.caption(name), colours.muted)
         if columns.is_perfect(name):
             _paint_badge(painter, words, "perfect", colours.warning_soft, colours.warning)
         elif role is ColumnRole.TARGET:
@@ -108,7 +105,7 @@ class ColumnPainter(QStyledItemDelegate):
         elif role is not ColumnRole.INPUT:
             _paint_badge(painter, words, role.value, colours.border, colours.text)
         painter.setFont(option.font)
-        _write(painter, words, name, colours.muted if aside else colours.text)
+        write_line(painter, words, name, colours.muted if aside else colours.text)
         if (summary := columns.summary(name)) is not None:
             painter.setOpacity(0.35 if aside else 1)
             left = box.right() - _HISTOGRAM_WIDTH - 6
@@ -117,25 +114,11 @@ class ColumnPainter(QStyledItemDelegate):
         painter.restore()
 
 
-def _fill_rounded(painter: QPainter, box: QRect, colour: str) -> None:
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(colour))
-    painter.drawRoundedRect(box, 5, 5)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
-
-
-def _write(painter: QPainter, box: QRect, text: str, colour: str) -> None:
-    painter.setPen(QColor(colour))
-    text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, box.width())
-    painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
-
-
 def _paint_badge(painter: QPainter, line: QRect, text: str, fill: str, ink: str) -> None:
     """At the right end of `line`, which is shortened to leave it room."""
     width = painter.fontMetrics().horizontalAdvance(text) + 10
     badge = QRect(line.right() - width, line.top() + 1, width, line.height() - 1)
-    _fill_rounded(painter, badge, fill)
+    fill_rounded(painter, badge, fill, 5)
     painter.setPen(QColor(ink))
     painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
     line.setRight(badge.left() - 4)

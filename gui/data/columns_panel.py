@@ -10,9 +10,7 @@ from PySide6.QtWidgets import (
     QFrame,
     QLineEdit,
     QListView,
-    QScrollArea,
     QSplitter,
-    QVBoxLayout,
 )
 
 from engine.progress import Progress
@@ -20,8 +18,9 @@ from engine.project.overview import Overview
 from gui.data import steps
 from gui.data.column_editor import ColumnEditor
 from gui.data.column_list import ColumnList, ColumnPainter
-from gui.data.grid import selected_blocks
-from gui.data.menus import passing_menu
+from gui.widgets.dialogs import passing_menu
+from gui.widgets.items import selected_blocks
+from gui.widgets.layout import Scroller, vbox
 from gui.widgets.panel import Panel
 
 if TYPE_CHECKING:
@@ -82,24 +81,16 @@ class ColumnsPanel(Panel):
         self._show_chosen()
 
     def _lay_out(self) -> None:
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(self.editor)
+        scroller = Scroller(self.editor)
         below = QFrame()
         below.setObjectName("column_details")
         below.setStyleSheet("#column_details { border-top: 1px solid palette(mid) }")
-        frame = QVBoxLayout(below)
-        frame.setContentsMargins(0, 4, 0, 0)
-        frame.addWidget(scroller)
+        vbox(scroller, on=below, margins=(0, 4, 0, 0))
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         halves.addWidget(self.list)
         halves.addWidget(below)
         halves.setSizes([240, 360])
-        column = QVBoxLayout(self)
-        column.setContentsMargins(4, 4, 4, 2)
-        column.setSpacing(4)
-        column.addWidget(self.search)
-        column.addWidget(halves, 1)
+        vbox(self.search, (halves, 1), on=self, margins=(4, 4, 4, 2), spacing=4)
 
     def _start_afresh(self) -> None:
         self.jobs.drop(self)

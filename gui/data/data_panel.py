@@ -27,6 +27,7 @@ from gui.data import menus, steps
 from gui.data.bars import Chips, SearchBar
 from gui.data.grid import Grid
 from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint
 
@@ -62,9 +63,7 @@ class DataPanel(Panel):
         self.grid, self.bar, self.chips = Grid(), SearchBar(window), Chips()
         self.nothing = hint("No row matches. Remove a filter or clear the search.")
         self.nothing.hide()
-        column = QVBoxLayout(self)
-        column.setContentsMargins(4, 4, 2, 2)
-        column.setSpacing(4)
+        column = vbox(on=self, margins=(4, 4, 2, 2), spacing=4)
         for widget in (self.bar, self.chips, self.grid):
             column.addWidget(widget, widget is self.grid)
         QVBoxLayout(self.grid.viewport()).addWidget(self.nothing)

@@ -1,6 +1,6 @@
 """A column's distribution by class, as stacked bars."""
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt
+from PySide6.QtCore import QEvent, QPointF, QRectF
 from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
@@ -8,9 +8,9 @@ from engine.arrays import Ints
 from engine.data.formatting import counted
 from engine.data.summaries import Summary
 from gui.theme import THEME, class_colour
+from gui.widgets.painting import RIGHT, paint_dot, write_line
 from gui.widgets.text import tooltip
 
-_Align = Qt.AlignmentFlag
 _HISTOGRAM_HEIGHT = 72
 
 
@@ -91,18 +91,10 @@ class Distribution(QWidget):
                 paint_histogram(painter, box, summary, self.shares)
                 painter.fillRect(QRectF(0, box.bottom(), box.width(), 1), THEME.colours.border)
                 half = QRectF(0, box.bottom(), box.width() / 2, self._line)
-                self._write(painter, half, summary.ends[0], muted=True)
+                write_line(painter, half, summary.ends[0], THEME.colours.muted)
                 half.moveLeft(half.width())
-                self._write(painter, half, summary.ends[1], muted=True, right=True)
+                write_line(painter, half, summary.ends[1], THEME.colours.muted, RIGHT)
             self._paint_key(painter, summary)
-
-    def _write(
-        self, painter: QPainter, box: QRectF, text: str, muted: bool = False, right: bool = False
-    ) -> None:
-        painter.setPen(QColor(THEME.colours.muted if muted else THEME.colours.text))
-        text = self.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(box.width()))
-        side = _Align.AlignRight if right else _Align.AlignLeft
-        painter.drawText(box, side | _Align.AlignVCenter | Qt.TextFlag.TextSingleLine, text)
 
     def _paint_levels(self, painter: QPainter, summary: Summary) -> None:
         totals, inks, line = summary.counts.sum(axis=1).tolist(), _inks(summary), self._line
@@ -112,25 +104,22 @@ class Distribution(QWidget):
         room, longest = self.width() - names - figures - 12, 0 if self.shares else summary.full_bar
         for at, (name, counts) in enumerate(zip(summary.labels, summary.counts, strict=True)):
             top = at * line
-            self._write(painter, QRectF(0, top, names, line), name)
+            write_line(painter, QRectF(0, top, names, line), name, THEME.colours.text)
             place = QRectF(self.width() - figures, top, figures, line)
-            self._write(painter, place, f"{totals[at]:,}", muted=True, right=True)
+            write_line(painter, place, f"{totals[at]:,}", THEME.colours.muted, RIGHT)
             for start, size, ink in _stack(counts, inks, max(longest, totals[at])):
                 painter.fillRect(
                     QRectF(names + 6 + start * room, top + 3, size * room, line - 6), ink
                 )
 
     def _paint_key(self, painter: QPainter, summary: Summary) -> None:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         box = QRectF(14, self._bars_height(summary) + 6, self.width() - 14, self._line)
         for at, (name, ink) in enumerate(zip(summary.key, _inks(summary), strict=False)):
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(ink)
-            painter.drawEllipse(QPointF(4, box.center().y()), 4, 4)
+            paint_dot(painter, QPointF(4, box.center().y()), ink)
             mean = f"mean {summary.class_means[at]}" if summary.class_means else ""
             taken = self.fontMetrics().horizontalAdvance(mean) + 6
-            self._write(painter, box.adjusted(0, 0, -taken, 0), name)
-            self._write(painter, box, mean, muted=True, right=True)
+            write_line(painter, box.adjusted(0, 0, -taken, 0), name, THEME.colours.text)
+            write_line(painter, box, mean, THEME.colours.muted, RIGHT)
             box.translate(0, self._line)
 
 

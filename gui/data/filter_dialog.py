@@ -6,10 +6,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, Qt
+from PySide6.QtCore import QAbstractListModel, QObject, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
     QHBoxLayout,
@@ -25,13 +24,14 @@ from engine.data.formatting import value_text
 from engine.data.naming import quoted
 from engine.data.table import ColumnSpec, Kind
 from engine.errors import UserError
-from gui.widgets.tables import Index, Role
+from gui.widgets.dialogs import Dialog
+from gui.widgets.items import TOP, Index, Role
+from gui.widgets.layout import vbox
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
     from gui.window import Window
 
-_TOP = QModelIndex()
 # Beyond these, a list view is slow to lay out; the search box reaches the rest.
 _MOST_LISTED = 2000
 
@@ -45,7 +45,7 @@ class _Levels(QAbstractListModel):
             self.ticked ^= np.fromiter((level in named for level in levels), bool, len(levels))
         self.found: Ints = np.arange(len(levels))
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else min(len(self.found), _MOST_LISTED)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -79,16 +79,13 @@ class _Levels(QAbstractListModel):
         return chosen
 
 
-class FilterDialog(QDialog):
+class FilterDialog(Dialog):
     def __init__(
         self, window: Window, spec: ColumnSpec, kept: Filter, apply: Callable[[Filter], object]
     ) -> None:
-        super().__init__(window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Filter")
+        super().__init__(window, "Filter")
         self._jobs, self._spec, self._apply = window.jobs, spec, apply
-        column = QVBoxLayout(self)
-        column.addWidget(label(f"Show the rows where {quoted(spec.name)} is", "heading"))
+        column = vbox(label(f"Show the rows where {quoted(spec.name)} is", "heading"), on=self)
         if spec.kind.has_levels:
             self._add_levels(column, kept)
         else:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, QItemSelectionRange, Qt, Signal
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QKeyEvent, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import QAbstractItemView, QHeaderView, QTableView
 
@@ -11,15 +11,10 @@ from engine.arrays import Ints
 from engine.data.table import Column, Kind
 from engine.project.sheet import Query, Sheet
 from gui.data.cells import DOT_ROOM, PADDING, CellPainter, Headings, SheetModel
-from gui.widgets.tables import Index
+from gui.widgets.items import Index, selected_blocks
 
 _WIDEST_COLUMN = 260
 _MEASURED_ROWS = 25
-
-
-def selected_blocks(view: QAbstractItemView) -> list[QItemSelectionRange]:
-    selection = view.selectionModel().selection()
-    return [selection.at(at) for at in range(selection.count())]
 
 
 class Grid(QTableView):

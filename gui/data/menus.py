@@ -5,8 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu
 
 from engine.data.browsing import Filter
 from engine.data.formatting import value_text
@@ -14,19 +13,13 @@ from engine.data.naming import quoted
 from engine.data.table import ColumnSpec
 from gui.data import steps
 from gui.data.filter_dialog import FilterDialog
+from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text
 
 if TYPE_CHECKING:
     from gui.data.data_panel import DataPanel
 
 _MOST_COLUMNS_LISTED = 200
-
-
-def passing_menu(parent: QWidget) -> QMenu:
-    menu = QMenu(parent)
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    menu.setStyleSheet("QMenu { menu-scrollable: 1 }")
-    return menu
 
 
 def edit_filter(panel: DataPanel, spec: ColumnSpec) -> None:

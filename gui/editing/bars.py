@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QPainter
+from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
 from engine.data.formatting import CALENDAR, rounded_number, value_text
@@ -19,10 +19,10 @@ from engine.trees.tally import Tally
 from engine.trees.tree import Tree
 from gui.canvas.inks import RAMP_STEPS, Inks
 from gui.theme import THEME, class_colour
+from gui.widgets.painting import LEFT, write_line
+from gui.widgets.painting import RIGHT as RIGHT
+from gui.widgets.painting import smaller as smaller
 
-LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
-CENTRE = Qt.AlignmentFlag.AlignCenter
 _DAY = 86_400
 _GAP = 3
 _THINNEST = 3
@@ -55,21 +55,12 @@ def mean_date(spec: ColumnSpec, seconds: float) -> str:
     return value_text(spec, np.clip(np.round(seconds / step) * step, CALENDAR[0], CALENDAR[1] - 1))
 
 
-def smaller(font: QFont) -> QFont:
-    small = QFont(font)
-    small.setPointSizeF(font.pointSizeF() * 0.9)
-    return small
-
-
 def write(
     painter: QPainter, box: QRectF, text: str, colour: str, side: Qt.AlignmentFlag = LEFT
 ) -> None:
     """One line, shortened to fit: in the middle, so that a cut stays in view, or a list's end."""
-    painter.setPen(QColor(colour))
-    line = " ".join(text.splitlines())
-    mode = Qt.TextElideMode.ElideRight if " in {" in line else Qt.TextElideMode.ElideMiddle
-    shown = painter.fontMetrics().elidedText(line, mode, int(box.width()))
-    painter.drawText(box, side, shown)
+    cut = Qt.TextElideMode.ElideRight if " in {" in text else Qt.TextElideMode.ElideMiddle
+    write_line(painter, box, text, colour, side, cut)
 
 
 @dataclass(frozen=True)

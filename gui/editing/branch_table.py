@@ -12,9 +12,10 @@ from engine.trees.conditions import branch_condition
 from engine.trees.node_tests import Test
 from engine.trees.tally import Tally
 from engine.trees.wording import condition_text
-from gui.editing.bars import RIGHT, Bars, percent, smaller, write
+from gui.editing.bars import Bars, percent, write
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, class_colour
+from gui.widgets.painting import RIGHT, smaller
 from gui.widgets.text import tooltip
 
 _MOST_CLASSES = 3

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractListModel, QModelIndex, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QListView,
-    QMenu,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
@@ -21,13 +20,15 @@ from engine.data.problem import Schema
 from engine.trees.candidates import Candidate
 from engine.trees.node_tests import Test
 from engine.trees.wording import branch_texts, describe_test
-from gui.editing.bars import RIGHT, Bars, figure, smaller, write
+from gui.editing.bars import Bars, figure, write
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, icon
-from gui.widgets.tables import Index, copy_cells
+from gui.widgets.dialogs import passing_menu
+from gui.widgets.items import TOP, Index
+from gui.widgets.painting import RIGHT, smaller
+from gui.widgets.tables import copy_cells
 from gui.widgets.text import tooltip
 
-_TOP = QModelIndex()
 _TITLES = ("Impurity", "Gain", "Ratio")
 _MARGIN = 6
 _PENCIL = 22
@@ -50,7 +51,7 @@ class _Model(QAbstractListModel):
         self.schema = Schema((), 0, ())
         self.bars = Bars((), 0, False)
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.found)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -209,8 +210,7 @@ class CandidateList(QListView):
             (self.edit_wanted if shifted else self.apply_wanted).emit(self.found[index.row()].test)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu, index = QMenu(self), self.currentIndex()
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu, index = passing_menu(self), self.currentIndex()
         if self.usable and index.isValid():
             test = self.found[index.row()].test
             menu.addAction("Apply\tEnter", lambda: self.apply_wanted.emit(test))

@@ -7,9 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QCursor
-from PySide6.QtWidgets import QMenu
 
 from engine.progress import Progress
 from engine.project.project import Project
@@ -21,6 +19,7 @@ from engine.trees.wording import branch_text
 from gui.document import RowSelection
 from gui.editing.note_dialog import NoteDialog
 from gui.editing.steps import LEVELS_NAMED, Edit, Selection, run_edit, selection
+from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text
 
 if TYPE_CHECKING:
@@ -47,10 +46,8 @@ def _rowless(edit: Callable[[Tree, int], Tree]) -> Edit:
 
 
 def _choose(window: Window, options: Sequence[tuple[str, Callable[[], None]]], ticked: int) -> None:
-    menu = QMenu(window)
+    menu = passing_menu(window)
     menu.setObjectName("node_choices")
-    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    menu.setStyleSheet("QMenu { menu-scrollable: 1; }")
     for at, (text, chosen) in enumerate(options):
         action = menu.addAction(menu_text(text), chosen)
         action.setCheckable(at == ticked)

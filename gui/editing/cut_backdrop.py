@@ -11,11 +11,12 @@ from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from engine.arrays import Floats
 from engine.data.formatting import counted
+from engine.data.ticks import column_ticks, number_ticks
 from engine.trees.node_tests import Cuts, Oblique
 from engine.trees.profiles import CutProfile
-from gui.editing.bars import CENTRE, RIGHT, Bars, figure, write
-from gui.editing.ticks import column_ticks, number_ticks
+from gui.editing.bars import Bars, figure, write
 from gui.theme import THEME, class_colour
+from gui.widgets.painting import CENTRE, RIGHT, paint_dot, tinted
 
 _AXIS_WIDTH = 62
 _BAR_WIDTH = 14
@@ -86,8 +87,7 @@ def _heights(box: QRectF, values: Floats, least: float, most: float) -> Floats:
 
 def _paint_level(painter: QPainter, frame: Frame, y: float, text: str) -> None:
     colours = THEME.colours
-    grid = QColor(colours.border)
-    grid.setAlphaF(0.6)
+    grid = tinted(colours.border, 0.6)
     painter.fillRect(QRectF(frame.bars.left(), round(y), frame.bars.width(), 1), grid)
     _paint_caption(painter, frame, y, text, colours.muted)
 
@@ -160,8 +160,6 @@ def _paint_means(
     box = box.adjusted(0, 6, 0, -6)
     for value, text in number_ticks(least, most, 4):
         _paint_level(painter, frame, _heights(box, np.array([value]), least, most)[0], text)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(class_colour(1))
     for at, y in zip(filled, _heights(box, means[filled], least, most), strict=True):
         if box.left() <= (x := (xs[at] + xs[at + 1]) / 2) <= box.right():
-            painter.drawEllipse(QPointF(x, y), 3, 3)
+            paint_dot(painter, QPointF(x, y), class_colour(1), 3)

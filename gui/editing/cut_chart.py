@@ -24,9 +24,10 @@ from engine.data.table import Kind
 from engine.trees.drafts import movable_cuts
 from engine.trees.node_tests import Cuts, Oblique
 from engine.trees.profiles import CutProfile
-from gui.editing.bars import CENTRE, Bars, smaller, write
+from gui.editing.bars import Bars, write
 from gui.editing.cut_backdrop import Frame, paint_backdrop
 from gui.theme import THEME
+from gui.widgets.painting import CENTRE, smaller
 
 _GRIP = 7
 _MAGNET = 3

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
 from engine.data.formatting import value_text
 from engine.data.table import Kind
@@ -13,6 +13,7 @@ from engine.trees.node_tests import Cuts, Oblique
 from engine.trees.profiles import CutProfile
 from gui.editing.bars import Bars
 from gui.editing.cut_chart import CutChart
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label
 
 
@@ -52,15 +53,17 @@ class CutPage(QWidget):
         self.field.textEdited.connect(self._type)
         self.add.clicked.connect(self._add_spare)
         self.remove.clicked.connect(self._remove)
-        row = QHBoxLayout()
-        for each in (self.which, self._caption, self.field, self.level, self.add, self.remove):
-            row.addWidget(each)
-        row.addStretch()
-        row.addWidget(self._tip)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.chart, 1)
-        column.addLayout(row)
+        row = hbox(
+            self.which,
+            self._caption,
+            self.field,
+            self.level,
+            self.add,
+            self.remove,
+            Stretch(),
+            self._tip,
+        )
+        vbox((self.chart, 1), row, on=self, margins=0)
 
     def show_profile(self, profile: CutProfile, test: Cuts | Oblique, best: float | None) -> None:
         """`best` is a cut that dragging snaps to."""

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QPushButton
 
 from engine.data.formatting import counted, rounded_number
 from engine.data.naming import listed, quoted
-from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.table import Table
 from engine.errors import Cancelled
 from engine.progress import Progress
@@ -21,7 +21,9 @@ from gui.editing.bars import Bars, percent
 from gui.editing.leaves import HELD_OUT, TRAINING, Choice
 from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
-from gui.widgets.dialogs import ask, choose_file_to_open
+from gui.importing.question import explain_or_ask
+from gui.widgets.dialogs import choose_table
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint
@@ -107,29 +109,18 @@ class DriftPanel(Panel):
         self.choose = QPushButton("Choose a file…")
         self.choose.clicked.connect(window.action("check_new_data").trigger)
         self.document.opened.connect(self._forget)
-        row = QHBoxLayout()
-        row.addWidget(self.choose)
+        row = hbox(self.choose)
         self.baseline = Choice("Against", "Rows to compare with", row)
         self.rated = Choice("Rate of", "Class whose rate is shown", row)
         self.listed = Choice("", "Nodes to list", row)
         row.addStretch()
         for choice in (self.baseline, self.rated, self.listed):
             choice.textActivated.connect(self.refresh)
-        head = QVBoxLayout()
-        head.setContentsMargins(6, 3, 6, 0)
-        head.setSpacing(3)
-        head.addLayout(row)
-        head.addWidget(self.summary)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(head)
-        column.addWidget(self.table, 1)
-        column.addWidget(self.empty, 1)
+        head = vbox(row, self.summary, margins=(6, 3, 6, 0), spacing=3)
+        vbox(head, (self.table, 1), (self.empty, 1), on=self, margins=0, spacing=2)
 
     def choose_file(self) -> None:
-        patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
-        if path := choose_file_to_open(self, "New data", f"Tables ({patterns});;All files (*)"):
+        if path := choose_table(self, "New data"):
             self.load(path)
 
     def load(self, path: Path, options: ReadOptions = GUESS_ALL) -> None:
@@ -139,7 +130,7 @@ class DriftPanel(Panel):
                 partial(_read, path, options, tree),
                 self._keep,
                 label=f"Reading {path.name}",
-                failed=partial(self._refuse, path),
+                failed=partial(self._refuse, path, options),
             )
 
     def refresh(self) -> None:
@@ -179,16 +170,12 @@ class DriftPanel(Panel):
             self.main.notify(f"{file.path.name}: {' '.join(file.notes)}")
         self.invalidate()
 
-    def _refuse(self, path: Path, error: Exception) -> None:
+    def _refuse(self, path: Path, options: ReadOptions, error: Exception) -> None:
         tree = self.document.tree
         if self._file is not None and tree is not None and not self._file.serves(tree):
             self._file = None
             self._say(_INVITATION if isinstance(error, Cancelled) else f"{error}\n{_INVITATION}")
-        if isinstance(error, AmbiguousFile):
-            answers = {each.label: partial(self.load, path, each.options) for each in error.choices}
-            ask(self, error.question, answers)
-        else:
-            self.main.show_error(error)
+        explain_or_ask(self.main, path, options, partial(self.load, path), error)
 
     def _compare(self, project: Project, tree: Tree, file: _File) -> None:
         # Held-out rows come first: training rates are too hopeful, which would look like drift.

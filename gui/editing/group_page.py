@@ -5,14 +5,12 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtCore import QPoint, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QLineEdit,
-    QMenu,
     QScrollArea,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,6 +21,8 @@ from engine.trees.node_tests import Levels
 from engine.trees.profiles import LevelProfile
 from gui.editing.bars import Bars
 from gui.editing.level_list import LevelFacts, LevelList
+from gui.widgets.dialogs import passing_menu
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label
 
 _MOST_LISTS = 24
@@ -36,11 +36,7 @@ class _Group(QWidget):
         self.title, self.list = label(tone="muted"), LevelList(when_empty)
         self.title.setMinimumWidth(1)
         self.setMinimumWidth(170)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.title)
-        column.addWidget(self.list)
+        vbox(self.title, self.list, on=self, margins=0, spacing=2)
 
 
 class GroupPage(QWidget):
@@ -75,9 +71,8 @@ class GroupPage(QWidget):
         self._profile, self._possible = profile, possible
         self._facts = LevelFacts(names, profile.tally, self._bars, self._bars.shades(profile.tally))
         self._folded = [name.casefold() for name in names]
-        self.search.blockSignals(True)
-        self.search.clear()
-        self.search.blockSignals(False)
+        with QSignalBlocker(self.search):
+            self.search.clear()
 
     def show_test(self, test: Levels) -> None:
         self._test = test
@@ -142,8 +137,7 @@ class GroupPage(QWidget):
     def _offer_moves(self, source: _Group, point: QPoint) -> None:
         if not source.list.selected_levels():
             return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         for group in self.groups:
             if group.isVisible() and group is not source:
                 text = f"Move to branch {group.branch + 1}"
@@ -158,15 +152,6 @@ class GroupPage(QWidget):
         self._scroller = QScrollArea(widgetResizable=True)
         self._scroller.setWidget(body)
         self._scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        lists = QHBoxLayout()
-        lists.addWidget(self._scroller, 1)
-        lists.addWidget(self.spare)
-        tools = QHBoxLayout()
-        tools.addWidget(self.search)
-        tools.addWidget(self.order)
-        tools.addStretch()
-        tools.addWidget(self._tip)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(lists, 1)
-        column.addLayout(tools)
+        lists = hbox((self._scroller, 1), self.spare)
+        tools = hbox(self.search, self.order, Stretch(), self._tip)
+        vbox((lists, 1), tools, on=self, margins=0)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QVBoxLayout
+from PySide6.QtWidgets import QComboBox, QHBoxLayout
 
 from engine.arrays import Ints
 from engine.data.table import Kind
@@ -15,6 +15,7 @@ from engine.trees.observed import observe, observe_target, observe_training
 from engine.trees.tree import Tree
 from gui.editing.bars import Bars, mean_date, percent
 from gui.editing.node_table import NodeTable
+from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint, label
@@ -111,12 +112,7 @@ class LeavesPanel(Panel):
         self._choices = {"part": self.part, "class": self.rated, "column": self.averaged}
         for choice in self._choices.values():
             choice.textActivated.connect(self._choose)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addLayout(row)
-        column.addWidget(self.table, 1)
-        column.addWidget(self.empty, 1)
+        vbox(row, (self.table, 1), (self.empty, 1), on=self, margins=0, spacing=2)
 
     def refresh(self) -> None:
         project, tree = self.document.project, self.document.tree

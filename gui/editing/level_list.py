@@ -11,7 +11,6 @@ from PySide6.QtCore import (
     QItemSelection,
     QItemSelectionModel,
     QMimeData,
-    QModelIndex,
     QRectF,
     QSize,
     Qt,
@@ -33,13 +32,13 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from engine.arrays import Floats, Ints
 from engine.data.formatting import counted
 from engine.trees.tally import Tally
-from gui.editing.bars import CENTRE, RIGHT, Bars, smaller, write
+from gui.editing.bars import Bars, write
 from gui.theme import THEME
-from gui.widgets.tables import Index
+from gui.widgets.items import TOP, Index, selected_blocks
+from gui.widgets.painting import CENTRE, RIGHT, smaller, tinted
 from gui.widgets.text import tooltip
 
 _MIME_TYPE = "application/x-treewright-levels"
-_TOP = QModelIndex()
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
@@ -59,7 +58,7 @@ class _Model(QAbstractListModel):
         self.levels: Ints = np.arange(0)
         self.facts: LevelFacts
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.levels)
 
     def flags(self, index: Index) -> Qt.ItemFlag:
@@ -139,11 +138,8 @@ class LevelList(QListView):
         self.verticalScrollBar().setValue(scrolled)
 
     def selected_levels(self) -> list[int]:
-        selection = self.selectionModel().selection()
-        runs = (selection.at(at) for at in range(selection.count()))
-        return [
-            level for run in runs for level in self.levels[run.top() : run.bottom() + 1].tolist()
-        ]
+        runs = (self.levels[run.top() : run.bottom() + 1] for run in selected_blocks(self))
+        return [level for run in runs for level in run.tolist()]
 
     def select_levels(self, levels: list[int]) -> None:
         chosen, selection = np.isin(self.levels, levels), QItemSelection()
@@ -193,9 +189,7 @@ class LevelList(QListView):
         with QPainter(self.viewport()) as painter:
             box = self.viewport().rect()
             if self._aimed_at:
-                tint = QColor(THEME.colours.accent)
-                tint.setAlphaF(0.12)
-                painter.fillRect(box, tint)
+                painter.fillRect(box, tinted(THEME.colours.accent, 0.12))
             if not len(self.levels):
                 painter.setPen(QColor(THEME.colours.muted))
                 flags = CENTRE | Qt.TextFlag.TextWordWrap

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
 
 from engine.trees.candidates import Candidate, candidates
 from engine.trees.node_tests import Test
@@ -16,6 +16,7 @@ from gui.editing.below_choice import BelowChoice
 from gui.editing.candidate_list import CandidateList
 from gui.editing.node_summary import NodeSummary
 from gui.editing.steps import Selection, apply_test, selection
+from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label
 
@@ -52,7 +53,7 @@ class NodePanel(Panel):
         self.candidates.apply_wanted.connect(self._apply)
         self.candidates.edit_wanted.connect(self._adjust)
         self.buttons: dict[str, QToolButton] = {}
-        self.empty, self.no_candidates = hint(), hint()
+        self.pages, self.no_candidates = BodyOrHint(self), hint()
         self._listed: object = None
         self._searching: object = None
         self._held_out: tuple[Tree, Observed] | None = None
@@ -60,10 +61,10 @@ class NodePanel(Panel):
 
     def refresh(self) -> None:
         chosen = selection(self.document)
-        self._pages.setCurrentIndex(int(chosen is not None))
         if chosen is None:
             self._explain_emptiness()
             return
+        self.pages.show_body()
         project, tree, _ = chosen
         known = self._held_out[1] if self._held_out and self._held_out[0] is tree else None
         self.summary.show_node(chosen, known)
@@ -81,11 +82,9 @@ class NodePanel(Panel):
         self._listed = self._searching = self._held_out = None
         project = self.document.project
         if project is not None and project.model is not None:
-            self.empty.setText(
-                "Choose a single tree under Models to look at its nodes and edit it."
-            )
+            self.pages.say("Choose a single tree under Models to look at its nodes and edit it.")
         else:
-            self.empty.setText("Once there is a tree, click a node to see its rows and edit it.")
+            self.pages.say("Once there is a tree, click a node to see its rows and edit it.")
 
     def _refresh_candidates(self, chosen: Selection) -> None:
         project, tree, node = chosen
@@ -145,11 +144,7 @@ class NodePanel(Panel):
         return button
 
     def _lay_out(self) -> None:
-        upper = QVBoxLayout()
-        upper.setContentsMargins(6, 6, 6, 0)
-        upper.setSpacing(4)
-        upper.addWidget(self.summary)
-        upper.addSpacing(2)
+        upper = vbox(self.summary, Gap(2), margins=(6, 6, 6, 0), spacing=4)
         for names, spacing in ((_CAPTIONED, 4), (_PLAIN, 0)):
             row = QHBoxLayout()
             row.setSpacing(spacing)
@@ -158,20 +153,10 @@ class NodePanel(Panel):
             upper.addLayout(row)
         title = label("Candidates", "heading")
         title.setMinimumHeight(self.below.sizeHint().height())
-        heading = QHBoxLayout()
-        heading.addWidget(title, 1)
-        heading.addWidget(self.below)
+        heading = hbox((title, 1), self.below)
         upper.addLayout(heading)
         QVBoxLayout(self.candidates.viewport()).addWidget(
             self.no_candidates, 0, Qt.AlignmentFlag.AlignTop
         )
         self.no_candidates.hide()
-        body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(0, 0, 0, 2)
-        column.setSpacing(2)
-        column.addLayout(upper)
-        column.addWidget(self.candidates, 1)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(body)
+        vbox(upper, (self.candidates, 1), on=self.pages.body, margins=(0, 0, 0, 2), spacing=2)

@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
     QLineEdit,
@@ -13,17 +11,16 @@ from PySide6.QtWidgets import (
 )
 
 from engine.trees.tree import Annotation
+from gui.widgets.dialogs import Dialog
 
 _LONGEST_NAME = 200
 
 
-class NoteDialog(QDialog):
+class NoteDialog(Dialog):
     def __init__(
         self, parent: QWidget, title: str, present: Annotation, save: Callable[[str, str], None]
     ) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(title)
+        super().__init__(parent, title)
         self.name = QLineEdit(present.name, maxLength=_LONGEST_NAME)
         self.name.setPlaceholderText("Shown on the card and in the Leaves table")
         self.name.selectAll()

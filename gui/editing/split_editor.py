@@ -8,7 +8,6 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
     QDialogButtonBox,
     QHBoxLayout,
     QScrollArea,
@@ -32,6 +31,8 @@ from gui.editing.group_page import GroupPage
 from gui.editing.steps import Selection, apply_test
 from gui.editing.verdict import Verdict
 from gui.editing.weights_form import WeightsForm
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import Stretch, hbox
 from gui.widgets.text import hint, label
 
 if TYPE_CHECKING:
@@ -42,13 +43,11 @@ _WEIGHTED_SUM = -1
 _OWN_BRANCH = "Their own branch"
 
 
-class SplitEditor(QDialog):
+class SplitEditor(Dialog):
     """Starts from `test`, or else the node's own, or else the best candidate."""
 
     def __init__(self, window: Window, chosen: Selection, test: Test | None = None) -> None:
-        super().__init__(window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"Test at {chosen.title}")
+        super().__init__(window, f"Test at {chosen.title}")
         self._window, self._chosen = window, chosen
         project, tree, node = chosen
         self.test: Test | None = None
@@ -230,27 +229,19 @@ class SplitEditor(QDialog):
         self.column.setFixedWidth(230)
         self.missing.setFixedWidth(150)
         self.problem.setMinimumWidth(1)
-        top = QHBoxLayout()
-        for widget in (label("Split on"), self.column, self.best):
-            top.addWidget(widget)
-        top.addStretch()
-        top.addWidget(self._missing_title)
-        top.addWidget(self.missing)
+        top = hbox(
+            label("Split on"), self.column, self.best, Stretch(), self._missing_title, self.missing
+        )
         self._pages = QStackedWidget()
         for page in (self._waiting, self.cuts, self.groups):
             self._pages.addWidget(page)
-        middle = QHBoxLayout()
-        middle.addWidget(self.weights)
-        middle.addWidget(self._pages, 1)
+        middle = hbox(self.weights, (self._pages, 1))
         self.weights.hide()
         scroller = QScrollArea(widgetResizable=True)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         scroller.setWidget(self.branches)
         scroller.setFixedHeight(5 * self.branches.line_height + 2)
-        effect = QHBoxLayout()
-        effect.setSpacing(16)
-        effect.addWidget(scroller, 1)
-        effect.addWidget(self.verdict)
+        effect = hbox((scroller, 1), self.verdict, spacing=16)
         bottom = QHBoxLayout()
         ends: list[QWidget] = [self.problem, self.below, self._buttons]
         for at, each in enumerate(ends):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFormLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
 from engine.data.formatting import exact_number
 from engine.data.problem import Schema
@@ -11,21 +11,20 @@ from engine.errors import UserError
 from engine.trees.drafts import typed_value
 from engine.trees.node_tests import Oblique
 from engine.trees.workshop import weighable_columns
+from gui.widgets.layout import Scroller
 from gui.widgets.text import label, tooltip
 
 _NAME_WIDTH = 110
 
 
-class WeightsForm(QScrollArea):
+class WeightsForm(Scroller):
     # (columns, weights), without the columns whose weight is blank or 0.
     edited = Signal(object)
     slipped = Signal(str)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__()
-        self.setWidgetResizable(True)
         self.setFixedWidth(215)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._schema, self._columns = schema, weighable_columns(schema)
         self.has_choice = len(self._columns) > 1
         # What is wrong with the weights as they stand typed.

@@ -6,8 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QVBoxLayout
 
 from engine.data.formatting import counted, value_text
 from engine.data.table import Table
@@ -15,6 +13,8 @@ from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
 from engine.progress import Progress
 from gui.document import RowSelection
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import vbox
 from gui.widgets.tables import ResultColumn, ResultTable
 from gui.widgets.text import label
 
@@ -69,17 +69,17 @@ def _listing(made: Evaluation, table: Table, rows: Ints) -> tuple[int, list[Resu
     return len(rows), columns
 
 
-class FileRows(QDialog):
+class FileRows(Dialog):
     """A test file's rows are not in the Data tab, so they get a list of their own."""
 
     def __init__(self, window: Window, title: str, count: int, columns: list[ResultColumn]) -> None:
-        super().__init__(window)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Rows of the test file")
+        super().__init__(window, "Rows of the test file")
         self.table = ResultTable("Rows of the test file")
         self.table.show_columns(columns)
         more = f", of which the first {_MOST_LISTED:,} are listed" if count > _MOST_LISTED else ""
-        column = QVBoxLayout(self)
-        column.addWidget(label(f"{title}: {counted(count, 'row')}{more}", "heading", wrap=True))
-        column.addWidget(self.table)
+        vbox(
+            label(f"{title}: {counted(count, 'row')}{more}", "heading", wrap=True),
+            self.table,
+            on=self,
+        )
         self.resize(720, 420)

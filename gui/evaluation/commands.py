@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.data.formatting import counted, exact_number
-from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.partition import Part
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
@@ -19,7 +19,8 @@ from engine.progress import Progress
 from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.fold_dialog import FoldDialog
-from gui.widgets.dialogs import ask, choose_file_to_open
+from gui.importing.question import explain_or_ask
+from gui.widgets.dialogs import ask, choose_table
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -41,8 +42,7 @@ def edit_folds(window: Window) -> None:
 
 
 def choose_test_file(window: Window) -> None:
-    patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
-    if path := choose_file_to_open(window, "Test on a file", f"Tables ({patterns});;All files (*)"):
+    if path := choose_table(window, "Test on a file"):
         _try_file(window, path, GUESS_ALL)
 
 
@@ -58,14 +58,7 @@ def _try_file(window: Window, path: Path, options: ReadOptions) -> None:
             evaluator_of(window).use_file(file)
             window.show_panel("matrix")
 
-    def failed(error: Exception) -> None:
-        if isinstance(error, AmbiguousFile):
-            again = partial(_try_file, window, path)
-            answers = {each.label: partial(again, each.options) for each in error.choices}
-            ask(window, error.question, answers)
-        else:
-            window.show_error(error)
-
+    failed = partial(explain_or_ask, window, path, options, partial(_try_file, window, path))
     work = partial(file.outcomes, model, project.problem)
     window.jobs.start("test file", work, done, label=f"Reading {path.name}", failed=failed)
 

@@ -1,11 +1,7 @@
 """The settings of cross-validation."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
-    QDialog,
-    QDialogButtonBox,
     QFormLayout,
     QSpinBox,
     QWidget,
@@ -14,13 +10,13 @@ from PySide6.QtWidgets import (
 from engine.data.partition import Part
 from engine.evaluation.folds import DEFAULT_FOLDS, MOST_FITS, MOST_REPEATS, FoldPlan
 from engine.project.project import Project
+from gui.widgets.choices import ListBox
+from gui.widgets.dialogs import Dialog
 
 
-class FoldDialog(QDialog):
+class FoldDialog(Dialog):
     def __init__(self, parent: QWidget, project: Project, plan: FoldPlan) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Fold settings")
+        super().__init__(parent, "Fold settings")
         self._project_seed = project.partition.settings.seed
         self.folds = QSpinBox(minimum=2, maximum=MOST_FITS)
         self.repeats = QSpinBox(minimum=1, maximum=MOST_REPEATS)
@@ -32,10 +28,7 @@ class FoldDialog(QDialog):
             (self.seed, seed),
         ):
             box.setValue(max(0, min(value, box.maximum())))
-        self.group = QComboBox(minimumContentsLength=20)
-        self.group.setSizeAdjustPolicy(
-            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-        )
+        self.group = ListBox("Group by", letters=20)
         self.group.addItem("No column", None)
         for column in project.table.columns:
             if column is not project.problem.target:
@@ -47,11 +40,7 @@ class FoldDialog(QDialog):
         self.stratified.setChecked(plan.stratified)
         self.training_only = QCheckBox("Keep the held-out rows out of the folds")
         self.training_only.setChecked(plan.training_only)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.run = buttons.addButton("Cross-validate", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.run.setProperty("primary", True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons, self.run = self.cancel_and("Cross-validate")
         form = QFormLayout(self)
         form.setContentsMargins(16, 16, 16, 12)
         form.setSpacing(8)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout
+from PySide6.QtWidgets import QPushButton
 
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
@@ -16,6 +16,8 @@ from engine.evaluation.validation import mean_and_spread
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.sheet_table import show_sheet
 from gui.evaluation.side import choice_box
+from gui.widgets.choices import fill
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultTable
 from gui.widgets.text import label
@@ -33,21 +35,14 @@ class FoldsPanel(ResultPanel):
         settings = QPushButton("Settings…")
         settings.setToolTip(window.action("fold_settings").toolTip())
         settings.clicked.connect(window.action("fold_settings").trigger)
-        heading, column, controls = QHBoxLayout(), QVBoxLayout(), QHBoxLayout()
-        heading.setContentsMargins(6, 0, 0, 0)
-        heading.setSpacing(8)
-        heading.addWidget(self.mean)
-        heading.addWidget(self.beside, 1)
+        heading = hbox(self.mean, (self.beside, 1), margins=(6, 0, 0, 0), spacing=8)
         self.beside.setMinimumWidth(1)
-        column.setSpacing(0)
-        column.addLayout(heading)
-        column.addWidget(self.table, 1)
+        column = vbox(heading, (self.table, 1), spacing=0)
         self.row.setSpacing(2)
         self.row.addWidget(self.plot, 4)
         self.row.addLayout(column, 5)
         self.plot.setMinimumWidth(220)
-        controls.addWidget(self.measure, 1)
-        controls.addWidget(settings)
+        controls = hbox((self.measure, 1), settings)
         self.side.controls.addLayout(controls)
         self.measure.activated.connect(self.redraw)
 
@@ -66,10 +61,7 @@ class FoldsPanel(ResultPanel):
         assert validation is not None
         keys, chosen = fold_keys(made.summary), self.measure.currentData()
         key = chosen if chosen in keys else keys[0]
-        self.measure.clear()
-        for each in keys:
-            self.measure.addItem(MEASURES[each].title, each)
-        self.measure.setCurrentIndex(keys.index(key))
+        fill(self.measure, [(MEASURES[each].title, each) for each in keys], key)
         self.measure.show()
         show_sheet(self.table, fold_sheet(validation, self.positive, key))
 

@@ -26,6 +26,7 @@ from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion
 from engine.evaluation.tabulating import confusion_sheet, count_text
 from gui.theme import LIGHT, THEME, Colours
+from gui.widgets.dialogs import passing_menu
 from gui.widgets.pictures import add_picture_actions
 from gui.widgets.tables import copy_cells, export_cells
 from gui.widgets.text import tooltip
@@ -174,8 +175,7 @@ class MatrixView(QWidget):
             super().keyPressEvent(event)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         self.add_exports(menu)
         menu.popup(event.globalPos())
 

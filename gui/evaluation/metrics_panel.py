@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QMenu, QVBoxLayout
+from PySide6.QtWidgets import QGridLayout, QMenu
 
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.tabulating import class_sheet, figure_name, shown_keys
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.sheet_table import show_sheet
+from gui.widgets.layout import vbox
 from gui.widgets.tables import ResultColumn, ResultTable, copy_cells
 from gui.widgets.text import label, tooltip
 
@@ -29,7 +30,7 @@ class MetricsPanel(ResultPanel):
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tiles = {key: label(tone="heading") for key in _TILES}
         self._captions = [label(MEASURES[key].title, "muted") for key in _TILES]
-        strip, column = QGridLayout(), QVBoxLayout()
+        strip = QGridLayout()
         strip.setContentsMargins(6, 0, 0, 0)
         strip.setVerticalSpacing(0)
         strip.setHorizontalSpacing(18)
@@ -39,9 +40,7 @@ class MetricsPanel(ResultPanel):
             self._captions[at].setToolTip(tooltip(MEASURES[key].tip))
             strip.addWidget(self._captions[at], 0, at)
             strip.addWidget(tile, 1, at)
-        column.setSpacing(3)
-        column.addLayout(strip)
-        column.addWidget(self.table, 1)
+        column = vbox(strip, (self.table, 1), spacing=3)
         self.row.addLayout(column)
 
     def present(self, made: Evaluation, prepared: Any) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QStackedWidget, QWidget
 
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation
 from engine.progress import Progress
 from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.side import Side
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint
 
@@ -34,27 +35,23 @@ class ResultPanel(Panel):
         self.made: Evaluation | None = None
         self.positive = 0
         self.side, self.body, self.message = Side(window), QWidget(), hint()
-        self.row = QHBoxLayout(self.body)
-        self.row.setContentsMargins(0, 0, 0, 0)
-        self.row.setSpacing(12)
+        self.row = hbox(on=self.body, margins=0, spacing=12)
         self.button = QPushButton()
         self.button.clicked.connect(self._press)
         self._offer = ""
         self._empty = QWidget()
-        column = QVBoxLayout(self._empty)
-        column.addStretch(1)
-        column.addWidget(self.message)
-        column.addWidget(self.button, 0, Qt.AlignmentFlag.AlignHCenter)
-        column.addStretch(1)
+        vbox(
+            Stretch(1),
+            self.message,
+            (self.button, 0, Qt.AlignmentFlag.AlignHCenter),
+            Stretch(1),
+            on=self._empty,
+        )
         self._stack = QStackedWidget()
         self._stack.setMinimumSize(1, 1)
         self._stack.addWidget(self._empty)
         self._stack.addWidget(self.body)
-        whole = QHBoxLayout(self)
-        whole.setContentsMargins(6, 4, 8, 4)
-        whole.setSpacing(12)
-        whole.addWidget(self._stack, 1)
-        whole.addWidget(self.side)
+        hbox((self._stack, 1), self.side, on=self, margins=(6, 4, 8, 4), spacing=12)
         self._patience = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._patience.timeout.connect(self._say_waiting)
         self.side.export_menu.aboutToShow.connect(self._fill_export_menu)

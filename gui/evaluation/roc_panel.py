@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from engine.data.formatting import exact_number
 from engine.evaluation.choice import On
@@ -21,6 +21,7 @@ from gui.evaluation.matrix_view import MatrixView
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.roc_plot import ClassCurve, RocPlot
 from gui.evaluation.side import choice_box
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -104,25 +105,24 @@ class RocPanel(ResultPanel):
         return [self.plot]
 
     def _lay_out(self) -> None:
-        heading, controls, beside = QHBoxLayout(), QHBoxLayout(), QWidget()
-        heading.setSpacing(8)
-        heading.addWidget(self.area)
-        heading.addWidget(self.interval, 1)
-        controls.setSpacing(4)
+        beside = QWidget()
+        heading = hbox(self.area, (self.interval, 1), spacing=8)
         self.cutoff.setMinimumWidth(56)
-        controls.addWidget(self.cutoff, 1)
+        controls = hbox((self.cutoff, 1), spacing=4)
         for button in (self.balance, self.adopt, self.reset):
             button.setStyleSheet("QPushButton { padding: 4px 7px }")
             controls.addWidget(button)
-        column = QVBoxLayout(beside)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(3)
-        column.addLayout(heading)
         self.matrix.setMaximumHeight(190)
-        column.addWidget(self.matrix, 100)
-        column.addWidget(self.rates)
-        column.addLayout(controls)
-        column.addStretch(1)
+        vbox(
+            heading,
+            (self.matrix, 100),
+            self.rates,
+            controls,
+            Stretch(1),
+            on=beside,
+            margins=0,
+            spacing=3,
+        )
         beside.setFixedWidth(256)
         self.row.setSpacing(4)
         self.row.addWidget(self.plot, 1)

@@ -10,7 +10,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
     QMenu,
     QScrollArea,
     QSizePolicy,
@@ -26,6 +25,7 @@ from engine.evaluation.choice import On
 from engine.project.project import Project
 from gui.evaluation.commands import choose_positive
 from gui.evaluation.evaluator import evaluator_of
+from gui.widgets.layout import Scroller, hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -75,21 +75,20 @@ class Side(QWidget):
         self.cautions, self.notes = label("", "warning", True), label("", "muted", True)
         self._positive_title = label("Positive", "muted")
 
-        heading, positive = QHBoxLayout(), QHBoxLayout()
-        heading.addWidget(label("Measured on", "muted"), 1)
-        heading.addWidget(self.export)
-        positive.addWidget(self._positive_title)
-        positive.addWidget(self.positive, 1)
+        heading = hbox((label("Measured on", "muted"), 1), self.export)
+        positive = hbox(self._positive_title, (self.positive, 1))
         # For a panel's own controls.
         self.controls = QVBoxLayout()
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(4)
-        column.addLayout(heading)
-        column.addWidget(self.rows)
-        column.addLayout(positive)
-        column.addLayout(self.controls)
-        column.addWidget(self._remarks(), 1)
+        vbox(
+            heading,
+            self.rows,
+            positive,
+            self.controls,
+            (self._remarks(), 1),
+            on=self,
+            margins=0,
+            spacing=4,
+        )
         self.rows.activated.connect(self._rows_chosen)
         self.positive.activated.connect(
             lambda at: choose_positive(window, self.positive.itemText(at))
@@ -137,16 +136,13 @@ class Side(QWidget):
 
     def _remarks(self) -> QScrollArea:
         body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(3)
+        column = vbox(on=body, margins=0, spacing=3)
         for shown in (self.cautions, self.notes):
             shown.setStyleSheet(f"font-size: {self.font().pointSizeF() * 0.9:.1f}pt")
             shown.setMinimumWidth(1)
             column.addWidget(shown)
         column.addStretch(1)
-        area = QScrollArea(widgetResizable=True)
-        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        area = Scroller()
         area.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
         area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         area.setWidget(body)

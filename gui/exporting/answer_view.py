@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from gui.editing.bars import CENTRE, RIGHT, percent, smaller, write
+from gui.editing.bars import percent, write
 from gui.theme import THEME, class_colour
+from gui.widgets.items import Index
+from gui.widgets.painting import CENTRE, RIGHT, fill_rounded, smaller
 
-Index = QModelIndex | QPersistentModelIndex
 REASON = Qt.ItemDataRole.UserRole
 _MOST_BARS = 4
 
@@ -41,7 +42,6 @@ class ProbabilityBars(QWidget):
         widest = max((metrics.horizontalAdvance(name) for _, name, _ in self.shown), default=0)
         names, figures = min(widest + 2, self.width() * 0.42), metrics.horizontalAdvance(">99.9% ")
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for row, (position, name, share) in enumerate(self.shown):
                 top = row * step
                 write(painter, QRectF(0, top, names, step), name, colours.text)
@@ -49,10 +49,9 @@ class ProbabilityBars(QWidget):
                     painter, QRectF(0, top, self.width(), step), percent(share), colours.text, RIGHT
                 )
                 bar = QRectF(names + 8, top + step / 2 - 4, self.width() - names - figures - 12, 8)
-                painter.setPen(Qt.PenStyle.NoPen)
                 for width, colour in ((1, QColor(colours.border)), (share, class_colour(position))):
-                    painter.setBrush(colour)
-                    painter.drawRoundedRect(bar.adjusted(0, 0, bar.width() * (width - 1), 0), 3, 3)
+                    part = bar.adjusted(0, 0, bar.width() * (width - 1), 0)
+                    fill_rounded(painter, part, colour, 3)
 
 
 class PathDelegate(QStyledItemDelegate):

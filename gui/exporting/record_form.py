@@ -6,22 +6,17 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QScrollArea, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
 
 from engine.data.table import ColumnSpec, Kind
+from gui.widgets.choices import SteadyBox
+from gui.widgets.layout import Scroller, vbox
 from gui.widgets.text import label, tooltip
 
 MOST_FIELDS = 40
 _MOST_LEVELS_LISTED = 1000
 _NAME_WIDTH = 124
 _UNLIMITED = (1 << 24) - 1
-
-
-class _LevelBox(QComboBox):
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        """Scrolling the form must not change the values that pass under the pointer."""
-        event.ignore()
 
 
 class RecordForm(QWidget):
@@ -37,13 +32,9 @@ class RecordForm(QWidget):
         self.search.setAccessibleName("Find a column")
         self.search.textChanged.connect(self._build)
         self.search.hide()
-        self._area = QScrollArea(widgetResizable=True)
-        self._area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._area = Scroller()
         self._area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self.search)
-        column.addWidget(self._area, 1)
+        vbox(self.search, (self._area, 1), on=self, margins=0)
 
     def show_record(self, specs: Sequence[ColumnSpec], record: Mapping[str, str]) -> None:
         self._record = record
@@ -84,13 +75,10 @@ class RecordForm(QWidget):
         field = QLineEdit()
         editor: QWidget = field
         if spec.kind.has_levels and len(spec.levels) <= _MOST_LEVELS_LISTED:
-            editor = box = _LevelBox()
+            editor = box = SteadyBox()
             box.setLineEdit(field)
             field.setStyleSheet("padding: 0")
             box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
-            box.setSizeAdjustPolicy(
-                QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
-            )
             box.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
             box.addItems(list(spec.levels))
             if completer := box.completer():

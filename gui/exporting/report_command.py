@@ -8,6 +8,7 @@ from engine.progress import Progress
 from gui.evaluation.evaluator import evaluator_of
 from gui.exporting.naming import data_stem
 from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.owner import save_in_background
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -31,9 +32,4 @@ def export_report(window: Window) -> None:
 
         write_report(project, view, path, measure, progress)
 
-    window.jobs.start(
-        ("export", path),
-        work,
-        lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
-        label="Writing the report",
-    )
+    save_in_background(window, path, work, "Writing the report")

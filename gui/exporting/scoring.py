@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QHeaderView, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QPlainTextEdit
 
-from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.options import GUESS_ALL, ReadOptions
 from engine.export.formats import TABLE_FORMATS
 from engine.models.protocol import Model
 from engine.progress import Progress
-from gui.importing.dialog import ImportDialog
-from gui.importing.question import QuestionDialog
-from gui.widgets.dialogs import choose_file_to_open, choose_file_to_save
+from gui.importing.question import explain_or_ask
+from gui.widgets.dialogs import Dialog, choose_file_to_save, choose_table
+from gui.widgets.layout import vbox
 from gui.widgets.tables import ResultColumn, ResultTable
 from gui.widgets.text import label
 
@@ -29,8 +30,7 @@ _ROWS_IN_VIEW = 5
 def choose_and_score(window: Window) -> None:
     project = window.document.project
     assert project is not None and project.model is not None
-    patterns = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
-    source = choose_file_to_open(window, "Score a file", f"Data ({patterns});;All files (*)")
+    source = choose_table(window, "Score a file")
     if source is None:
         return
     # The file's own format is proposed.
@@ -46,43 +46,20 @@ def score(window: Window, model: Model, source: Path, path: Path, options: ReadO
 
         return score_file(model, source, path, options, progress)
 
-    def again(chosen: ReadOptions) -> None:
-        score(window, model, source, path, chosen)
-
-    def show_options() -> None:
-        dialog = ImportDialog(window, source, source.name, options)
-        dialog.chosen.connect(again)
-        dialog.open()
-
-    def failed(error: Exception) -> None:
-        if not isinstance(error, AmbiguousFile):
-            window.show_error(error)
-            return
-        question = QuestionDialog(window, source.name, error)
-        question.answered.connect(again)
-        question.options_wanted.connect(show_options)
-        question.open()
-
+    again = partial(score, window, model, source, path)
     window.jobs.start(
         ("score", path),
         work,
         lambda scored: ScoredDialog(window, path, scored).open(),
         label=f"Scoring {source.name}",
-        failed=failed,
+        failed=partial(explain_or_ask, window, source, options, again),
     )
 
 
-class ScoredDialog(QDialog):
+class ScoredDialog(Dialog):
     def __init__(self, window: Window, path: Path, scored: Scored) -> None:
-        super().__init__(window)
-        self.setObjectName("scored_dialog")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Score a file")
-        self._column = QVBoxLayout(self)
-        self._column.setContentsMargins(18, 16, 18, 14)
-        self._column.setSpacing(10)
+        super().__init__(window, "Score a file", "scored_dialog")
         self.summary = label(scored.summary(path), "heading", wrap=True)
-        self._column.addWidget(self.summary)
         if counts := list(scored.predicted.values()):
             self.classes = self._add_table(
                 "Predicted classes",
@@ -102,7 +79,13 @@ class ScoredDialog(QDialog):
             if names
             else "The columns that the model uses had no missing value and no unseen level."
         )
-        self._column.addWidget(label(remark, "muted", wrap=True))
+        self._column = vbox(
+            self.summary,
+            label(remark, "muted", wrap=True),
+            on=self,
+            margins=(18, 16, 18, 14),
+            spacing=10,
+        )
         if scored.notes:
             self.notes = QPlainTextEdit(
                 "\n".join(scored.notes), readOnly=True, tabChangesFocus=True

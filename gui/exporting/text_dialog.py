@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialog,
     QDialogButtonBox,
     QHBoxLayout,
     QLineEdit,
     QPlainTextEdit,
     QTabBar,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -32,7 +30,9 @@ from engine.export.formats import (
 from engine.export.sql_dialects import DIALECTS
 from engine.progress import Progress
 from gui.exporting.naming import data_stem
-from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.dialogs import Dialog, choose_file_to_save
+from gui.widgets.layout import hbox, vbox
+from gui.widgets.owner import save_in_background
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
@@ -52,12 +52,9 @@ def _preview(text: str) -> tuple[str, str]:
     return "\n".join(shown), f"{counted(count, 'line')}{part}"
 
 
-class TextDialog(QDialog):
+class TextDialog(Dialog):
     def __init__(self, window: Window, suffix: str) -> None:
-        super().__init__(window)
-        self.setObjectName("text_export_dialog")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Export the tree")
+        super().__init__(window, "Export the tree", "text_export_dialog")
         assert window.document.project is not None
         self._window, self._project, self._text = window, window.document.project, ""
         self._make_widgets()
@@ -111,16 +108,18 @@ class TextDialog(QDialog):
         self.copy_button.clicked.connect(self._copy)
         buttons.accepted.connect(lambda: self._save({self.suffix: TEXT_FORMATS[self.suffix].title}))
         buttons.rejected.connect(self.reject)
-        foot = QHBoxLayout()
-        foot.addWidget(self.remark, 1)
-        foot.addWidget(buttons)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(16, 10, 16, 14)
-        column.setSpacing(9)
-        for widget in (self.formats, self.about, self.sql_options, self.problem):
-            column.addWidget(widget)
-        column.addWidget(self.preview, 1)
-        column.addLayout(foot)
+        foot = hbox((self.remark, 1), buttons)
+        vbox(
+            self.formats,
+            self.about,
+            self.sql_options,
+            self.problem,
+            (self.preview, 1),
+            foot,
+            on=self,
+            margins=(16, 10, 16, 14),
+            spacing=9,
+        )
 
     @property
     def suffix(self) -> str:
@@ -188,14 +187,6 @@ class TextDialog(QDialog):
         ending = "rules" if self.suffix == ".txt" else "tree"
         path = choose_file_to_save(self, "Export", f"{data_stem(self._project)}_{ending}", formats)
         if path is not None:
-            self._write(path)
+            write = partial(write_model, self._project, path, self.sql)
+            save_in_background(self, path, write, f"Exporting {path.name}")
             self.accept()
-
-    def _write(self, path: Path) -> None:
-        window, project, sql = self._window, self._project, self.sql
-        window.jobs.start(
-            ("export", path),
-            lambda progress: write_model(project, path, sql, progress),
-            lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
-            label=f"Exporting {path.name}",
-        )

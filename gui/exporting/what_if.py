@@ -8,13 +8,11 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QPushButton,
     QSizePolicy,
     QSpinBox,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,6 +21,7 @@ from engine.models.protocol import Model
 from engine.progress import Progress
 from gui.exporting.answer_view import REASON, PathDelegate, ProbabilityBars
 from gui.exporting.record_form import RecordForm
+from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label, tooltip
 
@@ -71,28 +70,27 @@ class WhatIfPanel(Panel):
         self.path.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         for text in (self.caption, self.predicted, self.details, self.note):
             text.setMinimumWidth(1)
-        start = QHBoxLayout()
-        start.addWidget(label("Record", "heading"), 1)
-        start.addWidget(self.row)
-        start.addWidget(self.typical)
+        start = hbox((label("Record", "heading"), 1), self.row, self.typical)
         self.body = QWidget()
-        column = QVBoxLayout(self.body)
-        column.setContentsMargins(8, 6, 8, 6)
-        column.setSpacing(4)
         # The record comes first, so that its fields stay put while the answer changes size.
-        column.addLayout(start)
-        column.addWidget(self.form, 100)
-        column.addSpacing(8)
-        for widget in (self.caption, self.predicted, self.bars, self.details, self.note):
-            column.addWidget(widget)
-        column.addSpacing(8)
-        column.addWidget(self.path_title)
-        column.addWidget(self.path, 90)
-        column.addStretch(1)
-        whole = QVBoxLayout(self)
-        whole.setContentsMargins(0, 0, 0, 0)
-        whole.addWidget(self.empty)
-        whole.addWidget(self.body)
+        vbox(
+            start,
+            (self.form, 100),
+            Gap(8),
+            self.caption,
+            self.predicted,
+            self.bars,
+            self.details,
+            self.note,
+            Gap(8),
+            self.path_title,
+            (self.path, 90),
+            Stretch(1),
+            on=self.body,
+            margins=(8, 6, 8, 6),
+            spacing=4,
+        )
+        vbox(self.empty, self.body, on=self, margins=0)
 
     @property
     def _model(self) -> Model | None:

@@ -9,7 +9,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from gui.theme import THEME
-from gui.widgets.tables import Index, ResultColumn, ResultTable
+from gui.widgets.items import Index
+from gui.widgets.tables import ResultColumn, ResultTable
 
 _MARGIN, _BAR_HEIGHT = 8, 9
 

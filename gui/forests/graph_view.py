@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 from engine.errors import UserError
 from engine.models.forests.interactions import ColumnGraph, Link, write_graphml
 from gui.theme import LIGHT, THEME, Colours
-from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.dialogs import choose_file_to_save, passing_menu
 from gui.widgets.owner import main_window
 from gui.widgets.pictures import add_picture_actions
 from gui.widgets.text import tooltip
@@ -110,8 +110,7 @@ class GraphView(QWidget):
         return _Ring(self.graph, size, longest, metrics.height())
 
     def menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         add_picture_actions(menu, self, _NAME, _EXPORT_SIZE, self._paint_export)
         menu.addAction("Export as GraphML…", self._export_graphml)
         return menu

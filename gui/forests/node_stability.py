@@ -2,12 +2,13 @@
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from engine.data.formatting import counted, value_text
 from engine.data.table import Kind
 from engine.trees.stability_figures import NodeFigures
 from gui.forests.bar_table import Bars, BarTable
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
@@ -46,17 +47,10 @@ class NodeStability(QWidget):
         self._lower = QStackedLayout(lower)
         for page in (QWidget(), self.plot, self.groupings):
             self._lower.addWidget(page)
-        headline = QHBoxLayout()
-        headline.setSpacing(10)
-        headline.addWidget(self.figure)
-        headline.addWidget(self.caption, 1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(4)
-        column.addWidget(self.title)
-        column.addLayout(headline)
-        for widget in (self.choices, self.sentence, lower):
-            column.addWidget(widget)
+        headline = hbox(self.figure, (self.caption, 1), spacing=10)
+        vbox(
+            self.title, headline, self.choices, self.sentence, lower, on=self, margins=0, spacing=4
+        )
         self.title.setMinimumWidth(1)
 
     def show_node(self, node: NodeFigures, samples: int) -> None:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
 
 from gui.theme import THEME, icon
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label
 
@@ -86,14 +87,9 @@ class ForestPanel(Panel):
             " up, which columns matter, and which of them work together."
         )
         about.setFixedSize(500, about.heightForWidth(500))
-        buttons = QHBoxLayout()
-        buttons.addStretch()
-        buttons.addWidget(self.grow_forest)
-        buttons.addWidget(self.grow_extra_trees)
-        buttons.addStretch()
+        buttons = hbox(Stretch(), self.grow_forest, self.grow_extra_trees, Stretch())
         page = QWidget()
-        column = QVBoxLayout(page)
-        column.addStretch(2)
+        column = vbox(Stretch(2), on=page)
         for widget in (self._emblem, label("No forest yet", "figure"), about):
             column.addWidget(widget, 0, Qt.AlignmentFlag.AlignHCenter)
         column.addLayout(buttons)

@@ -9,10 +9,8 @@ import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QComboBox,
-    QHBoxLayout,
     QPushButton,
     QSpinBox,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -21,6 +19,7 @@ from engine.models.forests.forest import Forest
 from engine.models.forests.members import member_text
 from engine.models.forests.permutation import MOST_COLUMNS, Loss, Permutation
 from gui.forests.bar_table import Bars, BarTable
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
@@ -34,13 +33,8 @@ class Section(QWidget):
     def __init__(self, title: str) -> None:
         super().__init__()
         self.note = label(tone="muted", wrap=True)
-        self.tools = QHBoxLayout()
-        self.tools.addWidget(label(title, "heading"), 1)
-        self.column = QVBoxLayout(self)
-        self.column.setContentsMargins(0, 0, 0, 0)
-        self.column.setSpacing(4)
-        self.column.addLayout(self.tools)
-        self.column.addWidget(self.note)
+        self.tools = hbox((label(title, "heading"), 1))
+        self.column = vbox(self.tools, self.note, on=self, margins=0, spacing=4)
 
 
 class ErrorSection(Section):

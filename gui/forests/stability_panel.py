@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QSpinBox, QVBoxLayout
+from PySide6.QtWidgets import QPushButton, QSpinBox
 
 from engine.errors import Cancelled
 from engine.progress import Progress
@@ -16,6 +16,7 @@ from engine.trees.stability_figures import NodeFigures, node_figures
 from engine.trees.tree import Tree
 from gui.forests.bar_table import BarTable
 from gui.forests.node_stability import NodeStability
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint, tooltip
@@ -215,12 +216,7 @@ class StabilityPanel(Panel):
             self.invalidate()
 
     def _lay_out(self) -> None:
-        controls = QHBoxLayout()
-        controls.addWidget(self.samples, 1)
-        controls.addWidget(self.button, 1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(8, 8, 8, 6)
-        column.addWidget(self.detail)
-        column.addWidget(self.advice, 2)
-        column.addWidget(self.table, 1)
-        column.addLayout(controls)
+        controls = hbox((self.samples, 1), (self.button, 1))
+        vbox(
+            self.detail, (self.advice, 2), (self.table, 1), controls, on=self, margins=(8, 8, 8, 6)
+        )

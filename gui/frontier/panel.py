@@ -6,15 +6,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QFormLayout,
-    QHBoxLayout,
     QPushButton,
     QSlider,
-    QStackedLayout,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -33,9 +30,11 @@ from engine.project.project import as_tree
 from engine.trees.node_tests import Test
 from gui.frontier.gestures import EditablePlot
 from gui.frontier.slice_values import SliceValues
-from gui.frontier.widgets import ColumnPair, ElidedLabel, narrow_combo
+from gui.frontier.widgets import ColumnPair, ElidedLabel
+from gui.widgets.choices import ListBox, fill
+from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.text import hint, label, tooltip
+from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -56,7 +55,7 @@ class FrontierPanel(Panel):
         self.scene: Scene | None = None
         self.plot = EditablePlot(self.jobs)
         self.columns = ColumnPair(self)
-        self.shown = narrow_combo("Rows shown")
+        self.shown = ListBox("Rows shown", 4)
         self.depth_slider = QSlider(Qt.Orientation.Horizontal)
         self.depth_slider.setPageStep(1)
         self.depth_slider.setAccessibleName("Depth")
@@ -71,7 +70,7 @@ class FrontierPanel(Panel):
         self.reset_button.setText("Reset")
         self.reset_button.setToolTip(tooltip("Back to typical values"))
         self._depth_text, self._held_title = label(), label("Slice at", "heading")
-        self.empty = hint()
+        self.pages = BodyOrHint(self)
         self._lay_out()
         self._connect()
 
@@ -111,10 +110,7 @@ class FrontierPanel(Panel):
 
     def _lay_out(self) -> None:
         self._depth_row = QWidget()
-        depth = QHBoxLayout(self._depth_row)
-        depth.setContentsMargins(0, 2, 0, 2)
-        depth.addWidget(self.depth_slider, 1)
-        depth.addWidget(self._depth_text)
+        hbox((self.depth_slider, 1), self._depth_text, on=self._depth_row, margins=(0, 2, 0, 2))
         self._depth_text.setMinimumWidth(self.fontMetrics().horizontalAdvance("000"))
         self._form = form = QFormLayout()
         form.setVerticalSpacing(4)
@@ -122,38 +118,25 @@ class FrontierPanel(Panel):
         form.addRow(label("Up", "muted"), self.columns.up)
         form.addRow(label("Rows", "muted"), self.shown)
         form.addRow(label("Depth", "muted"), self._depth_row)
-        heading = QHBoxLayout()
-        heading.addWidget(self._held_title, 1)
-        heading.addWidget(self.reset_button)
+        heading = hbox((self._held_title, 1), self.reset_button)
         side = QWidget()
         side.setFixedWidth(_SIDE_WIDTH)
-        controls = QVBoxLayout(side)
-        controls.setContentsMargins(0, 0, 0, 0)
-        controls.setSpacing(4)
-        controls.addLayout(form)
-        controls.addWidget(self.draw_button)
-        controls.addWidget(self.grow_button)
-        controls.addLayout(heading)
-        controls.addWidget(self.values, 1)
-        notes = QHBoxLayout()
-        notes.addWidget(self.slice_note, 1)
-        notes.addWidget(self.reach_button)
+        vbox(
+            form,
+            self.draw_button,
+            self.grow_button,
+            heading,
+            (self.values, 1),
+            on=side,
+            margins=0,
+            spacing=4,
+        )
+        notes = hbox((self.slice_note, 1), self.reach_button)
         self.reach_button.setStyleSheet("padding: 0; color: palette(link)")
         self.slice_note.setFixedHeight(self.fontMetrics().height() + 4)
         self.reach_button.setFixedHeight(self.slice_note.height())
-        picture = QVBoxLayout()
-        picture.setSpacing(0)
-        picture.addWidget(self.plot, 1)
-        picture.addWidget(self.caption)
-        picture.addLayout(notes)
-        self._body = QWidget()
-        body = QHBoxLayout(self._body)
-        body.setContentsMargins(6, 4, 6, 2)
-        body.addLayout(picture, 1)
-        body.addWidget(side)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self._body)
+        picture = vbox((self.plot, 1), self.caption, notes, spacing=0)
+        hbox((picture, 1), side, on=self.pages.body, margins=(6, 4, 6, 2))
 
     def _connect(self) -> None:
         self.columns.chosen.connect(lambda names: self.choose(columns=names))
@@ -177,8 +160,7 @@ class FrontierPanel(Panel):
 
     def _say(self, text: str) -> None:
         self.scene = None
-        self.empty.setText(text)
-        self._pages.setCurrentWidget(self.empty)
+        self.pages.say(text)
 
     def _failed(self, error: Exception) -> None:
         stopped = isinstance(error, Cancelled)
@@ -190,15 +172,13 @@ class FrontierPanel(Panel):
     def _show(self, scene: Scene) -> None:
         self.scene = scene = scene.holding(self.choices.held)
         project, tree = scene.project, as_tree(scene.model)
-        self._pages.setCurrentWidget(self._body)
+        self.pages.show_body()
         self.columns.show_columns(project.problem, scene.typical.columns)
         absent = {Shown.TEST, Shown.BOTH} if not len(project.partition.test) else set()
         absent |= set() if project.problem.classes else {Shown.WRONG}
-        self.shown.clear()
-        for choice, text in _ROW_CHOICES.items():
-            if choice not in absent:
-                self.shown.addItem(text, choice.value)
-        self.shown.setCurrentIndex(max(self.shown.findData(scene.choices.shown.value), 0))
+        offered = {each: text for each, text in _ROW_CHOICES.items() if each not in absent}
+        shown = scene.choices.shown if scene.choices.shown in offered else Shown.TRAINING
+        fill(self.shown, [(text, each.value) for each, text in offered.items()], shown.value)
         self._show_depth(tree.facts()["depth"] if tree else 0, scene.choices.depth)
         self._form.setRowVisible(self._depth_row, tree is not None)
         self.plot.editable = self.document.editable
@@ -207,10 +187,9 @@ class FrontierPanel(Panel):
         self._show_slice(scene)
 
     def _show_depth(self, deepest: int, chosen: int | None) -> None:
-        self.depth_slider.blockSignals(True)
-        self.depth_slider.setMaximum(deepest)
-        self.depth_slider.setValue(deepest if chosen is None else chosen)
-        self.depth_slider.blockSignals(False)
+        with QSignalBlocker(self.depth_slider):
+            self.depth_slider.setMaximum(deepest)
+            self.depth_slider.setValue(deepest if chosen is None else chosen)
         self._depth_text.setText("all" if self.depth_slider.value() == deepest else str(chosen))
 
     def _show_slice(self, scene: Scene) -> None:

@@ -5,15 +5,13 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QGridLayout,
     QLineEdit,
     QPushButton,
-    QScrollArea,
     QSlider,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -24,7 +22,9 @@ from engine.errors import UserError
 from engine.evaluation.frontier_plane import value_steps
 from engine.evaluation.frontier_scene import Scene
 from engine.trees.drafts import typed_value
-from gui.frontier.widgets import ElidedLabel, narrow_combo
+from gui.frontier.widgets import ElidedLabel
+from gui.widgets.choices import ListBox
+from gui.widgets.layout import Scroller, Stretch, vbox
 
 _AT_A_TIME = 12
 _EDITOR_WIDTH = 96
@@ -45,7 +45,7 @@ class ValueRow(QWidget):
         grid.addWidget(ElidedLabel(column.name), 0, 0)
         self.editor: QComboBox | QLineEdit
         if column.kind.has_levels:
-            self.editor = narrow_combo(column.name)
+            self.editor = ListBox(column.name, 4)
             self.editor.addItems(["(missing)", *column.levels])
             self.editor.activated.connect(lambda at: self.chosen.emit(at - 1 if at else math.nan))
         else:
@@ -68,9 +68,10 @@ class ValueRow(QWidget):
             return
         self.editor.setText(value_text(self._spec, value))
         self.editor.setCursorPosition(0)
-        self.slider.blockSignals(True)
-        self.slider.setValue(0 if math.isnan(value) else int(np.searchsorted(self._steps, value)))
-        self.slider.blockSignals(False)
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(
+                0 if math.isnan(value) else int(np.searchsorted(self._steps, value))
+            )
 
     def _typed(self) -> None:
         assert isinstance(self.editor, QLineEdit)
@@ -84,7 +85,7 @@ class ValueRow(QWidget):
             self.refused.emit(error)
 
 
-class SliceValues(QScrollArea):
+class SliceValues(Scroller):
     # A column's position and its new value.
     chosen = Signal(int, float)
     refused = Signal(object)
@@ -97,14 +98,8 @@ class SliceValues(QScrollArea):
         self._more = QPushButton()
         self._more.clicked.connect(self._show_more)
         body = QWidget()
-        self._column = QVBoxLayout(body)
-        self._column.setContentsMargins(0, 0, 2, 0)
-        self._column.setSpacing(4)
-        self._column.addWidget(self._more)
-        self._column.addStretch()
+        self._column = vbox(self._more, Stretch(), on=body, margins=(0, 0, 2, 0), spacing=4)
         self.setWidget(body)
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def show_scene(self, scene: Scene) -> None:
         before, self._scene = self._scene, scene

@@ -2,10 +2,12 @@
 
 from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QComboBox, QLabel, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from engine.data.problem import Problem
 from gui.theme import THEME
+from gui.widgets.choices import ListBox
+from gui.widgets.painting import paint_dot
 from gui.widgets.text import tooltip
 
 
@@ -32,15 +34,6 @@ class ElidedLabel(QLabel):
             painter.drawText(self.rect(), int(self.alignment()), text)
 
 
-def narrow_combo(name: str) -> QComboBox:
-    combo = QComboBox()
-    combo.setAccessibleName(name)
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    combo.setMinimumContentsLength(4)
-    combo.setMaxVisibleItems(16)
-    return combo
-
-
 class ColumnPair(QWidget):
     """Two lists of the inputs, for the owner to lay out. Choosing the other's column swaps them."""
 
@@ -49,7 +42,7 @@ class ColumnPair(QWidget):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.hide()
-        self.across, self.up = narrow_combo("Column across"), narrow_combo("Column up")
+        self.across, self.up = ListBox("Column across", 4), ListBox("Column up", 4)
         self._inputs: list[str] = []
         self.names = ("", "")
         for combo in (self.across, self.up):
@@ -83,7 +76,6 @@ class Key(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         left, middle, metrics = 10, self.height() / 2, self.fontMetrics()
         with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for name, colour in self._entries:
                 text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 90)
                 fits = left + metrics.horizontalAdvance(text) + 12 <= self.width()
@@ -92,7 +84,9 @@ class Key(QWidget):
                 painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, text if fits else "…")
                 if not fits:
                     return
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colour))
-                painter.drawEllipse(QPointF(left + 4, middle), 4, 4)
+                paint_dot(painter, QPointF(left + 4, middle), colour)
                 left += metrics.horizontalAdvance(text) + 21
+
+
+def narrow_combo(name: str) -> ListBox:
+    return ListBox(name, 4)

@@ -4,14 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
-from PySide6.QtGui import QStandardItemModel, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QSizePolicy
+from PySide6.QtGui import QWheelEvent
+from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QSizePolicy
 
 from gui.growing.catalogue import Choice, Number, Option, Setting, Switch
+from gui.widgets.choices import SteadyBox, forbid
 from gui.widgets.text import tooltip
 
 
-class ChoiceBox(QComboBox):
+class ChoiceBox(SteadyBox):
     picked = Signal(object)
 
     def __init__(self, options: Sequence[Option] = ()) -> None:
@@ -34,21 +35,12 @@ class ChoiceBox(QComboBox):
             self.setCurrentIndex([option.value for option in self.options].index(value))
 
     def forbid(self, reason_against: Callable[[Any], str]) -> None:
-        """Disable the options that there is a reason against, and give it in their tooltips."""
-        model = self.model()
-        assert isinstance(model, QStandardItemModel)
-        for at, option in enumerate(self.options):
-            reason = reason_against(option.value)
-            model.item(at).setEnabled(not reason)
-            model.item(at).setToolTip(tooltip(reason or option.tip))
+        reasons = [reason_against(option.value) for option in self.options]
+        forbid(self, reasons, [option.tip for option in self.options])
 
     def showPopup(self) -> None:
         self.view().setMinimumWidth(min(self.view().sizeHintForColumn(0) + 24, 420))
         super().showPopup()
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        # Scrolling the panel must not regrow the tree.
-        event.ignore()
 
 
 class NumberBox(QDoubleSpinBox):
@@ -64,7 +56,7 @@ class NumberBox(QDoubleSpinBox):
         self.setSingleStep(setting.step)
         self.setRange(setting.lowest - bool(setting.unset), setting.highest)
         self.setSpecialValueText(setting.unset)
-        self.valueChanged.connect(self._announce)
+        self.valueChanged.connect(lambda: self.picked.emit(self.chosen))
 
     def show_value(self, value: float | None) -> None:
         wanted = self.minimum() if value is None else value
@@ -72,9 +64,11 @@ class NumberBox(QDoubleSpinBox):
             with QSignalBlocker(self):
                 self.setValue(wanted)
 
-    def _announce(self, value: float) -> None:
-        unset = value < self._setting.lowest
-        self.picked.emit(None if unset else value if self.decimals() else int(value))
+    @property
+    def chosen(self) -> float | None:
+        if self.value() < self._setting.lowest:
+            return None
+        return self.value() if self.decimals() else int(self.value())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():
@@ -93,6 +87,10 @@ class SwitchBox(QCheckBox):
     def show_value(self, value: bool) -> None:
         with QSignalBlocker(self):
             self.setChecked(value)
+
+    @property
+    def chosen(self) -> bool:
+        return self.isChecked()
 
 
 Control = ChoiceBox | NumberBox | SwitchBox

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 from msgspec import structs
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QTableView, QVBoxLayout, QWidget
+from PySide6.QtCore import QAbstractTableModel, Qt, Signal
+from PySide6.QtWidgets import QDialogButtonBox, QTableView, QWidget
 
 from engine.trees.settings import Balance, TreeSettings
+from gui.widgets.dialogs import Dialog
+from gui.widgets.items import TOP, Index
+from gui.widgets.layout import vbox
 from gui.widgets.text import label
-
-Index = QModelIndex | QPersistentModelIndex
-_TOP = QModelIndex()
 
 
 class _Grid(QAbstractTableModel):
@@ -29,10 +29,10 @@ class _Grid(QAbstractTableModel):
         self.values = self.neutral.copy()
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return len(self.classes)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return len(self.classes) + 1
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
@@ -62,14 +62,12 @@ class _Grid(QAbstractTableModel):
         return True
 
 
-class CostsDialog(QDialog):
+class CostsDialog(Dialog):
     # The new TreeSettings.
     chosen = Signal(object)
 
     def __init__(self, parent: QWidget, classes: Sequence[str], settings: TreeSettings) -> None:
-        super().__init__(parent)
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle("Class weights and costs")
+        super().__init__(parent, "Class weights and costs")
         self._settings, self._grid = settings, _Grid(classes, self)
         if settings.class_weights:
             self._grid.values[:, 0] = settings.class_weights
@@ -85,15 +83,12 @@ class CostsDialog(QDialog):
         self.buttons.accepted.connect(self._finish)
         self.buttons.rejected.connect(self.reject)
         self.buttons.button(standard.Reset).clicked.connect(self._grid.reset)
-        column = QVBoxLayout(self)
         explanation = (
             "Costs keep the probabilities true: each leaf gives the class of least expected cost."
             " A class weight makes that class's rows count more, in the probabilities too, and"
             " replaces Balance."
         )
-        column.addWidget(label(explanation, "muted", wrap=True))
-        column.addWidget(self.table, 1)
-        column.addWidget(self.buttons)
+        vbox(label(explanation, "muted", wrap=True), (self.table, 1), self.buttons, on=self)
         self.resize(min(290 + 124 * len(classes), 900), min(190 + 32 * len(classes), 600))
 
     def _finish(self) -> None:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
-from PySide6.QtWidgets import QHBoxLayout, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.data.formatting import counted, rounded_number
 from engine.errors import Cancelled, UserError
@@ -18,9 +18,10 @@ from engine.trees.losses import Loss
 from engine.trees.size_curve import SizeCurve, size_curve
 from gui.growing.catalogue import Option
 from gui.growing.controls import ChoiceBox
+from gui.widgets.layout import BodyOrHint, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
-from gui.widgets.text import hint, label
+from gui.widgets.text import label
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -69,23 +70,20 @@ class PruningPanel(Panel):
         self.measure.setAccessibleName("Measure of error")
         self.measure.picked.connect(self._draw)
         self.size_label, self.figures = label(tone="figure"), label(wrap=True)
-        self.advice, self.empty = label(tone="muted", wrap=True), hint()
+        self.advice, self.pages = label(tone="muted", wrap=True), BodyOrHint(self)
         side = QWidget()
         side.setFixedWidth(200)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 4, 4, 0)
-        column.setSpacing(4)
-        for widget in (self.measure, self.size_label, self.figures, self.advice):
-            column.addWidget(widget)
-        column.addStretch(1)
-        self._content = QWidget()
-        row = QHBoxLayout(self._content)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.addWidget(self.plot, 1)
-        row.addWidget(side)
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(self.empty)
-        self._pages.addWidget(self._content)
+        vbox(
+            self.measure,
+            self.size_label,
+            self.figures,
+            self.advice,
+            Stretch(1),
+            on=side,
+            margins=(0, 4, 4, 0),
+            spacing=4,
+        )
+        hbox((self.plot, 1), side, on=self.pages.body, margins=0)
 
     def refresh(self) -> None:
         project, known = self.document.project, self.curve
@@ -115,8 +113,7 @@ class PruningPanel(Panel):
 
     def _say(self, text: str) -> None:
         self.curve = None
-        self.empty.setText(text)
-        self._pages.setCurrentWidget(self.empty)
+        self.pages.say(text)
 
     def _fail(self, error: Exception) -> None:
         self._say(str(error) or "Cancelled. Change the tree to draw the curve again.")
@@ -164,7 +161,7 @@ class PruningPanel(Panel):
             "Click, drag or press ← → to choose a size. Only training rows are used here."
         )
         self._mark(project.tree.structure.leaf_count)
-        self._pages.setCurrentWidget(self._content)
+        self.pages.show_body()
 
     def _nearest(self, leaves: float) -> int:
         assert self.curve is not None

@@ -9,15 +9,11 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
-    QDialog,
-    QDialogButtonBox,
     QFrame,
-    QHBoxLayout,
     QPlainTextEdit,
     QPushButton,
     QTableView,
     QTabWidget,
-    QVBoxLayout,
 )
 
 from engine.data.options import AmbiguousFile, Choice, ReadOptions
@@ -25,6 +21,8 @@ from engine.progress import Progress
 from gui.importing.options_form import OptionsForm
 from gui.importing.preview_models import ReadModel, WrittenModel
 from gui.importing.summary import notes_text, size_text
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, menu_text, tooltip
 from gui.window import Window
 
@@ -56,16 +54,13 @@ def _view(model: QAbstractTableModel, name: str) -> QTableView:
     return view
 
 
-class ImportDialog(QDialog):
+class ImportDialog(Dialog):
     chosen = Signal(object)  # the ReadOptions to import with
 
     def __init__(
         self, window: Window, origin: Path | bytes, name: str, options: ReadOptions
     ) -> None:
-        super().__init__(window)
-        self.setObjectName("import_dialog")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"Import {name}")
+        super().__init__(window, f"Import {name}", "import_dialog")
         self._jobs, self._origin = window.jobs, origin
         self.preview: Preview | None = None
         self._current = 0
@@ -102,32 +97,16 @@ class ImportDialog(QDialog):
         self._problem_strip.setObjectName("banner")
         self._problem_strip.setProperty("problem", True)
         self._problem_strip.hide()
-        self._problem_row = QHBoxLayout(self._problem_strip)
-        self._problem_row.addWidget(self.problem, 1)
+        self._problem_row = hbox((self.problem, 1), on=self._problem_strip)
         self.notes = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.notes.setAccessibleName("What is skipped or changed")
         self.notes.setFixedHeight(5 * self.fontMetrics().lineSpacing() + 14)
         self.size_label = label("Reading…", "muted")
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.import_button = buttons.addButton("Import", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.import_button.setProperty("primary", True)
-        self.import_button.setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+        buttons, self.import_button = self.cancel_and("Import")
         self.form.setFixedWidth(max(self.fontMetrics().averageCharWidth() * 48, 310))
-        right, bottom = QVBoxLayout(), QHBoxLayout()
-        right.addWidget(self._problem_strip)
-        right.addWidget(self.tabs, 1)
-        right.addWidget(self.notes)
-        bottom.addWidget(self.size_label, 1)
-        bottom.addWidget(buttons)
-        right.addLayout(bottom)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(16, 14, 16, 14)
-        row.setSpacing(18)
-        row.addWidget(self.form)
-        row.addLayout(right, 1)
-        right.setSpacing(8)
+        bottom = hbox((self.size_label, 1), buttons)
+        right = vbox(self._problem_strip, (self.tabs, 1), self.notes, bottom, spacing=8)
+        hbox(self.form, (right, 1), on=self, margins=(16, 14, 16, 14), spacing=18)
 
     @property
     def busy(self) -> bool:

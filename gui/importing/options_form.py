@@ -7,11 +7,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from engine.data.options import ReadOptions
 from engine.data.table import Column, Kind
+from gui.widgets.choices import ListBox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -61,12 +62,6 @@ def _codes(text: str) -> tuple[str, ...]:
     return tuple(code.strip() for code in text.split(";") if code.strip())
 
 
-def _combo() -> QComboBox:
-    combo = QComboBox()
-    combo.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return combo
-
-
 class OptionsForm(QWidget):
     edited = Signal()
     column_chosen = Signal(int)
@@ -79,7 +74,7 @@ class OptionsForm(QWidget):
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         self._form.addRow(label("File", "heading"))
-        self.combos = {field: _combo() for field in _CHOICES}
+        self.combos = {field: ListBox() for field in _CHOICES}
         self._values: dict[str, list[Any]] = {}
         for field, combo in self.combos.items():
             combo.activated.connect(partial(self._choose, field))
@@ -105,7 +100,7 @@ class OptionsForm(QWidget):
         heading = label("Column", "heading")
         heading.setContentsMargins(0, 10, 0, 0)
         self._form.addRow(heading)
-        self.column, self.kind = _combo(), _combo()
+        self.column, self.kind = ListBox(), ListBox()
         self.column.activated.connect(self.column_chosen)
         self.kind.addItems([_AUTOMATIC, *(kind.value.capitalize() for kind in Kind)])
         self.kind.activated.connect(self._choose_kind)
@@ -141,9 +136,8 @@ class OptionsForm(QWidget):
             combo.addItems([f"{_AUTOMATIC}: {guessed}" if known else _AUTOMATIC, *names.values()])
             combo.setCurrentIndex(self._values[field].index(chosen))
         row = self.options.header_row
-        self.header_row.blockSignals(True)
-        self.header_row.setValue(-1 if row is None else row)
-        self.header_row.blockSignals(False)
+        with QSignalBlocker(self.header_row):
+            self.header_row.setValue(-1 if row is None else row)
         known = row is None and found.header_row is not None
         self.header_row.setSpecialValueText(
             f"{_AUTOMATIC}: {found.header_row or 'none'}" if known else _AUTOMATIC

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 
 from engine.data.formatting import value_text
 from engine.data.table import Kind, Table
 from gui.theme import THEME
+from gui.widgets.items import TOP, Index, Role
+from gui.widgets.painting import LEFT, RIGHT
 from gui.widgets.text import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
-_ROOT = QModelIndex()
-_Role = Qt.ItemDataRole
 _LONGEST_CELL = 200
 
 
@@ -27,42 +26,40 @@ class ReadModel(QAbstractTableModel):
         self.table = table or Table(())
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return min(self.table.row_count, 1000)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return len(self.table.columns)
 
     def _alignment(self, column: int) -> Qt.AlignmentFlag:
-        flag = Qt.AlignmentFlag
-        numeric = self.table.columns[column].kind is Kind.CONTINUOUS
-        return flag.AlignVCenter | (flag.AlignRight if numeric else flag.AlignLeft)
+        return RIGHT if self.table.columns[column].kind is Kind.CONTINUOUS else LEFT
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
-        if role == _Role.TextAlignmentRole:
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
+        if role == Role.TextAlignmentRole:
             return self._alignment(index.column())
-        if role not in (_Role.DisplayRole, _Role.ForegroundRole):
+        if role not in (Role.DisplayRole, Role.ForegroundRole):
             return None
         column = self.table.columns[index.column()]
         text = value_text(column.spec, column.values[index.row()])
-        if role == _Role.DisplayRole:
+        if role == Role.DisplayRole:
             return text[:_LONGEST_CELL] or "missing"
         return None if text else QColor(THEME.colours.faint)
 
     def headerData(
-        self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole
+        self, section: int, orientation: Qt.Orientation, role: int = Role.DisplayRole
     ) -> Any:
         if orientation is Qt.Orientation.Vertical:
-            return section + 1 if role == _Role.DisplayRole else None
+            return section + 1 if role == Role.DisplayRole else None
         if section >= len(self.table.columns):
             return None
-        if role == _Role.TextAlignmentRole:
+        if role == Role.TextAlignmentRole:
             return self._alignment(section)
         column = self.table.columns[section]
-        if role == _Role.ToolTipRole:
+        if role == Role.ToolTipRole:
             return tooltip(column.name)
         name = column.name if len(column.name) <= 30 else f"{column.name[:29]}…"
-        return f"{name}\n{column.kind.value}" if role == _Role.DisplayRole else None
+        return f"{name}\n{column.kind.value}" if role == Role.DisplayRole else None
 
 
 class WrittenModel(QAbstractTableModel):
@@ -79,18 +76,18 @@ class WrittenModel(QAbstractTableModel):
         self._width = max(map(len, rows), default=0)
         self.endResetModel()
 
-    def rowCount(self, parent: Index = _ROOT) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return len(self._rows)
 
-    def columnCount(self, parent: Index = _ROOT) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return self._width
 
-    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+    def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         row, number = self._rows[index.row()], index.row() + 1
-        if role == _Role.DisplayRole:
+        if role == Role.DisplayRole:
             return row[index.column()][:_LONGEST_CELL] if index.column() < len(row) else ""
-        if role == _Role.BackgroundRole and number == self._header_row:
+        if role == Role.BackgroundRole and number == self._header_row:
             return QColor(THEME.colours.accent_soft)
-        if role == _Role.ForegroundRole and number < self._header_row:
+        if role == Role.ForegroundRole and number < self._header_row:
             return QColor(THEME.colours.muted)
         return None

@@ -1,24 +1,51 @@
 """The question about a file that can be read in several ways."""
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QVBoxLayout, QWidget
+from collections.abc import Callable
+from pathlib import Path
 
-from engine.data.options import AmbiguousFile
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
+
+from engine.data.options import AmbiguousFile, ReadOptions
+from gui.importing.dialog import ImportDialog
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import vbox
 from gui.widgets.text import label
+from gui.window import Window
 
 _MOST_SHOWN = 8
 _ROW_HEIGHT = 30
 
 
-class QuestionDialog(QDialog):
+def explain_or_ask(
+    window: Window,
+    path: Path,
+    options: ReadOptions,
+    again: Callable[[ReadOptions], object],
+    error: Exception,
+) -> None:
+    """For a job that failed to read a file. If it was ambiguous, `again` gets the answer."""
+    if not isinstance(error, AmbiguousFile):
+        window.show_error(error)
+        return
+
+    def show_options() -> None:
+        dialog = ImportDialog(window, path, path.name, options)
+        dialog.chosen.connect(again)
+        dialog.open()
+
+    question = QuestionDialog(window, path.name, error)
+    question.answered.connect(again)
+    question.options_wanted.connect(show_options)
+    question.open()
+
+
+class QuestionDialog(Dialog):
     answered = Signal(object)  # the ReadOptions of the choice
     options_wanted = Signal()
 
     def __init__(self, parent: QWidget, name: str, asked: AmbiguousFile) -> None:
-        super().__init__(parent)
-        self.setObjectName("import_question")
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"Open {name}")
+        super().__init__(parent, f"Open {name}", "import_question")
         self.question = label(asked.question, "heading", wrap=True)
         self.choices = QListWidget()
         self.choices.setAccessibleName(asked.question)
@@ -32,21 +59,12 @@ class QuestionDialog(QDialog):
         self.choices.setCurrentRow(0)
         self.choices.setFixedHeight(min(len(asked.choices), _MOST_SHOWN) * _ROW_HEIGHT + 2)
         self.choices.itemDoubleClicked.connect(self.accept)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.open_button = buttons.addButton("Open", QDialogButtonBox.ButtonRole.AcceptRole)
-        self.open_button.setProperty("primary", True)
-        self.open_button.setDefault(True)
+        buttons, self.open_button = self.cancel_and("Open")
         self.options_button = buttons.addButton("Preview…", QDialogButtonBox.ButtonRole.ResetRole)
         self.options_button.clicked.connect(self.reject)
         self.options_button.clicked.connect(self.options_wanted)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
         self.accepted.connect(
             lambda: self.answered.emit(asked.choices[self.choices.currentRow()].options)
         )
-        column = QVBoxLayout(self)
-        column.setContentsMargins(18, 16, 18, 14)
-        column.setSpacing(12)
-        for widget in (self.question, self.choices, buttons):
-            column.addWidget(widget)
+        vbox(self.question, self.choices, buttons, on=self, margins=(18, 16, 18, 14), spacing=12)
         self.setMinimumWidth(460)

@@ -2,11 +2,12 @@
 
 from pathlib import PurePath
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QDialogButtonBox, QPlainTextEdit, QVBoxLayout
+from PySide6.QtWidgets import QDialogButtonBox, QPlainTextEdit
 
 from engine.data.formatting import counted
 from engine.data.table import Table
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import vbox
 from gui.widgets.text import label
 from gui.window import Window
 
@@ -22,10 +23,7 @@ def notes_text(table: Table) -> str:
 def show_summary(window: Window) -> None:
     if (project := window.document.project) is None:
         return
-    dialog = QDialog(window)
-    dialog.setObjectName("import_summary_dialog")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle("Import summary")
+    dialog = Dialog(window, "Import summary", "import_summary_dialog")
     notes = QPlainTextEdit(notes_text(project.table), readOnly=True)
     notes.setAccessibleName("What was skipped or changed")
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
@@ -33,12 +31,14 @@ def show_summary(window: Window) -> None:
     again.clicked.connect(dialog.reject)
     again.clicked.connect(window.action("read_again").trigger)
     buttons.rejected.connect(dialog.reject)
-    column = QVBoxLayout(dialog)
-    column.setContentsMargins(18, 16, 18, 14)
-    column.addWidget(label(PurePath(project.source).name or "Pasted table", "heading", wrap=True))
-    column.addWidget(label(size_text(project.table), "muted"))
-    column.addWidget(notes, 1)
-    column.addWidget(buttons)
+    vbox(
+        label(PurePath(project.source).name or "Pasted table", "heading", wrap=True),
+        label(size_text(project.table), "muted"),
+        (notes, 1),
+        buttons,
+        on=dialog,
+        margins=(18, 16, 18, 14),
+    )
     dialog.resize(620, 320)
     buttons.button(QDialogButtonBox.StandardButton.Close).setFocus()
     dialog.open()

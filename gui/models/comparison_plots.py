@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QScrollArea, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from engine.evaluation.comparison_figures import Standings
 from engine.evaluation.frontier import Frontier
@@ -17,6 +17,7 @@ from gui.frontier.plot import FrontierPlot
 from gui.frontier.widgets import ElidedLabel
 from gui.jobs import Jobs
 from gui.theme import class_colour
+from gui.widgets.layout import Scroller, vbox
 from gui.widgets.plots import Plot
 
 # Past the colours of the first classes, which the frontiers beside these curves use.
@@ -60,14 +61,10 @@ class _Tile(QWidget):
         self.title.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setMinimumHeight(_SHORTEST_TILE)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.title)
-        column.addWidget(self.plot, 1)
+        vbox(self.title, (self.plot, 1), on=self, margins=0, spacing=0)
 
 
-class FrontierGrid(QScrollArea):
+class FrontierGrid(Scroller):
     """Zooming or panning one of its plots moves them all."""
 
     def __init__(self, jobs: Jobs) -> None:
@@ -79,8 +76,6 @@ class FrontierGrid(QScrollArea):
         self._grid.setContentsMargins(0, 0, 0, 0)
         self._grid.setSpacing(0)
         self.setWidget(body)
-        self.setWidgetResizable(True)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def show_frontiers(self, frontiers: Mapping[str, Frontier], caption: str) -> None:
         while len(self._tiles) < len(frontiers):

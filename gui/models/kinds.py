@@ -2,18 +2,7 @@
 
 from typing import NamedTuple
 
-
-class Setting(NamedTuple):
-    """A field of the recipe: a switch, a whole number, or with `decimals` a fraction."""
-
-    field: str
-    title: str
-    tip: str
-    least: float = 1
-    most: float = 1
-    decimals: int = 0
-    # What to show for None, which lies one below `least`.
-    unset: str = ""
+from gui.growing.catalogue import Number, Switch
 
 
 class ModelKind(NamedTuple):
@@ -21,19 +10,19 @@ class ModelKind(NamedTuple):
     noun: str
     icon: str
     about: str
-    settings: tuple[Setting, ...]
+    settings: tuple[Number | Switch, ...]
 
 
-_SEED = Setting("seed", "Seed", "The same seed gives the same model", 0, 2**31 - 1)
+_SEED = Number("seed", "Seed", "The same seed gives the same model", 0, 2**31 - 1)
 _LIMITS = (
-    Setting("max_depth", "Depth", "The most tests from the root to a leaf", 1, 1000, unset="Any"),
-    Setting("min_leaf", "Leaf size", "The fewest training rows in a leaf", 1, 10**6, unset="Auto"),
+    Number("max_depth", "Depth", "The most tests from the root to a leaf", 1, 1000, unset="Any"),
+    Number("min_leaf", "Leaf size", "The fewest training rows in a leaf", 1, 10**6, unset="Auto"),
 )
 _FOREST = (
-    Setting("trees", "Trees", "More trees are steadier, and slower", 1, 5000),
+    Number("trees", "Trees", "More trees are steadier, and slower", 1, 5000),
     *_LIMITS,
     _SEED,
-    Setting("stop_when_stable", "Stop once predictions are stable", "Add no needless trees"),
+    Switch("stop_when_stable", "Stop once predictions are stable", "Add no needless trees"),
 )
 
 KINDS = {
@@ -64,9 +53,11 @@ KINDS = {
         "mdi6.stairs-up",
         "Small trees added one after another, each correcting the errors of those before it.",
         (
-            Setting("rounds", "Rounds", "How many trees are added, for each class", 1, 10_000),
-            Setting("learning_rate", "Learning rate", "The share of each correction", 0.001, 1, 3),
-            Setting("leaves", "Leaves", "The most leaves in each tree", 2, 1000, unset="Auto"),
+            Number("rounds", "Rounds", "How many trees are added, for each class", 1, 10_000),
+            Number(
+                "learning_rate", "Learning rate", "The share of each correction", 0.001, 1, 0.01, 3
+            ),
+            Number("leaves", "Leaves", "The most leaves in each tree", 2, 1000, unset="Auto"),
             _SEED,
         ),
     ),
@@ -76,10 +67,12 @@ KINDS = {
         "mdi6.chart-scatter-plot",
         "A support vector machine with a radial kernel: a smooth, curved frontier.",
         (
-            Setting(
-                "cost", "Cost (C)", "Higher fits the training rows more closely", 0.01, 1000, 2
+            Number(
+                "cost", "Cost (C)", "Higher fits the training rows more closely", 0.01, 1000, 0.1, 2
             ),
-            Setting("sharpness", "Sharpness", "Gamma × the inputs' total variance", 0.01, 1000, 2),
+            Number(
+                "sharpness", "Sharpness", "Gamma × the inputs' total variance", 0.01, 1000, 0.1, 2
+            ),
             _SEED,
         ),
     ),
@@ -88,7 +81,7 @@ KINDS = {
         "perceptron",
         "mdi6.slash-forward-box",
         "One weighted sum of the inputs for each class: a straight frontier.",
-        (Setting("passes", "Passes", "How often it goes through the rows", 1, 1000), _SEED),
+        (Number("passes", "Passes", "How often it goes through the rows", 1, 1000), _SEED),
     ),
     "neural-net": ModelKind(
         "new_neural_net",
@@ -96,8 +89,8 @@ KINDS = {
         "mdi6.graph-outline",
         "A small multilayer perceptron, trained until it stops improving.",
         (
-            Setting("layers", "Hidden layers", "Layers between the inputs and the answer", 1, 4),
-            Setting(
+            Number("layers", "Hidden layers", "Layers between the inputs and the answer", 1, 4),
+            Number(
                 "units", "Units in each", "More units can draw a more intricate frontier", 1, 512
             ),
             _SEED,

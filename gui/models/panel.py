@@ -7,18 +7,16 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import (
     QEvent,
-    QModelIndex,
-    QPersistentModelIndex,
     QPoint,
     QRect,
+    QSignalBlocker,
     QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
-    QHBoxLayout,
     QListWidget,
     QListWidgetItem,
     QMenu,
@@ -27,7 +25,6 @@ from PySide6.QtWidgets import (
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -36,13 +33,16 @@ from engine.models.shelf import method_of, title_of
 from gui.models import commands
 from gui.models.kinds import KINDS
 from gui.theme import THEME, icon
+from gui.widgets.dialogs import passing_menu
+from gui.widgets.items import Index
+from gui.widgets.layout import Stretch, hbox, vbox
+from gui.widgets.painting import demibold, write_line
 from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
     from gui.window import Window
 
-Index = QModelIndex | QPersistentModelIndex
 # An item's text is being edited at times, so its model's name is kept apart.
 _NAME, _SUMMARY = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1
 _ON_ACTIVE = ("model_settings", "duplicate_model", "rename_model", "delete_model")
@@ -70,18 +70,12 @@ class _Card(QStyledItemDelegate):
         line = QRect(
             _INDENT, area.top() + 5, area.width() - _INDENT - 6, option.fontMetrics.height()
         )
-        name_font = QFont(option.font)
-        name_font.setWeight(QFont.Weight.DemiBold if active else QFont.Weight.Normal)
         for text, font, ink in (
-            (index.data(), name_font, colours.text),
+            (index.data(), demibold(option.font) if active else option.font, colours.text),
             (index.data(_SUMMARY), option.font, colours.muted),
         ):
             painter.setFont(font)
-            painter.setPen(QColor(ink))
-            shown = painter.fontMetrics().elidedText(
-                text, Qt.TextElideMode.ElideRight, line.width()
-            )
-            painter.drawText(line, Qt.AlignmentFlag.AlignVCenter, shown)
+            write_line(painter, line, text, ink)
             line.translate(0, line.height())
         painter.restore()
 
@@ -138,10 +132,7 @@ class ModelsPanel(Panel):
         self.add_button = QPushButton("Add a model")
         self.add_button.setMenu(menu := QMenu(self))
         menu.addActions([window.action(kind.action) for kind in KINDS.values()])
-        tools = QHBoxLayout()
-        tools.setSpacing(0)
-        tools.addWidget(self.add_button)
-        tools.addStretch()
+        tools = hbox(self.add_button, Stretch(), spacing=0)
         self.buttons = {name: QToolButton() for name in _ON_ACTIVE}
         for name, button in self.buttons.items():
             button.setDefaultAction(window.action(name))
@@ -150,12 +141,7 @@ class ModelsPanel(Panel):
         compare = QPushButton("Compare models")
         compare.setToolTip(window.action("compare_models").toolTip())
         compare.clicked.connect(window.action("compare_models").trigger)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(6, 8, 6, 6)
-        column.addLayout(tools)
-        column.addWidget(self.list, 1)
-        column.addWidget(self.notes)
-        column.addWidget(compare)
+        vbox(tools, (self.list, 1), self.notes, compare, on=self, margins=(6, 8, 6, 6))
 
     @property
     def current_name(self) -> str:
@@ -165,17 +151,16 @@ class ModelsPanel(Panel):
     def refresh(self) -> None:
         project = self.document.project
         models, active = (dict(project.models), project.active) if project else ({}, "")
-        self.list.blockSignals(True)
-        # Items stay while their names do, so that an open editor or a double-click survives.
-        if self._shown != list(models):
-            self._shown = list(models)
-            self.list.clear()
-            self.list.addItems(list(models))
-        for at, (name, model) in enumerate(models.items()):
-            _describe(self.list.item(at), name, model, name == active)
-            if name == active and not self.document.busy:
-                self.list.setCurrentRow(at)
-        self.list.blockSignals(False)
+        with QSignalBlocker(self.list):
+            # Items stay while their names do, so that an open editor or a double-click survives.
+            if self._shown != list(models):
+                self._shown = list(models)
+                self.list.clear()
+                self.list.addItems(list(models))
+            for at, (name, model) in enumerate(models.items()):
+                _describe(self.list.item(at), name, model, name == active)
+                if name == active and not self.document.busy:
+                    self.list.setCurrentRow(at)
         general = "Every panel shows the active model, and scoring and exports use it."
         own = models[active].notes() if active in models else ["Add a model to begin."]
         self.notes.setText(textwrap.shorten(" ".join(own), 300, placeholder="…") or general)
@@ -193,8 +178,7 @@ class ModelsPanel(Panel):
         commands.rename(self.main, item.data(_NAME), item.text())
 
     def _show_menu(self, at: QPoint) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         on_model = self.list.itemAt(at) is not None
         names = _ON_ACTIVE if on_model else [kind.action for kind in KINDS.values()]
         menu.addActions([self.main.action(name) for name in names])

@@ -3,17 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
-    QCheckBox,
-    QDialog,
-    QDialogButtonBox,
-    QDoubleSpinBox,
     QFormLayout,
     QLineEdit,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,11 +18,13 @@ from engine.models.protocol import Recipe
 from engine.models.shelf import LONGEST_NAME, title_of
 from engine.project.project import Project
 from engine.trees.settings import TreeSettings
-from gui.models.kinds import KINDS, Setting
-from gui.widgets.text import label, tooltip
+from gui.growing.controls import NumberBox, control_for
+from gui.models.kinds import KINDS
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import vbox
+from gui.widgets.text import label
 
 _WIDTH = 380
-_Editor = QCheckBox | QDoubleSpinBox
 
 
 def default_recipe(method: str, project: Project) -> Recipe:
@@ -38,29 +35,7 @@ def default_recipe(method: str, project: Project) -> Recipe:
     return msgspec.convert({"method": method}, BaselineSettings)
 
 
-def _editor(setting: Setting, value: float | None) -> _Editor:
-    if isinstance(value, bool):
-        switch = QCheckBox(setting.title)
-        switch.setChecked(value)
-        return switch
-    box = QDoubleSpinBox(decimals=setting.decimals)
-    box.setSpecialValueText(setting.unset)
-    box.setRange(setting.least - bool(setting.unset), setting.most)
-    if setting.decimals:
-        box.setSingleStep(10 * setting.least)
-    box.setValue(box.minimum() if value is None else value)
-    return box
-
-
-def _value(setting: Setting, editor: _Editor) -> float | None:
-    if isinstance(editor, QCheckBox):
-        return editor.isChecked()
-    if editor.value() < setting.least and setting.unset:
-        return None
-    return editor.value() if setting.decimals else int(editor.value())
-
-
-class SettingsDialog(QDialog):
+class SettingsDialog(Dialog):
     """For a new model or, if the project has one of this name, for that one."""
 
     def __init__(
@@ -72,37 +47,25 @@ class SettingsDialog(QDialog):
         name: str,
         done: Callable[[str, Recipe], None],
     ) -> None:
-        super().__init__(parent)
         kind, is_new = KINDS[method], name not in project.models
-        self._settings, self._recipe = kind.settings, recipe
-        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setWindowTitle(f"New {kind.noun}" if is_new else f"{title_of(method)} settings")
+        super().__init__(parent, f"New {kind.noun}" if is_new else f"{title_of(method)} settings")
+        self._recipe = recipe
         self.name = QLineEdit(name, maxLength=LONGEST_NAME, placeholderText=name)
         form = QFormLayout()
+        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         form.addRow("Name", self.name)
         form.setRowVisible(self.name, is_new)
-        self.editors = {
-            each.field: _editor(each, getattr(recipe, each.field)) for each in kind.settings
-        }
+        self.editors: dict[str, Any] = {each.name: control_for(each) for each in kind.settings}
         for setting, editor in zip(kind.settings, self.editors.values(), strict=True):
-            editor.setToolTip(tooltip(setting.tip))
-            editor.setAccessibleName(setting.title)
-            form.addRow("" if isinstance(editor, QCheckBox) else setting.title, editor)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-        self.fit_button = buttons.addButton(
-            "Add" if is_new else "Fit again", QDialogButtonBox.ButtonRole.AcceptRole
-        )
-        self.fit_button.setProperty("primary", True)
-        self.fit_button.setDefault(True)
-        buttons.accepted.connect(self.accept)
-        buttons.rejected.connect(self.reject)
+            editor.show_value(getattr(recipe, setting.name))
+            if isinstance(editor, NumberBox):
+                editor.setKeyboardTracking(True)
+            form.addRow(setting.title if isinstance(editor, NumberBox) else "", editor)
+        buttons, self.fit_button = self.cancel_and("Add" if is_new else "Fit again")
         self.accepted.connect(
             lambda: done(self.name.text().strip() or name if is_new else name, self.recipe)
         )
-        column = QVBoxLayout(self)
-        column.setSpacing(12)
-        column.addWidget(label(kind.about, "muted", wrap=True))
-        column.addLayout(form)
+        column = vbox(label(kind.about, "muted", wrap=True), form, on=self, spacing=12)
         if isinstance(recipe, BaselineSettings):
             rows, classes = len(project.partition.training), len(project.problem.classes)
             for note in filter(
@@ -114,5 +77,5 @@ class SettingsDialog(QDialog):
 
     @property
     def recipe(self) -> Recipe:
-        values = {each.field: _value(each, self.editors[each.field]) for each in self._settings}
+        values = {name: editor.chosen for name, editor in self.editors.items()}
         return msgspec.structs.replace(self._recipe, **values)

@@ -6,18 +6,17 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen
-from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem, QVBoxLayout
+from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.project.history import Step
 from gui.theme import THEME
+from gui.widgets.items import TOP, Index, Role
+from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
-from gui.widgets.tables import Index, Role
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
     from gui.window import Window
-
-_TOP = QModelIndex()
 
 
 class _Steps(QAbstractListModel):
@@ -26,7 +25,7 @@ class _Steps(QAbstractListModel):
         self.steps: list[Step] = []
         self.position = 0
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.steps)
 
     def data(self, index: Index, role: int = 0) -> Any:
@@ -97,12 +96,9 @@ class HistoryPanel(Panel):
         self.list.setItemDelegate(_Timeline(self._steps))
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.selectionModel().currentChanged.connect(self._go_to)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(4, 6, 4, 6)
-        column.addWidget(self.list, 1)
         advice = label("Click a step to go back or forward to it.", "muted", wrap=True)
         advice.setIndent(6)
-        column.addWidget(advice)
+        vbox((self.list, 1), advice, on=self, margins=(4, 6, 4, 6))
 
     def refresh(self) -> None:
         history, steps = self.document.history, self._steps

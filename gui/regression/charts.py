@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QHBoxLayout,
     QPushButton,
-    QScrollArea,
     QVBoxLayout,
     QWidget,
 )
@@ -20,9 +19,11 @@ from engine.models.regressions.results import Chart, Finding, Severity
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.progress import Progress
 from gui.jobs import Jobs
-from gui.regression.options import combo, fill
+from gui.regression.options import combo
 from gui.regression.pages import Page, show_sheet
 from gui.theme import THEME, class_colour, icon
+from gui.widgets.choices import fill
+from gui.widgets.layout import Scroller, vbox
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultTable
 from gui.widgets.text import hint, label, menu_text
@@ -43,11 +44,7 @@ class ChartView(QWidget):
         super().__init__()
         self.plot, self.caption = Plot(name), label(tone="muted", wrap=True)
         self.chart: Chart | None = None
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(0)
-        column.addWidget(self.plot, 1)
-        column.addWidget(self.caption)
+        vbox((self.plot, 1), self.caption, on=self, margins=0, spacing=0)
 
     def show_chart(self, chart: Chart) -> None:
         self.chart, plot = chart, self.plot
@@ -154,8 +151,7 @@ class ChecksPage(Page):
         super().__init__()
         self._apply = apply
         self.remedies: list[QPushButton] = []
-        self._scroll = QScrollArea(widgetResizable=True)
-        self._scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._scroll = Scroller()
         self.views = [ChartView("Residual plot"), ChartView("Diagnostic plot")]
         plots = QVBoxLayout()
         for view in self.views:
@@ -167,9 +163,7 @@ class ChecksPage(Page):
 
     def show_analysis(self, analysis: Analysis) -> None:
         body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(2, 4, 8, 0)
-        column.setSpacing(10)
+        column = vbox(on=body, margins=(2, 4, 8, 0), spacing=10)
         self.remedies = []
         for finding in analysis.findings:
             column.addLayout(self._finding(finding))

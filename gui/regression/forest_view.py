@@ -6,7 +6,6 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QContextMenuEvent,
-    QFont,
     QFontMetricsF,
     QKeyEvent,
     QMouseEvent,
@@ -19,11 +18,11 @@ from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu
 
 from engine.models.regressions.forest import Forest, Line, Whisker
 from gui.theme import LIGHT, THEME, Colours
+from gui.widgets.dialogs import passing_menu
+from gui.widgets.painting import LEFT, RIGHT, demibold, fill_rounded
 from gui.widgets.pictures import add_picture_actions
 from gui.widgets.tables import copy_cells
 
-_LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _PAD, _INDENT, _NARROWEST_PLOT, _EXPORT_WIDTH = 8, 14, 170, 920
 _MOST_EXPORTED = 500
 
@@ -56,8 +55,7 @@ class ForestView(QAbstractScrollArea):
         self.forest = Forest([], [], 0.5, "", False)
         self.current = 0
         self._widths: list[float] = []
-        self._bold = QFont(self.font())
-        self._bold.setWeight(QFont.Weight.DemiBold)
+        self._bold = demibold(self.font())
         self._row = self.fontMetrics().height() + 10
 
     @property
@@ -87,8 +85,7 @@ class ForestView(QAbstractScrollArea):
         self.line_chosen.emit()
 
     def menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         menu.addAction("Copy the table", self.copy)
         if len(self.forest.lines) <= _MOST_EXPORTED:
             size = QSize(_EXPORT_WIDTH, (len(self.forest.lines) + 2) * self._row + 2 * _PAD)
@@ -137,9 +134,8 @@ class ForestView(QAbstractScrollArea):
         columns, row = self._columns(width), self._row
         bottom = (len(shown) + 1) * row
         if chosen is not None and chosen in shown:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.accent_soft))
-            painter.drawRoundedRect(QRectF(0, (chosen - shown.start + 1) * row, width, row), 4, 4)
+            box = QRectF(0, (chosen - shown.start + 1) * row, width, row)
+            fill_rounded(painter, box, colours.accent_soft, 4)
         for place, text in self.forest.ticks:
             x, null = round(columns.x(place)) + 0.5, abs(place - self.forest.no_effect) < 1e-9
             painter.setPen(
@@ -158,16 +154,14 @@ class ForestView(QAbstractScrollArea):
     def _paint_header(self, painter: QPainter, columns: _Columns, colours: Colours) -> None:
         titles, row = self._titles(), self._row
         box = QRectF(_PAD, 0, columns.figures[0] - _PAD - 60, row)
-        self._text(painter, box, titles[0], colours.muted, _LEFT)
+        self._text(painter, box, titles[0], colours.muted, LEFT)
         for edge, title in zip(columns.figures, titles[1:], strict=True):
-            self._text(
-                painter, QRectF(edge - 100 - _PAD, 0, 100, row), title, colours.muted, _RIGHT
-            )
+            self._text(painter, QRectF(edge - 100 - _PAD, 0, 100, row), title, colours.muted, RIGHT)
         if self.forest.has_crude:
             x = columns.start + 4
             for name, adjusted in (("adjusted", True), ("crude", False)):
                 self._dot(painter, QPointF(x, row / 2), adjusted, colours)
-                self._text(painter, QRectF(x + 9, 0, 80, row), name, colours.muted, _LEFT)
+                self._text(painter, QRectF(x + 9, 0, 80, row), name, colours.muted, LEFT)
                 x += self.fontMetrics().horizontalAdvance(name) + 26
 
     def _paint_line(
@@ -179,9 +173,9 @@ class ForestView(QAbstractScrollArea):
         # The aside says what the effect is per or against, so the name gives way to it.
         aside = self.fontMetrics().horizontalAdvance(line.aside) + 8 if line.aside else 0
         named = box.adjusted(0, 0, -min(aside, box.width() / 2), 0)
-        used = self._text(painter, named, line.label, colours.text, _LEFT, heads)
+        used = self._text(painter, named, line.label, colours.text, LEFT, heads)
         if line.aside:
-            self._text(painter, box.adjusted(used + 6, 0, 0, 0), line.aside, colours.muted, _LEFT)
+            self._text(painter, box.adjusted(used + 6, 0, 0, 0), line.aside, colours.muted, LEFT)
         lacking = line.whisker is None and bool(line.adjusted)
         inks = [colours.muted] * self.forest.has_crude
         inks += [colours.warning if lacking else colours.text]
@@ -189,7 +183,7 @@ class ForestView(QAbstractScrollArea):
         start = columns.label
         for edge, text, ink in zip(columns.figures, self.forest.figures(line), inks, strict=True):
             box = QRectF(start, top, edge - start - _PAD, self._row)
-            self._text(painter, box, text, ink, _RIGHT, line.significant and ink == colours.text)
+            self._text(painter, box, text, ink, RIGHT, line.significant and ink == colours.text)
             start = edge
         middle, paired = top + self._row / 2, line.crude_whisker is not None
         self._whisker(painter, columns, line.crude_whisker, middle + 5, False, colours)

@@ -1,10 +1,10 @@
 """The folded part of the form: choosing variables, and errors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
@@ -14,13 +14,14 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
 from engine.models.regressions.settings import Elimination, Method, RegressionSettings
 from gui.regression.predictors import MOST_IN_A_MENU
 from gui.theme import icon
+from gui.widgets.choices import ListBox, fill
+from gui.widgets.layout import vbox
 from gui.widgets.text import label, menu_text, tooltip
 
 _USUAL_SCREEN = 0.2
@@ -33,24 +34,12 @@ _ELIMINATIONS = [
 
 def combo(name: str, picked: Callable[[Any], object]) -> QComboBox:
     """Calls `picked` with an item's data when the user chooses it."""
-    box = QComboBox()
-    box.setAccessibleName(name)
+    box = ListBox(name, letters=5)
     box.setToolTip(tooltip(name))
-    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    box.setMinimumContentsLength(5)
     box.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     box.setPlaceholderText("Choose…")
     box.activated.connect(lambda at: picked(box.itemData(at)))
     return box
-
-
-def fill(box: QComboBox, items: Sequence[tuple[str, Any]], current: Any) -> None:
-    if [(box.itemText(at), box.itemData(at)) for at in range(box.count())] != list(items):
-        box.clear()
-        for text, value in items:
-            box.addItem(text, value)
-    values = [value for _, value in items]
-    box.setCurrentIndex(values.index(current) if current in values else -1)
 
 
 def _level_box(name: str, highest: float, step: float) -> QDoubleSpinBox:
@@ -106,11 +95,7 @@ class Options(QWidget):
         self._form.addRow(label("Alpha"), self.alpha)
         self._form.addRow(self.robust)
         self._form.addRow(self.intercept)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.fold)
-        column.addWidget(self._body)
+        vbox(self.fold, self._body, on=self, margins=0, spacing=2)
         self.set_open(False)
 
     def set_open(self, is_open: bool) -> None:
@@ -122,9 +107,8 @@ class Options(QWidget):
         self.screens.setChecked(settings.screen is not None)
         self.threshold.setEnabled(settings.screen is not None)
         for box, value in ((self.threshold, settings.screen), (self.alpha, settings.alpha)):
-            box.blockSignals(True)
-            box.setValue(value or box.value())
-            box.blockSignals(False)
+            with QSignalBlocker(box):
+                box.setValue(value or box.value())
         fill(self.elimination, _ELIMINATIONS, settings.elimination.value)
         kept = ", ".join(name for name in settings.always_kept if name in used) or "None"
         short = self.fontMetrics().elidedText(kept, Qt.TextElideMode.ElideRight, 80)

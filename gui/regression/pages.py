@@ -12,6 +12,7 @@ from engine.models.regressions import sheets
 from engine.models.regressions.forest import forest_of
 from gui.regression.forest_view import ForestView
 from gui.theme import THEME
+from gui.widgets.layout import hbox
 from gui.widgets.tables import ResultColumn, ResultTable
 from gui.widgets.text import hint, label, tooltip
 
@@ -52,9 +53,7 @@ class EffectsPage(Page):
         self.sentence.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.sentence.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
         self.measures = [label(tone="muted") for _ in range(_KEY_MEASURES)]
-        figures = QHBoxLayout()
-        figures.setContentsMargins(8, 0, 0, 0)
-        figures.setSpacing(20)
+        figures = hbox(margins=(8, 0, 0, 0), spacing=20)
         for each in self.measures:
             figures.addWidget(each)
         figures.addStretch()

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
 from engine.data.formatting import counted
 from engine.data.table import ColumnSpec
 from gui.theme import THEME
+from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text, tooltip
 
 MOST_IN_A_MENU = 200
@@ -45,24 +46,30 @@ class PredictorList(QTreeWidget):
         references: Mapping[str, str],
         missing: Mapping[str, int],
     ) -> None:
-        self.blockSignals(True)
-        if list(specs) != list(self._specs.values()):
-            self.clear()
-            self._specs = {spec.name: spec for spec in specs}
-            self.items_by_name = {spec.name: QTreeWidgetItem(self, [spec.name]) for spec in specs}
-        self._references, used = references, set(chosen)
-        self.setColumnWidth(1, _REFERENCE_WIDTH)
-        self.setColumnHidden(1, not any(spec.levels for spec in specs))
-        for spec in specs:
-            item, state = self.items_by_name[spec.name], Qt.CheckState
-            item.setCheckState(0, state.Checked if spec.name in used else state.Unchecked)
-            facts = [spec.name, counted(len(spec.levels), "level") if spec.levels else spec.kind]
-            facts += [f"missing in {counted(missing[spec.name], 'row')}"] * bool(missing[spec.name])
-            item.setToolTip(0, tooltip("\n".join(facts)))
-            item.setFirstColumnSpanned(not spec.levels)
-            if spec.levels:
-                self._show_reference(item, self._reference(spec), spec.name in used)
-        self.blockSignals(False)
+        with QSignalBlocker(self):
+            if list(specs) != list(self._specs.values()):
+                self.clear()
+                self._specs = {spec.name: spec for spec in specs}
+                self.items_by_name = {
+                    spec.name: QTreeWidgetItem(self, [spec.name]) for spec in specs
+                }
+            self._references, used = references, set(chosen)
+            self.setColumnWidth(1, _REFERENCE_WIDTH)
+            self.setColumnHidden(1, not any(spec.levels for spec in specs))
+            for spec in specs:
+                item, state = self.items_by_name[spec.name], Qt.CheckState
+                item.setCheckState(0, state.Checked if spec.name in used else state.Unchecked)
+                facts = [
+                    spec.name,
+                    counted(len(spec.levels), "level") if spec.levels else spec.kind,
+                ]
+                facts += [f"missing in {counted(missing[spec.name], 'row')}"] * bool(
+                    missing[spec.name]
+                )
+                item.setToolTip(0, tooltip("\n".join(facts)))
+                item.setFirstColumnSpanned(not spec.levels)
+                if spec.levels:
+                    self._show_reference(item, self._reference(spec), spec.name in used)
 
     def chosen(self) -> tuple[str, ...]:
         items = self.items_by_name.items()
@@ -95,8 +102,7 @@ class PredictorList(QTreeWidget):
         spec = self._specs[item.text(0)]
         if not spec.levels or any(menu.isVisible() for menu in self.findChildren(QMenu)):
             return
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         menu.addAction("Reference level").setEnabled(False)
         for level in spec.levels[:MOST_IN_A_MENU]:
             action = menu.addAction(menu_text(level))

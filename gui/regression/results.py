@@ -8,12 +8,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QPushButton,
     QSizePolicy,
     QStackedWidget,
     QTabBar,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -29,6 +27,7 @@ from gui.regression.pages import (
     shade,
 )
 from gui.theme import THEME
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -60,21 +59,9 @@ class Results(QWidget):
             self.tabs.addTab(name)
         self.tabs.currentChanged.connect(self._show_page)
         self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        heading = QVBoxLayout()
-        heading.setSpacing(1)
-        heading.addWidget(self.title)
-        heading.addWidget(self.rows)
-        top = QHBoxLayout()
-        top.setContentsMargins(8, 0, 0, 0)
-        top.addLayout(heading, 1)
-        top.addWidget(self.export, 0, Qt.AlignmentFlag.AlignTop)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(4)
-        column.addLayout(top)
-        column.addWidget(self.alert)
-        column.addWidget(self.tabs)
-        column.addWidget(self._stack, 1)
+        heading = vbox(self.title, self.rows, spacing=1)
+        top = hbox((heading, 1), (self.export, 0, Qt.AlignmentFlag.AlignTop), margins=(8, 0, 0, 0))
+        vbox(top, self.alert, self.tabs, (self._stack, 1), on=self, margins=0, spacing=4)
 
     def show_analysis(self, analysis: Analysis) -> None:
         self.analysis = analysis

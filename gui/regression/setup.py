@@ -1,6 +1,6 @@
 """The form in which a regression is set up."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -8,9 +8,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
-    QComboBox,
     QFormLayout,
-    QHBoxLayout,
     QMenu,
     QPushButton,
     QToolButton,
@@ -21,8 +19,10 @@ from PySide6.QtWidgets import (
 from engine.models.protocol import Recipe
 from engine.models.regressions.choices import Choices
 from engine.models.regressions.settings import Method, RegressionSettings
-from gui.regression.options import Options, combo, fill
+from gui.regression.options import Options, combo
 from gui.regression.predictors import MOST_IN_A_MENU, PredictorList
+from gui.widgets.choices import fill, forbid
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, menu_text, tooltip
 
 _OUTCOMES = {
@@ -82,23 +82,23 @@ class SetupForm(QWidget):
             ("Event is", self.event_value),
         ):
             self._outcome.addRow(label(title, "muted"), field)
-        heading = QHBoxLayout()
-        heading.addWidget(label("Predictors", "heading"), 1)
-        heading.addWidget(self.tick_all)
+        heading = hbox((label("Predictors", "heading"), 1), self.tick_all)
         self._interactions = QVBoxLayout()
         self._interactions.setContentsMargins(3, 0, 0, 0)
         self.predictors.setMinimumHeight(90)
         self._title = label(tone="heading")
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(self._title)
-        column.addWidget(self.method)
-        column.addLayout(self._outcome)
-        column.addLayout(heading)
-        column.addWidget(self.predictors, 1)
-        column.addLayout(self._interactions)
-        column.addWidget(self.add_interaction)
-        column.addWidget(self.options)
+        vbox(
+            self._title,
+            self.method,
+            self._outcome,
+            heading,
+            (self.predictors, 1),
+            self._interactions,
+            self.add_interaction,
+            self.options,
+            on=self,
+            margins=0,
+        )
 
     @property
     def lacking(self) -> str:
@@ -141,7 +141,7 @@ class SetupForm(QWidget):
         self._title.setText(self.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, 215))
         self._title.setToolTip(tooltip(f"{title}\nThe target, which the Columns tab changes."))
         fill(self.method, [(text, each.value) for each, text in _OUTCOMES.items()], method.value)
-        _disable(self.method, [choices.obstacles[each] for each in _OUTCOMES])
+        forbid(self.method, [choices.obstacles[each] for each in _OUTCOMES])
         classes = choices.classes[:MOST_IN_A_MENU]
         reference = references.get(choices.target.name)
         reference = reference if reference in classes else next(iter(classes), None)
@@ -238,10 +238,3 @@ class SetupForm(QWidget):
             text = "× itself, for a curve" if second == first else f"× {menu_text(second)}"
             action = menu.addAction(text, self._setting_interactions((*pairs, (first, second))))
             action.setEnabled({first, second} not in [set(pair) for pair in pairs])
-
-
-def _disable(box: QComboBox, reasons: Sequence[str]) -> None:
-    model: Any = box.model()
-    for at, reason in enumerate(reasons):
-        model.item(at).setEnabled(not reason)
-        model.item(at).setToolTip(tooltip(reason))

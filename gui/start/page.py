@@ -10,7 +10,6 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QGridLayout,
-    QHBoxLayout,
     QLabel,
     QPushButton,
     QScrollArea,
@@ -23,6 +22,7 @@ from engine.errors import UserError
 from gui.start import recent
 from gui.start.cards import DropZone, RecentRow, SampleCard, Sketch
 from gui.start.samples import open_sample, samples
+from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.text import label
 from resources import FOLDER
 
@@ -47,10 +47,7 @@ class StartPage(QScrollArea):
         self._recent = QVBoxLayout()
         self._recent.setSpacing(0)
         self._no_recent = label("Files that you open or save are listed here.", "muted", wrap=True)
-        sides = QHBoxLayout()
-        sides.setSpacing(44)
-        sides.addWidget(self._opening_side())
-        sides.addLayout(self._sample_side())
+        sides = hbox(self._opening_side(), self._sample_side(), spacing=44)
         content = QWidget()
         frame = QGridLayout(content)
         frame.setContentsMargins(20, 12, 20, 12)
@@ -87,21 +84,22 @@ class StartPage(QScrollArea):
         brand.setColumnStretch(1, 1)
         side = QWidget()
         side.setFixedWidth(max(350, self.fontMetrics().horizontalAdvance("n" * 44)))
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addLayout(brand)
-        column.addSpacing(14)
-        column.addWidget(self._drop_zone())
-        column.addSpacing(12)
-        column.addWidget(_enlarged(label("Recent files", "heading"), 1.15))
-        column.addWidget(self._no_recent)
-        column.addLayout(self._recent)
-        column.addStretch()
+        vbox(
+            brand,
+            Gap(14),
+            self._drop_zone(),
+            Gap(12),
+            _enlarged(label("Recent files", "heading"), 1.15),
+            self._no_recent,
+            self._recent,
+            Stretch(),
+            on=side,
+            margins=0,
+        )
         return side
 
     def _drop_zone(self) -> QWidget:
-        buttons = QHBoxLayout()
-        buttons.addStretch()
+        buttons = hbox(Stretch())
         for name, text in (("open", "Open a file…"), ("paste_table", "Paste a table")):
             button = QPushButton(text)
             button.setObjectName(f"start_{name}")
@@ -112,20 +110,21 @@ class StartPage(QScrollArea):
             buttons.addWidget(button)
         buttons.addStretch()
         zone = DropZone()
-        column = QVBoxLayout(zone)
-        column.setContentsMargins(16, 18, 16, 18)
-        column.addWidget(Sketch())
-        column.addWidget(_enlarged(label("Drop a table or a project here", "heading"), 1.15))
-        column.addWidget(label("CSV, Excel, Parquet, SPSS, Stata, SAS and more", "muted"))
         for words in zone.findChildren(QLabel):
             words.setAlignment(_CENTRED)
-        column.addSpacing(6)
-        column.addLayout(buttons)
+        vbox(
+            Sketch(),
+            _enlarged(label("Drop a table or a project here", "heading"), 1.15),
+            label("CSV, Excel, Parquet, SPSS, Stata, SAS and more", "muted"),
+            Gap(6),
+            buttons,
+            on=zone,
+            margins=(16, 18, 16, 18),
+        )
         return zone
 
     def _sample_side(self) -> QVBoxLayout:
-        heading = QHBoxLayout()
-        heading.addWidget(_enlarged(label("Try a sample", "heading"), 1.15), 1)
+        heading = hbox((_enlarged(label("Try a sample", "heading"), 1.15), 1))
         for name, text in (("tutorial", "Tutorial"), ("sample_credits", "Credits and licences")):
             link = QToolButton()
             link.setText(text)
@@ -138,12 +137,7 @@ class StartPage(QScrollArea):
             card = SampleCard(sample)
             card.clicked.connect(partial(open_sample, self._window, sample))
             cards.addWidget(card, *divmod(position, _CARDS_ACROSS))
-        column = QVBoxLayout()
-        column.setSpacing(8)
-        column.addLayout(heading)
-        column.addLayout(cards)
-        column.addStretch()
-        return column
+        return vbox(heading, cards, Stretch(), spacing=8)
 
     def _list_recent(self) -> None:
         for old in self.findChildren(RecentRow):

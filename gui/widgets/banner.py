@@ -1,8 +1,9 @@
 """A strip that shows a message without stopping the work."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QToolButton
+from PySide6.QtWidgets import QFrame, QToolButton
 
+from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
 
 _LONGEST_SHOWN = 600
@@ -18,10 +19,12 @@ class Banner(QFrame):
         dismiss.setText("✕")
         dismiss.setAccessibleName("Dismiss the message")
         dismiss.clicked.connect(self.hide)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(12, 3, 4, 3)
-        row.addWidget(self.message, 1)
-        row.addWidget(dismiss, 0, Qt.AlignmentFlag.AlignTop)
+        hbox(
+            (self.message, 1),
+            (dismiss, 0, Qt.AlignmentFlag.AlignTop),
+            on=self,
+            margins=(12, 3, 4, 3),
+        )
         self.hide()
 
     def say(self, text: str, problem: bool) -> None:

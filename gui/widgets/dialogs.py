@@ -1,4 +1,4 @@
-"""Questions and file choosers."""
+"""Dialogs, menus, questions and file choosers."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,15 +8,47 @@ from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QFileDialog,
+    QMenu,
     QMessageBox,
+    QPushButton,
     QTextBrowser,
-    QVBoxLayout,
     QWidget,
 )
 
+from engine.data.options import DATA_SUFFIXES
+from gui.widgets.layout import vbox
 from gui.widgets.text import menu_text
 
 Answer = Callable[[], object]
+DATA_PATTERNS = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
+
+
+class Dialog(QDialog):
+    """Deleted when it closes."""
+
+    def __init__(self, parent: QWidget, title: str, name: str = "") -> None:
+        super().__init__(parent)
+        self.setObjectName(name)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle(title)
+
+    def cancel_and(self, action: str) -> tuple[QDialogButtonBox, QPushButton]:
+        """A row of buttons, and the one in it that accepts."""
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
+        primary = buttons.addButton(action, QDialogButtonBox.ButtonRole.AcceptRole)
+        primary.setProperty("primary", True)
+        primary.setDefault(True)
+        buttons.accepted.connect(self.accept)
+        buttons.rejected.connect(self.reject)
+        return buttons, primary
+
+
+def passing_menu(parent: QWidget) -> QMenu:
+    """Deleted when it closes. One too long for the screen scrolls."""
+    menu = QMenu(parent)
+    menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    menu.setStyleSheet("QMenu { menu-scrollable: 1 }")
+    return menu
 
 
 def ask(
@@ -45,18 +77,14 @@ def ask(
 
 
 def show_text(parent: QWidget, title: str, html: str) -> None:
-    dialog = QDialog(parent)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle(title)
+    dialog = Dialog(parent, title)
     text = QTextBrowser()
     text.setAccessibleName(title)
     text.document().setDocumentMargin(14)
     text.setHtml(html)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
     buttons.rejected.connect(dialog.reject)
-    column = QVBoxLayout(dialog)
-    column.addWidget(text)
-    column.addWidget(buttons)
+    vbox(text, buttons, on=dialog)
     dialog.resize(620, 560)
     dialog.open()
 
@@ -78,6 +106,10 @@ def _remembered(name: str) -> Path | None:
 
 def choose_file_to_open(parent: QWidget, title: str, filters: str) -> Path | None:
     return _remembered(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), filters)[0])
+
+
+def choose_table(parent: QWidget, title: str) -> Path | None:
+    return choose_file_to_open(parent, title, f"Data ({DATA_PATTERNS});;All files (*)")
 
 
 def choose_file_to_save(

@@ -19,6 +19,7 @@ from PySide6.QtGui import (
 
 from engine.data.formatting import rounded_number
 from gui.theme import THEME, Colours
+from gui.widgets.painting import paint_dot
 
 # A field of Colours such as "accent", which follows the theme; or "#rrggbb"; or a QColor.
 Ink = str | QColor
@@ -135,9 +136,7 @@ class Legend(pg.GraphicsWidget):  # type: ignore[misc]
         for box, text, ink, mark in self._placed:
             colour, middle = ink_colour(ink, self.colours), QPointF(box.x() + 7, box.center().y())
             if mark == "dot":
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(colour)
-                painter.drawEllipse(middle, 4, 4)
+                paint_dot(painter, middle, colour)
             elif mark:
                 painter.setPen(line_pen(colour, 1.2 if mark == "dashed" else 2, mark == "dashed"))
                 painter.drawLine(middle - QPointF(7, 0), middle + QPointF(7, 0))

@@ -21,6 +21,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMenu
 
 from gui.theme import LIGHT, THEME, Colours
+from gui.widgets.dialogs import passing_menu
 from gui.widgets.pictures import add_picture_actions, save_picture
 from gui.widgets.plot_items import Axis, CurveItem, GuideItem, Ink, Legend, ink_colour, line_pen
 
@@ -182,8 +183,7 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         add_picture_actions(menu, self, self.name, self.export_size, self._paint_export)
 
     def menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         self.add_exports(menu)
         return menu
 

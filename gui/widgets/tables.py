@@ -6,6 +6,7 @@ import csv
 import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
@@ -13,7 +14,6 @@ from PySide6.QtCore import (
     QAbstractTableModel,
     QLocale,
     QModelIndex,
-    QPersistentModelIndex,
     Qt,
     Signal,
 )
@@ -24,13 +24,12 @@ from engine.arrays import Array, Ints
 from engine.data.formatting import exact_number, rounded_number
 from engine.export.formulas import guarded
 from gui.theme import THEME
-from gui.widgets.dialogs import choose_file_to_save
-from gui.widgets.owner import main_window
+from gui.widgets.dialogs import choose_file_to_save, passing_menu
+from gui.widgets.items import TOP, Index, Role, selected_blocks
+from gui.widgets.owner import save_in_background
+from gui.widgets.painting import LEFT, RIGHT, demibold
 from gui.widgets.text import tooltip
 
-Index = QModelIndex | QPersistentModelIndex
-Role = Qt.ItemDataRole
-_TOP = QModelIndex()
 _FORMATS = {".csv": "CSV file", ".xlsx": "Excel workbook"}
 _WIDEST_COLUMN = 280
 
@@ -91,13 +90,7 @@ def export_cells(owner: QWidget, stem: str, columns: Mapping[str, Sequence[Any]]
     from engine.export.tables import write_table
 
     if path := choose_file_to_save(owner, "Export the table", stem, _FORMATS):
-        window = main_window(owner)
-        window.jobs.start(
-            path,
-            lambda progress: write_table(path, columns, progress),
-            lambda _: window.statusBar().showMessage(f"Saved {path.name}", 4000),
-            label="Exporting the table",
-        )
+        save_in_background(owner, path, partial(write_table, path, columns), "Exporting the table")
 
 
 class _Results(QAbstractTableModel):
@@ -108,10 +101,10 @@ class _Results(QAbstractTableModel):
         self.footer = 0
         self.bold: frozenset[int] = frozenset()
 
-    def rowCount(self, parent: Index = _TOP) -> int:
+    def rowCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.order)
 
-    def columnCount(self, parent: Index = _TOP) -> int:
+    def columnCount(self, parent: Index = TOP) -> int:
         return 0 if parent.isValid() else len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -135,9 +128,7 @@ class _Results(QAbstractTableModel):
         if role == Role.ForegroundRole and column.plain(row) is None:
             return QColor(THEME.colours.muted)
         if role == Role.FontRole and (row >= len(self.order) - self.footer or row in self.bold):
-            font = QFont()
-            font.setWeight(QFont.Weight.DemiBold)
-            return font
+            return demibold(QFont())
         return None
 
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
@@ -159,8 +150,7 @@ class _Results(QAbstractTableModel):
 
     @staticmethod
     def _alignment(column: ResultColumn) -> Qt.AlignmentFlag:
-        side = Qt.AlignmentFlag.AlignRight if column.numeric else Qt.AlignmentFlag.AlignLeft
-        return side | Qt.AlignmentFlag.AlignVCenter
+        return RIGHT if column.numeric else LEFT
 
 
 class ResultTable(QTableView):
@@ -221,9 +211,7 @@ class ResultTable(QTableView):
         return int(self._results.order[index.row()]) if index.isValid() else None
 
     def selected_rows(self) -> list[int]:
-        selection = self.selectionModel().selection()
-        blocks = (selection.at(at) for at in range(selection.count()))
-        spans = [range(block.top(), block.bottom() + 1) for block in blocks]
+        spans = [range(block.top(), block.bottom() + 1) for block in selected_blocks(self)]
         return [int(self._results.order[at]) for at in sorted(set().union(*spans))]
 
     def choose_row(self, row: int | None) -> None:
@@ -252,8 +240,7 @@ class ResultTable(QTableView):
         export_cells(self, self.name, cells)
 
     def menu(self) -> QMenu:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         self.menu_opening.emit(menu)
         menu.addSeparator()
         self.add_exports(menu)

@@ -236,5 +236,5 @@ def test_one_input_and_a_damaged_view_are_met_calmly(window, panel, settle):
     project = project_of(corner_frame()[["a", "y"]], "y")
     window.document.open(project, "Open", view={"frontier": {"depth": "deep"}})
     settle()
-    assert panel.empty.isVisible()
-    assert panel.empty.text() == "A frontier needs two input columns."
+    assert panel.pages.hint.isVisible()
+    assert panel.pages.hint.text() == "A frontier needs two input columns."

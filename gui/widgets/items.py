@@ -1,0 +1,15 @@
+"""Short names for Qt's item models and views."""
+
+from PySide6.QtCore import QItemSelectionRange, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QAbstractItemView
+
+Index = QModelIndex | QPersistentModelIndex
+Role = Qt.ItemDataRole
+# The parent of every row of a list or table.
+TOP = QModelIndex()
+
+
+def selected_blocks(view: QAbstractItemView) -> list[QItemSelectionRange]:
+    """Quick however many cells are selected, which `selectedIndexes` is not."""
+    selection = view.selectionModel().selection()
+    return [selection.at(at) for at in range(selection.count())]
