@@ -80,6 +80,9 @@ def run(arguments: Namespace) -> Outcome:
             read_table(arguments.data, options, progress), options, arguments
         )
         read = time.perf_counter() - started
+    if family == "regression":
+        # Like loading the kernels, loading statsmodels is no part of the time to fit.
+        import_module("engine.models.regressions.fitting")
     started = time.perf_counter()
     partition = PartitionSettings(holdout=arguments.holdout, seed=arguments.seed)
     project = Project.start(table, roles, str(arguments.data.absolute()), options, partition)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from engine.models.regressions.results import Analysis
     from gui.window import Window
 
+_ANALYSIS = "engine.models.regressions.analysis"
 _FORM_WIDTH = 244
 _FORMATS = {".xlsx": "Excel workbook", ".html": "Web page"}
 
@@ -72,6 +74,8 @@ class RegressionPanel(Panel):
         self._lay_out()
         self.document.opened.connect(self._forget)
         self._restore_page()
+        # statsmodels loads while the form is being filled in.
+        self.jobs.start(_ANALYSIS, lambda _: import_module(_ANALYSIS), lambda _: None)
 
     def _lay_out(self) -> None:
         scroll = QScrollArea(widgetResizable=True)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import pandas as pd
 import pytest
 
@@ -57,6 +60,21 @@ def test_a_cox_project_is_validated_scored_and_reported(fit, cli, tmp_path):
     assert scored["predicted"].corr(scored["relative hazard"], method="spearman") < -0.9999
     assert cli("export", project, "-o", tmp_path / "report.html").status == 0
     assert "Hazard ratio" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_scoring_and_the_tab_do_without_statsmodels(fit, tmp_path):
+    fit(*SURVIVAL, "--model=cox", "--event=Status")
+    script = """
+import pathlib, sys
+import gui.regression.panel
+from engine.progress import Progress
+from engine.project.file import load_project
+project = load_project(pathlib.Path(sys.argv[1]), Progress())[0]
+project.model.predict(project.table)
+assert "statsmodels" not in sys.modules
+"""
+    command = [sys.executable, "-c", script, tmp_path / "a.treewright"]
+    subprocess.run(command, cwd=FOLDER.parent, check=True)
 
 
 def test_expected_counts_grow_with_the_exposure(fit, cli, tmp_path):

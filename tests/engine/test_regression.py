@@ -117,10 +117,14 @@ def test_a_blank_or_an_unseen_level_counts_as_the_training_mean():
 
 
 @pytest.mark.parametrize("method", ["logistic", "multinomial", "ordinal", "poisson"])
-def test_whole_weights_equal_repeated_rows(method):
+@pytest.mark.parametrize("robust", [False, True])
+def test_whole_weights_equal_repeated_rows(method, robust):
     frame = simulated(method, 150).assign(n=np.arange(150) % 3 + 1)
     repeated = frame.loc[frame.index.repeat(frame["n"])].drop(columns="n")
-    both = (analysed(frame, "y", method, weight="n"), analysed(repeated, "y", method))
+    both = (
+        analysed(frame, "y", method, weight="n", robust=robust),
+        analysed(repeated, "y", method, robust=robust),
+    )
     weighted, plain = (np.array([each.adjusted for each in one.coefficients]) for one in both)
     assert weighted == pytest.approx(plain, rel=1e-4)
 

@@ -1,8 +1,6 @@
-"""Sums over rows, taken in blocks that fit the processor's cache and keep cancelling prompt."""
+"""Arithmetic that fitting and scoring share. Scoring needs neither SciPy nor statsmodels."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -20,43 +18,52 @@ _SHARES = 8
 threadpool_limits(1, "blas")
 
 
+def logistic(values: Floats) -> Floats:
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-values)))
+
+
+def softmax(logits: Floats) -> Floats:
+    """Probabilities with a line for each class, from the logits of all but the first."""
+    full = np.vstack([np.zeros(logits.shape[1]), logits])
+    odds: Floats = np.exp(full - full.max(axis=0))
+    odds /= odds.sum(axis=0)
+    return odds
+
+
 def blocks(row_count: int, width: int) -> list[slice]:
+    """Runs of rows that fit the processor's cache and keep cancelling prompt."""
     step = min(max(_CELLS_A_BLOCK // max(width, 1), 512), 32_768)
     return [slice(start, start + step) for start in range(0, max(row_count, 1), step)]
 
 
-def _total(parts: Iterable[Sequence[Any]]) -> Sequence[Any]:
-    return reduce(lambda one, other: [a + b for a, b in zip(one, other, strict=True)], parts)
-
-
 def summed(
-    part: Callable[[slice], Sequence[Any]], row_count: int, width: int, progress: Progress
-) -> Sequence[Any]:
-    """The totals of what `part` gives for each block. Overflow is left for the caller to find."""
+    part: Callable[[slice], Floats], row_count: int, width: int, progress: Progress
+) -> Floats:
+    """The total of what `part` gives for each block. Overflow is left for the caller to find."""
 
-    def checked(rows: slice) -> Sequence[Any]:
+    def checked(rows: slice) -> Floats:
         progress.check()
         return part(rows)
 
-    def share(own: list[slice]) -> Sequence[Any]:
+    def share(own: list[slice]) -> Floats:
         with np.errstate(all="ignore"):
-            return _total(map(checked, own))
+            return np.asarray(sum(map(checked, own)))
 
     every = blocks(row_count, width)
     count = min(_SHARES, len(every) // 4 + 1)
-    return _total(parallel_map(share, [every[at::count] for at in range(count)]))
+    return np.asarray(sum(parallel_map(share, [every[at::count] for at in range(count)])))
 
 
 def cross_products(design: Floats, weights: Floats, progress: Progress) -> Floats:
     """X W X'."""
     roots = np.sqrt(weights) if (weights >= 0).all() else None
 
-    def part(rows: slice) -> tuple[Floats]:
+    def part(rows: slice) -> Floats:
         if roots is None:
-            return ((design[:, rows] * weights[rows]) @ design[:, rows].T,)
+            return (design[:, rows] * weights[rows]) @ design[:, rows].T
         # A product with its own transpose takes half the work.
         scaled = design[:, rows] * roots[rows]
-        return (scaled @ scaled.T,)
+        return scaled @ scaled.T
 
-    total: Floats = summed(part, design.shape[1], len(design), progress)[0]
-    return total
+    return summed(part, design.shape[1], len(design), progress)

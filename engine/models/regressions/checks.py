@@ -7,13 +7,14 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
+from statsmodels.stats.diagnostic import het_breuschpagan
+from statsmodels.stats.stattools import jarque_bera
 
 from engine.arrays import Floats, Ints
 from engine.data.naming import listed, quoted
 from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.estimates import fitted_means
 from engine.models.regressions.figures import p_phrase
-from engine.models.regressions.hazards import PartialLikelihood
 from engine.models.regressions.results import Finding, Remedy, Severity
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
@@ -92,24 +93,24 @@ def _with_robust_errors(sample: Sample, severity: Severity, title: str, text: st
 
 def residual_shape(sample: Sample, fit: Fit) -> Iterator[Finding]:
     """For a linear model: Koenker's Breusch–Pagan test on the fitted values, and Jarque–Bera."""
-    fitted, count, alpha = fitted_means(sample, fit), sample.row_count, sample.settings.alpha
+    fitted, alpha = fitted_means(sample, fit), sample.settings.alpha
     residuals = (sample.response.values - fitted) * np.sqrt(sample.response.weights)
-    residuals /= np.sqrt(fit.deviance / count)
+    residuals /= np.sqrt(fit.deviance / sample.row_count)
     squares = residuals**2
     if len(fit.terms) > sample.settings.has_constant and np.ptp(squares) and np.ptp(fitted):
-        test = chi_square_test(count * np.corrcoef(fitted, squares)[0, 1] ** 2, 1)
+        along = np.vander((fitted - fitted.mean()) / np.ptp(fitted), 2)
+        p_value = het_breuschpagan(residuals, along)[1]
         edges = np.quantile(fitted, [1 / 3, 2 / 3])
         low, high = squares[fitted <= edges[0]].mean(), squares[fitted >= edges[1]].mean()
-        shown = f"(Breusch–Pagan {p_phrase(test.p_value)})"
-        if test.p_value < alpha and max(low, high) > _NOTABLE_RATIO**2 * min(low, high):
+        shown = f"(Breusch–Pagan {p_phrase(p_value)})"
+        if p_value < alpha and max(low, high) > _NOTABLE_RATIO**2 * min(low, high):
             way = "more" if high > low else "less"
             text = f"The residuals spread {way} widely as the fitted value rises {shown}."
             yield _with_robust_errors(sample, Severity.CAUTION, "A funnel shape", text)
         else:
             yield Finding(Severity.FINE, "No funnel shape", f"The spread is about even {shown}.")
-    skew, excess = squares @ residuals / count, squares @ squares / count - 3
-    test = chi_square_test(float(count * (skew**2 + excess**2 / 4) / 6), 2)
-    if test.p_value < alpha and (abs(skew) > 0.75 or excess > 2):
+    _, p_value, skew, kurtosis = jarque_bera(residuals)
+    if p_value < alpha and (abs(skew) > 0.75 or kurtosis > 5):
         side = "right" if skew > 0 else "left"
         shape = f"are skewed to the {side}" if abs(skew) > 0.75 else "have heavy tails"
         text = (
@@ -123,7 +124,7 @@ def residual_shape(sample: Sample, fit: Fit) -> Iterator[Finding]:
 
 def pearson_statistic(sample: Sample, fit: Fit) -> tuple[float, int]:
     """For a Poisson model, with its degrees of freedom."""
-    means, response = np.maximum(fitted_means(sample, fit), 1e-300), sample.response
+    means, response = fitted_means(sample, fit), sample.response
     total = float(response.weights @ ((response.values - means) ** 2 / means))
     return total, round(sample.case_count) - len(fit.terms)
 
@@ -156,14 +157,15 @@ def curvature_tests(sample: Sample, fit: Fit) -> dict[int, JointTest]:
         return {}
     design = sample.design[[*fit.terms, *numeric.values()]]
     np.square(design[own:], out=design[own:])
-    if sample.likelihood is None:
+    if sample.settings.method is Method.LINEAR:
         weights = sample.response.weights * (sample.row_count - own) / fit.deviance
         score = design @ (weights * (sample.response.values - fitted_means(sample, fit)))
         information = cross_products(design, weights, sample.progress)
     else:
         padded = np.append(np.pad(fit.slopes, ((0, 0), (0, len(numeric)))), fit.cuts)
+        model = sample.likelihood(design)
         with np.errstate(all="ignore"):
-            _, score, information = sample.likelihood.at(design, padded, sample.progress)
+            score, information = model.score(padded), -model.hessian(padded)
     places = np.arange(fit.equations * total).reshape(fit.equations, total)
     fitted = np.setdiff1d(np.arange(len(score)), places[:, own:])
     bread, tests = inverse(information[np.ix_(fitted, fitted)]), {}
@@ -211,19 +213,14 @@ def hazard_drift(sample: Sample, fit: Fit) -> dict[Effect, JointTest]:
 
     The empty effect stands for all of them together.
     """
-    likelihood = sample.likelihood
-    assert isinstance(likelihood, PartialLikelihood)
+    likelihood = sample.likelihood(sample.lines(fit.terms))
     time = likelihood.failed_before()
     if not len(fit.terms) or not np.ptp(time):
         return {}
     time -= time.mean()
-    design = sample.lines(fit.terms)
-    sets = likelihood.risk_sets(design, fit.parameters, sample.progress)
-    across, alone = (
-        likelihood.information(design, sets, sample.progress, scale) for scale in (time, time**2)
-    )
+    across, alone = (-likelihood.hessian(fit.parameters, scale) for scale in (time, time**2))
     left = alone - across @ inverse(fit.information) @ across
-    score = likelihood.score(design, sets, time)
+    score = likelihood.score(fit.parameters, time)
     groups = {**_members(sample, fit.terms), (): list(range(len(score)))}
     return {each: _score_test(score[own], left[np.ix_(own, own)]) for each, own in groups.items()}
 

@@ -7,7 +7,6 @@ from engine.models.regressions.regression import Regression
 from engine.models.regressions.results import Coefficient, Estimate
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
-from engine.models.regressions.significance import critical_value, two_sided
 from engine.models.regressions.solving import Ending
 from engine.models.regressions.terms import Effect, effect_of
 from engine.models.regressions.wording import Wording
@@ -41,14 +40,10 @@ def _entry(sample: Sample, fit: Fit, estimates: Estimates, at: int) -> tuple[Est
         return Estimate(), "redundant"
     if estimates.boundless[at] or is_wholly_separated(sample, fit):
         return Estimate(), "perfect separation"
-    value, error = float(estimates.values[at]), float(estimates.errors[at])
-    if not error > 0:
+    value = float(estimates.values[at])
+    if not estimates.errors[at] > 0:
         return Estimate(value), "exact fit"
-    linear = sample.settings.method is Method.LINEAR
-    freedom = sample.row_count - len(fit.terms) if linear else None
-    margin, statistic = error * critical_value(sample.settings.alpha, freedom), value / error
-    p_value = two_sided(statistic, freedom)
-    return Estimate(value, error, statistic, p_value, value - margin, value + margin), ""
+    return Estimate(value, *estimates.tests[:, at].tolist()), ""
 
 
 def coefficient_table(

@@ -1,12 +1,13 @@
-"""A fit's coefficients in the columns' own units, with their covariance."""
+"""statsmodels' results for a fit, and its coefficients in the columns' own units."""
 
 from dataclasses import dataclass
 
 import numpy as np
+from statsmodels.base.model import LikelihoodModelResults
+from statsmodels.regression.linear_model import WLS, RegressionResults
+from statsmodels.stats.sandwich_covariance import cov_white_simple
 
 from engine.arrays import Floats, Mask
-from engine.models.regressions.algebra import blocks, cross_products
-from engine.models.regressions.likelihoods import logistic
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.solving import Ending, inverse
@@ -21,20 +22,24 @@ class Estimates:
 
     # 0 for a term that was not fitted.
     values: Floats
+    # A column for each entry: standard error, statistic, p-value and the interval's ends.
     # NaN where there is no ordinary standard error.
-    errors: Floats
+    tests: Floats
     fitted: Mask
     # The entries whose estimate is infinite.
     boundless: Mask
 
+    @property
+    def errors(self) -> Floats:
+        return np.asarray(self.tests[0])
+
 
 def fitted_means(sample: Sample, fit: Fit) -> Floats:
-    """For a linear, logistic or Poisson model."""
-    linear: Floats = fit.slopes[0] @ sample.lines(fit.terms)
-    if sample.settings.method is Method.POISSON:
-        offset = sample.response.offset
-        return np.exp(linear if offset is None else linear + offset)
-    return linear if sample.settings.method is Method.LINEAR else logistic(linear)
+    """For a linear or Poisson model."""
+    if sample.settings.method is Method.LINEAR:
+        return np.asarray(fit.parameters @ sample.lines(fit.terms))
+    means = sample.likelihood(sample.lines(fit.terms)).predict(fit.parameters)
+    return np.asarray(np.maximum(means, 1e-300))
 
 
 def fits_exactly(sample: Sample, fit: Fit) -> bool:
@@ -43,25 +48,32 @@ def fits_exactly(sample: Sample, fit: Fit) -> bool:
     return linear and bool(fit.deviance <= 1e-28 * (sample.response.weights @ values**2))
 
 
-def leverages(sample: Sample, fit: Fit) -> Floats:
-    """For a linear model."""
-    design, bread = sample.lines(fit.terms), inverse(fit.information)
-    parts = []
-    for rows in blocks(sample.row_count, len(design)):
+def results_of(sample: Sample, fit: Fit) -> LikelihoodModelResults:
+    """For the standardised parameters. They hold the rows, so a fit does not keep them."""
+    design, response, bread = sample.lines(fit.terms), sample.response, inverse(fit.information)
+    if sample.settings.method is Method.LINEAR:
+        model = WLS(response.values, design.T, response.weights, hasconst=sample.settings.intercept)
+        model.rank = len(design)
+        results = RegressionResults(model, fit.parameters, bread)
+    else:
+        results = LikelihoodModelResults(sample.likelihood(design), fit.parameters, bread)
+        results.df_resid = sample.case_count - len(fit.parameters)
+    results.model.data.xnames = [f"b{at}" for at in range(len(fit.parameters))]
+    if sample.settings.uses_robust_errors:
         sample.progress.check()
-        parts.append(np.einsum("ij,ij->j", design[:, rows], bread @ design[:, rows]))
-    return np.asarray(np.concatenate(parts) * sample.response.weights)
+        results.cov_params_default = cov_white_simple((_scores(results), bread), False)
+    return results
 
 
-def covariance(sample: Sample, fit: Fit) -> Floats:
-    """Of the standardised parameters. Robust errors are HC3 if linear, or else HC0."""
-    bread, linear = inverse(fit.information), sample.settings.method is Method.LINEAR
-    if not sample.settings.uses_robust_errors:
-        return bread * (fit.deviance / (sample.row_count - len(fit.terms)) if linear else 1.0)
-    misses = sample.response.weights * (sample.response.values - fitted_means(sample, fit))
-    if linear:
-        misses /= np.maximum(1 - leverages(sample, fit), 1e-8)
-    return bread @ cross_products(sample.lines(fit.terms), misses**2, sample.progress) @ bread
+def _scores(results: LikelihoodModelResults) -> Floats:
+    """Each row's part in robust errors: HC3 for a linear model, or else HC0."""
+    model = results.model
+    if not isinstance(model, WLS):
+        # A row of weight w is w cases, each with its own score.
+        return np.asarray(model.score_obs(results.params) / np.sqrt(model.freq_weights)[:, None])
+    leverages = np.einsum("ij,ij->i", model.wexog @ results.normalized_cov_params, model.wexog)
+    # statsmodels' own HC3 is 0/0 throughout if a level has a single row.
+    return np.asarray(model.wexog * (results.wresid / np.maximum(1 - leverages, 1e-8))[:, None])
 
 
 def _to_own_units(sample: Sample, fit: Fit) -> Floats:
@@ -82,20 +94,22 @@ def _to_own_units(sample: Sample, fit: Fit) -> Floats:
 def estimates_of(sample: Sample, fit: Fit, with_errors: bool = True) -> Estimates:
     in_fit = np.isin(np.arange(len(sample.design)), fit.terms)
     fitted = np.concatenate([np.tile(in_fit, fit.equations), np.ones(len(fit.cuts), bool)])
-    values, errors = np.zeros(len(fitted)), np.full(len(fitted), np.nan)
+    values, tests = np.zeros(len(fitted)), np.full((5, len(fitted)), np.nan)
     boundless = np.zeros(len(fitted), bool)
     change = _to_own_units(sample, fit)
     values[fitted] = change @ fit.parameters
-
-    def deviations(spread: Floats) -> Floats:
-        return np.asarray(np.sqrt(np.abs(((change @ spread) * change).sum(axis=1))))
-
-    if with_errors and fit.is_usable and not fits_exactly(sample, fit):
-        errors[fitted] = deviations(covariance(sample, fit))
+    if with_errors and fitted.any() and fit.is_usable and not fits_exactly(sample, fit):
+        with np.errstate(all="ignore"):
+            found = results_of(sample, fit).t_test(change)
+            ends = found.conf_int(sample.settings.alpha).T
+        tests[:, fitted] = [
+            np.ravel(each) for each in (found.sd, found.tvalue, found.pvalue, *ends)
+        ]
     if with_errors and fit.ending is Ending.SEPARATED:
         ranges = np.tile((sample.spans * sample.scales)[fit.terms], fit.equations)
         ranges = np.concatenate([np.where(ranges > 0, ranges, 1), np.ones(len(fit.cuts))])
-        per_row = fit.information / sample.response.weights.mean()
-        boundless[fitted] = deviations(inverse(per_row)) * ranges > _BOUNDLESS
-        errors[boundless] = np.nan
-    return Estimates(values, errors, fitted, boundless)
+        spread = inverse(fit.information / sample.response.weights.mean())
+        deviations = np.sqrt(np.abs(((change @ spread) * change).sum(axis=1)))
+        boundless[fitted] = deviations * ranges > _BOUNDLESS
+        tests[:, boundless] = np.nan
+    return Estimates(values, tests, fitted, boundless)

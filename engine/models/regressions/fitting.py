@@ -10,7 +10,6 @@ from engine.data.naming import listed, quoted
 from engine.data.problem import Problem
 from engine.errors import UserError
 from engine.models.regressions.estimates import estimates_of
-from engine.models.regressions.hazards import PartialLikelihood
 from engine.models.regressions.outcomes import (
     check_outcome,
     event_coding,
@@ -108,11 +107,11 @@ def model_of(
     if (column := exposure_column(settings, problem)) is not None:
         mean = float(np.average(column.values[sample.rows], weights=response.weights))
         exposure = (problem.table.position(column.name), mean)
-    if isinstance(sample.likelihood, PartialLikelihood):
+    if settings.method is Method.COX:
         column, value = event_coding(settings, problem)
         event = (problem.table.position(column.name), value)
         centre = float(estimates.values @ sample.centres)
-        baseline = sample.likelihood.baseline(fit.slopes[0] @ sample.lines(fit.terms))
+        baseline = sample.likelihood(sample.lines(fit.terms)).baseline(fit.parameters)
         # The last entry carries the curve on to the longest follow-up.
         last = [[response.values.max()], [baseline[1].max(initial=0)]]
         baseline = np.hstack([baseline, last])

@@ -1,4 +1,4 @@
-"""Cox's partial likelihood with Efron's handling of ties. Rows are in `risk_order`."""
+"""Cox's partial likelihood with Efron's ties, in place of PHReg, which is slow and unweighted."""
 
 from typing import NamedTuple
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.models.regressions.algebra import cross_products
-from engine.models.regressions.likelihoods import Derivatives, Likelihood
+from engine.models.regressions.likelihoods import Likelihood
 from engine.models.regressions.outcomes import Response
 from engine.progress import Progress
 
@@ -16,14 +16,15 @@ class RiskSets(NamedTuple):
     linear: Floats
     risks: Floats
     shift: float
-    # For each event: the total risk that it competes with, and each term's mean over that.
+    # For each event: the total risk that it competes with.
     totals: Floats
-    means: Floats
 
 
 class PartialLikelihood(Likelihood):
-    def __init__(self, response: Response) -> None:
-        super().__init__(response)
+    """Rows are in `risk_order`. Where a method takes `scale`, each event counts that much."""
+
+    def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
+        super().__init__(response, design, progress)
         assert response.events is not None
         self.events = np.flatnonzero(response.events)
         self.times = response.values[self.events]
@@ -44,46 +45,46 @@ class PartialLikelihood(Likelihood):
         at_risk = running[self._ends]
         return np.asarray(at_risk - self._gone * (at_risk - running[self.starts]))
 
-    def risk_sets(self, design: Floats, slopes: Floats, progress: Progress) -> RiskSets:
-        linear = slopes @ design
+    def risk_sets(self, params: Floats) -> RiskSets:
+        linear = params @ self.design
         shift = float(linear.max() + linear.min()) / 2
         linear -= shift
-        risks = self.response.weights * np.exp(linear)
-        totals = self._over_risk_sets(risks)
-        means = np.empty((len(design), len(self.events)))
-        for line, mean in zip(design, means, strict=True):
-            progress.check()
-            np.divide(self._over_risk_sets(line * risks), totals, out=mean)
-        return RiskSets(linear, risks, shift, totals, means)
+        risks = self.freq_weights * np.exp(linear)
+        return RiskSets(linear, risks, shift, self._over_risk_sets(risks))
+
+    def means(self, sets: RiskSets) -> Floats:
+        """Each term's mean over the risk that each event competes with."""
+        means = np.empty((len(self.design), len(self.events)))
+        for line, mean in zip(self.design, means, strict=True):
+            self.progress.check()
+            np.divide(self._over_risk_sets(line * sets.risks), sets.totals, out=mean)
+        return means
 
     def expected(self, sets: RiskSets, scale: Floats | float = 1.0) -> Floats:
-        """The events that each row is expected to have had, with each event counted `scale`."""
+        """The events that each row is expected to have had."""
         steps = scale * self._weights / sets.totals
         hazard = np.bincount(self._ends - 1, steps, len(sets.risks))[::-1].cumsum()[::-1]
         hazard[self.events] -= np.bincount(self._tie, steps * self._gone)[self._tie]
         return np.asarray(sets.risks * hazard)
 
-    def information(
-        self, design: Floats, sets: RiskSets, progress: Progress, scale: Floats | float = 1.0
-    ) -> Floats:
-        squares = cross_products(design, self.expected(sets, scale), progress)
-        return squares - cross_products(sets.means, scale * self._weights, progress)
+    def loglike(self, params: Floats) -> float:
+        linear, _, _, totals = self.risk_sets(params)
+        return float(self._own_weights @ linear[self.events] - self._weights @ np.log(totals))
 
-    def score(self, design: Floats, sets: RiskSets, scale: Floats | float = 1.0) -> Floats:
-        observed = np.zeros(design.shape[1])
-        observed[self.events] = scale * self._own_weights
-        return np.asarray(design @ observed - sets.means @ (scale * self._weights))
+    def score(self, params: Floats, scale: Floats | float = 1.0) -> Floats:
+        misses = -self.expected(self.risk_sets(params), scale)
+        misses[self.events] += scale * self._own_weights
+        return self.design @ misses
 
-    def at(self, design: Floats, parameters: Floats, progress: Progress) -> Derivatives:
-        sets = self.risk_sets(design, parameters, progress)
-        value = self._own_weights @ sets.linear[self.events] - self._weights @ np.log(sets.totals)
-        return Derivatives(
-            float(value), self.score(design, sets), self.information(design, sets, progress)
-        )
+    def hessian(self, params: Floats, scale: Floats | float = 1.0) -> Floats:
+        sets = self.risk_sets(params)
+        squares = cross_products(self.design, self.expected(sets, scale), self.progress)
+        return cross_products(self.means(sets), scale * self._weights, self.progress) - squares
 
-    def baseline(self, linear: Floats) -> Floats:
+    def baseline(self, params: Floats) -> Floats:
         """Two lines: the event times, ascending, and the cumulative hazard at a log hazard of 0."""
-        totals = self._over_risk_sets(self.response.weights * np.exp(linear.clip(-300, 300)))
+        hazards = np.exp((params @ self.design).clip(-300, 300))
+        totals = self._over_risk_sets(self.freq_weights * hazards)
         steps = np.bincount(self._tie, self._weights / totals)
         return np.array([self.times[self._rank == 0][::-1], steps[::-1].cumsum()])
 

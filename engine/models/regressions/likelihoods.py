@@ -1,160 +1,158 @@
-"""Log-likelihoods with exact first and second derivatives, for rows that are independent.
+"""The statsmodels models of classes and counts, with the row weights that they lack.
 
-A design has a line for each term. Parameters are the slopes, equation after equation, and then
-an ordinal model's cut-points.
+Parameters are the slopes, equation after equation, and then an ordinal model's cut-points.
 """
 
-from abc import ABC, abstractmethod
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from statsmodels.base.model import LikelihoodModel
+from statsmodels.discrete import discrete_model
 
 from engine.arrays import Floats
-from engine.models.regressions.algebra import summed
+from engine.models.regressions.algebra import cross_products, logistic, softmax, summed
 from engine.models.regressions.outcomes import Response
 from engine.progress import Progress
 
 
-class Derivatives(NamedTuple):
-    value: float
-    score: Floats
-    information: Floats
+class Likelihood(LikelihoodModel):  # type: ignore[misc]
+    """`design` has a line for each term: it is the transpose of `exog`."""
+
+    # The slopes without predictors, given centred terms after any constant, and the cut-points.
+    start_params: Floats
+
+    def __init__(
+        self, response: Response, design: Floats, progress: Progress, **options: Any
+    ) -> None:
+        super().__init__(response.values, design.T, hasconst=False, **options)
+        self.response, self.design, self.progress = response, design, progress
+        self.freq_weights = response.weights
+        self.start_params = np.zeros(len(design))
+
+    def linear_predictor(self, params: Floats) -> Floats:
+        return params[: len(self.design)] @ self.design
 
 
-def logistic(values: Floats) -> Floats:
-    with np.errstate(over="ignore"):
-        return np.asarray(1 / (1 + np.exp(-values)))
+class _Weighted(Likelihood):
+    """Weighted sums of what one of statsmodels' own models gives for each row."""
+
+    def loglike(self, params: Floats) -> float:
+        return float(self.freq_weights @ self.loglikeobs(params))
+
+    def score(self, params: Floats) -> Floats:
+        return np.asarray(self.design @ (self.freq_weights * self.score_factor(params)))
+
+    def score_obs(self, params: Floats) -> Floats:
+        return np.asarray(self.freq_weights[:, None] * super().score_obs(params))
+
+    def hessian(self, params: Floats) -> Floats:
+        bends = -self.freq_weights * self.hessian_factor(params)
+        return -cross_products(self.design, bends, self.progress)
 
 
-def softmax(logits: Floats) -> Floats:
-    """Probabilities with a line for each class, from the logits of all but the first."""
-    full = np.vstack([np.zeros(logits.shape[1]), logits])
-    odds: Floats = np.exp(full - full.max(axis=0))
-    odds /= odds.sum(axis=0)
-    return odds
+class Logit(_Weighted, discrete_model.Logit):  # type: ignore[misc]
+    def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
+        super().__init__(response, design, progress, check_rank=False)
+        self.start_params[:1] = _log_odds(response)
 
 
-class Likelihood(ABC):
-    equations = 1
-
-    def __init__(self, response: Response) -> None:
-        self.response = response
-
-    def start(self, terms: int) -> Floats:
-        """The best parameters without predictors, given centred terms after any constant."""
-        return np.zeros(terms)
-
-    @abstractmethod
-    def at(self, design: Floats, parameters: Floats, progress: Progress) -> Derivatives: ...
+class Poisson(_Weighted, discrete_model.Poisson):  # type: ignore[misc]
+    def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
+        super().__init__(response, design, progress, check_rank=False, offset=response.offset)
+        weights = response.weights
+        exposure = weights.sum() if response.offset is None else weights @ np.exp(response.offset)
+        self.start_params[0] = np.log(max(weights @ response.values, weights.min() / 2) / exposure)
 
 
-class _RowByRow(Likelihood):
-    def at(self, design: Floats, parameters: Floats, progress: Progress) -> Derivatives:
-        def part(rows: slice) -> Derivatives:
-            return self._part(design[:, rows], rows, parameters)
-
-        return Derivatives(*summed(part, design.shape[1], len(parameters), progress))
-
-    @abstractmethod
-    def _part(self, design: Floats, rows: slice, parameters: Floats) -> Derivatives: ...
+def _log_odds(response: Response) -> Floats:
+    """Of each class against the first; 0 if there is no other."""
+    totals = np.bincount(response.values, response.weights)
+    return np.log(totals[1:] / totals[0]) if len(totals) > 1 else np.zeros(1)
 
 
-class Multinomial(_RowByRow):
-    """Logistic regression is its case of two classes."""
+class Multinomial(Likelihood):
+    """In place of MNLogit, which also overflows on an outlier or under separation."""
 
-    def __init__(self, response: Response) -> None:
-        super().__init__(response)
-        self.equations = len(response.classes) - 1
+    def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
+        super().__init__(response, design, progress)
+        slopes = np.zeros((len(response.classes) - 1, len(design)))
+        slopes[:, 0] = _log_odds(response)
+        self.start_params, self._shape = slopes.ravel(), slopes.shape
 
-    def start(self, terms: int) -> Floats:
-        totals = np.bincount(self.response.values, self.response.weights)
-        slopes = np.zeros((self.equations, terms))
-        slopes[:, 0] = np.log(totals[1:] / totals[0])
-        return slopes.ravel()
+    def linear_predictor(self, params: Floats) -> Floats:
+        return params.reshape(self._shape) @ self.design
 
-    def _part(self, design: Floats, rows: slice, parameters: Floats) -> Derivatives:
-        classes, weights = self.response.values[rows], self.response.weights[rows]
-        terms, count = design.shape
-        chances = softmax(parameters.reshape(self.equations, terms) @ design)
-        value = weights @ np.log(chances[classes, np.arange(count)])
-        observed = classes == np.arange(1, self.equations + 1)[:, None]
-        score = ((observed - chances[1:]) * weights) @ design.T
-        if self.equations > 1:
-            stacked = ((chances[1:] * np.sqrt(weights))[:, None] * design).reshape(-1, count)
-            information = -(stacked @ stacked.T)
-        else:
-            information = np.zeros((len(parameters), len(parameters)))
-        for at, chance in enumerate(chances[1:]):
-            scaled = design * np.sqrt(weights * chance * (1 - chance))
-            own = slice(at * terms, (at + 1) * terms)
-            information[own, own] = scaled @ scaled.T
-        return Derivatives(float(value), score.ravel(), information)
+    def _chances(self, params: Floats, rows: slice = slice(None)) -> Floats:
+        return softmax(params.reshape(self._shape) @ self.design[:, rows])
 
+    def loglike(self, params: Floats) -> float:
+        own = self._chances(params)[self.endog, np.arange(len(self.endog))]
+        return float(self.freq_weights @ np.log(own))
 
-class Poisson(_RowByRow):
-    """Its value is measured from the saturated model's: it is minus half the deviance."""
+    def score(self, params: Floats) -> Floats:
+        misses = -self._chances(params)
+        misses[self.endog, np.arange(len(self.endog))] += 1
+        return np.asarray((misses[1:] * self.freq_weights) @ self.exog).ravel()
 
-    def __init__(self, response: Response) -> None:
-        super().__init__(response)
-        counts = response.values
-        self.offset = np.zeros(len(counts)) if response.offset is None else response.offset
-        self._logs = np.log(np.maximum(counts, 1))
+    def hessian(self, params: Floats) -> Floats:
+        def part(rows: slice) -> Floats:
+            design, weights = self.design[:, rows], self.freq_weights[rows]
+            chances = self._chances(params, rows)[1:]
+            stacked = ((chances * np.sqrt(weights))[:, None] * design).reshape(len(params), -1)
+            hessian: Floats = stacked @ stacked.T
+            for at, chance in enumerate(chances):
+                scaled = design * np.sqrt(weights * chance * (1 - chance))
+                own = slice(at * len(design), (at + 1) * len(design))
+                hessian[own, own] = -(scaled @ scaled.T)
+            return hessian
 
-    def start(self, terms: int) -> Floats:
-        weights, slopes = self.response.weights, np.zeros(terms)
-        total = max(weights @ self.response.values, 0.5 * weights.min())
-        slopes[0] = np.log(total / (weights @ np.exp(self.offset)))
-        return slopes
-
-    def _part(self, design: Floats, rows: slice, parameters: Floats) -> Derivatives:
-        counts, weights = self.response.values[rows], self.response.weights[rows]
-        linear = parameters @ design + self.offset[rows]
-        means = np.exp(linear)
-        scaled = design * np.sqrt(weights * means)
-        value = weights @ (counts * (linear - self._logs[rows]) + (counts - means))
-        return Derivatives(value, design @ (weights * (counts - means)), scaled @ scaled.T)
+        return summed(part, len(self.endog), len(params), self.progress)
 
 
-class ProportionalOdds(_RowByRow):
-    """P(class ≤ j) = logistic(cut j − x·slopes).
+class ProportionalOdds(Likelihood):
+    """In place of OrderedModel, whose derivatives are numerical and slow.
 
-    A class's probability factors into logistic(upper) · logistic(−lower) · (1 − exp(−gap)),
-    which loses no digits in the tails and leaves the gap between cut-points on its own.
+    P(class ≤ j) = logistic(cut j − x·slopes). A class's probability factors into
+    logistic(upper) · logistic(−lower) · (1 − exp(−gap)), which loses no digits in the tails and
+    leaves the gap between cut-points on its own.
     """
 
-    def start(self, terms: int) -> Floats:
-        totals = np.bincount(self.response.values, self.response.weights)
-        below, above = totals.cumsum()[:-1], totals[::-1].cumsum()[::-1][1:]
-        return np.concatenate([np.zeros(terms), np.log(below / above)])
+    def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
+        super().__init__(response, design, progress)
+        self._totals = np.bincount(response.values, response.weights)
+        below, above = self._totals.cumsum()[:-1], self._totals[::-1].cumsum()[::-1][1:]
+        self.start_params = np.append(self.start_params, np.log(below / above))
 
-    def _part(self, design: Floats, rows: slice, parameters: Floats) -> Derivatives:
-        classes, weights = self.response.values[rows], self.response.weights[rows]
-        terms, count = len(design), len(self.response.classes)
-        cuts = np.concatenate([[-np.inf], parameters[terms:], [np.inf]])
-        linear = parameters[:terms] @ design
-        upper, lower = logistic(cuts[classes + 1] - linear), logistic(linear - cuts[classes])
-        totals, gaps = np.bincount(classes, weights, count), np.diff(cuts)
-        value = weights @ np.log(upper * lower) + totals @ np.log(-np.expm1(-gaps))
-        push_up, push_down = weights * (1 - upper), weights * (1 - lower)
-        bend_up, bend_down = push_up * upper, push_down * lower
-        gap_push = totals / np.expm1(gaps)
-        gap_bend = gap_push * (1 + 1 / np.expm1(gaps))
+    def _factors(self, params: Floats) -> tuple[Floats, Floats, Floats]:
+        """For each row, the two logistic factors; for each class, the gap."""
+        slopes, inner = np.split(params, [len(self.design)])
+        cuts, linear = np.concatenate([[-np.inf], inner, [np.inf]]), slopes @ self.design
+        upper, lower = logistic(cuts[self.endog + 1] - linear), logistic(linear - cuts[self.endog])
+        return upper, lower, np.diff(cuts)
 
-        def by_cut(as_upper: Floats, as_lower: Floats) -> Floats:
-            return np.asarray(
-                np.bincount(classes, as_upper, count)[:-1]
-                + np.bincount(classes, as_lower, count)[1:]
-            )
+    def _by_cut(self, as_upper: Floats, as_lower: Floats) -> Floats:
+        return np.asarray(
+            np.bincount(self.endog, as_upper)[:-1] + np.bincount(self.endog, as_lower)[1:]
+        )
 
-        information = np.zeros((len(parameters), len(parameters)))
-        scaled = design * np.sqrt(bend_up + bend_down)
-        information[:terms, :terms] = scaled @ scaled.T
-        for at, line in enumerate(design):
-            information[at, terms:] = -by_cut(line * bend_up, line * bend_down)
-        information[terms:, :terms] = information[:terms, terms:].T
-        cut = np.arange(terms, len(parameters))
-        information[cut, cut] = by_cut(bend_up, bend_down) + gap_bend[:-1] + gap_bend[1:]
-        information[cut[:-1], cut[1:]] = information[cut[1:], cut[:-1]] = -gap_bend[1:-1]
-        cut_score = by_cut(push_up, -push_down) - np.diff(gap_push)
-        score = np.concatenate([design @ (push_down - push_up), cut_score])
-        return Derivatives(float(value), score, information)
+    def loglike(self, params: Floats) -> float:
+        upper, lower, gaps = self._factors(params)
+        apart = self._totals @ np.log(-np.expm1(-gaps))
+        return float(self.freq_weights @ np.log(upper * lower) + apart)
+
+    def score(self, params: Floats) -> Floats:
+        upper, lower, gaps = self._factors(params)
+        up, down = self.freq_weights * (1 - upper), self.freq_weights * (1 - lower)
+        of_cuts = self._by_cut(up, -down) - np.diff(self._totals / np.expm1(gaps))
+        return np.concatenate([self.design @ (down - up), of_cuts])
+
+    def hessian(self, params: Floats) -> Floats:
+        upper, lower, gaps = self._factors(params)
+        up, down = (self.freq_weights * each * (1 - each) for each in (upper, lower))
+        bends = self._totals / np.expm1(gaps) * (1 + 1 / np.expm1(gaps))
+        cuts = np.diag(-self._by_cut(up, down) - bends[:-1] - bends[1:])
+        cuts += np.diag(bends[1:-1], 1) + np.diag(bends[1:-1], -1)
+        across = np.array([self._by_cut(line * up, line * down) for line in self.design])
+        across = across.reshape(len(self.design), len(cuts))
+        slopes = -cross_products(self.design, up + down, self.progress)
+        return np.block([[slopes, across], [across.T, cuts]])

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
+from statsmodels.genmod.families import Poisson
+from statsmodels.tools import eval_measures
 
 from engine.evaluation.survival import concordance
 from engine.models.regressions.checks import pearson_statistic
-from engine.models.regressions.estimates import fits_exactly
+from engine.models.regressions.estimates import fits_exactly, fitted_means, results_of
 from engine.models.regressions.figures import number_text, p_phrase
 from engine.models.regressions.results import Measure
 from engine.models.regressions.sample import Fit, Sample
@@ -26,9 +28,12 @@ def fit_measures(sample: Sample, fit: Fit) -> Iterator[Measure]:
     null, method, response = sample.fit([]), sample.settings.method, sample.response
     cases = sample.case_count
     if method is Method.LINEAR:
-        yield from _linear_measures(sample, fit, null)
+        yield from _linear_measures(sample, fit)
     elif method is Method.POISSON:
-        yield _amount("Deviance", fit.deviance, "The misfit: about its degrees of freedom if good.")
+        deviance = Poisson().deviance(response.values, fitted_means(sample, fit), response.weights)
+        yield _amount(
+            "Deviance", float(deviance), "The misfit: about its degrees of freedom if good."
+        )
         total, freedom = pearson_statistic(sample, fit)
         if freedom > 0:
             yield _share("Dispersion", total / freedom, "Pearson χ² / df: 1 for Poisson counts.")
@@ -50,21 +55,20 @@ def fit_measures(sample: Sample, fit: Fit) -> Iterator[Measure]:
         yield Measure("Overall test", test.p_value, text, tip)
     likelihood = log_likelihood(sample, fit)
     yield _amount("AIC", aic(sample, fit), "−2 ln L + 2k: lower is better, on the same rows.")
-    bic = parameter_count(sample, fit) * np.log(cases) - 2 * likelihood
+    bic = eval_measures.bic(likelihood, cases, parameter_count(sample, fit))
     yield _amount("BIC", float(bic), "−2 ln L + k ln n: like the AIC, but harder on extra terms.")
     yield _amount("Log-likelihood", likelihood, "ln L; for a Cox model, the partial likelihood's.")
 
 
-def _linear_measures(sample: Sample, fit: Fit, null: Fit) -> Iterator[Measure]:
-    unexplained = fit.deviance / null.deviance
-    freedom = sample.row_count - len(fit.terms)
+def _linear_measures(sample: Sample, fit: Fit) -> Iterator[Measure]:
+    results = results_of(sample, fit)
     about = "0, since there is no intercept" if sample.settings.through_origin else "its mean"
     yield _share(
-        "R²", 1 - unexplained, f"The explained share of the outcome's spread about {about}."
+        "R²", float(results.rsquared), f"The explained share of the outcome's spread about {about}."
     )
-    adjusted = 1 - unexplained * (sample.row_count - len(null.terms)) / freedom
+    adjusted = float(results.rsquared_adj)
     yield _share("Adjusted R²", adjusted, "R², less what this many terms would explain by chance.")
-    spread = 0.0 if fits_exactly(sample, fit) else float(np.sqrt(fit.deviance / freedom))
+    spread = 0.0 if fits_exactly(sample, fit) else float(np.sqrt(results.scale))
     yield Measure("Residual SD", spread, number_text(spread, 4), "The typical size of a miss.")
 
 

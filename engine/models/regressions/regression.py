@@ -14,8 +14,7 @@ from engine.data.formatting import counted
 from engine.data.problem import Problem, Schema
 from engine.data.table import Table
 from engine.models.protocol import Model, Packed
-from engine.models.regressions.algebra import blocks
-from engine.models.regressions.likelihoods import logistic, softmax
+from engine.models.regressions.algebra import blocks, logistic, softmax
 from engine.models.regressions.outcomes import events_in
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.models.regressions.survival import mean_survival_grid, median_survival
@@ -173,9 +172,9 @@ class Regression(Model):
 
     def facts(self) -> dict[str, Any]:
         """Of the training rows. Redundant and penalised coefficients are no estimates: None."""
-        from engine.models.regressions.significance import two_sided
+        from scipy.special import stdtr
 
-        coefficients = []
+        coefficients, freedom = [], self.layout.freedom or np.inf
         for name, value, error in zip(
             self.coefficient_names(), self.values.tolist(), self.errors.tolist(), strict=True
         ):
@@ -186,7 +185,7 @@ class Regression(Model):
                     "term": name,
                     "estimate": value if estimated else None,
                     "std_error": error if known else None,
-                    "p_value": two_sided(value / error, self.layout.freedom) if known else None,
+                    "p_value": 2 * float(stdtr(freedom, -abs(value / error))) if known else None,
                 }
             )
         return {"coefficients": coefficients}

@@ -2,10 +2,10 @@
 
 import numpy as np
 from scipy import special
+from statsmodels.genmod.families import Poisson
 
 from engine.arrays import Floats, Ints
 from engine.models.regressions.estimates import fitted_means
-from engine.models.regressions.hazards import PartialLikelihood
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.results import Chart, Series
 from engine.models.regressions.sample import Fit, Sample
@@ -76,14 +76,13 @@ def residual_charts(
     method, response = sample.settings.method, sample.response
     if method.for_classes:
         return _class_charts(sample, model)
-    if isinstance(sample.likelihood, PartialLikelihood):
-        return _hazard_charts(sample, sample.likelihood, fit, drift)
+    if method is Method.COX:
+        return _hazard_charts(sample, fit, drift)
     fitted, values = fitted_means(sample, fit), response.values
     if method is Method.LINEAR:
         residuals, name = (values - fitted) * np.sqrt(response.weights), "Residual"
     else:
-        deviances = 2 * special.kl_div(values, np.maximum(fitted, 1e-300)).clip(0)
-        residuals, name = np.sign(values - fitted) * np.sqrt(deviances), "Deviance residual"
+        residuals, name = Poisson().resid_dev(values, fitted), "Deviance residual"
     series = _scatter(fitted, residuals, response.weights)
     caption = f"Look for an even band without a bend.{sampling_note(len(fitted))}"
     against = Chart("Residuals", "Fitted value", name, series, caption)
@@ -121,11 +120,10 @@ def _class_charts(sample: Sample, model: Regression) -> list[Chart]:
     ]
 
 
-def _hazard_charts(
-    sample: Sample, likelihood: PartialLikelihood, fit: Fit, drift: dict[Effect, JointTest]
-) -> list[Chart]:
+def _hazard_charts(sample: Sample, fit: Fit, drift: dict[Effect, JointTest]) -> list[Chart]:
     design, response = sample.lines(fit.terms), sample.response
-    sets = likelihood.risk_sets(design, fit.parameters, sample.progress)
+    likelihood = sample.likelihood(design)
+    sets = likelihood.risk_sets(fit.parameters)
     martingale = -likelihood.expected(sets) / response.weights
     martingale[likelihood.events] += 1
     series = _scatter(sets.linear + sets.shift, martingale, response.weights)
@@ -137,7 +135,7 @@ def _hazard_charts(
     terms = [sample.coding.terms[at] for at in fit.terms]
     place = [effect_of(term) for term in terms].index(worst)
     weights = response.weights[likelihood.events]
-    misses = design[:, likelihood.events] - sets.means
+    misses = design[:, likelihood.events] - likelihood.means(sets)
     scaled = fit.parameters[place] + weights.sum() * inverse(fit.information)[place] @ misses
     scale = sample.scales[fit.terms[place]]
     series = _scatter(likelihood.times, scaled / scale, weights, fit.parameters[place] / scale)

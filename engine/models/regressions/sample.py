@@ -4,14 +4,15 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import xlogy
 
 from engine.arrays import Floats, Ints, Mask
 from engine.data.problem import Problem
 from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.hazards import PartialLikelihood
 from engine.models.regressions.likelihoods import (
-    Derivatives,
     Likelihood,
+    Logit,
     Multinomial,
     Poisson,
     ProportionalOdds,
@@ -27,7 +28,7 @@ from engine.progress import Progress
 RIDGE = 0.25
 
 _LIKELIHOODS: dict[Method, type[Likelihood]] = {
-    Method.LOGISTIC: Multinomial,
+    Method.LOGISTIC: Logit,
     Method.MULTINOMIAL: Multinomial,
     Method.ORDINAL: ProportionalOdds,
     Method.POISSON: Poisson,
@@ -45,7 +46,7 @@ class Fit:
     equations: int
     parameters: Floats
     information: Floats
-    # The residual sum of squares, or minus twice the log-likelihood up to a constant.
+    # The residual sum of squares, or minus twice the log-likelihood.
     deviance: float
     ending: Ending
 
@@ -87,9 +88,8 @@ class Sample:
             progress.check()
             self._standardise(at, weights)
         self.gram = cross_products(self.design, weights, progress)
-        kind = _LIKELIHOODS.get(settings.method)
-        self.likelihood = kind(self.response) if kind else None
-        self.equations = self.likelihood.equations if self.likelihood else 1
+        paired = settings.method in (Method.LOGISTIC, Method.MULTINOMIAL)
+        self.equations = len(self.response.classes) - 1 if paired else 1
         self._fits: dict[frozenset[Effect], Fit] = {}
 
     def _standardise(self, at: int, weights: Floats) -> None:
@@ -115,7 +115,8 @@ class Sample:
     def case_count(self) -> float:
         """Weights count cases, except in a linear model, where they are precisions."""
         weights = self.response.weights
-        return len(weights) if self.likelihood is None else max(weights.sum(), len(weights))
+        linear = self.settings.method is Method.LINEAR
+        return len(weights) if linear else max(weights.sum(), len(weights))
 
     @property
     def has_variation(self) -> bool:
@@ -131,6 +132,10 @@ class Sample:
 
     def lines(self, terms: Ints) -> Floats:
         return self.design if len(terms) == len(self.design) else self.design[terms]
+
+    def likelihood(self, design: Floats) -> Likelihood:
+        """The statsmodels model of these lines, for any method but linear regression."""
+        return _LIKELIHOODS[self.settings.method](self.response, design, self.progress)
 
     def fit(self, effects: Collection[Effect] | None = None, near: Fit | None = None) -> Fit:
         """By maximum likelihood. `near` is a fit of more effects, to start from."""
@@ -159,10 +164,10 @@ class Sample:
         self, effects: Collection[Effect], terms: Ints, penalty: Floats, near: Fit | None
     ) -> Fit:
         self.progress.check()
-        if self.likelihood is None:
+        if self.settings.method is Method.LINEAR:
             found = self._least_squares(terms, penalty)
         else:
-            found = self._climb(self.likelihood, terms, penalty, near)
+            found = self._climb(terms, penalty, near)
         enough = self.has_variation and self._has_rows_for(effects, terms)
         return Fit(
             tuple(effect for effect in self.effects if effect in effects),
@@ -183,6 +188,7 @@ class Sample:
         return self.case_count > len(terms) + (self.settings.method in (Method.ORDINAL, Method.COX))
 
     def _least_squares(self, terms: Ints, penalty: Floats) -> Solution:
+        """From the shared cross-products: WLS.fit decomposes the rows, which is slower than R."""
         weights, residuals = self.response.weights, self.response.values
         information = self.gram[np.ix_(terms, terms)] + np.diag(penalty)
         # Copying the terms out pays only if they are few.
@@ -199,34 +205,23 @@ class Sample:
         value = -float(weights @ residuals**2) / 2
         return Solution(slopes[places], value, information, Ending.CONVERGED)
 
-    def _climb(
-        self, likelihood: Likelihood, terms: Ints, penalty: Floats, near: Fit | None
-    ) -> Solution:
-        design, start = self.lines(terms), likelihood.start(len(terms))
-        size = self.equations * len(terms)
-        pull = np.concatenate([np.tile(penalty, self.equations), np.zeros(len(start) - size)])
-
-        def objective(parameters: Floats) -> Derivatives:
-            value, score, information = likelihood.at(design, parameters, self.progress)
-            return Derivatives(
-                value - pull @ parameters**2 / 2,
-                score - pull * parameters,
-                information + np.diag(pull),
-            )
-
-        def reach(step: Floats) -> float:
-            moves = step[:size].reshape(self.equations, len(terms)) @ design
-            return float(np.abs(moves).max(initial=0))
-
+    def _climb(self, terms: Ints, penalty: Floats, near: Fit | None) -> Solution:
+        model, weights = self.likelihood(self.lines(terms)), self.response.weights
+        start = model.start_params[: None if self.equations else 0]
         if not self.has_variation:
             return Solution(start, 0.0, np.eye(len(start)), Ending.TOO_FEW_ROWS)
-        weights = self.response.weights
-        tolerance = max(1e-9 * weights.mean(), 1e-13 * weights.sum())
+        ridge = np.zeros(len(start))
+        ridge[: self.equations * len(terms)] = np.tile(penalty, self.equations)
+        # No gain can be seen that is lost in rounding the log-likelihood's parts.
+        counts = self.response.values if self.settings.method is Method.POISSON else 0
+        tolerance = max(
+            1e-9 * weights.mean(), 1e-13 * (weights * (1 + xlogy(counts, counts))).sum()
+        )
         if near and near.ending is Ending.CONVERGED and np.isin(terms, near.terms).all():
-            found = maximise(objective, _without_terms(near, terms), reach, tolerance)
+            found = maximise(model, _without_terms(near, terms), ridge, tolerance)
             if found.ending is Ending.CONVERGED:
                 return found
-        return maximise(objective, start, reach, tolerance)
+        return maximise(model, start, ridge, tolerance)
 
 
 def _centre(values: Floats, weights: Floats) -> float:

@@ -1,11 +1,13 @@
-"""Tests of one coefficient, and of an effect as a whole."""
+"""Tests of an effect as a whole, and the figures that compare one fit with another."""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special
+from statsmodels.tools import eval_measures
 
-from engine.models.regressions.estimates import covariance, fits_exactly
+from engine.arrays import Mask
+from engine.models.regressions.estimates import fits_exactly, results_of
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.solving import Ending, inverse
@@ -34,17 +36,6 @@ def f_test(statistic: float, freedom: int, residual_freedom: float) -> JointTest
     return JointTest("F", statistic, freedom, p_value)
 
 
-def two_sided(statistic: float, freedom: int | None) -> float:
-    """The p-value of a t statistic or, without degrees of freedom, of a z statistic."""
-    size = -abs(statistic)
-    return 2 * float(special.ndtr(size) if freedom is None else special.stdtr(freedom, size))
-
-
-def critical_value(alpha: float, freedom: int | None) -> float:
-    tail = alpha / 2
-    return -float(special.ndtri(tail) if freedom is None else special.stdtrit(freedom, tail))
-
-
 def compare(sample: Sample, larger: Fit, smaller: Fit) -> JointTest | None:
     """An F or likelihood-ratio test; with robust errors, a Wald test. None if there is none."""
     freedom = len(larger.parameters) - len(smaller.parameters)
@@ -56,14 +47,21 @@ def compare(sample: Sample, larger: Fit, smaller: Fit) -> JointTest | None:
         return f_test(0 if fits_exactly(sample, smaller) else np.inf, freedom, residual_freedom)
     if sample.settings.uses_robust_errors and larger.ending is Ending.CONVERGED:
         tested = ~np.isin(larger.terms, sample.positions(smaller.effects))
-        slopes = larger.parameters[tested]
-        gain = float(slopes @ inverse(covariance(sample, larger)[np.ix_(tested, tested)]) @ slopes)
-        freedom = len(slopes)
-    elif sample.settings.method is Method.LINEAR:
-        gain /= larger.deviance / residual_freedom
+        return _wald_test(sample, larger, tested)
     if sample.settings.method is Method.LINEAR:
-        return f_test(gain / freedom, freedom, residual_freedom)
+        return f_test(
+            gain / freedom / larger.deviance * residual_freedom, freedom, residual_freedom
+        )
     return chi_square_test(gain, freedom)
+
+
+def _wald_test(sample: Sample, fit: Fit, tested: Mask) -> JointTest:
+    results = results_of(sample, fit)
+    # Given the inverse, statsmodels does not drop the directions that only one row informs.
+    precision = inverse(results.cov_params(column=np.flatnonzero(tested)))
+    found = results.wald_test(np.eye(len(tested))[tested], invcov=precision)
+    symbol = "F" if results.use_t else "χ²"
+    return JointTest(symbol, float(found.statistic), int(tested.sum()), float(found.pvalue))
 
 
 def is_part_of(effect: Effect, other: Effect) -> bool:
@@ -84,9 +82,6 @@ def log_likelihood(sample: Sample, fit: Fit) -> float:
         floor = 1e-28 * (weights @ values**2) + 1e-300
         spread = np.log(2 * np.pi * max(fit.deviance, floor) / count)
         return float(np.log(weights).sum() - count * (spread + 1)) / 2
-    if sample.settings.method is Method.POISSON:
-        saturated = special.xlogy(values, values) - values - special.gammaln(values + 1)
-        return float(weights @ saturated) - fit.deviance / 2
     return -fit.deviance / 2
 
 
@@ -96,4 +91,5 @@ def parameter_count(sample: Sample, fit: Fit) -> int:
 
 
 def aic(sample: Sample, fit: Fit) -> float:
-    return 2 * (parameter_count(sample, fit) - log_likelihood(sample, fit))
+    likelihood = log_likelihood(sample, fit)
+    return float(eval_measures.aic(likelihood, sample.row_count, parameter_count(sample, fit)))

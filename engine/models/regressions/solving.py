@@ -1,18 +1,28 @@
-"""Newton's method, and finding the terms that others make redundant."""
+"""Maximising a likelihood and telling how that ended, and finding redundant terms."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
+from scipy import linalg
+from statsmodels.base.model import LikelihoodModel
 
 from engine.arrays import Floats, Mask
-from engine.models.regressions.likelihoods import Derivatives
+from engine.models.regressions.likelihoods import Likelihood
 
 MOST_ITERATIONS = 100
-_MOST_HALVINGS = 30
 # The share of a term's variance that the terms before it must leave unexplained.
 _REDUNDANT_BELOW = 1e-11
+# Newton steps, shortened where they overshoot; statsmodels' "newton" takes them whole and can
+# diverge. `_Search.judge` decides when to stop, since a small score does not rule out separation.
+_OPTIMISER = {
+    "method": "minimize",
+    "min_method": "trust-exact",
+    "gtol": 0.0,
+    "initial_trust_radius": 64.0,
+    "max_trust_radius": np.inf,
+}
 
 
 class Ending(Enum):
@@ -52,47 +62,84 @@ def inverse(information: Floats) -> Floats:
     return np.asarray((directions / np.maximum(sizes, 1e-15)) @ directions.T)
 
 
-def _newton_step(here: Derivatives) -> Floats:
-    try:
-        np.linalg.cholesky(here.information)
-        return np.asarray(np.linalg.solve(here.information, here.score), np.float64)
-    except np.linalg.LinAlgError:
-        return inverse(here.information) @ here.score
+class _Point(NamedTuple):
+    value: float
+    score: Floats
+    information: Floats
 
 
-def maximise(
-    objective: Callable[[Floats], Derivatives],
-    start: Floats,
-    reach: Callable[[Floats], float],
-    tolerance: float,
-) -> Solution:
-    """Climb a concave function until the gain in sight is below `tolerance`.
+class _Search(LikelihoodModel):  # type: ignore[misc]
+    """A model less a ridge penalty, as the optimiser sees it: cancellable, and never NaN."""
 
-    `reach` is how far a step moves any row's linear predictor. Near a true maximum steps shrink
-    to nothing; under separation they keep their size however little they gain.
-    """
-    with np.errstate(all="ignore"):
-        parameters, here, ending = start, objective(start), Ending.NOT_CONVERGED
-        for _ in range(MOST_ITERATIONS if _finite(here) else 0):
-            step = _newton_step(here)
-            if step @ here.score < tolerance:
-                if reach(step) <= 0.1:
-                    parameters, ending = parameters + step, Ending.CONVERGED
-                    break
-                if ending is Ending.SEPARATED:
-                    break
-                # One more step settles it: a far outlier also magnifies a last small step.
-                ending = Ending.SEPARATED
-            for _ in range(_MOST_HALVINGS):
-                there = objective(parameters + step)
-                if _finite(there) and there.value >= here.value - 1e-10 * abs(here.value):
-                    break
-                step = step / 2
-            else:
-                break
-            parameters, here = parameters + step, there
-    return Solution(parameters, here.value, here.information, ending)
+    def __init__(self, model: Likelihood, ridge: Floats, tolerance: float) -> None:
+        super().__init__(model.endog)
+        self._model, self._ridge, self._tolerance = model, ridge, tolerance
+        self._latest: dict[bytes, _Point] = {}
+        self.found: Solution | None = None
+
+    def _at(self, params: Floats) -> _Point:
+        if (key := params.tobytes()) not in self._latest:
+            self._model.progress.check()
+            point = _Point(
+                self._model.loglike(params) - self._ridge @ params**2 / 2,
+                self._model.score(params) - self._ridge * params,
+                np.diag(self._ridge) - self._model.hessian(params),
+            )
+            if not all((np.abs(each) < 1e100).all() for each in point):
+                point = _Point(-np.inf, np.zeros(len(params)), np.eye(len(params)))
+            self._latest = {key: point}
+        return self._latest[key]
+
+    def loglike(self, params: Floats) -> float:
+        return self._at(params).value
+
+    def score(self, params: Floats) -> Floats:
+        return self._at(params).score
+
+    def hessian(self, params: Floats) -> Floats:
+        return -self._at(params).information
+
+    def judge(self, params: Floats) -> None:
+        """Stop once the gain in sight is below the tolerance.
+
+        Near a true maximum steps shrink to nothing; under separation they keep moving some row's
+        linear predictor however little they gain.
+        """
+        if self.found is not None and np.array_equal(params, self.found.parameters):
+            return
+        value, score, information = self._at(params)
+        try:
+            step = linalg.cho_solve(linalg.cho_factor(information), score)
+        except linalg.LinAlgError:
+            step = inverse(information) @ score
+        before, gain = self.found, step @ score
+        self.found = Solution(params, value, information, Ending.NOT_CONVERGED)
+        if value == -np.inf:
+            raise StopIteration
+        if gain >= self._tolerance:
+            return
+        moves, sizes = (np.abs(self._model.linear_predictor(each)) for each in (step, params))
+        if (moves <= 0.1 + 1e-6 * sizes).all():
+            self.found = Solution(params + step, value + gain / 2, information, Ending.CONVERGED)
+            raise StopIteration
+        # One more step settles it: a far outlier also magnifies a last small step.
+        self.found = self.found._replace(ending=Ending.SEPARATED)
+        if before is not None and before.ending is Ending.SEPARATED:
+            raise StopIteration
 
 
-def _finite(found: Derivatives) -> bool:
-    return bool(np.isfinite(found.value) and np.isfinite(found.information).all())
+def maximise(model: Likelihood, start: Floats, ridge: Floats, tolerance: float) -> Solution:
+    search = _Search(model, ridge, tolerance)
+    with np.errstate(all="ignore"), suppress(StopIteration):
+        search.judge(start)
+        search.fit(
+            start,
+            maxiter=MOST_ITERATIONS,
+            callback=search.judge,
+            disp=False,
+            skip_hessian=True,
+            warn_convergence=False,
+            **_OPTIMISER,
+        )
+    assert search.found is not None
+    return search.found
