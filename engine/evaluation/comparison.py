@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -11,7 +12,10 @@ from engine.arrays import Ints
 from engine.data.formatting import counted
 from engine.data.naming import quoted
 from engine.data.partition import Part
+from engine.data.table import Table
 from engine.evaluation.folds import FoldPlan, Folds, deal_folds
+from engine.evaluation.metrics import summarise
+from engine.evaluation.outcomes import joined
 from engine.evaluation.survival import is_survival
 from engine.evaluation.validation import Validation, cross_validate
 from engine.models.baselines.recipes import BaselineSettings
@@ -19,6 +23,7 @@ from engine.models.decision import Decision
 from engine.models.forests.recipes import ForestSettings
 from engine.models.protocol import Model, Recipe
 from engine.models.regressions.recipes import plain_recipe
+from engine.models.regressions.regression import Regression
 from engine.models.shelf import method_of, title_of, with_fitted
 from engine.progress import Progress
 from engine.project.project import Project
@@ -54,13 +59,46 @@ class Result:
     on_sample: bool
 
 
+def _cox_models(project: Project) -> dict[str, Regression]:
+    held = project.models.items()
+    return {
+        name: cast("Regression", model)
+        for name, model in held
+        if is_survival(model, project.problem)
+    }
+
+
+def _judge(project: Project) -> Regression | None:
+    """The Cox model by whose events every model is judged: the active one, or else the first."""
+    models = _cox_models(project)
+    return models.get(project.active or "") or next(iter(models.values()), None)
+
+
+def _event(cox: Regression | None) -> Hashable:
+    return cox.layout.event if cox else None
+
+
+def _by_concordance(validation: Validation, cox: Regression, table: Table) -> Validation:
+    """Any numeric model predicts a time, so it ranks the rows as a Cox model does."""
+    parts = []
+    for outcomes in map(validation.fold_outcomes, range(len(validation.results))):
+        events, known = cox.events(table, outcomes.rows)
+        parts.append(replace(outcomes, events=events).take(known))
+    results = tuple(
+        replace(result, test=summarise(part))
+        for result, part in zip(validation.results, parts, strict=True)
+    )
+    pooled = joined(parts, validation.outcomes.repeats)
+    return Validation(validation.folds, results, pooled, summarise(pooled))
+
+
 def line_up(project: Project) -> tuple[list[Entrant], list[str]]:
     """Who takes part, and why any model does not. A rival is added where its kind is lacking."""
     problem, seed = project.problem, project.partition.settings.seed
-    entrants, notes = [], []
+    entrants, notes, coxes, judge = [], [], _cox_models(project), _judge(project)
     for name, model in project.models.items():
-        if is_survival(model, problem):
-            notes.append(f"{quoted(name)} is left out: a survival model has other measures.")
+        if name in coxes and _event(coxes[name]) != _event(judge):
+            notes.append(f"{quoted(name)} is left out: it is a model of another event.")
         else:
             entrants.append(Entrant(name, model.recipe, model))
     regression = plain_recipe(problem)
@@ -71,6 +109,8 @@ def line_up(project: Project) -> tuple[list[Entrant], list[str]]:
         "majority": BaselineSettings(method="majority"),
     }
     held = {method_of(model) for model in project.models.values()}
+    if judge:
+        del rivals[str(regression.method)]
     if len(problem.classes) > MOST_CLASSES_FOR_BOOSTING and "boosting" not in held:
         del rivals["boosting"]
         notes.append(f"Boosting is left out: it is very slow on {len(problem.classes):,} classes.")
@@ -78,8 +118,13 @@ def line_up(project: Project) -> tuple[list[Entrant], list[str]]:
         if method not in held:
             title = "Mean" if method == "majority" and not problem.classes else title_of(method)
             entrants.append(Entrant(project.free_name(title), recipe))
-    if problem.roles.event is not None and not problem.classes:
-        notes.append("These models take censored times at face value.")
+    if judge:
+        notes.append("Only Cox models allow for censoring when they are fitted.")
+    elif problem.roles.event is not None and not problem.classes:
+        notes.append(
+            "These models take censored times at face value. Fit a Cox model in the Regression"
+            " tab to compare them by concordance."
+        )
     return entrants, notes
 
 
@@ -131,7 +176,10 @@ class Contest:
     def suits(self, project: Project, plan: FoldPlan) -> bool:
         """Whether results on these folds still hold."""
         same_rows = project.partition is self.project.partition
-        return same_rows and project.problem is self.project.problem and plan == self.folds.plan
+        same_outcome = project.problem is self.project.problem and (
+            _event(_judge(project)) == _event(_judge(self.project))
+        )
+        return same_rows and same_outcome and plan == self.folds.plan
 
     @property
     def description(self) -> str:
@@ -144,6 +192,8 @@ class Contest:
         if model is None:
             model = entrant.recipe.fit(problem, self.training, progress.silent())
         validation = cross_validate(model, problem, self.folds, progress, training=False)
+        if (judge := _judge(self.project)) and not is_survival(model, problem):
+            validation = _by_concordance(validation, judge, problem.table)
         return Result(model, validation, self.sampled and entrant.model is None)
 
     def keeping(self, project: Project, name: str, result: Result, progress: Progress) -> Project:

@@ -51,8 +51,10 @@ def paired_difference(own: Floats, other: Floats, per_repeat: int, higher_wins: 
     return Difference(mean, mean - reach, mean + reach, int(wins), len(gaps))
 
 
-def measures_for(problem: Problem) -> tuple[str, ...]:
+def measures_for(problem: Problem, results: Mapping[str, Result]) -> tuple[str, ...]:
     """Keys of MEASURES. Models are ranked by the first unless the analyst picks another."""
+    if any(each.validation.outcomes.events is not None for each in results.values()):
+        return ("concordance",)
     if not problem.classes:
         return "rmse", "mae", "r2"
     if len(problem.classes) == 2:
@@ -103,7 +105,7 @@ class Standings:
         theirs, rows = results[reference].validation.per_fold(measure, positive), []
         for name, result in results.items():
             made = result.validation
-            by_fold = {key: made.per_fold(key, positive) for key in measures_for(problem)}
+            by_fold = {key: made.per_fold(key, positive) for key in measures_for(problem, results)}
             gap = paired_difference(by_fold[measure], theirs, made.folds.per_repeat, higher_wins)
             ranking = Ranking.of(made.outcomes, positive) if problem.classes else None
             rows.append(

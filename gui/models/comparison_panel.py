@@ -92,7 +92,7 @@ class ComparisonPanel(Panel):
             self.start_button.setVisible(not running)
             self._pages.setCurrentIndex(0)
             return
-        measures = measures_for(project.problem)
+        measures = measures_for(project.problem, results)
         measure = self._measure if self._measure in measures else measures[0]
         trees = [name for name, result in results.items() if result.model.family == "tree"]
         wanted = (self._reference, *[project.active] * (project.active in trees), *trees, *results)
@@ -186,7 +186,7 @@ class ComparisonPanel(Panel):
         self.notes.setVisible(bool(notes))
         self.update_button.setVisible(bool(waiting) and not running)
         self.measure.clear()
-        for key in measures_for(project.problem):
+        for key in standings.rows[0].figures:
             self.measure.addItem(MEASURES[key].title, key)
         self.measure.setCurrentIndex(self.measure.findData(standings.measure))
         self.reference.clear()

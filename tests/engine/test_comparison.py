@@ -8,9 +8,12 @@ from engine.evaluation import comparison
 from engine.evaluation.comparison import Contest, line_up
 from engine.evaluation.comparison_figures import Standings, gap_text, paired_difference
 from engine.evaluation.folds import FoldPlan
+from engine.evaluation.survival import concordance
+from engine.models.regressions.settings import Method, RegressionSettings
 from engine.progress import Progress
 from engine.trees.edits import set_test
 from engine.trees.node_tests import Cuts
+from tests.regression_cases import fitted, simulated
 from tests.tables import project_of
 
 
@@ -77,3 +80,28 @@ def test_a_sample_takes_training_and_test_rows_alike(monkeypatch):
     project = project_of({"x": np.arange(3000.0), "y": list("ab") * 1500}, "y", max_depth=0)
     contest = Contest.deal(project, FoldPlan(), sample=True)
     assert len(contest.training) == pytest.approx(200, abs=30)
+
+
+def test_beside_a_cox_model_all_are_judged_by_concordance_on_its_events():
+    frame = simulated("cox")
+    frame.loc[::9, "event"] = np.nan
+    project = fitted(frame, "y", "cox", event="event")
+    for name, more in (("Other", {"event_value": "0"}), ("Noise", {"predictors": ("noise",)})):
+        recipe = RegressionSettings(method=Method.COX, **more)
+        model = recipe.fit(project.problem, project.partition.training, Progress())
+        project = project.with_model(model, name)
+    plan, (entrants, notes) = FoldPlan(folds=3), line_up(project)
+    contest = Contest.deal(project, plan)
+    results = {each.name: contest.run(each, Progress()) for each in entrants}
+    assert list(results) == ["Regression", "Noise", "Random forest", "Boosting", "Mean"]
+    assert notes[0].startswith("“Other” is left out")
+    standings = Standings.of(results, project.problem, 0, "concordance", "Noise")
+    assert standings.rows[0].difference.wins == 3
+    assert standings.rows[-1].figures == {"concordance": (0.5, 0)}
+    learned, tested = contest.folds.split(1)
+    known = frame.iloc[tested].dropna()
+    forest = results["Random forest"].model.refit(project.problem, learned, Progress())
+    risks = -forest.predict(project.table, known.index.to_numpy(np.int32)).predicted
+    expected = concordance(known["y"].to_numpy(), known["event"].to_numpy() == 1, risks)
+    assert standings.rows[2].by_fold["concordance"][1] == pytest.approx(expected)
+    assert not contest.suits(project.with_model(project.models["Other"], "Other"), plan)
