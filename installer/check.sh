@@ -15,6 +15,8 @@ treewright() {
 }
 press() { xdotool key --delay 300 "$@"; }
 is_active() { xdotool getactivewindow getwindowname 2>/dev/null | grep -q "$1"; }
+has_left() { [ "$(xdotool getactivewindow 2>/dev/null || echo "$1")" != "$1" ]; }
+compilers_ended() { ! pgrep -u "$UID" -f -- --compile-kernels >/dev/null; }
 eventually() {
     for _ in $(seq 300); do
         "$@" && return
@@ -26,6 +28,7 @@ eventually() {
 # A command is disabled until its model is ready, so its keys are pressed until they work.
 opens() { is_active "$1" || { press "${@:2}" && sleep 2 && is_active "$1"; }; }
 save_as() {
+    sleep 2
     xdotool type "$home/$1"
     press Return
     eventually test -s "$1"
@@ -39,12 +42,14 @@ session() {
     press alt+f l Down Down Down Return
     eventually is_active "credit.csv"
     eventually opens "Export diagram" ctrl+e
+    local dialog
+    dialog=$(xdotool getactivewindow)
     press Return
-    sleep 5
+    eventually has_left "$dialog"
     save_as "$1-tree.svg"
     # Fit is the last control of the Regression tab, just before the first group's tabs.
     press ctrl+g
-    sleep 5
+    sleep 8
     press alt+v p g shift+Tab shift+Tab space
     eventually opens "Export the regression" Escape Escape alt+m x
     save_as "$1-regression.xlsx"
@@ -56,8 +61,10 @@ session() {
 compiled() { find .cache/treewright -type f -printf '%P %T@\n' | sort; }
 
 session first
+eventually compilers_ended
 compiled >compiled.txt
 session second
+eventually compilers_ended
 compiled | diff compiled.txt -
 echo "The second start compiled nothing: $(wc -l <compiled.txt) cached files are unchanged."
 
