@@ -1,5 +1,7 @@
 """Treewright: the window, or a batch command if the first argument names one."""
 
+import atexit
+import gc
 import sys
 from pathlib import Path
 
@@ -9,7 +11,11 @@ from engine.trees.readiness import COMPILE_FLAG, compile_part, start_compiling
 
 
 def main(arguments: list[str] | None = None) -> int:
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        arguments = sys.argv[1:]
+        # Searching the libraries' objects for garbage, as they load and at exit, finds none.
+        gc.set_threshold(200_000)
+        atexit.register(gc.freeze)
     if len(arguments) == 2 and arguments[0] == COMPILE_FLAG:
         compile_part(int(arguments[1]))
         return 0

@@ -12,6 +12,7 @@ Result = TypeVar("Result")
 _CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 _pool = ThreadPoolExecutor(max(_CORES, 8) * 4, "treewright-worker")
 _local = threading.local()
+_ROWS_WORTH_THREADS = 10_000
 
 
 def thread_count() -> int:
@@ -53,3 +54,8 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
     for helper in helpers:
         helper.result()
     return [results[position] for position in range(count)]
+
+
+def map_columns(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
+    """As parallel_map, except on short columns, where threads would only queue for the GIL."""
+    return parallel_map(work, items) if rows >= _ROWS_WORTH_THREADS else list(map(work, items))

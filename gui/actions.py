@@ -49,10 +49,25 @@ def has_tree(document: Document) -> bool:
     return document.tree is not None
 
 
-def late(target: str) -> Callable[[Window], Any]:
+class Late:
     """The function or class "package.module:name", imported when called, for a quick start."""
-    module, name = target.split(":")
-    return lambda window: getattr(import_module(module), name)(window)
+
+    def __init__(self, target: str) -> None:
+        self._module, self._name = target.split(":")
+        self.loaded = False
+
+    def load(self) -> Any:
+        """A worker may call this beforehand, to spare the window the import."""
+        found = getattr(import_module(self._module), self._name)
+        self.loaded = True
+        return found
+
+    def __call__(self, window: Window) -> Any:
+        return self.load()(window)
+
+
+def late(target: str) -> Late:
+    return Late(target)
 
 
 @dataclass(frozen=True)
@@ -82,7 +97,7 @@ class PanelSpec:
     name: str
     title: str
     area: Area
-    create: Callable[[Window], Any]
+    create: Late
     order: int = 50
     # False for a centre tab that needs the room of the results and the right side.
     with_sides: bool = True

@@ -47,14 +47,16 @@ def run_window(path: Path | None, target: str | None) -> int:
     QApplication.setWindowIcon(QIcon(str(FOLDER / "icons" / "treewright.svg")))
     _start_log()
     gc.disable()
+    # Qt gives up the GIL at most calls, and waits this long for it while a worker runs Python.
+    sys.setswitchinterval(0.0005)
     restore_appearance()
     window = Window()
     sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
-    collector = QTimer(window, interval=1000)
+    collector = QTimer(window, interval=250)
     collector.timeout.connect(_collect_garbage)
     collector.start()
     window.show()
-    QTimer.singleShot(30, window, lambda: window.jobs.start(warm_up, warm_up, lambda _: None))
+    QTimer.singleShot(30, window, lambda: warm_up(window))
     if path is not None:
         QTimer.singleShot(0, window, lambda: window.open_path(path, target))
     return application.exec()

@@ -164,7 +164,7 @@ class Document(QObject):
         request = self._requests[0]
 
         def work(progress: Progress) -> tuple[Project, int]:
-            changed = request.change(project, progress)
+            changed = request.change(project, progress).with_caches_filled()
             return changed, hand_work_lost(project, changed)
 
         self.jobs.start(

@@ -1,5 +1,6 @@
 """Background work: frozen inputs go to a worker thread, and the result comes to the GUI thread."""
 
+import time
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -19,7 +20,9 @@ class Job:
     label: str
     done: Callable[[Any], object]
     failed: Callable[[Exception], object] | None
+    quiet: bool
     progress: Progress = field(default_factory=Progress)
+    began: float = field(default_factory=time.monotonic)
 
 
 class Jobs(QObject):
@@ -44,17 +47,19 @@ class Jobs(QObject):
         *,
         label: str = "",
         failed: Callable[[Exception], object] | None = None,
+        quiet: bool = False,
     ) -> None:
         """Run `work` on a worker, which must touch no Qt widget, then `done` on the GUI thread.
 
         It supersedes the channel's earlier job, of which nothing more is heard. A job with a
         `label` shows progress and can be cancelled. `failed` gets any exception, Cancelled
-        included; without it, errors are shown in the window.
+        included; without it, errors are shown in the window. Any other job shows progress once
+        it is slow, unless it is `quiet`: housekeeping that nobody waits for.
         """
         if self._closed:
             return
         self.drop(channel)
-        job = self._running[channel] = Job(channel, label, done, failed)
+        job = self._running[channel] = Job(channel, label, done, failed, quiet)
         self._executor.submit(self._work, job, work)
         self.changed.emit()
 
@@ -81,6 +86,10 @@ class Jobs(QObject):
     @property
     def labelled(self) -> list[Job]:
         return [job for job in self._running.values() if job.label]
+
+    @property
+    def awaited(self) -> list[Job]:
+        return [job for job in self._running.values() if not job.quiet]
 
     @property
     def idle(self) -> bool:

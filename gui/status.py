@@ -1,5 +1,6 @@
 """The status bar: what is open, and the progress of background work."""
 
+import time
 from pathlib import PurePath
 
 from PySide6.QtCore import QTimer
@@ -17,6 +18,7 @@ _PART_NAMES = {
     Part.EXCLUDED: "excluded",
     Part.UNUSABLE: "without a target or weight",
 }
+_SLOW_SECONDS = 0.3
 
 
 class StatusBar(QStatusBar):
@@ -47,18 +49,22 @@ class StatusBar(QStatusBar):
 
     def _follow_jobs(self) -> None:
         if not self._jobs.labelled:
-            self._timer.stop()
             self._show_progress()
+        if not self._jobs.awaited:
+            self._timer.stop()
         elif not self._timer.isActive():
             self._timer.start()
 
     def _show_progress(self) -> None:
-        jobs = self._jobs.labelled
-        for widget in (self.activity, self.bar, self.cancel):
+        slow = time.monotonic() - _SLOW_SECONDS
+        jobs = self._jobs.labelled or [job for job in self._jobs.awaited if job.began < slow]
+        # A panel's own update has no Cancel, which would leave old figures standing as new.
+        self.cancel.setVisible(bool(self._jobs.labelled))
+        for widget in (self.activity, self.bar):
             widget.setVisible(bool(jobs))
         if jobs:
             progress = jobs[-1].progress
-            self.activity.setText(f"{(progress.text or jobs[-1].label)[:70]}…")
+            self.activity.setText(f"{(progress.text or jobs[-1].label or 'Updating')[:70]}…")
             self.bar.setMaximum(0 if progress.fraction is None else 1000)
             self.bar.setValue(round((progress.fraction or 0) * 1000))
 

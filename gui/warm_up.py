@@ -1,26 +1,65 @@
 """Loading in the background, while the start page shows, what the first clicks will need."""
 
+import gc
+from collections.abc import Callable, Iterable
+from functools import partial
 from importlib import import_module
+
+from PySide6.QtCore import QTimer
 
 from engine.progress import Progress
 from engine.trees.readiness import FIRST_PARTS, LATER_PARTS, load_kernels
+from gui.actions import Late
+from gui.window import Window
 
 _FOR_THE_FIRST_TREE = (
     "engine.data.reading",
     "qtawesome",
+    "engine.data.formats.delimited",
     "engine.trees.fitting",
-    "gui.growing.grow_panel",
-    "gui.canvas.panel",
-    "gui.editing.node_panel",
-    "gui.evaluation.matrix_panel",
+    "gui.canvas.tree_canvas",
 )
-_FOR_OTHER_TABS = ("gui.data.data_panel", "gui.widgets.plots")
 
 
-def warm_up(progress: Progress) -> None:
-    """Runs on a worker."""
-    for names, parts in ((_FOR_THE_FIRST_TREE, FIRST_PARTS), (_FOR_OTHER_TABS, LATER_PARTS)):
-        for name in names:
+def warm_up(window: Window) -> None:
+    pages = window.workbench.pages.values()
+    shown = [tabs.currentWidget() for tabs in window.workbench.tabs.values()]
+    first = [page for page in pages if page in shown]
+    commands = (command.run for command in window.commands.values())
+    later = [*(page.spec.create for page in pages), *(c for c in commands if isinstance(c, Late))]
+
+    def import_first(progress: Progress) -> None:
+        for name in _FOR_THE_FIRST_TREE:
             progress.check()
             import_module(name)
-        load_kernels(progress, parts)
+        _load((page.spec.create for page in first), progress)
+
+    def load_the_rest(progress: Progress) -> None:
+        load_kernels(progress, FIRST_PARTS)
+        _load(later, progress)
+        load_kernels(progress, LATER_PARTS)
+
+    def go_on(_: None) -> None:
+        _one_by_one(window, [window.load_icons, *(page.panel for page in first)])
+        window.jobs.start(warm_up, load_the_rest, _keep_for_good, quiet=True)
+
+    window.jobs.start(warm_up, import_first, go_on, quiet=True)
+
+
+def _load(targets: Iterable[Late], progress: Progress) -> None:
+    for target in targets:
+        progress.check()
+        target.load()
+
+
+def _one_by_one(window: Window, steps: list[Callable[[], object]]) -> None:
+    """On the GUI thread, with a turn of the event loop between the steps."""
+    if steps:
+        steps[0]()
+        QTimer.singleShot(5, window, partial(_one_by_one, window, steps[1:]))
+
+
+def _keep_for_good(_: None) -> None:
+    """Modules never become garbage, and searching them would make each full collection a stall."""
+    gc.collect(0)
+    gc.freeze()

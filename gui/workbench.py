@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class _Page(QWidget):
-    """Makes its panel when first shown or asked for."""
+    """Makes its panel when asked for, or when first shown and a worker has imported it."""
 
     def __init__(self, spec: PanelSpec, window: Window) -> None:
         super().__init__()
@@ -38,6 +38,12 @@ class _Page(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
+        if self.spec.create.loaded:
+            self._show_panel()
+        else:
+            self._window.jobs.start(self, lambda _: self.spec.create.load(), self._show_panel)
+
+    def _show_panel(self, _loaded: object = None) -> None:
         with self._window.showing_errors():
             self.panel().show()
 
@@ -76,6 +82,7 @@ class Workbench(QSplitter):
         if self.isVisible() and 0 in (tabs.width(), tabs.height()):
             self.reset_layout()
         tabs.setCurrentWidget(page)
+        page.panel().show()
         return page.panel()
 
     def focus_centre(self) -> None:

@@ -7,6 +7,8 @@ import platformdirs
 import pytest
 from hypothesis import HealthCheck, settings
 
+import engine  # noqa: F401 (before numpy, as in the program)
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Compiled kernels outlive the per-test home folder.
 os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("treewright", False))

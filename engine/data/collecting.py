@@ -43,7 +43,7 @@ from engine.data.texts import (
     trimmed,
 )
 from engine.progress import Progress
-from engine.threads import parallel_map
+from engine.threads import map_columns
 
 _BLOCKS_AHEAD = 4
 
@@ -229,4 +229,4 @@ def _add_block(
         progress.check()
         collectors[position].add(block.columns[position], expected_rows)
 
-    parallel_map(add, collectors)
+    map_columns(add, collectors, len(block.columns[0]))

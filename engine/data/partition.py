@@ -64,6 +64,10 @@ class Partition:
         return np.flatnonzero(self.parts <= Part.TEST).astype(np.int32)
 
     @property
+    def unsealed_count(self) -> int:
+        return self.sizes[Part.TRAINING] + self.sizes[Part.TEST]
+
+    @property
     def excluded(self) -> Mask:
         mask: Mask = self.parts == Part.EXCLUDED
         return mask

@@ -76,6 +76,11 @@ def blank(texts: Texts) -> Mask:
     return empty
 
 
+def blanks_as_nulls(texts: Any) -> Any:
+    """`texts` may be in chunks, and may have nulls already."""
+    return pc.if_else(pc.equal(texts, texts_of([""])[0]), pa.nulls(1, texts.type)[0], texts)
+
+
 def matches(texts: Texts, pattern: str) -> Mask:
     return as_mask(pc.match_substring_regex(texts, pattern))
 

@@ -13,7 +13,7 @@ from engine.data.matching import Matched, read_like
 from engine.data.naming import listed, quoted
 from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.table import Table
-from engine.data.texts import as_arrow, texts_of
+from engine.data.texts import as_arrow, blanks_as_nulls, texts_of
 from engine.errors import UserError
 from engine.export.outputs import distinct_names, further_scores, output_names
 from engine.export.tables import check_table_path, write_table
@@ -122,7 +122,7 @@ def _with_numbers(matched: Matched, progress: Progress) -> Any:
             continue
         if not pc.all(pc.match_substring_regex(texts, _PLAIN_NUMBER)).as_py():
             continue
-        numbers = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.float64())
+        numbers = blanks_as_nulls(texts).cast(pa.float64())
         if name in matched.table:
             read = matched.table[name]
             # To the model, 1.200 may be a level or twelve hundred.

@@ -1,6 +1,7 @@
 """Writing a table as CSV, an Excel workbook or Parquet."""
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -8,12 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
+from engine.data.texts import blanks_as_nulls
 from engine.errors import UserError
 from engine.export.formats import TABLE_FORMATS
 from engine.export.formulas import FORMULA_START, HARMLESS, guarded
 from engine.export.workbook import check_sheet_size, write_workbook
 from engine.files import replacing
 from engine.progress import Progress
+from engine.threads import parallel_map, thread_count
 
 _BATCH_CELLS = 400_000
 
@@ -93,11 +96,19 @@ def _csv_cells(column: Any) -> Any:
     if pc.any(risky).as_py():
         risky = pc.and_not(risky, pc.match_substring_regex(column, HARMLESS))
         column = pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)
-    return pc.if_else(pc.equal(column, ""), None, column)
+    return blanks_as_nulls(column)
 
 
 def _write_csv(file: Any, table: Any, progress: Progress) -> None:
     names = [guarded(name) for name in table.column_names]
-    for number, batch in enumerate(_batches(table, progress)):
+
+    def lines(numbered: tuple[int, Any]) -> Any:
+        number, batch = numbered
         cells = pa.Table.from_arrays([_csv_cells(column) for column in _plain(batch)], names)
-        csv.write_csv(cells, file, csv.WriteOptions(include_header=number == 0, batch_size=16_384))
+        sink = pa.BufferOutputStream()
+        csv.write_csv(cells, sink, csv.WriteOptions(include_header=number == 0, batch_size=16_384))
+        return sink.getvalue()
+
+    batches = enumerate(_batches(table, progress))
+    while some := list(islice(batches, thread_count())):
+        file.writelines(parallel_map(lines, some))

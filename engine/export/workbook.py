@@ -17,7 +17,7 @@ import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_range
 
 from engine.data.naming import quoted
-from engine.data.texts import bytes_of
+from engine.data.texts import blanks_as_nulls, bytes_of
 from engine.errors import UserError
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -135,5 +135,5 @@ def _text(name: str, texts: Any) -> Any:
     if pc.any(pc.match_substring_regex(texts, f"[{''.join(_UNWRITABLE)}]")).as_py():
         for sign in _UNWRITABLE:
             texts = pc.replace_substring(texts, sign, f"_x{ord(sign):04X}_")
-    texts = pc.if_else(pc.equal(texts, ""), None, texts)
+    texts = blanks_as_nulls(texts)
     return _joined('" t="inlineStr"><is><t xml:space="preserve">', texts, "</t></is></c>")

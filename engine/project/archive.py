@@ -4,6 +4,7 @@ import io
 import math
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 import msgspec
 import numpy as np
@@ -60,6 +61,12 @@ def write_array(
             advance(len(block))
 
 
+@lru_cache(64)
+def _parsed_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
+    """Parsing costs more than reading a short column, and most columns have the same header."""
+    return npy.read_array_header_1_0(io.BytesIO(header))
+
+
 def read_array(
     archive: zipfile.ZipFile,
     name: str,
@@ -71,7 +78,9 @@ def read_array(
     with archive.open(name) as member:
         if npy.read_magic(member) != (1, 0):
             raise ValueError(f"{name} is not an array")
-        shape, by_column, stored = npy.read_array_header_1_0(member)
+        size_bytes = member.read(2)
+        header = size_bytes + member.read(int.from_bytes(size_bytes, "little"))
+        shape, by_column, stored = _parsed_header(header)
         if by_column or stored.kind not in _NUMBER_KINDS:
             raise ValueError(f"{name} is not an array of plain numbers")
         size = archive.getinfo(name).file_size - member.tell()

@@ -2,7 +2,7 @@
 
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -23,7 +23,6 @@ from engine.models.protocol import Model, Packed
 from engine.progress import Progress
 from engine.project import manifest as stored
 from engine.project.archive import (
-    BLOCK,
     TEXT_RUN,
     Advance,
     narrowest_type,
@@ -34,7 +33,7 @@ from engine.project.archive import (
 )
 from engine.project.manifest import FORMAT, VERSION, Header, Manifest, StoredModel
 from engine.project.project import Project, View
-from engine.threads import Item, Result, parallel_map
+from engine.threads import map_columns
 
 MANIFEST = "project.json"
 PARTITION = "partition.npy"
@@ -57,11 +56,6 @@ def _levels_member(position: int) -> str:
 
 def _model_member(position: int, array: str) -> str:
     return f"models/{position}/{array}.npy"
-
-
-def _by_column(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
-    """On short columns, threads would only queue for the GIL."""
-    return parallel_map(work, items) if rows > BLOCK else list(map(work, items))
 
 
 def _counter(progress: Progress, total: int) -> Advance:
@@ -98,7 +92,7 @@ def save_project(
         archive.writestr(zipfile.ZipInfo(MANIFEST), manifest, zipfile.ZIP_DEFLATED, 1)
         for name, array in arrays.items():
             write_array(archive, name, array, array.dtype, advance)
-        for position, dtype in enumerate(_by_column(narrowest, columns, project.table.row_count)):
+        for position, dtype in enumerate(map_columns(narrowest, columns, project.table.row_count)):
             write_array(archive, _column_member(position), columns[position], dtype, advance)
             if _has_long_levels(spec := project.table.specs[position]):
                 write_texts(archive, _levels_member(position), spec.levels, advance)
@@ -164,7 +158,7 @@ def load_project(
         active=manifest.active,
         positive_class=manifest.positive_class,
     )
-    return project, manifest.view
+    return project.with_caches_filled(), manifest.view
 
 
 @contextmanager
@@ -240,7 +234,7 @@ def _read_table(archive: zipfile.ZipFile, manifest: Manifest, progress: Progress
         stored.check_column(column)
         return column
 
-    return Table(tuple(_by_column(read_column, range(len(types)), manifest.rows)), manifest.notes)
+    return Table(tuple(map_columns(read_column, range(len(types)), manifest.rows)), manifest.notes)
 
 
 def _read_partition(

@@ -76,6 +76,11 @@ class Project:
         # On a tie the later class wins, so that it is "yes" and 1 rather than "no" and 0.
         return int(np.flatnonzero(counts == counts[counts > 0].min())[-1])
 
+    def with_caches_filled(self) -> Project:
+        """For a worker to call, so that the window need not pass over the rows for these."""
+        _ = self.positive, self.partition.sizes, self.partition.training, self.partition.test
+        return self
+
     def free_name(self, stem: str) -> str:
         names = (stem, *(f"{stem} {number}" for number in range(2, len(self.models) + 3)))
         return next(name for name in names if name not in self.models)

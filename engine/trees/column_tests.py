@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.progress import Progress
-from engine.threads import parallel_map
+from engine.threads import map_columns
 from engine.trees import routing
 from engine.trees.growing import Level, root_level, search, write_tests
 from engine.trees.impurity import split_figures
@@ -38,13 +38,29 @@ def branches_taken(lesson: Lesson, rows: Ints, test: Test) -> Ints:
 
 def assessed(lesson: Lesson, rows: Ints, test: Test) -> Candidate:
     """A test whose `missing` is -1 gets its largest branch for that."""
+    return _with_figures(lesson, [_tallied(lesson, rows, test)])[0]
+
+
+def _tallied(lesson: Lesson, rows: Ints, test: Test) -> tuple[Test, Tally]:
     settled = msgspec.structs.replace(test, missing=max(test.missing, 0))
     branches = branches_taken(lesson, rows, settled)
     children = tally_groups(branches, test.branches, lesson.problem.target, rows, lesson.weights)
     if test.missing < 0:
         settled = msgspec.structs.replace(test, missing=int(children.rows.argmax()))
-    figures = split_figures(children.totals, lesson.settings.criterion)
-    return Candidate(settled, children, *map(float, figures))
+    return settled, children
+
+
+def _with_figures(lesson: Lesson, tallied: list[tuple[Test, Tally]]) -> list[Candidate]:
+    """Tests with as many branches are worked out together, for tables of thousands of columns."""
+    branches, figures = (
+        np.array([test.branches for test, _ in tallied]),
+        np.empty((len(tallied), 3)),
+    )
+    for count in set(branches.tolist()):
+        alike = np.flatnonzero(branches == count)
+        totals = np.stack([tallied[at][1].totals for at in alike])
+        figures[alike] = np.transpose(split_figures(totals, lesson.settings.criterion))
+    return [Candidate(*each, *row) for each, row in zip(tallied, figures.tolist(), strict=True)]
 
 
 def column_tests(lesson: Lesson, rows: Ints, progress: Progress) -> list[Test]:
@@ -62,8 +78,10 @@ def column_tests(lesson: Lesson, rows: Ints, progress: Progress) -> list[Test]:
 
 
 def column_candidates(lesson: Lesson, rows: Ints, progress: Progress) -> list[Candidate]:
-    def assess(test: Test) -> Candidate:
+    def tally(test: Test) -> tuple[Test, Tally]:
         progress.check()
-        return assessed(lesson, rows, test)
+        return _tallied(lesson, rows, test)
 
-    return parallel_map(assess, column_tests(lesson, rows, progress))
+    return _with_figures(
+        lesson, map_columns(tally, column_tests(lesson, rows, progress), len(rows))
+    )

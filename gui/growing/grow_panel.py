@@ -88,7 +88,7 @@ class GrowPanel(Panel):
         tree, partition = project.tree, project.partition.settings
         self._settings = TreeSettings().suited_to(project.problem) if tree is None else tree.recipe
         targets.show_value(project.problem.roles.target)
-        holdout = partition.holdout_for(len(project.partition.unsealed))
+        holdout = partition.holdout_for(project.partition.unsealed_count)
         for name, value in (("holdout", round(100 * holdout)), ("seed", partition.seed)):
             self.controls[name].show_value(value)  # type: ignore[arg-type]
         self._show_settings(project)

@@ -91,6 +91,7 @@ class Autosave(QObject):
             lambda progress: recovery.write(project, view, title, path, progress),
             written,
             failed=self._warn,
+            quiet=True,
         )
 
     def _own_recovery(self) -> Recovery:
@@ -117,7 +118,7 @@ class Autosave(QObject):
 
     def _discard(self, claim: _Claim) -> None:
         claim.recovery.withdraw()
-        self._jobs.start(claim.recovery, lambda _: claim.remove(), lambda _: None)
+        self._jobs.start(claim.recovery, lambda _: claim.remove(), lambda _: None, quiet=True)
 
     def _close(self) -> None:
         self.timer.stop()

@@ -1,5 +1,6 @@
 """Each regression on 100,000 rows by 20 terms, with standard errors, against R."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from engine import BLAS_THREADS
 from engine.models.regressions.analysis import analyse
 from engine.progress import Progress
 from tests.benchmarks.harness import Figure, best_time
@@ -57,7 +59,8 @@ def time_in_r(frame, method):
         data, script = Path(scratch) / "data.csv", Path(scratch) / "fit.R"
         frame.to_csv(data, index=False)
         script.write_text(SCRIPT.format(repeats=repeats, call=PEERS[method]))
-        return float(subprocess.check_output(["Rscript", script, data], text=True))
+        unlimited = {name: text for name, text in os.environ.items() if name not in BLAS_THREADS}
+        return float(subprocess.check_output(["Rscript", script, data], text=True, env=unlimited))
 
 
 def measure():

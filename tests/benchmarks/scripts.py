@@ -5,7 +5,8 @@ import sys
 import time
 from functools import partial
 
-EDITS = ("prune_below", "split_best", "grow_level", "grow_subtree", "prune_weakest")
+_LONG_JOBS = ("cross_validate", "check_stability", "compare_models")
+_EDITS = ("prune_below", "split_best", "grow_level", "grow_subtree", "prune_weakest")
 
 
 def start(session):
@@ -30,7 +31,7 @@ def _opening(session):
 
 def _editing(session):
     document = session.window.document
-    for name in EDITS:
+    for name in _EDITS:
         document.select_node(document.tree.structure.ids[1])
         yield f"Edit: {name.replace('_', ' ')}", partial(session.command, name)
     for name in ("undo", "redo", "regrow"):
@@ -58,10 +59,17 @@ def _dialogs(session, *names):
         session.dialog.reject()
 
 
-def _cancelled(session, name, saved_as=""):
-    """Cancel is clicked after 1.5 s. The step after it ends when the cores are free again."""
+def _begin(session, name):
+    """If asked whether a sample will do, the answer is yes."""
+    session.command(name)
+    if (question := session.dialog) is not None:
+        question.defaultButton().click()
+
+
+def _cancelled(session, name):
+    """Cancel is clicked after 1.5 s."""
     window, due = session.window, time.perf_counter() + 1.5
-    title, begin = name.replace("_", " "), partial(session.command, name, saved_as)
+    title, begin = name.replace("_", " "), partial(_begin, session, name)
     yield f"Start: {title}", begin, lambda: time.perf_counter() > due
     cancel = window.statusBar().cancel
     yield f"Cancel: {title}", cancel.click, lambda: not cancel.isVisible()
@@ -81,15 +89,15 @@ def tour(session):
     session.dialog.reject()
     yield from _saving(session)
     yield "Reopen", partial(session.window.open_path, session.folder / "saved.treewright")
-    for name in ("cross_validate", "check_stability", "compare_models"):
+    for name in _LONG_JOBS:
         yield from _cancelled(session, name)
 
 
 def studies(session):
     """The long jobs, run to their end."""
     yield from _opening(session)
-    for name in ("cross_validate", "check_stability", "compare_models"):
-        yield name.replace("_", " ").capitalize(), partial(session.command, name)
+    for name in _LONG_JOBS:
+        yield name.replace("_", " ").capitalize(), partial(_begin, session, name)
     yield "Tab: Regression", partial(session.click_tab, "regression")
     yield "Fit a regression", session.window.panel("regression").fit
 

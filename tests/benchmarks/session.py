@@ -6,9 +6,11 @@ It imports nothing that the program would not, so that late imports are part of 
 """
 
 import json
+import logging
 import resource
 import sys
 import time
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import psutil
@@ -30,6 +32,8 @@ class Session:
         self.timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
         self.timer.timeout.connect(self.tick)
         self.timer.start()
+        self.errors = BufferingHandler(1000)
+        logging.getLogger("treewright").addHandler(self.errors)
 
     def command(self, name, saved_as=""):
         QFileDialog.getOpenFileName = lambda *_: (str(self.source), "")
@@ -43,7 +47,7 @@ class Session:
 
     @property
     def dialog(self):
-        return next(each for each in self.window.findChildren(QDialog) if each.isVisible())
+        return next(filter(QDialog.isVisible, self.window.findChildren(QDialog)), None)
 
     def tick(self):
         try:
@@ -57,6 +61,8 @@ class Session:
             self.end(1)
 
     def begin_next(self):
+        for record in self.errors.buffer:
+            raise record.exc_info[1]
         if self.step is not None:
             print(json.dumps(self.step.result() | self.facts), flush=True)
         if (planned := next(self.steps, None)) is None:
@@ -83,7 +89,7 @@ class Step:
         self.stall = max(self.stall, now - self.ticked)
         if not window.jobs.idle or self.ticked == self.began or self.finished:
             self.worked = now
-        if window.jobs.idle or window.statusBar().cancel.isVisible():
+        if not window.jobs.awaited or window.statusBar().bar.isVisible():
             self.told = now
         self.ticked, self.untold = now, max(self.untold, now - self.told)
         return self.finished() if self.finished else now - self.worked > QUIET_SECONDS

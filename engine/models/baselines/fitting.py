@@ -1,7 +1,6 @@
 """Choosing the learner for a baseline. scikit-learn is imported only by those that need it."""
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from engine.arrays import Ints
 from engine.data.naming import listed, quoted
@@ -43,9 +42,7 @@ def _learn(lesson: Lesson, coding: Coding) -> Network | Boosted:
     from engine.models.baselines.neural import fit_neural_net
 
     learners = {"svm": fit_svm, "perceptron": fit_perceptron, "neural-net": fit_neural_net}
-    # The matrices are small, so more threads would mostly wait for each other and for the folds.
-    with threadpool_limits(1, "blas"):
-        return learners[lesson.settings.method](lesson, coding)
+    return learners[lesson.settings.method](lesson, coding)
 
 
 def _constant(lesson: Lesson) -> Network:

@@ -1,0 +1,56 @@
+"""What keeps the window live: imports on workers, warming up, and progress for slow work."""
+
+import gc
+import threading
+
+from PySide6.QtWidgets import QWidget
+
+from gui import actions
+from gui.warm_up import warm_up
+from tests.tables import project_of, real_frame
+
+
+def open_iris(window, settle):
+    window.document.open(project_of(real_frame("datasets", "iris"), "Species"), "Open")
+    settle()
+
+
+def test_a_tab_is_imported_on_a_worker_and_then_shown(window, settle, monkeypatch):
+    open_iris(window, settle)
+    page, threads, load = window.workbench.pages["leaves"], [], actions.import_module
+
+    def spy(name):
+        threads.append(threading.current_thread())
+        return load(name)
+
+    monkeypatch.setattr(actions, "import_module", spy)
+    monkeypatch.setattr(page.spec.create, "loaded", False)
+    window.workbench.tabs[page.spec.area].setCurrentWidget(page)
+    settle()
+    assert threads[0] is not threading.main_thread()
+    assert window.panel("leaves").isVisible()
+
+
+def test_panels_made_while_the_start_page_shows_follow_the_first_project(window, settle, qtbot):
+    warm_up(window)
+    settle()
+    gc.unfreeze()
+    qtbot.waitUntil(lambda: window.findChild(QWidget, "node_panel") is not None)
+    open_iris(window, settle)
+    assert all(window.panel(name).isVisible() for name in ("grow", "canvas", "node", "matrix"))
+    assert window.panel("canvas").canvas.view.diagram is not None
+    assert window.panel("node").candidates.found
+
+
+def test_a_slow_update_shows_progress_but_housekeeping_does_not(window, settle, qtbot):
+    status, finish = window.statusBar(), threading.Event()
+    window.jobs.start("tidy", lambda _: finish.wait(60), lambda _: None, quiet=True)
+    qtbot.wait(500)
+    assert not status.bar.isVisible()
+    window.jobs.start("panel", lambda _: finish.wait(60), lambda _: None)
+    qtbot.waitUntil(status.bar.isVisible)
+    assert status.activity.text() == "Updating…"
+    assert not status.cancel.isVisible()
+    finish.set()
+    settle()
+    assert not status.bar.isVisible()
