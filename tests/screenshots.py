@@ -38,7 +38,7 @@ def main(scratch):
     def look(name, widget):
         QCursor.setPos(0, 0)
         settle()
-        (DOCS / "images").mkdir(exist_ok=True)
+        assert window.banner.isHidden(), window.banner.message.text()
         widget.grab().save(str(DOCS / "images" / f"{name}.png"), quality=0)
 
     window.findChild(QAction, "sample_penguins").trigger()
