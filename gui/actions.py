@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
@@ -49,6 +50,15 @@ def has_tree(document: Document) -> bool:
     return document.tree is not None
 
 
+_importing = threading.Lock()
+
+
+def import_in_turn(module: str) -> None:
+    """For workers. Two threads that enter one library at once can find it half imported."""
+    with _importing:
+        import_module(module)
+
+
 class Late:
     """The function or class "package.module:name", imported when called, for a quick start."""
 
@@ -56,14 +66,13 @@ class Late:
         self._module, self._name = target.split(":")
         self.loaded = False
 
-    def load(self) -> Any:
+    def load(self) -> None:
         """A worker may call this beforehand, to spare the window the import."""
-        found = getattr(import_module(self._module), self._name)
+        import_in_turn(self._module)
         self.loaded = True
-        return found
 
     def __call__(self, window: Window) -> Any:
-        return self.load()(window)
+        return getattr(import_module(self._module), self._name)(window)
 
 
 def late(target: str) -> Late:

@@ -3,13 +3,12 @@
 import gc
 from collections.abc import Callable, Iterable
 from functools import partial
-from importlib import import_module
 
 from PySide6.QtCore import QTimer
 
 from engine.progress import Progress
 from engine.trees.readiness import FIRST_PARTS, LATER_PARTS, load_kernels
-from gui.actions import Late
+from gui.actions import Late, import_in_turn
 from gui.window import Window
 
 _FOR_THE_FIRST_TREE = (
@@ -31,7 +30,7 @@ def warm_up(window: Window) -> None:
     def import_first(progress: Progress) -> None:
         for name in _FOR_THE_FIRST_TREE:
             progress.check()
-            import_module(name)
+            import_in_turn(name)
         _load((page.spec.create for page in first), progress)
 
     def load_the_rest(progress: Progress) -> None:

@@ -38,7 +38,7 @@ class _Page(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if self.spec.create.loaded:
+        if self._panel is not None or self.spec.create.loaded:
             self._show_panel()
         else:
             self._window.jobs.start(self, lambda _: self.spec.create.load(), self._show_panel)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -26,16 +27,16 @@ class Tally:
     # Squares are taken about this value, which keeps variances precise. None for classes.
     centre: float | None = None
 
-    @property
+    @cached_property
     def rows(self) -> Ints:
         rows: Ints = self.counts.sum(axis=1)
         return rows
 
-    @property
+    @cached_property
     def weight(self) -> Floats:
         return self.totals.sum(axis=1) if self.centre is None else self.totals[:, 0]
 
-    @property
+    @cached_property
     def means(self) -> Floats:
         """Class shares, or the mean in one column. NaN at a node without rows."""
         with np.errstate(invalid="ignore", divide="ignore"):

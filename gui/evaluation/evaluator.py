@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from gui.window import Window
 
 _REMEMBERED = 4
+# Rows times inputs. Beyond this, folds after every edit would keep the cores busy for many seconds.
+_MOST_VALUES_UNASKED = 2_000_000
 _LABELS = {On.FOLDS: "Cross-validating", On.FILE: "Testing on the file"}
 
 
@@ -66,6 +68,14 @@ class Evaluator(QObject):
     def failure(self) -> str:
         """Why there is no evaluation, if it failed or was cancelled."""
         return self._failure[1] if self._failure and self._failure[0] == self._key() else ""
+
+    @property
+    def waits_to_be_asked(self) -> bool:
+        """Whether folds are only the default here, and too slow to start by themselves."""
+        project, choice = self._document.project, self.choice
+        if project is None or choice.on is not None or choice.on_for(project) is not On.FOLDS:
+            return False
+        return project.partition.unsealed_count * len(project.problem.inputs) > _MOST_VALUES_UNASKED
 
     def choose(self, on: On | None, plan: FoldPlan | None = None) -> None:
         self._wanted = Choice(on, self._wanted.plan if plan is None else plan)

@@ -87,6 +87,12 @@ class ResultPanel(Panel):
             self.say(*obstacle)
         elif self.evaluator.failure:
             self.say(self.evaluator.failure, "retry")
+        elif self.evaluator.waits_to_be_asked:
+            self.say(
+                "No rows are held out. Cross-validate, which takes a while on a table of this"
+                " size, or hold out some rows under Grow.",
+                "cross_validate",
+            )
         else:
             if self._stack.currentWidget() is self._empty:
                 self._say_waiting()

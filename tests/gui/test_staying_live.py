@@ -3,9 +3,11 @@
 import gc
 import threading
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from gui import actions
+from gui.evaluation import evaluator
 from gui.warm_up import warm_up
 from tests.tables import project_of, real_frame
 
@@ -40,6 +42,18 @@ def test_panels_made_while_the_start_page_shows_follow_the_first_project(window,
     assert all(window.panel(name).isVisible() for name in ("grow", "canvas", "node", "matrix"))
     assert window.panel("canvas").canvas.view.diagram is not None
     assert window.panel("node").candidates.found
+
+
+def test_a_large_table_is_cross_validated_only_when_asked(window, settle, qtbot, monkeypatch):
+    monkeypatch.setattr(evaluator, "_MOST_VALUES_UNASKED", 150 * 4 - 1)
+    window.document.open(project_of(real_frame("datasets", "iris"), "Species", holdout=0), "Open")
+    settle()
+    panel = window.panel("matrix")
+    assert panel.evaluator.current is None
+    assert panel.message.text().startswith("No rows are held out")
+    qtbot.mouseClick(panel.button, Qt.MouseButton.LeftButton)
+    settle()
+    assert panel.evaluator.current.on == "folds"
 
 
 def test_a_slow_update_shows_progress_but_housekeeping_does_not(window, settle, qtbot):
