@@ -1,4 +1,4 @@
-"""Names for the array types in use."""
+"""Names for the array types in use, and sampling."""
 
 from typing import Any, TypeAlias
 
@@ -9,3 +9,10 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.signedinteger[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
+
+
+def sample_of(rows: Array, most: int, seed: int = 0) -> Array:
+    """At most `most` of the rows, in their order, and the same ones every time."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]

@@ -17,6 +17,7 @@ from engine.project.project import Project, View, hand_work_lost
 from gui.jobs import Jobs
 
 if TYPE_CHECKING:
+    from engine.models.protocol import Model
     from engine.trees.tree import Tree
 
 Change = Callable[[Project, Progress], Project]
@@ -75,6 +76,11 @@ class Document(QObject):
     def tree(self) -> Tree | None:
         """The tree on the canvas: a preview if there is one, or else the active tree."""
         return self.preview or (self.project.tree if self.project else None)
+
+    @property
+    def model(self) -> Model | None:
+        """The previewed tree, or else the active model."""
+        return self.preview or (self.project.model if self.project else None)
 
     @property
     def editable(self) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QWidget
 
 from engine.errors import Cancelled, UserError
 from engine.project.project import Project
@@ -21,6 +21,7 @@ from gui.status import StatusBar
 from gui.theme import THEME, icon
 from gui.widgets.banner import Banner
 from gui.widgets.dialogs import ask
+from gui.widgets.layout import vbox
 from gui.widgets.tab_order import move_focus
 from gui.widgets.text import tooltip
 from gui.workbench import Workbench
@@ -209,11 +210,7 @@ class Window(QMainWindow):
         self.stack.addWidget(QWidget())
         self.stack.addWidget(self.workbench)
         body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(6, 0, 6, 0)
-        column.setSpacing(2)
-        column.addWidget(self.banner)
-        column.addWidget(self.stack, 1)
+        vbox(self.banner, (self.stack, 1), on=body, margins=(6, 0, 6, 0), spacing=2)
         self.setCentralWidget(body)
         self.setStatusBar(StatusBar(self.document))
         self.setAcceptDrops(True)

@@ -2,7 +2,6 @@
 
 import itertools
 import json
-from dataclasses import replace
 
 import numpy as np
 
@@ -43,10 +42,6 @@ def shaped_project(leaves, seed=0, most_branches=2, chain=False, holdout=0.0):
     project = Project.start(table, Roles("y"), "table.csv", partition=PartitionSettings(holdout))
     rows = project.partition.training
     return project.with_model(Tree.counted(structure, TreeSettings(), project.problem, rows))
-
-
-def with_tree(project, **changes):
-    return project.with_model(replace(project.tree, **changes))
 
 
 class Recorder:

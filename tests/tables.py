@@ -1,6 +1,7 @@
 """Tables, projects and trees for tests."""
 
 from functools import cache
+from pathlib import Path
 
 import msgspec
 import numpy as np
@@ -12,7 +13,12 @@ from engine.data.roles import Roles
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.settings import TreeSettings
+from engine.trees.settings import Prune, TreeSettings
+
+CASES = Path(__file__).parent / "data" / "cases"
+# A tree that grows until its leaves are pure: as settings, and as flags that train on every row.
+FULL = {"prune": Prune.NONE, "min_leaf": 1}
+FULL_FLAGS = ("--prune", "none", "--min-leaf", "1", "--holdout", "0")
 
 
 def table_of(columns):

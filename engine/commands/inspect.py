@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
 
 def _described(column: Column, roles: Roles) -> dict[str, Any]:
-    present = column.values[~column.missing()]
+    present = column.present()
     described: dict[str, Any] = {
         "name": column.name,
         "kind": column.kind.value,

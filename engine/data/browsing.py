@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array, Ints, Mask
-from engine.data.formatting import CALENDAR, value_text
+from engine.data.formatting import CALENDAR, DAY, value_text
 from engine.data.naming import listed
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.errors import UserError
@@ -82,11 +82,11 @@ def typed_range(spec: ColumnSpec, text: str) -> tuple[float, float] | None:
         with suppress(ValueError):
             period = np.datetime64(text)
             start, stop = np.array([period, period + 1], "datetime64[s]").astype(float).tolist()
-            return start, stop - (1e-3 if spec.has_time else 86_400)
+            return start, stop - (1e-3 if spec.has_time else DAY)
     value = parse_date(text, day_first_in(spec.text.date_format) is not False)
     if np.isnan(value):
         return None
-    return value, value + (86_400 - 1e-3 if spec.has_time and ":" not in text else 0)
+    return value, value + (DAY - 1e-3 if spec.has_time and ":" not in text else 0)
 
 
 def range_filter(spec: ColumnSpec, low: str, high: str, missing: bool) -> Filter:

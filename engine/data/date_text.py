@@ -11,10 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from engine.arrays import Array, Floats
+from engine.data.formatting import CALENDAR, DAY
 from engine.data.texts import Texts, as_mask, as_numpy, blank, matches, pick, texts_of
 
-DAY = 86_400
-_FIRST, _LAST = -62_135_596_800, 253_402_300_799  # the years 1 and 9999
 _MONTH_NAMES = (
     "january gennaio janeiro januar jänner enero janvier",
     "february febbraio fevereiro februar febrero février",
@@ -91,7 +90,7 @@ def parse_dates(texts: Texts, day_first: bool) -> Floats:
 
 
 def within_calendar(seconds: Floats) -> Floats:
-    return np.where((seconds >= _FIRST) & (seconds <= _LAST), seconds, np.nan)
+    return np.where((seconds >= CALENDAR[0]) & (seconds <= CALENDAR[1] - 1), seconds, np.nan)
 
 
 def has_two_way_dates(texts: Texts) -> bool:

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 
 from engine.data.table import ColumnSpec, Kind
 
+DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 # The years 1 to 9999, in seconds since 1970: from the first up to, but without, the second.
 CALENDAR = (-62_135_596_800, 253_402_300_800)

@@ -53,17 +53,14 @@ def _words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
-def _present(column: Column, most: int | None = None) -> Array:
-    values = column.values[:most]
-    present: Array = values[~Column(column.spec, values).missing()]
-    return present
-
-
 def _likely_target(columns: list[Column]) -> str:
     def usable(column: Column) -> bool:
         if column.kind.has_levels:
             return 2 <= len(column.levels) <= max(20, len(column.values) // 3)
-        return column.kind is Kind.CONTINUOUS and len(np.unique(_present(column, _SAMPLE_ROWS))) > 1
+        return (
+            column.kind is Kind.CONTINUOUS
+            and len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > 1
+        )
 
     named = {column.name.lower(): column for column in columns}
     if "z" in named:
@@ -73,7 +70,7 @@ def _likely_target(columns: list[Column]) -> str:
     likely = [named[name] for name in _TARGET_NAMES if name in named]
     # A column of remarks is mostly empty.
     rows = min(len(columns[0].values), _SAMPLE_ROWS)
-    filled = [column for column in columns if 2 * len(_present(column, rows)) > rows]
+    filled = [column for column in columns if 2 * len(column.present(slice(rows))) > rows]
     return next(filter(usable, (*likely, *filled[::-1], *columns[::-1])), columns[-1]).name
 
 
@@ -107,7 +104,7 @@ def is_identifier(column: Column) -> bool:
         return False
     words = _words(column.name)
     named_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
-    values = _present(column, None if column.kind.has_levels else _SAMPLE_ROWS)
+    values = column.present(slice(None if column.kind.has_levels else _SAMPLE_ROWS))
     if len(values) < 3:
         return False
     if column.kind.has_levels:
@@ -180,9 +177,9 @@ def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table
     column = table[target]
     if kind_chosen or column.kind is not Kind.CONTINUOUS:
         return table
-    if len(np.unique(_present(column, _SAMPLE_ROWS))) > MOST_NUMERIC_CLASSES:
+    if len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > MOST_NUMERIC_CLASSES:
         return table
-    values = _present(column)
+    values = column.present()
     distinct = np.unique(values)
     few = len(distinct) <= 2 or (
         len(distinct) <= min(MOST_NUMERIC_CLASSES, len(values) // 3) and not (distinct % 1).any()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.formatting import exact_number, rounded_number, value_text
+from engine.data.formatting import DAY, exact_number, rounded_number, value_text
 from engine.data.table import Column, ColumnSpec, Kind
 
 MOST_BINS = 24
@@ -115,7 +115,7 @@ def _number_bars(
     if low == high or (high - low < MOST_BINS and (values == np.floor(values)).all()):
         labels = [value_text(spec, low + step) for step in range(int(high - low) + 1)]
         return (values - low).astype(np.int32), labels, (labels[0], labels[-1])
-    edges = _round_edges(low, high, 86_400 if spec.kind is Kind.DATE else 1)
+    edges = _round_edges(low, high, DAY if spec.kind is Kind.DATE else 1)
     if spec.kind is Kind.DATE:
         texts = [value_text(spec, edge) for edge in np.clip(edges, low, high).tolist()]
     else:

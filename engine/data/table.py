@@ -12,6 +12,8 @@ import numpy as np
 from engine.arrays import Array, Mask
 from engine.errors import UserError
 
+_ALL = slice(None)
+
 
 class Kind(StrEnum):
     CONTINUOUS = "continuous"
@@ -71,6 +73,12 @@ class Column:
     def missing(self) -> Mask:
         absent: Mask = self.values < 0 if self.kind.has_levels else np.isnan(self.values)
         return absent
+
+    def present(self, rows: Array | slice = _ALL) -> Array:
+        """The values that these rows have, in their order."""
+        values = self.values[rows]
+        known: Array = values[~Column(self.spec, values).missing()]
+        return known
 
     @cached_property
     def has_missing(self) -> bool:

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
+from engine.data.formatting import DAY
 from engine.data.table import ColumnSpec, Kind
 
 _CALENDAR_STEPS = (
     *(("s", step, 1) for step in (1, 5, 15, 30)),
     *(("m", step, 60) for step in (1, 5, 15, 30)),
     *(("h", step, 3600) for step in (1, 3, 6, 12)),
-    *(("D", step, 86_400) for step in (1, 2, 7, 14)),
+    *(("D", step, DAY) for step in (1, 2, 7, 14)),
     *(("M", step, 2_629_800) for step in (1, 2, 3, 6)),
     *(("Y", step, 31_557_600) for step in (1, 2, 5, 10, 20, 50, 100, 500, 2000)),
 )

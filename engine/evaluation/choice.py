@@ -6,7 +6,7 @@ import msgspec
 
 from engine.data.partition import Part
 from engine.evaluation.folds import FoldPlan
-from engine.project.project import Project, View
+from engine.project.project import Project, View, saved_in
 
 VIEW_KEY = "evaluation"
 
@@ -47,7 +47,4 @@ class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def saved_choice(project: Project, view: View) -> Choice:
     """The choice that a project file holds. A test file is never reopened unasked."""
-    try:
-        return msgspec.convert(view.get(VIEW_KEY, {}), Choice).suited_to(project)
-    except msgspec.ValidationError:
-        return Choice()
+    return saved_in(view, VIEW_KEY, Choice()).suited_to(project)

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from engine.arrays import sample_of
 from engine.evaluation.frontier import Frontier
 from engine.evaluation.frontier_colours import Colouring
-from engine.evaluation.frontier_plane import Plane, default_columns, evenly, telling_slice
+from engine.evaluation.frontier_plane import Plane, default_columns, telling_slice
 from engine.evaluation.frontier_rows import Cloud, misclassified
 from engine.evaluation.frontier_scene import Choices, chosen_columns, stored_values
 from engine.models.protocol import Model
@@ -19,7 +20,7 @@ def side_by_side(
 ) -> tuple[dict[str, Frontier], str]:
     """The frontiers, and a caption. The first model picks any columns that were not chosen."""
     problem, training = project.problem, project.partition.training
-    first, rows = next(iter(models.values())), evenly(training, _MOST_DOTS)
+    first, rows = next(iter(models.values())), sample_of(training, _MOST_DOTS)
     columns = chosen_columns(project, choices.columns)
     columns = columns or default_columns(first, problem, training, progress)
     plane = telling_slice(first, problem, rows, Plane.through(problem, rows, columns))

@@ -166,9 +166,6 @@ class Ranking:
         curve = self.roc()
         return int(self.drawn[np.argmin(((curve.x - x) * aspect) ** 2 + (curve.y - y) ** 2)])
 
-    def point_at(self, cutoff: float) -> int:
-        return len(self.scores) - int(np.searchsorted(self.scores[::-1], cutoff))
-
     @cached_property
     def balanced_point(self) -> int:
         """Where recall and specificity add up to most (Youden)."""

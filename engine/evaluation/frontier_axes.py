@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.data.formatting import value_text
+from engine.data.formatting import DAY, value_text
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.data.ticks import date_ticks, number_ticks
 from engine.errors import UserError
@@ -19,7 +19,7 @@ _MARGIN = 0.03
 _STRIP_SHARE = 0.09
 _LONGEST_TICK = 16
 _LARGEST_DRAWN = 1e150
-_SECONDS = {"s": 1, "m": 60, "h": 3600, "D": 86_400}
+_SECONDS = {"s": 1, "m": 60, "h": 3600, "D": DAY}
 
 
 class Span(NamedTuple):
@@ -54,8 +54,7 @@ class Axis:
 
     @staticmethod
     def of(position: int, column: Column, rows: Ints) -> Axis:
-        values = column.values[rows]
-        known = values[values >= 0] if column.kind.has_levels else values[~np.isnan(values)]
+        known = column.present(rows)
         if column.kind.has_levels:
             present = Span(-0.5, max(len(column.levels), 1) - 0.5)
         else:
@@ -65,7 +64,7 @@ class Axis:
             alone = _SECONDS["D"] if column.kind is Kind.DATE else max(abs(low) * _MARGIN, 1.0)
             margin = (high - low) * _MARGIN or alone
             present = Span(low - margin, high + margin)
-        strip = present.length * _STRIP_SHARE if len(known) < len(values) else 0.0
+        strip = present.length * _STRIP_SHARE if len(known) < len(rows) else 0.0
         return Axis(position, column.spec, present, strip)
 
     @property

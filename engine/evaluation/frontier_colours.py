@@ -7,11 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.formatting import rounded_number
 from engine.data.problem import Problem
 from engine.evaluation.frontier_axes import Span
-from engine.evaluation.frontier_plane import evenly
 from engine.palette import class_colour
 
 # From blue through green to orange: ordered in lightness, and safe for colour-blind readers.
@@ -35,7 +34,7 @@ class Colouring:
 
     @staticmethod
     def of(problem: Problem, rows: Ints) -> Colouring:
-        values = problem.target.values[evenly(rows, 50_000)]
+        values = problem.target.values[sample_of(rows, 50_000)]
         low, high = np.quantile(values, (0.02, 0.98))
         span = (low, high) if low < high else (values.min(), values.max())
         return Colouring(problem.classes, Span(*map(float, span)))

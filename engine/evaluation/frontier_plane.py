@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.problem import Problem
 from engine.data.table import Column, ColumnSpec, Table
 from engine.errors import UserError
@@ -81,25 +81,17 @@ class Plane:
         return ", ".join(texts) + (f" and {more:,} more" if more else "")
 
 
-def evenly(rows: Array, most: int) -> Array:
-    """At most `most` of the rows, the same ones every time."""
-    if len(rows) <= most:
-        return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
-
-
 def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
     """Each input's median or commonest level. It lies within these rows' range."""
-    rows, typical = evenly(rows, _TYPICAL_SAMPLE), {}
+    rows, typical = sample_of(rows, _TYPICAL_SAMPLE), {}
     for at in problem.inputs:
         column = problem.table.columns[at]
-        values = column.values[rows]
-        if column.kind.has_levels:
-            known = values[values >= 0]
-            typical[at] = float(np.bincount(known).argmax()) if len(known) else math.nan
+        if not len(known := column.present(rows)):
+            typical[at] = math.nan
+        elif column.kind.has_levels:
+            typical[at] = float(np.bincount(known).argmax())
         else:
-            known = values[~np.isnan(values)]
-            typical[at] = _quantiles(known, [0.5])[0] if len(known) else math.nan
+            typical[at] = _quantiles(known, [0.5])[0]
     return typical
 
 
@@ -111,7 +103,7 @@ def telling_slice(model: Model, problem: Problem, rows: Ints, plane: Plane) -> P
     """
     if not plane.held_columns(model):
         return plane
-    rows = evenly(rows, _SLICE_ROWS)
+    rows = sample_of(rows, _SLICE_ROWS)
     values, scores = problem.target.values[rows], model.scores(problem.table, rows)
     groups = values if problem.classes else (values > np.median(values)).astype(np.int32)
     largest = np.argsort(-np.bincount(groups))[: min(len(np.unique(groups)), _MOST_SLICES)]
@@ -127,8 +119,7 @@ def telling_slice(model: Model, problem: Problem, rows: Ints, plane: Plane) -> P
 
 def value_steps(column: Column, rows: Ints, count: int = 101) -> Floats:
     """Ascending values, spread evenly over these rows, for a slider."""
-    values = column.values[rows]
-    known = values[~np.isnan(values)]
+    known = column.present(rows)
     if not len(known):
         return known
     return np.unique(_quantiles(known, np.linspace(0, 1, count).tolist()))
@@ -161,7 +152,7 @@ def default_columns(
 
 def _by_influence(model: Model, problem: Problem, rows: Ints, progress: Progress) -> list[int]:
     """The used columns, by how far shuffling each moves the scores of some rows."""
-    rows = evenly(rows, _PROBE_ROWS)
+    rows = sample_of(rows, _PROBE_ROWS)
     probe = [Column(each.spec, each.values[rows]) for each in problem.table.columns]
     order = np.random.default_rng(0).permutation(len(rows))
     scores, moved = model.scores(Table(tuple(probe))), {}

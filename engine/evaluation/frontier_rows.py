@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask, sample_of
 from engine.data.problem import Problem
 from engine.evaluation.frontier_axes import Box, Span
 from engine.evaluation.frontier_colours import Colouring
-from engine.evaluation.frontier_plane import Plane, evenly
+from engine.evaluation.frontier_plane import Plane
 from engine.models.protocol import Model
 from engine.progress import Progress
 
@@ -72,7 +72,7 @@ def mark_rows(
         order = np.random.default_rng(0).permutation(np.flatnonzero(inside))
         return Marks(cloud.take(order), None, count, len(wrong))
     seen = cloud if count == len(inside) else cloud.take(np.flatnonzero(inside))
-    crosses = cloud.take(evenly(wrong, _CROSSES_OVER_DENSITY))
+    crosses = cloud.take(sample_of(wrong, _CROSSES_OVER_DENSITY))
     return Marks(crosses, _density(seen, box, cells, colouring), count, len(wrong))
 
 

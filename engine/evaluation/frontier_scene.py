@@ -11,16 +11,16 @@ from typing import Annotated
 import msgspec
 import numpy as np
 
-from engine.arrays import Ints, Mask
+from engine.arrays import Ints, Mask, sample_of
 from engine.data.table import Table
 from engine.evaluation.frontier import MOST_REGIONS, Frontier
 from engine.evaluation.frontier_colours import Colouring
-from engine.evaluation.frontier_plane import Plane, default_columns, evenly, telling_slice
+from engine.evaluation.frontier_plane import Plane, default_columns, telling_slice
 from engine.evaluation.frontier_rows import Cloud, misclassified
 from engine.evaluation.regions import tile
 from engine.models.protocol import Model
 from engine.progress import Progress
-from engine.project.project import Project, View, as_tree
+from engine.project.project import Project, View, as_tree, saved_in
 
 VIEW_KEY = "frontier"
 _SAMPLE_ROWS = 5000
@@ -98,10 +98,7 @@ class Scene:
 
 
 def saved_choices(view: View) -> Choices:
-    try:
-        return msgspec.convert(view.get(VIEW_KEY, {}), Choices)
-    except msgspec.ValidationError:
-        return Choices()
+    return saved_in(view, VIEW_KEY, Choices())
 
 
 def named_values(values: Mapping[int, float], table: Table) -> dict[str, Held]:
@@ -145,7 +142,7 @@ def build_scene(
         before = None
     if choices.shown is Shown.TEST and not len(partition.test):
         choices = msgspec.structs.replace(choices, shown=Shown.TRAINING)
-    sample = before.sample if before else evenly(partition.training, _SAMPLE_ROWS)
+    sample = before.sample if before else sample_of(partition.training, _SAMPLE_ROWS)
     columns = chosen_columns(project, choices.columns)
     columns = columns or default_columns(model, problem, partition.training, progress)
     if before and before.typical.columns == columns:

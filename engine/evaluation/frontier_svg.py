@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from html import escape
 from itertools import groupby
 
-from engine.arrays import Ints
+from engine.arrays import Ints, sample_of
 from engine.data.problem import Problem
 from engine.evaluation.frontier import Backdrop, Frontier
 from engine.evaluation.frontier_axes import Box, shortened
 from engine.evaluation.frontier_colours import Colouring, colour_text
-from engine.evaluation.frontier_plane import evenly
 from engine.evaluation.frontier_rows import mark_rows
 from engine.models.protocol import Model
 from engine.progress import Progress
@@ -33,7 +32,7 @@ def frontier_figure(
 
     Raises UserError if the table has fewer than two inputs.
     """
-    shown = evenly(rows, _MOST_DOTS)
+    shown = sample_of(rows, _MOST_DOTS)
     frontier = Frontier.of(model, problem, shown, progress, columns)
     box = frontier.plane.whole
     marks = mark_rows(frontier.cloud, box, _CELLS, frontier.colouring, _MOST_DOTS)

@@ -14,7 +14,6 @@ from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.survival import concordance
 from engine.progress import Progress
 
-CLASS_MEASURES = ("precision", "recall", "specificity", "f1", "auc")
 _TINY = np.finfo(float).eps
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, sample_of
 from engine.evaluation.outcomes import Outcomes
 
 MOST_POINTS = 2500
@@ -21,7 +21,7 @@ def plotted(outcomes: Outcomes) -> Outcomes:
     """Every row, or a seeded sample that keeps the largest errors of both signs."""
     if len(outcomes.rows) <= MOST_POINTS:
         return outcomes
-    sample = np.random.default_rng(0).choice(len(outcomes.rows), MOST_POINTS, replace=False)
+    sample = sample_of(np.arange(len(outcomes.rows)), MOST_POINTS)
     residuals = outcomes.actual - outcomes.predicted
     return outcomes.take(np.union1d(sample, [residuals.argmin(), residuals.argmax()]))
 

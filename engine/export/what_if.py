@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.formatting import rounded_number, value_text
+from engine.data.formatting import counted, rounded_number, value_text
 from engine.data.matching import record_table
 from engine.data.naming import quoted
-from engine.data.table import Kind, Table
+from engine.data.table import Table
 from engine.evaluation.frontier_plane import typical_values
 from engine.export.outputs import further_scores
 from engine.models.protocol import Model
@@ -84,9 +84,8 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
         leaf = tree.structure.find(leaf_id) or 0
         path = [_passed(tree, node, table) for node in tree.structure.path(leaf)[1:]]
         details.append(_leaf_text(tree, leaf))
-    is_number = target.kind is Kind.CONTINUOUS
     return Answer(
-        rounded_number(value, 5) if is_number else value_text(target, round(value)),
+        target.levels[value] if target.levels else rounded_number(value, 5),
         int(value) if target.levels else None,
         tuple(prediction.scores[0].tolist()) if target.levels else (),
         tuple(details),
@@ -99,7 +98,7 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
 def _leaf_text(tree: Tree, leaf: int) -> str:
     leaf_id, rows = int(tree.structure.ids[leaf]), int(tree.tally.rows[leaf])
     name = tree.annotations[leaf_id].name if leaf_id in tree.annotations else ""
-    text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {rows:,} training row{'s' * (rows != 1)}"
+    text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {counted(rows, 'training row')}"
     if tree.structure.nodes["fixed_class"][leaf] >= 0:
         return f"{text}; class set by hand"
     if tree.schema.classes and tree.node_scores[leaf].argmax() != tree.node_predictions[leaf]:

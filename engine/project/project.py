@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
+import msgspec
 import numpy as np
 
 from engine.arrays import Mask
@@ -154,3 +155,12 @@ def hand_work_lost(before: Project, after: Project) -> int:
 
 # What the window shows of a project (zoom, folded nodes, open tab), as JSON values by panel.
 View = dict[str, Any]
+Saved = TypeVar("Saved")
+
+
+def saved_in(view: View, key: str, default: Saved) -> Saved:
+    """The view's entry, as the type of `default`. One that is absent or unusable gives that."""
+    try:
+        return msgspec.convert(view.get(key), type(default))
+    except msgspec.ValidationError:
+        return default

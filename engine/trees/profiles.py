@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.data.formatting import CALENDAR
+from engine.data.formatting import CALENDAR, DAY
 from engine.data.problem import Problem
 from engine.data.table import Column, ColumnSpec, Kind
 from engine.errors import UserError
@@ -228,7 +228,7 @@ class CutProfile:
 
     @property
     def _unit(self) -> float:
-        return 86_400.0 if self.spec.kind is Kind.DATE else 1.0
+        return float(DAY) if self.spec.kind is Kind.DATE else 1.0
 
 
 def cuts_of(test: Cuts | Oblique) -> tuple[float, ...]:

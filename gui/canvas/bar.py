@@ -9,7 +9,6 @@ from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QFrame,
-    QHBoxLayout,
     QLineEdit,
     QMenu,
     QPushButton,
@@ -159,10 +158,7 @@ class Notice(QFrame):
         self.button = QPushButton(way_back)
         self.button.setObjectName(name)
         self.button.setStyleSheet("QPushButton { padding: 1px 10px; }")
-        row = QHBoxLayout(self)
-        row.setContentsMargins(8, 2, 3, 2)
-        row.addWidget(self.message, 1)
-        row.addWidget(self.button)
+        hbox((self.message, 1), self.button, on=self, margins=(8, 2, 3, 2))
         self.hide()
 
     def say(self, text: str) -> None:

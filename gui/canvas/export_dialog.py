@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import UserError
+from engine.project.project import saved_in
 from gui.canvas import sending
 from gui.canvas.export import DIAGRAM_FORMATS
 from gui.canvas.options import DiagramOptions, Direction, Paper
@@ -114,11 +115,7 @@ class ExportDialog(Dialog):
 
     def _remembered(self, printing: bool) -> DiagramOptions:
         """The last export's look and paper, with the canvas's cards and direction."""
-        try:
-            saved = self._window.document.view.get("diagram_export", {})
-            options = msgspec.convert(saved, DiagramOptions)
-        except msgspec.ValidationError:
-            options = DiagramOptions()
+        options = saved_in(self._window.document.view, "diagram_export", DiagramOptions())
         paper = Paper.A4 if printing and options.paper is Paper.FITTED else options.paper
         shown = self._shown.options
         return msgspec.structs.replace(

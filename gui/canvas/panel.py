@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QPushButton, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
 
 from engine.project.project import Project, as_tree
+from gui.widgets.layout import Stretch, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, menu_text
 
@@ -34,11 +35,13 @@ class CanvasPanel(Panel):
         self.remedy.setProperty("primary", True)
         self.remedy.clicked.connect(self._get_tree)
         empty = QWidget()
-        column = QVBoxLayout(empty)
-        column.addStretch()
-        column.addWidget(self.advice)
-        column.addWidget(self.remedy, 0, Qt.AlignmentFlag.AlignHCenter)
-        column.addStretch()
+        vbox(
+            Stretch(),
+            self.advice,
+            (self.remedy, 0, Qt.AlignmentFlag.AlignHCenter),
+            Stretch(),
+            on=empty,
+        )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(empty)
         self.jobs.changed.connect(self._advise)

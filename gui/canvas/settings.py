@@ -4,7 +4,7 @@ from typing import Annotated
 
 import msgspec
 
-from engine.project.project import View
+from engine.project.project import View, saved_in
 from gui.canvas.options import Direction
 
 MOST_ZOOM = 4.0
@@ -28,10 +28,7 @@ class CanvasSettings(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def read_settings(view: View) -> CanvasSettings:
-    try:
-        return msgspec.convert(view.get("canvas", {}), CanvasSettings)
-    except msgspec.ValidationError:
-        return CanvasSettings()
+    return saved_in(view, "canvas", CanvasSettings())
 
 
 def write_settings(view: View, settings: CanvasSettings) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Ints
 from engine.trees.card_search import find_nodes
@@ -19,6 +19,8 @@ from gui.canvas.bar import FOLD_ACTIONS, LOOK_ACTIONS, Bar, Notice
 from gui.canvas.camera import READABLE
 from gui.canvas.view import TreeView
 from gui.document import Document
+from gui.widgets.dialogs import passing_menu
+from gui.widgets.layout import vbox
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -53,13 +55,15 @@ class TreeCanvas(QWidget):
         # The selection that the view last went to. A project opens where it was left instead.
         self._followed_id: int | None = None
         self._lighting = QTimer(self, interval=_STEP_TIME)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(2)
-        column.addWidget(self.bar)
-        column.addWidget(self.view, 1)
-        column.addWidget(self.preview_notice)
-        column.addWidget(self.path_notice)
+        vbox(
+            self.bar,
+            (self.view, 1),
+            self.preview_notice,
+            self.path_notice,
+            on=self,
+            margins=0,
+            spacing=2,
+        )
         self.setFocusProxy(self.view)
         self._connect(window.document)
 
@@ -197,8 +201,7 @@ class TreeCanvas(QWidget):
             self.bar.search.clear()
 
     def _show_menu(self, where: QPoint, for_node: bool) -> None:
-        menu = QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu = passing_menu(self)
         if for_node:
             menu.addActions(self._window.menus[Menu.NODE].actions())
         for names in _NODE_MENU if for_node else _BACKGROUND_MENU:

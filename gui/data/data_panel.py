@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
@@ -22,6 +21,7 @@ from engine.data.formatting import counted
 from engine.data.partition import Part
 from engine.errors import UserError
 from engine.progress import Progress
+from engine.project.project import saved_in
 from engine.project.sheet import Query, Sheet, make_sheet
 from gui.data import menus, steps
 from gui.data.bars import Chips, SearchBar
@@ -181,10 +181,8 @@ class DataPanel(Panel):
         self.jobs.drop(self)
         self._when_shown.clear()
         self.grid.clear()
-        self.query = Query()
+        self.query = saved_in(self.document.view, _VIEW_KEY, Query())
         self._focus = _Focus.PICKED_ROWS if self.document.row_selection else _Focus.NODE
-        with suppress(msgspec.ValidationError):
-            self.query = msgspec.convert(self.document.view.get(_VIEW_KEY, {}), Query)
         self.bar.search.setText(self.query.search)
         self._typing.stop()
 

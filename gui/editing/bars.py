@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
-from engine.data.formatting import CALENDAR, rounded_number, value_text
+from engine.data.formatting import CALENDAR, DAY, rounded_number, value_text
 from engine.data.table import ColumnSpec
 from engine.project.project import Project
 from engine.trees.impurity import impurity
@@ -20,10 +20,7 @@ from engine.trees.tree import Tree
 from gui.canvas.inks import RAMP_STEPS, Inks
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import LEFT, write_line
-from gui.widgets.painting import RIGHT as RIGHT
-from gui.widgets.painting import smaller as smaller
 
-_DAY = 86_400
 _GAP = 3
 _THINNEST = 3
 
@@ -51,7 +48,7 @@ def figure(number: float) -> str:
 
 
 def mean_date(spec: ColumnSpec, seconds: float) -> str:
-    step = 1 if spec.has_time else _DAY
+    step = 1 if spec.has_time else DAY
     return value_text(spec, np.clip(np.round(seconds / step) * step, CALENDAR[0], CALENDAR[1] - 1))
 
 
@@ -103,9 +100,6 @@ class Bars:
         if self.classes or rate != rate:
             return percent(rate)
         return rounded_number(rate, self.digits)
-
-    def gap_text(self, gap: float) -> str:
-        return rounded_number(gap)
 
     def mix_text(self, tally: Tally, at: int) -> str:
         """Such as "No 7, Yes 3", largest classes only; or "mean 4.2"."""

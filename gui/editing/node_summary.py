@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.data.formatting import counted
+from engine.data.formatting import counted, rounded_number
 from engine.trees import cards
 from engine.trees.impurity import impurity
 from engine.trees.marks import is_hand_made, is_locked
@@ -15,9 +15,11 @@ from engine.trees.observed import Observed, is_rebalanced
 from engine.trees.settings import Criterion
 from engine.trees.tree import Annotation, Tree
 from engine.trees.wording import rule_lines
-from gui.editing.bars import RIGHT, Bars, percent, smaller, write
+from gui.editing.bars import Bars, percent, write
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour
+from gui.widgets.layout import hbox, vbox
+from gui.widgets.painting import RIGHT, demibold, fill_rounded, smaller
 from gui.widgets.text import label, tooltip
 
 _MOST_CLASSES = 4
@@ -73,9 +75,8 @@ class Figures(QWidget):
             painter.setFont(self.font() if at else smaller(self.font()))
             ink, top, left = colours.text if at else colours.muted, at * height + 2 * bool(at), 0
             if 0 < at <= len(self._classes):
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(class_colour(self._classes[at - 1]))
-                painter.drawRoundedRect(QRectF(0, top + height / 2 - 4.5, 9, 9), 2, 2)
+                swatch = QRectF(0, top + height / 2 - 4.5, 9, 9)
+                fill_rounded(painter, swatch, class_colour(self._classes[at - 1]), 2)
                 left = 14
             right = self.width() - sum(widths)
             write(painter, QRectF(left, top, right - left, height), name, ink)
@@ -89,22 +90,23 @@ class NodeSummary(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.title, self.state = Lines("text"), label(tone="muted")
-        bold = self.title.font()
-        bold.setWeight(bold.Weight.DemiBold)
-        self.title.setFont(bold)
+        self.title.setFont(demibold(self.title.font()))
         self.rule, self.note, self.size_line = Lines("text"), Lines("accent"), Lines("muted")
         self.figures = Figures()
         self.verdict: QLabel = label(wrap=True)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.heading = QHBoxLayout()
-        self.heading.addWidget(self.title, 1)
-        self.heading.addWidget(self.state)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.setSpacing(4)
-        column.addLayout(self.heading)
-        for widget in (self.rule, self.note, self.size_line, self.figures, self.verdict):
-            column.addWidget(widget)
+        self.heading = hbox((self.title, 1), self.state)
+        vbox(
+            self.heading,
+            self.rule,
+            self.note,
+            self.size_line,
+            self.figures,
+            self.verdict,
+            on=self,
+            margins=0,
+            spacing=4,
+        )
 
     def show_node(self, chosen: Selection, held_out: Observed | None) -> None:
         project, tree, node = chosen
@@ -170,7 +172,7 @@ class NodeSummary(QWidget):
                 spread = np.sqrt(impurity(here.totals, Criterion.VARIANCE))[0]
                 texts = [
                     bars.rate_text(here.means[0, 0]),
-                    bars.gap_text(spread) if here.rows[0] else "–",
+                    rounded_number(spread) if here.rows[0] else "–",
                 ]
             for row, cell in zip(cells, (title, *texts), strict=True):
                 row.append(cell)

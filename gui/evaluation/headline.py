@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from engine.data.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
@@ -10,6 +10,7 @@ from engine.evaluation.intervals import Interval
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from gui.theme import THEME
+from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
 
 _DETAILS = {"accuracy": ("precision", "recall", "auc"), "rmse": ("mae", "r2"), "concordance": ()}
@@ -60,11 +61,9 @@ class Headline(QWidget):
         self.details: list[tuple[QLabel, ...]] = [
             (label(), label(tone="heading"), label(tone="muted")) for _ in range(3)
         ]
-        top, grid = QHBoxLayout(), QGridLayout()
-        top.setSpacing(6)
-        top.addWidget(self.figure)
+        grid = QGridLayout()
         self.name.setContentsMargins(0, 0, 0, 3)
-        top.addWidget(self.name, 1, Qt.AlignmentFlag.AlignBottom)
+        top = hbox(self.figure, (self.name, 1, Qt.AlignmentFlag.AlignBottom), spacing=6)
         grid.setHorizontalSpacing(8)
         grid.setVerticalSpacing(2)
         grid.setColumnStretch(2, 1)
@@ -78,16 +77,20 @@ class Headline(QWidget):
             labels[2].setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._whose = label(tone="muted")
         self._whose.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 0, 4, 0)
-        column.setSpacing(1)
-        column.addLayout(top)
-        for widget in (self.interval, self._gauge, self.baseline, self.cost):
-            column.addWidget(widget)
-        column.addSpacing(8)
-        column.addWidget(self._whose)
-        column.addLayout(grid)
-        column.addStretch(1)
+        vbox(
+            top,
+            self.interval,
+            self._gauge,
+            self.baseline,
+            self.cost,
+            Gap(8),
+            self._whose,
+            grid,
+            Stretch(1),
+            on=self,
+            margins=(0, 0, 4, 0),
+            spacing=1,
+        )
 
     def show_evaluation(self, made: Evaluation, positive: int) -> None:
         summary = made.held_out or made.summary

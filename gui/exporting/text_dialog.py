@@ -29,6 +29,7 @@ from engine.export.formats import (
 )
 from engine.export.sql_dialects import DIALECTS
 from engine.progress import Progress
+from engine.project.project import saved_in
 from gui.exporting.naming import data_stem
 from gui.widgets.dialogs import Dialog, choose_file_to_save
 from gui.widgets.layout import hbox, vbox
@@ -130,10 +131,8 @@ class TextDialog(Dialog):
         return SqlOptions(self.dialect.currentData(), self.table.text())
 
     def _restore(self) -> None:
-        try:
-            saved = msgspec.convert(self._window.document.view.get(_VIEW_KEY), SqlOptions)
-        except msgspec.ValidationError:
-            saved = SqlOptions(table=data_stem(self._project).replace(".", "_"))
+        fresh = SqlOptions(table=data_stem(self._project).replace(".", "_"))
+        saved = saved_in(self._window.document.view, _VIEW_KEY, fresh)
         self.dialect.setCurrentIndex(max(self.dialect.findData(saved.dialect), 0))
         self.table.setText(saved.table)
 

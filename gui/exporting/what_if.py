@@ -92,18 +92,9 @@ class WhatIfPanel(Panel):
         )
         vbox(self.empty, self.body, on=self, margins=0)
 
-    @property
-    def _model(self) -> Model | None:
-        project = self.document.project
-        return self.document.tree or (project.model if project else None)
-
     def refresh(self) -> None:
-        project, model, row, typed = (
-            self.document.project,
-            self._model,
-            self._row,
-            dict(self.record),
-        )
+        project, model = self.document.project, self.document.model
+        row, typed = self._row, dict(self.record)
         self.empty.setVisible(model is None)
         self.body.setVisible(model is not None)
         if project is None or model is None:
@@ -168,7 +159,7 @@ class WhatIfPanel(Panel):
         self._ask()
 
     def _ask(self) -> None:
-        model, record = self._model, dict(self.record)
+        model, record = self.document.model, dict(self.record)
         if model is None or not self.isVisible():
             return
 

@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from engine.data.formatting import counted, value_text
+from engine.data.formatting import DAY, counted, value_text
 from engine.data.table import Kind
 from engine.trees.stability_figures import NodeFigures
 from gui.forests.bar_table import Bars, BarTable
@@ -13,7 +13,7 @@ from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
 
-_ROWS_IN_VIEW, _BINS, _DAY = 4, 41, 86_400
+_ROWS_IN_VIEW, _BINS = 4, 41
 
 
 def _show_shares(
@@ -99,8 +99,8 @@ class NodeStability(QWidget):
         for at, cut in enumerate(node.own_cuts):
             self.plot.guide(x=float(cut), ink="text", name="" if at else "Yours")
         if node.spec.kind is not Kind.CONTINUOUS:
-            by_days = node.spec.kind is Kind.DATE and np.ptp(shown) > 2 * _DAY
-            step = _DAY if by_days else 1
+            by_days = node.spec.kind is Kind.DATE and np.ptp(shown) > 2 * DAY
+            step = DAY if by_days else 1
             ticks = np.unique((shown.min() + np.ptp(shown) * np.array([0.2, 0.8])) // step * step)
             self.plot.name_ticks(
                 "bottom", [value_text(node.spec, at) for at in ticks], ticks.tolist()

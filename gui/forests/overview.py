@@ -11,7 +11,6 @@ from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
     QPushButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -27,6 +26,7 @@ from gui.forests.graph_view import GraphView
 from gui.forests.sections import ErrorSection, ImportanceSection, MemberSection, Section
 from gui.forests.study import Findings, Study
 from gui.models.settings_dialog import SettingsDialog
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -202,22 +202,12 @@ class Overview(QWidget):
         self.interactions.tools.addWidget(self.resume)
         self.interactions.tools.addWidget(self.export_button)
         self.interactions.column.addWidget(self.graph_view, 1)
-        top, left, right, body = QHBoxLayout(), QVBoxLayout(), QVBoxLayout(), QHBoxLayout()
-        top.setSpacing(12)
-        top.addWidget(self.choice)
-        top.addWidget(self.facts, 1)
-        top.addWidget(self.stops)
-        top.addWidget(self.settings_button)
-        left.addWidget(self.error, 4)
-        left.addWidget(self.importance, 5)
-        right.addWidget(self.interactions, 1)
-        right.addWidget(self.members)
+        body = QHBoxLayout()
+        top = hbox(self.choice, (self.facts, 1), self.stops, self.settings_button, spacing=12)
+        left = vbox((self.error, 4), (self.importance, 5))
+        right = vbox((self.interactions, 1), self.members)
         body.setSpacing(32)
         for side in (left, right):
             side.setSpacing(14)
             body.addLayout(side, 1)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(14, 10, 14, 12)
-        column.setSpacing(14)
-        column.addLayout(top)
-        column.addLayout(body, 1)
+        vbox(top, (body, 1), on=self, margins=(14, 10, 14, 12), spacing=14)

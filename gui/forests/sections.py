@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.formatting import counted, rounded_number
+from engine.evaluation.intervals import Z_95
 from engine.models.forests.forest import Forest
 from engine.models.forests.members import member_text
 from engine.models.forests.permutation import MOST_COLUMNS, Loss, Permutation
@@ -24,7 +25,7 @@ from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
 
-_MOST_POINTS, _Z = 400, 1.96
+_MOST_POINTS = 400
 
 
 class Section(QWidget):
@@ -96,7 +97,7 @@ class ImportanceSection(Section):
         order = [*shares, *(at for at in forest.schema.inputs if at not in shares)]
         impurity = [shares.get(at, 0.0) for at in order]
         values = [rises[at].value if at in rises else None for at in order]
-        margins = [_Z * rises[at].standard_error if at in rises else 0.0 for at in order]
+        margins = [Z_95 * rises[at].standard_error if at in rises else 0.0 for at in order]
         form = {Loss.ERROR: "+z.1%", Loss.BRIER: "+z.4f", Loss.RMSE: ""}[loss]
         self.table.show_bars(
             [

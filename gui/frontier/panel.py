@@ -79,8 +79,7 @@ class FrontierPanel(Panel):
         return saved_choices(self.document.view)
 
     def refresh(self) -> None:
-        project = self.document.project
-        model = self.document.tree or (project.model if project else None)
+        project, model = self.document.project, self.document.model
         self.plot.editable = False
         if project is None or model is None:
             self.jobs.drop(self)

@@ -7,13 +7,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QFormLayout,
     QPushButton,
-    QScrollArea,
     QToolButton,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -35,6 +32,7 @@ from gui.growing.catalogue import (
 )
 from gui.growing.controls import ChoiceBox, Control, NumberBox, control_for
 from gui.growing.costs_dialog import CostsDialog
+from gui.widgets.layout import Gap, Scroller, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
@@ -95,28 +93,27 @@ class GrowPanel(Panel):
 
     def _lay_out(self) -> None:
         body = QWidget()
-        column = QVBoxLayout(body)
-        column.setContentsMargins(8, 8, 8, 8)
-        column.setSpacing(4)
-        column.addWidget(self._form((_TARGET, _PRESET, *MAIN, _HOLDOUT)))
+        main = self._form((_TARGET, _PRESET, *MAIN, _HOLDOUT))
         holdout = self.controls["holdout"]
         assert isinstance(holdout, NumberBox)
         holdout.setSuffix("%")
-        column.addWidget(self.note)
-        column.addWidget(self.lift_limit)
-        column.addSpacing(6)
+        column = vbox(
+            main,
+            self.note,
+            self.lift_limit,
+            Gap(6),
+            on=body,
+            margins=8,
+            spacing=4,
+        )
         for title, settings in {**SECTIONS, "Randomness": (_SEED,)}.items():
             form = self._form(settings, self.costs if settings[0].name == "balance" else None)
             column.addWidget(self._folder(title, form))
             column.addWidget(form)
             form.hide()
         column.addStretch(1)
-        scroller = QScrollArea(widgetResizable=True)
-        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroller.setWidget(body)
-        outer = QVBoxLayout(self)
-        outer.setContentsMargins(0, 0, 0, 0)
-        outer.addWidget(scroller)
+        scroller = Scroller(body)
+        vbox(scroller, on=self, margins=0)
 
     def _form(self, settings: Iterable[Setting], last: QWidget | None = None) -> QWidget:
         widget = QWidget()

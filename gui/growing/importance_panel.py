@@ -24,8 +24,7 @@ class ImportancePanel(Panel):
         hbox((self.plot, 2), (self.table, 1), on=self.pages.body, margins=0)
 
     def refresh(self) -> None:
-        project = self.document.project
-        model = self.document.tree or (project.model if project else None)
+        model = self.document.model
         if model is None:
             self.jobs.drop(self)
             self.pages.say("Grow a tree to see which columns matter to it.")

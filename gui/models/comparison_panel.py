@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
 
 from engine.data.naming import listed
 from engine.errors import UserError
@@ -24,6 +24,7 @@ from gui.models.comparer import Comparer
 from gui.models.comparison_plots import FrontierGrid, draw_curves
 from gui.models.comparison_table import table_columns
 from gui.widgets.dialogs import ask
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultTable
@@ -108,23 +109,26 @@ class ComparisonPanel(Panel):
         for button in (self.start_button, self.update_button):
             button.setProperty("primary", True)
         invitation, body = QWidget(), QWidget()
-        centred = QVBoxLayout(invitation)
-        centred.addStretch()
-        centred.addWidget(self.empty)
-        centred.addWidget(self.start_button, 0, Qt.AlignmentFlag.AlignHCenter)
-        centred.addStretch()
-        words, top = QVBoxLayout(), QHBoxLayout()
-        words.setSpacing(0)
-        words.addWidget(self.verdict)
-        words.addWidget(self.about)
-        top.addLayout(words, 1)
+        vbox(
+            Stretch(),
+            self.empty,
+            (self.start_button, 0, Qt.AlignmentFlag.AlignHCenter),
+            Stretch(),
+            on=invitation,
+        )
+        words = vbox(self.verdict, self.about, spacing=0)
         self.measure.setFixedWidth(106)
         for combo in (self.reference, self.columns.across, self.columns.up):
             combo.setFixedWidth(140)
-        for each in (self.measure, label("against", "muted"), self.reference, self.folds_button):
-            top.addWidget(each)
-        top.addWidget(self.update_button)
-        top.addWidget(self.keep_button)
+        top = hbox(
+            (words, 1),
+            self.measure,
+            label("against", "muted"),
+            self.reference,
+            self.folds_button,
+            self.update_button,
+            self.keep_button,
+        )
         choice = QHBoxLayout()
         choice.setSpacing(8)
         for text, combo in (("Across", self.columns.across), ("Up", self.columns.up)):
@@ -132,21 +136,11 @@ class ComparisonPanel(Panel):
             choice.addWidget(combo)
         choice.addWidget(self.key, 1)
         self._frontier_side = QWidget()
-        side = QVBoxLayout(self._frontier_side)
-        side.setContentsMargins(0, 0, 0, 0)
-        side.setSpacing(2)
-        side.addLayout(choice)
-        side.addWidget(self.frontiers, 1)
-        side.addWidget(self.caption)
-        pictures = QHBoxLayout()
-        pictures.addWidget(self.curves, 2)
-        pictures.addWidget(self._frontier_side, 3)
-        column = QVBoxLayout(body)
-        column.setContentsMargins(10, 6, 8, 4)
-        column.addLayout(top)
-        column.addWidget(self.table)
-        column.addWidget(self.notes)
-        column.addLayout(pictures, 1)
+        vbox(
+            choice, (self.frontiers, 1), self.caption, on=self._frontier_side, margins=0, spacing=2
+        )
+        pictures = hbox((self.curves, 2), (self._frontier_side, 3))
+        vbox(top, self.table, self.notes, (pictures, 1), on=body, margins=(10, 6, 8, 4))
         self._pages = QStackedLayout(self)
         self._pages.addWidget(invitation)
         self._pages.addWidget(body)

@@ -6,13 +6,10 @@ from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import (
-    QHBoxLayout,
     QPushButton,
-    QScrollArea,
     QStackedWidget,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -26,6 +23,7 @@ from gui.regression.results import PAGES, Results
 from gui.regression.setup import SetupForm
 from gui.theme import THEME
 from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.layout import Scroller, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, tooltip
 
@@ -78,23 +76,12 @@ class RegressionPanel(Panel):
         self.jobs.start(_ANALYSIS, lambda _: import_module(_ANALYSIS), lambda _: None)
 
     def _lay_out(self) -> None:
-        scroll = QScrollArea(widgetResizable=True)
-        scroll.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        scroll.setWidget(self.form)
+        scroll = Scroller(self.form)
         side, self._divider = QWidget(), QWidget()
         side.setFixedWidth(_FORM_WIDTH)
         self._divider.setFixedWidth(1)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
-        column.addWidget(scroll, 1)
-        column.addWidget(self.fit_button)
-        column.addWidget(self.copy_button)
-        row = QHBoxLayout(self)
-        row.setContentsMargins(10, 8, 8, 8)
-        row.setSpacing(9)
-        row.addWidget(side)
-        row.addWidget(self._divider)
-        row.addWidget(self._stack, 1)
+        vbox((scroll, 1), self.fit_button, self.copy_button, on=side, margins=0)
+        hbox(side, self._divider, (self._stack, 1), on=self, margins=(10, 8, 8, 8), spacing=9)
 
     @property
     def name(self) -> str | None:
@@ -164,9 +151,8 @@ class RegressionPanel(Panel):
 
     def _restore_page(self) -> None:
         saved = self.document.view.get("regression")
-        self.results.tabs.blockSignals(True)
-        self.results.tabs.setCurrentIndex(PAGES.index(saved) if saved in PAGES else 0)
-        self.results.tabs.blockSignals(False)
+        with QSignalBlocker(self.results.tabs):
+            self.results.tabs.setCurrentIndex(PAGES.index(saved) if saved in PAGES else 0)
 
     def _remember_page(self, index: int) -> None:
         self.document.view["regression"] = PAGES[index]

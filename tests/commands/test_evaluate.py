@@ -10,9 +10,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from tests.tables import real_frame
-
-FULL = ("--prune", "none", "--min-leaf", "1", "--holdout", "0")
+from tests.tables import FULL_FLAGS, real_frame
 
 
 @pytest.fixture
@@ -31,7 +29,7 @@ def fit(cli, tmp_path):
 
 @pytest.fixture
 def belts(fit, data):
-    return fit(data / "cases/positive-class-first/train.csv", "outcome", *FULL)
+    return fit(data / "cases/positive-class-first/train.csv", "outcome", *FULL_FLAGS)
 
 
 def test_each_measure_names_its_positive_class(cli, belts, data):
@@ -49,14 +47,14 @@ def test_each_measure_names_its_positive_class(cli, belts, data):
 
 
 def test_tied_scores(cli, fit, data):
-    project = fit(data / "cases/tied-scores/train.csv", "faulty", *FULL)
+    project = fit(data / "cases/tied-scores/train.csv", "faulty", *FULL_FLAGS)
     assert cli("evaluate", project, "--training", "--json").json["auc"] == pytest.approx(
         180.5 / 221
     )
 
 
 def test_a_class_with_one_row(cli, fit, data):
-    project = fit(data / "cases/one-row-class/train.csv", "grade", *FULL)
+    project = fit(data / "cases/one-row-class/train.csv", "grade", *FULL_FLAGS)
     found = cli("evaluate", project, "--folds", "5", "--json").json
     matrix = pd.DataFrame(found["confusion"])
     assert (matrix.shape, matrix.sum().sum(), len(found["folds"])) == ((3, 3), 25, 5)
@@ -101,7 +99,7 @@ def test_a_files_new_classes_are_errors_and_blank_targets_are_counted(cli, belts
 
 def test_weights_count_as_repeated_rows(cli, fit, data):
     frame = pd.read_csv(data / "cases/positive-class-first/train.csv")
-    project = fit(frame.value_counts().reset_index(), "outcome", "--weight", "count", *FULL)
+    project = fit(frame.value_counts().reset_index(), "outcome", "--weight", "count", *FULL_FLAGS)
     found = cli("evaluate", project, "--training", "--positive", "broken", "--json").json
     assert found["confusion"] == {"broken": {"broken": 6, "ok": 4}, "ok": {"broken": 3, "ok": 17}}
 

@@ -1,7 +1,6 @@
 import csv
 import json
 from datetime import date
-from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -9,15 +8,13 @@ import pytest
 from pyarrow import parquet
 
 from tests.exported import write_csv
-from tests.tables import real_frame
+from tests.tables import CASES, FULL_FLAGS, real_frame
 
-CASES = Path(__file__).parents[1] / "data" / "cases"
 WITH_PREDICTIONS = [
     path.parent
     for path in sorted(CASES.glob("*/case.json"))
     if b"expect_predictions" in path.read_bytes()
 ]
-FULL = ("--prune", "none", "--min-leaf", "1", "--holdout", "0")
 
 
 def rows_of(path):
@@ -34,7 +31,9 @@ def project(cli, tmp_path):
         "y": ["=high", "=high", "=high", "low", "low", "low", "=high"] * 2,
     }
     path = tmp_path / "p.treewright"
-    made = cli("fit", write_csv(tmp_path / "t.csv", cells), "--target", "y", "-o", path, *FULL)
+    made = cli(
+        "fit", write_csv(tmp_path / "t.csv", cells), "--target", "y", "-o", path, *FULL_FLAGS
+    )
     assert made.status == 0
     return path
 
@@ -43,7 +42,7 @@ def project(cli, tmp_path):
 def test_the_hard_cases(cli, case, tmp_path):
     expected = json.loads((case / "case.json").read_bytes())
     project, out = tmp_path / "p.treewright", tmp_path / "out.parquet"
-    cli("fit", case / "train.csv", "--target", expected["target"], "-o", project, *FULL)
+    cli("fit", case / "train.csv", "--target", expected["target"], "-o", project, *FULL_FLAGS)
     assert cli("predict", project, min(case.glob("*.csv")), "-o", out).status == 0
     predicted = parquet.read_table(out)["predicted"].to_pylist()
     pairs = zip(predicted, expected["expect_predictions"], strict=True)

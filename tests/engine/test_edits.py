@@ -11,14 +11,13 @@ from engine.trees.fitting import regrow_tree
 from engine.trees.node_tests import Cuts, Levels, Oblique
 from engine.trees.routing import leaves_reached
 from engine.trees.settings import Prune, TreeSettings
-from tests.tables import all_rows, grown, problem_of, real_frame
+from tests.tables import FULL, all_rows, grown, problem_of, real_frame
 
 OWNER, STATUS, INCOME, TARGET = range(4)
 DIVORCED, MARRIED, SINGLE = range(3)
 BY_OWNER = Levels(OWNER, ((1,), (0,)), 1)
 BY_MARRIAGE = Levels(STATUS, ((MARRIED,), (DIVORCED, SINGLE)), 1)
 THREE_WAYS = Levels(STATUS, ((DIVORCED,), (MARRIED,), (SINGLE,)), 0)
-FULL = {"prune": Prune.NONE, "min_leaf": 1}
 
 
 class Bench:

@@ -29,9 +29,7 @@ from engine.trees.edits import set_test
 from engine.trees.marks import set_class
 from engine.trees.node_tests import Cuts
 from engine.trees.settings import Balance, Criterion, Intervals, Prune, Splits
-from tests.tables import project_of, table_of
-
-FULL = {"prune": Prune.NONE, "min_leaf": 1}
+from tests.tables import FULL, project_of, table_of
 
 
 def noisy(count=300, seed=0):

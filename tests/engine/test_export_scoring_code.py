@@ -4,7 +4,6 @@ import json
 import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -32,16 +31,15 @@ from engine.trees.wording import rule_lines
 from tests.exported import (
     ENGINES,
     assert_scores_alike,
-    random_tree,
     run_duckdb,
     run_python,
     run_sqlite,
     typed_cells,
     write_csv,
 )
-from tests.tables import all_rows, grown, problem_of, real_frame
+from tests.random_trees import random_tree
+from tests.tables import CASES, all_rows, grown, problem_of, real_frame
 
-CASES = sorted((Path(__file__).parents[1] / "data" / "cases").iterdir())
 AWKWARD = [
     "a<b",
     "R&D",
@@ -80,7 +78,7 @@ def check_file(tree, path, engines=ENGINES, **options):
             assert_scores_alike(engine, tree, matched.raw.to_pydict(), matched.table)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
 def test_the_hard_cases(case):
     problem = problem_in(
         case / "train.csv", json.loads((case / "case.json").read_bytes())["target"]

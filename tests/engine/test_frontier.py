@@ -12,10 +12,11 @@ from engine.evaluation.frontier_svg import frontier_figure
 from engine.evaluation.region_grid import sample_grid
 from engine.evaluation.regions import tile
 from engine.progress import Progress
-from engine.trees.node_tests import Cuts, Levels, Oblique
+from engine.trees.node_tests import Cuts, Levels
 from engine.trees.settings import TreeSettings
 from engine.trees.structure import Structure
 from engine.trees.tree import Tree
+from tests.random_trees import random_tree
 from tests.tables import all_rows, grown, problem_of
 
 
@@ -35,29 +36,6 @@ def mixed_problem(seed=0, rows=400):
     for name in ("b", "colour", "grade"):
         frame.loc[random.random(rows) < 0.1, name] = np.nan
     return problem_of(frame, "y")
-
-
-def random_test(problem, random):
-    column = int(random.integers(7))
-    if column == 6:
-        columns = tuple(random.permutation(3)[: random.integers(2, 4)].tolist())
-        weights = tuple(random.normal(size=len(columns)).tolist())
-        return Oblique(columns, weights, float(random.normal()), int(random.integers(2)))
-    if column == 3:
-        groups = np.array_split(random.permutation(6)[:5], random.integers(2, 4))
-        return Levels(3, tuple(tuple(sorted(each.tolist())) for each in groups), 1)
-    values = problem.table.columns[column].values
-    cuts = np.unique(random.choice(values[values >= (0 if column == 4 else -9)], 2)).tolist()
-    cuts += [np.inf] * (random.random() < 0.2)
-    return Cuts(column, tuple(map(float, cuts)), int(random.integers(len(cuts) + 1)))
-
-
-def random_tree(problem, random, splits=40):
-    structure = Structure.lone_root()
-    for _ in range(splits):
-        leaf = int(random.choice(np.flatnonzero(structure.is_leaf)))
-        structure = structure.with_test(leaf, random_test(problem, random), problem.table.specs)
-    return Tree.counted(structure, TreeSettings(), problem, all_rows(problem))
 
 
 def area(corners):

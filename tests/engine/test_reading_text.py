@@ -4,7 +4,6 @@ import csv
 import gzip
 import io
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,8 +17,8 @@ from engine.data.reading import read_pasted, read_table
 from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from tests.reading_helpers import cells, contents, read, written
+from tests.tables import CASES
 
-CASES = sorted((Path(__file__).parents[1] / "data" / "cases").iterdir())
 CLEAN = (
     "città,prezzo,giorno,esito\n"
     "Forlì,1200.75,2024-01-15,sì\n"
@@ -69,7 +68,7 @@ def small_pieces(monkeypatch):
     monkeypatch.setattr(delimited, "_TAIL_BYTES", 300)
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
 def test_hard_cases_read_as_stated(case):
     stated = json.loads((case / "case.json").read_text(encoding="utf-8"))
     table = read_table(case / "train.csv")

@@ -9,9 +9,7 @@ from engine.trees.kernels.thresholds import cut_between
 from engine.trees.node_tests import Cuts, Levels
 from engine.trees.routing import leaves_reached, rows_at
 from tests.engine.brute_force import least_impurity, random_frame
-from tests.tables import all_rows, grown, problem_of
-
-FULL = {"prune": "none", "min_leaf": 1}
+from tests.tables import FULL, all_rows, grown, problem_of
 
 
 def same_partition(first, second):

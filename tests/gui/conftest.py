@@ -5,8 +5,11 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 from PySide6.QtWidgets import QFileDialog
 
+from engine.trees.settings import Prune
 from gui.theme import THEME
 from gui.window import Window
+from tests.editing_tables import mixed_frame
+from tests.gui.analyst import Analyst
 
 
 @pytest.fixture
@@ -53,3 +56,16 @@ def choose_path(monkeypatch):
             monkeypatch.setattr(QFileDialog, chooser, lambda *_, **__: (str(path), ""))
 
     return choose
+
+
+@pytest.fixture
+def analyst(qtbot, window, settle):
+    return Analyst(qtbot, window, settle)
+
+
+@pytest.fixture
+def at_root(analyst):
+    analyst.open(mixed_frame(), max_depth=1, prune=Prune.NONE)
+    analyst.window.action("lone_root").trigger()
+    analyst.settle()
+    return analyst

@@ -16,9 +16,8 @@ from gui.actions import Menu
 from gui.canvas.camera import FAR, READABLE
 from gui.canvas.painter import tag_of
 from tests.diagrams import case_project, scripts_project, shaped_project
+from tests.gui.driving import LEFT
 from tests.tables import project_of, real_frame
-
-LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from engine.project.project import Project
 from gui.data import menus
 from gui.data.filter_dialog import FilterDialog
 from gui.document import RowSelection
+from tests.gui.driving import pick
 from tests.projects import full_project, loans
 from tests.tables import project_of, table_of
 
@@ -51,12 +52,6 @@ def trigger(menu, start):
     menus_within = [menu, *menu.findChildren(QMenu)]
     next(a for each in menus_within for a in each.actions() if a.text().startswith(start)).trigger()
     menu.deleteLater()
-
-
-def pick(qtbot, box, text):
-    box.showPopup()
-    box.view().setCurrentIndex(box.model().index(box.findText(text), 0))
-    qtbot.keyClick(box.view(), Qt.Key.Key_Return)
 
 
 def test_clicks_on_a_heading_sort_up_down_and_not(qtbot, settle, show):

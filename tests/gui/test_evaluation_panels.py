@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 from PySide6.QtCore import QPointF, Qt, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QMessageBox
 
 from engine.data.partition import Part
 from engine.evaluation.choice import On
@@ -22,9 +21,10 @@ from gui.actions import Area
 from gui.evaluation.cell_rows import FileRows
 from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.fold_dialog import FoldDialog
+from tests.gui import driving
+from tests.gui.driving import LEFT, answer
 from tests.tables import project_of
 
-LEFT = Qt.MouseButton.LeftButton
 PANELS = ("matrix", "metrics", "roc", "curves", "folds")
 SMALL = {"prune": Prune.NONE, "max_depth": 3, "min_leaf": 5}
 
@@ -52,11 +52,7 @@ def pick(qtbot, settle):
     """Choose the entry of a list whose text has these words."""
 
     def picked(box, words):
-        box.showPopup()
-        view, at = box.view(), box.findText(words, Qt.MatchFlag.MatchContains)
-        assert at >= 0
-        view.setCurrentIndex(box.model().index(at, 0))
-        qtbot.keyClick(view, Qt.Key.Key_Return)
+        driving.pick(qtbot, box, words)
         settle()
 
     return picked
@@ -64,11 +60,6 @@ def pick(qtbot, settle):
 
 def click_cell(qtbot, matrix, row, column):
     qtbot.mouseClick(matrix, LEFT, pos=matrix.cell_box(row, column).center().toPoint())
-
-
-def answer(qtbot, window, text):
-    (box,) = [each for each in window.findChildren(QMessageBox) if each.isVisible()]
-    qtbot.mouseClick(next(each for each in box.buttons() if each.text() == text), LEFT)
 
 
 def export_by_menu(qtbot, panel, text):

@@ -11,9 +11,8 @@ from engine.models.regressions.recipes import plain_recipe
 from engine.progress import Progress
 from gui.exporting.record_form import MOST_FIELDS
 from tests.exported import write_csv
+from tests.gui.driving import LEFT
 from tests.tables import project_of
-
-LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture

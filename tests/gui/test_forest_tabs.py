@@ -16,9 +16,8 @@ from engine.progress import Progress
 from engine.trees import stability
 from gui.forests import study
 from gui.models.settings_dialog import SettingsDialog
+from tests.gui.driving import LEFT
 from tests.tables import project_of
-
-LEFT = Qt.MouseButton.LeftButton
 
 
 def frame(numeric=False):

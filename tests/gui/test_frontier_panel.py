@@ -13,9 +13,8 @@ from engine.models.shelf import with_fitted
 from engine.progress import Progress
 from engine.trees.node_tests import Oblique
 from gui.theme import THEME
+from tests.gui.driving import LEFT, pick
 from tests.tables import project_of
-
-LEFT = Qt.MouseButton.LeftButton
 
 
 def corner_frame(rows=600):
@@ -47,13 +46,6 @@ def drag(qtbot, panel, start, end, release=True):
     qtbot.mouseMove(view, end)
     if release:
         qtbot.mouseRelease(view, LEFT, pos=end)
-
-
-def pick(qtbot, combo, text):
-    combo.showPopup()
-    view = combo.view()
-    view.setCurrentIndex(combo.model().index(combo.findText(text), 0))
-    qtbot.keyClick(view, Qt.Key.Key_Return)
 
 
 def assert_painted_as_the_model_decides(panel, settle):

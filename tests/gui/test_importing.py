@@ -5,9 +5,9 @@ from PySide6.QtWidgets import QDialog, QPlainTextEdit
 
 from engine.data.table import Kind
 from tests.engine.test_reading_formats import ROWS, workbook
+from tests.gui.driving import LEFT
 from tests.reading_helpers import cells, written
 
-LEFT = Qt.MouseButton.LeftButton
 AMBIGUOUS = "x;y\n1.234;a\n5.678;b\n2.000;a\n"
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
 
 from engine.progress import Progress
 from engine.project import file
@@ -16,6 +15,8 @@ from engine.project.file import load_project, save_project
 from engine.trees import marks
 from gui.projects.autosave import autosave_of
 from gui.window import Window
+from tests.gui import driving
+from tests.gui.driving import questions
 from tests.projects import assert_same_project, full_project
 
 CRASHING = """
@@ -41,16 +42,10 @@ application.exec()
 """
 
 
-def questions(window):
-    return [box for box in window.findChildren(QMessageBox) if box.isVisible()]
-
-
 @pytest.fixture
 def answer(qtbot, window, settle):
     def click(text):
-        (box,) = questions(window)
-        button = next(each for each in box.buttons() if each.text().replace("&", "") == text)
-        qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+        driving.answer(qtbot, window, text)
         settle()
 
     return click

@@ -10,10 +10,9 @@ from engine.models.regressions.settings import Elimination, Method
 from engine.project.project import Project
 from gui.regression.results import PAGES
 from resources import FOLDER
+from tests.gui.driving import LEFT
 from tests.regression_cases import real_tables
 from tests.tables import project_of, table_of
-
-LEFT = Qt.MouseButton.LeftButton
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ from engine.evaluation.curves import Curve
 from engine.export.branches import one_line
 from engine.export.report.blocks import Picture
 
-ACCENT, MUTED, FAINT = "#1f6fd0", "#5d6875", "#d9dde3"
+ACCENT, MUTED = "#1f6fd0", "#5d6875"
 _SIDE, _LEFT, _TOP, _PANEL = 230, 52, 26, 330
 
 
