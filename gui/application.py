@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import signal
 import sys
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -46,6 +47,7 @@ def run_window(path: Path | None, target: str | None) -> int:
     QApplication.setDesktopFileName("treewright")
     QApplication.setWindowIcon(QIcon(str(FOLDER / "icons" / "treewright.svg")))
     _start_log()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C in the terminal
     gc.disable()
     # Qt gives up the GIL at most calls, and waits this long for it while a worker runs Python.
     sys.setswitchinterval(0.0005)

@@ -79,5 +79,5 @@ class StatusBar(QStatusBar):
             f"{counted(project.table.row_count, 'row')}: {parts}",
         ]
         if project.model is not None:
-            facts.append(f"{project.active[:30]}: {project.model.summary()}".removesuffix(": "))
+            facts.append(f"{project.active[:70]}: {project.model.summary()}".removesuffix(": "))
         self.summary.setText("   ·   ".join(facts))

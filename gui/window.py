@@ -91,6 +91,8 @@ class Window(QMainWindow):
 
     def start_project(self, project: Project) -> None:
         """Show a table that was just read, with its notes, and grow its default tree."""
+        for tabs in self.workbench.tabs.values():
+            tabs.setCurrentIndex(0)
         self.document.open(project, f"Open {PurePath(project.source).name or 'a pasted table'}")
         if notes := project.notes():
             self.notify(" ".join(notes))

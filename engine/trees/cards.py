@@ -182,7 +182,7 @@ class Cards:
         else:
             heading, rate = self.number(prediction), ""
             bar = ((0, float(self.mean_places[node])),)
-        if node == 0 and not self.full:
+        if node == 0 and classes and not self.full:
             share += " of rows"  # said once, it explains that corner of every card
         if self.full:
             lines = self._class_lines(counts) if classes else self._spread_lines(node)

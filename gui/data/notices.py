@@ -30,6 +30,8 @@ class Notices(QObject):
         if len(history.steps) < 2:
             return
         before, after = (step.project for step in history.steps[-2:])
+        if before.problem.roles.target != after.problem.roles.target:
+            self._window.banner.hide()  # it spoke of the earlier target
         if before.problem is not after.problem:
             self._tell(before, after)
 

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _LIST = "List of errors"
 _MODES = {"Counts": "", "Shares of each row": "row", "Shares of each column": "column", _LIST: ""}
 _MOST_ERRORS_LISTED = 2000
+_NEVER_CALLED = "One class is never predicted. Move the cut-off under ROC, or set costs under Grow."
 
 
 class MatrixPanel(ResultPanel):
@@ -71,6 +72,8 @@ class MatrixPanel(ResultPanel):
             self._views.setCurrentWidget(self.matrix)
             if len(confusion.classes) > 10:
                 self.remark("Point at a cell for its classes, or choose the list of errors.")
+            elif len(confusion.classes) == 2 and not confusion.called.all():
+                self.remark(_NEVER_CALLED)
         else:
             self._error_cells = cells = prepared
             names, counts, support = confusion.classes, confusion.counts, confusion.support

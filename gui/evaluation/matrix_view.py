@@ -55,6 +55,8 @@ class _Grid:
     header: float
     totals: bool
     upright: bool
+    # With no room for names above the columns, the classes are numbered.
+    numbered: bool
 
     def box(self, row: int, column: int) -> QRectF:
         x, y = self.left + column * self.width, self.top + row * self.height
@@ -226,7 +228,9 @@ class MatrixView(QWidget):
         used = names + count * width + total * totals
         left = area.x() + line + 2 + names + (across - used) / 2
         top = area.y() + line + header
-        return _Grid(left, top, max(width, 0.1), max(height, 0.1), names, header, totals, upright)
+        numbered = bool(names) and not upright and width <= 2 * line and widest - 8 > width
+        size = max(width, 0.1), max(height, 0.1)
+        return _Grid(left, top, *size, names, header, totals, upright, numbered)
 
     def _paint_export(self, painter: QPainter, size: QSize) -> None:
         bold = QFont(self.font())
@@ -289,10 +293,13 @@ class MatrixView(QWidget):
             cell = grid.box(at, at)
             painter.setPen(QColor(colours.text))
             if grid.names:
-                write(QRectF(left, cell.y(), grid.names - 6, grid.height), name, Align.AlignRight)
+                beside = QRectF(left, cell.y(), grid.names - 6, grid.height)
+                write(beside, f"{name} ({at + 1})" if grid.numbered else name, Align.AlignRight)
             heading = QRectF(cell.x() + 1, top, grid.width - 2, grid.header - 3)
             if grid.upright:
                 write(heading, name, Align.AlignLeft, upright=True)
+            elif grid.numbered:
+                write(heading, str(at + 1), centre)
             elif grid.width > 2 * line or metrics.horizontalAdvance(name) < grid.width - 2:
                 write(heading, name, centre)
             if grid.totals:

@@ -180,6 +180,17 @@ def test_the_report_shows_no_value_of_an_identifier(export):
     assert "Person" not in Page(export(project, "report.html")).text
 
 
+def test_the_report_judges_a_rare_class_fairly(export):
+    # A third of the rows above 200 are events, so no leaf predicts one unless costs say so.
+    outcomes = ["yes" if x > 200 and x % 3 == 0 else "no" for x in range(300)]
+    columns = {"x": range(300), "y": outcomes}
+    plain = Page(export(project_of(columns, "y", max_depth=1, prune="none"), "a.html")).text
+    assert "Accuracy is no better" in plain and "better than chance" in plain
+    priced = project_of(columns, "y", max_depth=1, prune="none", costs=((0, 1), (9, 0)))
+    text = Page(export(priced, "b.html")).text
+    assert "Cost per row" in text and "no better" not in text
+
+
 def test_reports_on_other_models(export, credit):
     for recipe, words in (
         (plain_recipe(credit.problem), "Odds ratio"),

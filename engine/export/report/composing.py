@@ -13,6 +13,7 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.frontier_scene import Choices
 from engine.evaluation.frontier_svg import frontier_figure
 from engine.evaluation.measures import MEASURES
+from engine.evaluation.metrics import Summary
 from engine.evaluation.tabulating import sheets
 from engine.export.report.blocks import (
     Block,
@@ -67,8 +68,7 @@ def compose_report(
     else:
         sections.append(_evaluation_section(made, project.positive))
         tiles, cautions = _headline_tiles(made, project.positive), list(made.cautions)
-        if not (made.held_out or made.summary).beats_baseline:
-            cautions.append("The model does no better than the baseline, which ignores the inputs.")
+        cautions += _against_baseline(made.held_out or made.summary, project.positive)
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
@@ -104,6 +104,17 @@ def _frontier_columns(project: Project, view: View) -> tuple[int, int] | None:
     return (chosen[0], chosen[1]) if len(chosen) == 2 else None
 
 
+def _against_baseline(summary: Summary, positive: int) -> list[str]:
+    if summary.beats_baseline:
+        return []
+    title = MEASURES["cost" if "cost" in summary.overall else summary.headline].title
+    caution = f"{title} is no better than the baseline's, which ignores the inputs."
+    area = summary.interval("auc", positive)
+    if area is not None and area.low > 0.5:
+        caution += " The model does rank the rows better than chance, as its AUC shows."
+    return [caution]
+
+
 def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
     summary = made.held_out or made.summary
     rows = counted(summary.rows, "held-out row") if made.held_out else made.description
@@ -113,6 +124,9 @@ def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
         Tile(measure.title, measure.text(figures[key]), f"on {rows}"),
         Tile("Baseline", measure.text(summary.baseline), "for a model that ignores the inputs"),
     ]
+    if "cost" in figures:
+        cost, baseline = (MEASURES[key].text(figures[key]) for key in ("cost", "baseline_cost"))
+        tiles.append(Tile("Cost per row", cost, f"{baseline} for a model that ignores the inputs"))
     two_classes = len(made.model.schema.classes) == 2
     for key in ("auc" if two_classes else "macro_auc", "r2"):
         if key in figures:

@@ -25,6 +25,7 @@ from engine.export.report.blocks import (
 from engine.models.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.trees.cards import percent
 from engine.trees.settings import TreeSettings, unused
 
 _PARTS = {
@@ -104,7 +105,9 @@ def _summary(column: Column, rows: Ints) -> str:
         return f"{low} to {high}, mean {mean}"
     counts = np.bincount(values)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
-    shown = [f"{column.levels[at]} ({counts[at] / len(values):.0%})" for at in order[:_MOST_LEVELS]]
+    shown = [
+        f"{column.levels[at]} ({percent(counts[at], len(values))})" for at in order[:_MOST_LEVELS]
+    ]
     more = len(order) - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")
 

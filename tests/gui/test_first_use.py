@@ -1,0 +1,47 @@
+"""What the window says to someone who has just opened a table."""
+
+import numpy as np
+
+from tests.tables import project_of
+
+# A third of the rows above 200 are events.
+RARE = {"x": range(300), "y": ["yes" if x > 200 and x % 3 == 0 else "no" for x in range(300)]}
+
+
+def test_a_new_table_opens_on_the_first_tabs(window, settle, data):
+    window.document.open(project_of(RARE, "y"), "Open")
+    for name in ("what_if", "regression"):
+        window.show_panel(name)
+    window.open_path(data / "examples" / "customers.csv")
+    settle()
+    assert window.panel("canvas").isVisible() and window.panel("node").isVisible()
+
+
+def test_notes_about_a_target_go_with_it(window, settle):
+    window.document.open(project_of(RARE | {"z": ["a", "b"] * 150}, "y"), "Open")
+    settle()
+    window.notify("“y” is a guess")
+    window.panel("grow").controls["target"].picked.emit("z")
+    settle()
+    assert window.banner.isHidden()
+
+
+def test_a_class_that_is_never_predicted_comes_with_advice(window, settle):
+    window.document.open(project_of(RARE, "y", max_depth=1, prune="none"), "Open")
+    settle()
+    panel = window.panel("matrix")
+    assert "never predicted" in panel.side.notes.text()
+    assert panel.headline.cost.isHidden()
+
+
+def test_a_tree_with_costs_is_judged_by_its_cost(window, settle):
+    project = project_of(RARE, "y", max_depth=1, prune="none", costs=((0, 1), (9, 0)))
+    window.document.open(project, "Open")
+    settle()
+    headline = window.panel("matrix").headline
+    test = project.partition.test
+    actual, said = project.problem.target.values[test], project.tree.predict(project.table, test)
+    cost = np.array([[0, 1], [9, 0]])[actual, said.predicted].mean()
+    assert headline.cost.text() == f"Cost per row {cost:g}, baseline {1 - actual.mean():g}"
+    assert "not beaten" not in headline.baseline.text()
+    assert "(set)" in window.panel("grow").costs.text()
