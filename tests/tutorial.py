@@ -33,10 +33,13 @@ def follow_tutorial(window, settle, look):
     settle()
 
     grow = window.panel("grow")
+    grow.controls["prune"].setFocus()
     QTest.keyClicks(grow.controls["prune"], "None")
     settle()
     type_in(grow.controls["max_depth"], "3", then=Key.Key_Tab)
     type_in(grow.controls["min_leaf"], "30", then=Key.Key_Tab)
+    recipe = window.document.tree.recipe
+    assert (recipe.prune, recipe.max_depth, recipe.min_leaf) == ("none", 3, 30)
 
     click_card(1)
     editor = dialog_of("edit_test")
