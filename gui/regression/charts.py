@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QGridLayout,
@@ -48,7 +49,11 @@ class ChartView(QWidget):
 
     def show_chart(self, chart: Chart) -> None:
         self.chart, plot = chart, self.plot
-        shares: dict[str, Any] = {"y_range": (0, 1), "percent": "y"} if chart.shares else {}
+        shares: dict[str, Any] = {}
+        if chart.shares:
+            # A rare outcome's lines would lie flat on an axis that ran to 100%.
+            highest = max((np.nanmax(each.y, initial=0) for each in chart.series), default=0)
+            shares = {"y_range": (0, min(1.15 * highest, 1) or 1), "percent": "y"}
         plot.reset(chart.x_label, chart.y_label, title=chart.title, **shares)
         crowd = sum(len(each.x) for each in chart.series if each.mark == "points")
         for mark, x, y, name, colour in chart.series:
