@@ -197,10 +197,6 @@ def diagram_svg(tree: Tree, options: DiagramOptions = DEFAULTS) -> str:
     return Pages(tree, options).svg()
 
 
-def diagram_image(tree: Tree, options: DiagramOptions = DEFAULTS) -> QImage:
-    return Pages(tree, options).image()
-
-
 def write_diagram(
     tree: Tree,
     path: Path,

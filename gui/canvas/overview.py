@@ -9,6 +9,7 @@ from gui.canvas.diagram import Diagram
 from gui.canvas.far import draw_far
 from gui.canvas.inks import Inks
 from gui.canvas.surfaces import Box
+from gui.widgets.painting import smooth_painter
 
 _INSET = 5
 
@@ -63,8 +64,7 @@ class Overview(QWidget):
                 draw_far(painter, diagram, self._camera, inks)
         frame = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         seen = QRectF(*self._camera.to_screen(self._followed.area).grown(1))
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setPen(QColor(inks.colours.border))
             painter.setBrush(QColor(inks.colours.raised))
             painter.drawRoundedRect(frame, 5, 5)

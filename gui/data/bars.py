@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QPaintEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
@@ -23,6 +23,7 @@ from engine.data.partition import Part
 from engine.project.sheet import PART_NAMES
 from gui.theme import THEME
 from gui.widgets.layout import hbox
+from gui.widgets.painting import smooth_painter
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -96,8 +97,7 @@ class Chip(QAbstractButton):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, middle = THEME.colours, Qt.AlignmentFlag.AlignVCenter
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             painter.setPen(QColor(colours.accent if self.hasFocus() else colours.accent_soft))
             painter.setBrush(QColor(colours.accent_soft))
             painter.drawRoundedRect(self.rect().adjusted(1, 1, -1, -1), 10, 10)

@@ -1,7 +1,7 @@
 """The figure to quote, with its interval and its baseline."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
 from engine.data.formatting import rounded_number
@@ -11,6 +11,7 @@ from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from gui.theme import THEME
 from gui.widgets.layout import Gap, Stretch, hbox, vbox
+from gui.widgets.painting import fill_rounded, paint_dot, smooth_painter, tinted
 from gui.widgets.text import label, tooltip
 
 _DETAILS = {"accuracy": ("precision", "recall", "auc"), "rmse": ("mae", "r2"), "concordance": ()}
@@ -35,17 +36,11 @@ class _Gauge(QWidget):
             return
         colours, middle = THEME.colours, self.height() / 2
         value, low, high, baseline = (4 + mark * (self.width() - 8) for mark in self._marks)
-        band = QColor(colours.accent)
-        band.setAlphaF(0.4)
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.border))
-            painter.drawRoundedRect(QRectF(0, middle - 1.5, self.width(), 3), 1.5, 1.5)
-            painter.setBrush(band)
-            painter.drawRoundedRect(QRectF(low, middle - 4, high - low, 8), 3, 3)
-            painter.setBrush(QColor(colours.accent))
-            painter.drawEllipse(QPointF(value, middle), 4, 4)
+        with smooth_painter(self) as painter:
+            fill_rounded(painter, QRectF(0, middle - 1.5, self.width(), 3), colours.border, 1.5)
+            band = QRectF(low, middle - 4, high - low, 8)
+            fill_rounded(painter, band, tinted(colours.accent, 0.4), 3)
+            paint_dot(painter, QPointF(value, middle), colours.accent)
             painter.setPen(QPen(QColor(colours.muted), 2))
             painter.drawLine(QPointF(baseline, 2), QPointF(baseline, self.height() - 2))
 

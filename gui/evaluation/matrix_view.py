@@ -27,6 +27,7 @@ from engine.evaluation.metrics import Confusion
 from engine.evaluation.tabulating import confusion_sheet, count_text
 from gui.theme import LIGHT, THEME, Colours
 from gui.widgets.dialogs import passing_menu
+from gui.widgets.painting import smooth_painter
 from gui.widgets.pictures import add_picture_actions
 from gui.widgets.tables import copy_cells, export_cells
 from gui.widgets.text import tooltip
@@ -132,8 +133,7 @@ class MatrixView(QWidget):
     def paintEvent(self, _: QPaintEvent) -> None:
         if not self.confusion.classes:
             return
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        with smooth_painter(self) as painter:
             grid = self._grid(QRectF(self.rect()))
             self._paint(painter, grid, THEME.colours)
             if marked := self._hovered or (self._current if self.hasFocus() else None):

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
 from gui.theme import THEME
 from gui.widgets.items import Index
+from gui.widgets.painting import fill_rounded
 from gui.widgets.tables import ResultColumn, ResultTable
 
 _MARGIN, _BAR_HEIGHT = 8, 9
@@ -32,11 +33,9 @@ class Bars:
         ends = np.clip(np.array([value, value - margin, value + margin]) / self.whole, 0, 1)
         end, low, high = (area.left() + area.width() * ends).tolist()
         middle = area.center().y()
-        painter.setPen(Qt.PenStyle.NoPen)
-        # A bar that chance alone could explain stays grey.
-        painter.setBrush(QColor(colours.accent if value > margin else colours.faint))
         bar = QRectF(area.left(), middle - _BAR_HEIGHT / 2, end - area.left(), _BAR_HEIGHT)
-        painter.drawRoundedRect(bar, 2, 2)
+        # A bar that chance alone could explain stays grey.
+        fill_rounded(painter, bar, colours.accent if value > margin else colours.faint, 2)
         if high > low:
             painter.setPen(QPen(QColor(colours.text), 1))
             painter.drawLine(QLineF(low, middle, high, middle))

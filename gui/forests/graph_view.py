@@ -23,6 +23,7 @@ from engine.models.forests.interactions import ColumnGraph, Link, write_graphml
 from gui.theme import LIGHT, THEME, Colours
 from gui.widgets.dialogs import choose_file_to_save, passing_menu
 from gui.widgets.owner import main_window
+from gui.widgets.painting import paint_dot, smooth_painter
 from gui.widgets.pictures import add_picture_actions
 from gui.widgets.text import tooltip
 
@@ -143,8 +144,7 @@ class GraphView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.graph is not None:
-            with QPainter(self) as painter:
-                painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            with smooth_painter(self) as painter:
                 self._paint(painter, self.ring(self.size()), THEME.colours, self._hovered)
 
     def _hover(self, column: int | None) -> None:
@@ -180,9 +180,8 @@ class GraphView(QWidget):
             self._paint_figure(painter, ring.curve(link), text, colours, taken)
         linked = {at for link in clear for at in link[:2]}
         for at, point in enumerate(ring.points):
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.accent if at in linked else colours.faint))
-            painter.drawEllipse(point, ring.radii[at], ring.radii[at])
+            ink = colours.accent if at in linked else colours.faint
+            paint_dot(painter, point, ink, ring.radii[at])
             painter.setPen(QColor(colours.text if at in linked else colours.muted))
             self._paint_name(painter, ring, at)
 

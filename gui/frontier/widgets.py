@@ -86,7 +86,3 @@ class Key(QWidget):
                     return
                 paint_dot(painter, QPointF(left + 4, middle), colour)
                 left += metrics.horizontalAdvance(text) + 21
-
-
-def narrow_combo(name: str) -> ListBox:
-    return ListBox(name, 4)

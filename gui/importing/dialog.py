@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,11 +30,25 @@ from gui.window import Window
 if TYPE_CHECKING:
     from engine.data.preview import Preview
 
+# A file, or pasted text as UTF-8.
+Origin = Path | bytes
 _TYPING_PAUSE_MS = 150
 _COLUMNS_FITTED = 40
 
 
-def _preview(origin: Path | bytes, options: ReadOptions, progress: Progress) -> Preview:
+def show_options(
+    window: Window, origin: Origin, options: ReadOptions, then: Callable[[ReadOptions], object]
+) -> None:
+    dialog = ImportDialog(window, origin, options)
+    dialog.chosen.connect(then)
+    dialog.open()
+
+
+def name_of(origin: Origin) -> str:
+    return origin.name if isinstance(origin, Path) else "the pasted table"
+
+
+def _preview(origin: Origin, options: ReadOptions, progress: Progress) -> Preview:
     from engine.data.preview import preview
 
     return preview(origin, options, progress)
@@ -57,10 +72,8 @@ def _view(model: QAbstractTableModel, name: str) -> QTableView:
 class ImportDialog(Dialog):
     chosen = Signal(object)  # the ReadOptions to import with
 
-    def __init__(
-        self, window: Window, origin: Path | bytes, name: str, options: ReadOptions
-    ) -> None:
-        super().__init__(window, f"Import {name}", "import_dialog")
+    def __init__(self, window: Window, origin: Origin, options: ReadOptions) -> None:
+        super().__init__(window, f"Import {name_of(origin)}", "import_dialog")
         self._jobs, self._origin = window.jobs, origin
         self.preview: Preview | None = None
         self._current = 0

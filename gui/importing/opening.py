@@ -11,21 +11,18 @@ from typing import NamedTuple
 from PySide6.QtGui import QGuiApplication
 
 from engine.data.naming import quoted
-from engine.data.options import DATA_SUFFIXES, GUESS_ALL, AmbiguousFile, ReadOptions
+from engine.data.options import GUESS_ALL, ReadOptions
 from engine.data.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
-from gui.importing.dialog import ImportDialog
-from gui.importing.question import QuestionDialog
+from gui.importing.dialog import Origin, name_of, show_options
+from gui.importing.question import explain_or_ask
 from gui.projects.files import unless_edited_meanwhile
-from gui.widgets.dialogs import choose_file_to_open
+from gui.widgets.dialogs import DATA_PATTERNS, choose_file_to_open, choose_table
 from gui.window import PROJECT_SUFFIX, Window
 
-# A file, or pasted text as UTF-8.
-Origin = Path | bytes
 _CHANNEL = "open"
-_DATA = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
 
 
 class _Read(NamedTuple):
@@ -35,7 +32,7 @@ class _Read(NamedTuple):
 
 def choose_and_open(window: Window) -> None:
     filters = (
-        f"Data and projects ({_DATA} *{PROJECT_SUFFIX});;Projects (*{PROJECT_SUFFIX});;"
+        f"Data and projects ({DATA_PATTERNS} *{PROJECT_SUFFIX});;Projects (*{PROJECT_SUFFIX});;"
         "All files (*)"
     )
     if path := choose_file_to_open(window, "Open", filters):
@@ -43,8 +40,8 @@ def choose_and_open(window: Window) -> None:
 
 
 def import_with_options(window: Window) -> None:
-    if path := choose_file_to_open(window, "Import", f"Data ({_DATA});;All files (*)"):
-        _show_options(
+    if path := choose_table(window, "Import"):
+        show_options(
             window,
             path,
             GUESS_ALL,
@@ -107,7 +104,7 @@ def read_again(window: Window) -> None:
     def work(options: ReadOptions, progress: Progress) -> Project:
         return _project(origin, options, old.problem.roles.target, progress, insist=False)
 
-    _show_options(
+    show_options(
         window, origin, old.read_options, lambda options: _read(window, origin, options, work, done)
     )
 
@@ -154,16 +151,8 @@ def _read(
     def again(chosen: ReadOptions) -> None:
         _read(window, origin, chosen, make, done)
 
-    def failed(error: Exception) -> None:
-        if not isinstance(error, AmbiguousFile):
-            window.show_error(error)
-            return
-        question = QuestionDialog(window, _name(origin), error)
-        question.answered.connect(again)
-        question.options_wanted.connect(lambda: _show_options(window, origin, options, again))
-        question.open()
-
-    label = f"Opening {_name(origin)}"
+    failed = partial(explain_or_ask, window, origin, options, again)
+    label = f"Opening {name_of(origin)}"
     window.jobs.start(_CHANNEL, work, done, label=label, failed=failed)
 
 
@@ -176,15 +165,3 @@ def _start(window: Window, read: _Read, guessed: bool = False) -> None:
         window.notify(" ".join(notes))
     if project.source:
         window.file_used.emit(Path(project.source))
-
-
-def _show_options(
-    window: Window, origin: Origin, options: ReadOptions, then: Callable[[ReadOptions], object]
-) -> None:
-    dialog = ImportDialog(window, origin, _name(origin), options)
-    dialog.chosen.connect(then)
-    dialog.open()
-
-
-def _name(origin: Origin) -> str:
-    return origin.name if isinstance(origin, Path) else "the pasted table"

@@ -1,13 +1,12 @@
 """The question about a file that can be read in several ways."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
 
 from engine.data.options import AmbiguousFile, ReadOptions
-from gui.importing.dialog import ImportDialog
+from gui.importing.dialog import Origin, name_of, show_options
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import vbox
 from gui.widgets.text import label
@@ -19,7 +18,7 @@ _ROW_HEIGHT = 30
 
 def explain_or_ask(
     window: Window,
-    path: Path,
+    origin: Origin,
     options: ReadOptions,
     again: Callable[[ReadOptions], object],
     error: Exception,
@@ -28,15 +27,9 @@ def explain_or_ask(
     if not isinstance(error, AmbiguousFile):
         window.show_error(error)
         return
-
-    def show_options() -> None:
-        dialog = ImportDialog(window, path, path.name, options)
-        dialog.chosen.connect(again)
-        dialog.open()
-
-    question = QuestionDialog(window, path.name, error)
+    question = QuestionDialog(window, name_of(origin), error)
     question.answered.connect(again)
-    question.options_wanted.connect(show_options)
+    question.options_wanted.connect(lambda: show_options(window, origin, options, again))
     question.open()
 
 

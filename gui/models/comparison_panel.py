@@ -19,10 +19,11 @@ from engine.evaluation.frontier_scene import Choices, saved_choices
 from engine.evaluation.measures import MEASURES
 from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
-from gui.frontier.widgets import ColumnPair, ElidedLabel, Key, narrow_combo
+from gui.frontier.widgets import ColumnPair, ElidedLabel, Key
 from gui.models.comparer import Comparer
 from gui.models.comparison_plots import FrontierGrid, draw_curves
 from gui.models.comparison_table import table_columns
+from gui.widgets.choices import ListBox, fill
 from gui.widgets.dialogs import ask
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
@@ -50,7 +51,7 @@ class ComparisonPanel(Panel):
         self._drawn: tuple[dict[str, Result], Choices] | None = None
         self.verdict, self.about = ElidedLabel(tone="heading"), ElidedLabel(tone="muted")
         self.notes = label(tone="warning", wrap=True)
-        self.measure, self.reference = narrow_combo("Measure"), narrow_combo("Reference model")
+        self.measure, self.reference = ListBox("Measure", 4), ListBox("Reference model", 4)
         self.start_button, self.update_button = QPushButton("Compare"), QPushButton("Update")
         self.keep_button, self.folds_button = QPushButton("Keep in project"), QPushButton("Folds…")
         self.keep_button.setToolTip(
@@ -179,13 +180,9 @@ class ComparisonPanel(Panel):
         self.notes.setText(" ".join(notes))
         self.notes.setVisible(bool(notes))
         self.update_button.setVisible(bool(waiting) and not running)
-        self.measure.clear()
-        for key in standings.rows[0].figures:
-            self.measure.addItem(MEASURES[key].title, key)
-        self.measure.setCurrentIndex(self.measure.findData(standings.measure))
-        self.reference.clear()
-        self.reference.addItems(names)
-        self.reference.setCurrentIndex(names.index(standings.reference))
+        measures = [(MEASURES[key].title, key) for key in standings.rows[0].figures]
+        fill(self.measure, measures, standings.measure)
+        fill(self.reference, [(name, name) for name in names], standings.reference)
         best = standings.best if not running else None
         self.table.show_columns(
             table_columns(standings), bold=[names.index(best.name)] if best else []

@@ -5,13 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QListView, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.project.history import Step
 from gui.theme import THEME
 from gui.widgets.items import TOP, Index, Role
 from gui.widgets.layout import vbox
+from gui.widgets.painting import demibold, fill_rounded, write_line
 from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
@@ -59,9 +60,7 @@ class _Timeline(QStyledItemDelegate):
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if present:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(QColor(colours.accent_soft))
-            painter.drawRoundedRect(box.adjusted(2, 1, -2, -1), 5, 5)
+            fill_rounded(painter, box.adjusted(2, 1, -2, -1), colours.accent_soft, 5)
         painter.setPen(QPen(QColor(colours.border), 2))
         top = box.top() if row else dot.y()
         bottom = box.bottom() + 1 if row < len(steps.steps) - 1 else dot.y()
@@ -71,16 +70,12 @@ class _Timeline(QStyledItemDelegate):
         painter.setBrush(QColor(colours.surface) if undone else ink)
         painter.drawEllipse(dot, 3.5, 3.5)
         place = QRect(box.left() + 30, box.top() + 5, box.width() - 36, line)
-        font = QFont(option.font)
         for text, colour, bold in (
             (steps.steps[row].label, colours.muted if undone else colours.text, present),
             (steps.outcome(row), colours.faint if undone else colours.muted, False),
         ):
-            font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-            painter.setFont(font)
-            painter.setPen(QColor(colour))
-            cut = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, place.width())
-            painter.drawText(place, Qt.TextFlag.TextSingleLine, cut)
+            painter.setFont(demibold(option.font) if bold else option.font)
+            write_line(painter, place, text, colour)
             place.translate(0, line)
         painter.restore()
 

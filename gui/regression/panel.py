@@ -24,6 +24,7 @@ from gui.regression.setup import SetupForm
 from gui.theme import THEME
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.layout import Scroller, hbox, vbox
+from gui.widgets.owner import save_in_background
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, tooltip
 
@@ -137,10 +138,7 @@ class RegressionPanel(Panel):
 
             write_analysis(path, ready or _analyse(project, model, progress))
 
-        def done(_: None) -> None:
-            self.main.statusBar().showMessage(f"Saved {path.name}", 4000)
-
-        self.jobs.start(path, work, done, label="Exporting the regression")
+        save_in_background(self, path, work, "Exporting the regression")
 
     def _forget(self) -> None:
         self.jobs.drop(self)

@@ -4,22 +4,17 @@ from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QFont, QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from gui.start.glimpse import Glimpse, glimpse
 from gui.start.recent import folder_text
 from gui.start.samples import Sample
 from gui.theme import THEME, class_colour
+from gui.widgets.painting import demibold, fill_rounded, smooth_painter
 from gui.widgets.text import tooltip
 
 _Align = Qt.AlignmentFlag
-
-
-def _painter(widget: QWidget) -> QPainter:
-    painter = QPainter(widget)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    return painter
 
 
 class _Tile(QAbstractButton):
@@ -42,9 +37,7 @@ class _Tile(QAbstractButton):
     def write(
         self, painter: QPainter, box: QRect, text: str, colour: str, flags: int, bold: bool = False
     ) -> None:
-        font = QFont(self.font())
-        font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
-        painter.setFont(font)
+        painter.setFont(demibold(self.font()) if bold else self.font())
         painter.setPen(QColor(colour))
         if not flags & Qt.TextFlag.TextWordWrap:
             text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, box.width())
@@ -74,7 +67,7 @@ class SampleCard(_Tile):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = THEME.colours, self.fontMetrics().height()
-        with _painter(self) as painter:
+        with smooth_painter(self) as painter:
             painter.setPen(QPen(QColor(colours.accent if self.lit else colours.border)))
             painter.setBrush(QColor(colours.surface))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 9, 9)
@@ -110,11 +103,9 @@ class RecentRow(_Tile):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = THEME.colours, self.fontMetrics().height()
-        with _painter(self) as painter:
+        with smooth_painter(self) as painter:
             if self.lit:
-                painter.setPen(Qt.PenStyle.NoPen)
-                painter.setBrush(QColor(colours.accent_soft))
-                painter.drawRoundedRect(self.rect(), 6, 6)
+                fill_rounded(painter, self.rect(), colours.accent_soft, 6)
             self._paint_symbol(painter, QRectF(10.5, self.height() // 2 - 7.5, 16, 15))
             box = QRect(38, 4, self.width() - 46, line)
             self.write(painter, box, self.path.name, colours.text, _Align.AlignLeft)
@@ -145,7 +136,7 @@ class DropZone(QWidget):
     """A dashed frame. The whole window takes drops; this says so."""
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        with _painter(self) as painter:
+        with smooth_painter(self) as painter:
             painter.setPen(QPen(QColor(THEME.colours.faint), 1, Qt.PenStyle.DashLine))
             painter.setBrush(QColor(THEME.colours.surface))
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 10, 10)
@@ -171,7 +162,7 @@ class Sketch(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         spots = [QPointF(self.width() / 2 + 96 * x, 8 + 36 * y) for x, y, *_ in self._NODES]
-        with _painter(self) as painter:
+        with smooth_painter(self) as painter:
             for spot, (*_, parent, width) in zip(spots[1:], self._NODES[1:], strict=True):
                 branch = QPainterPath(spots[parent])
                 branch.cubicTo(spots[parent] + QPointF(0, 24), spot - QPointF(0, 24), spot)

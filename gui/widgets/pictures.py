@@ -14,6 +14,7 @@ from engine.errors import UserError
 from engine.files import replacing
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.owner import main_window
+from gui.widgets.painting import smooth_painter
 
 # Draws the chart from (0, 0) to this size.
 Paint = Callable[[QPainter, QSize], None]
@@ -22,8 +23,7 @@ _PNG_SCALE = 2
 
 
 def _paint_on(device: QImage | QSvgGenerator, size: QSize, paint: Paint) -> None:
-    with QPainter(device) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    with smooth_painter(device) as painter:
         painter.fillRect(0, 0, size.width(), size.height(), Qt.GlobalColor.white)
         paint(painter, size)
 

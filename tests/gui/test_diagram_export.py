@@ -17,7 +17,7 @@ from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from engine.trees import marks
 from engine.trees.wording import branch_text
-from gui.canvas.export import Pages, diagram_image, diagram_svg, write_diagram
+from gui.canvas.export import Pages, diagram_svg, write_diagram
 from gui.canvas.export_dialog import ExportDialog
 from gui.canvas.lettering import Style, in_reading_order
 from gui.canvas.options import DiagramOptions, Direction, Paper
@@ -111,8 +111,8 @@ def test_a_subtree_a_depth_or_a_number_of_leaves_can_be_chosen():
 
 def test_grey_transparent_and_resolution():
     tree = shaped_project(5).tree
-    plain = diagram_image(tree, DiagramOptions(dpi=96, legend=False))
-    fine = diagram_image(tree, DiagramOptions(dpi=288, legend=False, grey=True, transparent=True))
+    plain = Pages(tree, DiagramOptions(dpi=96, legend=False)).image()
+    fine = Pages(tree, DiagramOptions(dpi=288, legend=False, grey=True, transparent=True)).image()
     assert fine.width() == pytest.approx(3 * plain.width(), abs=3)
     assert fine.dotsPerMeterX() * 0.0254 == pytest.approx(288, abs=0.1)
     assert np.ptp(pixels(plain)[..., :3], axis=2).max() > 100

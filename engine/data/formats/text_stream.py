@@ -17,7 +17,6 @@ from engine.data.limits import MAX_CELL_BYTES, check_unpacked
 from engine.errors import UserError
 
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-_SAMPLE_BYTES = 2**16
 _LONGEST_QUOTED = 2**16
 _BINARY = "This is not a table: the file holds binary data, not text."
 
@@ -39,9 +38,7 @@ def detect_encoding(data: bytes) -> str | None:
     """None for plain ASCII, which says nothing: the first accent may come a million rows later."""
     if data.isascii() and b"\0" not in data:
         return None
-    first_accent = 0 if b"\0" in data else int(np.argmax(np.frombuffer(data, np.uint8) > 127))
-    sample = data[max(first_accent - 1_000, 0) :]
-    found = chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=_SAMPLE_BYTES)
+    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))
     if not found["encoding"]:
         raise UserError(_BINARY)
     return codecs.lookup(found["encoding"]).name

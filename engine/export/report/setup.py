@@ -95,7 +95,7 @@ def data_section(project: Project, progress: Progress) -> Section:
 
 
 def _summary(column: Column, rows: Ints) -> str:
-    values = column.values[rows][~column.missing()[rows]]
+    values = column.present(rows)
     if not len(values):
         return "none"
     if column.kind is Kind.DATE:
