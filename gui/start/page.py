@@ -110,8 +110,6 @@ class StartPage(QScrollArea):
             buttons.addWidget(button)
         buttons.addStretch()
         zone = DropZone()
-        for words in zone.findChildren(QLabel):
-            words.setAlignment(_CENTRED)
         vbox(
             Sketch(),
             _enlarged(label("Drop a table or a project here", "heading"), 1.15),
@@ -121,6 +119,8 @@ class StartPage(QScrollArea):
             on=zone,
             margins=(16, 18, 16, 18),
         )
+        for words in zone.findChildren(QLabel):
+            words.setAlignment(_CENTRED)
         return zone
 
     def _sample_side(self) -> QVBoxLayout:
