@@ -60,6 +60,7 @@ class ScoredDialog(Dialog):
     def __init__(self, window: Window, path: Path, scored: Scored) -> None:
         super().__init__(window, "Score a file", "scored_dialog")
         self.summary = label(scored.summary(path), "heading", wrap=True)
+        self._column = vbox(self.summary, on=self, margins=(18, 16, 18, 14), spacing=10)
         if counts := list(scored.predicted.values()):
             self.classes = self._add_table(
                 "Predicted classes",
@@ -79,13 +80,7 @@ class ScoredDialog(Dialog):
             if names
             else "The columns that the model uses had no missing value and no unseen level."
         )
-        self._column = vbox(
-            self.summary,
-            label(remark, "muted", wrap=True),
-            on=self,
-            margins=(18, 16, 18, 14),
-            spacing=10,
-        )
+        self._column.addWidget(label(remark, "muted", wrap=True))
         if scored.notes:
             self.notes = QPlainTextEdit(
                 "\n".join(scored.notes), readOnly=True, tabChangesFocus=True
