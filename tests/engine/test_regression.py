@@ -70,7 +70,9 @@ def test_the_worked_example_weighs_79_3_kg():
 def test_a_two_by_two_table_gives_the_cross_product_ratio():
     cells = {"drug": ["new", "new", "old", "old"], "y": ["ill", "well"] * 2, "n": [10, 40, 25, 25]}
     references = (("y", "well"), ("drug", "old"))
-    drug = analysed(cells, "y", "logistic", weight="n", references=references).coefficients[1]
+    analysis = analysed(cells, "y", "logistic", weight="n", references=references)
+    assert "weighted by “n” as 100 cases" in analysis.rows_text
+    drug = analysis.coefficients[1]
     assert math.exp(drug.adjusted.value) == pytest.approx(10 * 25 / (40 * 25))
     assert drug.adjusted.error == pytest.approx(math.sqrt(1 / 10 + 1 / 40 + 2 / 25), rel=1e-5)
     assert drug.sentence.startswith(

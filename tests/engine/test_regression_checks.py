@@ -2,9 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from engine.errors import UserError
 from engine.models.regressions import solving
 from engine.models.regressions.analysis import analyse
 from engine.models.regressions.choices import with_regression
+from engine.models.regressions.forest import forest_of
 from engine.models.regressions.settings import Method
 from engine.progress import Progress
 from tests.regression_cases import (
@@ -112,3 +114,49 @@ def test_each_check_finds_its_fault_and_its_remedy_cures_it():
     analysis = analysed({"x": x, "twin": twin, "y": x + np.exp(noise)}, "y", "linear")
     assert {"Collinearity", "Residuals far from normal"} <= set(titles(analysis))
     assert analysis.inflation[(0,)] == pytest.approx(1 / (1 - np.corrcoef(x, twin)[0, 1] ** 2))
+
+
+def test_a_mostly_missing_column_is_left_out_unless_asked_for_or_alone():
+    frame = simulated("logistic")
+    frame.loc[100:, "noise"] = np.nan
+    analysis = analysed(frame, "y", "logistic")
+    assert len(analysis.rows) == 300
+    assert "half of the rows: “noise”" in finding(analysis, "Not every input is used").text
+    assert "noise" in estimates(analysed(frame, "y", "logistic", always_kept=("noise",)))
+    assert "noise" in estimates(analysed(frame[["noise", "y"]], "y", "logistic"))
+
+
+def test_numbers_that_would_overflow_are_refused_by_name():
+    frame = simulated("logistic")
+    frame.loc[:5, "x"] = 1e308
+    with pytest.raises(UserError, match="“x” has numbers beyond"):
+        fitted(frame, "y", "logistic")
+
+
+def test_robust_errors_claim_no_certainty_for_a_level_of_one_row():
+    frame = simulated("linear")
+    frame.loc[0, "group"] = "lone"
+    plain, robust = (analysed(frame, "y", "linear", robust=each) for each in (False, True))
+    errors = [[each.adjusted.error for each in one.coefficients] for one in (plain, robust)]
+    assert errors[1] == pytest.approx(errors[0], rel=0.2)
+    assert str(robust.joint_tests[(1,)]).endswith("on 3 and 294 df")
+
+
+@pytest.mark.parametrize("method", ["linear", "logistic", "poisson"])
+def test_a_robust_joint_test_of_one_term_is_that_terms_own(method):
+    frame = simulated(method).replace({"group": {"c": "a"}})
+    analysis = analysed(frame, "y", method, robust=True)
+    own = analysis.coefficients[2].adjusted.p_value
+    assert analysis.joint_tests[(1,)].p_value == pytest.approx(own)
+
+
+def test_a_forest_plot_of_modest_ratios_has_a_scale():
+    cells = {"drug": ["a", "a", "b", "b"], "y": ["ill", "well"] * 2, "n": [45, 45, 45, 45]}
+    ticks = forest_of(analysed(cells, "y", "logistic", weight="n")).ticks
+    assert {text for _, text in ticks} == {"0.7", "1", "1.5"}
+
+
+def test_the_charts_of_a_rare_outcome_span_only_its_fitted_shares():
+    frame = simulated("logistic", 1000).assign(y=np.where(np.arange(1000) % 25, "no", "yes"))
+    charts = analysed(frame, "y", "logistic").charts
+    assert 0.04 < max(series.x.max() for chart in charts for series in chart.series) < 0.15

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from engine.arrays import Floats
 from engine.progress import Progress
@@ -12,10 +11,6 @@ from engine.threads import parallel_map
 _CELLS_A_BLOCK = 200_000
 # Fixed, so that the order of addition, and so the last digit, is the same on every machine.
 _SHARES = 8
-
-# Blocks are shared among our own threads. BLAS's threads spin while they wait for each other,
-# which makes small products many times slower whenever the cores have other work, as in folds.
-threadpool_limits(1, "blas")
 
 
 def logistic(values: Floats) -> Floats:

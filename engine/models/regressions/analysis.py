@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
+from engine.data.formatting import counted, rounded_number
 from engine.data.naming import listed, quoted
 from engine.data.partition import Part
 from engine.models.protocol import Model
@@ -157,6 +157,10 @@ def _rows_text(
     text = f"{counted(len(complete), 'complete row')} used"
     if model.layout.event is not None:
         text += f", with {counted(int(model.events(problem.table, complete)[0].sum()), 'event')}"
+    if problem.roles.weight is not None and problem.weights is not None:
+        text += f", weighted by {quoted(problem.roles.weight)}"
+        if model.recipe.method is not Method.LINEAR:
+            text += f" as {rounded_number(problem.weights[complete].sum(), 6)} cases"
     offered = np.isin(partition.parts, (Part.TRAINING, Part.TEST, Part.UNUSABLE))
     needed = [problem.target, *(problem.table.columns[at] for each in effects for at in each)]
     if model.layout.event is not None:

@@ -27,7 +27,6 @@ from engine.models.regressions.terms import (
     effect_name,
     effect_of,
 )
-from engine.models.regressions.troubles import names_of
 
 _HIGH_INFLATION = 5.0
 _NOTABLE_RATIO = 1.2
@@ -197,11 +196,12 @@ def curvature(sample: Sample, fit: Fit) -> Iterator[Finding]:
     if bent:
         name = specs[bent[0]].name
         squared = replace(settings, interactions=(*settings.interactions, (name, name)))
+        named = [f"{quoted(specs[at].name)} ({p_phrase(tests[at].p_value)})" for at in bent]
         yield Finding(
             Severity.CAUTION,
             "Curvature",
-            f"A straight line misses a bend in {names_of(specs[at].name for at in bent)}"
-            f" ({p_phrase(tests[bent[-1]].p_value)}). A squared term lets the line curve.",
+            f"A straight line misses a bend in {listed(named)}."
+            " A squared term lets the line curve.",
             Remedy(f"Add the square of {quoted(name, 24)}", squared),
         )
     elif tests:
@@ -248,4 +248,6 @@ def proportional_hazards(sample: Sample, drift: dict[Effect, JointTest]) -> Iter
         )
     else:
         text = f"No single effect changes markedly with time ({overall})."
+        if any(limit <= test.p_value < alpha for effect, test in drift.items() if effect):
+            text += f" Among {len(drift) - 1} tests, a p-value below {alpha:g} may be chance."
         yield Finding(Severity.FINE, "Proportional hazards", text)

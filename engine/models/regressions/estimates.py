@@ -72,8 +72,12 @@ def _scores(results: LikelihoodModelResults) -> Floats:
         # A row of weight w is w cases, each with its own score.
         return np.asarray(model.score_obs(results.params) / np.sqrt(model.freq_weights)[:, None])
     leverages = np.einsum("ij,ij->i", model.wexog @ results.normalized_cov_params, model.wexog)
-    # statsmodels' own HC3 is 0/0 throughout if a level has a single row.
-    return np.asarray(model.wexog * (results.wresid / np.maximum(1 - leverages, 1e-8))[:, None])
+    # A row alone in its level is fitted exactly, so statsmodels' own HC3 divides 0 by 0.
+    # Its error is taken to be of the usual size.
+    alone = leverages > 1 - 1e-8
+    misses = results.wresid / np.where(alone, 1, 1 - leverages)
+    misses[alone] = np.sqrt(results.scale)
+    return np.asarray(model.wexog * misses[:, None])
 
 
 def _to_own_units(sample: Sample, fit: Fit) -> Floats:

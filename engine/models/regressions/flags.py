@@ -26,5 +26,5 @@ def add_flags(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="COL",
-        help="a predictor that selection never removes; repeatable",
+        help="a predictor that stays despite selection or many missing values; repeatable",
     )

@@ -78,6 +78,7 @@ def _ticks(low: float, high: float, ratios: bool) -> list[tuple[float, str]]:
         values = [
             1.0,
             *(each for size in sizes for each in (size, 1 / size) if size != 3 or each > 1),
+            *((1.5, 0.7) if high - low < 2 else ()),
         ]
     else:
         start, end = (math.exp(low), math.exp(high)) if ratios else (low, high)

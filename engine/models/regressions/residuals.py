@@ -101,7 +101,8 @@ def _class_charts(sample: Sample, model: Regression) -> list[Chart]:
         )
         misses.append(Series("points", expected, observed - expected, specs[code], code))
         shares.append(Series("points", expected, observed, specs[code], code))
-    unit, across = np.array([0.0, 1.0]), "Fitted probability"
+    largest = max((float(each.x.max()) for each in shares), default=1.0)
+    unit, across = np.array([0.0, largest]), "Fitted probability"
     return [
         Chart(
             "Binned residuals",

@@ -20,9 +20,12 @@ class JointTest(NamedTuple):
     statistic: float
     freedom: int
     p_value: float
+    # The denominator's degrees of freedom, for an F test.
+    residual_freedom: int | None = None
 
     def __str__(self) -> str:
-        return f"{self.symbol} = {self.statistic:,.2f} on {self.freedom} df"
+        second = "" if self.residual_freedom is None else f" and {self.residual_freedom:,}"
+        return f"{self.symbol} = {self.statistic:,.2f} on {self.freedom}{second} df"
 
 
 def chi_square_test(statistic: float, freedom: int) -> JointTest:
@@ -30,10 +33,10 @@ def chi_square_test(statistic: float, freedom: int) -> JointTest:
     return JointTest("χ²", statistic, freedom, float(special.chdtrc(freedom, statistic)))
 
 
-def f_test(statistic: float, freedom: int, residual_freedom: float) -> JointTest:
+def f_test(statistic: float, freedom: int, residual_freedom: int) -> JointTest:
     statistic = max(float(statistic), 0.0)
     p_value = float(special.fdtrc(freedom, residual_freedom, statistic))
-    return JointTest("F", statistic, freedom, p_value)
+    return JointTest("F", statistic, freedom, p_value, residual_freedom)
 
 
 def compare(sample: Sample, larger: Fit, smaller: Fit) -> JointTest | None:
@@ -60,8 +63,10 @@ def _wald_test(sample: Sample, fit: Fit, tested: Mask) -> JointTest:
     # Given the inverse, statsmodels does not drop the directions that only one row informs.
     precision = inverse(results.cov_params(column=np.flatnonzero(tested)))
     found = results.wald_test(np.eye(len(tested))[tested], invcov=precision)
-    symbol = "F" if results.use_t else "χ²"
-    return JointTest(symbol, float(found.statistic), int(tested.sum()), float(found.pvalue))
+    figures = float(found.statistic), int(tested.sum()), float(found.pvalue)
+    if results.use_t:
+        return JointTest("F", *figures, int(results.df_resid))
+    return JointTest("χ²", *figures)
 
 
 def is_part_of(effect: Effect, other: Effect) -> bool:

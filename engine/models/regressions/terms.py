@@ -19,6 +19,8 @@ from engine.progress import Progress
 MOST_COEFFICIENTS = 2_500
 MOST_CELLS = 250_000_000
 MOST_PROPOSED_LEVELS = 200
+# Beyond it, the square of an interaction would overflow.
+LARGEST_NUMBER = 1e60
 SECONDS_A_DAY = 86_400
 
 # A predictor's column, or the two columns of an interaction.
@@ -116,6 +118,11 @@ def coding_of(
             seen[at] = levels_present(column, codes, settings)
             shares = np.bincount(codes, known) / total
             factors[at] = [Factor(at, level, float(shares[level])) for level in seen[at]]
+        elif np.abs(values).max(initial=0) > LARGEST_NUMBER:
+            raise UserError(
+                f"{quoted(column.name)} has numbers beyond {LARGEST_NUMBER:g}, too large for a"
+                " regression. Leave it out, or mark them as missing."
+            )
         else:
             factors[at] = [Factor(at, -1, float(values @ known) / total)]
     # Without an intercept, the first nominal predictor gives each of its levels its own.
@@ -146,10 +153,11 @@ def _check_size(terms: int, settings: RegressionSettings, problem: Problem, row_
 def proposed_predictors(
     settings: RegressionSettings, problem: Problem, rows: Ints
 ) -> tuple[list[int], list[str]]:
-    """Every input but the empty ones and those with too many levels, and notes on those."""
+    """Every input but the empty, the mostly missing and those of too many levels; and notes."""
     columns, exposure = problem.table.columns, exposure_column(settings, problem)
     widths: dict[int, int] = {}
-    empty, wide = [], []
+    empty, wide, sparse = [], [], []
+    wanted = {*settings.always_kept, *(name for pair in settings.interactions for name in pair)}
     for at in problem.inputs:
         column = columns[at]
         if column is exposure:
@@ -162,6 +170,11 @@ def proposed_predictors(
             wide.append(at)
         else:
             widths[at] = max(int(levels) - 1, 1)
+            if 2 * known < len(rows) and column.name not in wanted:
+                sparse.append(at)
+    # They would cost the other predictors most of their rows.
+    sparse = sparse if len(sparse) < len(widths) else []
+    widths = {at: width for at, width in widths.items() if at not in sparse}
     excess = sum(widths.values()) - _most_terms(settings, problem, len(rows))
     for at in sorted(widths, key=lambda at: -widths[at]):
         if excess > 0 and widths[at] > 1:
@@ -169,7 +182,11 @@ def proposed_predictors(
             wide.append(at)
     notes = [
         f"Left out for having {reason}: {listed([quoted(columns[at].name) for at in found])}."
-        for found, reason in ((empty, "no values"), (wide, "too many levels to estimate"))
+        for found, reason in (
+            (empty, "no values"),
+            (sparse, "values in under half of the rows"),
+            (wide, "too many levels to estimate"),
+        )
         if found
     ]
     return list(widths), notes
