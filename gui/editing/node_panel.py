@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
 
 from engine.trees.candidates import Candidate, candidates
+from engine.trees.marks import is_hand_made
 from engine.trees.node_tests import Test
 from engine.trees.observed import Observed, observe_target
 from engine.trees.tree import Tree
@@ -18,7 +20,7 @@ from gui.editing.node_summary import NodeSummary
 from gui.editing.steps import Selection, apply_test, selection
 from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.text import hint, label
+from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
     from gui.window import Window
@@ -28,6 +30,8 @@ _PLAIN = (
     *("grow_level", "grow_subtree", "prune_weakest", "merge_branches", "set_class"),
     *("annotate_node", "lock_node", "release_node", "show_node_rows"),
 )
+_DISCOUNTED = "The tree skipped the first: growing discounts columns that offer many tests."
+_DISCOUNT = "The best of many tests looks better by chance alone, so it must win by more."
 
 
 def _search_key(chosen: Selection) -> object:
@@ -45,6 +49,14 @@ def _why_no_candidates(chosen: Selection) -> str:
     return "No column can split these rows under the Grow settings. Edit test has no limits."
 
 
+def _passed_over(chosen: Selection, found: Sequence[Candidate]) -> bool:
+    """Whether default growing took another column than the first candidate's."""
+    tree, test = chosen.tree, chosen.tree.structure.test(chosen.node)
+    if test is None or not found or not tree.shrinkage or is_hand_made(tree, chosen.node):
+        return False
+    return any(each.test == test and each.gain < found[0].gain for each in found[1:])
+
+
 class NodePanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
@@ -54,6 +66,8 @@ class NodePanel(Panel):
         self.candidates.edit_wanted.connect(self._adjust)
         self.buttons: dict[str, QToolButton] = {}
         self.pages, self.no_candidates = BodyOrHint(self), hint()
+        self.passed_over = label(_DISCOUNTED, "muted", wrap=True)
+        self.passed_over.setToolTip(tooltip(_DISCOUNT))
         self._listed: object = None
         self._searching: object = None
         self._held_out: tuple[Tree, Observed] | None = None
@@ -91,6 +105,8 @@ class NodePanel(Panel):
         key = _search_key(chosen)
         usable = key == self._listed and self.main.commands["edit_test"].enabled(self.document)
         self.candidates.show_state(tree.structure.test(node), usable)
+        listed = self.candidates.found if key == self._listed else ()
+        self.passed_over.setVisible(_passed_over(chosen, listed))
         if key == self._listed:
             self.jobs.drop(self)
             self.no_candidates.setText(_why_no_candidates(chosen))
@@ -159,4 +175,12 @@ class NodePanel(Panel):
             self.no_candidates, 0, Qt.AlignmentFlag.AlignTop
         )
         self.no_candidates.hide()
-        vbox(upper, (self.candidates, 1), on=self.pages.body, margins=(0, 0, 0, 2), spacing=2)
+        self.passed_over.setContentsMargins(6, 0, 6, 0)
+        vbox(
+            upper,
+            (self.candidates, 1),
+            self.passed_over,
+            on=self.pages.body,
+            margins=(0, 0, 0, 2),
+            spacing=2,
+        )

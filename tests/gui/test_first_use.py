@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.tables import project_of
+from tests.tables import project_of, real_frame
 
 # A third of the rows above 200 are events.
 RARE = {"x": range(300), "y": ["yes" if x > 200 and x % 3 == 0 else "no" for x in range(300)]}
@@ -45,3 +45,15 @@ def test_a_tree_with_costs_is_judged_by_its_cost(window, settle):
     assert headline.cost.text() == f"Cost per row {cost:g}, baseline {1 - actual.mean():g}"
     assert "not beaten" not in headline.baseline.text()
     assert "(set)" in window.panel("grow").costs.text()
+
+
+def test_the_candidates_say_when_the_default_tree_skipped_the_first(window, settle):
+    project = project_of(real_frame("modeldata", "credit_data"), "Status")
+    window.document.open(project, "Open")
+    panel, structure, said = window.panel("node"), project.tree.structure, []
+    for node in np.flatnonzero(~structure.is_leaf):
+        window.document.select_node(structure.ids[node])
+        settle()
+        said.append(panel.passed_over.isVisible())
+        assert said[-1] == (panel.candidates.found[0].column != structure.test(node).column)
+    assert any(said) and not all(said)
