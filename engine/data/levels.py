@@ -54,7 +54,7 @@ def spelling_keys(texts: Sequence[str], all_lowered: Collection[str]) -> list[st
 
     `all_lowered` is the whole column in lower case: y and Y are one level only beside n or N.
     """
-    if any(set(all_lowered) == pair for pair in _INITIALS):
+    if all(len(text) == 1 for text in all_lowered) and set(all_lowered) in _INITIALS:
         return [text.lower() for text in texts]
     # The NUL keeps the code "aB" apart from every word's key.
     return [word_key(text) or "\0" + _plain(text) for text in texts]

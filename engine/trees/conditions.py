@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TypeAlias
 
 from engine.data.problem import Schema
@@ -44,6 +45,15 @@ class Linear:
 Condition: TypeAlias = Interval | OneOf | Linear
 
 
+@lru_cache(32)
+def _levels_taking(test: Levels, branch: int, level_count: int) -> frozenset[int]:
+    """Kept for a while, since each node's rule asks again about all of its ancestors."""
+    if branch != test.missing:
+        return frozenset(test.groups[branch])
+    others = test.groups[:branch] + test.groups[branch + 1 :]
+    return frozenset(range(level_count)).difference(*others)
+
+
 def branch_condition(test: Test, branch: int, schema: Schema) -> Condition:
     """Every row satisfies the condition of exactly one branch of a test."""
     missing = branch == test.missing
@@ -52,10 +62,7 @@ def branch_condition(test: Test, branch: int, schema: Schema) -> Condition:
         return Linear(test.columns, test.weights, low, high, missing)
     spec = schema.specs[test.column]
     if isinstance(test, Levels):
-        levels = frozenset(test.groups[branch])
-        if missing:
-            levels |= frozenset(range(len(spec.levels))).difference(*test.groups)
-        return OneOf(test.column, levels, missing)
+        return OneOf(test.column, _levels_taking(test, branch, len(spec.levels)), missing)
     low, high = (-math.inf, *test.cuts, math.inf)[branch : branch + 2]
     if spec.kind.has_levels:
         within = frozenset(at for at in range(len(spec.levels)) if low < at <= high)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntFlag
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -240,10 +241,10 @@ def read_test(node: Array, keys: Ints, numbers: Floats) -> Test | None:
         *weights, cut = numbers.tolist()
         return Oblique(tuple(keys[:-1].tolist()), tuple(weights), cut, missing)
     if kind == LEVELS:
-        groups: list[list[int]] = [[] for _ in range(branches)]
-        for level, branch in zip(keys.tolist(), numbers.tolist(), strict=True):
-            groups[int(branch)].append(level)
-        return Levels(column, tuple(map(tuple, groups)), missing)
+        order = np.argsort(numbers.astype(np.min_scalar_type(branches)), kind="stable")
+        levels = keys[order].tolist()
+        bounds = np.searchsorted(numbers[order], np.arange(branches + 1)).tolist()
+        return Levels(column, tuple(tuple(levels[a:b]) for a, b in pairwise(bounds)), missing)
     return Cuts(column, tuple(numbers.tolist()), missing)
 
 

@@ -31,9 +31,11 @@ def subject_text(condition: Condition, schema: Schema) -> str:
 
 
 def _level_list(spec: ColumnSpec, levels: Iterable[int], most: int | None) -> str:
-    names = [spec.levels[level] for level in sorted(levels)]
-    if most is not None and len(names) > most + 1:
-        names[most:] = [f"… {len(names) - most:,} more"]
+    ordered = sorted(levels)
+    shortened = most is not None and len(ordered) > most + 1
+    names = [spec.levels[level] for level in (ordered[:most] if shortened else ordered)]
+    if shortened:
+        names.append(f"… {len(ordered) - len(names):,} more")
     return "{" + ", ".join(names) + "}"
 
 

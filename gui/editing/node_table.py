@@ -21,14 +21,17 @@ if TYPE_CHECKING:
 
 _WIDEST_RULE, _WIDEST_OTHER = 1200, 130
 _WORDED_AT_ONCE = 300
+_MOST_LEVELS_SHOWN = 50
 
 
 class _Rules(Sequence[str]):
     """Worded when looked at, since a tree may have 50,000 leaves."""
 
-    def __init__(self, tree: Tree, nodes: Ints) -> None:
+    def __init__(self, tree: Tree, nodes: Ints, most_levels: int | None = None) -> None:
         def rule(row: int) -> str:
-            return rule_text(tree.structure, int(nodes[row]), tree.schema) or "All rows"
+            return (
+                rule_text(tree.structure, int(nodes[row]), tree.schema, most_levels) or "All rows"
+            )
 
         self._rule, self._count = cache(rule), len(nodes)
 
@@ -63,7 +66,8 @@ class NodeTable(ResultTable):
         named = {at: each.name for at, each in tree.annotations.items() if each.name}
         if np.isin(self._ids, list(named)).any():
             columns.append(ResultColumn("Name", [named.get(at, "") for at in self._ids.tolist()]))
-        rule = ResultColumn("Rule", self._rules, tip="Sorts in the order of the tree", order=nodes)
+        brief, tip = _Rules(tree, nodes, _MOST_LEVELS_SHOWN), "Sorts in the order of the tree"
+        rule = ResultColumn("Rule", self._rules, tip=tip, order=nodes, brief=brief)
         self.show_columns([*columns, *figures, rule], bold=bold)
         for at, column in enumerate(self.columns):
             wanted = self.sizeHintForColumn(at) + 8 if column is rule else self.columnWidth(at)

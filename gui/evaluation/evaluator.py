@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from gui.window import Window
 
 _REMEMBERED = 4
+# With more scores than this, an evaluation takes too much memory to be kept for an undo.
+_MOST_SCORES_REMEMBERED = 1_000_000
 # Rows times inputs. Beyond this, folds after every edit would keep the cores busy for many seconds.
 _MOST_VALUES_UNASKED = 2_000_000
 _LABELS = {On.FOLDS: "Cross-validating", On.FILE: "Testing on the file"}
@@ -121,7 +123,8 @@ class Evaluator(QObject):
 
     def _keep(self, key: _Key, made: Evaluation) -> None:
         self._running = None
-        self._results = dict([*self._results.items(), (key, made)][-_REMEMBERED:])
+        count = _REMEMBERED if made.outcomes.scores.size <= _MOST_SCORES_REMEMBERED else 1
+        self._results = dict([*self._results.items(), (key, made)][-count:])
         self.changed.emit()
 
     def _fail(self, key: _Key, error: Exception) -> None:

@@ -47,13 +47,15 @@ class ResultColumn:
     blank: str = "undefined"
     # Numbers to sort by, if not the values.
     order: Sequence[float] | Array | None = None
+    # What is shown in place of texts that can be very long.
+    brief: Sequence[str] | None = None
 
     @property
     def numeric(self) -> bool:
-        return bool(len(self.values)) and not isinstance(self.values[0], str)
+        return self.brief is None and bool(len(self.values)) and not isinstance(self.values[0], str)
 
     def shown(self, row: int) -> str:
-        value = self.values[row]
+        value = (self.brief or self.values)[row]
         if value is None or isinstance(value, str):
             return value or ""
         if value != value:
@@ -125,7 +127,7 @@ class _Results(QAbstractTableModel):
             return self._alignment(column)
         if role == Role.ToolTipRole and not column.numeric:
             return tooltip(column.shown(row))
-        if role == Role.ForegroundRole and column.plain(row) is None:
+        if role == Role.ForegroundRole and not column.brief and column.plain(row) is None:
             return QColor(THEME.colours.muted)
         if role == Role.FontRole and (row >= len(self.order) - self.footer or row in self.bold):
             return demibold(QFont())

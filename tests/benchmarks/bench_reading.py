@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from engine.data.reading import read_table
-from tests.benchmarks.harness import Figure, best_time
+from tests.benchmarks.harness import Figure, best_time, write_csv
 
 ROWS = 1_000_000
 
@@ -37,3 +37,7 @@ def measure():
         for name, path in (("clean", clean), ("semicolon, decimal comma", italian)):
             ours = best_time(lambda path=path: read_table(path))
             yield Figure(f"read a million-row CSV, {name}", ours, "pandas.read_csv (clean)", peer)
+        ids = [f"C{at:09d}" for at in np.random.default_rng(0).permutation(ROWS)]
+        path = write_csv(Path(folder), pyarrow.csv.read_csv(clean).append_column("id", [ids]))
+        ours, peer = best_time(lambda: read_table(path)), best_time(lambda: pd.read_csv(path))
+        yield Figure("read a million-row CSV, with unique text ids", ours, "pandas.read_csv", peer)

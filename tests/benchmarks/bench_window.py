@@ -69,6 +69,23 @@ def wide_frame(rows=1_000, columns=5_000):
     return pd.DataFrame(numbers).add_prefix("x").assign(y=labels)
 
 
+def awkward_frame(rows=60_000):
+    """50 classes, ids, 10,000 levels, a column mostly missing and one mostly tied."""
+    random = np.random.default_rng(0)
+    shop, size = random.integers(0, 10_000, rows), random.normal(size=rows)
+    grade = np.digitize(size + random.normal(0, 0.5, rows), [-1, -0.3, 0.3, 1])
+    return pd.DataFrame(
+        {
+            "id": [f"C{at}" for at in range(rows)],
+            "shop": [f"shop {at}" for at in shop],
+            "size": size.round(3),
+            "gaps": np.where(random.random(rows) < 0.9, np.nan, size.round(1)),
+            "tied": (random.random(rows) < 0.03) * random.integers(0, 9, rows),
+            "y": [f"class {at}" for at in shop % 10 * 5 + grade],
+        }
+    )
+
+
 def memory_over_edits(folder):
     steps = played("many_edits", folder, write_csv(folder, synthetic(20_000)))
     last = steps["A thousand edits"]
@@ -99,7 +116,8 @@ def measure():
         yield from stalls("1M rows", played("tour", folder, million), one_by_one=True)
         if LARGE:
             yield from stalls("1M rows, long jobs", played("studies", folder, million))
-        yield from stalls("5,000 columns", played("tour", folder, write_csv(folder, wide_frame())))
+        for shape, frame in (("5,000 columns", wide_frame()), ("10,000 levels", awkward_frame())):
+            yield from stalls(shape, played("tour", folder, write_csv(folder, frame)))
         yield from memory_over_edits(folder)
         if LARGE:
             yield from ten_million_rows(folder)

@@ -1,9 +1,11 @@
 """What keeps the window live: imports on workers, warming up, and progress for slow work."""
 
 import gc
+import re
 import threading
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
 from gui import actions
@@ -54,6 +56,18 @@ def test_a_large_table_is_cross_validated_only_when_asked(window, settle, qtbot,
     qtbot.mouseClick(panel.button, Qt.MouseButton.LeftButton)
     settle()
     assert panel.evaluator.current.on == "folds"
+
+
+def test_a_rule_on_many_levels_is_shown_in_brief_and_copied_in_full(window, settle):
+    shops = [f"shop {at}" for at in range(200)] * 5
+    columns = {"shop": shops, "y": ["ab"[at % 2] for at in range(len(shops))]}
+    window.document.open(project_of(columns, "y", holdout=0, prune="none", min_leaf=1), "Open")
+    table = window.show_panel("leaves").table
+    settle()
+    assert all("… 50 more}" in table.columns[-1].shown(row) for row in range(2))
+    table.selectAll()
+    table.copy()
+    assert len(set(re.findall(r"shop \d+", QGuiApplication.clipboard().text()))) == 200
 
 
 def test_a_slow_update_shows_progress_but_housekeeping_does_not(window, settle, qtbot):
