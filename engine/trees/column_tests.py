@@ -9,9 +9,8 @@ from engine.arrays import Ints
 from engine.progress import Progress
 from engine.threads import map_columns
 from engine.trees import routing
-from engine.trees.growing import Level, root_level, search, write_tests
+from engine.trees.growing import Level, root_level, search_each_column, write_tests
 from engine.trees.impurity import split_figures
-from engine.trees.kernels.levels import OWN_COLUMN
 from engine.trees.node_tests import Test, columns_of
 from engine.trees.structure import new_leaves
 from engine.trees.tally import Tally, tally_groups
@@ -70,8 +69,8 @@ def column_tests(lesson: Lesson, rows: Ints, progress: Progress) -> list[Test]:
         return []
     space = Workspace(lesson, rows, progress)
     root, count = root_level(space), len(space.columns)
-    level = Level(root.buds.repeat(count), root.totals, new_leaves(count), root.keys, root.numbers)
-    found = search(space, level.buds, len(rows), OWN_COLUMN)
+    buds, found = search_each_column(space, root.buds[0])
+    level = Level(buds, root.totals, new_leaves(count), root.keys, root.numbers)
     write_tests(space, level, found)
     ranked = np.argsort(-found[0]["merit"][:count], kind="stable").tolist()
     return [test for at in ranked if (test := level.test(at)) is not None]

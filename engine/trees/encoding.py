@@ -24,14 +24,14 @@ class Coded:
     """A code below `levels` for each row, -1 where missing, and the number that each stands for."""
 
     kind: int
-    codes: Ints
+    codes: Array
     levels: int
     values: Floats
 
     @cached_property
     def packed(self) -> Array:
         """As bytes if they fit, with `levels` where missing: more of them stay in the cache."""
-        if self.levels > 255:
+        if self.levels > 255 or self.codes.dtype == np.uint8:
             return self.codes
         return np.minimum(self.codes.astype(np.uint8), np.uint8(self.levels))
 
@@ -60,6 +60,13 @@ def binned(column: Column, edges: Floats) -> Coded:
     codes, bounded = np.empty(len(column.values), np.int32), np.append(edges, np.inf)
     sorting.code_by_edges(_numbers(column), bounded, codes)
     return Coded(BINNED, codes, len(bounded), bounded)
+
+
+def coarsened(fine: Coded, first: int, step: int) -> Coded:
+    """A binned column with only every `step`-th edge, from the `first` on."""
+    edges = np.append(fine.values[first:-1:step], np.inf)
+    codes = np.append(np.searchsorted(edges, fine.values), len(edges)).astype(np.uint8)
+    return Coded(BINNED, codes.take(fine.packed), len(edges), edges)
 
 
 def sorted_rows(column: Column, rows: Ints) -> Ints:

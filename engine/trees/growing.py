@@ -13,15 +13,14 @@ from engine.trees.kernels.nodes import LEAF
 from engine.trees.kernels.records import AMOUNT, SPLIT, WEIGHT
 from engine.trees.kernels.routines import link_routines
 from engine.trees.node_tests import Test
-from engine.trees.routing import address_of, column_addresses
+from engine.trees.routing import address_of
 from engine.trees.structure import Structure, new_leaves, read_test, spans, store_test
 from engine.trees.workspace import Workspace
 
 # Given a node's rows and its greedy test, a better test or None.
 Refiner = Callable[[Ints, Test], Test | None]
 # Refining is slow, and chance decides it at small nodes.
-_REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.02, 30
-_NO_TESTS = (new_leaves(0), np.zeros(3, np.int64))
+_REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.04, 40
 
 
 @dataclass(eq=False)
@@ -42,6 +41,10 @@ class Level:
     def open_rows(self) -> int:
         return int((self.buds["stop"] - self.buds["start"]) @ self.buds["open"])
 
+    @property
+    def tests(self) -> tuple[Array, Ints, Floats]:
+        return self.nodes, self.keys, self.numbers
+
     def test(self, at: int) -> Test | None:
         return read_test(self.nodes[at], self.keys, self.numbers)
 
@@ -50,7 +53,7 @@ def root_level(space: Workspace) -> Level:
     link_routines()
     level = Level.of(space, len(space.root_stops))
     level.buds["start"], level.buds["stop"] = space.root_starts, space.root_stops
-    dividing.divide_rows(space.works[0], level.buds[:0], *_NO_TESTS, level.buds)
+    dividing.divide_rows(space.works[0], level.buds[:0], *level.tests, level.buds)
     return level
 
 
@@ -78,8 +81,7 @@ def write_tests(space: Workspace, level: Level, found: list[Array]) -> None:
     for others in found[1:] or found:
         room = levels.pick_winners(best, others, level.nodes)
     level.keys, level.numbers = np.zeros(room, np.int32), np.empty(room)
-    tests = (level.nodes, np.array([address_of(level.keys), address_of(level.numbers)]))
-    levels.write_tests(space.works[0], space.columns, level.buds, best, *tests)
+    levels.write_tests(space.works[0], space.columns, level.buds, best, *level.tests)
 
 
 def choose_tests(space: Workspace, level: Level, rows: int) -> None:
@@ -103,6 +105,12 @@ def choose_tests(space: Workspace, level: Level, rows: int) -> None:
     write_tests(space, level, found)
 
 
+def search_each_column(space: Workspace, bud: Array) -> tuple[Array, list[Array]]:
+    """A copy of the bud for each column, and what each thread found for the copies."""
+    buds = np.repeat(bud, len(space.columns))
+    return buds, search(space, buds, int(bud["stop"] - bud["start"]), levels.OWN_COLUMN)
+
+
 def _refine(space: Workspace, level: Level, refine: Refiner) -> None:
     sizes = level.buds["stop"] - level.buds["start"]
     fewest = max(_REFINED_SHARE * len(space.entries), _FEWEST_ROWS_REFINED)
@@ -111,6 +119,7 @@ def _refine(space: Workspace, level: Level, refine: Refiner) -> None:
         greedy = level.test(int(at))
         assert greedy is not None
         if (test := refine(space.rows_of(level.buds[at]), greedy)) is not None:
+            level.buds["codes"][at] = 0
             specs = space.lesson.problem.table.specs
             keys, numbers = store_test(level.nodes[at], test, specs, len(level.keys))
             level.keys, level.numbers = (
@@ -119,19 +128,17 @@ def _refine(space: Workspace, level: Level, refine: Refiner) -> None:
             )
 
 
-def divide(space: Workspace, level: Level, rows: int, addresses: Ints) -> Level:
+def divide(space: Workspace, level: Level, rows: int) -> Level:
     """The children, measured. Nodes that had no missing values get the largest as that branch."""
     branches = level.buds["branches"] = level.nodes["branches"]
     first_child = level.buds["first_child"] = np.cumsum(branches) - branches
     children = Level.of(space, int(branches.sum()))
     parent = children.nodes["parent"] = np.repeat(np.arange(len(branches)), branches)
     children.nodes["branch"] = np.arange(len(parent)) - first_child[parent]
-    tests = (
-        level.nodes,
-        np.array([address_of(each) for each in (level.keys, level.numbers, addresses)]),
-    )
     space.share(
-        lambda thread: dividing.divide_rows(space.works[thread], level.buds, *tests, children.buds),
+        lambda thread: dividing.divide_rows(
+            space.works[thread], level.buds, *level.tests, children.buds
+        ),
         min(space.threads_for(2 * rows), len(branches)),
     )
     return children
@@ -151,7 +158,6 @@ def _divide_lists(space: Workspace, level: Level, rows: int) -> None:
 
 def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -> list[Level]:
     """Grow each root by at most its number in `depths`."""
-    addresses = column_addresses(space.lesson.problem.table)
     grown = [root_level(space)]
     all_rows, deepest = len(space.entries), int(depths.max())
     while True:
@@ -168,7 +174,7 @@ def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -
             _refine(space, level, refine)
         if not level.nodes["branches"].any():
             return grown
-        grown.append(divide(space, level, rows, addresses))
+        grown.append(divide(space, level, rows))
         depths = depths[grown[-1].nodes["parent"]]
 
 

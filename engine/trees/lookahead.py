@@ -39,7 +39,8 @@ def farsighted_test(
     weights = None if whole.weights is None else whole.weights[judged]
     lesson = Lesson(Problem(table, whole.problem.roles), whole.settings, weights)
     rows = np.arange(len(judged), dtype=np.int32)
-    if (screened := _screen(lesson, sample_of(rows, _SCREENED_ROWS))) is None:
+    greedy_sides = branches_taken(lesson, rows, greedy) > 0
+    if (screened := _screen(lesson, sample_of(rows, _SCREENED_ROWS), greedy_sides)) is None:
         return None
     position, right = screened
     for _ in range(_ROUNDS):
@@ -69,15 +70,18 @@ def _questions(column: Column, rows: Ints, count: int) -> list[Mask]:
     return [column.values > cut for cut in np.unique(cuts)]
 
 
-def _screen(lesson: Lesson, rows: Ints) -> tuple[int, Mask] | None:
-    """The column and the answers of the first question of the best two-level tree of questions."""
+def _screen(lesson: Lesson, rows: Ints, greedy: Mask) -> tuple[int, Mask] | None:
+    """The column and the answers of the first question of the best two-level tree of questions.
+
+    None if starting from the `greedy` answers does about as well.
+    """
     inputs, columns = lesson.inputs, lesson.problem.table.columns
     each = int(np.clip(_MOST_QUESTIONS // len(inputs), 1, _QUESTIONS_PER_COLUMN))
     asked = [(at, said) for at in inputs for said in _questions(columns[at], rows, each)]
     del asked[2 * _MOST_QUESTIONS :]
     if len(asked) < 2:
         return None
-    answers = np.array([said[rows] for _, said in asked], np.float64)
+    answers = np.array([*(said[rows] for _, said in asked), greedy[rows]], np.float64)
     weights = np.ones(len(rows)) if lesson.weights is None else lesson.weights[rows]
 
     def quadrants(amounts: Floats) -> Floats:
@@ -89,6 +93,10 @@ def _screen(lesson: Lesson, rows: Ints) -> tuple[int, Mask] | None:
     targets = responses(lesson, rows, _CLASSES_TRIED).T
     purity = np.sum([quadrants(weights * target) ** 2 for target in targets], axis=0) / sizes
     merit = (purity[0] + purity[1]).max(axis=1) + (purity[2] + purity[3]).max(axis=1)
+    unsplit = ((targets @ weights) ** 2).sum() / weights.sum()
+    chance = _CHANCE_ROWS * ((targets**2 @ weights).sum() - unsplit) / len(rows)
+    if merit.max() - unsplit <= (merit[-1] - unsplit) * (1 + _CLEARLY) + chance:
+        return None
     return asked[int(merit.argmax())]
 
 

@@ -27,10 +27,11 @@ FOLDS = 10
 _ENOUGH_VALIDATED_ROWS = 25_000
 _SHRINKAGES = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 320.0)
 MOST_DEFAULT_LEAVES = 100
-# Each leaf of the default tree must earn this share of all that any size gains.
-_LEAF_PRICE = 0.0021
+# Each leaf of the default tree must earn this share of all that any size gains, and this many
+# rows' loss at the root, which keeps a tree small where there is little to gain.
+_LEAF_PRICE, _LEAF_PRICE_IN_ROWS = 0.0023, 0.9
 # The validated loss is noisy from size to size, and this share of training loss steadies it.
-_TRAINING_SHARE = 0.3
+_TRAINING_SHARE = 0.4
 # Beyond this many values, folds run one at a time, each on all cores, to bound the memory.
 _MOST_VALUES_SIDE_BY_SIDE = 20_000_000
 
@@ -130,7 +131,8 @@ class Validation:
         best = int(self.fit_losses[:, :sizes].min(axis=1).argmin())
         training = self.training_loss(Loss.FIT, _SHRINKAGES[best])
         loss = ((1 - _TRAINING_SHARE) * self.fit_losses[best] + _TRAINING_SHARE * training)[:sizes]
-        price = _LEAF_PRICE * (loss[0] - loss.min())
+        row_loss = loss[0] / self.path.tree.tally.counts[0].sum()
+        price = max(_LEAF_PRICE * (loss[0] - loss.min()), _LEAF_PRICE_IN_ROWS * row_loss)
         return self.smoothed(int(np.argmin(loss + price * self.leaves[:sizes])))
 
 

@@ -16,7 +16,7 @@ from engine.trees.encoding import Coded, Sorted, encoded
 from engine.trees.kernels import records, sorting
 from engine.trees.kernels.records import BUD, CLASS_BITS, COLUMN, RANK_SHIFT, WORK
 from engine.trees.kernels.routing import SPARE_WORDS
-from engine.trees.routing import address_of
+from engine.trees.routing import address_of, column_addresses
 from engine.trees.settings import Criterion, Intervals, Splits, TreeSettings
 
 # Below this many entries, waking another thread costs more than it saves.
@@ -227,6 +227,7 @@ class Workspace:
             "min_gain": settings.min_gain,
             "charged": self.lesson.chance_charge,
             "square_factor": 2 if classes == 2 else 1,
+            "table_columns": address_of(column_addresses(problem.table)),
             "rows": address_of(self.entries),
             "row_loads": self._hold(self._row_loads()),
             "target": 0 if classes else address_of(problem.target.values),

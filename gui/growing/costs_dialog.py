@@ -92,7 +92,7 @@ class CostsDialog(Dialog):
         self.resize(min(290 + 124 * len(classes), 900), min(190 + 32 * len(classes), 600))
 
     def _finish(self) -> None:
-        self.buttons.setFocus()  # Takes in a cell that is still being typed.
+        self.table.setCurrentIndex(TOP)  # Takes in a cell that is still being typed.
         values = self._grid.values
         changed = values != self._grid.neutral
         weights = tuple(values[:, 0].tolist()) if changed[:, 0].any() else ()

@@ -39,5 +39,5 @@ def with_member_copy(project: Project, name: str, index: int) -> Project:
 
 
 def _counted(forest: Forest, index: int, problem: Problem, rows: Ints) -> Tree:
-    settings = member_settings(forest.recipe, problem)
+    settings = member_settings(forest.recipe, problem, len(rows))
     return Tree.counted(forest.members[index].structure, settings, problem, rows)

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from engine.models.forests.forest import Forest, Member
 from engine.models.forests.recipes import ForestSettings
 from engine.progress import Progress
 from engine.threads import parallel_map
-from engine.trees.encoding import Coded, binned
+from engine.trees.encoding import Coded, binned, coarsened
 from engine.trees.excerpts import sample_of
 from engine.trees.growing import class_totals, grafted, grow_levels
 from engine.trees.kernels.thresholds import cut_between
@@ -24,15 +25,23 @@ from engine.trees.structure import Structure
 from engine.trees.workspace import Lesson, Randomness, Workspace
 
 BINS, _BINNED_ROWS = 255, 50_000
+# On more rows than this, trees take turns at every fourth edge: each tree is quicker, and
+# together they still have all the edges.
+_MANY_ROWS, _TURNS = 20_000, 4
 # Out-of-bag error is measured on at most this many training rows.
 WATCHED_ROWS = 20_000
 # Stable: these many more trees changed under this share of the predictions.
 _STABLE_TREES, _STABLE_CHANGE = 20, 0.01
 
 
-def member_settings(settings: ForestSettings, problem: Problem) -> TreeSettings:
-    min_leaf = settings.min_leaf or (1 if problem.classes else 3)
-    plain = TreeSettings(prune=Prune.NONE, min_leaf=min_leaf, max_depth=settings.max_depth)
+def member_settings(settings: ForestSettings, problem: Problem, row_count: int) -> TreeSettings:
+    plain = TreeSettings(
+        prune=Prune.NONE,
+        min_leaf=settings.min_leaf or (1 if problem.classes else 3),
+        # In a large table, splitting the last few rows takes long and adds nothing.
+        min_split=2 if settings.min_leaf else int(np.clip(row_count**0.5 / 36, 2, 20)),
+        max_depth=settings.max_depth,
+    )
     return plain.suited_to(problem)
 
 
@@ -137,19 +146,27 @@ def plant_forest(
     table = problem.table
     numeric = [at for at in problem.inputs if not table.columns[at].kind.has_levels]
 
-    def bin_column(at: int) -> Coded:
+    turns = _TURNS if len(rows) > _MANY_ROWS else 1
+
+    def bin_column(at: int) -> list[Coded]:
         progress.check()
-        return _binned(table.columns[at], rows)
+        fine = _binned(table.columns[at], rows)
+        if turns == 1 or fine.levels * turns <= BINS:
+            return [replace(fine, codes=fine.packed)] * turns
+        return [coarsened(fine, turn, turns) for turn in range(turns)]
 
     bins = dict(zip(numeric, parallel_map(bin_column, numeric), strict=True))
-    lesson = Lesson(problem, member_settings(settings, problem), problem.weights, bins)
+    plain = Lesson(problem, member_settings(settings, problem, len(rows)), problem.weights)
+    lessons = [
+        replace(plain, bins={at: each[turn] for at, each in bins.items()}) for turn in range(turns)
+    ]
     watch = _OutOfBag(problem, rows, settings.stop_when_stable)
 
     def plant(index: int) -> None:
         if watch.stable:
             return
         draws = bootstrap(settings.seed, index, rows, table.row_count)
-        member = _grow_member(lesson, settings, index, draws, progress.silent())
+        member = _grow_member(lessons[index % turns], settings, index, draws, progress.silent())
         unseen = np.flatnonzero(draws[watch.rows] == 0)
         watch.add(index, member, unseen, member.vote(table, watch.rows[unseen]))
         progress.partial = tuple(watch.errors)

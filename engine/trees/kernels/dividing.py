@@ -2,7 +2,7 @@
 
 import math
 
-from engine.arrays import Array, Ints
+from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inner, kernel
 from engine.trees.kernels.memory import float64s, int32s, int64s, take_ticket, uint8s
 from engine.trees.kernels.purity import in_steps, load_of, purity
@@ -71,14 +71,19 @@ def _measure(work: Work, bud: Bud) -> None:
 
 
 @kernel
-def divide_rows(works: Array, buds: Array, nodes: Array, tests: Ints, children: Array) -> None:
+def divide_rows(
+    works: Array, buds: Array, nodes: Array, all_keys: Ints, all_numbers: Floats, children: Array
+) -> None:
     """Apply the tests of the buds that no other thread takes, and measure their children.
 
-    `tests` holds the addresses of the keys, the numbers and the table's columns. Without `buds`,
-    the children are roots, which are only measured.
+    Without `buds`, the children are roots, which are only measured.
     """
     work = works[0]
-    keys, numbers, columns = int32s(tests[0]), float64s(tests[1]), int64s(tests[2])
+    keys, numbers, columns = (
+        int32s(all_keys.ctypes.data),
+        float64s(all_numbers.ctypes.data),
+        int64s(work["table_columns"]),
+    )
     taken, spare, ends = int32s(work["taken"]), int64s(work["spare"]), int64s(work["bounds"])
     sides, branches = uint8s(work["sides"]), int32s(work["branches"])
     for root in range(0 if len(buds) else len(children)):
@@ -94,7 +99,15 @@ def divide_rows(works: Array, buds: Array, nodes: Array, tests: Ints, children: 
             rows, size = int64s(work["rows"] + 8 * start), bud["stop"] - start
             if count == 0:
                 continue
-            mark_branches(node, keys, numbers, columns, rows, size, taken, work["spare"])
+            if bud["codes"]:
+                # The same sides as the values give, from an eighth of the memory.
+                codes, last_left, absent = uint8s(bud["codes"]), bud["last_left"], bud["absent"]
+                absent = absent if node["missing"] == 0 else -1
+                for at in range(size):
+                    code = codes[rows[at] >> CLASS_BITS & ROW_MASK]
+                    taken[at] = (code > last_left) & (code != absent)
+            else:
+                mark_branches(node, keys, numbers, columns, rows, size, taken, work["spare"])
             for at in range(size if work["sides"] else 0):
                 if count == 2:
                     sides[rows[at] >> CLASS_BITS & ROW_MASK] = taken[at]

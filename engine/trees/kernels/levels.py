@@ -2,9 +2,9 @@
 
 import math
 
-from engine.arrays import Array, Ints
+from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
-from engine.trees.kernels.memory import Pointer, Record, float64s, int32s, int64s, take_ticket
+from engine.trees.kernels.memory import Record, float64s, int64s, take_ticket
 from engine.trees.kernels.nodes import CUTS, LEVELS, ORDER
 from engine.trees.kernels.purity import scrambled
 from engine.trees.kernels.records import (
@@ -63,7 +63,7 @@ def _cut_value(column: Column, low_entry: int, high_entry: int) -> float:
 
 
 @inner
-def _write_levels(work: Work, split: Split, node: Record, keys: Pointer, numbers: Pointer) -> None:
+def _write_levels(work: Work, split: Split, node: Record, keys: Ints, numbers: Floats) -> None:
     cells, arranged, bounds = (
         int64s(work["cells"]),
         int64s(work["arranged"]),
@@ -147,13 +147,16 @@ def pick_winners(best: Array, others: Array, nodes: Array) -> int:
 
 @kernel
 def write_tests(
-    works: Array, columns: Array, buds: Array, best: Array, nodes: Array, pools: Ints
+    works: Array,
+    columns: Array,
+    buds: Array,
+    best: Array,
+    nodes: Array,
+    keys: Ints,
+    numbers: Floats,
 ) -> None:
-    """Into `nodes`, and the keys and numbers at the addresses in `pools`.
-
-    A `missing` of -1 says that the node has no missing values to learn a branch from.
-    """
-    work, keys, numbers = works[0], int32s(pools[0]), float64s(pools[1])
+    """A `missing` of -1 says that the node has no missing values to learn a branch from."""
+    work = works[0]
     for at in range(len(buds)):
         split, node, bud = best[at], nodes[at], buds[at]
         if split["merit"] < 0:
@@ -164,6 +167,9 @@ def write_tests(
         node["missing"], node["stop"] = split["missing"], node["start"] + split["size"]
         if column["kind"] != NOMINAL and not column["multiway"]:
             numbers[node["start"]] = _cut_value(column, split["low"], split["high"])
+            if column["narrow"]:
+                bud["codes"], bud["absent"] = column["codes"], column["levels"]
+                bud["last_left"] = split["low"] >> RANK_SHIFT
             continue
         # Groups are too long to keep for every column, so the winner's are found again.
         split["gain"] = 0.0

@@ -37,11 +37,13 @@ def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
 COLUMN = _record("position kind entries codes narrow levels values multiway votes")
 
 # A node being grown: the range start..stop of every list, and the address of its totals.
+# With `codes`, its test sends the bytes up to `last_left` left, and `absent` is the missing one.
 # `perfect` is the gain, in steps, of a split that leaves no impurity.
 # A split must gain `bar`, and a useless one gains about `chance`.
 # `tries` is how many more columns a forest's node is to draw.
 BUD = _record(
-    "start stop totals open tries first_child branches perfect", "purity scale bar chance"
+    "start stop totals open tries first_child branches perfect codes last_left absent",
+    "purity scale bar chance",
 )
 
 # The best split so far. `merit` is negative if there is none.
@@ -51,7 +53,7 @@ SPLIT = _record("merit column low high missing branches size gain_sum voters", "
 # One thread's rules, shared arrays and scratch arrays, and the further results of a scan.
 WORK = _record(
     "criterion by_ratio guards classes slots class_bits bins exact_levels random_cuts seed tries"
-    " rows row_loads target xlogx sides branches ticket"
+    " table_columns rows row_loads target xlogx sides branches ticket"
     " table touched cells cell_loads arranged spare runs order bounds left right direction"
     " wanted taken cut allowed",
     "min_leaf min_split min_gain square_factor charged",

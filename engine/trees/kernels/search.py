@@ -225,7 +225,7 @@ def search_column(work: Work, column: Column, bud: Bud, luck: int, split: Split)
         # The more tests a column offers, the more its best one gains by chance alone.
         extra = 0.6 * math.log(float(_cut_count(entries, present)))
         if nominal:
-            extra = 0.7 * (find_runs(work, size)[0] - 2)
+            extra = 0.6 * (find_runs(work, size)[0] - 2)
         gain -= bud["chance"] * max(extra, split["branches"] - 2.0)
         # What is left of a gain still ranks the tests that chance explains.
         gain = max(gain, 1e-3 * split["gain"])

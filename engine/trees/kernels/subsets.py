@@ -121,7 +121,7 @@ def _try_every_subset(work: Work, bud: Bud, levels: int) -> int:
 
 @routine
 def best_subsets(work: Work, bud: Bud, size: int, luck: int) -> int:
-    """The gain in steps or -1, with work.cut a cut in work.arranged. Missing values count as a level.
+    """The gain in steps or -1, for the cut work.cut in work.arranged. Missing is one more level.
 
     With one slot, the best split is a cut in the levels sorted by their means. With more, that
     is tried for the largest classes, and again along the difference between the sides found.
