@@ -154,3 +154,27 @@ def test_thousands_of_levels_with_many_classes_split_cleanly():
     levels = np.arange(9000) % 3000
     problem = problem_of({"x": levels.astype(str), "y": (levels % 7).astype(str)}, "y")
     assert grown(problem, **FULL).structure.leaf_count == 7
+
+
+@pytest.mark.parametrize("criterion", ["gini", "entropy"])
+@pytest.mark.parametrize("seed", range(4))
+def test_passing_over_blocks_misses_no_cut(criterion, seed):
+    """Equal weights change no split, but make the search try every cut."""
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame(random.normal(size=(9000, 4)).round(seed + 2), columns=list("abcd"))
+    frame["y"] = random.random(9000) < 1 / (1 + np.exp(seed - np.sin(3 * frame["a"]) - frame["b"]))
+    frame["a"] = frame["a"].mask(random.random(9000) < 0.1 * seed)
+    settings = {"criterion": criterion, "prune": "none", "min_leaf": 1 + 9 * seed, "max_depth": 7}
+    plain = grown(problem_of(frame, "y"), **settings).structure
+    weighted = grown(problem_of(frame.assign(w=2.0), "y", weight="w"), **settings).structure
+    assert np.array_equal(plain.nodes, weighted.nodes)
+    assert np.array_equal(plain.numbers, weighted.numbers)
+
+
+@pytest.mark.parametrize("splits", ["binary", "multiway"])
+def test_the_growers_counts_are_those_of_routing_the_rows(splits):
+    frame = random_frame(5, 6000, 3).assign(many=(np.arange(6000) % 700).astype(str))
+    problem = problem_of(frame, "y")
+    tree = grown(problem, **FULL, splits=splits)
+    recounted = tree.recounted(tree.structure, problem, all_rows(problem))
+    assert np.array_equal(tree.tally.counts, recounted.tally.counts)
