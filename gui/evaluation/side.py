@@ -114,7 +114,7 @@ class Side(QWidget):
         self.rows.insertSeparator(self.rows.count())
         for name in _OFFERS:
             if self._window.commands[name].enabled(self._window.document):
-                self.rows.addItem(self._window.commands[name].text, name)
+                self.rows.addItem(self._window.commands[name].text.replace("&", ""), name)
         on = choice.on_for(project)
         apart = on is On.FOLDS and choice.plan.training_only and offered[_TRAINING_FOLDS]
         self.rows.setCurrentIndex(self.rows.findData(_TRAINING_FOLDS if apart else str(on)))
