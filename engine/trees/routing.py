@@ -1,5 +1,6 @@
 """Sending rows down a tree."""
 
+from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -45,8 +46,16 @@ def scratch_for(structure: Structure, row_count: int) -> Ints:
     return np.empty(5 * row_count + len(structure) + SPARE_WORDS + 4, np.int64)
 
 
-def leaves_reached(structure: Structure, table: Table, rows: Ints | None = None) -> Ints:
-    """The index of the leaf that each of `rows` (all by default) ends in."""
+def leaves_reached(
+    structure: Structure,
+    table: Table,
+    rows: Ints | None = None,
+    lookups: Sequence[tuple[Array, Array]] = (),
+) -> Ints:
+    """The index of the leaf that each of `rows` (all by default) ends in.
+
+    Each of `lookups` is an array by node, and an array by row to fill with its leaves' values.
+    """
     wanted = np.arange(table.row_count, dtype=np.int32) if rows is None else as_indices(rows)
     reached = np.empty(len(wanted), np.int32)
     tree = tree_addresses(structure, structure.links[0], table)
@@ -56,6 +65,9 @@ def leaves_reached(structure: Structure, table: Table, rows: Ints | None = None)
         block = wanted[begin : begin + size]
         room = (np.empty(len(block), np.int64), scratch_for(structure, len(block)), reached[begin:])
         route(structure.nodes, tree, block, *map(address_of, room))
+        leaves = reached[begin : begin + size].astype(np.intp) if lookups else block
+        for by_node, by_row in lookups:
+            by_node.take(leaves, axis=0, out=by_row[begin : begin + size], mode="clip")
 
     parallel_map(route_block, range(0, len(wanted), size))
     return reached

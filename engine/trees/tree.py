@@ -101,12 +101,11 @@ class Tree(Model):
         return self.node_scores.take(leaves_reached(self.structure, table, rows), axis=0)
 
     def predict(self, table: Table, rows: Ints | None = None) -> Prediction:
-        reached = leaves_reached(self.structure, table, rows)
-        return Prediction(
-            self.node_scores.take(reached, axis=0),
-            self.node_predictions.take(reached),
-            self.structure.ids.take(reached),
-        )
+        count = table.row_count if rows is None else len(rows)
+        by_node = (self.node_scores, self.node_predictions, self.structure.ids.copy())
+        by_row = [np.empty((count, *each.shape[1:]), each.dtype) for each in by_node]
+        leaves_reached(self.structure, table, rows, list(zip(by_node, by_row, strict=True)))
+        return Prediction(*by_row)
 
     def used_columns(self) -> tuple[int, ...]:
         return self.structure.used_columns()
