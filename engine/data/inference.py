@@ -30,7 +30,7 @@ from engine.data.naming import listed, quoted
 from engine.data.number_text import code_mask, is_number, units_in
 from engine.data.options import ReadOptions
 from engine.data.table import Column, ColumnSpec, Kind, TextFormat
-from engine.data.texts import among, as_arrow, as_numpy, blank, pick, texts_of
+from engine.data.texts import among, as_arrow, as_numpy, blank, distinct_texts, pick, texts_of
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -218,8 +218,7 @@ class Inference:
 
     def _nominal(self, name: str, cells: Cells) -> Column:
         declared = self._declared(name)
-        encoded = cells.texts.dictionary_encode()
-        texts, distinct = encoded.dictionary, as_numpy(encoded.indices, np.int32)
+        texts, distinct = distinct_texts(cells.texts)
         self.progress.check()
         marked = self._level_markers(name, texts)
         kept = np.flatnonzero(~marked & ~blank(texts))

@@ -13,6 +13,8 @@ from engine.arrays import Array, Mask
 
 Texts: TypeAlias = Any  # pyarrow.StringArray without nulls
 
+_MANY_TEXTS = 100_000
+
 # Arrow's own conversions to and from Python and NumPy import pandas, which costs as much as
 # reading half a million rows. The functions here go through buffers instead.
 
@@ -87,6 +89,25 @@ def matches(texts: Texts, pattern: str) -> Mask:
 
 def among(texts: Texts, strings: Iterable[str]) -> Mask:
     return as_mask(pc.is_in(texts, value_set=texts_of(strings)))
+
+
+def distinct_texts(texts: Texts) -> tuple[Texts, Array]:
+    """Each text once, in order of appearance, and every cell's position among them."""
+    if len(texts) > _MANY_TEXTS and _endings_differ(texts):
+        return texts, np.arange(len(texts), dtype=np.int32)
+    encoded = texts.dictionary_encode()
+    return encoded.dictionary, as_numpy(encoded.indices, np.int32)
+
+
+def _endings_differ(texts: Texts) -> bool:
+    """Ids nearly always differ in their last 8 bytes, which sort far quicker than texts hash."""
+    data, starts = bytes_of(texts)
+    padded = np.concatenate([np.zeros(8, np.uint8), data])
+    endings = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))[starts[1:]]
+    # A shorter cell's ending must not hold the bytes of the cell before it.
+    endings >>= (8 * np.maximum(8 - np.diff(starts), 0)).astype(np.uint64)
+    endings.sort()
+    return bool((endings[1:] != endings[:-1]).all())
 
 
 def trimmed(texts: Texts) -> Texts:

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks.harness import Figure, flights, run_python, write_csv
+from tests.benchmarks.harness import Figure, best_time, flights, run_python, write_csv
 
 PEER = "pandas and scikit-learn script"
 READ = "import sys, pandas as pd; rows = pd.read_csv(sys.argv[1])\n"
@@ -24,7 +24,10 @@ PEER_SCRIPTS = {
 }
 
 
-def figures(folder, frame):
+def figures(folder, frame, repeats):
+    def seconds_of(*arguments):
+        return best_time(lambda: run_python(*arguments), repeats)
+
     data, project = write_csv(folder, frame), folder / "p.treewright"
     settings = ("--target", "y", "--prune", "none", "--max-depth", 8, "--min-leaf", 1)
     commands = {
@@ -39,13 +42,11 @@ def figures(folder, frame):
         },
     }
     peers = {
-        name: run_python("-c", script, data, folder / "peer").seconds
+        name: seconds_of("-c", script, data, folder / "peer")
         for name, script in PEER_SCRIPTS.items()
     }
-    # Compiles the kernels, if need be.
-    run_python("main.py", *commands["fit"])
     for name, arguments in commands.items():
-        seconds = run_python("main.py", *arguments).seconds
+        seconds = seconds_of("main.py", *arguments)
         theirs = peers.get("export" if name == "export txt" else name)
         beside = (PEER, theirs) if theirs else ("budget", 5)
         yield Figure(f"treewright {name}, {len(frame):,} rows", seconds, *beside)
@@ -53,5 +54,6 @@ def figures(folder, frame):
 
 def measure():
     with tempfile.TemporaryDirectory() as folder:
-        yield from figures(Path(folder), flights().sample(1_000, random_state=0))
-        yield from figures(Path(folder), flights())
+        # The first of the two runs compiles bytecode and kernels, if need be.
+        yield from figures(Path(folder), flights().sample(1_000, random_state=0), repeats=2)
+        yield from figures(Path(folder), flights(), repeats=1)

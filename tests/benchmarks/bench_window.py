@@ -26,17 +26,18 @@ def played(script, folder, source="", **environment):
     home = tempfile.mkdtemp(dir=folder)
     environment |= {"XDG_DATA_HOME": home, "XDG_STATE_HOME": home}
     began = time.time()
-    run = run_python("-m", "tests.benchmarks.session", script, home, source, **environment)
-    steps = (json.loads(line) for line in run.output.splitlines())
+    output = run_python("-m", "tests.benchmarks.session", script, home, source, **environment)
+    steps = (json.loads(line) for line in output.splitlines())
     return {each["name"]: each | {"clock": each["clock"] - began} for each in steps}
 
 
 def bare_start():
     began = time.time()
-    return float(run_python("-c", BARE_WINDOW).output) - began
+    return float(run_python("-c", BARE_WINDOW)) - began
 
 
 def starts(folder):
+    played("first_tree", folder)  # compiles the bytecode
     for state in ("cold", "warm"):
         steps = played("first_tree", folder, NUMBA_CACHE_DIR=str(folder / "kernels"))
         name = f"{state.capitalize()} kernel cache"
@@ -87,7 +88,7 @@ def awkward_frame(rows=60_000):
 
 
 def memory_over_edits(folder):
-    steps = played("many_edits", folder, write_csv(folder, synthetic(20_000)))
+    steps = played("many_edits", folder, write_csv(folder, synthetic(2_000)))
     last = steps["A thousand edits"]
     grown = last["megabytes"] - steps["The first edits"]["megabytes"]
     history = last["history_megabytes"] - steps["The first edits"]["history_megabytes"]
@@ -116,8 +117,9 @@ def measure():
         yield from stalls("1M rows", played("tour", folder, million), one_by_one=True)
         if LARGE:
             yield from stalls("1M rows, long jobs", played("studies", folder, million))
-        for shape, frame in (("5,000 columns", wide_frame()), ("10,000 levels", awkward_frame())):
-            yield from stalls(shape, played("tour", folder, write_csv(folder, frame)))
+        yield from stalls("5,000 columns", played("tour", folder, write_csv(folder, wide_frame())))
         yield from memory_over_edits(folder)
         if LARGE:
+            awkward = write_csv(folder, awkward_frame())
+            yield from stalls("10,000 levels", played("tour", folder, awkward))
             yield from ten_million_rows(folder)

@@ -38,21 +38,15 @@ def best_time(work, repeats=3):
     return min(times)
 
 
-class Run(NamedTuple):
-    output: str
-    seconds: float
-
-
 def run_python(*arguments, **environment):
-    """From the project's folder, with compiled bytecode kept as an installation has it."""
+    """Its output. Compiled bytecode is kept, as an installation has it."""
     bytecode = Path(tempfile.gettempdir(), "treewright-benchmark-bytecode")
     environment = {"PYTHONPYCACHEPREFIX": str(bytecode)} | os.environ | environment
     environment.pop("PYTHONDONTWRITEBYTECODE", None)
-    command, began = [sys.executable, *map(str, arguments)], time.perf_counter()
-    folder = Path(__file__).parents[2]
+    command, folder = [sys.executable, *map(str, arguments)], Path(__file__).parents[2]
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    return Run(done.stdout, time.perf_counter() - began)
+    return done.stdout
 
 
 def write_csv(folder, frame):

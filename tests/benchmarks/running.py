@@ -46,7 +46,7 @@ def run(name):
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
-    parser.add_argument("--large", action="store_true", help="add the cases of many million rows")
+    parser.add_argument("--large", action="store_true", help="add the slowest, to 10 million rows")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")

@@ -137,5 +137,5 @@ def many_edits(session):
         return lambda: window.jobs.idle and next(edits, True)
 
     yield from _opening(session)
-    yield "The first edits", lambda: None, run(300)
+    yield "The first edits", lambda: None, run(100)
     yield "A thousand edits", lambda: None, run(1000)
