@@ -116,6 +116,8 @@ class RegressionPanel(Panel):
         name = self.name or project.free_name("Regression")
         settings, event = self.form.draft, self.form.event_column
         self._fitting = True
+        if self.fit_button.hasFocus():  # it is about to go, and the focus would leave the tab
+            self.form.predictors.setFocus()
         self.document.run(
             f"{'Change' if self.name else 'Fit'} the {settings.method.value} model",
             lambda project, progress: with_regression(project, settings, name, progress, event),
