@@ -103,7 +103,7 @@ class Tree(Model):
     def predict(self, table: Table, rows: Ints | None = None) -> Prediction:
         count = table.row_count if rows is None else len(rows)
         by_node = (self.node_scores, self.node_predictions, self.structure.ids.copy())
-        by_row = [np.empty((count, *each.shape[1:]), each.dtype) for each in by_node]
+        by_row: list[Array] = [np.empty((count, *each.shape[1:]), each.dtype) for each in by_node]
         leaves_reached(self.structure, table, rows, list(zip(by_node, by_row, strict=True)))
         return Prediction(*by_row)
 
