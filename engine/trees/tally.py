@@ -49,6 +49,9 @@ class Tally:
         if totals is None or totals.shape != self.totals.shape:
             return self
         slack = 1e-9 * np.abs(self.totals).max(axis=0)
+        if self.centre is not None:
+            # Offsets from the centre cancel, so their sum is no measure of its own rounding.
+            slack[1] = np.sqrt(slack[0] * slack[2])
         same = (np.abs(totals - self.totals) <= slack).all()
         return Tally(self.counts, totals.astype(np.float64), self.centre) if same else self
 
