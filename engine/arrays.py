@@ -11,8 +11,8 @@ Mask: TypeAlias = NDArray[np.bool_]
 Array: TypeAlias = NDArray[Any]
 
 
-def sample_of(rows: Array, most: int, seed: int = 0) -> Array:
+def sample_of(rows: Array, most: int) -> Array:
     """At most `most` of the rows, in their order, and the same ones every time."""
     if len(rows) <= most:
         return rows
-    return rows[np.sort(np.random.default_rng(seed).choice(len(rows), most, replace=False))]
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]

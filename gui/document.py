@@ -217,8 +217,10 @@ class Document(QObject):
             self.selected_id = None
         elif self.node is None:
             old = before.structure.find(previous) if before and previous is not None else None
-            lineage = before.structure.ids[before.structure.path(old)] if before and old else []
-            surviving = (int(at) for at in lineage[::-1] if tree.structure.find(at) is not None)
+            lineage: list[int] = []
+            if before and old:
+                lineage = before.structure.ids[before.structure.path(old)].tolist()
+            surviving = (at for at in lineage[::-1] if tree.structure.find(at) is not None)
             self.selected_id = next(surviving, int(tree.structure.ids[0]))
         self.changed.emit()
         if self.selected_id != previous:

@@ -4,6 +4,7 @@ A command is a module with `add_arguments(parser)` and `run(arguments) -> Outcom
 """
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -70,11 +71,20 @@ def run_command(name: str, arguments: list[str]) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    try:
+        _print(outcome, options.json)
+    except BrokenPipeError:
+        # The reader, such as head, has seen enough. Python would flush again on leaving.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return 0
+
+
+def _print(outcome: Outcome, as_json: bool) -> None:
     for note in outcome.notes:
         print(note, file=sys.stderr)
-    if options.json:
+    if as_json:
         encoded = msgspec.json.encode(outcome.data, enc_hook=lambda scalar: scalar.tolist())
         sys.stdout.buffer.write(encoded + b"\n")
     elif outcome.text:
         print(outcome.text)
-    return 0
+    sys.stdout.flush()

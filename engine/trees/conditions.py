@@ -1,4 +1,4 @@
-"""What a row must satisfy to take a branch: the one description behind labels, rules and exports."""
+"""What a row must satisfy to take a branch: the description behind labels, rules and exports."""
 
 from __future__ import annotations
 

@@ -1,6 +1,17 @@
+import subprocess
+import sys
+
 import pytest
 
 from tests.reading_helpers import written
+
+
+def test_a_reader_that_stops_early_is_no_error(data):
+    command = [sys.executable, data.parents[1] / "main.py", "inspect"]
+    table = data / "cases" / "single-leaf" / "train.csv"
+    with subprocess.Popen([*command, table], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 0)
 
 
 def test_json(cli, data):
