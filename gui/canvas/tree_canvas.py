@@ -111,6 +111,7 @@ class TreeCanvas(QWidget):
         document.node_selected.connect(self._show_selection)
         document.record_changed.connect(self._light_path)
         self.arranger.arranged.connect(self._show_arrangement)
+        view.resized.connect(self._offer_folds)
         view.picked.connect(self._pick)
         view.activated.connect(self._activate)
         view.fold_toggled.connect(self.arranger.toggle_fold)
@@ -147,11 +148,15 @@ class TreeCanvas(QWidget):
         if self._current is not None:
             self.refresh()
 
+    def _offer_folds(self) -> None:
+        if (diagram := self.view.diagram) is not None:
+            crowded = self.view.camera.fitting_zoom < READABLE
+            self.bar.show_diagram(diagram, self.arranger.settings.depth_limit, crowded)
+
     def _show_arrangement(self) -> None:
         if (diagram := self.view.diagram) is None:
             return
-        crowded = self.view.camera.fitting_zoom < READABLE
-        self.bar.show_diagram(diagram, self.arranger.settings.depth_limit, crowded)
+        self._offer_folds()
         self.bar.legend.show_tree(diagram.drafts, self.view.inks)
         self._trace_record()
         self._highlight()

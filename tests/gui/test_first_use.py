@@ -57,3 +57,16 @@ def test_the_candidates_say_when_the_default_tree_skipped_the_first(window, sett
         said.append(panel.passed_over.isVisible())
         assert said[-1] == (panel.candidates.found[0].column != structure.test(node).column)
     assert any(said) and not all(said)
+
+
+def test_folding_is_offered_when_the_window_gets_too_small_for_the_tree(window, settle):
+    frame = real_frame("modeldata", "credit_data")
+    window.resize(2400, 1300)
+    window.document.open(project_of(frame, "Status", max_depth=4, prune="none"), "Open")
+    settle()
+    window.action("unfold_all").trigger()
+    link = window.panel("canvas").canvas.bar.refold
+    assert link.isHidden()
+    window.resize(1000, 600)
+    settle()
+    assert link.isVisible()

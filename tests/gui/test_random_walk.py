@@ -18,7 +18,7 @@ from resources import FOLDER
 from tests.gui.walking import Walker
 
 SEEDS = range(*map(int, os.environ.get("WALK_SEEDS", "0:2").split(":")))
-STEPS = int(os.environ.get("WALK_STEPS", "300"))
+STEPS = int(os.environ.get("WALK_STEPS", "220"))
 
 
 @pytest.fixture

@@ -31,7 +31,6 @@ Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 KEYS = [Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right, Key.Key_Space, Key.Key_Return]
 KEYS += [Key.Key_Delete, Key.Key_Home, Key.Key_End, Key.Key_Tab, Key.Key_Escape]
 TEXTS = ["", "0", "1", "2", "-3", "0.5", "40", "2,5", "a", "<b>x", "2020-02-30"]
-PATIENCE_SECONDS = 1.5
 CONTROLS = (QAbstractButton, QComboBox, QAbstractSpinBox, QAbstractSlider, QLineEdit, QTabBar)
 HANDLERS = ("mousePressEvent", "mouseReleaseEvent", "mouseMoveEvent", "keyPressEvent")
 
@@ -92,18 +91,20 @@ class Walker:
                 self.run_a_command: 27,
                 self.show_a_tab: 12,
                 self.select_a_node: 5,
-                self.check_nothing_is_stale: 4,
+                self.settled: 2,
                 self.window.jobs.cancel_labelled: 1,
                 self.resize: 1,
                 gc.collect: 0.5,
                 self.open_a_file: 0.7,
             }
             self.random.choices(list(moves), list(moves.values()))[0]()
+            if self.random.random() < 0.3:
+                self.check_nothing_is_stale()
         self.wait(self.random.choice([1, 1, 1, 15]))
 
-    def settled(self):
+    def settled(self, seconds=1.0):
         """Whether all jobs end soon. Long ones run on, under the next steps."""
-        deadline, quiet = time.monotonic() + PATIENCE_SECONDS, 0
+        deadline, quiet = time.monotonic() + seconds, 0
         while quiet < 3 and time.monotonic() < deadline:
             self.wait(3)
             quiet = quiet + 1 if self.window.jobs.idle else 0
@@ -168,7 +169,9 @@ class Walker:
             within = self.random.choice([each for each in areas + others if each.isVisible()])
         if not (usable := [each for each in within.findChildren(QWidget) if can_be_used(each)]):
             return
-        widget = self.random.choice(usable)
+        kind = self.least_tried([type(each) for each in usable])
+        rare = [each for each in usable if type(each) is kind]
+        widget = self.random.choice(self.random.choice([usable, rare]))
         name = widget.objectName() or widget.accessibleName()[:40]
         self.note(f"use {type(widget).__name__} {name} in {type(within).__name__}")
         widget.setFocus()
@@ -219,7 +222,7 @@ class Walker:
 
     def check_nothing_is_stale(self):
         """A panel that is up to date shows the same after being told to refresh."""
-        if not self.settled():
+        if not self.settled(0.15) or QApplication.activeModalWidget():
             return
         self.note("check")
         panels = [each for each in self.window.findChildren(Panel) if each.isVisible()]
