@@ -19,6 +19,8 @@ from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 
 _BATCH_CELLS = 400_000
+# Each column of a batch costs several calls, which would outweigh the cells of a wide table.
+_FEWEST_CSV_ROWS = 2_000
 
 
 def check_table_path(path: Path) -> None:
@@ -102,13 +104,18 @@ def _csv_cells(column: Any) -> Any:
 def _write_csv(file: Any, table: Any, progress: Progress) -> None:
     names = [guarded(name) for name in table.column_names]
 
+    def checked_cells(column: Any) -> Any:
+        progress.check()
+        return _csv_cells(column)
+
     def lines(numbered: tuple[int, Any]) -> Any:
         number, batch = numbered
-        cells = pa.Table.from_arrays([_csv_cells(column) for column in _plain(batch)], names)
+        cells = pa.Table.from_arrays(list(map(checked_cells, _plain(batch))), names)
         sink = pa.BufferOutputStream()
         csv.write_csv(cells, sink, csv.WriteOptions(include_header=number == 0, batch_size=16_384))
         return sink.getvalue()
 
-    batches = enumerate(_batches(table, progress))
+    cells = max(_BATCH_CELLS, _FEWEST_CSV_ROWS * table.num_columns)
+    batches = enumerate(_batches(table, progress, cells))
     while some := list(islice(batches, thread_count())):
         file.writelines(parallel_map(lines, some))
