@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from weakref import WeakKeyDictionary
@@ -10,12 +11,16 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.table import Column, Kind
+from engine.progress import Progress
+from engine.threads import parallel_map
 from engine.trees.kernels import sorting
 from engine.trees.kernels.records import BINNED, DATE, NOMINAL, NUMBER, ORDINAL, ROW_MASK
+from engine.trees.routing import address_of
 
 # With at most this many distinct values, counting them at each node beats keeping a sorted list.
 _MOST_COUNTED_VALUES = 254
 _ROWS_PER_COUNTED_VALUE = 32
+_ROWS_WORTH_THREADS = 5000
 _KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
 
 
@@ -35,6 +40,12 @@ class Coded:
             return self.codes
         return np.minimum(self.codes.astype(np.uint8), np.uint8(self.levels))
 
+    @cached_property
+    def fields(self) -> tuple[int, ...]:
+        """Those of its COLUMN record, from `kind` to `values`."""
+        codes, narrow = address_of(self.packed), self.packed.itemsize == 1
+        return self.kind, 0, 0, codes, narrow, self.levels, address_of(self.values)
+
 
 @dataclass(frozen=True, eq=False)
 class Sorted:
@@ -43,6 +54,11 @@ class Sorted:
     kind: int
     order: Ints
     present: int
+    values: Floats
+
+    @cached_property
+    def fields(self) -> tuple[int, ...]:
+        return self.kind, address_of(self.order), self.present, 0, 0, 0, address_of(self.values)
 
 
 _encodings: WeakKeyDictionary[Column, Coded | Sorted] = WeakKeyDictionary()
@@ -51,8 +67,20 @@ _encodings: WeakKeyDictionary[Column, Coded | Sorted] = WeakKeyDictionary()
 def encoded(column: Column) -> Coded | Sorted:
     """Exact either way: which one it is changes no tree."""
     if column not in _encodings:
-        _encodings[column] = _encode(column)
+        # The first of two threads wins, because kernels may already have its address.
+        _encodings.setdefault(column, _encode(column))
     return _encodings[column]
+
+
+def encodings(columns: Sequence[Column], progress: Progress) -> list[Coded | Sorted]:
+    def encode(column: Column) -> Coded | Sorted:
+        progress.check()
+        return encoded(column)
+
+    new = [column for column in columns if column not in _encodings]
+    if new and len(new[0].values) >= _ROWS_WORTH_THREADS:
+        parallel_map(encode, new)
+    return list(map(encode, columns))
 
 
 def binned(column: Column, edges: Floats) -> Coded:
@@ -105,7 +133,7 @@ def _encode(column: Column) -> Coded | Sorted:
     keys.sort()
     present, distinct = sorting.finish_order(values.ctypes.data, keys.ctypes.data, size, order)
     if distinct > most:
-        return Sorted(kind, order, present)
+        return Sorted(kind, order, present, column.values)
     rows, new = order[:present] & ROW_MASK, order[:present] >= sorting.NEW_VALUE
     codes = np.full(size, -1, np.int32)
     codes[rows] = np.cumsum(new, dtype=np.int32) - 1

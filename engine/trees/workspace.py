@@ -12,7 +12,7 @@ from engine.arrays import Array, Floats, Ints
 from engine.data.problem import Problem
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
-from engine.trees.encoding import Coded, Sorted, encoded
+from engine.trees.encoding import Coded, encodings
 from engine.trees.kernels import records, sorting
 from engine.trees.kernels.records import BUD, CLASS_BITS, COLUMN, RANK_SHIFT, WORK
 from engine.trees.kernels.routing import SPARE_WORDS
@@ -100,7 +100,7 @@ class Workspace:
         self.entries |= labels
         draws = None if randomness is None else randomness.draws
         self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
-        self.columns = self._lay_out_columns(rows, roots)
+        self.columns = self._lay_out_columns(len(rows))
         self.list_count = int(np.count_nonzero(self.columns["entries"]))
         # By row, padded to whole words of bits: the side taken at the last two-way test.
         self.sides = np.empty(problem.table.row_count + 64, np.uint8)
@@ -108,6 +108,8 @@ class Workspace:
         rules = self._shared_rules(count)
         threads = thread_count() if randomness is None else 1
         self.works = [self._with_scratch(rules) for _ in range(threads)]
+        if self.list_count:
+            self._fill_lists(rows, roots)
 
     def new_buds(self, count: int) -> tuple[Array, Floats]:
         """Buds, and the totals that they point to."""
@@ -144,7 +146,7 @@ class Workspace:
         return address_of(array)
 
     def _row_tags(self, rows: Ints, roots: Ints | None) -> list[int]:
-        """See sorting.fill_entries."""
+        """See sorting.fill_lists."""
         problem = self.lesson.problem
         members = np.zeros(problem.table.row_count + 64, np.bool_)
         members[rows] = True
@@ -157,41 +159,35 @@ class Workspace:
         parts = (np.packbits(members, bitorder="little"), small, large, root_by_row)
         return [self._hold(part) for part in parts]
 
-    def _lay_out_columns(self, rows: Ints, roots: Ints | None) -> Array:
-        lesson, table = self.lesson, self.lesson.problem.table
-        inputs, settings = lesson.inputs, lesson.settings
-        tags = [] if self.randomness else self._row_tags(rows, roots)
-        # One block gets large pages, and the lists of coded columns are never touched.
-        lists = np.empty((0 if self.randomness else len(inputs), len(rows) + 1), np.int64)
-        self._held.append(lists)
+    def _fill_lists(self, rows: Ints, roots: Ints | None) -> None:
+        tags, size = np.array(self._row_tags(rows, roots)), self.lesson.problem.table.row_count
 
-        def lay_out(index: int) -> tuple[int, ...]:
-            self.progress.check()
-            position = inputs[index]
-            column = table.columns[position]
-            encoding = lesson.bins.get(position) or encoded(column)
-            multiway = (
-                settings.splits is Splits.MULTIWAY
-                if column.kind.has_levels
-                else settings.intervals is not Intervals.BINARY
-            )
+        def fill(thread: int, stop: int) -> None:
+            sorting.fill_lists(self.works[thread], self.columns, stop, size, tags, self.root_starts)
+
+        self.share_columns(fill, self.threads_for(size * self.list_count), size)
+
+    def _lay_out_columns(self, row_count: int) -> Array:
+        lesson, settings, inputs = self.lesson, self.lesson.settings, self.lesson.inputs
+        exact = [at for at in inputs if at not in lesson.bins]
+        found = encodings([lesson.problem.table.columns[at] for at in exact], self.progress)
+        stored = {**dict(zip(exact, found, strict=True)), **lesson.bins}
+        columns = np.array([(at, *stored[at].fields, 0, 0, 0) for at in inputs], COLUMN)
+        listed = np.flatnonzero(columns["order"])
+        lists = np.empty((len(listed), row_count + 1), np.int64)
+        columns["entries"][listed] = self._hold(lists) + 8 * (row_count + 1) * np.arange(
+            len(listed)
+        )
+        has_levels = (columns["kind"] == records.NOMINAL) | (columns["kind"] == records.ORDINAL)
+        by_level, by_interval = (
+            settings.splits is Splits.MULTIWAY,
+            settings.intervals is not Intervals.BINARY,
+        )
+        columns["multiway"] = np.where(has_levels, by_level, by_interval)
+        if settings.guards:
             # As in C4.5, a column with nearly a level per row does not raise the average gain.
-            votes = settings.guards and len(column.levels) < 0.3 * len(rows)
-            if isinstance(encoding, Sorted):
-                passage = None if roots is None else np.empty(len(rows) + 1, np.int64)
-                addresses = np.array([*tags, address_of(passage)])
-                cursors, entries = self.root_starts.copy(), address_of(lists[index])
-                sorting.fill_entries(encoding.order, encoding.present, addresses, cursors, entries)
-                stored = (entries, 0, 0, 0, address_of(column.values))
-            else:
-                codes, values = self._hold(encoding.packed), self._hold(encoding.values)
-                stored = (0, codes, encoding.packed.itemsize == 1, encoding.levels, values)
-            return (position, encoding.kind, *stored, multiway, votes)
-
-        small = self.randomness or table.row_count * len(inputs) < _ENTRIES_WORTH_THREADS
-        laid_out = (map if small else parallel_map)(lay_out, range(len(inputs)))
-        columns = np.array(list(laid_out), COLUMN)
-        columns["votes"] |= settings.guards and not columns["votes"].any()
+            votes = ~has_levels | (columns["levels"] < 0.3 * row_count)
+            columns["votes"] = votes if votes.any() else 1
         if self.randomness is not None:
             # Ties go to the first column, which in a forest should be any.
             return columns[np.random.default_rng(self.randomness.seed).permutation(len(columns))]

@@ -33,8 +33,8 @@ def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
 # An input column. Either `entries` is its list sorted by value, in which a node is a range, and
 # `values` are by row; or `codes` by row run below `levels`, and `values` are by code. A binned
 # column's values are the edges between its codes. `narrow` codes are bytes, with `levels` for
-# a missing value.
-COLUMN = _record("position kind entries codes narrow levels values multiway votes")
+# a missing value. A list is filled from the `order` of all rows, `present` of which have a value.
+COLUMN = _record("position kind order present codes narrow levels values entries multiway votes")
 
 # A node being grown: the range start..stop of every list, and the address of its totals.
 # With `codes`, its test sends the bytes up to `last_left` left, and `absent` is the missing one.

@@ -28,7 +28,7 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
         sorting.pack_keys: (_FLOATS, _LONGS),
         sorting.finish_order: (0, 0, 0, _INTS),
         sorting.code_whole_numbers: (_FLOATS, 0.0, 0, _INTS),
-        sorting.fill_entries: (_INTS, 0, _LONGS, _LONGS, 0),
+        sorting.fill_lists: (_WORKS, _COLUMNS, 0, 0, _LONGS, _LONGS),
         levels.search_level: (_WORKS, _COLUMNS, 0, _BUDS, _SPLITS, 0),
         levels.write_tests: (_WORKS, _COLUMNS, _BUDS, _SPLITS, _NODES, _INTS, _FLOATS),
         levels.pick_winners: (_SPLITS, _SPLITS, _NODES),

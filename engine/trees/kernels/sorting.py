@@ -1,8 +1,16 @@
 """Ranking a column's values, and turning the ranks into lists of entries."""
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
-from engine.trees.kernels.memory import Pointer, bits_of, float64s, int32s, int64s, uint8s
+from engine.trees.kernels.memory import (
+    Pointer,
+    bits_of,
+    float64s,
+    int32s,
+    int64s,
+    take_ticket,
+    uint8s,
+)
 from engine.trees.kernels.records import (
     CLASS_BITS,
     MISSING_RANK,
@@ -104,26 +112,38 @@ def code_by_edges(values: Floats, edges: Floats, codes: Ints) -> None:
 
 
 @kernel
-def fill_entries(order: Ints, present: int, tags: Ints, cursors: Ints, address: int) -> None:
-    """List the member rows by root, in order, at `address`.
+def fill_lists(
+    works: Array, columns: Array, stop: int, rows: int, tags: Ints, starts: Ints
+) -> None:
+    """List the member rows by root, in the sorted columns below `stop` that no other thread takes.
 
     `tags` holds addresses of arrays by row: a bit for membership, the classes as bytes or as
-    int32 (the other being 0), and the roots, or 0 if there is one. `cursors` holds where each
-    root's range starts. With several roots, the entries pass through the array at tags[4].
+    int32 (the other being 0), and the roots, or 0 if there is one. Roots' ranges begin at `starts`.
     """
-    members, roots = int64s(tags[0]), int32s(tags[3])
-    small, large = uint8s(tags[1]), int32s(tags[2])
-    entries, rank, size = int64s(tags[4] if tags[3] else address), 0, 0
-    for at in range(len(order)):
-        rank = rank + (order[at] >> 30) if at < present else MISSING_RANK
-        row = order[at] & ROW_MASK
-        entries[size] = rank << RANK_SHIFT | row << CLASS_BITS
-        size += members[row >> 6] >> (row & 63) & 1
-    for at in range(size if tags[1] else 0):
-        entries[at] |= small[entries[at] >> CLASS_BITS & ROW_MASK]
-    for at in range(size if tags[2] else 0):
-        entries[at] |= large[entries[at] >> CLASS_BITS & ROW_MASK]
-    for at in range(size if tags[3] else 0):
-        root = roots[entries[at] >> CLASS_BITS & ROW_MASK]
-        int64s(address)[cursors[root]] = entries[at]
-        cursors[root] += 1
+    work, members, roots = works[0], int64s(tags[0]), int32s(tags[3])
+    small, large, cursors = uint8s(tags[1]), int32s(tags[2]), int64s(work["wanted"])
+    while True:
+        index = take_ticket(work["ticket"])
+        if index >= stop:
+            return
+        address, order, present = (
+            columns[index]["entries"],
+            int32s(columns[index]["order"]),
+            columns[index]["present"],
+        )
+        entries, rank, size = int64s(work["spare"] if tags[3] else address), 0, 0
+        for at in range(rows if address else 0):
+            rank = rank + (order[at] >> 30) if at < present else MISSING_RANK
+            row = order[at] & ROW_MASK
+            entries[size] = rank << RANK_SHIFT | row << CLASS_BITS
+            size += members[row >> 6] >> (row & 63) & 1
+        for at in range(size if tags[1] else 0):
+            entries[at] |= small[entries[at] >> CLASS_BITS & ROW_MASK]
+        for at in range(size if tags[2] else 0):
+            entries[at] |= large[entries[at] >> CLASS_BITS & ROW_MASK]
+        for root in range(len(starts)):
+            cursors[root] = starts[root]
+        for at in range(size if tags[3] else 0):
+            root = roots[entries[at] >> CLASS_BITS & ROW_MASK]
+            int64s(address)[cursors[root]] = entries[at]
+            cursors[root] += 1
