@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPaintEvent
+from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QComboBox,
@@ -45,7 +45,7 @@ class SearchBar(QWidget):
         self.parts.activated.connect(lambda at: self.part_chosen.emit(self._offered[at]))
         self._offered: list[Part | None] = []
         self.filter = QPushButton("Filter…")
-        self.count = label(tone="muted")
+        self.count, self._counts = label(tone="muted"), ("", "")
         self.count.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.count.setIndent(4)
         row = QHBoxLayout(self)
@@ -72,9 +72,17 @@ class SearchBar(QWidget):
         text = counted(total, "row") if count == total else f"{count:,} of {counted(total, 'row')}"
         parts = [f"{size:,} {PART_NAMES[each]}" for each, size in shown.items() if size]
         detailed = f"{text}: {', '.join(parts)}" if len(parts) > 1 else text
+        self._counts = text, detailed
+        self.count.setToolTip(tooltip(detailed))
+        self._fit_count()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_count()
+
+    def _fit_count(self) -> None:
+        text, detailed = self._counts
         fits = self.count.fontMetrics().horizontalAdvance(detailed) + 8 < self.count.width()
         self.count.setText(detailed if fits else text)
-        self.count.setToolTip(tooltip(detailed))
 
 
 class Chip(QAbstractButton):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
@@ -49,7 +49,7 @@ class ColumnsPanel(Panel):
         self.editor = ColumnEditor(self.document)
         self._lay_out()
         self.search.textChanged.connect(self.invalidate)
-        self.list.selectionModel().selectionChanged.connect(self._show_chosen)
+        self.list.selectionModel().selectionChanged.connect(self._follow_selection)
         self.list.customContextMenuRequested.connect(self._context_menu)
         self.columns.summary_wanted.connect(self._want, Qt.ConnectionType.QueuedConnection)
         self.document.opened.connect(self._start_afresh)
@@ -105,6 +105,12 @@ class ColumnsPanel(Panel):
             self.columns.overview, self._earlier = overview, None
             self._show_chosen()
             self._summarise_next()
+
+    def _follow_selection(self) -> None:
+        """A click below the last column must not empty the details."""
+        if not self.chosen() and (current := self.list.currentIndex()).isValid():
+            self.list.selectionModel().select(current, QItemSelectionModel.SelectionFlag.Select)
+        self._show_chosen()
 
     def _show_chosen(self) -> None:
         columns, names = self.columns, self.chosen()

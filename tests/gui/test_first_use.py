@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from gui.data.bars import SearchBar
 from tests.tables import project_of, real_frame
 
 # A third of the rows above 200 are events.
@@ -70,3 +71,22 @@ def test_folding_is_offered_when_the_window_gets_too_small_for_the_tree(window, 
     window.resize(1000, 600)
     settle()
     assert link.isVisible()
+
+
+def test_the_count_of_rows_is_as_detailed_as_there_is_room(window, settle):
+    window.document.open(project_of(RARE, "y"), "Open")
+    count = window.show_panel("data").findChild(SearchBar).count
+    for width, text in ((1366, "300 rows: 200 training, 100 held out"), (1100, "300 rows")):
+        settle()
+        window.resize(width, 700)
+        settle()
+        assert count.text() == text
+
+
+def test_a_column_stays_chosen(window, settle):
+    window.document.open(project_of(RARE, "y"), "Open")
+    panel = window.show_panel("columns")
+    panel.choose("y")
+    panel.list.clearSelection()
+    settle()
+    assert panel.chosen() == ["y"]

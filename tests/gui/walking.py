@@ -226,10 +226,15 @@ class Walker:
             return
         self.note("check")
         panels = [each for each in self.window.findChildren(Panel) if each.isVisible()]
-        project, before = self.window.document.project, [what_is_shown(each) for each in panels]
+        document = self.window.document
+        state, before = (
+            (document.project, document.record_leaf_id is None),
+            [what_is_shown(each) for each in panels],
+        )
         for panel in panels:
             panel.invalidate()
-        if self.settled() and project is self.window.document.project:
+        # What if lights its path anew even if the user had cleared it.
+        if self.settled() and state == (document.project, document.record_leaf_id is None):
             for panel, shown in zip(panels, before, strict=True):
                 now = what_is_shown(panel)
                 assert now == shown, f"{panel.objectName()}: {shown - now} became {now - shown}"
