@@ -92,7 +92,7 @@ class Walker:
                 self.show_a_tab: 12,
                 self.select_a_node: 5,
                 self.settled: 2,
-                self.window.jobs.cancel_labelled: 1,
+                self.cancel: 1,
                 self.resize: 1,
                 gc.collect: 0.5,
                 self.open_a_file: 0.7,
@@ -149,6 +149,14 @@ class Walker:
         if (tree := self.window.document.tree) is not None:
             self.note(f"node {(chosen := self.random.choice(tree.structure.ids.tolist()))}")
             self.window.document.select_node(chosen)
+
+    def cancel(self):
+        self.note("cancel")
+        self.window.jobs.cancel_labelled()
+        self.wait(15)
+        # A cancelled panel rightly shows less than a refreshed one, which is not staleness.
+        for panel in self.window.findChildren(Panel):
+            panel.invalidate()
 
     def resize(self):
         self.note("resize")
