@@ -181,7 +181,9 @@ def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -
 def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structure, Ints]:
     """`base` with the grown roots at `leaves`, and each node's index in base and levels joined."""
     counts = [len(level.nodes) for level in grown]
-    nodes = np.concatenate([base.nodes, *(level.nodes for level in grown)], dtype=base.nodes.dtype)
+    # As raw bytes, because numpy would copy records a field at a time.
+    parts = (base.nodes, *(level.nodes for level in grown))
+    nodes = np.concatenate([part.view(np.uint8) for part in parts]).view(base.nodes.dtype)
     keys = np.concatenate([base.keys, *(level.keys for level in grown)])
     numbers = np.concatenate([base.numbers, *(level.numbers for level in grown)])
     added = nodes[len(base) :]

@@ -19,7 +19,7 @@ FULL = {"prune": "none", "min_leaf": 1}
 
 
 def real_table(package, name, target):
-    return real_frame(package, name).rename(columns={target: "y"}).dropna()
+    return real_frame(package, name).rename(columns={"y": "y0", target: "y"}).dropna()
 
 
 def our_time(frame, repeats=3, weight=None, **settings):

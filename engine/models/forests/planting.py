@@ -76,7 +76,7 @@ def _grow_member(
     tries = max(math.isqrt(columns), 1)
     seed = int(np.random.default_rng([settings.seed, index, 1]).integers(1 << 62))
     randomness = Randomness(seed, tries, settings.extra, draws)
-    space = Workspace(lesson, np.flatnonzero(draws), progress, randomness=randomness)
+    space = Workspace(lesson, np.flatnonzero(draws > 0), progress, randomness=randomness)
     depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
     grown = grow_levels(space, np.array([depth]))
     structure, origins = grafted(Structure.lone_root(), np.zeros(1, np.int64), grown)
