@@ -1,5 +1,7 @@
 """Cross-validation and metrics beside scikit-learn's."""
 
+import multiprocessing
+
 import numpy as np
 from sklearn import metrics, model_selection
 from sklearn.tree import DecisionTreeClassifier
@@ -28,7 +30,11 @@ def folds_of_a_tree():
         model_selection.cross_validate(tree, inputs, labels, cv=folds, n_jobs=2)
 
     name = "10 folds of a depth-8 tree, flights"
-    return Figure(name, best_time(ours), "scikit-learn, two jobs", best_time(theirs, 1))
+    figure = Figure(name, best_time(ours), "scikit-learn, two jobs", best_time(theirs, 1))
+    # Its idle workers would keep this process alive for five minutes.
+    for worker in multiprocessing.active_children():
+        worker.terminate()
+    return figure
 
 
 def figures_of_a_million_rows():

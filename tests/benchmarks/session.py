@@ -75,6 +75,8 @@ class Session:
     def end(self, status):
         self.timer.stop()
         self.window.close_now()
+        # The offscreen platform would free a copied picture after Python has ended, and crash.
+        QApplication.clipboard().clear()
         QApplication.exit(status)
 
 
