@@ -2,6 +2,7 @@
 
 import os
 from functools import partial
+from unittest import mock
 
 import lightgbm
 import numpy as np
@@ -31,6 +32,11 @@ def our_time(frame, repeats=3, weight=None, **settings):
         grown(Problem(table, Roles("y", weight=weight)), **settings)
 
     return best_time(fit, repeats)
+
+
+def time_on_one_thread(frame, **settings):
+    with mock.patch.dict(os.environ, TREEWRIGHT_THREADS="1"):
+        return our_time(frame, 2, **FULL, **settings)
 
 
 def scikit_learn_time(frame, depth):
@@ -96,14 +102,14 @@ def against_ourselves():
                     for each in (criterion, "gini")
                 )
                 yield Figure(f"{name}, depth {depth or 'any'}, {criterion}", ours, "Gini", gini)
-        os.environ["TREEWRIGHT_THREADS"] = "1"
-        alone = our_time(frame, **FULL)
-        del os.environ["TREEWRIGHT_THREADS"]
+        alone = time_on_one_thread(frame)
         yield Figure(f"{name}, fully grown, all threads", plain, "one thread", alone)
     small, large = (
         our_time(synthetic(rows), 2, **FULL, max_depth=8) for rows in (200_000, 2_000_000)
     )
     yield Figure("2,000,000 rows, depth 8", large, "13 times 200,000 rows", 13 * small)
+    alone = time_on_one_thread(synthetic(2_000_000), max_depth=8)
+    yield Figure("2,000,000 rows, depth 8, all threads", large, "one thread", alone)
 
 
 def every_setting():
