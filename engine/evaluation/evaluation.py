@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from engine.arrays import Floats
 from engine.data.formatting import counted, exact_number
 from engine.data.partition import Part
 from engine.data.table import Table
@@ -91,7 +92,16 @@ def evaluate(
             notes.append(f"{counted(unknown, 'row')} left out for lack of a known event.")
     if made.outcomes.weights is not None:
         notes.append(f"Rows are weighted by {project.problem.roles.weight}.")
+        if on not in (On.TRAINING, On.FILE) and _is_table_of_counts(made.outcomes.weights):
+            cautions.append(
+                "If the weights count cases, whole groups of them were held out together, so the"
+                " figures can be far too low. Give each case a row of its own for a fair test."
+            )
     return replace(made, cautions=tuple(cautions), notes=tuple(notes))
+
+
+def _is_table_of_counts(weights: Floats) -> bool:
+    return len(weights) < 1000 and weights.mean() >= 5 and not (weights % 1).any()
 
 
 def is_hand_edited(model: Model) -> bool:

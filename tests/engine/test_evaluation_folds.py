@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeRegressor
 
 from engine.data.partition import Part
-from engine.data.roles import Roles
+from engine.data.roles import Role, Roles
 from engine.errors import Cancelled, UserError
 from engine.evaluation.choice import Choice, On, saved_choice
 from engine.evaluation.curves import Ranking
@@ -21,7 +21,7 @@ from engine.evaluation.sealing import revealed, sealed
 from engine.evaluation.validation import cross_validate
 from engine.models.protocol import Recipe
 from engine.progress import Progress
-from engine.project.columns import with_rows_excluded, with_target
+from engine.project.columns import with_role, with_rows_excluded, with_target
 from engine.project.file import load_project, save_project
 from engine.project.growing import with_partition
 from engine.project.project import Project
@@ -279,3 +279,11 @@ def test_the_seal_stays_on_its_rows_whatever_else_changes(tmp_path):
 )
 def test_an_unusable_saved_choice_becomes_the_default(stored):
     assert saved_choice(unfitted(noisy()), {"evaluation": stored}) == Choice()
+
+
+@pytest.mark.parametrize(("weight", "cautioned"), [(40.0, True), (1.0, False), (7.5, False)])
+def test_folds_of_a_table_of_counts_come_with_a_caution(weight, cautioned):
+    project = project_of(noisy().assign(cases=weight), "y", max_depth=2, **FULL)
+    project = with_role(project, ["cases"], Role.WEIGHT, Progress())
+    assert bool(evaluate(project, Choice(On.FOLDS), Progress()).cautions) == cautioned
+    assert len(evaluate(project, Choice(On.TRAINING), Progress()).cautions) == 1
