@@ -121,7 +121,8 @@ def _rule(table: QTextTable) -> None:
     form.setCellPadding(6)
     form.setTopMargin(6)
     form.setBottomMargin(10)
-    form.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
+    # Not all of it, because rounding in the columns can add a pixel and a scroll bar.
+    form.setWidth(QTextLength(QTextLength.Type.PercentageLength, 99))
     table.setFormat(form)
     for row in range(table.rows()):
         for column in range(table.columns()):
