@@ -13,8 +13,6 @@ from engine.trees.routing import rows_at
 from engine.trees.tree import Tree
 from engine.trees.workspace import Lesson
 
-__all__ = ["Candidate", "candidates", "hand_lesson"]
-
 
 def hand_lesson(tree: Tree, problem: Problem, rows: Ints, node: int, progress: Progress) -> Lesson:
     """The tree's settings, less the rules that would stop a split that the analyst asks for."""

@@ -8,10 +8,10 @@ import numpy as np
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.threads import map_columns
-from engine.trees import routing
 from engine.trees.growing import Level, root_level, search_each_column, write_tests
 from engine.trees.impurity import split_figures
 from engine.trees.node_tests import Test, columns_of
+from engine.trees.routing import branches_taken
 from engine.trees.structure import new_leaves
 from engine.trees.tally import Tally, tally_groups
 from engine.trees.workspace import Lesson, Workspace
@@ -31,10 +31,6 @@ class Candidate:
         return columns_of(self.test)[0]
 
 
-def branches_taken(lesson: Lesson, rows: Ints, test: Test) -> Ints:
-    return routing.branches_taken(test, lesson.problem.table, rows)
-
-
 def assessed(lesson: Lesson, rows: Ints, test: Test) -> Candidate:
     """A test whose `missing` is -1 gets its largest branch for that."""
     return _with_figures(lesson, [_tallied(lesson, rows, test)])[0]
@@ -42,7 +38,7 @@ def assessed(lesson: Lesson, rows: Ints, test: Test) -> Candidate:
 
 def _tallied(lesson: Lesson, rows: Ints, test: Test) -> tuple[Test, Tally]:
     settled = msgspec.structs.replace(test, missing=max(test.missing, 0))
-    branches = branches_taken(lesson, rows, settled)
+    branches = branches_taken(settled, lesson.problem.table, rows)
     children = tally_groups(branches, test.branches, lesson.problem.target, rows, lesson.weights)
     if test.missing < 0:
         settled = msgspec.structs.replace(test, missing=int(children.rows.argmax()))

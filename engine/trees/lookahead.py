@@ -14,10 +14,11 @@ from engine.data.problem import Problem
 from engine.data.roles import Roles
 from engine.data.table import Column, ColumnSpec, Kind, Table
 from engine.progress import Progress
-from engine.trees.column_tests import assessed, branches_taken, column_tests
+from engine.trees.column_tests import assessed, column_tests
 from engine.trees.excerpts import responses, sample_of
 from engine.trees.impurity import split_figures
 from engine.trees.node_tests import Oblique, Test
+from engine.trees.routing import branches_taken
 from engine.trees.settings import Criterion, Splits
 from engine.trees.tally import tally_groups
 from engine.trees.workspace import Lesson
@@ -39,7 +40,7 @@ def farsighted_test(
     weights = None if whole.weights is None else whole.weights[judged]
     lesson = Lesson(Problem(table, whole.problem.roles), whole.settings, weights)
     rows = np.arange(len(judged), dtype=np.int32)
-    greedy_sides = branches_taken(lesson, rows, greedy) > 0
+    greedy_sides = branches_taken(greedy, lesson.problem.table, rows) > 0
     if (screened := _screen(lesson, sample_of(rows, _SCREENED_ROWS), greedy_sides)) is None:
         return None
     position, right = screened
@@ -47,7 +48,7 @@ def farsighted_test(
         preference = _loss(lesson, rows, ~right, progress) - _loss(lesson, rows, right, progress)
         if (test := _cut_by(lesson, rows, position, preference, progress)) is None:
             return None
-        right, before = branches_taken(lesson, rows, test) > 0, right
+        right, before = branches_taken(test, lesson.problem.table, rows) > 0, right
         if np.array_equal(right, before):
             break
     plain = assessed(lesson, rows, greedy)
@@ -105,7 +106,7 @@ def _best_branches(lesson: Lesson, rows: Ints, side: Mask, progress: Progress) -
     tests = column_tests(lesson, rows[side], progress)
     if not tests:
         return np.zeros(len(rows), np.int32)
-    return branches_taken(lesson, rows, assessed(lesson, rows[side], tests[0]).test)
+    return branches_taken(assessed(lesson, rows[side], tests[0]).test, lesson.problem.table, rows)
 
 
 def _loss(lesson: Lesson, rows: Ints, side: Mask, progress: Progress) -> Floats:
@@ -146,7 +147,11 @@ def _cut_by(
 
 
 def _two_level_gain(lesson: Lesson, rows: Ints, test: Test, progress: Progress) -> float:
-    first, groups, count = branches_taken(lesson, rows, test), np.zeros(len(rows), np.int32), 0
+    first, groups, count = (
+        branches_taken(test, lesson.problem.table, rows),
+        np.zeros(len(rows), np.int32),
+        0,
+    )
     for branch in range(test.branches):
         side = first == branch
         groups[side] = count + _best_branches(lesson, rows, side, progress)[side]

@@ -12,7 +12,8 @@ from engine.arrays import Ints, Mask
 from engine.data.problem import Problem, Schema
 from engine.data.table import Kind
 from engine.progress import Progress
-from engine.trees.candidates import Candidate, candidates
+from engine.trees.candidates import candidates
+from engine.trees.column_tests import Candidate
 from engine.trees.conditions import Condition, OneOf, rule_conditions
 from engine.trees.drafts import first_draft
 from engine.trees.impurity import split_figures

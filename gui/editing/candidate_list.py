@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.data.formatting import counted
 from engine.data.problem import Schema
-from engine.trees.candidates import Candidate
+from engine.trees.column_tests import Candidate
 from engine.trees.node_tests import Test
 from engine.trees.wording import branch_texts, describe_test
 from gui.editing.bars import Bars, figure, write

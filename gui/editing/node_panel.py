@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
 
-from engine.trees.candidates import Candidate, candidates
+from engine.trees.candidates import candidates
+from engine.trees.column_tests import Candidate
 from engine.trees.marks import is_hand_made
 from engine.trees.node_tests import Test
 from engine.trees.observed import Observed, observe_target
