@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine import __version__
 from engine.commands.running import COMMANDS, Parser, run_command
-from engine.trees.readiness import COMPILE_FLAG, compile_part, start_compiling
+from engine.trees.kernels.precompile import COMPILE_FLAG, compile_part, start_compiling
 
 
 def main(arguments: list[str] | None = None) -> int:

@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
+from engine.data.core.formatting import counted
 from engine.progress import Progress
 from engine.project.history import History
 from engine.project.project import Project, View, hand_work_lost
 from gui.jobs import Jobs
 
 if TYPE_CHECKING:
-    from engine.models.protocol import Model
-    from engine.trees.tree import Tree
+    from engine.model.protocol import Model
+    from engine.trees.core.tree import Tree
 
 Change = Callable[[Project, Progress], Project]
 

@@ -7,15 +7,15 @@ from functools import partial
 from PySide6.QtCore import QTimer
 
 from engine.progress import Progress
-from engine.trees.readiness import FIRST_PARTS, LATER_PARTS, load_kernels
-from gui.actions import Late, import_in_turn
-from gui.window import Window
+from engine.trees.kernels.precompile import FIRST_PARTS, LATER_PARTS, load_kernels
+from gui.window.actions import Late, import_in_turn
+from gui.window.main_window import Window
 
 _FOR_THE_FIRST_TREE = (
-    "engine.data.reading",
+    "engine.data.reading.read",
     "qtawesome",
-    "engine.data.formats.delimited",
-    "engine.trees.fitting",
+    "engine.data.reading.formats.delimited",
+    "engine.trees.fitting.fit",
     "gui.canvas.tree_canvas",
 )
 

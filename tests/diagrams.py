@@ -5,14 +5,14 @@ import json
 
 import numpy as np
 
-from engine.data.partition import PartitionSettings
-from engine.data.reading import read_table
-from engine.data.roles import Roles
+from engine.data.core.partition import PartitionSettings
+from engine.data.core.roles import Roles
+from engine.data.reading.read import read_table
 from engine.project.project import Project
+from engine.trees.core.settings import Prune, TreeSettings
+from engine.trees.core.structure import Structure, new_leaves
+from engine.trees.core.tree import Tree
 from engine.trees.kernels.nodes import CUTS
-from engine.trees.settings import Prune, TreeSettings
-from engine.trees.structure import Structure, new_leaves
-from engine.trees.tree import Tree
 from tests.tables import grown, project_of, table_of
 
 
@@ -47,8 +47,8 @@ def shaped_project(leaves, seed=0, most_branches=2, chain=False, holdout=0.0):
 class Recorder:
     """A surface that keeps each line of text with the box that its ink covers."""
 
-    def __init__(self, lettering):
-        self.lettering, self.lines, self.blocks = lettering, [], []
+    def __init__(self, fonts):
+        self.fonts, self.lines, self.blocks = fonts, [], []
 
     def box(self, *_):
         pass
@@ -58,7 +58,7 @@ class Recorder:
     def text(self, x, top, block, colour, anchor=0):
         self.blocks.append("".join(block.lines))
         for at, line in enumerate(block.lines):
-            width = self.lettering.width(line.rstrip(), block.style)
+            width = self.fonts.width(line.rstrip(), block.style)
             left, upper = x - anchor * width, top + at * block.style.height
             self.lines.append((line, left, upper + 1, left + width, upper + block.style.height - 1))
 

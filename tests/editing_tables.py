@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
 
-from engine.trees.node_tests import Cuts, Levels, Oblique
+from engine.trees.core.splits import Cuts, Levels, Oblique
 
 AGE, SPEND, REGION, SIZE, JOINED = range(5)
 SIZES = ["S", "M", "L", "XL"]
@@ -55,19 +55,19 @@ def any_test(draw):
     return Cuts(column, (*cuts, *[math.inf] * (missing > len(cuts))), missing)
 
 
-def plain_branch(test, table, row):
-    if isinstance(test, Oblique):
+def plain_branch(split, table, row):
+    if isinstance(split, Oblique):
         value = 0.0
-        for column, weight in zip(test.columns, test.weights, strict=True):
+        for column, weight in zip(split.columns, split.weights, strict=True):
             value += weight * table.columns[column].values[row]
-        return test.missing if math.isnan(value) else int(value > test.cut)
-    column = table.columns[test.column]
+        return split.missing if math.isnan(value) else int(value > split.cut)
+    column = table.columns[split.column]
     value = column.values[row]
-    if isinstance(test, Levels):
-        return next((at for at, group in enumerate(test.groups) if value in group), test.missing)
+    if isinstance(split, Levels):
+        return next((at for at, group in enumerate(split.groups) if value in group), split.missing)
     if value < 0 if column.kind.has_levels else math.isnan(value):
-        return test.missing
-    return sum(value > cut for cut in test.cuts)
+        return split.missing
+    return sum(value > cut for cut in split.cuts)
 
 
 def plain_totals(problem, rows):

@@ -7,8 +7,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from engine.data.formatting import value_text
-from engine.data.table import Kind
+from engine.data.core.formatting import value_text
+from engine.data.core.table import Kind
 from engine.export.outputs import output_names
 from engine.export.pmml import tree_pmml
 from engine.export.python import tree_python

@@ -5,16 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from engine.data.options import ReadOptions
-from engine.data.partition import PartitionSettings
-from engine.data.roles import Roles
-from engine.data.table import Table
-from engine.models.decision import Decision
+from engine.data.core.options import ReadOptions
+from engine.data.core.partition import PartitionSettings
+from engine.data.core.roles import Roles
+from engine.data.core.table import Table
+from engine.model.decision import Decision
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees import edits, marks
-from engine.trees.node_tests import Cuts, Levels
-from engine.trees.settings import TreeSettings
+from engine.trees.core import marks
+from engine.trees.core.settings import TreeSettings
+from engine.trees.core.splits import Cuts, Levels
+from engine.trees.editing import edits
 from tests.tables import table_of
 
 VIEW = {"data": {"sort": "income"}, "anything": [1, "two", None]}
@@ -45,8 +46,8 @@ def full_project(sealed=0.2):
     )
     problem, rows = project.problem, project.partition.training
     root = edits.lone_root(TreeSettings(), problem, rows)
-    tree = edits.set_test(root, problem, rows, 0, Cuts(1, (50.0,), 1))
-    tree = edits.set_test(tree, problem, rows, 1, Levels(2, ((0,), (1, 2)), 1))
+    tree = edits.set_split(root, problem, rows, 0, Cuts(1, (50.0,), 1))
+    tree = edits.set_split(tree, problem, rows, 1, Levels(2, ((0,), (1, 2)), 1))
     tree = marks.annotate(marks.set_class(tree, 3, 1), 2, "Well off", "Checked with <finance>")
     tree = marks.set_locked(tree, 1, True).deciding(Decision(positive=1, cutoff=0.4))
     project = project.with_model(tree, "By hand").with_model(root, "Root")

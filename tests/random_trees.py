@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from engine.data.table import Kind
-from engine.trees.node_tests import Cuts, Levels, Oblique
-from engine.trees.settings import TreeSettings
-from engine.trees.structure import Structure
-from engine.trees.tree import Tree
+from engine.data.core.table import Kind
+from engine.trees.core.settings import TreeSettings
+from engine.trees.core.splits import Cuts, Levels, Oblique
+from engine.trees.core.structure import Structure
+from engine.trees.core.tree import Tree
 from tests.tables import all_rows
 
 
@@ -43,5 +43,5 @@ def random_tree(problem, random, splits=40):
         counts = Tree.counted(structure, settings, problem, rows).tally.rows
         odds = structure.is_leaf * (counts + 1.0)
         leaf = int(random.choice(len(structure), p=odds / odds.sum()))
-        structure = structure.with_test(leaf, random_test(problem, random), problem.table.specs)
+        structure = structure.with_split(leaf, random_test(problem, random), problem.table.specs)
     return Tree.counted(structure, settings, problem, rows)

@@ -1,8 +1,8 @@
 """Shared by the tests of the file readers."""
 
-from engine.data.formatting import value_text
-from engine.data.options import ReadOptions
-from engine.data.reading import read_table
+from engine.data.core.formatting import value_text
+from engine.data.core.options import ReadOptions
+from engine.data.reading.read import read_table
 
 
 def written(folder, content, name="table.csv", encoding="utf-8"):

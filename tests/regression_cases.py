@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from engine.data.partition import PartitionSettings
-from engine.data.roles import Roles
-from engine.models.regressions.analysis import analyse
+from engine.data.core.partition import PartitionSettings
+from engine.data.core.roles import Roles
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.regression_analysis.analysis import analyse
 from tests.tables import real_frame, table_of
 
 FOLDER = Path(__file__).parent / "data" / "regression"

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication
 
 from gui.desktop.pages import DOCS
 from gui.theme import THEME
-from gui.window import Window
+from gui.window.main_window import Window
 from tests.tutorial import follow_tutorial
 
 

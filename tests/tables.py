@@ -7,13 +7,13 @@ import msgspec
 import numpy as np
 import pandas as pd
 
-from engine.data.partition import PartitionSettings
-from engine.data.problem import Problem
-from engine.data.roles import Roles
-from engine.data.table import Column, ColumnSpec, Kind, Table
+from engine.data.core.partition import PartitionSettings
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.settings import Prune, TreeSettings
+from engine.trees.core.settings import Prune, TreeSettings
 
 CASES = Path(__file__).parent / "data" / "cases"
 # A tree that grows until its leaves are pure: as settings, and as flags that train on every row.

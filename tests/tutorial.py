@@ -42,7 +42,7 @@ def follow_tutorial(window, settle, look):
     assert (recipe.prune, recipe.max_depth, recipe.min_leaf) == ("none", 3, 30)
 
     click_card(1)
-    editor = dialog_of("edit_test")
+    editor = dialog_of("edit_split")
     assert editor.column.currentText() == "Duration (months)"
     type_in(editor.cuts.field, "24", then=Key.Key_End)
     look("editor", editor)

@@ -4,13 +4,13 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from engine.commands.running import Outcome, text_table
-from engine.data.formatting import counted, rounded_number
+from engine.data.core.formatting import counted, rounded_number
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.file import load_project
-from engine.trees.candidates import candidates
-from engine.trees.marks import find_node
-from engine.trees.wording import describe_test, rule_text
+from engine.trees.core.marks import find_node
+from engine.trees.core.wording import describe_split, rule_text
+from engine.trees.growing.candidates import candidates
 
 _FIGURES = ("impurity", "gain", "gain_ratio")
 
@@ -32,7 +32,7 @@ def run(arguments: Namespace) -> Outcome:
     found = [
         {
             "column": tree.schema.specs[each.column].name,
-            "test": describe_test(each.test, tree.schema),
+            "test": describe_split(each.split, tree.schema),
             **{name: getattr(each, name) for name in _FIGURES},
         }
         for each in candidates(tree, project.problem, project.partition.training, node, progress)

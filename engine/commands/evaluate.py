@@ -17,7 +17,7 @@ from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from engine.evaluation.separate_file import SeparateFile
 from engine.evaluation.tabulating import Sheet, TextSheet, sheets
-from engine.evaluation.validation import mean_and_spread
+from engine.evaluation.validation import mean_and_std
 from engine.progress import Progress
 from engine.project.file import load_project
 from engine.project.project import Project
@@ -146,7 +146,7 @@ def _data(made: Evaluation, positive: int) -> dict[str, Any]:
             for at, result in enumerate(validation.results)
         ]
         keys = [key for key in MEASURES if key in summary.figures(positive)]
-        moments = {key: mean_and_spread(validation.per_fold(key, positive)) for key in keys}
+        moments = {key: mean_and_std(validation.per_fold(key, positive)) for key in keys}
         data["fold_mean"] = {key: mean for key, (mean, _) in moments.items()}
-        data["fold_sd"] = {key: spread for key, (_, spread) in moments.items()}
+        data["fold_sd"] = {key: std for key, (_, std) in moments.items()}
     return data

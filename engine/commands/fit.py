@@ -7,24 +7,24 @@ from importlib import import_module
 from pathlib import Path
 
 from engine.commands.reading_flags import add_reading_flags, reading_options
+from engine.commands.regression_flags import add_flags as add_regression_flags
 from engine.commands.running import Outcome
 from engine.commands.tree_flags import SETTING_NAMES, add_tree_flags, flag, tree_settings
-from engine.data.formatting import counted
-from engine.data.options import ReadOptions
-from engine.data.partition import DEFAULT_SEED, PartitionSettings
-from engine.data.problem import Problem
-from engine.data.proposals import propose_roles, role_notes, settle_target
-from engine.data.roles import Role, Roles
-from engine.data.table import Table
+from engine.data.core.formatting import counted
+from engine.data.core.options import ReadOptions
+from engine.data.core.partition import DEFAULT_SEED, PartitionSettings
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Role, Roles
+from engine.data.core.table import Table
+from engine.data.reading.proposals import propose_roles, role_notes, settle_target
 from engine.errors import UserError
+from engine.model.protocol import Recipe
 from engine.models.families import FAMILIES
-from engine.models.protocol import Recipe
-from engine.models.regressions.flags import add_flags as add_regression_flags
 from engine.progress import Progress
 from engine.project.columns import reassigned
 from engine.project.file import save_project
 from engine.project.project import Project
-from engine.trees.readiness import loading_kernels
+from engine.trees.kernels.precompile import loading_kernels
 
 _FAMILY_OF = {method: name for name, family in FAMILIES.items() for method in family.methods}
 _NUMERIC_METHODS = ("linear", "poisson", "cox")
@@ -72,8 +72,12 @@ def run(arguments: Namespace) -> Outcome:
     family, progress = _FAMILY_OF[arguments.model], Progress()
     _refuse_foreign_flags(arguments, family)
     options = reading_options(arguments)
-    with loading_kernels() if family in ("tree", "forest") else nullcontext():
-        from engine.data.reading import read_table
+    with (
+        loading_kernels("engine.trees.fitting.fit")
+        if family in ("tree", "forest")
+        else nullcontext()
+    ):
+        from engine.data.reading.read import read_table
 
         started = time.perf_counter()
         table, roles = _with_roles(
@@ -93,7 +97,7 @@ def run(arguments: Namespace) -> Outcome:
     project = project.with_model(model, arguments.model.replace("-", " ").capitalize())
     more = Outcome({}, "")
     if family == "regression":
-        more = import_module("engine.models.regressions.reporting").fit_outcome(project, progress)
+        more = import_module("engine.commands.regression_output").fit_outcome(project, progress)
     save_project(arguments.output, project, {}, progress)
     notes = list(dict.fromkeys([*project.notes(), *role_notes(table, roles), *more.notes]))
     data = {"model": arguments.model, "seconds": seconds, **model.facts(), **more.data}
@@ -138,6 +142,6 @@ def _with_roles(table: Table, options: ReadOptions, arguments: Namespace) -> tup
 def _recipe(arguments: Namespace, family: str, problem: Problem) -> Recipe:
     if family == "tree":
         return tree_settings(arguments, problem)
-    recipes = import_module(f"{FAMILIES[family].module.rpartition('.')[0]}.recipes")
+    recipes = import_module(f"engine.commands.{family}_flags")
     recipe: Recipe = recipes.recipe_from_flags(arguments.model, arguments, problem)
     return recipe

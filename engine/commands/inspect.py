@@ -8,12 +8,12 @@ import numpy as np
 
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome, text_table
-from engine.data.formatting import counted, rounded_number, value_text
-from engine.data.naming import listed
-from engine.data.proposals import prepared, propose_roles, role_notes
-from engine.data.reading import read_table
-from engine.data.roles import Roles
-from engine.data.table import Column, Kind
+from engine.data.core.formatting import counted, rounded_number, value_text
+from engine.data.core.naming import listed
+from engine.data.core.roles import Roles
+from engine.data.core.table import Column, Kind
+from engine.data.reading.proposals import prepared, propose_roles, role_notes
+from engine.data.reading.read import read_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

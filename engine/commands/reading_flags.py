@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from engine.errors import UserError
 
 if TYPE_CHECKING:
-    from engine.data.options import ReadOptions
+    from engine.data.core.options import ReadOptions
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _MARKS = {"point": ".", "dot": ".", "comma": ",", ".": ".", ",": ","}
@@ -36,8 +36,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(arguments: argparse.Namespace) -> ReadOptions:
-    from engine.data.options import ReadOptions
-    from engine.data.table import Kind
+    from engine.data.core.options import ReadOptions
+    from engine.data.core.table import Kind
 
     kinds = {}
     for setting in arguments.kind:

@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from engine.data.problem import Problem
+from engine.data.core.problem import Problem
 from engine.errors import UserError
-from engine.trees.settings import (
+from engine.trees.core.settings import (
     PRESETS,
     Balance,
     Criterion,
@@ -70,7 +70,7 @@ def add_tree_flags(parser: ArgumentParser) -> None:
 
 def tree_settings(arguments: Namespace, problem: Problem) -> TreeSettings:
     base = PRESETS[arguments.preset] if arguments.preset else TreeSettings()
-    if not problem.classes and arguments.preset in ("id3", "c4.5"):
+    if not problem.has_classes and arguments.preset in ("id3", "c4.5"):
         raise UserError(f"--preset {arguments.preset} needs a target with classes.")
     fields: dict[str, Any] = msgspec.to_builtins(base.suited_to(problem))
     given = {name: getattr(arguments, name) for name in SETTING_NAMES}
@@ -82,7 +82,7 @@ def tree_settings(arguments: Namespace, problem: Problem) -> TreeSettings:
         reason, _, place = str(error).replace("`", "").partition(" - at $.")
         name = {"class_weights": "class_weight", "costs": "cost"}.get(place.split("[")[0], place)
         raise UserError(f"{flag(name)}: {reason.lower()}.") from error
-    if clash := conflict(settings, bool(problem.classes)):
+    if clash := conflict(settings, problem.has_classes):
         raise UserError(f"{' with '.join(map(flag, clash.names))}: {clash.reason}")
     for name, reason in unused(settings).items():
         if name in given:

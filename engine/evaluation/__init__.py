@@ -1,1 +1,1 @@
-"""Judging models: metrics, curves, cross-validation and frontiers."""
+"""Judging models: metrics, curves, cross-validation and comparison."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.formatting import exact_number
+from engine.data.core.formatting import exact_number
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.tabulating import Figures, Sheet

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 import msgspec
 
-from engine.data.partition import Part
+from engine.data.core.partition import Part
 from engine.evaluation.folds import FoldPlan
 from engine.project.project import Project, View, saved_in
 

@@ -9,23 +9,23 @@ from typing import cast
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
-from engine.data.naming import quoted
-from engine.data.partition import Part
-from engine.data.table import Table
+from engine.data.core.formatting import counted
+from engine.data.core.naming import quoted
+from engine.data.core.partition import Part
+from engine.data.core.problem import TargetKind
+from engine.data.core.table import Table
 from engine.evaluation.folds import FoldPlan, Folds, deal_folds
 from engine.evaluation.metrics import summarise
 from engine.evaluation.outcomes import joined
-from engine.evaluation.survival import is_survival
 from engine.evaluation.validation import Validation, cross_validate
-from engine.models.baselines.recipes import BaselineSettings
-from engine.models.decision import Decision
-from engine.models.forests.recipes import ForestSettings
-from engine.models.protocol import Model, Recipe
+from engine.model.decision import Decision
+from engine.model.protocol import Model, Recipe
+from engine.models.baselines.settings import BaselineSettings
+from engine.models.forests.settings import ForestSettings
 from engine.models.regressions.recipes import plain_recipe
 from engine.models.regressions.regression import Regression
-from engine.models.shelf import method_of, title_of, with_fitted
 from engine.progress import Progress
+from engine.project.models import method_of, title_of, with_fitted
 from engine.project.project import Project
 
 SAMPLE_ROWS = 20_000
@@ -36,7 +36,7 @@ _LONG_WORK, _MANY_FOLDS = 3e7, 50
 
 
 @dataclass(frozen=True, eq=False)
-class Entrant:
+class ComparedModel:
     name: str
     recipe: Recipe
     # None for a rival that is not in the project.
@@ -64,7 +64,7 @@ def _cox_models(project: Project) -> dict[str, Regression]:
     return {
         name: cast("Regression", model)
         for name, model in held
-        if is_survival(model, project.problem)
+        if model.target_kind is TargetKind.SURVIVAL
     }
 
 
@@ -92,15 +92,15 @@ def _by_concordance(validation: Validation, cox: Regression, table: Table) -> Va
     return Validation(validation.folds, results, pooled, summarise(pooled))
 
 
-def line_up(project: Project) -> tuple[list[Entrant], list[str]]:
+def line_up(project: Project) -> tuple[list[ComparedModel], list[str]]:
     """Who takes part, and why any model does not. A rival is added where its kind is lacking."""
     problem, seed = project.problem, project.partition.settings.seed
-    entrants, notes, coxes, judge = [], [], _cox_models(project), _judge(project)
+    compared_models, notes, coxes, judge = [], [], _cox_models(project), _judge(project)
     for name, model in project.models.items():
         if name in coxes and _event(coxes[name]) != _event(judge):
             notes.append(f"{quoted(name)} is left out: it is a model of another event.")
         else:
-            entrants.append(Entrant(name, model.recipe, model))
+            compared_models.append(ComparedModel(name, model.recipe, model))
     regression = plain_recipe(problem)
     rivals: dict[str, Recipe] = {
         "forest": ForestSettings(seed=seed),
@@ -116,16 +116,16 @@ def line_up(project: Project) -> tuple[list[Entrant], list[str]]:
         notes.append(f"Boosting is left out: it is very slow on {len(problem.classes):,} classes.")
     for method, recipe in rivals.items():
         if method not in held:
-            title = "Mean" if method == "majority" and not problem.classes else title_of(method)
-            entrants.append(Entrant(project.free_name(title), recipe))
+            title = "Mean" if method == "majority" and not problem.has_classes else title_of(method)
+            compared_models.append(ComparedModel(project.free_name(title), recipe))
     if judge:
         notes.append("Only Cox models allow for censoring when they are fitted.")
-    elif problem.roles.event is not None and not problem.classes:
+    elif problem.target_kind is TargetKind.SURVIVAL:
         notes.append(
             "These models take censored times at face value. Fit a Cox model in the Regression"
             " tab to compare them by concordance."
         )
-    return entrants, notes
+    return compared_models, notes
 
 
 def length_warning(project: Project, plan: FoldPlan) -> str:
@@ -150,7 +150,7 @@ def _row_count(project: Project) -> int:
 
 
 @dataclass(frozen=True, eq=False)
-class Contest:
+class Comparison:
     """The folds that every entrant gets."""
 
     project: Project
@@ -159,7 +159,7 @@ class Contest:
     sampled: bool
 
     @staticmethod
-    def deal(project: Project, plan: FoldPlan, sample: bool = False) -> Contest:
+    def deal(project: Project, plan: FoldPlan, sample: bool = False) -> Comparison:
         partition = project.partition
         if sample:
             # A stream of its own: the partition's would pick the test rows again.
@@ -169,7 +169,7 @@ class Contest:
             parts = partition.parts.copy()
             parts[dropped] = Part.EXCLUDED
             partition = replace(partition, parts=parts)
-        return Contest(
+        return Comparison(
             project, deal_folds(project.problem, partition, plan), partition.training, sample
         )
 
@@ -186,15 +186,15 @@ class Contest:
         rows = counted(len(self.folds.rows), "row")
         return f"{self.folds.description} of {'a sample of ' * self.sampled}{rows}"
 
-    def run(self, entrant: Entrant, progress: Progress) -> Result:
-        problem, model = self.project.problem, entrant.model
+    def run(self, compared: ComparedModel, progress: Progress) -> Result:
+        problem, model = self.project.problem, compared.model
         problem.check()
         if model is None:
-            model = entrant.recipe.fit(problem, self.training, progress.silent())
+            model = compared.recipe.fit(problem, self.training, progress.silent())
         validation = cross_validate(model, problem, self.folds, progress, training=False)
-        if (judge := _judge(self.project)) and not is_survival(model, problem):
+        if (judge := _judge(self.project)) and model.target_kind is not TargetKind.SURVIVAL:
             validation = _by_concordance(validation, judge, problem.table)
-        return Result(model, validation, self.sampled and entrant.model is None)
+        return Result(model, validation, self.sampled and compared.model is None)
 
     def keeping(self, project: Project, name: str, result: Result, progress: Progress) -> Project:
         """The project with a rival added, fitted on all of the training rows."""

@@ -10,14 +10,14 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.formatting import rounded_number
-from engine.data.naming import listed
-from engine.data.problem import Problem
+from engine.data.core.formatting import rounded_number
+from engine.data.core.naming import listed
+from engine.data.core.problem import Problem
 from engine.evaluation.comparison import Result
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.evaluation import is_hand_edited
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.validation import mean_and_spread
+from engine.evaluation.validation import mean_and_std
 
 
 class Difference(NamedTuple):
@@ -42,10 +42,10 @@ def paired_difference(own: Floats, other: Floats, per_repeat: int, higher_wins: 
     from scipy.special import stdtrit
 
     gaps = (own - other)[~np.isnan(own - other)]
-    mean, spread = mean_and_spread(gaps)
+    mean, std = mean_and_std(gaps)
     reach = math.nan
     if len(gaps) > 1:
-        error = spread * math.sqrt(1 / len(gaps) + 1 / (per_repeat - 1))
+        error = std * math.sqrt(1 / len(gaps) + 1 / (per_repeat - 1))
         reach = float(stdtrit(len(gaps) - 1, 0.975)) * error
     wins = np.count_nonzero(gaps > 0 if higher_wins else gaps < 0)
     return Difference(mean, mean - reach, mean + reach, int(wins), len(gaps))
@@ -55,7 +55,7 @@ def measures_for(problem: Problem, results: Mapping[str, Result]) -> tuple[str, 
     """Keys of MEASURES. Models are ranked by the first unless the analyst picks another."""
     if any(each.validation.outcomes.events is not None for each in results.values()):
         return ("concordance",)
-    if not problem.classes:
+    if not problem.has_classes:
         return "rmse", "mae", "r2"
     if len(problem.classes) == 2:
         return "auc", "accuracy", "f1", "log_loss"
@@ -107,13 +107,13 @@ class Standings:
             made = result.validation
             by_fold = {key: made.per_fold(key, positive) for key in measures_for(problem, results)}
             gap = paired_difference(by_fold[measure], theirs, made.folds.per_repeat, higher_wins)
-            ranking = Ranking.of(made.outcomes, positive) if problem.classes else None
+            ranking = Ranking.of(made.outcomes, positive) if problem.has_classes else None
             rows.append(
                 Standing(
                     name,
                     result,
                     by_fold,
-                    {key: mean_and_spread(values) for key, values in by_fold.items()},
+                    {key: mean_and_std(values) for key, values in by_fold.items()},
                     None if name == reference else gap,
                     ranking.roc() if ranking and ranking.defined else None,
                     float(np.mean([fold.seconds for fold in made.results])),

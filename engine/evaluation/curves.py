@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.evaluation.intervals import Z_95, Interval, wilson_bounds
 from engine.evaluation.outcomes import Outcomes
+from engine.intervals import Z_95, Interval, wilson_bounds
 
 _STEPS_DRAWN = 300
 

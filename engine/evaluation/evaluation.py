@@ -6,17 +6,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine.arrays import Floats
-from engine.data.formatting import counted, exact_number
-from engine.data.partition import Part
-from engine.data.table import Table
+from engine.data.core.formatting import counted, exact_number
+from engine.data.core.partition import Part
+from engine.data.core.table import Table
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.folds import deal_folds
 from engine.evaluation.metrics import Summary, summarise
 from engine.evaluation.outcomes import Outcomes, outcomes_of
 from engine.evaluation.validation import Validation, cross_validate
-from engine.models.decision import Decision
-from engine.models.protocol import Model
+from engine.model.decision import Decision
+from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
 
@@ -145,9 +145,9 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
             cautions.append(f"{cause}: the held-out figure stays the headline.")
         else:
             cautions.append(f"{cause}. Hold rows out for a fair figure.")
-    if problem.classes and folds.per_repeat == len(folds.rows):
+    if problem.has_classes and folds.per_repeat == len(folds.rows):
         notes.append("Leaving one row out tilts its model against its class, which lowers the AUC.")
-    if len(folds.numbers) > 1 and problem.classes:
+    if len(folds.numbers) > 1 and problem.has_classes:
         notes.append(f"Counts add up the {len(folds.numbers)} repeats.")
     apart = choice.plan.training_only and len(test)
     return Evaluation(

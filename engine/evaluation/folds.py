@@ -7,9 +7,9 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
-from engine.data.partition import Partition, fold_numbers
-from engine.data.problem import Problem
+from engine.data.core.formatting import counted
+from engine.data.core.partition import Partition, fold_numbers
+from engine.data.core.problem import Problem
 from engine.errors import UserError
 
 DEFAULT_FOLDS = 10
@@ -100,7 +100,7 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
     def deal(seed: int) -> Ints:
         if plan.leave_one_out:
             return np.arange(units) if groups is None else groups
-        stratified = plan.stratified and bool(problem.classes)
+        stratified = plan.stratified and problem.has_classes
         if groups is not None:
             labels = problem.target.values[rows] if stratified else np.zeros(len(rows), np.int32)
             return _group_folds(groups, labels, count, seed)[groups]

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from engine.data.formatting import rounded_number
-from engine.evaluation.intervals import Interval
+from engine.data.core.formatting import rounded_number
+from engine.intervals import Interval
 
 
 class Measure(NamedTuple):

@@ -9,9 +9,9 @@ import numpy as np
 
 from engine.arrays import Floats
 from engine.evaluation.curves import Ranking, share
-from engine.evaluation.intervals import Z_95, Interval, wilson_interval
 from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.survival import concordance
+from engine.intervals import Z_95, Interval, wilson_interval
 from engine.progress import Progress
 
 _TINY = np.finfo(float).eps

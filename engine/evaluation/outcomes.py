@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
-from engine.data.problem import Problem
-from engine.evaluation.survival import is_survival
-from engine.models.decision import Decision
-from engine.models.protocol import Model
+from engine.data.core.problem import Problem, TargetKind
+from engine.model.decision import Decision
+from engine.model.protocol import Model
 from engine.project.project import as_tree
 
 if TYPE_CHECKING:
@@ -92,7 +91,7 @@ class Outcomes:
 def outcomes_of(model: Model, problem: Problem, rows: Ints) -> Outcomes:
     """`rows` must be usable. A survival model passes over those whose event is unknown."""
     events = None
-    if is_survival(model, problem):
+    if model.target_kind is TargetKind.SURVIVAL:
         events, known = cast("Regression", model).events(problem.table, rows)
         events, rows = events[known], rows[known]
     prediction = model.predict(problem.table, rows)

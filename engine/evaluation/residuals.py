@@ -10,7 +10,7 @@ from engine.evaluation.outcomes import Outcomes
 MOST_POINTS = 2500
 
 
-class Spread(NamedTuple):
+class ResidualHistogram(NamedTuple):
     """A histogram. Its outer bars also hold the few residuals beyond them."""
 
     edges: Floats
@@ -26,11 +26,11 @@ def plotted(outcomes: Outcomes) -> Outcomes:
     return outcomes.take(np.union1d(sample, [residuals.argmin(), residuals.argmax()]))
 
 
-def residual_spread(outcomes: Outcomes) -> Spread:
+def residual_histogram(outcomes: Outcomes) -> ResidualHistogram:
     residuals = outcomes.actual - outcomes.predicted
     residuals = np.clip(residuals, *np.quantile(residuals, [0.001, 0.999], method="nearest"))
     # In units of the largest, since bins cannot divide a range that is tiny beside its values.
     unit = float(np.abs(residuals).max()) or 1.0
     bins = int(np.clip(np.sqrt(len(residuals)), 5, 40))
     totals, edges = np.histogram((residuals / unit).round(9), bins, weights=outcomes.weights)
-    return Spread(edges * unit, totals / totals.sum())
+    return ResidualHistogram(edges * unit, totals / totals.sum())

@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING
 import msgspec
 import numpy as np
 
-from engine.data.formatting import counted
-from engine.data.naming import quoted
-from engine.data.options import GUESS_ALL, ReadOptions
-from engine.data.problem import Problem
-from engine.data.table import Table
+from engine.data.core.formatting import counted
+from engine.data.core.naming import quoted
+from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.problem import Problem, TargetKind
+from engine.data.core.table import Table
 from engine.errors import UserError
 from engine.evaluation.outcomes import Outcomes, outcomes_of
-from engine.evaluation.survival import is_survival
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 from engine.progress import Progress
 
 if TYPE_CHECKING:
-    from engine.data.matching import Matched
+    from engine.data.reading.matching import Matched
 
 NEW_CLASS = "(new class)"
 
@@ -39,7 +38,10 @@ class SeparateFile:
     ) -> tuple[Outcomes, tuple[str, ...], Table]:
         """With notes on the reading and on every row that could not be measured, and the table."""
         roles, table = problem.roles, problem.table
-        truth = [roles.target, *([roles.event or ""] if is_survival(model, problem) else [])]
+        truth = [
+            roles.target,
+            *([roles.event or ""] if model.target_kind is TargetKind.SURVIVAL else []),
+        ]
         needed = frozenset((*model.used_columns(), *map(table.position, truth)))
         matched = self._matched(problem, needed, progress)
         notes = [note for note in matched.notes if not note.startswith(f"{quoted(roles.target)}:")]
@@ -51,7 +53,7 @@ class SeparateFile:
         if tested.weights is not None:
             new = new & (tested.weights > 0)
         if not tested.usable.any():
-            known = "a class that the model knows" if problem.classes else "a value"
+            known = "a class that the model knows" if problem.has_classes else "a value"
             raise UserError(f"No row of {self.path.name} has {known} for {roles.target!r}.")
         rows = np.flatnonzero(tested.usable | new).astype(np.int32)
         outcomes = outcomes_of(model, tested, rows)
@@ -71,7 +73,7 @@ class SeparateFile:
         return outcomes, tuple(notes), tested.table
 
     def _matched(self, problem: Problem, needed: frozenset[int], progress: Progress) -> Matched:
-        from engine.data.matching import read_like
+        from engine.data.reading.matching import read_like
 
         for covered, matched in self._read[-1:]:
             if matched.table.specs == problem.table.specs and needed <= covered:

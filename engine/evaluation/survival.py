@@ -3,12 +3,6 @@
 import numpy as np
 
 from engine.arrays import Floats, Mask
-from engine.data.problem import Problem
-from engine.models.protocol import Model
-
-
-def is_survival(model: Model, problem: Problem) -> bool:
-    return problem.roles.event is not None and getattr(model.recipe, "method", "") == "cox"
 
 
 def concordance(times: Floats, events: Mask, risks: Floats, weights: Floats | None = None) -> float:

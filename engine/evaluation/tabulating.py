@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.formatting import rounded_number
+from engine.data.core.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion, Summary
-from engine.evaluation.validation import Validation, mean_and_spread
+from engine.evaluation.validation import Validation, mean_and_std
 
 
 def count_text(count: float) -> str:
@@ -125,10 +125,10 @@ def fold_sheet(validation: Validation, positive: int, first: str = "") -> Sheet:
         measure, values = MEASURES[key], validation.per_fold(key, positive, training=training)
         title = "Training" if training else measure.title
         tip = f"{measure.title} on the fold's own training rows" if training else measure.tip
-        columns.append(Figures(title, [*values, *mean_and_spread(values)], measure.text, tip))
+        columns.append(Figures(title, [*values, *mean_and_std(values)], measure.text, tip))
     if results[0].leaves is not None:
         leaves = np.array([each.leaves for each in results], float)
-        columns.append(Figures("Leaves", [*leaves, *mean_and_spread(leaves)]))
+        columns.append(Figures("Leaves", [*leaves, *mean_and_std(leaves)]))
     names = [*map(validation.folds.name, range(len(results))), "Mean", "SD"]
     return Sheet("Folds", "Fold", names, columns, footer=2)
 

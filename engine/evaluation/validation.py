@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.problem import Problem
+from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.evaluation.folds import Folds
 from engine.evaluation.metrics import Summary, summarise
 from engine.evaluation.outcomes import Outcomes, joined, outcomes_of
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import as_tree
 from engine.threads import parallel_map
@@ -49,7 +49,7 @@ class Validation:
         return replace(self.outcomes.take(entries), folds=None, repeats=1)
 
 
-def mean_and_spread(values: Floats) -> tuple[float, float]:
+def mean_and_std(values: Floats) -> tuple[float, float]:
     """The mean and the sample standard deviation of the folds in which a figure is defined."""
     known = values[~np.isnan(values)]
     mean = float(known.mean()) if len(known) else np.nan
@@ -89,7 +89,7 @@ def cross_validate(
 
 def _training_summary(model: Model, problem: Problem, rows: Ints, progress: Progress) -> Summary:
     tree = as_tree(model)
-    if tree is None or not problem.classes or problem.weights is not None:
+    if tree is None or not problem.has_classes or problem.weights is not None:
         return summarise(outcomes_of(model, problem, rows), progress)
     # A tree has counted its training rows already, so they need not be sent down it again.
     leaves, actual = np.nonzero(tree.tally.counts * tree.structure.is_leaf[:, None])

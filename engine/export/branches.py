@@ -10,13 +10,11 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
-from engine.data.formatting import rounded_number
+from engine.data.core.formatting import rounded_number
 from engine.export.outputs import distinct_names
 from engine.progress import Progress
-from engine.trees.conditions import Condition, OneOf, branch_condition
-from engine.trees.tree import Tree
-
-XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+from engine.trees.core.conditions import Condition, OneOf, branch_condition
+from engine.trees.core.tree import Tree
 
 
 class Action(Enum):
@@ -60,18 +58,18 @@ def steps(tree: Tree, progress: Progress, deepest: int = 64) -> Iterator[Step]:
             continue
         seen += 1
         progress.report(seen / len(structure))
-        test = structure.test(node)
-        if test is None:
+        split = structure.split(node)
+        if split is None:
             yield Step(Action.GIVE, nesting, conditions, node)
             continue
         children = structure.children(node).tolist()
         # Among equals the branch for missing values goes last, as its condition is the longest.
-        last = max(range(len(children)), key=lambda at: (needed[children[at]], at == test.missing))
+        last = max(range(len(children)), key=lambda at: (needed[children[at]], at == split.missing))
         pending.append((None, nesting, conditions, children[last]))
         for branch, child in reversed(list(enumerate(children))):
             if branch == last:
                 continue
-            both = (*conditions, branch_condition(test, branch, tree.schema))
+            both = (*conditions, branch_condition(split, branch, tree.schema))
             if structure.is_leaf[child] or nesting >= deepest:
                 pending.append((None, nesting, both, child))
             else:

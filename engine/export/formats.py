@@ -14,7 +14,7 @@ from engine.progress import Progress
 
 if TYPE_CHECKING:
     from engine.project.project import Project
-    from engine.trees.tree import Tree
+    from engine.trees.core.tree import Tree
 
 
 class Format(NamedTuple):
@@ -30,7 +30,6 @@ TEXT_FORMATS = {
     ".dot": Format("DOT", "A graph for Graphviz."),
     ".graphml": Format("GraphML", "A graph for Gephi, yEd, Cytoscape or networkx."),
 }
-TABLE_FORMATS = {".csv": "CSV text", ".xlsx": "Excel workbook", ".parquet": "Parquet"}
 RULE_TABLE_FORMATS = {".xlsx": "Excel workbook", ".csv": "CSV text"}
 
 
@@ -76,8 +75,8 @@ def write_model(project: Project, path: Path, sql: SqlOptions, progress: Progres
     """In the text format that the suffix names, or as a table of rules."""
     suffix = path.suffix.lower()
     if suffix in RULE_TABLE_FORMATS:
+        from engine.data.writing.tables import write_table
         from engine.export.rules import rules_table
-        from engine.export.tables import write_table
 
         tree = single_tree(project, "A table of rules")
         write_table(path, rules_table(project, tree, progress), progress)

@@ -5,14 +5,15 @@ import textwrap
 from collections.abc import Iterator
 from typing import Any
 
-from engine.data.formatting import counted
-from engine.export.branches import XML_FORBIDDEN, one_line, prediction_texts
+from engine.data.core.formatting import counted
+from engine.data.core.naming import XML_FORBIDDEN
+from engine.export.branches import one_line, prediction_texts
 from engine.export.outputs import output_names
 from engine.palette import class_colour
 from engine.progress import Progress
-from engine.trees.conditions import branch_condition
-from engine.trees.tree import Tree
-from engine.trees.wording import branch_text, subject_text
+from engine.trees.core.conditions import branch_condition
+from engine.trees.core.tree import Tree
+from engine.trees.core.wording import branch_text, subject_text
 
 
 def _nodes(tree: Tree, progress: Progress) -> Iterator[tuple[int, str, str]]:
@@ -20,8 +21,8 @@ def _nodes(tree: Tree, progress: Progress) -> Iterator[tuple[int, str, str]]:
     structure, schema = tree.structure, tree.schema
     for node in range(len(structure)):
         progress.report(node / len(structure))
-        test = structure.test(node)
-        subject = subject_text(branch_condition(test, 0, schema), schema) if test else ""
+        split = structure.split(node)
+        subject = subject_text(branch_condition(split, 0, schema), schema) if split else ""
         yield node, subject, branch_text(structure, node, schema)
 
 
@@ -50,7 +51,7 @@ def tree_dot(tree: Tree, progress: Progress) -> str:
     for node, subject, branch in _nodes(tree, progress):
         name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
         figures, style = counted(rows[node], "row"), ""
-        if tree.schema.classes and not subject:
+        if tree.schema.has_classes and not subject:
             chosen = int(tree.node_predictions[node])
             figures += f", p = {tree.node_scores[node, chosen]:.3f}"
             style = f', color="{class_colour(chosen)}", fillcolor="{class_colour(chosen)}30"'

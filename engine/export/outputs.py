@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from engine.arrays import Floats
-from engine.data.table import Table
-from engine.models.protocol import Model
+from engine.data.core.table import Table
+from engine.model.protocol import Model
 
 
 class Outputs(NamedTuple):

@@ -5,17 +5,17 @@ import re
 import sys
 from collections.abc import Iterator
 
-from engine.data.formatting import exact_number
-from engine.data.naming import quoted
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.formatting import exact_number
+from engine.data.core.naming import XML_FORBIDDEN, quoted
+from engine.data.core.table import ColumnSpec, Kind
 from engine.errors import UserError
-from engine.export.branches import XML_FORBIDDEN, one_line
+from engine.export.branches import one_line
 from engine.export.outputs import output_names
 from engine.export.pmml_fields import Transformations, content, element, opening
 from engine.export.raw_values import missing_numbers
 from engine.progress import Progress
-from engine.trees.conditions import Condition, Linear, OneOf, branch_condition
-from engine.trees.tree import Tree
+from engine.trees.core.conditions import Condition, Linear, OneOf, branch_condition
+from engine.trees.core.tree import Tree
 
 _DEEPEST_MARGIN = 40
 
@@ -32,7 +32,9 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
     mining += [
         element("MiningField", name=spec.name, invalidValueTreatment="asMissing") for spec in inputs
     ]
-    outputs = [_output(names.predicted, "predictedValue", "string" if schema.classes else "double")]
+    outputs = [
+        _output(names.predicted, "predictedValue", "string" if schema.has_classes else "double")
+    ]
     outputs += [
         _output(name, "probability", "double", value=level)
         for name, level in zip(names.probabilities, schema.classes, strict=True)
@@ -41,7 +43,7 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
     fields = [_target_field(target), *map(_input_field, inputs)]
     model = opening(
         "TreeModel",
-        functionName="classification" if schema.classes else "regression",
+        functionName="classification" if schema.has_classes else "regression",
         missingValueStrategy="defaultChild",
         splitCharacteristic="multiSplit"
         if (tree.structure.nodes["branches"] > 2).any()
@@ -121,14 +123,16 @@ class _Nodes:
         predicates = {0: "<True/>"}
         for node, depth in enumerate(depths):
             progress.report(node / len(ids))
-            margin, test, chosen = self._margin(depth), structure.test(node), predictions[node]
+            margin, split, chosen = self._margin(depth), structure.split(node), predictions[node]
             start = scores[chosen] if classes else f'<Node score="{chosen!r}"'
             default = ""
-            if test is not None:
+            if split is not None:
                 children = structure.children(node).tolist()
-                default = f' defaultChild="{ids[children[test.missing]]}"'
+                default = f' defaultChild="{ids[children[split.missing]]}"'
                 for branch, child in enumerate(children):
-                    predicates[child] = self._predicate(branch_condition(test, branch, tree.schema))
+                    predicates[child] = self._predicate(
+                        branch_condition(split, branch, tree.schema)
+                    )
             yield f'{margin}{start} id="{ids[node]}" recordCount="{rows[node]}"{default}>'
             yield f"{margin}  {predicates.pop(node)}"
             if classes:

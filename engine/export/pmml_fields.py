@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from xml.sax.saxutils import escape, quoteattr
 
-from engine.data.date_text import MONTHS
-from engine.data.formatting import DAY, exact_number
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.formatting import DAY, exact_number
+from engine.data.core.table import ColumnSpec, Kind
+from engine.data.reading.date_text import MONTHS
 from engine.export.outputs import distinct_names
 from engine.export.raw_values import date_order, missing_numbers, spellings_of
 

@@ -5,9 +5,9 @@ import math
 import re
 from pprint import pformat
 
-from engine.data.date_text import MONTHS, NUMBER_FORMS
-from engine.data.formatting import exact_number, value_text
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.formatting import exact_number, value_text
+from engine.data.core.table import ColumnSpec, Kind
+from engine.data.reading.date_text import MONTHS, NUMBER_FORMS
 from engine.export.branches import (
     Action,
     leaves_of,
@@ -19,8 +19,8 @@ from engine.export.branches import (
 from engine.export.outputs import output_names
 from engine.export.raw_values import date_order, missing_numbers, spellings_of, truth_levels
 from engine.progress import Progress
-from engine.trees.conditions import Condition, Linear, OneOf
-from engine.trees.tree import Tree
+from engine.trees.core.conditions import Condition, Linear, OneOf
+from engine.trees.core.tree import Tree
 from resources import FOLDER
 
 _OPENING = '''\

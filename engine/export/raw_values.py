@@ -7,11 +7,11 @@ import unicodedata
 from collections import Counter
 from typing import NamedTuple
 
-from engine.data.conversion import code_values
-from engine.data.date_text import NUMBER_FORMS, parse_date
-from engine.data.levels import are_plain_numbers, spelling_keys
-from engine.data.markers import NEVER_LEVELS
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.table import ColumnSpec, Kind
+from engine.data.reading.conversion import code_values
+from engine.data.reading.date_text import NUMBER_FORMS, parse_date
+from engine.data.reading.levels import are_plain_numbers, spelling_keys
+from engine.data.reading.markers import NEVER_LEVELS
 
 _TRUTH_PAIRS = (("true", "false"), ("yes", "no"), ("y", "n"), ("t", "f"))
 _MOST_WORDS_VARIED = 4

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.formatting import counted, rounded_number
-from engine.data.table import Kind
+from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.table import Kind
 from engine.export.branches import leaves_of, one_line, prediction_texts
 from engine.export.outputs import output_names
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.conditions import Condition, branch_condition, narrowed
-from engine.trees.node_tests import Oblique
-from engine.trees.observed import Observed, observe_target, observe_training
-from engine.trees.tree import Annotation, Tree
-from engine.trees.wording import condition_text, joined_rule
+from engine.trees.analysis.observed import Observed, observe_target, observe_training
+from engine.trees.core.conditions import Condition, branch_condition, narrowed
+from engine.trees.core.splits import Oblique
+from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.wording import condition_text, joined_rule
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Evidence:
     def of(tree: Tree, observed: Observed) -> "Evidence":
         tally = observed.tally
         nodes = np.arange(len(tally.rows))
-        rate = tally.means[nodes, tree.node_predictions if tree.schema.classes else 0]
+        rate = tally.means[nodes, tree.node_predictions if tree.schema.has_classes else 0]
         return Evidence(tally.rows, tally.rows / max(tally.rows[0], 1), rate)
 
 
@@ -57,12 +57,12 @@ def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]
             yield node, [text for _, text in known.values()]
             continue
         progress.report(node / len(structure))
-        test = structure.test(node)
-        assert test is not None
-        subject = (test.columns, test.weights) if isinstance(test, Oblique) else test.column
+        split = structure.split(node)
+        assert split is not None
+        subject = (split.columns, split.weights) if isinstance(split, Oblique) else split.column
         earlier = [known[subject][0]] if subject in known else []
         for branch, child in enumerate(structure.children(node).tolist()):
-            (merged,) = narrowed(earlier, branch_condition(test, branch, schema))
+            (merged,) = narrowed(earlier, branch_condition(split, branch, schema))
             waiting[child] = {**known, subject: (merged, condition_text(merged, schema))}
 
 
@@ -70,7 +70,7 @@ def _evidence_text(found: Evidence, node: int, tree: Tree) -> str:
     text = f"support {counted(int(found.rows[node]), 'row')} ({found.support[node]:.1%})"
     if np.isnan(found.rate[node]):
         return text
-    if tree.schema.classes:
+    if tree.schema.has_classes:
         return f"{text}, confidence {found.rate[node]:.1%}"
     return f"{text}, mean {rounded_number(found.rate[node], 6)}"
 
@@ -80,7 +80,7 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
     predictions, (training, held_out) = prediction_texts(tree), evidence(project, tree)
     by_hand = tree.structure.nodes["fixed_class"] >= 0
     lines = [f"Rules for {target}: {counted(tree.structure.leaf_count, 'rule')}, one per leaf."]
-    if tree.schema.classes:
+    if tree.schema.has_classes:
         lines.append("Confidence is the share of a rule's rows that have the class it predicts.")
     for number, (node, conditions) in enumerate(leaf_rules(tree, progress), 1):
         name, note = _annotation(tree, ids[node])

@@ -8,16 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.data.formatting import counted
-from engine.data.matching import Matched, read_like
-from engine.data.naming import listed, quoted
-from engine.data.options import GUESS_ALL, ReadOptions
-from engine.data.table import Table
-from engine.data.texts import as_arrow, blanks_as_nulls, texts_of
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed, quoted
+from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.table import Table
+from engine.data.reading.matching import Matched, read_like
+from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
+from engine.data.writing.tables import check_table_path, write_table
 from engine.errors import UserError
 from engine.export.outputs import distinct_names, further_scores, output_names
-from engine.export.tables import check_table_path, write_table
-from engine.models.protocol import Model, Prediction
+from engine.model.protocol import Model, Prediction
 from engine.progress import Progress
 
 _BLOCK_ROWS = 250_000

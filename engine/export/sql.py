@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from engine.data.formatting import value_text
-from engine.data.table import Kind
+from engine.data.core.formatting import value_text
+from engine.data.core.table import Kind
 from engine.errors import UserError
 from engine.export.branches import (
     Action,
@@ -29,8 +29,8 @@ from engine.export.sql_values import (
     text_literal,
 )
 from engine.progress import Progress
-from engine.trees.conditions import Condition, Linear, OneOf
-from engine.trees.tree import Tree
+from engine.trees.core.conditions import Condition, Linear, OneOf
+from engine.trees.core.tree import Tree
 
 _ROW, _REACHED, _LEAF = "input_row", "reached", "value"
 _NAME_PART = r'"((?:[^"]|"")+)"|`([^`]+)`|\[([^]]+)\]|([^.]+)'

@@ -7,9 +7,9 @@ from sqlglot import exp
 from sqlglot.dialects.dialect import Dialect as Quoting
 from sqlglot.generator import Generator
 
-from engine.data.date_text import MONTHS, NUMBER_FORMS
-from engine.data.formatting import DAY, exact_number
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.formatting import DAY, exact_number
+from engine.data.core.table import ColumnSpec, Kind
+from engine.data.reading.date_text import MONTHS, NUMBER_FORMS
 from engine.export.raw_values import date_order, missing_numbers, spellings_of, truth_levels
 from engine.export.sql_dialects import Dialect
 

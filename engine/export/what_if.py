@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.data.formatting import counted, rounded_number, value_text
-from engine.data.matching import record_table
-from engine.data.naming import quoted
-from engine.data.table import Table
-from engine.evaluation.frontier_plane import typical_values
+from engine.data.core.formatting import counted, rounded_number, value_text
+from engine.data.core.naming import quoted
+from engine.data.core.table import Table
+from engine.data.reading.matching import record_table
 from engine.export.outputs import further_scores
-from engine.models.protocol import Model
+from engine.frontier.plane import typical_values
+from engine.model.protocol import Model
 from engine.project.project import Project, as_tree
-from engine.trees.conditions import Linear, reachable_condition_into
-from engine.trees.tree import Tree
-from engine.trees.wording import condition_text
+from engine.trees.core.conditions import Linear, reachable_condition_into
+from engine.trees.core.tree import Tree
+from engine.trees.core.wording import condition_text
 
 _MOST_LEVELS = 6
 
@@ -101,7 +101,7 @@ def _leaf_text(tree: Tree, leaf: int) -> str:
     text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {counted(rows, 'training row')}"
     if tree.structure.nodes["fixed_class"][leaf] >= 0:
         return f"{text}; class set by hand"
-    if tree.schema.classes and tree.node_scores[leaf].argmax() != tree.node_predictions[leaf]:
+    if tree.schema.has_classes and tree.node_scores[leaf].argmax() != tree.node_predictions[leaf]:
         return (
             f"{text}; class chosen by the {'costs' if tree.decision.cutoff is None else 'cut-off'}"
         )

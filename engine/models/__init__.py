@@ -1,1 +1,1 @@
-"""The model protocol and every model other than the single tree."""
+"""Fitting and scoring every model other than the single tree."""

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import NamedTuple
 
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 
 
 class Family(NamedTuple):
@@ -14,7 +14,7 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    "tree": Family("engine.trees.tree", "Tree", ("tree",)),
+    "tree": Family("engine.trees.core.tree", "Tree", ("tree",)),
     "forest": Family("engine.models.forests.forest", "Forest", ("forest", "extra-trees")),
     "baseline": Family(
         "engine.models.baselines.baseline",

@@ -7,10 +7,10 @@ from dataclasses import replace
 from msgspec import structs
 
 from engine.arrays import Ints
-from engine.data import conversion
-from engine.data.proposals import MOST_NUMERIC_CLASSES, is_identifier, settle_target
-from engine.data.roles import Role, Roles
-from engine.data.table import Kind, Table
+from engine.data.core.roles import Role, Roles
+from engine.data.core.table import Kind, Table
+from engine.data.reading import conversion
+from engine.data.reading.proposals import MOST_NUMERIC_CLASSES, is_identifier, settle_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project

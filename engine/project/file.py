@@ -12,14 +12,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Array
-from engine.data import limits
-from engine.data.partition import Part, Partition
-from engine.data.problem import Problem
-from engine.data.table import Column, ColumnSpec, Table
+from engine.data.core import limits
+from engine.data.core.partition import Part, Partition
+from engine.data.core.problem import Problem
+from engine.data.core.table import Column, ColumnSpec, Table
 from engine.errors import UserError
 from engine.files import replacing
+from engine.model.protocol import Model, Packed
 from engine.models.families import FAMILIES, model_class
-from engine.models.protocol import Model, Packed
 from engine.progress import Progress
 from engine.project import manifest as stored
 from engine.project.archive import (

@@ -4,12 +4,12 @@ from msgspec import structs
 
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.settings import TreeSettings
+from engine.trees.core.settings import TreeSettings
 
 
 def with_tree_settings(settings: TreeSettings, project: Project, progress: Progress) -> Project:
     """Regrow the active tree around its hand work, or add a tree if none is active."""
-    from engine.trees.fitting import regrow_tree
+    from engine.trees.fitting.fit import regrow_tree
 
     problem, rows = project.problem, project.partition.training
     problem.check()

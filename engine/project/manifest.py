@@ -6,13 +6,13 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array
-from engine.data.formatting import CALENDAR
-from engine.data.options import ReadOptions
-from engine.data.partition import Part, PartitionSettings
-from engine.data.problem import Problem
-from engine.data.roles import Roles
-from engine.data.table import Column, ColumnSpec, Kind
-from engine.models.decision import Decision
+from engine.data.core.formatting import CALENDAR
+from engine.data.core.options import ReadOptions
+from engine.data.core.partition import Part, PartitionSettings
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.core.table import Column, ColumnSpec, Kind
+from engine.model.decision import Decision
 from engine.project.archive import runs_of
 
 FORMAT = "treewright"

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from engine.data.naming import listed, quoted
-from engine.data.proposals import perfect_predictors, role_notes
-from engine.data.summaries import Summary, summarise
+from engine.data.core.naming import listed, quoted
+from engine.data.core.summaries import Summary, summarise
+from engine.data.reading.proposals import perfect_predictors, role_notes
+from engine.project.data_view import visible_table
 from engine.project.project import Project
-from engine.project.sheet import visible_table
 
 
 class Overview:

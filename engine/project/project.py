@@ -11,18 +11,18 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Mask
-from engine.data.options import ReadOptions
-from engine.data.partition import Partition, PartitionSettings, draw_partition
-from engine.data.problem import Problem
-from engine.data.roles import Roles
-from engine.data.table import Table
+from engine.data.core.options import ReadOptions
+from engine.data.core.partition import Partition, PartitionSettings, draw_partition
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.core.table import Table
 from engine.errors import UserError
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 from engine.progress import Progress
-from engine.trees.settings import TreeSettings
+from engine.trees.core.settings import TreeSettings
 
 if TYPE_CHECKING:
-    from engine.trees.tree import Tree
+    from engine.trees.core.tree import Tree
 
 
 @dataclass(frozen=True, eq=False)

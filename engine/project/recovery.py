@@ -7,7 +7,7 @@ from pathlib import Path
 
 import msgspec
 
-from engine.data.table import Column
+from engine.data.core.table import Column
 from engine.errors import UserError
 from engine.files import replacing
 from engine.progress import Progress

@@ -11,18 +11,18 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.arrays import Ints, Mask
-from engine.trees.card_folds import folds_showing, folds_within, revealing, shown_nodes
-from engine.trees.cards import Cards, Checks
-from engine.trees.tree import Tree
-from gui.canvas.camera import COMFORTABLE, FAR, GLANCE, READABLE
-from gui.canvas.diagram import AIR, Diagram
-from gui.canvas.drafting import Drafts
-from gui.canvas.lettering import Lettering
-from gui.canvas.options import Direction
+from engine.trees.core.tree import Tree
+from engine.trees.diagram.card_folds import folds_showing, folds_within, revealing, shown_nodes
+from engine.trees.diagram.cards import Cards, Checks
+from gui.canvas.camera import FAR, GLANCE
 from gui.canvas.settings import CanvasSettings, read_settings, write_settings
-from gui.canvas.surfaces import Box
 from gui.canvas.view import TreeView
 from gui.document import Document
+from gui.rendering.diagram import AIR, COMFORTABLE, READABLE, Diagram
+from gui.rendering.drafting import Drafts
+from gui.rendering.fonts import Fonts
+from gui.rendering.options import Direction
+from gui.rendering.surfaces import Box
 
 _MOST_LEVELS = 8
 # Larger diagrams are laid out in the background.
@@ -41,7 +41,7 @@ class Arranger(QObject):
     def __init__(self, document: Document, view: TreeView) -> None:
         super().__init__(view)
         self._document, self._view, self._camera = document, view, view.camera
-        self._lettering = Lettering()
+        self._fonts = Fonts()
         self.settings = read_settings(document.view)
         self.drafts: Drafts | None = None
         self._before_preview: CanvasSettings | None = None
@@ -66,7 +66,7 @@ class Arranger(QObject):
     def show_tree(self, tree: Tree, compared: bool, checks: Checks | None) -> None:
         document, was = self._document, self.drafts
         cards = Cards(tree, self.settings.full_cards, compared, checks)
-        self.drafts = Drafts(cards, self._lettering, _MOST_LEVELS)
+        self.drafts = Drafts(cards, self._fonts, _MOST_LEVELS)
         if was is not None and was.tree is tree:
             self._arrange(self._steady())
         elif document.preview is not None:

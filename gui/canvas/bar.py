@@ -18,18 +18,18 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
-from gui.canvas.diagram import Diagram
-from gui.canvas.drafting import Drafts
-from gui.canvas.inks import Inks
-from gui.canvas.legend import Entry, Legend, legend_entries
-from gui.canvas.surfaces import QtSurface
+from engine.data.core.formatting import counted
+from gui.rendering.diagram import Diagram
+from gui.rendering.drafting import Drafts
+from gui.rendering.legend import Entry, Legend, legend_entries
+from gui.rendering.palette import Palette
+from gui.rendering.surfaces import QtSurface
 from gui.theme import THEME, icon
 from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 FOLD_ACTIONS = ("unfold_all", "fold_to_fit")
 LOOK_ACTIONS = ("left_to_right", "full_cards", "held_out_on_cards", "overview_map")
@@ -43,15 +43,15 @@ class LegendStrip(QWidget):
         self.setAccessibleName("Legend")
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setMinimumHeight(30)
-        self._shown: tuple[Drafts, list[Entry], Inks] | None = None
+        self._shown: tuple[Drafts, list[Entry], Palette] | None = None
 
-    def show_tree(self, drafts: Drafts, inks: Inks) -> None:
+    def show_tree(self, drafts: Drafts, palette: Palette) -> None:
         entries = legend_entries(drafts)
-        self._shown = drafts, entries, inks
+        self._shown = drafts, entries, palette
         listed = f"{entries[0].text}: {', '.join(entry.text for entry in entries[1:])}"
         self.setAccessibleDescription(listed)
         swatches = "".join(
-            f"<span style='color: {inks.strong(entry.symbol)}'>■</span> {escape(entry.text)}<br>"
+            f"<span style='color: {palette.strong(entry.symbol)}'>■</span> {escape(entry.text)}<br>"
             for entry in entries[:_MOST_IN_TOOLTIP]
             if isinstance(entry.symbol, int)
         )
@@ -60,11 +60,11 @@ class LegendStrip(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown is not None:
-            drafts, entries, inks = self._shown
+            drafts, entries, palette = self._shown
             legend = Legend(drafts, entries, self.width() - 6, most_lines=2)
             with QPainter(self) as painter:
                 top = (self.height() - legend.height) / 2
-                legend.draw(QtSurface(painter, drafts.lettering), 0, top, inks)
+                legend.draw(QtSurface(painter, drafts.fonts), 0, top, palette)
 
 
 class Bar(QWidget):

@@ -3,14 +3,11 @@
 from dataclasses import dataclass
 
 from gui.canvas.settings import MOST_ZOOM
-from gui.canvas.surfaces import Box, Point
+from gui.rendering.surfaces import Box, Point
 
 # The levels of detail: below FAR cards are mere blocks, and below GLANCE they have one word.
 FAR = 0.3
 GLANCE = 0.52
-# A tree opens whole if it fits at READABLE, and otherwise folded to fit at COMFORTABLE.
-READABLE = 0.7
-COMFORTABLE = 0.77
 MARGIN = 8
 _LARGEST_FIT = 1.25
 # How far, as a share of the view, its middle may go past the diagram's edge.

@@ -25,14 +25,14 @@ from PySide6.QtWidgets import (
 from engine.errors import UserError
 from engine.project.project import saved_in
 from gui.canvas import sending
-from gui.canvas.export import DIAGRAM_FORMATS
-from gui.canvas.options import DiagramOptions, Direction, Paper
 from gui.canvas.page_preview import PagePreview, Proof, make_proof
+from gui.rendering.diagram_files import DIAGRAM_FORMATS
+from gui.rendering.options import DiagramOptions, Direction, Paper
 from gui.widgets.dialogs import Dialog, choose_file_to_save
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # A larger tree is first offered as it is folded on the canvas.
 _MOST_NODES_OFFERED = 1000

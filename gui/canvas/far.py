@@ -6,8 +6,8 @@ from PySide6.QtGui import QColor, QPainter, QPen
 
 from engine.arrays import Floats, Ints
 from gui.canvas.camera import Camera
-from gui.canvas.diagram import Diagram
-from gui.canvas.inks import Inks
+from gui.rendering.diagram import Diagram
+from gui.rendering.palette import Palette
 
 # Of the nodes within a square of this many pixels, only the fullest is drawn.
 _CELL = 3
@@ -60,14 +60,14 @@ def _lines(diagram: Diagram, camera: Camera, places: Ints) -> list[QLineF]:
     return list(map(QLineF, *(ends if diagram.downward else ends[[1, 0, 3, 2]]).tolist()))
 
 
-def draw_far(painter: QPainter, diagram: Diagram, camera: Camera, inks: Inks) -> None:
+def draw_far(painter: QPainter, diagram: Diagram, camera: Camera, palette: Palette) -> None:
     places = _thinned(diagram, camera, diagram.touching(camera.area))
     branches = places[places > 0]
     widths = np.clip(diagram.thickness[branches] * 0.4, 1, _WIDEST_BRANCH).round()
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for width in np.unique(widths).tolist():
         # A pen of width 0 takes Qt's quick way of drawing lines.
-        painter.setPen(QPen(QColor(inks.colours.faint), width if width > 1 else 0))
+        painter.setPen(QPen(QColor(palette.colours.faint), width if width > 1 else 0))
         painter.drawLines(_lines(diagram, camera, branches[widths == width]))
     painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
     painter.setPen(Qt.PenStyle.NoPen)
@@ -77,7 +77,7 @@ def draw_far(painter: QPainter, diagram: Diagram, camera: Camera, inks: Inks) ->
     rectangles = _rectangles(diagram, _blocks(diagram, camera, places[order]))
     stops = [*starts[1:].tolist(), len(order)]
     for look, start, stop in zip(kinds.tolist(), starts.tolist(), stops, strict=False):
-        painter.setBrush(QColor(inks.tint(look // 2, 0.5 if look % 2 else 1)))
+        painter.setBrush(QColor(palette.tint(look // 2, 0.5 if look % 2 else 1)))
         painter.drawRects(rectangles[start:stop])
 
 

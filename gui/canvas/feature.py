@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
-from gui.canvas.options import Direction
-from gui.canvas.room import is_enlarged, toggle_room
+from gui.canvas.maximise import is_maximised, toggle_maximised
 from gui.canvas.settings import ZOOM_STEP, read_settings
 from gui.document import Document
+from gui.rendering.options import Direction
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
 
 if TYPE_CHECKING:
     from gui.canvas.tree_canvas import TreeCanvas
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _has_inner_node(document: Document) -> bool:
@@ -131,12 +131,12 @@ FEATURE = Feature(
             "enlarge_tree",
             "&Enlarge the canvas",
             Menu.VIEW,
-            toggle_room,
+            toggle_maximised,
             order=15,
             shortcut="Ctrl+Shift+T",
             icon="mdi6.arrow-expand",
             tip="Hide or show the panels around the tree",
-            checked=is_enlarged,
+            checked=is_maximised,
         ),
         _view(
             "fold_node",

@@ -5,10 +5,10 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from gui.canvas.camera import Camera
-from gui.canvas.diagram import Diagram
 from gui.canvas.far import draw_far
-from gui.canvas.inks import Inks
-from gui.canvas.surfaces import Box
+from gui.rendering.diagram import Diagram
+from gui.rendering.palette import Palette
+from gui.rendering.surfaces import Box
 from gui.widgets.painting import smooth_painter
 
 _INSET = 5
@@ -25,11 +25,11 @@ class Overview(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self._followed = followed
         self._camera = Camera(size=(self.width(), self.height()))
-        self._shown: tuple[Diagram, Inks] | None = None
+        self._shown: tuple[Diagram, Palette] | None = None
         self._picture: QPixmap | None = None
 
-    def show_diagram(self, diagram: Diagram, inks: Inks) -> None:
-        self._shown, self._picture = (diagram, inks), None
+    def show_diagram(self, diagram: Diagram, palette: Palette) -> None:
+        self._shown, self._picture = (diagram, palette), None
         self._camera.bounds = diagram.bounds
         self._camera.fit()
         self.update()
@@ -55,21 +55,21 @@ class Overview(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self._shown is None:
             return
-        diagram, inks = self._shown
+        diagram, palette = self._shown
         if self._picture is None:
             self._picture = QPixmap(self.size() * self.devicePixelRatio())
             self._picture.setDevicePixelRatio(self.devicePixelRatio())
             self._picture.fill(Qt.GlobalColor.transparent)
             with QPainter(self._picture) as painter:
-                draw_far(painter, diagram, self._camera, inks)
+                draw_far(painter, diagram, self._camera, palette)
         frame = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
         seen = QRectF(*self._camera.to_screen(self._followed.area).grown(1))
         with smooth_painter(self) as painter:
-            painter.setPen(QColor(inks.colours.border))
-            painter.setBrush(QColor(inks.colours.raised))
+            painter.setPen(QColor(palette.colours.border))
+            painter.setBrush(QColor(palette.colours.raised))
             painter.drawRoundedRect(frame, 5, 5)
             painter.drawPixmap(0, 0, self._picture)
-            accent = QColor(inks.colours.accent)
+            accent = QColor(palette.colours.accent)
             painter.setPen(accent)
             accent.setAlpha(30)
             painter.setBrush(accent)

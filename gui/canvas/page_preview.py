@@ -8,12 +8,12 @@ from PySide6.QtCore import QRectF, QSize, Qt
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from engine.data.formatting import counted
-from gui.canvas.export import Pages
-from gui.canvas.lettering import Style
-from gui.canvas.options import Paper
-from gui.canvas.sheet import TILED_SCALE
-from gui.canvas.surfaces import Box
+from engine.data.core.formatting import counted
+from gui.rendering.diagram_files import Pages
+from gui.rendering.diagram_page import TILED_SCALE
+from gui.rendering.fonts import Style
+from gui.rendering.options import Paper
+from gui.rendering.surfaces import Box
 from gui.theme import LIGHT, THEME
 
 _MARGIN = 12

@@ -16,7 +16,7 @@ from gui.widgets.text import hint, menu_text
 
 if TYPE_CHECKING:
     from gui.canvas.tree_canvas import TreeCanvas
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _last_tree(project: Project) -> str | None:

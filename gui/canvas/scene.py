@@ -8,11 +8,11 @@ from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Ints
 from gui.canvas.camera import FAR, GLANCE, Camera
-from gui.canvas.diagram import Diagram
 from gui.canvas.far import draw_far, ring_far, trace_far
-from gui.canvas.inks import Inks, mixed
-from gui.canvas.painter import TreePainter
-from gui.canvas.surfaces import QtSurface
+from gui.rendering.diagram import Diagram
+from gui.rendering.painter import TreePainter
+from gui.rendering.palette import Palette, mixed
+from gui.rendering.surfaces import QtSurface
 
 _MOST_CARDS = 600
 _MOST_PASSING_BRANCHES = 40
@@ -31,26 +31,28 @@ class Highlights:
 
 
 def draw_scene(
-    painter: QPainter, diagram: Diagram, camera: Camera, inks: Inks, highlights: Highlights
+    painter: QPainter, diagram: Diagram, camera: Camera, palette: Palette, highlights: Highlights
 ) -> None:
     if camera.zoom >= FAR:
         places = diagram.touching(camera.area)
         beside = diagram.level_with(places, camera.area)
         if np.count_nonzero(beside) <= _MOST_CARDS:
-            _draw_near(painter, diagram, camera, inks, highlights, places[beside], places[~beside])
+            _draw_near(
+                painter, diagram, camera, palette, highlights, places[beside], places[~beside]
+            )
             return
-    accent = inks.colours.accent
-    draw_far(painter, diagram, camera, inks)
+    accent = palette.colours.accent
+    draw_far(painter, diagram, camera, palette)
     if highlights.lit:
-        _veil(painter, QRectF(0, 0, *camera.size), inks)
+        _veil(painter, QRectF(0, 0, *camera.size), palette)
         trace_far(painter, diagram, camera, highlights.lit, accent)
     ringed = [at for at in (highlights.selected, highlights.hovered) if at is not None]
-    ring_far(painter, diagram, camera, highlights.found, inks.colours.warning)
+    ring_far(painter, diagram, camera, highlights.found, palette.colours.warning)
     ring_far(painter, diagram, camera, np.array(ringed + highlights.lit[-1:], np.int64), accent)
 
 
-def _veil(painter: QPainter, area: QRectF, inks: Inks) -> None:
-    colour = QColor(inks.colours.surface)
+def _veil(painter: QPainter, area: QRectF, palette: Palette) -> None:
+    colour = QColor(palette.colours.surface)
     colour.setAlpha(_VEIL_OPACITY)
     painter.fillRect(area, colour)
 
@@ -59,17 +61,17 @@ def _draw_near(
     painter: QPainter,
     diagram: Diagram,
     camera: Camera,
-    inks: Inks,
+    palette: Palette,
     highlights: Highlights,
     places: Ints,
     passing: Ints,
 ) -> None:
     """`passing` are nodes out of sight whose branches cross the view."""
-    area, colours = camera.area, inks.colours
+    area, colours = camera.area, palette.colours
     painter.scale(camera.zoom, camera.zoom)
     painter.translate(-area.x, -area.y)
-    surface = QtSurface(painter, diagram.drafts.lettering)
-    tree = TreePainter(surface, diagram, inks, glance=camera.zoom < GLANCE)
+    surface = QtSurface(painter, diagram.drafts.fonts)
+    tree = TreePainter(surface, diagram, palette, glance=camera.zoom < GLANCE)
     if len(passing) > _MOST_PASSING_BRANCHES:
         # Hundreds of siblings' branches run on one rail, which the nearest of them cover.
         offset = np.abs(diagram.across[passing] - diagram.point(*camera.centre)[0])
@@ -85,7 +87,7 @@ def _draw_near(
     for at in places.tolist():
         tree.node(at, colours.accent if at in chosen else "")
     if highlights.lit:
-        _veil(painter, QRectF(*area), inks)
+        _veil(painter, QRectF(*area), palette)
         lit = sorted(set(highlights.lit).intersection(branches))
         for at in lit:
             tree.branch(at, colours.accent, least=3)

@@ -13,14 +13,14 @@ from PySide6.QtPrintSupport import QPrinter
 
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.cards import Checks, check_nodes
-from engine.trees.tree import Tree
-from gui.canvas.export import Pages, write_diagram
-from gui.canvas.options import DiagramOptions
+from engine.trees.core.tree import Tree
+from engine.trees.diagram.cards import Checks, check_nodes
 from gui.canvas.settings import read_settings
+from gui.rendering.diagram_files import Pages, write_diagram
+from gui.rendering.options import DiagramOptions
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 import msgspec
 
 from engine.project.project import View, saved_in
-from gui.canvas.options import Direction
+from gui.rendering.options import Direction
 
 MOST_ZOOM = 4.0
 ZOOM_STEP = 1.25

@@ -10,20 +10,20 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Ints
-from engine.trees.card_search import find_nodes
-from engine.trees.cards import Checks, check_nodes
-from engine.trees.tree import Tree
-from gui.actions import Menu
+from engine.trees.core.tree import Tree
+from engine.trees.diagram.card_search import find_nodes
+from engine.trees.diagram.cards import Checks, check_nodes
 from gui.canvas.arranger import Arranger
 from gui.canvas.bar import FOLD_ACTIONS, LOOK_ACTIONS, Bar, Notice
-from gui.canvas.camera import READABLE
 from gui.canvas.view import TreeView
 from gui.document import Document
+from gui.rendering.diagram import READABLE
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.layout import vbox
+from gui.window.actions import Menu
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # A record's path lights up at this many milliseconds a test, and faster if it is long.
 _STEP_TIME = 110
@@ -157,7 +157,7 @@ class TreeCanvas(QWidget):
         if (diagram := self.view.diagram) is None:
             return
         self._offer_folds()
-        self.bar.legend.show_tree(diagram.drafts, self.view.inks)
+        self.bar.legend.show_tree(diagram.drafts, self.view.diagram_palette)
         self._trace_record()
         self._highlight()
 
@@ -195,7 +195,7 @@ class TreeCanvas(QWidget):
         if diagram is not None and diagram.is_folded[diagram.standing_for(node)]:
             self.arranger.toggle_fold(node)
         else:
-            self._window.action("edit_test").trigger()
+            self._window.action("edit_split").trigger()
 
     def _escape(self) -> None:
         if self._document.preview is not None:

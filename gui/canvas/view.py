@@ -16,13 +16,13 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from gui.canvas.camera import FAR, Camera
-from gui.canvas.diagram import Diagram
-from gui.canvas.inks import Inks
 from gui.canvas.overview import Overview
-from gui.canvas.painter import tag_of
 from gui.canvas.scene import Highlights, draw_scene
 from gui.canvas.settings import ZOOM_STEP
-from gui.canvas.surfaces import Point
+from gui.rendering.diagram import Diagram
+from gui.rendering.painter import tag_of
+from gui.rendering.palette import Palette
+from gui.rendering.surfaces import Point
 from gui.theme import THEME
 from gui.widgets.text import tooltip
 
@@ -57,7 +57,7 @@ class TreeView(QWidget):
         self.setMouseTracking(True)
         self.diagram: Diagram | None = None
         self.camera, self.highlights = Camera(), Highlights()
-        self.inks = Inks(THEME.colours, 0)
+        self.diagram_palette = Palette(THEME.colours, 0)
         self.wants_overview = True
         self.overview = Overview(self.camera, self)
         self.overview.hide()
@@ -68,8 +68,8 @@ class TreeView(QWidget):
     def show_diagram(self, diagram: Diagram) -> None:
         self.diagram, self.camera.bounds = diagram, diagram.bounds
         self.highlights = Highlights()
-        self.inks = Inks(THEME.colours, len(diagram.tree.schema.classes))
-        self.overview.show_diagram(diagram, self.inks)
+        self.diagram_palette = Palette(THEME.colours, len(diagram.tree.schema.classes))
+        self.overview.show_diagram(diagram, self.diagram_palette)
 
     def clear(self) -> None:
         self.diagram, self.highlights = None, Highlights()
@@ -102,7 +102,9 @@ class TreeView(QWidget):
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), QColor(THEME.colours.surface))
             if self.diagram is not None:
-                draw_scene(painter, self.diagram, self.camera, self.inks, self.highlights)
+                draw_scene(
+                    painter, self.diagram, self.camera, self.diagram_palette, self.highlights
+                )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.camera.size = max(self.width(), 1), max(self.height(), 1)

@@ -18,16 +18,16 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
-from engine.data.partition import Part
-from engine.project.sheet import PART_NAMES
+from engine.data.core.formatting import counted
+from engine.data.core.partition import Part
+from engine.project.data_view import PART_NAMES
 from gui.theme import THEME
 from gui.widgets.layout import hbox
 from gui.widgets.painting import smooth_painter
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class SearchBar(QWidget):

@@ -10,11 +10,11 @@ from PySide6.QtGui import QColor, QFont, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
 from engine.arrays import Ints
-from engine.data.formatting import exact_number, rounded_number, value_text
-from engine.data.partition import Part
-from engine.data.roles import Role as ColumnRole
-from engine.data.table import Column, Kind
-from engine.project.sheet import Added, Query, Sheet
+from engine.data.core.formatting import exact_number, rounded_number, value_text
+from engine.data.core.partition import Part
+from engine.data.core.roles import Role as ColumnRole
+from engine.data.core.table import Column, Kind
+from engine.project.data_view import Added, DataView, Query
 from gui.theme import THEME, class_colour
 from gui.widgets.items import TOP, Index, Role
 from gui.widgets.painting import LEFT, RIGHT, demibold, paint_dot, smaller, write_line
@@ -25,24 +25,24 @@ _LONGEST_TEXT = 400
 _SET_ASIDE = (ColumnRole.IDENTIFIER, ColumnRole.IGNORED)
 
 
-class SheetModel(QAbstractTableModel):
+class DataViewModel(QAbstractTableModel):
     """Holds no cells: `rows` says which table row stands on each line."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.sheet: Sheet | None = None
+        self.data_view: DataView | None = None
         self.query = Query()
         self.rows: Ints = np.zeros(0, np.int32)
         self.columns: tuple[Column, ...] = ()
         self._decimals: dict[int, int] = {}
 
-    def show(self, sheet: Sheet | None, query: Query, rows: Ints) -> None:
+    def show(self, data_view: DataView | None, query: Query, rows: Ints) -> None:
         """The selection stays if `rows` is the same array and the columns are as many."""
-        columns = sheet.table.columns if sheet else ()
+        columns = data_view.table.columns if data_view else ()
         reset = rows is not self.rows or len(columns) != len(self.columns)
         if reset:
             self.beginResetModel()
-        self.sheet, self.query, self.rows, self.columns = sheet, query, rows, columns
+        self.data_view, self.query, self.rows, self.columns = data_view, query, rows, columns
         self._decimals.clear()
         if reset:
             self.endResetModel()
@@ -73,12 +73,12 @@ class SheetModel(QAbstractTableModel):
         return name if role == Role.DisplayRole else None
 
     def added(self, position: int) -> Added | None:
-        return self.sheet.added.get(self.columns[position].name) if self.sheet else None
+        return self.data_view.added.get(self.columns[position].name) if self.data_view else None
 
     def role(self, position: int) -> ColumnRole | None:
-        if self.sheet is None or self.added(position):
+        if self.data_view is None or self.added(position):
             return None
-        return self.sheet.project.problem.roles.of(self.columns[position].name)
+        return self.data_view.project.problem.roles.of(self.columns[position].name)
 
     def caption(self, position: int) -> str:
         if role := self.role(position):
@@ -91,7 +91,7 @@ class SheetModel(QAbstractTableModel):
 
     def text(self, row: int, position: int) -> str:
         column, added = self.columns[position], self.added(position)
-        if self.sheet is not None and self.sheet.is_hidden(row, column.name):
+        if self.data_view is not None and self.data_view.is_hidden(row, column.name):
             return "sealed"
         value = column.values[row]
         if column.kind is not Kind.CONTINUOUS or value != value:
@@ -116,13 +116,13 @@ class SheetModel(QAbstractTableModel):
 class CellPainter(QStyledItemDelegate):
     """One call a cell, where the standard delegate asks the model for seven roles."""
 
-    def __init__(self, model: SheetModel) -> None:
+    def __init__(self, model: DataViewModel) -> None:
         super().__init__(model)
         self._model = model
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model, colours, box, state = self._model, THEME.colours, option.rect, option.state
-        if model.sheet is None:
+        if model.data_view is None:
             return
         row, position = int(model.rows[index.row()]), index.column()
         column, added = model.columns[position], model.added(position)
@@ -138,7 +138,7 @@ class CellPainter(QStyledItemDelegate):
             painter.setPen(QColor(colours.accent))
             painter.drawRect(box.adjusted(0, 0, -1, -1))
         box = box.adjusted(PADDING, 0, -PADDING, 0)
-        left_out = model.sheet.project.partition.parts[row] >= Part.EXCLUDED
+        left_out = model.data_view.project.partition.parts[row] >= Part.EXCLUDED
         if has_class:
             paint_dot(
                 painter, QPointF(box.left() + 4, box.center().y() + 1), class_colour(int(value))
@@ -154,7 +154,7 @@ class CellPainter(QStyledItemDelegate):
 class Headings(QHeaderView):
     """A column's name above its kind and role, and an arrow on the one that sorts."""
 
-    def __init__(self, model: SheetModel) -> None:
+    def __init__(self, model: DataViewModel) -> None:
         super().__init__(Qt.Orientation.Horizontal)
         self._model = model
         self.setSectionsClickable(True)

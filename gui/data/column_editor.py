@@ -17,11 +17,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
-from engine.data.naming import listed
-from engine.data.roles import Role
-from engine.data.summaries import Summary
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed
+from engine.data.core.roles import Role
+from engine.data.core.summaries import Summary
+from engine.data.core.table import ColumnSpec, Kind
 from engine.project.project import Project
 from gui.data import steps
 from gui.data.column_list import LEAK_WARNING

@@ -16,8 +16,8 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from engine.data.roles import Role as ColumnRole
-from engine.data.summaries import Summary
+from engine.data.core.roles import Role as ColumnRole
+from engine.data.core.summaries import Summary
 from engine.project.overview import Overview
 from engine.project.project import Project
 from gui.data.distribution import paint_histogram

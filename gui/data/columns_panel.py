@@ -24,7 +24,7 @@ from gui.widgets.layout import Scroller, vbox
 from gui.widgets.panel import Panel
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _SUMMARIES_WAITING = 40
 _CELLS_A_JOB = 2_000_000

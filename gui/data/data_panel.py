@@ -16,23 +16,23 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QVBoxLayout
 
 from engine.arrays import Ints
-from engine.data.browsing import Filter
-from engine.data.formatting import counted
-from engine.data.partition import Part
+from engine.data.core.formatting import counted
+from engine.data.core.partition import Part
+from engine.data.reading.browsing import Filter
 from engine.errors import UserError
 from engine.progress import Progress
+from engine.project.data_view import DataView, Query, make_data_view
 from engine.project.project import saved_in
-from engine.project.sheet import Query, Sheet, make_sheet
 from gui.data import menus, steps
 from gui.data.bars import Chips, SearchBar
-from gui.data.grid import Grid
+from gui.data.data_grid import DataGrid
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _TYPING_PAUSE_MS = 150
 _VIEW_KEY = "data"
@@ -46,7 +46,7 @@ class _Focus(Enum):
 
 @dataclass(frozen=True)
 class _Answer:
-    sheet: Sheet
+    data_view: DataView
     query: Query
     rows: Ints
     sizes: dict[Part, int]
@@ -60,7 +60,7 @@ class DataPanel(Panel):
         self.query = Query()
         self._focus = _Focus.NODE
         self._when_shown: list[Callable[[], object]] = []
-        self.grid, self.bar, self.chips = Grid(), SearchBar(window), Chips()
+        self.grid, self.bar, self.chips = DataGrid(), SearchBar(window), Chips()
         self.nothing = hint("No row matches. Remove a filter or clear the search.")
         self.nothing.hide()
         column = vbox(on=self, margins=(4, 4, 2, 2), spacing=4)
@@ -100,21 +100,23 @@ class DataPanel(Panel):
         document, project = self.document, self.document.project
         if project is None:
             return
-        model, known = document.preview or project.model, self.grid.cells.sheet
+        model, known = document.preview or project.model, self.grid.cells.data_view
         wanted, old_rows = self.query, self.grid.cells.rows
         picked = document.row_selection if self._focus is _Focus.PICKED_ROWS else None
         node_id = document.selected_id if self._focus is _Focus.NODE and document.node else None
 
         def work(progress: Progress) -> _Answer:
             if known is not None and known.project is project and known.model is model:
-                sheet = known
+                data_view = known
             else:
-                sheet = make_sheet(project, model, progress)
-            query = wanted.suited_to(sheet)
-            among = picked.rows if picked else None if node_id is None else sheet.rows_at(node_id)
-            rows = sheet.rows(query, among, progress)
+                data_view = make_data_view(project, model, progress)
+            query = wanted.suited_to(data_view)
+            among = (
+                picked.rows if picked else None if node_id is None else data_view.rows_at(node_id)
+            )
+            rows = data_view.rows(query, among, progress)
             rows = old_rows if np.array_equal(rows, old_rows) else rows
-            return _Answer(sheet, query, rows, sheet.part_sizes(rows))
+            return _Answer(data_view, query, rows, data_view.part_sizes(rows))
 
         def failed(error: Exception) -> None:
             """Show the plain rows, rather than leave an older answer under the new question."""
@@ -131,7 +133,7 @@ class DataPanel(Panel):
                 rows, columns = self.grid.cells.rows, list(self.grid.cells.columns)
 
             def work(progress: Progress) -> str:
-                from engine.project.sheet_output import copied_rows
+                from engine.project.data_view_output import copied_rows
 
                 return copied_rows(columns, rows, progress)
 
@@ -144,8 +146,8 @@ class DataPanel(Panel):
         self._once_shown(start)
 
     def export(self) -> None:
-        from engine.export.formats import TABLE_FORMATS
-        from engine.project.sheet_output import export_rows
+        from engine.data.writing.formats import TABLE_FORMATS
+        from engine.project.data_view_output import export_rows
 
         source = self.document.project.source if self.document.project else ""
         stem = f"{PurePath(source).stem} rows".strip()
@@ -192,9 +194,9 @@ class DataPanel(Panel):
             return
 
         def work(progress: Progress) -> _Answer:
-            sheet = make_sheet(project, None, progress)
-            rows = sheet.rows(Query(), None, progress)
-            return _Answer(sheet, Query(), rows, sheet.part_sizes(rows))
+            data_view = make_data_view(project, None, progress)
+            rows = data_view.rows(Query(), None, progress)
+            return _Answer(data_view, Query(), rows, data_view.part_sizes(rows))
 
         self._focus = _Focus.ALL
         self.bar.search.clear()
@@ -205,26 +207,28 @@ class DataPanel(Panel):
         lit = self.grid.current_row() is not None
         self.query = answer.query
         self.document.view[_VIEW_KEY] = msgspec.to_builtins(answer.query)
-        self.grid.show_rows(answer.sheet, answer.query, answer.rows)
-        self.bar.show_counts(answer.sheet.project.partition.sizes, answer.sizes, answer.query.part)
+        self.grid.show_rows(answer.data_view, answer.query, answer.rows)
+        self.bar.show_counts(
+            answer.data_view.project.partition.sizes, answer.sizes, answer.query.part
+        )
         self.nothing.setHidden(len(answer.rows) > 0)
-        self._show_chips(answer.sheet)
+        self._show_chips(answer.data_view)
         if lit:
             self._light_path(self.grid.current_row())
         while self._when_shown:
             self._when_shown.pop(0)()
 
-    def _show_chips(self, sheet: Sheet) -> None:
+    def _show_chips(self, data_view: DataView) -> None:
         document, chips = self.document, []
         if self._focus is _Focus.NODE and document.tree is not None and (node := document.node):
-            from engine.trees.wording import rule_text
+            from engine.trees.core.wording import rule_text
 
             rule = rule_text(document.tree.structure, node, document.tree.schema, 4)
             chips.append((f"Node {document.selected_id}: {rule}", self._widen))
         elif self._focus is _Focus.PICKED_ROWS and document.row_selection is not None:
             chips.append((document.row_selection.label, self._widen))
         for each in self.query.filters:
-            text = each.text(sheet.table[each.column].spec)
+            text = each.text(data_view.table[each.column].spec)
             chips.append((text, partial(self.set_filter, each.column, None)))
         self.chips.show_chips(chips)
 
@@ -252,8 +256,8 @@ class DataPanel(Panel):
             self.ask(sort=name, descending=query.sort == name)
 
     def _light_path(self, row: int | None) -> None:
-        sheet = self.grid.cells.sheet
-        leaf = None if row is None or sheet is None else sheet.leaf_of(row)
+        data_view = self.grid.cells.data_view
+        leaf = None if row is None or data_view is None else data_view.leaf_of(row)
         self.document.light_path_to(leaf, row)
 
     def _heading_menu(self, point: QPoint) -> None:

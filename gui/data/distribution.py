@@ -5,8 +5,8 @@ from PySide6.QtGui import QColor, QHelpEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
-from engine.data.summaries import Summary
+from engine.data.core.formatting import counted
+from engine.data.core.summaries import Summary
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import RIGHT, paint_dot, write_line
 from gui.widgets.text import tooltip

@@ -1,8 +1,8 @@
 """The Data and Columns tabs."""
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
 from gui.data import steps
 from gui.data.notices import Notices
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
 FEATURE = Feature(
     commands=(

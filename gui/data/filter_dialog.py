@@ -19,10 +19,10 @@ from PySide6.QtWidgets import (
 )
 
 from engine.arrays import Ints, Mask
-from engine.data.browsing import Filter, levels_containing, range_filter
-from engine.data.formatting import value_text
-from engine.data.naming import quoted
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.formatting import value_text
+from engine.data.core.naming import quoted
+from engine.data.core.table import ColumnSpec, Kind
+from engine.data.reading.browsing import Filter, levels_containing, range_filter
 from engine.errors import UserError
 from gui.widgets.dialogs import Dialog
 from gui.widgets.items import TOP, Index, Role
@@ -30,7 +30,7 @@ from gui.widgets.layout import vbox
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # Beyond these, a list view is slow to lay out; the search box reaches the rest.
 _MOST_LISTED = 2000

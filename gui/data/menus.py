@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QMenu
 
-from engine.data.browsing import Filter
-from engine.data.formatting import value_text
-from engine.data.naming import quoted
-from engine.data.table import ColumnSpec
+from engine.data.core.formatting import value_text
+from engine.data.core.naming import quoted
+from engine.data.core.table import ColumnSpec
+from engine.data.reading.browsing import Filter
 from gui.data import steps
 from gui.data.filter_dialog import FilterDialog
 from gui.widgets.dialogs import passing_menu
@@ -69,7 +69,7 @@ def cell_menu(panel: DataPanel, row: int, position: int) -> QMenu:
         if cells.role(position) is not None:
             declare = partial(steps.declare_missing, panel.document, name, [text])
             menu.addAction(f"Count {shown} as missing in this column", declare)
-    if cells.sheet is not None and (leaf := cells.sheet.leaf_of(row)) is not None:
+    if cells.data_view is not None and (leaf := cells.data_view.leaf_of(row)) is not None:
 
         def show_leaf() -> None:
             panel.document.select_node(leaf)

@@ -10,7 +10,7 @@ from engine.progress import Progress
 from engine.project.project import Project
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class Notices(QObject):

@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
-from engine.data.naming import listed, quoted
-from engine.data.partition import Part
-from engine.data.roles import Role
-from engine.data.table import Kind
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed, quoted
+from engine.data.core.partition import Part
+from engine.data.core.roles import Role
+from engine.data.core.table import Kind
 from engine.project import columns
 from gui.document import Document
 

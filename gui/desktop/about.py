@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine import __version__
-from gui.application import log_path
+from gui.log import log_path
 from gui.widgets.text import label
 from resources import FOLDER
 

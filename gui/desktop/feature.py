@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QActionGroup
 
-from gui.actions import Command, Feature, Menu, always, late
 from gui.desktop import appearance, layout, panels
 from gui.desktop.mnemonics import MnemonicsFirst
+from gui.window.actions import Command, Feature, Menu, always, late
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 

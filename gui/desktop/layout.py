@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QSplitter
 from gui.widgets.dialogs import forget_folder
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def restore_and_remember(window: Window) -> None:

@@ -19,7 +19,7 @@ from gui.desktop.pages import pages
 from gui.desktop.typesetting import PICTURE_WIDTH, typeset
 from gui.theme import THEME, icon
 from gui.widgets.text import label
-from gui.window import Window
+from gui.window.main_window import Window
 
 
 class Manual(QDialog):

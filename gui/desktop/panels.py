@@ -9,11 +9,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
-from gui.actions import Area
 from gui.widgets.tab_order import tab_stops
+from gui.window.actions import Area
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class PanelMenu(QMenu):

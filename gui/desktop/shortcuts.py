@@ -13,7 +13,7 @@ from gui.theme import THEME
 from gui.widgets.dialogs import show_text
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def actions_in(menu: QMenu) -> Iterator[QAction]:

@@ -9,15 +9,15 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
-from engine.data.formatting import CALENDAR, DAY, rounded_number, value_text
-from engine.data.table import ColumnSpec
+from engine.data.core.formatting import CALENDAR, DAY, rounded_number, value_text
+from engine.data.core.table import ColumnSpec
 from engine.project.project import Project
-from engine.trees.impurity import impurity
-from engine.trees.observed import is_rebalanced
-from engine.trees.settings import Criterion
-from engine.trees.tally import Tally
-from engine.trees.tree import Tree
-from gui.canvas.inks import RAMP_STEPS, Inks
+from engine.trees.analysis.observed import is_rebalanced
+from engine.trees.core.impurity import impurity
+from engine.trees.core.settings import Criterion
+from engine.trees.core.tally import Tally
+from engine.trees.core.tree import Tree
+from gui.rendering.palette import RAMP_STEPS, Palette
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import LEFT, write_line
 
@@ -75,10 +75,10 @@ class Bars:
         problem, root = project.problem, tree.tally.take(np.array([0]))
         # Totals that also hold class weights or costs would not be the rows' own mix.
         weighted = problem.weights is not None and not is_rebalanced(tree) and not tree.recipe.costs
-        if problem.classes:
+        if problem.has_classes:
             return Bars(problem.classes, project.positive, weighted)
-        spread = float(np.sqrt(impurity(root.totals, Criterion.VARIANCE)[0]))
-        size = np.log10(max(abs(root.means[0, 0]) / (spread or np.inf), 1))
+        std = float(np.sqrt(impurity(root.totals, Criterion.VARIANCE)[0]))
+        size = np.log10(max(abs(root.means[0, 0]) / (std or np.inf), 1))
         return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)))
 
     def amounts(self, tally: Tally) -> Floats:
@@ -116,7 +116,9 @@ class Bars:
         if not amounts.sum():
             painter.fillRect(box, QColor(THEME.colours.border))
         elif not self.classes:
-            painter.fillRect(box, QColor(Inks(THEME.colours, 0).strong(round(shade * RAMP_STEPS))))
+            painter.fillRect(
+                box, QColor(Palette(THEME.colours, 0).strong(round(shade * RAMP_STEPS)))
+            )
         else:
             edges = box.left() + box.width() * np.r_[0, amounts.cumsum()] / amounts.sum()
             for position in np.flatnonzero(amounts).tolist():
@@ -129,9 +131,9 @@ class Bars:
         if self.classes:
             return np.zeros(len(tally.counts))
         weight, total, squares = tally.totals.sum(axis=0) + np.array([1e-300, 0, 0])
-        spread = np.sqrt(max(squares / weight - (total / weight) ** 2, 1e-300))
+        std = np.sqrt(max(squares / weight - (total / weight) ** 2, 1e-300))
         offsets = np.nan_to_num(tally.means[:, 0] - (tally.centre or 0) - total / weight)
-        shades: Floats = np.clip(0.5 + offsets / spread / 2, 0, 1)
+        shades: Floats = np.clip(0.5 + offsets / std / 2, 0, 1)
         return shades
 
     def paint_children(self, painter: QPainter, box: QRectF, children: Tally) -> None:

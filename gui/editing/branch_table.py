@@ -7,11 +7,11 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.data.problem import Schema
-from engine.trees.conditions import branch_condition
-from engine.trees.node_tests import Test
-from engine.trees.tally import Tally
-from engine.trees.wording import condition_text
+from engine.data.core.problem import Schema
+from engine.trees.core.conditions import branch_condition
+from engine.trees.core.splits import Split
+from engine.trees.core.tally import Tally
+from engine.trees.core.wording import condition_text
 from gui.editing.bars import Bars, percent, write
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, class_colour
@@ -34,22 +34,22 @@ class BranchTable(QWidget):
             self.setToolTip(tooltip(f"The rate is the share of {bars.classes[bars.positive]}."))
         ranked = [bars.positive, *np.argsort(-node_counts.counts[0], kind="stable").tolist()]
         self._classes = sorted([*dict.fromkeys(ranked)][:_MOST_CLASSES]) if bars.classes else []
-        self._test: Test | None = None
+        self._split: Split | None = None
         self.children_tally = node_counts
 
     @property
     def line_height(self) -> int:
         return self.fontMetrics().height() + 4
 
-    def show_branches(self, test: Test, children: Tally) -> None:
-        self._test, self.children_tally = test, children
-        self.setMinimumHeight((test.branches + 1) * self.line_height)
+    def show_branches(self, split: Split, children: Tally) -> None:
+        self._split, self.children_tally = split, children
+        self.setMinimumHeight((split.branches + 1) * self.line_height)
         self.update()
 
     def cells(self, branch: int) -> list[str]:
-        assert self._test is not None
+        assert self._split is not None
         here = self.children_tally.take(np.array([branch]))
-        condition = branch_condition(self._test, branch, self._schema)
+        condition = branch_condition(self._split, branch, self._schema)
         counts, rate = here.counts[0], self._bars.rates(here)[0]
         return [
             condition_text(condition, self._schema, LEVELS_NAMED),
@@ -59,7 +59,7 @@ class BranchTable(QWidget):
         ]
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._test is None:
+        if self._split is None:
             return
         painter, colours, height = QPainter(self), THEME.colours, self.line_height
         bars, children = self._bars, self.children_tally
@@ -76,7 +76,7 @@ class BranchTable(QWidget):
         painter.setFont(self.font())
         shades = bars.shades(children)
         first, last = event.rect().top() // height - 1, event.rect().bottom() // height
-        for branch in range(max(first, 0), min(last, self._test.branches)):
+        for branch in range(max(first, 0), min(last, self._split.branches)):
             top = (branch + 1) * height
             ink = colours.text if children.counts[branch].any() else colours.warning
             self._paint_line(painter, top, self.cells(branch), ink)

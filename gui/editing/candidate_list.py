@@ -15,11 +15,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
-from engine.data.problem import Schema
-from engine.trees.column_tests import Candidate
-from engine.trees.node_tests import Test
-from engine.trees.wording import branch_texts, describe_test
+from engine.data.core.formatting import counted
+from engine.data.core.problem import Schema
+from engine.trees.core.splits import Split
+from engine.trees.core.wording import branch_texts, describe_split
+from engine.trees.growing.best_splits import Candidate
 from gui.editing.bars import Bars, figure, write
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, icon
@@ -57,16 +57,16 @@ class _Model(QAbstractListModel):
     def data(self, index: Index, role: int = 0) -> Any:
         candidate = self.found[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
-            return describe_test(candidate.test, self.schema, LEVELS_NAMED)
+            return describe_split(candidate.split, self.schema, LEVELS_NAMED)
         if role != Qt.ItemDataRole.ToolTipRole:
             return None
         children = candidate.children
-        texts = branch_texts(candidate.test, self.schema, 12, _BRANCHES_IN_TIP)
+        texts = branch_texts(candidate.split, self.schema, 12, _BRANCHES_IN_TIP)
         lines = [
             f"{text}: {counted(children.rows[at], 'row')} ({self.bars.mix_text(children, at)})"
             for at, text in enumerate(texts)
         ]
-        more = candidate.test.branches - len(texts)
+        more = candidate.split.branches - len(texts)
         return tooltip("\n".join([*lines, *([f"… {more:,} more branches"] if more else [])]))
 
 
@@ -85,7 +85,7 @@ class _Painter(QStyledItemDelegate):
             bool(option.state & QStyle.StateFlag.State_MouseOver)
             or (view.hasFocus() and index == view.currentIndex())
         )
-        present = candidate.test == view.present
+        present = candidate.split == view.present
         painter.save()
         painter.setOpacity(1 if view.usable else 0.55)
         if lit:
@@ -131,7 +131,7 @@ class CandidateList(QListView):
         self.setAccessibleName("Candidate tests")
         # False while the list is of another node, or the node cannot be edited.
         self.usable = False
-        self.present: Test | None = None
+        self.present: Split | None = None
         self.rows = _Model(self)
         self.setModel(self.rows)
         self.setItemDelegate(_Painter(self))
@@ -163,7 +163,7 @@ class CandidateList(QListView):
         self.scrollToTop()
         self.setCurrentIndex(self.rows.index(0))
 
-    def show_state(self, present: Test | None, usable: bool) -> None:
+    def show_state(self, present: Split | None, usable: bool) -> None:
         self.present, self.usable = present, usable
         shapes = Qt.CursorShape
         self.viewport().setCursor(shapes.PointingHandCursor if usable else shapes.ArrowCursor)
@@ -176,7 +176,7 @@ class CandidateList(QListView):
     def copy(self) -> None:
         schema = self.rows.schema
         body = [
-            [schema.specs[each.column].name, describe_test(each.test, schema), *_figures(each)]
+            [schema.specs[each.column].name, describe_split(each.split, schema), *_figures(each)]
             for each in self.found
         ]
         copy_cells([["Column", "Test", "Impurity", "Gain", "Gain ratio"], *body])  # type: ignore[list-item]
@@ -199,7 +199,7 @@ class CandidateList(QListView):
         index = self.indexAt(point)
         if self.usable and index.isValid() and index.row() == pressed:
             on_pencil = self.pencil_box(self.visualRect(index)).contains(point)
-            (self.edit_wanted if on_pencil else self.apply_wanted).emit(self.found[pressed].test)
+            (self.edit_wanted if on_pencil else self.apply_wanted).emit(self.found[pressed].split)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         index = self.currentIndex()
@@ -207,14 +207,14 @@ class CandidateList(QListView):
             super().keyPressEvent(event)
         elif self.usable and index.isValid():
             shifted = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
-            (self.edit_wanted if shifted else self.apply_wanted).emit(self.found[index.row()].test)
+            (self.edit_wanted if shifted else self.apply_wanted).emit(self.found[index.row()].split)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         menu, index = passing_menu(self), self.currentIndex()
         if self.usable and index.isValid():
-            test = self.found[index.row()].test
-            menu.addAction("Apply\tEnter", lambda: self.apply_wanted.emit(test))
-            menu.addAction("Adjust first…\tShift+Enter", lambda: self.edit_wanted.emit(test))
+            split = self.found[index.row()].split
+            menu.addAction("Apply\tEnter", lambda: self.apply_wanted.emit(split))
+            menu.addAction("Adjust first…\tShift+Enter", lambda: self.edit_wanted.emit(split))
             menu.addSeparator()
         menu.addAction("Copy the table", self.copy)
         menu.popup(event.globalPos())

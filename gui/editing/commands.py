@@ -11,11 +11,12 @@ from PySide6.QtGui import QCursor
 
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees import edits, growth_edits, marks
-from engine.trees.routing import rows_at
-from engine.trees.settings import TreeSettings
-from engine.trees.tree import Annotation, Tree
-from engine.trees.wording import branch_text
+from engine.trees.core import marks
+from engine.trees.core.routing import rows_at
+from engine.trees.core.settings import TreeSettings
+from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.wording import branch_text
+from engine.trees.editing import edits, growth_edits
 from gui.document import RowSelection
 from gui.editing.note_dialog import NoteDialog
 from gui.editing.steps import LEVELS_NAMED, Edit, Selection, run_edit, selection
@@ -23,7 +24,7 @@ from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 _MOST_PARTNERS = 50
@@ -65,7 +66,7 @@ def show_candidates(window: Window) -> None:
     window.show_panel("node").candidates.setFocus()
 
 
-def edit_test(window: Window) -> None:
+def edit_split(window: Window) -> None:
     from gui.editing.split_editor import SplitEditor
 
     SplitEditor(window, _selected(window)).open()
@@ -110,7 +111,7 @@ def merge_branches(window: Window) -> None:
     if len(partners) > _MOST_PARTNERS:
         # A menu cannot be searched, and the parent's editor can.
         window.document.select_node(int(structure.ids[structure.parent[chosen.node]]))
-        window.action("edit_test").trigger()
+        window.action("edit_split").trigger()
         return
     _choose(window, [(caption(other), partial(merge, other)) for other in partners], -1)
 

@@ -10,10 +10,10 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from engine.arrays import Floats
-from engine.data.formatting import counted
-from engine.data.ticks import column_ticks, number_ticks
-from engine.trees.node_tests import Cuts, Oblique
-from engine.trees.profiles import CutProfile
+from engine.data.core.formatting import counted
+from engine.data.core.ticks import column_ticks, number_ticks
+from engine.trees.core.splits import Cuts, Oblique
+from engine.trees.editing.profiles import CutProfile
 from gui.editing.bars import Bars, figure, write
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import CENTRE, RIGHT, paint_dot, tinted
@@ -56,7 +56,7 @@ def paint_backdrop(
     frame: Frame,
     profile: CutProfile,
     bars: Bars,
-    test: Cuts | Oblique,
+    split: Cuts | Oblique,
     active: int,
 ) -> None:
     colours = THEME.colours
@@ -78,7 +78,7 @@ def paint_backdrop(
             box = box.intersected(frame.whole.adjusted(0, 0, -3, 0))
         write(painter, box, text, colours.muted, CENTRE)
     _paint_histogram(painter, frame, profile, bars)
-    _paint_curve(painter, frame, profile, test, active)
+    _paint_curve(painter, frame, profile, split, active)
 
 
 def _heights(box: QRectF, values: Floats, least: float, most: float) -> Floats:
@@ -98,10 +98,10 @@ def _paint_caption(painter: QPainter, frame: Frame, y: float, text: str, ink: st
 
 
 def _paint_curve(
-    painter: QPainter, frame: Frame, profile: CutProfile, test: Cuts | Oblique, active: int
+    painter: QPainter, frame: Frame, profile: CutProfile, split: Cuts | Oblique, active: int
 ) -> None:
     colours, box = THEME.colours, frame.curve
-    places, impurities = profile.curve(test, active, frame.low, frame.high)
+    places, impurities = profile.curve(split, active, frame.low, frame.high)
     least, most = float(impurities.min()), float(impurities.max())
     for value, y in ((least, box.bottom()), (most, box.top())):
         alike = figure(least) == figure(most) and 0.01 <= least < most < 10

@@ -19,11 +19,11 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from engine.data.formatting import value_text
-from engine.data.table import Kind
-from engine.trees.drafts import movable_cuts
-from engine.trees.node_tests import Cuts, Oblique
-from engine.trees.profiles import CutProfile
+from engine.data.core.formatting import value_text
+from engine.data.core.table import Kind
+from engine.trees.core.splits import Cuts, Oblique
+from engine.trees.editing.drafts import movable_cuts
+from engine.trees.editing.profiles import CutProfile
 from gui.editing.bars import Bars, write
 from gui.editing.cut_backdrop import Frame, paint_backdrop
 from gui.theme import THEME
@@ -35,7 +35,7 @@ _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class CutChart(QWidget):
-    """It only asks for changes: `show_test` makes them."""
+    """It only asks for changes: `show_split` makes them."""
 
     move_wanted = Signal(float)
     add_wanted = Signal(float)
@@ -50,7 +50,7 @@ class CutChart(QWidget):
         self.setMinimumHeight(170)
         self._bars = bars
         self._profile: CutProfile | None = None
-        self._test: Cuts | Oblique | None = None
+        self._split: Cuts | Oblique | None = None
         self._active, self._dragging = 0, False
         # Where the button went down, and how far that was from the cut that it took hold of.
         self._press: tuple[float, float] | None = None
@@ -64,13 +64,13 @@ class CutChart(QWidget):
     def frame(self) -> Frame:
         return Frame(QRectF(self.rect()), self.fontMetrics().height(), *self._span)
 
-    def show_profile(self, profile: CutProfile, test: Cuts | Oblique, best: float | None) -> None:
+    def show_profile(self, profile: CutProfile, split: Cuts | Oblique, best: float | None) -> None:
         self._profile, self._best, self._backdrop = profile, best, None
-        self._span = profile.span(movable_cuts(test))
+        self._span = profile.span(movable_cuts(split))
 
-    def show_test(self, test: Cuts | Oblique, active: int) -> None:
-        self._test, self._active = test, active
-        cuts, (low, high) = movable_cuts(test), self._span
+    def show_split(self, split: Cuts | Oblique, active: int) -> None:
+        self._split, self._active = split, active
+        cuts, (low, high) = movable_cuts(split), self._span
         if self._profile and cuts and not self._dragging and not low <= cuts[active] <= high:
             self._span = self._profile.span(cuts)
         self.update()
@@ -79,19 +79,19 @@ class CutChart(QWidget):
         self._backdrop = None
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        profile, test, frame = self._profile, self._test, self.frame
-        if profile is None or test is None:
+        profile, split, frame = self._profile, self._split, self.frame
+        if profile is None or split is None:
             return
-        cuts, ratio = movable_cuts(test), self.devicePixelRatioF()
+        cuts, ratio = movable_cuts(split), self.devicePixelRatioF()
         others = cuts[: self._active] + cuts[self._active + 1 :]
-        key = (others, test.missing, test.branches, self._span, THEME.colours, ratio)
+        key = (others, split.missing, split.branches, self._span, THEME.colours, ratio)
         if self._backdrop is None or key != self._backdrop_key:
             self._backdrop, self._backdrop_key = QPixmap(self.size() * ratio), key
             self._backdrop.setDevicePixelRatio(ratio)
             self._backdrop.fill(Qt.GlobalColor.transparent)
             with QPainter(self._backdrop) as painter:
                 painter.setFont(smaller(self.font()))
-                paint_backdrop(painter, frame, profile, self._bars, test, self._active)
+                paint_backdrop(painter, frame, profile, self._bars, split, self._active)
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._backdrop)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -120,7 +120,7 @@ class CutChart(QWidget):
         write(painter, tag, text, colours.surface if active else colours.muted, CENTRE)
 
     def _cut_near(self, point: QPointF) -> int | None:
-        cuts = movable_cuts(self._test) if self._test else ()
+        cuts = movable_cuts(self._split) if self._split else ()
         distances = [abs(self._place(cut) - point.x()) for cut in cuts]
         reach = _GRIP * (4 if point.y() <= self.frame.line_height + 2 else 1)
         return int(np.argmin(distances)) if cuts and min(distances) <= reach else None
@@ -134,12 +134,12 @@ class CutChart(QWidget):
         return self._profile.tidy_cut(place, (frame.high - frame.low) / frame.bars.width())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if self._test is None or event.button() != Qt.MouseButton.LeftButton:
+        if self._split is None or event.button() != Qt.MouseButton.LeftButton:
             return
         if (near := self._cut_near(event.position())) is not None:
             self.cut_chosen.emit(near)
         x = event.position().x()
-        self._press = x, 0 if near is None else x - self._place(movable_cuts(self._test)[near])
+        self._press = x, 0 if near is None else x - self._place(movable_cuts(self._split)[near])
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self._press is not None:
@@ -157,7 +157,7 @@ class CutChart(QWidget):
         self._press, self._dragging = None, False
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if self._test is None or event.button() != Qt.MouseButton.LeftButton:
+        if self._split is None or event.button() != Qt.MouseButton.LeftButton:
             return
         if self._cut_near(event.position()) is None:
             self.add_wanted.emit(self._cut_at(event.position().x()))
@@ -165,10 +165,10 @@ class CutChart(QWidget):
             self.remove_wanted.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if self._profile is None or self._test is None or not event.angleDelta().y():
+        if self._profile is None or self._split is None or not event.angleDelta().y():
             return
         (low, high), pivot = self._span, self.frame.value(event.position().x())
-        least, most = self._profile.span(movable_cuts(self._test), outliers=True)
+        least, most = self._profile.span(movable_cuts(self._split), outliers=True)
         scale = 0.8 ** (event.angleDelta().y() / 120)
         low, high = pivot + (low - pivot) * scale, pivot + (high - pivot) * scale
         low, high = max(low, least), min(high, most)
@@ -178,7 +178,7 @@ class CutChart(QWidget):
             self.update()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        cuts, key = movable_cuts(self._test) if self._test else (), Qt.Key(event.key())
+        cuts, key = movable_cuts(self._split) if self._split else (), Qt.Key(event.key())
         if self._profile is not None and cuts and key in _STEPS:
             steps = _STEPS[key] * (
                 10 if event.modifiers() & Qt.KeyboardModifier.ShiftModifier else 1

@@ -5,12 +5,12 @@ from __future__ import annotations
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
-from engine.data.formatting import value_text
-from engine.data.table import Kind
+from engine.data.core.formatting import value_text
+from engine.data.core.table import Kind
 from engine.errors import UserError
-from engine.trees import drafts
-from engine.trees.node_tests import Cuts, Oblique
-from engine.trees.profiles import CutProfile
+from engine.trees.core.splits import Cuts, Oblique
+from engine.trees.editing import drafts
+from engine.trees.editing.profiles import CutProfile
 from gui.editing.bars import Bars
 from gui.editing.cut_chart import CutChart
 from gui.widgets.layout import Stretch, hbox, vbox
@@ -35,7 +35,7 @@ class CutPage(QWidget):
         self.add, self.remove = plain_button("Add a cut"), plain_button("Remove")
         self._caption, self._tip = label("Cut at"), label(tone="muted")
         self._profile: CutProfile
-        self._test: Cuts | Oblique
+        self._split: Cuts | Oblique
         self._active, self._typing = 0, False
         self.which.setAccessibleName("Which cut")
         self.level.setAccessibleName("Last level below the cut")
@@ -65,11 +65,11 @@ class CutPage(QWidget):
         )
         vbox((self.chart, 1), row, on=self, margins=0)
 
-    def show_profile(self, profile: CutProfile, test: Cuts | Oblique, best: float | None) -> None:
+    def show_profile(self, profile: CutProfile, split: Cuts | Oblique, best: float | None) -> None:
         """`best` is a cut that dragging snaps to."""
         self._profile, self._active = profile, 0
-        self.chart.show_profile(profile, test, best)
-        ordinal, several = profile.spec.kind is Kind.ORDINAL, isinstance(test, Cuts)
+        self.chart.show_profile(profile, split, best)
+        ordinal, several = profile.spec.kind is Kind.ORDINAL, isinstance(split, Cuts)
         self.level.clear()
         self.level.addItems(profile.spec.levels[:-1])
         self._caption.setText("Cut after" if ordinal else "Cut at")
@@ -79,17 +79,17 @@ class CutPage(QWidget):
         self.add.setVisible(several)
         self.remove.setVisible(several)
 
-    def show_test(self, test: Cuts | Oblique) -> None:
-        cuts, spec = drafts.movable_cuts(test), self._profile.spec
-        self._test, self._active = test, max(min(self._active, len(cuts) - 1), 0)
-        self.chart.show_test(test, self._active)
+    def show_split(self, split: Cuts | Oblique) -> None:
+        cuts, spec = drafts.movable_cuts(split), self._profile.spec
+        self._split, self._active = split, max(min(self._active, len(cuts) - 1), 0)
+        self.chart.show_split(split, self._active)
         if self.which.count() != len(cuts):
             self.which.clear()
             self.which.addItems([f"{at + 1} of {len(cuts)}" for at in range(len(cuts))])
         self.which.setCurrentIndex(self._active)
         self.which.setVisible(len(cuts) > 1)
-        self.add.setEnabled(isinstance(test, Cuts) and self._profile.spare_cut(cuts) is not None)
-        self.remove.setEnabled(bool(cuts) and test.branches > 2)
+        self.add.setEnabled(isinstance(split, Cuts) and self._profile.spare_cut(cuts) is not None)
+        self.remove.setEnabled(bool(cuts) and split.branches > 2)
         self.field.setEnabled(bool(cuts))
         self.level.setEnabled(bool(cuts))
         if cuts and spec.kind is Kind.ORDINAL:
@@ -103,17 +103,17 @@ class CutPage(QWidget):
 
     def _choose(self, number: int) -> None:
         self._active = number
-        self.edited.emit(self._test)
+        self.edited.emit(self._split)
 
-    def _edit(self, test: Cuts | Oblique, cut: float) -> None:
+    def _edit(self, split: Cuts | Oblique, cut: float) -> None:
         """Send the draft on, with this cut as the active one."""
-        if test is not self._test:
-            self._active = drafts.movable_cuts(test).index(cut)
-        self.edited.emit(test)
+        if split is not self._split:
+            self._active = drafts.movable_cuts(split).index(cut)
+        self.edited.emit(split)
 
     def _move(self, cut: float) -> None:
-        if drafts.movable_cuts(self._test):
-            self._edit(drafts.with_cut_moved(self._test, self._active, cut), cut)
+        if drafts.movable_cuts(self._split):
+            self._edit(drafts.with_cut_moved(self._split, self._active, cut), cut)
 
     def _type(self, text: str) -> None:
         try:
@@ -121,7 +121,7 @@ class CutPage(QWidget):
         except UserError as error:
             self.slipped.emit(str(error))
             return
-        cuts = drafts.movable_cuts(self._test)
+        cuts = drafts.movable_cuts(self._split)
         if cut in cuts and cut != cuts[self._active]:
             self.slipped.emit("There is a cut at that value already.")
             return
@@ -130,15 +130,15 @@ class CutPage(QWidget):
         self._typing = False
 
     def _add(self, cut: float) -> None:
-        if isinstance(self._test, Cuts):
-            self._edit(drafts.with_cut_added(self._test, cut), cut)
+        if isinstance(self._split, Cuts):
+            self._edit(drafts.with_cut_added(self._split, cut), cut)
 
     def _add_spare(self) -> None:
-        assert isinstance(self._test, Cuts)
-        if (cut := drafts.proposed_cut(self._test, self._profile)) is not None:
+        assert isinstance(self._split, Cuts)
+        if (cut := drafts.proposed_cut(self._split, self._profile)) is not None:
             self._add(cut)
             self.offer_typing()
 
     def _remove(self) -> None:
-        if isinstance(self._test, Cuts) and self.remove.isEnabled():
-            self.edited.emit(drafts.without_cut(self._test, self._active))
+        if isinstance(self._split, Cuts) and self.remove.isEnabled():
+            self.edited.emit(drafts.without_cut(self._split, self._active))

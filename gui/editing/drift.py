@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QPushButton
 
-from engine.data.formatting import counted, rounded_number
-from engine.data.naming import listed, quoted
-from engine.data.options import GUESS_ALL, ReadOptions
-from engine.data.table import Table
+from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.naming import listed, quoted
+from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.table import Table
 from engine.errors import Cancelled
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.tree import Tree
+from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars, percent
 from gui.editing.leaves import HELD_OUT, TRAINING, Choice
 from gui.editing.node_summary import Lines
@@ -29,8 +29,8 @@ from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint
 
 if TYPE_CHECKING:
-    from engine.trees.drift import Drift
-    from gui.window import Window
+    from engine.trees.analysis.drift import Drift
+    from gui.window.main_window import Window
 
 _INVITATION = (
     "Choose a file with the same columns, such as next month's, to see which nodes' shares and"
@@ -63,7 +63,7 @@ class _File(NamedTuple):
 
 
 def _read(path: Path, options: ReadOptions, tree: Tree, progress: Progress) -> _File:
-    from engine.data.matching import read_like
+    from engine.data.reading.matching import read_like
 
     needed = frozenset(tree.used_columns())
     matched = read_like(path, tree.schema.specs, needed, options, progress)
@@ -188,7 +188,7 @@ class DriftPanel(Panel):
         kind = self.listed.offer(["All nodes", "Leaves", "Nodes that moved"])
 
         def work(_: Progress) -> Drift:
-            from engine.trees.drift import find_drift
+            from engine.trees.analysis.drift import find_drift
 
             return find_drift(tree, project.problem, parts[name], file.table, position)
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
 from gui.document import Document
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # The Node menu's plain keys act only where a node is in view, and never while typing elsewhere.
 _KEYED_PANELS = ("canvas", "node", "leaves", "drift")
@@ -36,7 +36,7 @@ def _changeable(document: Document) -> bool:
 def _locked(document: Document) -> bool:
     if document.tree is None or (node := document.node) is None:
         return False
-    from engine.trees.marks import is_locked
+    from engine.trees.core.marks import is_locked
 
     return is_locked(document.tree, node)
 
@@ -59,13 +59,13 @@ def _open_branch(document: Document) -> bool:
 
 def _open_class_leaf(document: Document) -> bool:
     tree = document.tree
-    return tree is not None and bool(tree.schema.classes) and _open(document) and _is_leaf(document)
+    return tree is not None and tree.schema.has_classes and _open(document) and _is_leaf(document)
 
 
 def _open_hand_made(document: Document) -> bool:
     if document.tree is None or (node := document.node) is None or not _open(document):
         return False
-    from engine.trees.marks import is_hand_made
+    from engine.trees.core.marks import is_hand_made
 
     return is_hand_made(document.tree, node)
 
@@ -100,7 +100,7 @@ _NODE_COMMANDS = (
           "Apply the first candidate"),
     _node(11, "show_candidates", "Choose a c&andidate", "A", "format-list-numbered", _selected,
           "Go to the table of each column's best test"),
-    _node(12, "edit_test", "&Edit test…", "E", "pencil-outline", _open,
+    _node(12, "edit_split", "&Edit test…", "E", "pencil-outline", _open,
           "Choose the column, cuts or groups yourself"),
     _node(20, "grow_level", "&Grow one level", "G", "arrow-expand-down", _open,
           "Grow one level: split each leaf at or below this node once"),

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from engine.arrays import Ints, Mask
-from engine.data.formatting import counted
-from engine.trees.drafts import with_levels_moved
-from engine.trees.node_tests import Levels
-from engine.trees.profiles import LevelProfile
+from engine.data.core.formatting import counted
+from engine.trees.core.splits import Levels
+from engine.trees.editing.drafts import with_levels_moved
+from engine.trees.editing.profiles import LevelProfile
 from gui.editing.bars import Bars
 from gui.editing.level_list import LevelFacts, LevelList
 from gui.widgets.dialogs import passing_menu
@@ -47,7 +47,7 @@ class GroupPage(QWidget):
         self._bars = bars
         self._profile: LevelProfile
         self._facts: LevelFacts
-        self._test: Levels
+        self._split: Levels
         self._possible: Mask
         self._folded: list[str] = []
         self.search = QLineEdit(placeholderText="Search the levels", clearButtonEnabled=True)
@@ -74,8 +74,8 @@ class GroupPage(QWidget):
         with QSignalBlocker(self.search):
             self.search.clear()
 
-    def show_test(self, test: Levels) -> None:
-        self._test = test
+    def show_split(self, split: Levels) -> None:
+        self._split = split
         self._fill()
 
     def _listed_levels(self) -> Ints:
@@ -89,14 +89,14 @@ class GroupPage(QWidget):
         return levels[np.argsort(-keys[levels], kind="stable")]
 
     def _fill(self) -> None:
-        test, levels = self._test, self._listed_levels()
-        branch_of = self._profile.branch_of_levels(test)[:-1]
-        sizes = np.bincount(branch_of[self._possible], minlength=test.branches)
-        shown = list(range(test.branches))
-        if test.branches > _MOST_LISTS:
+        split, levels = self._split, self._listed_levels()
+        branch_of = self._profile.branch_of_levels(split)[:-1]
+        sizes = np.bincount(branch_of[self._possible], minlength=split.branches)
+        shown = list(range(split.branches))
+        if split.branches > _MOST_LISTS:
             # The first branches stay as places to drop what a search finds in the others.
             shown = sorted({0, 1, *np.unique(branch_of[levels])[:_MOST_LISTS].tolist()})
-        hidden = test.branches - len(shown)
+        hidden = split.branches - len(shown)
         self._tip.setText(f"Search to reach the other {hidden:,} branches." if hidden else _TIP)
         while len(self.groups) < len(shown):
             self.groups.append(self._wired(_Group()))
@@ -109,13 +109,13 @@ class GroupPage(QWidget):
             group.list.setAccessibleName(f"Levels of branch {branch + 1}")
             group.list.when_empty = "No match" if sizes[branch] else "No levels"
             group.list.show_levels(self._facts, levels[branch_of[levels] == branch])
-        self.spare.branch = test.branches
+        self.spare.branch = split.branches
 
     def _wired(self, group: _Group) -> _Group:
         group.list.dropped.connect(lambda levels: self._move(levels, group.branch))
         group.list.shift_wanted.connect(lambda step: self._send(group, group.branch + step))
         group.list.doubleClicked.connect(
-            lambda: self._send(group, (group.branch + 1) % self._test.branches)
+            lambda: self._send(group, (group.branch + 1) % self._split.branches)
         )
         group.list.customContextMenuRequested.connect(partial(self._offer_moves, group))
         return group
@@ -127,7 +127,7 @@ class GroupPage(QWidget):
     def _move(self, levels: list[int], branch: int) -> None:
         if not levels:
             return
-        self.edited.emit(with_levels_moved(self._test, levels, branch))
+        self.edited.emit(with_levels_moved(self._split, levels, branch))
         for group in self.groups:
             if group.isVisible() and levels[0] in group.list.levels:
                 group.list.select_levels(levels)

@@ -9,10 +9,10 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox, QHBoxLayout
 
 from engine.arrays import Ints
-from engine.data.table import Kind
+from engine.data.core.table import Kind
 from engine.project.project import Project
-from engine.trees.observed import observe, observe_target, observe_training
-from engine.trees.tree import Tree
+from engine.trees.analysis.observed import observe, observe_target, observe_training
+from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars, mean_date, percent
 from gui.editing.node_table import NodeTable
 from gui.widgets.layout import vbox
@@ -21,7 +21,7 @@ from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint, label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 TRAINING, HELD_OUT = "Training rows", "Held-out rows"
 

@@ -30,8 +30,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from engine.arrays import Floats, Ints
-from engine.data.formatting import counted
-from engine.trees.tally import Tally
+from engine.data.core.formatting import counted
+from engine.trees.core.tally import Tally
 from gui.editing.bars import Bars, write
 from gui.theme import THEME
 from gui.widgets.items import TOP, Index, selected_blocks

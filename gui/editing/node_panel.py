@@ -8,25 +8,25 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
 
-from engine.trees.candidates import candidates
-from engine.trees.column_tests import Candidate
-from engine.trees.marks import is_hand_made
-from engine.trees.node_tests import Test
-from engine.trees.observed import Observed, observe_target
-from engine.trees.tree import Tree
+from engine.trees.analysis.observed import Observed, observe_target
+from engine.trees.core.marks import is_hand_made
+from engine.trees.core.splits import Split
+from engine.trees.core.tree import Tree
+from engine.trees.growing.best_splits import Candidate
+from engine.trees.growing.candidates import candidates
 from gui.editing.bars import Bars
 from gui.editing.below_choice import BelowChoice
 from gui.editing.candidate_list import CandidateList
 from gui.editing.node_summary import NodeSummary
-from gui.editing.steps import Selection, apply_test, selection
+from gui.editing.steps import Selection, apply_split, selection
 from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
-_CAPTIONED = {"split_best": "Split best", "edit_test": "Edit test", "prune_below": "Prune"}
+_CAPTIONED = {"split_best": "Split best", "edit_split": "Edit test", "prune_below": "Prune"}
 _PLAIN = (
     *("grow_level", "grow_subtree", "prune_weakest", "merge_branches", "set_class"),
     *("annotate_node", "lock_node", "release_node", "show_node_rows"),
@@ -45,17 +45,17 @@ def _why_no_candidates(chosen: Selection) -> str:
     counts = chosen.tree.tally.counts[chosen.node]
     if not counts.any():
         return "No training row comes here."
-    if chosen.tree.schema.classes and (counts > 0).sum() == 1:
+    if chosen.tree.schema.has_classes and (counts > 0).sum() == 1:
         return "All of these rows have the same class, so no test can do better."
     return "No column can split these rows under the Grow settings. Edit test has no limits."
 
 
 def _passed_over(chosen: Selection, found: Sequence[Candidate]) -> bool:
     """Whether default growing took another column than the first candidate's."""
-    tree, test = chosen.tree, chosen.tree.structure.test(chosen.node)
-    if test is None or not found or not tree.shrinkage or is_hand_made(tree, chosen.node):
+    tree, split = chosen.tree, chosen.tree.structure.split(chosen.node)
+    if split is None or not found or not tree.shrinkage or is_hand_made(tree, chosen.node):
         return False
-    return any(each.test == test and each.gain < found[0].gain for each in found[1:])
+    return any(each.split == split and each.gain < found[0].gain for each in found[1:])
 
 
 class NodePanel(Panel):
@@ -104,8 +104,8 @@ class NodePanel(Panel):
     def _refresh_candidates(self, chosen: Selection) -> None:
         project, tree, node = chosen
         key = _search_key(chosen)
-        usable = key == self._listed and self.main.commands["edit_test"].enabled(self.document)
-        self.candidates.show_state(tree.structure.test(node), usable)
+        usable = key == self._listed and self.main.commands["edit_split"].enabled(self.document)
+        self.candidates.show_state(tree.structure.split(node), usable)
         listed = self.candidates.found if key == self._listed else ()
         self.passed_over.setVisible(_passed_over(chosen, listed))
         if key == self._listed:
@@ -136,15 +136,15 @@ class NodePanel(Panel):
         if (chosen := selection(self.document)) is not None and chosen.tree is result[0]:
             self.summary.show_node(chosen, result[1])
 
-    def _apply(self, test: Test) -> None:
+    def _apply(self, split: Split) -> None:
         if (chosen := selection(self.document)) is not None:
-            apply_test(self.document, chosen, test, self.below.regrow and not chosen.is_leaf)
+            apply_split(self.document, chosen, split, self.below.regrow and not chosen.is_leaf)
 
-    def _adjust(self, test: Test) -> None:
+    def _adjust(self, split: Split) -> None:
         from gui.editing.split_editor import SplitEditor
 
         if (chosen := selection(self.document)) is not None:
-            SplitEditor(self.main, chosen, test).open()
+            SplitEditor(self.main, chosen, split).open()
 
     def _button(self, name: str) -> QToolButton:
         button = self.buttons[name] = QToolButton()

@@ -7,14 +7,14 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.data.formatting import counted, rounded_number
-from engine.trees import cards
-from engine.trees.impurity import impurity
-from engine.trees.marks import is_hand_made, is_locked
-from engine.trees.observed import Observed, is_rebalanced
-from engine.trees.settings import Criterion
-from engine.trees.tree import Annotation, Tree
-from engine.trees.wording import rule_lines
+from engine.data.core.formatting import counted, rounded_number
+from engine.trees.analysis.observed import Observed, is_rebalanced
+from engine.trees.core.impurity import impurity
+from engine.trees.core.marks import is_hand_made, is_locked
+from engine.trees.core.settings import Criterion
+from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.wording import rule_lines
+from engine.trees.diagram import cards
 from gui.editing.bars import Bars, percent, write
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour
@@ -127,7 +127,7 @@ class NodeSummary(QWidget):
         if held_out is not None:
             size += f" · {held_out.tally.counts[node].sum():,} held out"
         self.size_line.show_lines([size], size)
-        if tree.schema.classes:
+        if tree.schema.has_classes:
             self._show_classes(tree, node, held_out, len(project.partition.test) > 0)
         else:
             self._show_means(chosen, held_out, len(project.partition.test) > 0)
@@ -169,10 +169,10 @@ class NodeSummary(QWidget):
             texts = ["…", "…"]
             if tally:
                 here = tally.take(np.array([node]))
-                spread = np.sqrt(impurity(here.totals, Criterion.VARIANCE))[0]
+                std = np.sqrt(impurity(here.totals, Criterion.VARIANCE))[0]
                 texts = [
                     bars.rate_text(here.means[0, 0]),
-                    rounded_number(spread) if here.rows[0] else "–",
+                    rounded_number(std) if here.rows[0] else "–",
                 ]
             for row, cell in zip(cells, (title, *texts), strict=True):
                 row.append(cell)

@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QMenu
 
 from engine.arrays import Ints
 from engine.progress import Progress
-from engine.trees.tree import Tree
-from engine.trees.wording import rule_text
+from engine.trees.core.tree import Tree
+from engine.trees.core.wording import rule_text
 from gui.widgets.tables import ResultColumn, ResultTable
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _WIDEST_RULE, _WIDEST_OTHER = 1200, 130
 _WORDED_AT_ONCE = 300
@@ -101,5 +101,5 @@ class NodeTable(ResultTable):
 
     def _add_actions(self, menu: QMenu) -> None:
         if self.current_row() is not None:
-            names = ("show_node_rows", "split_best", "edit_test", "set_class", "annotate_node")
+            names = ("show_node_rows", "split_best", "edit_split", "set_class", "annotate_node")
             menu.addActions([self._window.action(name) for name in names])

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.trees.tree import Annotation
+from engine.trees.core.tree import Annotation
 from gui.widgets.dialogs import Dialog
 
 _LONGEST_NAME = 200

@@ -16,19 +16,19 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
+from engine.data.core.formatting import counted
 from engine.errors import UserError
-from engine.trees import drafts
-from engine.trees.checking import check_test
-from engine.trees.node_tests import Cuts, Levels, Oblique, Test
-from engine.trees.profiles import CutProfile, LevelProfile, cuts_of
-from engine.trees.workshop import Workshop
+from engine.trees.core.checking import check_split
+from engine.trees.core.splits import Cuts, Levels, Oblique, Split
+from engine.trees.editing import drafts
+from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
+from engine.trees.editing.split_session import SplitEditSession
 from gui.editing.bars import Bars
 from gui.editing.below_choice import BelowChoice
 from gui.editing.branch_table import BranchTable
 from gui.editing.cut_page import CutPage, plain_button
 from gui.editing.group_page import GroupPage
-from gui.editing.steps import Selection, apply_test
+from gui.editing.steps import Selection, apply_split
 from gui.editing.verdict import Verdict
 from gui.editing.weights_form import WeightsForm
 from gui.widgets.dialogs import Dialog
@@ -36,7 +36,7 @@ from gui.widgets.layout import Stretch, hbox
 from gui.widgets.text import hint, label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 Profile = CutProfile | LevelProfile
 _WEIGHTED_SUM = -1
@@ -44,36 +44,36 @@ _OWN_BRANCH = "Their own branch"
 
 
 class SplitEditor(Dialog):
-    """Starts from `test`, or else the node's own, or else the best candidate."""
+    """Starts from `split`, or else the node's own, or else the best candidate."""
 
-    def __init__(self, window: Window, chosen: Selection, test: Test | None = None) -> None:
+    def __init__(self, window: Window, chosen: Selection, split: Split | None = None) -> None:
         super().__init__(window, f"Test at {chosen.title}")
         self._window, self._chosen = window, chosen
         project, tree, node = chosen
-        self.test: Test | None = None
-        self._workshop: Workshop
+        self.split: Split | None = None
+        self._session: SplitEditSession
         self._profile: Profile
         # The last draft on each column, so that looking at another loses nothing.
-        self._drafts: dict[int, Test] = {}
+        self._drafts: dict[int, Split] = {}
         self._make_widgets(Bars.of(project, tree))
         self._lay_out()
         self.setFocus()
         self._wait("Reading the node's rows…")
-        start = test or tree.structure.test(node)
+        start = split or tree.structure.split(node)
         window.jobs.start(
             self,
-            lambda progress: Workshop.at(
+            lambda progress: SplitEditSession.at(
                 tree, project.problem, project.partition.training, node, progress
             ),
-            lambda workshop: self._begin(workshop, start),
+            lambda session: self._begin(session, start),
             failed=self._fail,
         )
 
     def done(self, result: int) -> None:
         self._window.jobs.drop(self)
-        if result and self.test is not None:
+        if result and self.split is not None:
             regrow = self.below.regrow and not self._chosen.is_leaf
-            apply_test(self._window.document, self._chosen, self.test, regrow)
+            apply_split(self._window.document, self._chosen, self.split, regrow)
         super().done(result)
 
     def _fail(self, error: Exception) -> None:
@@ -86,16 +86,16 @@ class SplitEditor(Dialog):
         for widget in (self.apply, self.missing, self.best):
             widget.setEnabled(False)
 
-    def _begin(self, workshop: Workshop, start: Test | None) -> None:
-        self._workshop = workshop
-        for column in workshop.ranked_columns():
-            self.column.addItem(workshop.schema.specs[column].name, column)
+    def _begin(self, session: SplitEditSession, start: Split | None) -> None:
+        self._session = session
+        for column in session.ranked_columns():
+            self.column.addItem(session.schema.specs[column].name, column)
         if self.weights.has_choice or isinstance(start, Oblique):
             self.column.addItem("Weighted sum of columns", _WEIGHTED_SUM)
         if not self.column.count():
             self._wait("There is no input column to test. Give a column that role under Columns.")
             return
-        start = start or (workshop.found[0].test if workshop.found else None)
+        start = start or (session.found[0].split if session.found else None)
         if start is not None:
             subject = _WEIGHTED_SUM if isinstance(start, Oblique) else start.column
             self._drafts[subject] = start
@@ -108,91 +108,91 @@ class SplitEditor(Dialog):
         return None if self.column.currentData() == _WEIGHTED_SUM else self.column.currentData()
 
     def _open_subject(self) -> None:
-        workshop, subject = self._workshop, self._subject
-        known = self._drafts.get(self.column.currentData()) or workshop.best_on(subject)
-        test = known or workshop.blank(subject)
+        session, subject = self._session, self._subject
+        known = self._drafts.get(self.column.currentData()) or session.best_on(subject)
+        split = known or session.blank(subject)
         self._wait("Reading the column…")
-        self.weights.setVisible(isinstance(test, Oblique))
-        if isinstance(test, Oblique):
-            self.weights.show_test(test)
-        self._load(test, fresh=known is None)
+        self.weights.setVisible(isinstance(split, Oblique))
+        if isinstance(split, Oblique):
+            self.weights.show_split(split)
+        self._load(split, fresh=known is None)
 
     def _use_best(self) -> None:
         self._drafts.pop(self.column.currentData(), None)
         self._open_subject()
 
     def _reweigh(self, terms: tuple[tuple[int, ...], tuple[float, ...]]) -> None:
-        missing = self.test.missing if isinstance(self.test, Oblique) else 0
+        missing = self.split.missing if isinstance(self.split, Oblique) else 0
         self.apply.setEnabled(False)
         self._load(Oblique(*terms, 0.0, missing), fresh=True)
 
-    def _load(self, test: Test, fresh: bool) -> None:
-        workshop = self._workshop
+    def _load(self, split: Split, fresh: bool) -> None:
+        session = self._session
         self._window.jobs.start(
             self,
-            lambda _: workshop.prepared(test, fresh),
+            lambda _: session.prepared(split, fresh),
             lambda result: self._show_profile(*result),
             failed=lambda error: self._slip(str(error)),
         )
 
-    def _show_profile(self, test: Test, profile: Profile) -> None:
-        self._profile, best = profile, self._workshop.best_on(self._subject)
-        if isinstance(test, Levels):
+    def _show_profile(self, split: Split, profile: Profile) -> None:
+        self._profile, best = profile, self._session.best_on(self._subject)
+        if isinstance(split, Levels):
             assert isinstance(profile, LevelProfile)
-            names = self._workshop.schema.specs[test.column].levels
-            self.groups.show_profile(profile, names, self._workshop.possible_levels(test.column))
+            names = self._session.schema.specs[split.column].levels
+            self.groups.show_profile(profile, names, self._session.possible_levels(split.column))
             self._pages.setCurrentWidget(self.groups)
         else:
             assert isinstance(profile, CutProfile) and not isinstance(best, Levels)
             plain = best is not None and not isinstance(best, Oblique) and best.branches == 2
             snap = cuts_of(best)[0] if best is not None and plain else np.inf
-            self.cuts.show_profile(profile, test, snap if snap < np.inf else None)
+            self.cuts.show_profile(profile, split, snap if snap < np.inf else None)
             self._pages.setCurrentWidget(self.cuts)
         self.best.setEnabled(best is not None)
         self.missing.setEnabled(True)
         self._missing_title.setText(
             f"Missing values ({counted(profile.missing_rows, 'row')}) go to"
         )
-        self._show_draft(test)
-        if isinstance(test, Cuts) and not self.column.hasFocus():
+        self._show_draft(split)
+        if isinstance(split, Cuts) and not self.column.hasFocus():
             self.cuts.offer_typing()
 
-    def _show_draft(self, test: Test) -> None:
-        self.test = self._drafts[self.column.currentData()] = test
-        if isinstance(test, Levels):
-            self.groups.show_test(test)
+    def _show_draft(self, split: Split) -> None:
+        self.split = self._drafts[self.column.currentData()] = split
+        if isinstance(split, Levels):
+            self.groups.show_split(split)
         else:
-            self.cuts.show_test(test)
-        children = self._profile.children(test)
-        self.branches.show_branches(test, children)
-        self.verdict.show_figures(self._workshop, children)
-        self._list_missing_choices(test)
+            self.cuts.show_split(split)
+        children = self._profile.children(split)
+        self.branches.show_branches(split, children)
+        self.verdict.show_figures(self._session, children)
+        self._list_missing_choices(split)
         try:
-            check_test(test, self._workshop.schema)
+            check_split(split, self._session.schema)
         except UserError as error:
             self._slip(str(error))
             return
-        self._slip(self.weights.slip if isinstance(test, Oblique) else "")
+        self._slip(self.weights.slip if isinstance(split, Oblique) else "")
 
     def _slip(self, text: str) -> None:
         """Say what stands in the way of applying the draft; empty if nothing does."""
         self.problem.setText(text)
         self.apply.setEnabled(not text and not self._window.jobs.running(self))
 
-    def _list_missing_choices(self, test: Test) -> None:
-        choices = [f"Branch {at + 1}" for at in range(test.branches)]
-        if drafts.missing_is_apart(test):
-            choices[test.missing] = _OWN_BRANCH
-        elif not isinstance(test, Oblique):
+    def _list_missing_choices(self, split: Split) -> None:
+        choices = [f"Branch {at + 1}" for at in range(split.branches)]
+        if drafts.missing_is_apart(split):
+            choices[split.missing] = _OWN_BRANCH
+        elif not isinstance(split, Oblique):
             choices.append(_OWN_BRANCH)
         if choices != [self.missing.itemText(at) for at in range(self.missing.count())]:
             self.missing.clear()
             self.missing.addItems(choices)
-        self.missing.setCurrentIndex(test.missing)
+        self.missing.setCurrentIndex(split.missing)
 
     def _send_missing(self, branch: int) -> None:
-        if self.test is not None:
-            self._show_draft(drafts.with_missing(self.test, branch))
+        if self.split is not None:
+            self._show_draft(drafts.with_missing(self.split, branch))
 
     def _make_widgets(self, bars: Bars) -> None:
         _, tree, node = self._chosen

@@ -6,14 +6,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from engine.arrays import Ints
-from engine.data.problem import Problem
+from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
-from engine.trees import edits, growth_edits
-from engine.trees.node_tests import Test
-from engine.trees.tree import Tree
-from engine.trees.wording import describe_test
+from engine.trees.core.splits import Split
+from engine.trees.core.tree import Tree
+from engine.trees.core.wording import describe_split
+from engine.trees.editing import edits, growth_edits
 from gui.document import Document
 
 Edit = Callable[[Tree, Problem, Ints, int, Progress], Tree]
@@ -43,7 +43,7 @@ class Selection(NamedTuple):
         """The tests and branches that lead here: equal ways take the same rows."""
         structure = self.tree.structure
         path = structure.path(self.node)
-        return [structure.test(each) for each in path[:-1]], structure.nodes["branch"][
+        return [structure.split(each) for each in path[:-1]], structure.nodes["branch"][
             path
         ].tolist()
 
@@ -79,12 +79,12 @@ def run_edit(document: Document, chosen: Selection, label: str, edit: Edit) -> N
     document.run(label, change)
 
 
-def apply_test(document: Document, chosen: Selection, test: Test, regrow: bool) -> None:
+def apply_split(document: Document, chosen: Selection, split: Split, regrow: bool) -> None:
     def edit(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
         if regrow:
-            return growth_edits.set_test_and_regrow(tree, problem, rows, node_id, test, progress)
-        return edits.set_test(tree, problem, rows, node_id, test)
+            return growth_edits.set_split_and_regrow(tree, problem, rows, node_id, split, progress)
+        return edits.set_split(tree, problem, rows, node_id, split)
 
     start = f"Split {chosen.title} on" if chosen.is_leaf else f"Change {chosen.title} to"
-    text = describe_test(test, chosen.tree.schema, LEVELS_NAMED)
+    text = describe_split(split, chosen.tree.schema, LEVELS_NAMED)
     run_edit(document, chosen, f"{start} {text}{', and regrow below' if regrow else ''}", edit)

@@ -2,9 +2,9 @@
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
-from engine.trees.tally import Tally
-from engine.trees.wording import describe_test
-from engine.trees.workshop import Workshop
+from engine.trees.core.tally import Tally
+from engine.trees.core.wording import describe_split
+from engine.trees.editing.split_session import SplitEditSession
 from gui.editing.bars import figure
 from gui.editing.node_summary import Lines
 from gui.editing.steps import LEVELS_NAMED
@@ -29,14 +29,14 @@ class Verdict(QFrame):
         grid.addWidget(self.loss, 3, 0, 1, 3)
         grid.addWidget(self._best, 4, 0, 1, 3)
 
-    def show_figures(self, workshop: Workshop, children: Tally) -> None:
-        figures = workshop.judge(children)
+    def show_figures(self, session: SplitEditSession, children: Tally) -> None:
+        figures = session.judge(children)
         for shown, number in zip(self.numbers, figures[:3], strict=True):
             shown.setText(figure(number))
         loss, best = "The search finds no test here", ""
-        if workshop.found:
-            best = f"Best: {describe_test(workshop.found[0].test, workshop.schema, LEVELS_NAMED)}"
-            amount = f"{figure(abs(figures.loss))} {workshop.merit}"
+        if session.found:
+            best = f"Best: {describe_split(session.found[0].split, session.schema, LEVELS_NAMED)}"
+            amount = f"{figure(abs(figures.loss))} {session.merit}"
             if figures.loss > 0:
                 loss = f"Loses {amount}, {figures.loss_share:.0%} of the best"
             else:

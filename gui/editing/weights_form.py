@@ -5,12 +5,12 @@ from __future__ import annotations
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFormLayout, QLineEdit, QWidget
 
-from engine.data.formatting import exact_number
-from engine.data.problem import Schema
+from engine.data.core.formatting import exact_number
+from engine.data.core.problem import Schema
 from engine.errors import UserError
-from engine.trees.drafts import typed_value
-from engine.trees.node_tests import Oblique
-from engine.trees.workshop import weighable_columns
+from engine.trees.core.splits import Oblique
+from engine.trees.editing.drafts import typed_value
+from engine.trees.editing.split_session import weighable_columns
 from gui.widgets.layout import Scroller
 from gui.widgets.text import label, tooltip
 
@@ -31,16 +31,16 @@ class WeightsForm(Scroller):
         self.slip = ""
         self.fields: dict[int, QLineEdit] = {}
 
-    def show_test(self, test: Oblique) -> None:
+    def show_split(self, split: Oblique) -> None:
         """The test's columns come first and in its order, which is the order of adding."""
-        weights = dict(zip(test.columns, map(exact_number, test.weights), strict=True))
+        weights = dict(zip(split.columns, map(exact_number, split.weights), strict=True))
         body = QWidget()
         form = QFormLayout(body)
         form.setContentsMargins(0, 0, 6, 0)
         form.setVerticalSpacing(4)
         form.addRow(label("Weights", "heading"))
         self.fields, self.slip = {}, ""
-        for column in dict.fromkeys((*test.columns, *self._columns)):
+        for column in dict.fromkeys((*split.columns, *self._columns)):
             name = self._schema.specs[column].name
             field = self.fields[column] = QLineEdit(weights.get(column, ""), placeholderText="0")
             field.setAccessibleName(f"Weight of {name}")

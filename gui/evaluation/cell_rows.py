@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from engine.data.formatting import counted, value_text
-from engine.data.table import Table
+from engine.data.core.formatting import counted, value_text
+from engine.data.core.table import Table
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
 from engine.progress import Progress
@@ -20,7 +20,7 @@ from gui.widgets.text import label
 
 if TYPE_CHECKING:
     from engine.arrays import Ints
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _MOST_LISTED = 5000
 

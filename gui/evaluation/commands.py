@@ -7,23 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.data.formatting import counted, exact_number
-from engine.data.options import GUESS_ALL, ReadOptions
-from engine.data.partition import Part
+from engine.data.core.formatting import counted, exact_number
+from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.partition import Part
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
-from engine.evaluation.sealing import revealed, sealed
 from engine.evaluation.separate_file import SeparateFile
-from engine.models.decision import Decision
+from engine.model.decision import Decision
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.project.sealing import revealed, sealed
 from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.fold_dialog import FoldDialog
 from gui.importing.question import explain_or_ask
 from gui.widgets.dialogs import ask, choose_table
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _SEALED_SHARES = (0.15, 0.10, 0.20)
 

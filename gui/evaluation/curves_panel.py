@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMenu
 
+from engine.data.core.problem import TargetKind
 from engine.evaluation.charts import CHARTS, Chart
 from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
-from engine.evaluation.residuals import plotted, residual_spread
-from engine.evaluation.survival import is_survival
+from engine.evaluation.residuals import plotted, residual_histogram
 from engine.progress import Progress
-from gui.evaluation.number_plots import draw_residuals, draw_spread, sample_notes
+from gui.evaluation.number_plots import draw_histogram, draw_residuals, sample_notes
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.sheet_table import show_sheet
 from gui.evaluation.side import choice_box
@@ -21,7 +21,7 @@ from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultTable
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class CurvesPanel(ResultPanel):
@@ -43,14 +43,14 @@ class CurvesPanel(ResultPanel):
         project = self.document.project
         if project is None or project.model is None:
             return None
-        self.kind.setVisible(bool(project.problem.classes))
-        if is_survival(project.model, project.problem):
+        self.kind.setVisible(project.problem.has_classes)
+        if project.model.target_kind is TargetKind.SURVIVAL:
             return "Censored rows have no residuals: a Cox model is measured by concordance.", ""
         return None
 
     def prepare(self, made: Evaluation, positive: int, progress: Progress) -> Any:
         if not made.outcomes.classes:
-            return plotted(made.outcomes), residual_spread(made.outcomes)
+            return plotted(made.outcomes), residual_histogram(made.outcomes)
         ranking = Ranking.of(made.outcomes, positive)
         return {name: chart(ranking) for name, chart in CHARTS.items()} if ranking.hits[-1] else {}
 
@@ -62,7 +62,7 @@ class CurvesPanel(ResultPanel):
         if not classes:
             self.plot.name = "Residuals"
             draw_residuals(self.plot, made, prepared[0])
-            draw_spread(self.histogram, made, prepared[1])
+            draw_histogram(self.histogram, made, prepared[1])
             self.remark(*sample_notes(made, prepared[0]))
         elif prepared:
             self._draw()

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 from PySide6.QtCore import QObject, Signal
 
-from engine.data.partition import Partition
+from engine.data.core.partition import Partition
 from engine.errors import Cancelled, UserError
 from engine.evaluation.choice import VIEW_KEY, Choice, On, saved_choice
 from engine.evaluation.evaluation import Evaluation, evaluate
 from engine.evaluation.folds import FoldPlan
 from engine.evaluation.separate_file import SeparateFile
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 from engine.progress import Progress
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _REMEMBERED = 4
 # With more scores than this, an evaluation takes too much memory to be kept for an undo.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.data.partition import Part
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
+from engine.data.core.partition import Part
 from gui.document import Document
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _can_seal(document: Document) -> bool:
@@ -30,7 +30,7 @@ def _has_cutoff(document: Document) -> bool:
 def _name_tabs(window: Window) -> None:
     """A numeric target has no matrix and no ROC curve."""
     project, tabs = window.document.project, window.workbench.tabs[Area.RESULTS]
-    numeric = project is not None and not project.problem.classes
+    numeric = project is not None and not project.problem.has_classes
     for name, other_title in (("matrix", "Fit"), ("roc", ""), ("curves", "Residuals")):
         page = window.workbench.pages[name]
         title, at = other_title if numeric else page.spec.title, tabs.indexOf(page)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.partition import Part
+from engine.data.core.partition import Part
 from engine.evaluation.folds import DEFAULT_FOLDS, MOST_FITS, MOST_REPEATS, FoldPlan
 from engine.project.project import Project
 from gui.widgets.choices import ListBox
@@ -50,7 +50,7 @@ class FoldDialog(Dialog):
         form.addRow("&Seed", self.seed)
         for widget in (self.stratified, self.leave_one_out, self.training_only, buttons):
             form.addRow(widget)
-        form.setRowVisible(self.stratified, bool(project.problem.classes))
+        form.setRowVisible(self.stratified, project.problem.has_classes)
         form.setRowVisible(self.training_only, bool(project.partition.sizes[Part.TEST]))
         for dealt in (self.folds, self.repeats, self.seed, self.stratified):
             self.leave_one_out.toggled.connect(dealt.setDisabled)

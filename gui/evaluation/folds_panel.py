@@ -12,7 +12,7 @@ from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.tabulating import fold_keys, fold_sheet
-from engine.evaluation.validation import mean_and_spread
+from engine.evaluation.validation import mean_and_std
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.sheet_table import show_sheet
 from gui.evaluation.side import choice_box
@@ -23,7 +23,7 @@ from gui.widgets.tables import ResultTable
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class FoldsPanel(ResultPanel):
@@ -67,8 +67,8 @@ class FoldsPanel(ResultPanel):
 
         measure, test = MEASURES[key], validation.per_fold(key, self.positive)
         training = validation.per_fold(key, self.positive, training=True)
-        (mean, spread), learned = mean_and_spread(test), mean_and_spread(training)[0]
-        wide = f" ± {measure.text(spread)}" if spread == spread else ""
+        (mean, std), learned = mean_and_std(test), mean_and_std(training)[0]
+        wide = f" ± {measure.text(std)}" if std == std else ""
         self.mean.setText(f"{measure.title} {measure.text(mean)}{wide}")
         self.mean.setToolTip("The mean and the standard deviation over the folds")
         self.beside.setText(f"training {measure.text(learned)}")

@@ -4,11 +4,11 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from engine.data.formatting import rounded_number
+from engine.data.core.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
-from engine.evaluation.intervals import Interval
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
+from engine.intervals import Interval
 from gui.theme import THEME
 from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.painting import fill_rounded, paint_dot, smooth_painter, tinted

@@ -24,7 +24,7 @@ from gui.widgets.tables import ResultColumn, ResultTable
 
 if TYPE_CHECKING:
     from gui.widgets.plots import Plot
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _LIST = "List of errors"
 _MODES = {"Counts": "", "Shares of each row": "row", "Shares of each column": "column", _LIST: ""}

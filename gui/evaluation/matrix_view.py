@@ -45,7 +45,7 @@ _percent = MEASURES["recall"].text
 
 
 @dataclass(frozen=True)
-class _Grid:
+class _CellLayout:
     """Where the cells lie. Names take `names` before them and `header` above them."""
 
     left: float
@@ -208,7 +208,7 @@ class MatrixView(QWidget):
         longest = "100.0%" if self.shares else count_text(counts.max())
         return metrics.horizontalAdvance(longest)
 
-    def _grid(self, area: QRectF) -> _Grid:
+    def _grid(self, area: QRectF) -> _CellLayout:
         metrics, count = QFontMetricsF(self.font()), len(self.confusion.classes)
         line, widest = metrics.height(), self._widest_name(metrics)
         across, down = area.width() - line - 2, area.height() - line
@@ -230,7 +230,7 @@ class MatrixView(QWidget):
         top = area.y() + line + header
         numbered = bool(names) and not upright and width <= 2 * line and widest - 8 > width
         size = max(width, 0.1), max(height, 0.1)
-        return _Grid(left, top, *size, names, header, totals, upright, numbered)
+        return _CellLayout(left, top, *size, names, header, totals, upright, numbered)
 
     def _paint_export(self, painter: QPainter, size: QSize) -> None:
         bold = QFont(self.font())
@@ -241,7 +241,7 @@ class MatrixView(QWidget):
         painter.drawText(area, Align.AlignTop | Qt.TextFlag.TextWordWrap, self.title)
         self._paint(painter, self._grid(area.adjusted(0, 42, 0, 0)), LIGHT)
 
-    def _paint(self, painter: QPainter, grid: _Grid, colours: Colours) -> None:
+    def _paint(self, painter: QPainter, grid: _CellLayout, colours: Colours) -> None:
         painter.setFont(self.font())
         self._paint_margins(painter, grid, colours)
         counts, metrics = self.confusion.counts, QFontMetricsF(self.font())
@@ -270,7 +270,7 @@ class MatrixView(QWidget):
                 flags = Align.AlignCenter | Qt.TextFlag.TextDontClip
                 painter.drawText(box, flags, self.cell_text(row, column))
 
-    def _paint_margins(self, painter: QPainter, grid: _Grid, colours: Colours) -> None:
+    def _paint_margins(self, painter: QPainter, grid: _CellLayout, colours: Colours) -> None:
         metrics, count = QFontMetricsF(self.font()), len(self.confusion.classes)
         line, wide, tall = metrics.height(), count * grid.width, count * grid.height
 

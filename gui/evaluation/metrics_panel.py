@@ -18,7 +18,7 @@ from gui.widgets.tables import ResultColumn, ResultTable, copy_cells
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _TILES = ("accuracy", "baseline", "error_rate", "balanced_accuracy", "kappa", "log_loss")
 

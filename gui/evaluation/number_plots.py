@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.outcomes import Outcomes
-from engine.evaluation.residuals import Spread
+from engine.evaluation.residuals import ResidualHistogram
 from gui.widgets.plots import Plot
 
 
@@ -43,11 +43,14 @@ def draw_residuals(plot: Plot, made: Evaluation, points: Outcomes) -> None:
     plot.points(points.predicted, residuals, size=dots["size"], opacity=dots["opacity"])
 
 
-def draw_spread(plot: Plot, made: Evaluation, spread: Spread) -> None:
+def draw_histogram(plot: Plot, made: Evaluation, histogram: ResidualHistogram) -> None:
     title = f"The spread of the residuals: {made.description}"
     plot.reset("Actual − predicted", "Rows", title=title, percent="y")
-    gap = np.diff(spread.edges) * 0.06
+    gap = np.diff(histogram.edges) * 0.06
     plot.bars(
-        x0=spread.edges[:-1] + gap, x1=spread.edges[1:] - gap, height=spread.shares, opacity=0.75
+        x0=histogram.edges[:-1] + gap,
+        x1=histogram.edges[1:] - gap,
+        height=histogram.shares,
+        opacity=0.75,
     )
     plot.guide(x=0)

@@ -18,7 +18,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.text import hint
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # An answer that comes sooner than this replaces the old one without a blank in between.
 _PATIENCE_MS = 150

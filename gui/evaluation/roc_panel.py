@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
-from engine.data.formatting import exact_number
+from engine.data.core.formatting import exact_number
 from engine.evaluation.choice import On
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion
-from engine.evaluation.validation import mean_and_spread
+from engine.evaluation.validation import mean_and_std
 from engine.progress import Progress
 from gui.evaluation.commands import adopt_cutoff
 from gui.evaluation.matrix_view import MatrixView
@@ -25,7 +25,7 @@ from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _MOST_CURVES = 50
 
@@ -65,7 +65,7 @@ class RocPanel(ResultPanel):
 
     def obstacle(self) -> tuple[str, str] | None:
         project = self.document.project
-        numeric = project is not None and not project.problem.classes
+        numeric = project is not None and not project.problem.has_classes
         return ("An ROC curve needs a target with classes.", "") if numeric else None
 
     def prepare(self, made: Evaluation, positive: int, progress: Progress) -> _Prepared:
@@ -189,9 +189,9 @@ class RocPanel(ResultPanel):
         else:
             if made.validation is not None:
                 values = made.validation.per_fold("auc", self.positive)
-                mean, spread = mean_and_spread(values)
-                if spread == spread:
-                    notes.append(f"AUC by fold: {mean:.3f} ± {spread:.3f}.")
+                mean, std = mean_and_std(values)
+                if std == std:
+                    notes.append(f"AUC by fold: {mean:.3f} ± {std:.3f}.")
             if made.model.decision.cutoff is None:
                 notes.append("Drag the dot to try a cut-off.")
         if made.outcomes.fixed is not None:

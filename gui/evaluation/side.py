@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.partition import Part
+from engine.data.core.partition import Part
 from engine.evaluation.choice import On
 from engine.project.project import Project
 from gui.evaluation.commands import choose_positive
@@ -29,7 +29,7 @@ from gui.widgets.layout import Scroller, hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _TRAINING_FOLDS = "training_folds"
 _OFFERS = ("fold_settings", "test_on_file", "seal_rows", "reveal_sealed")

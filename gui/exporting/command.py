@@ -6,6 +6,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.running import Outcome
 from engine.errors import UserError
 from engine.export.formats import (
@@ -16,7 +17,6 @@ from engine.export.formats import (
     single_tree,
     write_model,
 )
-from engine.export.projects import add_project_arguments, chosen_project
 from engine.export.sql_dialects import DIALECTS, dialect_name
 from engine.progress import Progress
 
@@ -60,7 +60,7 @@ def run(arguments: Namespace) -> Outcome:
     if suffix in TEXT_FORMATS or suffix in RULE_TABLE_FORMATS:
         write_model(project, path, SqlOptions(arguments.dialect, arguments.table), Progress())
     elif suffix == ".html" or arguments.report or (suffix == ".pdf" and project.tree is None):
-        from gui.exporting.report_files import write_saved_report
+        from gui.rendering.report_files import write_saved_report
 
         write_saved_report(project, view, path, arguments.title)
     else:
@@ -70,7 +70,7 @@ def run(arguments: Namespace) -> Outcome:
 
 def _write_diagram(project: Project, path: Path, arguments: Namespace) -> None:
     tree = single_tree(project, "A diagram")
-    from gui.canvas.export import write_diagram
-    from gui.canvas.options import DiagramOptions
+    from gui.rendering.diagram_files import write_diagram
+    from gui.rendering.options import DiagramOptions
 
     write_diagram(tree, path, DiagramOptions(title=arguments.title, depth=arguments.depth))

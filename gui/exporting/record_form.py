@@ -8,7 +8,7 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
 
-from engine.data.table import ColumnSpec, Kind
+from engine.data.core.table import ColumnSpec, Kind
 from gui.widgets.choices import SteadyBox
 from gui.widgets.layout import Scroller, vbox
 from gui.widgets.text import label, tooltip

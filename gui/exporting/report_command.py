@@ -11,7 +11,7 @@ from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.owner import save_in_background
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _FORMATS = {".html": "Web page", ".pdf": "PDF document"}
 
@@ -28,7 +28,7 @@ def export_report(window: Window) -> None:
         return
 
     def work(progress: Progress) -> None:
-        from gui.exporting.report_files import write_report
+        from gui.rendering.report_files import write_report
 
         write_report(project, view, path, measure, progress)
 

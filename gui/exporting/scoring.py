@@ -10,9 +10,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QPlainTextEdit
 
-from engine.data.options import GUESS_ALL, ReadOptions
-from engine.export.formats import TABLE_FORMATS
-from engine.models.protocol import Model
+from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.writing.formats import TABLE_FORMATS
+from engine.model.protocol import Model
 from engine.progress import Progress
 from gui.importing.question import explain_or_ask
 from gui.widgets.dialogs import Dialog, choose_file_to_save, choose_table
@@ -22,7 +22,7 @@ from gui.widgets.text import label
 
 if TYPE_CHECKING:
     from engine.export.scoring import Scored
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _ROWS_IN_VIEW = 5
 

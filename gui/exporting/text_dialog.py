@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
+from engine.data.core.formatting import counted
 from engine.errors import Cancelled, UserError
 from engine.export.formats import (
     RULE_TABLE_FORMATS,
@@ -37,7 +37,7 @@ from gui.widgets.owner import save_in_background
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _VIEW_KEY = "sql_export"
 _MOST_LINES, _LONGEST_LINE = 600, 400

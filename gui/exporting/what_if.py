@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import UserError
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 from engine.progress import Progress
 from gui.exporting.answer_view import REASON, PathDelegate, ProbabilityBars
 from gui.exporting.record_form import RecordForm
@@ -27,7 +27,7 @@ from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
     from engine.export.what_if import Answer
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 Record = dict[str, str]
 _LONGEST_PREDICTION = 60

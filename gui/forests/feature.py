@@ -1,7 +1,7 @@
 """The Forest and Stability tabs."""
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
 from gui.document import Document
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
 
 def _has_splits(document: Document) -> bool:

@@ -4,9 +4,9 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
-from engine.data.formatting import DAY, counted, value_text
-from engine.data.table import Kind
-from engine.trees.stability_figures import NodeFigures
+from engine.data.core.formatting import DAY, counted, value_text
+from engine.data.core.table import Kind
+from engine.trees.analysis.stability_figures import NodeFigures
 from gui.forests.bar_table import Bars, BarTable
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
@@ -54,7 +54,7 @@ class NodeStability(QWidget):
         self.title.setMinimumWidth(1)
 
     def show_node(self, node: NodeFigures, samples: int) -> None:
-        title = " ".join(f"Node {node.node_id}: {node.test}".split())
+        title = " ".join(f"Node {node.node_id}: {node.split}".split())
         room = self.width() - 4
         self.title.setText(
             self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)

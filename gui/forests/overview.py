@@ -14,23 +14,23 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
-from engine.models import shelf
+from engine.data.core.formatting import counted
+from engine.model.protocol import Recipe
+from engine.models.forests.fitting import WATCHED_ROWS
 from engine.models.forests.forest import Forest
-from engine.models.forests.members import member_tree, with_member_copy
-from engine.models.forests.planting import WATCHED_ROWS
-from engine.models.protocol import Recipe
+from engine.project import models
+from engine.project.forest_members import member_tree, with_member_copy
 from engine.project.project import Project
-from engine.trees.tree import Tree
+from engine.trees.core.tree import Tree
+from gui.forests.analysis import Findings, ForestAnalysis
 from gui.forests.graph_view import GraphView
 from gui.forests.sections import ErrorSection, ImportanceSection, MemberSection, Section
-from gui.forests.study import Findings, Study
 from gui.models.settings_dialog import SettingsDialog
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _VIEW_KEY = "forest"
 
@@ -46,7 +46,7 @@ class Overview(QWidget):
         self._forest: Forest | None = None
         # The member on the canvas, and what the banner says of it.
         self._explained: tuple[Tree, str] | None = None
-        self.study = Study(window.jobs, self)
+        self.analysis = ForestAnalysis(window.jobs, self)
         self.choice, self.facts = QComboBox(), label(tone="muted")
         self.choice.setAccessibleName("Forest")
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -59,23 +59,23 @@ class Overview(QWidget):
         self.members, self.graph_view = MemberSection(), GraphView()
         self.interactions = Section("Columns used beneath each other")
         self._lay_out()
-        self.study.changed.connect(self.outdated)
+        self.analysis.changed.connect(self.outdated)
         self._document.changed.connect(self._follow_document)
         self.choice.textActivated.connect(self._choose)
         self.stops.clicked.connect(self._set_stopping)
         self.settings_button.clicked.connect(self._edit_settings)
-        self.resume.clicked.connect(lambda: self._forest and self.study.retry(self._forest))
+        self.resume.clicked.connect(lambda: self._forest and self.analysis.retry(self._forest))
         self.export_button.clicked.connect(self._offer_exports)
         self.members.show_wanted.connect(self._show_member)
         self.members.copy_wanted.connect(self._copy_member)
 
     def show_growth(self, errors: tuple[float, ...], project: Project) -> None:
-        self.study.stop()
+        self.analysis.stop()
         self._show_forest(None, Findings())
         self.facts.setText("Growing a forest…")
         self.choice.hide()
         note = f"{counted(len(errors), 'tree')} so far."
-        self.error.show_errors(errors, bool(project.problem.classes), note)
+        self.error.show_errors(errors, project.problem.has_classes, note)
 
     def show_project(self, project: Project) -> None:
         """Its active forest, or else the one shown last."""
@@ -96,9 +96,9 @@ class Overview(QWidget):
             note += f" Stable after {trees:,} of {forest.recipe.trees:,} trees."
         elif forest.recipe.stop_when_stable:
             note += " Predictions never became stable enough to stop early."
-        self.error.show_errors(forest.out_of_bag.tolist(), bool(forest.schema.classes), note)
-        self._show_forest(forest, self.study.of(forest))
-        self.study.pursue(forest, project)
+        self.error.show_errors(forest.out_of_bag.tolist(), forest.schema.has_classes, note)
+        self._show_forest(forest, self.analysis.of(forest))
+        self.analysis.start(forest, project)
 
     def _show_forest(self, forest: Forest | None, found: Findings) -> None:
         self._forest = forest
@@ -125,7 +125,7 @@ class Overview(QWidget):
             )
 
     def _follow_document(self) -> None:
-        self.study.keep_to(self._document.project)
+        self.analysis.keep_to(self._document.project)
         if self._explained is not None and self._explained[0] is not self._document.preview:
             if self._window.banner.message.text() == self._explained[1]:
                 self._window.banner.hide()
@@ -133,13 +133,13 @@ class Overview(QWidget):
 
     def _choose(self, name: str) -> None:
         self._document.run(
-            f"Switch to {name}", lambda now, _: shelf.activated(now, name), key="model"
+            f"Switch to {name}", lambda now, _: models.activated(now, name), key="model"
         )
 
     def _refit(self, name: str, recipe: Recipe) -> None:
         self._document.run(
             f"Change the settings of {name}",
-            lambda now, progress: shelf.with_recipe(now, name, recipe, progress),
+            lambda now, progress: models.with_recipe(now, name, recipe, progress),
             key=f"settings of {name}",
         )
 
@@ -153,7 +153,7 @@ class Overview(QWidget):
     def _edit_settings(self) -> None:
         project, forest = self._document.project, self._forest
         if project is not None and forest is not None:
-            method = shelf.method_of(forest)
+            method = models.method_of(forest)
             SettingsDialog(
                 self._window, project, method, forest.recipe, self._name, self._refit
             ).open()

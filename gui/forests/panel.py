@@ -14,7 +14,7 @@ from gui.widgets.text import hint, label
 
 if TYPE_CHECKING:
     from gui.forests.overview import Overview
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class ForestPanel(Panel):

@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted, rounded_number
-from engine.evaluation.intervals import Z_95
+from engine.data.core.formatting import counted, rounded_number
+from engine.intervals import Z_95
 from engine.models.forests.forest import Forest
-from engine.models.forests.members import member_text
 from engine.models.forests.permutation import MOST_COLUMNS, Loss, Permutation
+from engine.project.forest_members import member_text
 from gui.forests.bar_table import Bars, BarTable
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
@@ -84,7 +84,7 @@ class ImportanceSection(Section):
     def show_importance(self, forest: Forest | None, permutation: Permutation | None) -> None:
         """The forest's impurity importance must have been computed already."""
         self._forest, self._permutation = forest, permutation
-        self.loss.setVisible(forest is not None and bool(forest.schema.classes))
+        self.loss.setVisible(forest is not None and forest.schema.has_classes)
         self._fill()
 
     def _fill(self) -> None:
@@ -92,7 +92,7 @@ class ImportanceSection(Section):
         if forest is None:
             self.table.show_bars([], {})
             return
-        loss = Loss(self.loss.currentText()) if forest.schema.classes else Loss.RMSE
+        loss = Loss(self.loss.currentText()) if forest.schema.has_classes else Loss.RMSE
         shares, rises = forest.importance(), permutation.rises[loss] if permutation else {}
         order = [*shares, *(at for at in forest.schema.inputs if at not in shares)]
         impurity = [shares.get(at, 0.0) for at in order]

@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QPushButton, QSpinBox
 
 from engine.errors import Cancelled
 from engine.progress import Progress
-from engine.trees.stability import MOST_NODES, Stability, measure_stability
-from engine.trees.stability_figures import NodeFigures, node_figures
-from engine.trees.tree import Tree
+from engine.trees.analysis.stability import MOST_NODES, Stability, measure_stability
+from engine.trees.analysis.stability_figures import NodeFigures, node_figures
+from engine.trees.core.tree import Tree
 from gui.forests.bar_table import BarTable
 from gui.forests.node_stability import NodeStability
 from gui.widgets.layout import hbox, vbox
@@ -22,7 +22,7 @@ from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # Up to this many cells times levels of the tree, checking is quick enough to start unasked.
 _QUICK = 1_000_000

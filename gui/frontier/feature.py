@@ -1,6 +1,6 @@
 """The Frontier tab."""
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
 
 FEATURE = Feature(
     commands=(

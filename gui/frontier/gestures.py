@@ -8,13 +8,13 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
 from PySide6.QtWidgets import QApplication
 
-from engine.evaluation.frontier import MOST_REGIONS, Frontier
-from engine.evaluation.frontier_edits import dragged_test, leaf_at, line_test, previewed
-from engine.evaluation.regions import Border, Point, Region, nearest_border, tile
+from engine.frontier.edits import dragged_split, leaf_at, line_split, previewed
+from engine.frontier.frontier import MOST_REGIONS, Frontier
+from engine.frontier.regions import Border, Point, Region, nearest_border, tile
 from engine.project.project import as_tree
-from engine.trees.node_tests import Test
-from engine.trees.tree import Tree
-from engine.trees.wording import describe_test, rule_lines
+from engine.trees.core.splits import Split
+from engine.trees.core.tree import Tree
+from engine.trees.core.wording import describe_split, rule_lines
 from gui.frontier.painting import Page
 from gui.frontier.plot import FrontierPlot
 from gui.jobs import Jobs
@@ -35,7 +35,7 @@ class _Gesture:
     border: Border | None
     drawing: bool
     latest: QPointF | None = None
-    test: Test | None = None
+    split: Split | None = None
 
 
 class EditablePlot(FrontierPlot):
@@ -65,9 +65,9 @@ class EditablePlot(FrontierPlot):
     def gesture_text(self) -> str:
         """The test that releasing the button would make."""
         gesture = self._gesture
-        if gesture is None or gesture.test is None:
+        if gesture is None or gesture.split is None:
             return ""
-        return describe_test(gesture.test, gesture.tree.schema, _MOST_LEVELS)
+        return describe_split(gesture.split, gesture.tree.schema, _MOST_LEVELS)
 
     def select(self, node_id: int | None) -> None:
         self._selected_id = node_id
@@ -132,10 +132,10 @@ class EditablePlot(FrontierPlot):
             node_id = int(tree.structure.ids[border.node])
         if gesture.latest is None:
             self.node_clicked.emit(node_id)
-        elif gesture.test is not None and gesture.drawing:
-            self.line_drawn.emit(node_id, gesture.test)
-        elif border is not None and gesture.test != tree.structure.test(border.node):
-            self.border_moved.emit(node_id, gesture.test)
+        elif gesture.split is not None and gesture.drawing:
+            self.line_drawn.emit(node_id, gesture.split)
+        elif border is not None and gesture.split != tree.structure.split(border.node):
+            self.border_moved.emit(node_id, gesture.split)
         self._hovered = None
         self.pointed.emit("")
         self.sheet.update()
@@ -192,8 +192,8 @@ class EditablePlot(FrontierPlot):
         if tree is not None and border is not None:
             wide, high = (abs(a * b) for a, b in zip(border.normal, self._pixel, strict=True))
             shape = shapes.SplitHCursor if wide > high else shapes.SplitVCursor
-            if (test := tree.structure.test(border.node)) is not None:
-                said = describe_test(test, tree.schema, _MOST_LEVELS)
+            if (split := tree.structure.split(border.node)) is not None:
+                said = describe_split(split, tree.schema, _MOST_LEVELS)
                 text = f"Node {tree.structure.ids[border.node]}: {said}. Drag to move it."
         elif tree is not None and self.picture is not None and inside:
             leaf_id = leaf_at(tree, self.picture.order.frontier.plane, self._place(at))
@@ -206,15 +206,15 @@ class EditablePlot(FrontierPlot):
     def _follow(self, gesture: _Gesture, at: QPointF) -> None:
         tree, plane, to = gesture.tree, gesture.frontier.plane, self._place(at)
         if gesture.border is not None:
-            test = dragged_test(tree, plane, gesture.border, to, self._pixel)
-            if test != gesture.test:
-                moved = previewed(tree, gesture.border.node, test)
+            split = dragged_split(tree, plane, gesture.border, to, self._pixel)
+            if split != gesture.split:
+                moved = previewed(tree, gesture.border.node, split)
                 self.show_frontier(replace(gesture.frontier, model=moved))
-            gesture.test = test
+            gesture.split = split
         elif gesture.drawing:
             long = (at - gesture.pressed).manhattanLength() >= _SHORTEST_LINE
             start = self._place(gesture.pressed)
-            gesture.test = line_test(plane, start, to, self._pixel) if long else None
+            gesture.split = line_split(plane, start, to, self._pixel) if long else None
             self.sheet.update()
         self.pointed.emit(self.gesture_text)
 

@@ -11,11 +11,11 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from engine.arrays import Array
-from engine.evaluation.frontier import Backdrop
-from engine.evaluation.frontier_axes import Box
-from engine.evaluation.frontier_colours import Colouring
-from engine.evaluation.frontier_rows import Marks
-from engine.evaluation.regions import Point
+from engine.frontier.axes import Box
+from engine.frontier.colours import Colouring
+from engine.frontier.frontier import Backdrop
+from engine.frontier.regions import Point
+from engine.frontier.rows import Marks
 from gui.theme import Colours
 
 # Dots are drawn colour by colour, in this many rounds, so that no colour buries the others.

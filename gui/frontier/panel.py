@@ -16,8 +16,8 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import Cancelled, UserError
-from engine.evaluation import frontier_edits as edits
-from engine.evaluation.frontier_scene import (
+from engine.frontier import edits as edits
+from engine.frontier.scene import (
     VIEW_KEY,
     Choices,
     Scene,
@@ -27,7 +27,7 @@ from engine.evaluation.frontier_scene import (
     saved_choices,
 )
 from engine.project.project import as_tree
-from engine.trees.node_tests import Test
+from engine.trees.core.splits import Split
 from gui.frontier.gestures import EditablePlot
 from gui.frontier.slice_values import SliceValues
 from gui.frontier.widgets import ColumnPair, ElidedLabel
@@ -37,7 +37,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _SIDE_WIDTH = 218
 _ROW_CHOICES = {
@@ -174,7 +174,7 @@ class FrontierPanel(Panel):
         self.pages.show_body()
         self.columns.show_columns(project.problem, scene.typical.columns)
         absent = {Shown.TEST, Shown.BOTH} if not len(project.partition.test) else set()
-        absent |= set() if project.problem.classes else {Shown.WRONG}
+        absent |= set() if project.problem.has_classes else {Shown.WRONG}
         offered = {each: text for each, text in _ROW_CHOICES.items() if each not in absent}
         shown = scene.choices.shown if scene.choices.shown in offered else Shown.TRAINING
         fill(self.shown, [(text, each.value) for each, text in offered.items()], shown.value)
@@ -236,21 +236,21 @@ class FrontierPanel(Panel):
         rows = "" if hidden else picture.order.frontier.rows_text(picture.marks, scene.noun)
         self.caption.setText(pointed or self.plot.gesture_text or rows)
 
-    def _move_border(self, node_id: int, test: Test) -> None:
+    def _move_border(self, node_id: int, split: Split) -> None:
         self._remember()
         self.document.select_node(node_id)
         self.document.run(
             f"Move the cut of node {node_id}",
-            lambda project, _: edits.with_test(project, node_id, test),
+            lambda project, _: edits.with_split(project, node_id, split),
         )
 
-    def _draw_split(self, node_id: int, test: Test) -> None:
+    def _draw_split(self, node_id: int, split: Split) -> None:
         self._remember()
         self.draw_button.setChecked(False)
         self.document.select_node(node_id)
         self.document.run(
             f"Draw a split in node {node_id}",
-            lambda project, _: edits.with_drawn_split(project, node_id, test),
+            lambda project, _: edits.with_drawn_split(project, node_id, split),
         )
 
 

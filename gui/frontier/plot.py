@@ -12,9 +12,9 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF, QSizeF, Signal
 from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QTransform
 
-from engine.evaluation.frontier import Backdrop, Frontier
-from engine.evaluation.frontier_axes import Box, Span, shortened
-from engine.evaluation.frontier_rows import Marks
+from engine.frontier.axes import Box, Span, shortened
+from engine.frontier.frontier import Backdrop, Frontier
+from engine.frontier.rows import Marks
 from engine.progress import Progress
 from gui.frontier.painting import Page, layer, paint_backdrop, paint_marks
 from gui.jobs import Jobs
@@ -73,7 +73,7 @@ def _draw(order: _Order, cell: int, before: Picture | None, progress: Progress) 
     return Picture(order, backdrop, marks, (regions, rows), cell, cell_seconds)
 
 
-class _Sheet(pg.GraphicsObject):  # type: ignore[misc]
+class _PaintedArea(pg.GraphicsObject):  # type: ignore[misc]
     """Fills the view, and leaves the painting to the plot."""
 
     def __init__(self, plot: FrontierPlot) -> None:
@@ -105,7 +105,7 @@ class FrontierPlot(Plot):
         # The last picture of the whole plane, which fills the edges while panning.
         self._overview: Picture | None = None
         self._colours = THEME.colours
-        self.sheet = _Sheet(self)
+        self.sheet = _PaintedArea(self)
         self.box.disableAutoRange()
         self.box.sigRangeChanged.connect(self._view_moved)
         self.box.sigResized.connect(self._view_moved)

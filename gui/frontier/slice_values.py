@@ -16,12 +16,12 @@ from PySide6.QtWidgets import (
 )
 
 from engine.arrays import Ints
-from engine.data.formatting import value_text
-from engine.data.table import Column
+from engine.data.core.formatting import value_text
+from engine.data.core.table import Column
 from engine.errors import UserError
-from engine.evaluation.frontier_plane import value_steps
-from engine.evaluation.frontier_scene import Scene
-from engine.trees.drafts import typed_value
+from engine.frontier.plane import value_steps
+from engine.frontier.scene import Scene
+from engine.trees.editing.drafts import typed_value
 from gui.frontier.widgets import ElidedLabel
 from gui.widgets.choices import ListBox
 from gui.widgets.layout import Scroller, Stretch, vbox

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.data.problem import Problem
+from engine.data.core.problem import Problem
 from gui.theme import THEME
 from gui.widgets.choices import ListBox
 from gui.widgets.painting import paint_dot

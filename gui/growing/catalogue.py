@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from engine.trees.settings import Balance, Criterion, Intervals, Prune, Splits
+from engine.trees.core.settings import Balance, Criterion, Intervals, Prune, Splits
 
 
 class Option(NamedTuple):

@@ -8,14 +8,14 @@ from msgspec import structs
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QDialogButtonBox, QTableView, QWidget
 
-from engine.trees.settings import Balance, TreeSettings
+from engine.trees.core.settings import Balance, TreeSettings
 from gui.widgets.dialogs import Dialog
 from gui.widgets.items import TOP, Index
 from gui.widgets.layout import vbox
 from gui.widgets.text import label
 
 
-class _Grid(QAbstractTableModel):
+class _CostsModel(QAbstractTableModel):
     """A row per actual class: its weight, then the cost of predicting each class."""
 
     def __init__(self, classes: Sequence[str], parent: QWidget) -> None:
@@ -68,7 +68,7 @@ class CostsDialog(Dialog):
 
     def __init__(self, parent: QWidget, classes: Sequence[str], settings: TreeSettings) -> None:
         super().__init__(parent, "Class weights and costs")
-        self._settings, self._grid = settings, _Grid(classes, self)
+        self._settings, self._grid = settings, _CostsModel(classes, self)
         if settings.class_weights:
             self._grid.values[:, 0] = settings.class_weights
         if settings.costs:

@@ -1,7 +1,7 @@
 """The commands and panels of this folder."""
 
 from engine.project.growing import regrown
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
 FEATURE = Feature(
     commands=(

@@ -14,12 +14,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.formatting import counted
-from engine.data.table import Kind
+from engine.data.core.formatting import counted
+from engine.data.core.table import Kind
 from engine.project.columns import with_target
 from engine.project.growing import with_partition, with_tree_settings
 from engine.project.project import Project
-from engine.trees.settings import PRESETS, TreeSettings, conflict, unused
+from engine.trees.core.settings import PRESETS, TreeSettings, conflict, unused
 from gui.growing.catalogue import (
     MAIN,
     PRESET_OPTIONS,
@@ -37,7 +37,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _TARGET = Choice("target", "Target", "The column to predict", ())
 _PRESET = Choice("preset", "Preset", "Fills the controls below", PRESET_OPTIONS)
@@ -152,7 +152,7 @@ class GrowPanel(Panel):
         return box
 
     def _show_settings(self, project: Project) -> None:
-        settings, has_classes = self._settings, bool(project.problem.classes)
+        settings, has_classes = self._settings, project.problem.has_classes
         idle = unused(settings)
 
         def reason_against(name: str, value: Any) -> str:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.models.protocol import Model
+from engine.model.protocol import Model
 from gui.widgets.layout import BodyOrHint, hbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultColumn, ResultTable
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _MOST_BARS = 9
 

@@ -10,12 +10,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.data.formatting import counted, rounded_number
+from engine.data.core.formatting import counted, rounded_number
 from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.losses import Loss
-from engine.trees.size_curve import SizeCurve, size_curve
+from engine.trees.core.losses import Loss
+from engine.trees.fitting.size_curve import SizeCurve, size_curve
 from gui.growing.catalogue import Option
 from gui.growing.controls import ChoiceBox
 from gui.widgets.layout import BodyOrHint, Stretch, hbox, vbox
@@ -24,7 +24,7 @@ from gui.widgets.plots import Plot
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _MOST_POINTS = 300
 
@@ -135,11 +135,11 @@ class PruningPanel(Panel):
             return
         error = "Mean cost" if project.tree.recipe.costs else "Error rate"
         options = [Option(Loss.ERROR, error), Option(Loss.FIT, "Log loss")]
-        self.measure.offer(options if project.problem.classes else [Option(Loss.FIT, "RMSE")])
+        self.measure.offer(options if project.problem.has_classes else [Option(Loss.FIT, "RMSE")])
         places = np.log10(curve.leaves)
         wanted = np.linspace(0, places[-1], _MOST_POINTS)
         shown = np.unique(np.minimum(np.searchsorted(places, wanted), len(places) - 1))
-        training, validated, spread = (each[shown] for each in curve.errors[self._loss])
+        training, validated, standard_error = (each[shown] for each in curve.errors[self._loss])
         widest = max(places[-1], math.log10(max(project.tree.structure.leaf_count, 2)))
         self.plot.reset(
             "Leaves",
@@ -150,7 +150,7 @@ class PruningPanel(Panel):
         steps = (1, 2, 3, 5) if widest < 2 else (1, 3) if widest < 4 else (1,)
         ticks = [step * 10**power for power in range(8) for step in steps]
         self.plot.name_ticks("bottom", [f"{tick:,}" for tick in ticks], np.log10(ticks).tolist())
-        for edge in (validated - spread, validated + spread):
+        for edge in (validated - standard_error, validated + standard_error):
             self.plot.line(places[shown], edge, width=1, opacity=0.3)
         self.plot.line(places[shown], training, "muted", name="Training")
         self.plot.line(places[shown], validated, name="Cross-validated ± 1 SE")
@@ -172,13 +172,13 @@ class PruningPanel(Panel):
         place = self._nearest(leaves)
         self._marker.setValue(math.log10(leaves))
         self.size_label.setText(counted(leaves, "leaf", "leaves"))
-        training, validated, spread = (
+        training, validated, standard_error = (
             f"{each[place]:.1%}" if self._in_percent else rounded_number(each[place], 3)
             for each in self.curve.errors[self._loss]
         )
         size = int(self.curve.leaves[place])
         near = "" if size == leaves else f"Nearest on the curve: {size:,}\n"
-        self.figures.setText(f"{near}Validated {validated} ± {spread}\nTraining {training}")
+        self.figures.setText(f"{near}Validated {validated} ± {standard_error}\nTraining {training}")
 
     def _point(self, leaves: float) -> None:
         if self.curve is not None and self._nearest(leaves) != self._pointed:

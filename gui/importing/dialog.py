@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QTabWidget,
 )
 
-from engine.data.options import AmbiguousFile, Choice, ReadOptions
+from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
 from engine.progress import Progress
 from gui.importing.options_form import OptionsForm
 from gui.importing.preview_models import ReadModel, WrittenModel
@@ -25,10 +25,10 @@ from gui.importing.summary import notes_text, size_text
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, menu_text, tooltip
-from gui.window import Window
+from gui.window.main_window import Window
 
 if TYPE_CHECKING:
-    from engine.data.preview import Preview
+    from engine.data.reading.preview import Preview
 
 # A file, or pasted text as UTF-8.
 Origin = Path | bytes
@@ -49,7 +49,7 @@ def name_of(origin: Origin) -> str:
 
 
 def _preview(origin: Origin, options: ReadOptions, progress: Progress) -> Preview:
-    from engine.data.preview import preview
+    from engine.data.reading.preview import preview
 
     return preview(origin, options, progress)
 

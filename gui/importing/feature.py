@@ -1,6 +1,6 @@
 from PySide6.QtGui import QKeySequence
 
-from gui.actions import Command, Feature, Menu, always, late
+from gui.window.actions import Command, Feature, Menu, always, late
 
 FEATURE = Feature(
     commands=(

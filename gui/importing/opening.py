@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from PySide6.QtGui import QGuiApplication
 
-from engine.data.naming import quoted
-from engine.data.options import GUESS_ALL, ReadOptions
-from engine.data.proposals import prepared, role_notes, sounds_like_a_target
+from engine.data.core.naming import quoted
+from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.reading.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
@@ -20,7 +20,7 @@ from gui.importing.dialog import Origin, name_of, show_options
 from gui.importing.question import explain_or_ask
 from gui.projects.files import unless_edited_meanwhile
 from gui.widgets.dialogs import DATA_PATTERNS, choose_file_to_open, choose_table
-from gui.window import PROJECT_SUFFIX, Window
+from gui.window.main_window import PROJECT_SUFFIX, Window
 
 _CHANNEL = "open"
 
@@ -126,7 +126,7 @@ def _project(
     insist: bool = True,
 ) -> Project:
     """Runs on a worker. Without `insist`, a target that the table lacks is proposed anew."""
-    from engine.data.reading import read_pasted, read_table
+    from engine.data.reading.read import read_pasted, read_table
 
     if isinstance(origin, Path):
         table, source = read_table(origin, options, progress), str(origin.absolute())

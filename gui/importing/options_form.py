@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.data.options import ReadOptions
-from engine.data.table import Column, Kind
+from engine.data.core.options import ReadOptions
+from engine.data.core.table import Column, Kind
 from gui.widgets.choices import ListBox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from engine.data.preview import Preview
+    from engine.data.reading.preview import Preview
 
 _AUTOMATIC = "Automatic"
 _ENCODINGS = {

@@ -6,8 +6,8 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 
-from engine.data.formatting import value_text
-from engine.data.table import Kind, Table
+from engine.data.core.formatting import value_text
+from engine.data.core.table import Kind, Table
 from gui.theme import THEME
 from gui.widgets.items import TOP, Index, Role
 from gui.widgets.painting import LEFT, RIGHT

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialogButtonBox, QListWidget, QWidget
 
-from engine.data.options import AmbiguousFile, ReadOptions
+from engine.data.core.options import AmbiguousFile, ReadOptions
 from gui.importing.dialog import Origin, name_of, show_options
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import vbox
 from gui.widgets.text import label
-from gui.window import Window
+from gui.window.main_window import Window
 
 _MOST_SHOWN = 8
 _ROW_HEIGHT = 30

@@ -4,12 +4,12 @@ from pathlib import PurePath
 
 from PySide6.QtWidgets import QDialogButtonBox, QPlainTextEdit
 
-from engine.data.formatting import counted
-from engine.data.table import Table
+from engine.data.core.formatting import counted
+from engine.data.core.table import Table
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import vbox
 from gui.widgets.text import label
-from gui.window import Window
+from gui.window.main_window import Window
 
 
 def size_text(table: Table) -> str:

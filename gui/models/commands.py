@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from engine.models import shelf
-from engine.models.protocol import Recipe
+from engine.model.protocol import Recipe
+from engine.project import models
 from engine.project.project import Project
 from gui.models.kinds import KINDS
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _project(window: Window) -> Project:
@@ -24,11 +24,11 @@ def add(window: Window, method: str) -> None:
     def fit(name: str, recipe: Recipe) -> None:
         window.show_panel("models")
         window.document.run(
-            f"Add {name}", lambda now, progress: shelf.with_fitted(now, recipe, name, progress)
+            f"Add {name}", lambda now, progress: models.with_fitted(now, recipe, name, progress)
         )
 
     project = _project(window)
-    name = project.free_name(shelf.title_of(method))
+    name = project.free_name(models.title_of(method))
     SettingsDialog(window, project, method, default_recipe(method, project), name, fit).open()
 
 
@@ -38,12 +38,12 @@ def edit_settings(window: Window) -> None:
     def refit(name: str, recipe: Recipe) -> None:
         window.document.run(
             f"Change the settings of {name}",
-            lambda now, progress: shelf.with_recipe(now, name, recipe, progress),
+            lambda now, progress: models.with_recipe(now, name, recipe, progress),
         )
 
     project = _project(window)
     model = project.models[project.active]
-    method = shelf.method_of(model)
+    method = models.method_of(model)
     if model.family in ("tree", "regression"):
         window.show_panel("grow" if model.family == "tree" else "regression")
     elif method in KINDS:
@@ -53,7 +53,9 @@ def edit_settings(window: Window) -> None:
 
 
 def activate(window: Window, name: str) -> None:
-    window.document.run(f"Switch to {name}", lambda now, _: shelf.activated(now, name), key="model")
+    window.document.run(
+        f"Switch to {name}", lambda now, _: models.activated(now, name), key="model"
+    )
 
 
 def activate_next(window: Window) -> None:
@@ -63,7 +65,7 @@ def activate_next(window: Window) -> None:
 
 
 def rename(window: Window, old: str, new: str) -> None:
-    window.document.run(f"Rename {old} to {new}", lambda now, _: shelf.renamed(now, old, new))
+    window.document.run(f"Rename {old} to {new}", lambda now, _: models.renamed(now, old, new))
 
 
 def _chosen(window: Window) -> str:
@@ -75,9 +77,9 @@ def _chosen(window: Window) -> str:
 def duplicate(window: Window) -> None:
     name = _chosen(window)
     window.show_panel("models")
-    window.document.run(f"Duplicate {name}", lambda now, _: shelf.duplicated(now, name))
+    window.document.run(f"Duplicate {name}", lambda now, _: models.duplicated(now, name))
 
 
 def delete(window: Window) -> None:
     name = _chosen(window)
-    window.document.run(f"Delete {name}", lambda now, _: shelf.without(now, name))
+    window.document.run(f"Delete {name}", lambda now, _: models.without(now, name))

@@ -10,12 +10,12 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.errors import Cancelled, UserError
 from engine.evaluation.choice import saved_choice
-from engine.evaluation.comparison import Contest, Entrant, Result, line_up
+from engine.evaluation.comparison import ComparedModel, Comparison, Result, line_up
 from engine.evaluation.folds import FoldPlan
 from engine.project.project import Project
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class Comparer(QObject):
@@ -24,7 +24,7 @@ class Comparer(QObject):
     def __init__(self, window: Window, parent: QObject) -> None:
         super().__init__(parent)
         self._document, self._jobs = window.document, window.jobs
-        self._contest: Contest | None = None
+        self._comparison: Comparison | None = None
         # A result, or why the model cannot be fitted.
         self._known: dict[Hashable, Result | str] = {}
         self._document.opened.connect(self._forget)
@@ -35,11 +35,13 @@ class Comparer(QObject):
         return self._jobs.running(self)
 
     @property
-    def contest(self) -> Contest | None:
+    def comparison(self) -> Comparison | None:
         """None if there was none, or if the data or the folds have changed since."""
-        project, contest = self._document.project, self._contest
+        project, comparison = self._document.project, self._comparison
         return (
-            contest if project and contest and contest.suits(project, self.plan(project)) else None
+            comparison
+            if project and comparison and comparison.suits(project, self.plan(project))
+            else None
         )
 
     def plan(self, project: Project) -> FoldPlan:
@@ -51,61 +53,61 @@ class Comparer(QObject):
     def failures(self) -> dict[str, str]:
         return {each.name: known for each, known in self._states() if isinstance(known, str)}
 
-    def waiting(self) -> list[Entrant]:
+    def waiting(self) -> list[ComparedModel]:
         return [each for each, known in self._states() if known is None]
 
     def start(self, sample: bool = False) -> None:
-        project, contest = self._document.project, self.contest
+        project, comparison = self._document.project, self.comparison
         if project is None:
             return
-        if contest is not None and contest.sampled == sample:
+        if comparison is not None and comparison.sampled == sample:
             self._run_next()
             return
         self._forget()
         plan = self.plan(project)
         self._jobs.start(
-            self, lambda _: Contest.deal(project, plan, sample), self._begin, failed=self._stop
+            self, lambda _: Comparison.deal(project, plan, sample), self._begin, failed=self._stop
         )
         self.changed.emit()
 
-    def _states(self) -> list[tuple[Entrant, Result | str | None]]:
-        project, known = self._document.project, self._known if self.contest else {}
+    def _states(self) -> list[tuple[ComparedModel, Result | str | None]]:
+        project, known = self._document.project, self._known if self.comparison else {}
         return [(each, known.get(each.key)) for each in line_up(project)[0]] if project else []
 
     def _forget(self) -> None:
         self._jobs.drop(self)
-        self._contest, self._known = None, {}
+        self._comparison, self._known = None, {}
 
     def _drop_outdated(self) -> None:
-        if self.running and self._contest is not None and self.contest is None:
+        if self.running and self._comparison is not None and self.comparison is None:
             self._jobs.drop(self)
             self.changed.emit()
 
-    def _begin(self, contest: Contest) -> None:
-        self._contest = contest
+    def _begin(self, comparison: Comparison) -> None:
+        self._comparison = comparison
         self._run_next()
 
     def _run_next(self) -> None:
-        contest = self.contest
-        if contest is not None and not self.running:
+        comparison = self.comparison
+        if comparison is not None and not self.running:
             self._known = {each.key: known for each, known in self._states() if known is not None}
-            for entrant in self.waiting()[:1]:
+            for compared in self.waiting()[:1]:
                 self._jobs.start(
                     self,
-                    partial(contest.run, entrant),
-                    partial(self._record, entrant),
-                    label=f"Comparing {entrant.name}",
-                    failed=partial(self._fail, entrant),
+                    partial(comparison.run, compared),
+                    partial(self._record, compared),
+                    label=f"Comparing {compared.name}",
+                    failed=partial(self._fail, compared),
                 )
         self.changed.emit()
 
-    def _record(self, entrant: Entrant, known: Result | str) -> None:
-        self._known[entrant.key] = known
+    def _record(self, compared: ComparedModel, known: Result | str) -> None:
+        self._known[compared.key] = known
         self._run_next()
 
-    def _fail(self, entrant: Entrant, error: Exception) -> None:
+    def _fail(self, compared: ComparedModel, error: Exception) -> None:
         if isinstance(error, UserError):
-            self._record(entrant, str(error))
+            self._record(compared, str(error))
         else:
             self._stop(error)
 

@@ -9,14 +9,14 @@ import msgspec
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
 
-from engine.data.naming import listed
+from engine.data.core.naming import listed
 from engine.errors import UserError
 from engine.evaluation.comparison import SAMPLE_ROWS, Result, can_sample, length_warning, line_up
 from engine.evaluation.comparison_figures import Standings, measures_for
-from engine.evaluation.comparison_frontiers import side_by_side
-from engine.evaluation.frontier import Frontier
-from engine.evaluation.frontier_scene import Choices, saved_choices
 from engine.evaluation.measures import MEASURES
+from engine.frontier.comparison import side_by_side
+from engine.frontier.frontier import Frontier
+from engine.frontier.scene import Choices, saved_choices
 from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
 from gui.frontier.widgets import ColumnPair, ElidedLabel, Key
@@ -32,7 +32,7 @@ from gui.widgets.tables import ResultTable
 from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _MOST_ROWS_SHOWN = 8
 _INVITATION = (
@@ -67,13 +67,13 @@ class ComparisonPanel(Panel):
         project = self.document.project
         if project is None or self.comparer.running:
             return
-        contest, warning = (
-            self.comparer.contest,
+        comparison, warning = (
+            self.comparer.comparison,
             length_warning(project, self.comparer.plan(project)),
         )
-        if contest is not None and self.comparer.waiting():
-            self.comparer.start(contest.sampled)
-        elif warning and (contest is None or contest.sampled):
+        if comparison is not None and self.comparer.waiting():
+            self.comparer.start(comparison.sampled)
+        elif warning and (comparison is None or comparison.sampled):
             quick = {f"Use {SAMPLE_ROWS:,} rows": partial(self.comparer.start, sample=True)}
             ask(
                 self,
@@ -164,15 +164,18 @@ class ComparisonPanel(Panel):
         self.refresh()
 
     def _show(self, project: Project, standings: Standings) -> None:
-        contest, waiting = self.comparer.contest, [each.name for each in self.comparer.waiting()]
-        if contest is None:
+        comparison, waiting = (
+            self.comparer.comparison,
+            [each.name for each in self.comparer.waiting()],
+        )
+        if comparison is None:
             return
         self.standings, running = standings, self.comparer.running
         self._pages.setCurrentIndex(1)
         names, classes = [row.name for row in standings.rows], project.problem.classes
         self.verdict.setText(f"Comparing {listed(waiting)}…" if running else standings.verdict)
         positive = f"; positive class: {classes[project.positive]}" if classes else ""
-        self.about.setText(f"{contest.description}{positive}")
+        self.about.setText(f"{comparison.description}{positive}")
         failed = [f"{name} is left out. {why}" for name, why in self.comparer.failures().items()]
         notes = [*standings.cautions, *failed, *line_up(project)[1]]
         if waiting and not running:
@@ -205,12 +208,13 @@ class ComparisonPanel(Panel):
         menu.addAction(self.keep_button.text(), self._keep).setEnabled(self.keep_button.isEnabled())
 
     def _keep(self) -> None:
-        name, contest = self._stressed, self.comparer.contest
-        if contest is not None and (result := self.comparer.results().get(name)) is not None:
+        name, comparison = self._stressed, self.comparer.comparison
+        if comparison is not None and (result := self.comparer.results().get(name)) is not None:
             self.keep_button.setEnabled(False)
             self.main.show_panel("models")
             self.document.run(
-                f"Keep {name}", lambda now, progress: contest.keeping(now, name, result, progress)
+                f"Keep {name}",
+                lambda now, progress: comparison.keeping(now, name, result, progress),
             )
 
     def _draw_frontiers(self, project: Project, results: dict[str, Result]) -> None:

@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from engine.evaluation.comparison_figures import Standings
-from engine.evaluation.frontier import Frontier
 from engine.evaluation.measures import MEASURES
+from engine.frontier.frontier import Frontier
 from engine.project.project import Project
 from gui.frontier.plot import FrontierPlot
 from gui.frontier.widgets import ElidedLabel

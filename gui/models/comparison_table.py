@@ -12,8 +12,8 @@ _INTERVAL_TIP = (
 )
 
 
-def _spread_text(key: str, spread: float) -> str:
-    return f"± {gap_text(key, spread, signed=False)}"
+def _std_text(key: str, std: float) -> str:
+    return f"± {gap_text(key, std, signed=False)}"
 
 
 def table_columns(standings: Standings) -> list[ResultColumn]:
@@ -25,11 +25,11 @@ def table_columns(standings: Standings) -> list[ResultColumn]:
     ]
     for key in rows[0].figures:
         measure = MEASURES[key]
-        means, spreads = zip(*(row.figures[key] for row in rows), strict=True)
+        means, stds = zip(*(row.figures[key] for row in rows), strict=True)
         about = f"The standard deviation of {measure.title} over the folds"
         columns += [
             ResultColumn(measure.title, means, measure.text, f"{measure.tip}. The folds' mean."),
-            ResultColumn("SD", spreads, partial(_spread_text, key), about, blank=""),
+            ResultColumn("SD", stds, partial(_std_text, key), about, blank=""),
         ]
     gaps, signed = [row.difference for row in rows], partial(gap_text, chosen)
     title, other = MEASURES[chosen].title, standings.reference

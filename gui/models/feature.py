@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from functools import partial
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
 from gui.document import Document
 from gui.models import commands
 from gui.models.kinds import KINDS
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
 
 
 def _has_several(document: Document) -> bool:

@@ -28,8 +28,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.models.protocol import Model
-from engine.models.shelf import method_of, title_of
+from engine.model.protocol import Model
+from engine.project.models import method_of, title_of
 from gui.models import commands
 from gui.models.kinds import KINDS
 from gui.theme import THEME, icon
@@ -41,7 +41,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 # An item's text is being edited at times, so its model's name is kept apart.
 _NAME, _SUMMARY = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1

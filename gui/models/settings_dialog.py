@@ -12,12 +12,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.models.baselines.recipes import BaselineSettings, length_note, scale_note
-from engine.models.forests.recipes import ForestSettings
-from engine.models.protocol import Recipe
-from engine.models.shelf import LONGEST_NAME, title_of
+from engine.model.protocol import Recipe
+from engine.models.baselines.settings import BaselineSettings, length_note, scale_note
+from engine.models.forests.settings import ForestSettings
+from engine.project.models import LONGEST_NAME, title_of
 from engine.project.project import Project
-from engine.trees.settings import TreeSettings
+from engine.trees.core.settings import TreeSettings
 from gui.growing.controls import NumberBox, control_for
 from gui.models.kinds import KINDS
 from gui.widgets.dialogs import Dialog

@@ -18,7 +18,7 @@ from gui.widgets.dialogs import ask
 
 if TYPE_CHECKING:
     from engine.project.recovery import Recovery
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 DELAY_MS = 2000
 

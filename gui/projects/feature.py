@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, always, late
 from gui.projects import files, undo
 from gui.projects.autosave import Autosave, autosave_of
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, always, late
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _install(window: Window) -> None:

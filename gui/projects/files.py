@@ -16,7 +16,7 @@ from gui.projects.view import show_project, view_of
 from gui.widgets.dialogs import ask, choose_file_to_save
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 Then = Callable[[], object]
 Loaded = TypeVar("Loaded")
@@ -72,7 +72,7 @@ def save(window: Window, then: Then | None = None) -> None:
 
 
 def save_as(window: Window, then: Then | None = None) -> None:
-    from gui.window import PROJECT_SUFFIX
+    from gui.window.main_window import PROJECT_SUFFIX
 
     document = window.document
     stem = PurePath(document.path or (document.project and document.project.source) or "Untitled")

@@ -17,7 +17,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class _Steps(QAbstractListModel):

@@ -9,7 +9,7 @@ from PySide6.QtGui import QKeySequence
 from gui.widgets.text import menu_text, tooltip
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _LONGEST_IN_MENU = 48
 

@@ -12,7 +12,7 @@ import msgspec
 from engine.project.project import Project, View
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _KEY = "window"
 

@@ -15,10 +15,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.models.regressions import sheets
-from engine.models.regressions.results import Chart, Finding, Severity
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.progress import Progress
+from engine.regression_analysis import tables
+from engine.regression_analysis.results import Chart, Finding, Severity
 from gui.jobs import Jobs
 from gui.regression.options import combo
 from gui.regression.pages import Page, show_sheet
@@ -30,7 +30,7 @@ from gui.widgets.tables import ResultTable
 from gui.widgets.text import hint, label, menu_text
 
 if TYPE_CHECKING:
-    from engine.models.regressions.results import Analysis
+    from engine.regression_analysis.results import Analysis
 
 _ICONS = {
     Severity.PROBLEM: "mdi6.alert-circle",
@@ -141,7 +141,7 @@ class PlotPage(Page):
         self.empty.setVisible(not drawable)
 
         def work(_progress: Progress) -> Chart:
-            from engine.models.regressions.curves import fitted_lines, survival_curves
+            from engine.regression_analysis.curves import fitted_lines, survival_curves
 
             if survival:
                 return survival_curves(analysis, by)
@@ -174,7 +174,7 @@ class ChecksPage(Page):
             column.addLayout(self._finding(finding))
         if not analysis.findings:
             column.addWidget(label("Nothing stands out.", "muted"))
-        if sheet := sheets.predictor_check_sheet(analysis):
+        if sheet := tables.predictor_check_sheet(analysis):
             table = ResultTable(sheet.title)
             show_sheet(table, sheet)
             rows = min(len(sheet.fields[0].values), _MOST_LISTED_ROWS) + 1

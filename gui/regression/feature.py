@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from gui.actions import Area, Command, Feature, Menu, PanelSpec, late
 from gui.document import Document
+from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _has_regression(document: Document) -> bool:

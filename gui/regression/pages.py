@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QTextBrowser, QVBoxLayout, QWidget
 
-from engine.models.regressions import sheets
-from engine.models.regressions.forest import forest_of
-from gui.regression.forest_view import ForestView
+from engine.regression_analysis import tables
+from engine.regression_analysis.forest_plot import forest_of
+from gui.regression.forest_plot_view import ForestView
 from gui.theme import THEME
 from gui.widgets.layout import hbox
 from gui.widgets.tables import ResultColumn, ResultTable
 from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
-    from engine.models.regressions.results import Analysis
+    from engine.regression_analysis.results import Analysis
 
 _KEY_MEASURES = 4
 
@@ -36,7 +36,7 @@ def shade(text: QLabel, colour: str) -> None:
     text.setStyleSheet(f"QLabel {{ background: {colour}; border-radius: 6px; padding: 5px; }}")
 
 
-def show_sheet(table: ResultTable, sheet: sheets.Sheet) -> None:
+def show_sheet(table: ResultTable, sheet: tables.Sheet) -> None:
     columns = [
         ResultColumn(each.title, each.values, each.form, each.tip, blank="")
         for each in sheet.fields
@@ -102,9 +102,9 @@ class CoefficientsPage(Page):
 
     def show_analysis(self, analysis: Analysis) -> None:
         for table, sheet in (
-            (self.table, sheets.coefficient_sheet(analysis)),
-            (self.joint, sheets.joint_sheet(analysis)),
-            (self.measures, sheets.measure_sheet(analysis)),
+            (self.table, tables.coefficient_sheet(analysis)),
+            (self.joint, tables.joint_sheet(analysis)),
+            (self.measures, tables.measure_sheet(analysis)),
         ):
             show_sheet(table, sheet)
             table.setVisible(bool(sheet))
@@ -122,9 +122,9 @@ class WordsPage(Page):
         def paragraph(text: str, style: str = "") -> str:
             return f'<p style="margin: 4px 4px 8px; {style}">{escape(text)}</p>'
 
-        parts = [paragraph(each) for each in sheets.sentences(analysis)]
-        parts.append(paragraph(sheets.NO_CAUSES, f"color: {THEME.colours.muted}"))
-        for heading, lines in sheets.equations(analysis).items():
+        parts = [paragraph(each) for each in tables.sentences(analysis)]
+        parts.append(paragraph(tables.NO_CAUSES, f"color: {THEME.colours.muted}"))
+        for heading, lines in tables.equations(analysis).items():
             parts.append(paragraph(heading, "margin-top: 16px; font-weight: 600"))
             parts += map(paragraph, lines)
         self.text.setHtml("".join(parts))
@@ -134,7 +134,7 @@ class SelectionPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.table = ResultTable("Selection steps")
-        self.proviso = label(sheets.SELECTION_PROVISO, "muted", wrap=True)
+        self.proviso = label(tables.SELECTION_PROVISO, "muted", wrap=True)
         self.empty = hint(
             "Every ticked predictor is in the model. For a univariate screen or backward"
             " elimination, open “Selection and options” on the left."
@@ -144,7 +144,7 @@ class SelectionPage(Page):
         self.column.addWidget(self.empty, 1)
 
     def show_analysis(self, analysis: Analysis) -> None:
-        show_sheet(self.table, sheets.step_sheet(analysis))
+        show_sheet(self.table, tables.step_sheet(analysis))
         for widget in (self.table, self.proviso):
             widget.setVisible(bool(analysis.steps))
         self.empty.setVisible(not analysis.steps)

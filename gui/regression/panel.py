@@ -14,11 +14,11 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import Cancelled
-from engine.models.protocol import Model
-from engine.models.regressions.choices import Choices, choices_for, with_regression
+from engine.model.protocol import Model
 from engine.models.regressions.settings import RegressionSettings
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.regression_analysis.choices import Choices, choices_for, with_regression
 from gui.regression.results import PAGES, Results
 from gui.regression.setup import SetupForm
 from gui.theme import THEME
@@ -29,16 +29,16 @@ from gui.widgets.panel import Panel
 from gui.widgets.text import hint, tooltip
 
 if TYPE_CHECKING:
-    from engine.models.regressions.results import Analysis
-    from gui.window import Window
+    from engine.regression_analysis.results import Analysis
+    from gui.window.main_window import Window
 
-_ANALYSIS = "engine.models.regressions.analysis"
+_ANALYSIS = "engine.regression_analysis.analysis"
 _FORM_WIDTH = 244
 _FORMATS = {".xlsx": "Excel workbook", ".html": "Web page"}
 
 
 def _analyse(project: Project, model: Model, progress: Progress) -> Analysis:
-    from engine.models.regressions.analysis import analyse
+    from engine.regression_analysis.analysis import analyse
 
     return analyse(project, model, progress)
 
@@ -136,7 +136,7 @@ class RegressionPanel(Panel):
         ready = shown if shown is not None and shown.trained is model else None
 
         def work(progress: Progress) -> None:
-            from engine.models.regressions.exporting import write_analysis
+            from engine.report.regression_files import write_analysis
 
             write_analysis(path, ready or _analyse(project, model, progress))
 

@@ -7,8 +7,8 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QColor, QContextMenuEvent
 from PySide6.QtWidgets import QHeaderView, QMenu, QTreeWidget, QTreeWidgetItem
 
-from engine.data.formatting import counted
-from engine.data.table import ColumnSpec
+from engine.data.core.formatting import counted
+from engine.data.core.table import ColumnSpec
 from gui.theme import THEME
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text, tooltip

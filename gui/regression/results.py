@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.models.regressions.results import Severity
 from engine.models.regressions.settings import Method, RegressionSettings
+from engine.regression_analysis.results import Severity
 from gui.jobs import Jobs
 from gui.regression.pages import (
     CoefficientsPage,
@@ -31,7 +31,7 @@ from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
-    from engine.models.regressions.results import Analysis
+    from engine.regression_analysis.results import Analysis
 
 PAGES = ("Effects", "Coefficients", "In words", "Plot", "Checks", "Selection")
 _LONGEST_ALERT = 330

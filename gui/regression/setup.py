@@ -16,9 +16,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.models.protocol import Recipe
-from engine.models.regressions.choices import Choices
+from engine.model.protocol import Recipe
 from engine.models.regressions.settings import Method, RegressionSettings
+from engine.regression_analysis.choices import Choices
 from gui.regression.options import Options, combo
 from gui.regression.predictors import MOST_IN_A_MENU, PredictorList
 from gui.widgets.choices import fill, forbid

@@ -114,7 +114,7 @@ class RecentRow(_Tile):
 
     def _paint_symbol(self, painter: QPainter, box: QRectF) -> None:
         """A tree for a project, a grid for a data file."""
-        from gui.window import PROJECT_SUFFIX
+        from gui.window.main_window import PROJECT_SUFFIX
 
         ink = QColor(THEME.colours.accent)
         painter.setPen(QPen(ink, 1.2))

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
-from gui.actions import Command, Feature, Menu, always, late
 from gui.start import recent
 from gui.start.page import StartPage
 from gui.start.samples import open_sample, samples
 from gui.widgets.text import menu_text
+from gui.window.actions import Command, Feature, Menu, always, late
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def _install(window: Window) -> None:

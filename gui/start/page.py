@@ -27,7 +27,7 @@ from gui.widgets.text import label
 from resources import FOLDER
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 _RECENT_SHOWN = 5
 _CARDS_ACROSS = 3

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from engine.data.options import ReadOptions
-from engine.data.roles import Role
-from engine.data.table import Kind
+from engine.data.core.options import ReadOptions
+from engine.data.core.roles import Role
+from engine.data.core.table import Kind
 from engine.progress import Progress
 from engine.project.project import Project
 from gui.projects.files import unless_edited_meanwhile
 from resources import FOLDER
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class Sample(msgspec.Struct, frozen=True):
@@ -42,8 +42,8 @@ class Sample(msgspec.Struct, frozen=True):
         return f"sample_{self.path.stem}"
 
     def project(self, progress: Progress) -> Project:
-        from engine.data.proposals import prepared
-        from engine.data.reading import read_table
+        from engine.data.reading.proposals import prepared
+        from engine.data.reading.read import read_table
         from engine.project.columns import reassigned
 
         options = ReadOptions(kinds=self.kinds, orders=self.orders)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.data.options import DATA_SUFFIXES
+from engine.data.core.options import DATA_SUFFIXES
 from gui.widgets.layout import vbox
 from gui.widgets.text import menu_text
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 if TYPE_CHECKING:
     from engine.progress import Progress
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 def main_window(widget: QWidget) -> Window:

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from gui.theme import THEME
 
 if TYPE_CHECKING:
-    from gui.window import Window
+    from gui.window.main_window import Window
 
 
 class Panel(QWidget):

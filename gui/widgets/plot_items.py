@@ -17,7 +17,7 @@ from PySide6.QtGui import (
     QTransform,
 )
 
-from engine.data.formatting import rounded_number
+from engine.data.core.formatting import rounded_number
 from gui.theme import THEME, Colours
 from gui.widgets.painting import paint_dot
 

@@ -21,8 +21,8 @@ from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QGuiApplication, QKe
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView, QWidget
 
 from engine.arrays import Array, Ints
-from engine.data.formatting import exact_number, rounded_number
-from engine.export.formulas import guarded
+from engine.data.core.formatting import exact_number, rounded_number
+from engine.data.writing.plain_text import guarded
 from gui.theme import THEME
 from gui.widgets.dialogs import choose_file_to_save, passing_menu
 from gui.widgets.items import TOP, Index, Role, selected_blocks
@@ -89,7 +89,7 @@ def copy_cells(rows: Sequence[Sequence[str | float | None]]) -> None:
 
 def export_cells(owner: QWidget, stem: str, columns: Mapping[str, Sequence[Any]]) -> None:
     """Ask for a file and write the columns to it in the background."""
-    from engine.export.tables import write_table
+    from engine.data.writing.tables import write_table
 
     if path := choose_file_to_save(owner, "Export the table", stem, _FORMATS):
         save_in_background(owner, path, partial(write_table, path, columns), "Exporting the table")

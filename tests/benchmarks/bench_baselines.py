@@ -8,7 +8,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from engine.models.baselines.recipes import BaselineSettings
+from engine.models.baselines.settings import BaselineSettings
 from engine.progress import Progress
 from tests.benchmarks.harness import LARGE, Figure, as_numbers, synthetic
 from tests.tables import problem_of

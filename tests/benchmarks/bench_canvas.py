@@ -17,8 +17,8 @@ def measure():
 
     from PySide6.QtWidgets import QApplication
 
-    from gui.canvas.export import write_diagram
-    from gui.window import Window
+    from gui.rendering.diagram_files import write_diagram
+    from gui.window.main_window import Window
 
     application = QApplication.instance() or QApplication([])
     window = Window()

@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 
-from engine.data.browsing import Filter, sorted_by
+from engine.data.reading.browsing import Filter, sorted_by
 from tests.benchmarks.bench_projects import long_flights
 from tests.benchmarks.harness import LARGE, Figure, best_time
 from tests.tables import project_of
@@ -41,7 +41,7 @@ def measure():
 
     from PySide6.QtWidgets import QApplication
 
-    from gui.window import Window
+    from gui.window.main_window import Window
 
     frame = long_flights(ROWS)
     project = project_of(frame, "y", max_depth=3)

@@ -6,9 +6,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
-from engine.models.forests.recipes import ForestSettings
+from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
-from engine.trees.settings import TreeSettings
+from engine.trees.core.settings import TreeSettings
 from tests.benchmarks.harness import Figure, as_numbers
 from tests.tables import problem_of, real_frame
 

@@ -5,10 +5,10 @@ import time
 import numpy as np
 
 from engine.progress import Progress
-from engine.trees import edits
-from engine.trees.candidates import candidates
-from engine.trees.node_tests import Cuts
-from engine.trees.settings import Prune
+from engine.trees.core.settings import Prune
+from engine.trees.core.splits import Cuts
+from engine.trees.editing import edits
+from engine.trees.growing.candidates import candidates
 from tests.benchmarks.harness import Figure, best_time, synthetic
 from tests.tables import project_of
 
@@ -28,8 +28,10 @@ def engine_figures(project):
         node_id, place = int(tree.structure.ids[node]), f"depth {depth}"
         seconds = best_time(lambda node=node: candidates(tree, problem, rows, node, Progress()))
         yield Figure(f"Candidates at {place}", seconds, "budget", STEP_BUDGET)
-        test = Cuts(0, (0.1,), 0)
-        seconds = best_time(lambda at=node_id, to=test: edits.set_test(tree, problem, rows, at, to))
+        split = Cuts(0, (0.1,), 0)
+        seconds = best_time(
+            lambda at=node_id, to=split: edits.set_split(tree, problem, rows, at, to)
+        )
         yield Figure(f"Changing the test at {place}", seconds, "budget", STEP_BUDGET)
 
 
@@ -40,7 +42,7 @@ def window_figures(project):
     from PySide6.QtWidgets import QApplication
 
     from gui.editing.split_editor import SplitEditor
-    from gui.window import Window
+    from gui.window.main_window import Window
 
     application = QApplication.instance() or QApplication([])
     window = Window()
@@ -64,12 +66,12 @@ def window_figures(project):
     listed = window.panel("node").candidates
     clicks, undos = [], []
     for candidate in listed.found[1:4]:
-        clicks.append(timed_step(lambda test=candidate.test: listed.apply_wanted.emit(test)))
+        clicks.append(timed_step(lambda split=candidate.split: listed.apply_wanted.emit(split)))
         undos.append(timed_step(window.action("undo").trigger))
     yield Figure("A click on a candidate at the root", min(clicks), "budget", STEP_BUDGET)
     yield Figure("Undo", min(undos), "budget", STEP_BUDGET)
 
-    window.action("edit_test").trigger()
+    window.action("edit_split").trigger()
     run_until(lambda: window.jobs.idle)
     editor = window.findChild(SplitEditor)
     chart, frames = editor.cuts.chart, []

@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 from sklearn.tree import DecisionTreeClassifier, export_graphviz, export_text
 
+from engine.data.writing.tables import write_table
 from engine.export.formats import DEFAULT_SQL, TEXT_FORMATS, model_text
 from engine.export.scoring import score_file
-from engine.export.tables import write_table
 from engine.progress import Progress
-from engine.trees.node_tests import Cuts
-from engine.trees.settings import TreeSettings
-from engine.trees.structure import Structure, new_leaves, store_test
-from engine.trees.tree import Tree
+from engine.trees.core.settings import TreeSettings
+from engine.trees.core.splits import Cuts
+from engine.trees.core.structure import Structure, new_leaves, store_split
+from engine.trees.core.tree import Tree
 from tests.benchmarks.harness import Figure, as_numbers, best_time, synthetic
 from tests.tables import all_rows, problem_of, project_of, table_of
 
@@ -27,7 +27,7 @@ def equal_tree(peer, problem):
     nodes, keys, cuts = new_leaves(theirs.node_count), [], []
     for node in np.flatnonzero(theirs.children_left >= 0):
         test = Cuts(int(theirs.feature[node]), (float(theirs.threshold[node]),), 0)
-        key, cut = store_test(nodes[node], test, problem.table.specs, len(keys))
+        key, cut = store_split(nodes[node], test, problem.table.specs, len(keys))
         keys.extend(key)
         cuts.extend(cut)
         for branch, child in enumerate((theirs.children_left[node], theirs.children_right[node])):
@@ -87,7 +87,7 @@ def _files(folder, project, peer, million):
     theirs = best_time(partial(sheet.to_excel, path, engine="xlsxwriter"), 1)
     yield Figure("Write 300,000 cells to Excel", ours, "pandas with XlsxWriter", theirs)
 
-    from gui.exporting.report_files import write_saved_report
+    from gui.rendering.report_files import write_saved_report
 
     held_out = project_of(synthetic(), "y", prune="none", max_depth=10)
     for suffix in ("html", "pdf"):

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.tree._tree import NODE_DTYPE
 
-from engine.data.partition import PartitionSettings, draw_partition
-from engine.models.forests.recipes import ForestSettings
+from engine.data.core.partition import PartitionSettings, draw_partition
+from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
 from engine.threads import thread_count
 from tests.benchmarks.harness import Figure, as_numbers, flights, synthetic

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.evaluation.frontier_axes import Box, Span
-from engine.evaluation.frontier_edits import dragged_test, previewed
-from engine.evaluation.frontier_scene import Choices, build_scene
+from engine.frontier.axes import Box, Span
+from engine.frontier.edits import dragged_split, previewed
+from engine.frontier.scene import Choices, build_scene
 from engine.progress import Progress
 from tests.benchmarks.harness import Figure, best_time, synthetic
 from tests.tables import project_of
@@ -42,7 +42,7 @@ def measure():
 
     def drag():
         border = backdrop.tiling.borders[0]
-        test = dragged_test(tree, plane, border, (box.x.low, box.y.low), (0.01, 0.01))
+        test = dragged_split(tree, plane, border, (box.x.low, box.y.low), (0.01, 0.01))
         moved = replace(frontier, model=previewed(tree, border.node, test))
         moved.backdrop(plane.whole, CELLS, progress)
 

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from engine.data.reading import read_table
+from engine.data.reading.read import read_table
 from tests.benchmarks.harness import Figure, best_time, write_csv
 
 ROWS = 1_000_000

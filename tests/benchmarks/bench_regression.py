@@ -12,8 +12,8 @@ import numpy as np
 import pandas as pd
 
 from engine import BLAS_THREADS
-from engine.models.regressions.analysis import analyse
 from engine.progress import Progress
+from engine.regression_analysis.analysis import analyse
 from tests.benchmarks.harness import Figure, best_time
 from tests.regression_cases import fitted
 

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.tree import DecisionTreeClassifier
 
-from engine.data.problem import Problem
-from engine.data.roles import Roles
-from engine.data.table import Column, Table
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.core.table import Column, Table
 from engine.threads import thread_count
 from tests.benchmarks.harness import Figure, as_numbers, best_time, flights, synthetic
 from tests.tables import grown, real_frame, table_of

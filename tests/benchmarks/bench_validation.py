@@ -11,7 +11,7 @@ from engine.evaluation.metrics import summarise
 from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.validation import cross_validate
 from engine.progress import Progress
-from engine.trees.settings import Prune
+from engine.trees.core.settings import Prune
 from tests.benchmarks.harness import Figure, as_numbers, best_time, flights
 from tests.tables import project_of
 

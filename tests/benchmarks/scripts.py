@@ -80,7 +80,7 @@ def tour(session):
     yield from _opening(session)
     yield from _tabs(session, "first shown")
     yield from _editing(session)
-    yield from _dialogs(session, "edit_test", "export_diagram", "export_rules", "export_sql")
+    yield from _dialogs(session, "edit_split", "export_diagram", "export_rules", "export_sql")
     yield from _dialogs(session, "export_python", "export_pmml", "export_graph", "read_again")
     yield from _dialogs(session, "fold_settings", "import_summary")
     yield "Copy the diagram", partial(session.command, "copy_diagram")

@@ -59,7 +59,7 @@ class Analyst:
         return next(each for each in self.window.findChildren(kind) if each.isVisible())
 
     def editor(self, column=None):
-        self.click(self.panel.buttons["edit_test"])
+        self.click(self.panel.buttons["edit_split"])
         editor = self.shown(SplitEditor)
         if column is not None:
             self.choose(editor.column, column)

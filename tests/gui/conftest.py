@@ -5,9 +5,9 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
 from PySide6.QtWidgets import QFileDialog
 
-from engine.trees.settings import Prune
+from engine.trees.core.settings import Prune
 from gui.theme import THEME
-from gui.window import Window
+from gui.window.main_window import Window
 from tests.editing_tables import mixed_frame
 from tests.gui.analyst import Analyst
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAccessible, QAction
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QMenu, QTabBar
 
-from gui.actions import Area
 from gui.desktop.shortcuts import actions_in
 from gui.widgets.tab_order import tab_stops
+from gui.window.actions import Area
 from tests.tables import project_of, real_frame
 
 # The part of a 1366x768 screen that a title bar and a task bar leave.

@@ -56,7 +56,7 @@ def test_the_candidates_say_when_the_default_tree_skipped_the_first(window, sett
         window.document.select_node(structure.ids[node])
         settle()
         said.append(panel.passed_over.isVisible())
-        assert said[-1] == (panel.candidates.found[0].column != structure.test(node).column)
+        assert said[-1] == (panel.candidates.found[0].column != structure.split(node).column)
     assert any(said) and not all(said)
 
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
-from gui import actions
 from gui.evaluation import evaluator
 from gui.warm_up import warm_up
+from gui.window import actions
 from tests.tables import project_of, real_frame
 
 

@@ -9,12 +9,12 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.formatting import counted, rounded_number
-from engine.data.problem import Problem
-from engine.data.table import Table
+from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.problem import Problem
+from engine.data.core.table import Table
+from engine.model.protocol import Model, Packed
 from engine.models.baselines.forms import Boosted, Network, require
-from engine.models.baselines.recipes import BaselineSettings
-from engine.models.protocol import Model, Packed
+from engine.models.baselines.settings import BaselineSettings
 from engine.progress import Progress
 
 
@@ -47,7 +47,7 @@ class Baseline(Model):
 
     def scores(self, table: Table, rows: Ints | None = None) -> Floats:
         rows = np.arange(table.row_count, dtype=np.int32) if rows is None else rows
-        if not self.schema.classes:
+        if not self.schema.has_classes:
             return self.form.outputs(table, rows)
         scores = np.zeros((len(rows), len(self.schema.classes)))
         alone = len(self.present) == 1
@@ -72,7 +72,7 @@ class Baseline(Model):
             return f"{counted(recipe.rounds, 'round')}, up to {most}"
         if not form.columns:
             outputs = form.layers[0][1]
-            if not self.schema.classes:
+            if not self.schema.has_classes:
                 return f"always {rounded_number(outputs[0])}"
             return f"always {self.schema.classes[self.present[int(outputs.argmax())]]}"
         if form.centres is not None:
@@ -98,7 +98,7 @@ class Baseline(Model):
             sorted(set(stored.present) & set(range(len(schema.classes)))) == [*stored.present],
             "classes",
         )
-        require(bool(count) == bool(schema.classes), "classes")
+        require(bool(count) == schema.has_classes, "classes")
         require(form.width in ((1, 2) if count == 2 else (max(count, 1),)), "outputs")
         return Baseline(
             schema=schema,

@@ -7,13 +7,13 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from threadpoolctl import ThreadpoolController
 
 from engine.arrays import Floats, Ints
-from engine.data.table import Kind
+from engine.data.core.table import Kind
 from engine.models.baselines.coding import as_numbers, commonest_levels, level_places
 from engine.models.baselines.forms import Boosted
-from engine.models.baselines.lesson import Lesson
+from engine.models.baselines.training_data import TrainingData
 from engine.threads import thread_count
+from engine.trees.core.structure import Structure, new_leaves
 from engine.trees.kernels.nodes import CUTS, LEVELS, ORDER
-from engine.trees.structure import Structure, new_leaves
 
 MOST_CATEGORIES = 255
 _FEWEST_ROWS_FOR_THREADS = 50_000
@@ -23,11 +23,11 @@ _OPENMP = ThreadpoolController().select(user_api="openmp")
 class Features:
     """The inputs that vary. Nominal ones come first, because scikit-learn would move them there."""
 
-    def __init__(self, lesson: Lesson) -> None:
-        self.table, rows = lesson.problem.table, lesson.rows
+    def __init__(self, training: TrainingData) -> None:
+        self.table, rows = training.problem.table, training.rows
         self.levels: dict[int, Ints] = {}
         others = []
-        for at in lesson.problem.inputs:
+        for at in training.problem.inputs:
             column = self.table.columns[at]
             if column.missing()[rows].all():
                 continue
@@ -50,49 +50,51 @@ class Features:
         return matrix
 
 
-def fit_estimator(lesson: Lesson, features: Features) -> Any:
-    settings = lesson.settings
+def fit_estimator(training: TrainingData, features: Features) -> Any:
+    settings = training.settings
     rounds = iter(range(settings.rounds + 1))
 
     def report(*_: object, **__: object) -> float:
-        lesson.progress.report(next(rounds) / settings.rounds)
+        training.progress.report(next(rounds) / settings.rounds)
         return 0.0
 
-    kind = HistGradientBoostingClassifier if lesson.classes else HistGradientBoostingRegressor
+    kind = HistGradientBoostingClassifier if training.classes else HistGradientBoostingRegressor
     estimator = kind(
         max_iter=settings.rounds,
         learning_rate=settings.learning_rate,
         # Large trees overfit small tables, which would make boosting too easy a rival.
-        max_leaf_nodes=settings.leaves or min(max(len(lesson) // 150, 4), 31),
-        min_samples_leaf=min(max(len(lesson) // 10, 1), 20),
+        max_leaf_nodes=settings.leaves or min(max(len(training) // 150, 4), 31),
+        min_samples_leaf=min(max(len(training) // 10, 1), 20),
         l2_regularization=1.0,
         categorical_features=np.arange(len(features.columns)) < len(features.levels),
-        random_state=lesson.seed,
+        random_state=training.seed,
         # The scorer of early stopping is the only hook between rounds. It never stops the fit.
         early_stopping=True,
         scoring=report,
         validation_fraction=None,
         n_iter_no_change=settings.rounds + 1,
     )
-    weights = None if lesson.problem.weights is None else lesson.weights
-    threads = thread_count() if len(lesson) >= _FEWEST_ROWS_FOR_THREADS else 1
+    weights = None if training.problem.weights is None else training.weights
+    threads = thread_count() if len(training) >= _FEWEST_ROWS_FOR_THREADS else 1
     with _OPENMP.limit(limits=threads):
-        return estimator.fit(features.matrix(lesson.rows), lesson.targets, sample_weight=weights)
+        return estimator.fit(
+            features.matrix(training.rows), training.targets, sample_weight=weights
+        )
 
 
-def fit_boosting(lesson: Lesson) -> Boosted:
-    features = Features(lesson)
-    estimator = fit_estimator(lesson, features)
+def fit_boosting(training: TrainingData) -> Boosted:
+    features = Features(training)
+    estimator = fit_estimator(training, features)
     trees, values, gains = [], [], np.zeros(len(features.table.columns))
     # scikit-learn has no public view of these trees; a test holds our copy to its predictions.
     for predictor in (each for one_round in estimator._predictors for each in one_round):
-        lesson.progress.check()
+        training.progress.check()
         tree, origins = _copy_tree(predictor, features)
         trees.append(tree)
-        values.append(predictor.nodes["value"][origins] * lesson.spread)
+        values.append(predictor.nodes["value"][origins] * training.std)
         inner = predictor.nodes[predictor.nodes["is_leaf"] == 0]
         np.add.at(gains, features.columns[inner["feature_idx"]], inner["gain"])
-    start = estimator._baseline_prediction[0] * lesson.spread + lesson.centre
+    start = estimator._baseline_prediction[0] * training.std + training.centre
     return Boosted(start, tuple(trees), tuple(values), gains)
 
 

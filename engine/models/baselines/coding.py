@@ -8,8 +8,8 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.problem import Problem, Schema
-from engine.data.table import Column, Kind, Table
+from engine.data.core.problem import Problem, Schema
+from engine.data.core.table import Column, Kind, Table
 
 _MOST_LEVELS, _MOST_INDICATORS = 100, 3000
 # In standard deviations. One wild value must not swamp the steps of gradient descent.

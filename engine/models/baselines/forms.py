@@ -10,13 +10,13 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.data.problem import Schema
-from engine.data.table import Table
+from engine.data.core.problem import Schema
+from engine.data.core.table import Table
+from engine.model.protocol import Packed
 from engine.models.baselines.coding import Coding
-from engine.models.protocol import Packed
-from engine.trees.packing import pack_structure, unpack_structure
-from engine.trees.routing import leaves_reached
-from engine.trees.structure import Structure
+from engine.trees.core.packing import pack_structure, unpack_structure
+from engine.trees.core.routing import leaves_reached
+from engine.trees.core.structure import Structure
 
 # Weights, with a row per input, and offsets.
 Layer = tuple[Floats, Floats]

@@ -14,8 +14,8 @@ from engine.arrays import Floats, Ints
 from engine.models.baselines.baseline import log_probabilities
 from engine.models.baselines.coding import Coding
 from engine.models.baselines.forms import Layer, Network, radial_kernel
-from engine.models.baselines.lesson import Lesson
-from engine.models.baselines.recipes import LANDMARKS, MOST_ROWS_FOR_EXACT_SVM
+from engine.models.baselines.settings import LANDMARKS, MOST_ROWS_FOR_EXACT_SVM
+from engine.models.baselines.training_data import TrainingData
 
 _CALIBRATION_ROWS, _CALIBRATION_FOLDS, _FEWEST_ROWS_FOR_FOLDS = 5000, 3, 30
 # How many rows the scalable SVM sees, counting each pass, unless one pass is more.
@@ -23,51 +23,51 @@ _SVM_STEPS = 200_000
 _FEWEST_NUMERIC_STEPS = 20_000
 
 
-def fit_perceptron(lesson: Lesson, coding: Coding) -> Network:
+def fit_perceptron(training: TrainingData, coding: Coding) -> Network:
     """The averaged perceptron; for a numeric target, a linear unit trained by the delta rule."""
-    shared = {"penalty": None, "learning_rate": "constant", "random_state": lesson.seed}
-    sample, passes = lesson.shuffled().take(slice(_CALIBRATION_ROWS)), lesson.settings.passes
+    shared = {"penalty": None, "learning_rate": "constant", "random_state": training.seed}
+    sample, passes = training.shuffled().take(slice(_CALIBRATION_ROWS)), training.settings.passes
     coded = sample.coded(coding)
-    if lesson.classes:
+    if training.classes:
         estimator = SGDClassifier(loss="perceptron", eta0=1.0, average=True, **shared)
     else:
         # No step may overshoot, even on the longest and heaviest row.
-        longest = ((coded**2).sum(axis=1).max() + 1) * lesson.weights.max()
-        passes = min(max(passes, _FEWEST_NUMERIC_STEPS // len(lesson)), 1000)
+        longest = ((coded**2).sum(axis=1).max() + 1) * training.weights.max()
+        passes = min(max(passes, _FEWEST_NUMERIC_STEPS // len(training)), 1000)
         estimator = SGDRegressor(
-            eta0=0.5 / longest, average=passes * len(lesson) // 4 + 1, **shared
+            eta0=0.5 / longest, average=passes * len(training) // 4 + 1, **shared
         )
-    layer = _descend(estimator, lesson, coding, passes, lambda values: values)
+    layer = _descend(estimator, training, coding, passes, lambda values: values)
     return Network(coding, (_finished(layer, coded @ layer[0] + layer[1], sample),))
 
 
-def fit_svm(lesson: Lesson, coding: Coding) -> Network:
-    sample = lesson.shuffled().take(slice(_CALIBRATION_ROWS))
+def fit_svm(training: TrainingData, coding: Coding) -> Network:
+    sample = training.shuffled().take(slice(_CALIBRATION_ROWS))
     coded = sample.coded(coding)
-    gamma = lesson.settings.sharpness / (float(coded.var(axis=0).sum()) or 1.0)
-    if len(lesson) <= MOST_ROWS_FOR_EXACT_SVM:
+    gamma = training.settings.sharpness / (float(coded.var(axis=0).sum()) or 1.0)
+    if len(training) <= MOST_ROWS_FOR_EXACT_SVM:
         kernel = radial_kernel(coded, coded, gamma)
         layer = _exact_svm(sample, kernel, np.arange(len(sample)))
         weights, offsets = _finished(layer, _unseen_margins(sample, kernel, layer), sample)
         support = np.flatnonzero(weights.any(axis=1))
         return Network(coding, ((weights[support], offsets),), coded[support], gamma)
-    mapping = Nystroem(gamma=gamma, n_components=LANDMARKS, random_state=lesson.seed).fit(coded)
+    mapping = Nystroem(gamma=gamma, n_components=LANDMARKS, random_state=training.seed).fit(coded)
     centres, whitening = mapping.components_, mapping.normalization_.T
-    passes = math.ceil(_SVM_STEPS / len(lesson))
+    passes = math.ceil(_SVM_STEPS / len(training))
     shared = {
-        "alpha": 1 / (lesson.settings.cost * len(lesson)),
+        "alpha": 1 / (training.settings.cost * len(training)),
         "learning_rate": "constant",
-        "average": passes * len(lesson) // 4,
-        "random_state": lesson.seed,
+        "average": passes * len(training) // 4,
+        "random_state": training.seed,
     }
     estimator = (
         SGDClassifier(loss="hinge", eta0=0.3, **shared)
-        if lesson.classes
+        if training.classes
         else SGDRegressor(loss="epsilon_insensitive", eta0=0.1, **shared)
     )
     weights, offsets = _descend(
         estimator,
-        lesson,
+        training,
         coding,
         passes,
         lambda each: radial_kernel(each, centres, gamma) @ whitening,
@@ -78,49 +78,53 @@ def fit_svm(lesson: Lesson, coding: Coding) -> Network:
 
 
 def _descend(
-    estimator: Any, lesson: Lesson, coding: Coding, passes: int, mapped: Callable[[Floats], Floats]
+    estimator: Any,
+    training: TrainingData,
+    coding: Coding,
+    passes: int,
+    mapped: Callable[[Floats], Floats],
 ) -> Layer:
-    classes = {"classes": np.arange(lesson.classes)} if lesson.classes else {}
-    for batch in lesson.batches(coding, passes):
+    classes = {"classes": np.arange(training.classes)} if training.classes else {}
+    for batch in training.batches(coding, passes):
         values = mapped(batch.coded(coding))
         estimator.partial_fit(values, batch.targets, sample_weight=batch.weights, **classes)
     return np.atleast_2d(estimator.coef_).T.copy(), estimator.intercept_.copy()
 
 
-def _exact_svm(lesson: Lesson, kernel: Floats, chosen: Ints) -> Layer:
+def _exact_svm(training: TrainingData, kernel: Floats, chosen: Ints) -> Layer:
     """Each class against the rest, learned from the chosen rows. A weight for every row."""
-    labels = range(lesson.classes) if lesson.classes > 2 else [1]
-    weights, offsets = np.zeros((len(lesson), len(labels))), np.zeros(len(labels))
-    part = lesson.take(chosen)
+    labels = range(training.classes) if training.classes > 2 else [1]
+    weights, offsets = np.zeros((len(training), len(labels))), np.zeros(len(labels))
+    part = training.take(chosen)
     among = kernel if len(chosen) == len(kernel) else kernel[np.ix_(chosen, chosen)]
     for at, label in enumerate(labels):
-        lesson.progress.check()
-        wanted = part.targets == label if lesson.classes else part.targets
+        training.progress.check()
+        wanted = part.targets == label if training.classes else part.targets
         if wanted.min() == wanted.max():
-            offsets[at] = 2.0 * wanted[0] - 1 if lesson.classes else wanted[0]
+            offsets[at] = 2.0 * wanted[0] - 1 if training.classes else wanted[0]
             continue
-        machine = (SVC if lesson.classes else SVR)(kernel="precomputed", C=lesson.settings.cost)
+        machine = (SVC if training.classes else SVR)(kernel="precomputed", C=training.settings.cost)
         machine.fit(among, wanted, sample_weight=part.weights)
         weights[chosen[machine.support_], at] = machine.dual_coef_[0]
         offsets[at] = machine.intercept_[0]
     return weights, offsets
 
 
-def _unseen_margins(lesson: Lesson, kernel: Floats, whole: Layer) -> Floats:
+def _unseen_margins(training: TrainingData, kernel: Floats, whole: Layer) -> Floats:
     """Cross-validated, since an SVM's margins on its own rows would make it overconfident."""
     margins: Floats = kernel @ whole[0] + whole[1]
-    if not lesson.classes or len(lesson) < _FEWEST_ROWS_FOR_FOLDS:
+    if not training.classes or len(training) < _FEWEST_ROWS_FOR_FOLDS:
         return margins
-    by_class = np.argsort(lesson.targets, kind="stable")
+    by_class = np.argsort(training.targets, kind="stable")
     for fold in range(_CALIBRATION_FOLDS):
-        lesson.progress.report((fold + 1) / (_CALIBRATION_FOLDS + 1))
+        training.progress.report((fold + 1) / (_CALIBRATION_FOLDS + 1))
         held = by_class[fold::_CALIBRATION_FOLDS]
-        weights, offsets = _exact_svm(lesson, kernel, np.setdiff1d(by_class, held))
+        weights, offsets = _exact_svm(training, kernel, np.setdiff1d(by_class, held))
         margins[held] = kernel[held] @ weights + offsets
     return margins
 
 
-def _finished(layer: Layer, margins: Floats, sample: Lesson) -> Layer:
+def _finished(layer: Layer, margins: Floats, sample: TrainingData) -> Layer:
     """A layer that gives the target's values or, by Platt scaling, the classes' log odds.
 
     The margins get one slope, which cannot be negative, and an offset for each class.

@@ -9,7 +9,7 @@ from engine.arrays import Floats
 from engine.models.baselines.baseline import log_probabilities
 from engine.models.baselines.coding import Coding
 from engine.models.baselines.forms import Layer, Network, through_layers
-from engine.models.baselines.lesson import Lesson
+from engine.models.baselines.training_data import TrainingData
 
 _FEWEST_ROWS_TO_HOLD_BACK, _MOST_HELD_BACK = 200, 5000
 _MOST_PASSES, _FEWEST_PASSES, _MOST_ROWS_SEEN = 300, 3, 2_000_000
@@ -17,20 +17,20 @@ _MOST_PASSES, _FEWEST_PASSES, _MOST_ROWS_SEEN = 300, 3, 2_000_000
 _PATIENCE = 25
 
 
-def fit_neural_net(lesson: Lesson, coding: Coding) -> Network:
-    settings, mixed = lesson.settings, lesson.shuffled()
-    spare = min(len(lesson) // 7, _MOST_HELD_BACK) * (len(lesson) >= _FEWEST_ROWS_TO_HOLD_BACK)
+def fit_neural_net(training: TrainingData, coding: Coding) -> Network:
+    settings, mixed = training.settings, training.shuffled()
+    spare = min(len(training) // 7, _MOST_HELD_BACK) * (len(training) >= _FEWEST_ROWS_TO_HOLD_BACK)
     training = mixed.take(slice(spare, None))
     judged = mixed.take(slice(spare)) if spare else training
     coded = judged.coded(coding)
-    estimator = (MLPClassifier if lesson.classes else MLPRegressor)(
+    estimator = (MLPClassifier if training.classes else MLPRegressor)(
         hidden_layer_sizes=(settings.units,) * settings.layers,
         alpha=0.02 if spare else 0.1,
         learning_rate_init=0.005 if spare else 0.02,
-        random_state=lesson.seed,
+        random_state=training.seed,
     )
-    classes = {"classes": np.arange(lesson.classes)} if lesson.classes else {}
-    passes = min(max(_MOST_ROWS_SEEN // len(lesson), _FEWEST_PASSES), _MOST_PASSES)
+    classes = {"classes": np.arange(training.classes)} if training.classes else {}
+    passes = min(max(_MOST_ROWS_SEEN // len(training), _FEWEST_PASSES), _MOST_PASSES)
     best: tuple[Layer, ...] = ()
     least, waited = math.inf, 0
     for batch in training.batches(coding, passes):
@@ -43,10 +43,10 @@ def fit_neural_net(lesson: Lesson, coding: Coding) -> Network:
             best, least, waited = layers, loss, 0
         elif waited >= _PATIENCE:
             break
-    return Network(coding, (*best[:-1], lesson.unscaled(best[-1])))
+    return Network(coding, (*best[:-1], training.unscaled(best[-1])))
 
 
-def _loss(outputs: Floats, judged: Lesson) -> float:
+def _loss(outputs: Floats, judged: TrainingData) -> float:
     if judged.classes:
         losses = -log_probabilities(outputs)[np.arange(len(judged)), judged.targets]
     else:

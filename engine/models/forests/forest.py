@@ -11,18 +11,18 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.data.formatting import counted
-from engine.data.problem import Problem
-from engine.data.table import Table
-from engine.models.forests.recipes import ForestSettings
-from engine.models.protocol import Model, Packed
+from engine.data.core.formatting import counted
+from engine.data.core.problem import Problem
+from engine.data.core.table import Table
+from engine.model.protocol import Model, Packed
+from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
-from engine.trees.importance import column_importance
-from engine.trees.packing import pack_structure, unpack_structure
-from engine.trees.readiness import wait_for_kernels
-from engine.trees.routing import leaves_reached
-from engine.trees.structure import Structure
+from engine.trees.core.importance import column_importance
+from engine.trees.core.packing import pack_structure, unpack_structure
+from engine.trees.core.routing import leaves_reached
+from engine.trees.core.structure import Structure
+from engine.trees.kernels.precompile import wait_for_kernels
 
 _MOST_BLOCK_ROWS = 1 << 16
 
@@ -63,7 +63,7 @@ class Forest(Model):
                 sums[begin : begin + size] += member.vote(table, wanted[begin : begin + size])
 
         parallel_map(add_votes, range(0, len(wanted), size))
-        sums /= sums.sum(axis=1, keepdims=True) if self.schema.classes else len(self.members)
+        sums /= sums.sum(axis=1, keepdims=True) if self.schema.has_classes else len(self.members)
         return sums
 
     def used_columns(self) -> tuple[int, ...]:

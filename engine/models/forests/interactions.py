@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.partition import Partition
-from engine.data.problem import Problem
-from engine.export.branches import XML_FORBIDDEN
+from engine.data.core.naming import XML_FORBIDDEN
+from engine.data.core.partition import Partition
+from engine.data.core.problem import Problem
 from engine.files import replacing
 from engine.models.forests.forest import Forest, Member
-from engine.models.forests.probing import Probe
+from engine.models.forests.permutation_scorer import PermutationScorer
 from engine.progress import Progress
 from engine.threads import parallel_map
 
@@ -69,23 +69,25 @@ def _on_one_path(beneath: Floats) -> list[tuple[int, int]]:
     ]
 
 
-def _strengths(probe: Probe, columns: Sequence[int], beneath: Floats, progress: Progress) -> Floats:
+def _strengths(
+    scorer: PermutationScorer, columns: Sequence[int], beneath: Floats, progress: Progress
+) -> Floats:
     """Two halves of the forest must agree, so that what single trees do by chance cancels out."""
-    halves = (slice(0, None, 2), slice(1 % len(probe.forest.members), None, 2))
+    halves = (slice(0, None, 2), slice(1 % len(scorer.forest.members), None, 2))
 
     def scores(*shuffled: int) -> Floats:
-        return np.array([probe.scores(shuffled, progress, half) for half in halves])
+        return np.array([scorer.scores(shuffled, progress, half) for half in halves])
 
-    whole, plain, alone = probe.scores((), progress), scores(), parallel_map(scores, columns)
-    centred = whole - np.average(whole, axis=0, weights=probe.weights)
-    variance = probe.mean((centred**2).sum(axis=1))
+    whole, plain, alone = scorer.scores((), progress), scores(), parallel_map(scores, columns)
+    centred = whole - np.average(whole, axis=0, weights=scorer.weights)
+    variance = scorer.mean((centred**2).sum(axis=1))
     strength, pairs = np.zeros_like(beneath), _on_one_path(beneath)
 
     def measure(at: int) -> None:
         progress.report(at / len(pairs))
         a, b = pairs[at]
         first, second = scores(columns[a], columns[b]) - alone[a] - alone[b] + plain
-        share = probe.mean((first * second).sum(axis=1)) / (4 * variance)
+        share = scorer.mean((first * second).sum(axis=1)) / (4 * variance)
         strength[a, b] = strength[b, a] = np.clip(share, 0, 1)
 
     if np.ptp(whole, axis=0).any():
@@ -127,8 +129,8 @@ def column_graph(
         return used_beneath(member, columns)
 
     beneath = np.mean(parallel_map(read, forest.members[:_MEMBERS_READ]), axis=0)
-    probe = Probe(forest, problem, partition, _ENTRIES, progress)
-    strength = _strengths(probe, columns, beneath, progress)
+    scorer = PermutationScorer(forest, problem, partition, _ENTRIES, progress)
+    strength = _strengths(scorer, columns, beneath, progress)
     links = _links(beneath, strength)
     return ColumnGraph(
         [forest.schema.specs[at].name for at in columns],

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.partition import Partition
-from engine.data.problem import Problem
+from engine.data.core.partition import Partition
+from engine.data.core.problem import Problem
 from engine.models.forests.forest import Forest
-from engine.models.forests.probing import Probe
+from engine.models.forests.permutation_scorer import PermutationScorer
 from engine.progress import Progress
 from engine.threads import parallel_map
 
@@ -47,26 +47,26 @@ class Permutation:
         return sorted(rises, key=lambda column: -rises[column].value)
 
 
-def _losses(probe: Probe, scores: Floats) -> dict[Loss, Floats]:
+def _losses(scorer: PermutationScorer, scores: Floats) -> dict[Loss, Floats]:
     """For each entry. RMSE has the squared errors."""
-    if not probe.forest.schema.classes:
-        return {Loss.RMSE: (scores[:, 0] - probe.actual) ** 2}
-    truth = probe.actual[:, None] == np.arange(scores.shape[1])
+    if not scorer.forest.schema.has_classes:
+        return {Loss.RMSE: (scores[:, 0] - scorer.actual) ** 2}
+    truth = scorer.actual[:, None] == np.arange(scores.shape[1])
     # With two classes the Brier score is that of one of them.
     brier = ((scores - truth) ** 2).sum(axis=1) / (2 if scores.shape[1] == 2 else 1)
-    wrong = probe.forest.decision.classes(scores) != probe.actual
+    wrong = scorer.forest.decision.classes(scores) != scorer.actual
     return {Loss.ERROR: wrong.astype(np.float64), Loss.BRIER: brier}
 
 
-def _rise(probe: Probe, loss: Loss, before: Floats, after: Floats) -> Rise:
-    by_row = (after - before).reshape(probe.repeats, -1).mean(axis=0)
-    shares = probe.weights[: len(by_row)] / probe.weights[: len(by_row)].sum()
+def _rise(scorer: PermutationScorer, loss: Loss, before: Floats, after: Floats) -> Rise:
+    by_row = (after - before).reshape(scorer.repeats, -1).mean(axis=0)
+    shares = scorer.weights[: len(by_row)] / scorer.weights[: len(by_row)].sum()
     value = float(shares @ by_row)
     error = float(np.linalg.norm(shares * (by_row - value)))
     if loss is not Loss.RMSE:
         return Rise(value, error)
     # The two roots differ by the rise in their squares over their sum.
-    both = math.sqrt(probe.mean(before)) + math.sqrt(probe.mean(after)) or 1.0
+    both = math.sqrt(scorer.mean(before)) + math.sqrt(scorer.mean(after)) or 1.0
     return Rise(value / both, error / both)
 
 
@@ -77,20 +77,20 @@ def permutation_importance(
     columns = list(forest.importance())[:MOST_COLUMNS]
     affordable = _EFFORT // (len(forest.members) * max(len(columns), 1))
     size = min(max(affordable, _FEWEST_ENTRIES), _MOST_ENTRIES)
-    probe = Probe(forest, problem, partition, size, progress)
-    before = _losses(probe, probe.scores((), progress))
+    scorer = PermutationScorer(forest, problem, partition, size, progress)
+    before = _losses(scorer, scorer.scores((), progress))
 
     def measure(at: int) -> dict[Loss, Rise]:
         progress.report(at / len(columns))
-        after = _losses(probe, probe.scores((columns[at],), progress))
-        return {loss: _rise(probe, loss, before[loss], after[loss]) for loss in before}
+        after = _losses(scorer, scorer.scores((columns[at],), progress))
+        return {loss: _rise(scorer, loss, before[loss], after[loss]) for loss in before}
 
     found = dict(zip(columns, parallel_map(measure, range(len(columns))), strict=True))
     unused = {at: Rise(0.0, 0.0) for at in problem.inputs if at not in forest.importance()}
     return Permutation(
-        len(probe.rows),
-        probe.repeats,
-        probe.out_of_bag,
-        {loss: probe.mean(before[loss]) ** (0.5 if loss is Loss.RMSE else 1) for loss in before},
+        len(scorer.rows),
+        scorer.repeats,
+        scorer.out_of_bag,
+        {loss: scorer.mean(before[loss]) ** (0.5 if loss is Loss.RMSE else 1) for loss in before},
         {loss: {at: each[loss] for at, each in found.items()} | unused for loss in before},
     )

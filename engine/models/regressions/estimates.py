@@ -75,9 +75,9 @@ def _scores(results: LikelihoodModelResults) -> Floats:
     # A row alone in its level is fitted exactly, so statsmodels' own HC3 divides 0 by 0.
     # Its error is taken to be of the usual size.
     alone = leverages > 1 - 1e-8
-    misses = results.wresid / np.where(alone, 1, 1 - leverages)
-    misses[alone] = np.sqrt(results.scale)
-    return np.asarray(model.wexog * misses[:, None])
+    residuals = results.wresid / np.where(alone, 1, 1 - leverages)
+    residuals[alone] = np.sqrt(results.scale)
+    return np.asarray(model.wexog * residuals[:, None])
 
 
 def _to_own_units(sample: Sample, fit: Fit) -> Floats:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.formatting import counted
-from engine.data.naming import listed, quoted
-from engine.data.problem import Problem
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed, quoted
+from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.models.regressions.estimates import estimates_of
 from engine.models.regressions.outcomes import (
@@ -25,7 +25,7 @@ from engine.models.regressions.terms import Effect, candidate_effects, complete_
 from engine.progress import Progress
 
 _ROWS_A_TERM = 10
-_TROUBLES = {
+_DIAGNOSES = {
     Ending.SEPARATED: "the training rows show perfect separation",
     Ending.NOT_CONVERGED: "the ordinary fit to the training rows did not converge",
     Ending.TOO_FEW_ROWS: "there are too few training rows for an ordinary fit",
@@ -66,7 +66,7 @@ def fit_regression(
         )
     fit = sample.fit()
     if fit.ending is not Ending.CONVERGED:
-        notes.append(f"Predictions come from a penalised fit, because {_TROUBLES[fit.ending]}.")
+        notes.append(f"Predictions come from a penalised fit, because {_DIAGNOSES[fit.ending]}.")
         return model_of(sample, sample.penalised_fit(), notes, penalised=True)
     specs, fitted = problem.table.specs, set(fit.terms.tolist())
     terms = sample.coding.terms
@@ -91,7 +91,7 @@ def _rows_for(
     values = problem.target.values
     if settings.method is Method.COX:
         enough = bool(events_in(*event_coding(settings, problem), complete).any())
-    elif problem.classes:
+    elif problem.has_classes:
         enough = len(np.unique(values[complete])) == len(np.unique(values[rows]))
     else:
         enough = np.ptp(values[complete]) > 0

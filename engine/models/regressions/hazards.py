@@ -72,9 +72,9 @@ class PartialLikelihood(Likelihood):
         return float(self._own_weights @ linear[self.events] - self._weights @ np.log(totals))
 
     def score(self, params: Floats, scale: Floats | float = 1.0) -> Floats:
-        misses = -self.expected(self.risk_sets(params), scale)
-        misses[self.events] += scale * self._own_weights
-        return self.design @ misses
+        residuals = -self.expected(self.risk_sets(params), scale)
+        residuals[self.events] += scale * self._own_weights
+        return self.design @ residuals
 
     def hessian(self, params: Floats, scale: Floats | float = 1.0) -> Floats:
         sets = self.risk_sets(params)

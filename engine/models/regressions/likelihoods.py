@@ -46,8 +46,8 @@ class _Weighted(Likelihood):
         return np.asarray(self.freq_weights[:, None] * super().score_obs(params))
 
     def hessian(self, params: Floats) -> Floats:
-        bends = -self.freq_weights * self.hessian_factor(params)
-        return -cross_products(self.design, bends, self.progress)
+        curvature = -self.freq_weights * self.hessian_factor(params)
+        return -cross_products(self.design, curvature, self.progress)
 
 
 class Logit(_Weighted, discrete_model.Logit):  # type: ignore[misc]
@@ -82,25 +82,27 @@ class Multinomial(Likelihood):
     def linear_predictor(self, params: Floats) -> Floats:
         return params.reshape(self._shape) @ self.design
 
-    def _chances(self, params: Floats, rows: slice = slice(None)) -> Floats:
+    def _probabilities(self, params: Floats, rows: slice = slice(None)) -> Floats:
         return softmax(params.reshape(self._shape) @ self.design[:, rows])
 
     def loglike(self, params: Floats) -> float:
-        own = self._chances(params)[self.endog, np.arange(len(self.endog))]
+        own = self._probabilities(params)[self.endog, np.arange(len(self.endog))]
         return float(self.freq_weights @ np.log(own))
 
     def score(self, params: Floats) -> Floats:
-        misses = -self._chances(params)
-        misses[self.endog, np.arange(len(self.endog))] += 1
-        return np.asarray((misses[1:] * self.freq_weights) @ self.exog).ravel()
+        residuals = -self._probabilities(params)
+        residuals[self.endog, np.arange(len(self.endog))] += 1
+        return np.asarray((residuals[1:] * self.freq_weights) @ self.exog).ravel()
 
     def hessian(self, params: Floats) -> Floats:
         def part(rows: slice) -> Floats:
             design, weights = self.design[:, rows], self.freq_weights[rows]
-            chances = self._chances(params, rows)[1:]
-            stacked = ((chances * np.sqrt(weights))[:, None] * design).reshape(len(params), -1)
+            probabilities = self._probabilities(params, rows)[1:]
+            stacked = ((probabilities * np.sqrt(weights))[:, None] * design).reshape(
+                len(params), -1
+            )
             hessian: Floats = stacked @ stacked.T
-            for at, chance in enumerate(chances):
+            for at, chance in enumerate(probabilities):
                 scaled = design * np.sqrt(weights * chance * (1 - chance))
                 own = slice(at * len(design), (at + 1) * len(design))
                 hessian[own, own] = -(scaled @ scaled.T)
@@ -149,9 +151,9 @@ class ProportionalOdds(Likelihood):
     def hessian(self, params: Floats) -> Floats:
         upper, lower, gaps = self._factors(params)
         up, down = (self.freq_weights * each * (1 - each) for each in (upper, lower))
-        bends = self._totals / np.expm1(gaps) * (1 + 1 / np.expm1(gaps))
-        cuts = np.diag(-self._by_cut(up, down) - bends[:-1] - bends[1:])
-        cuts += np.diag(bends[1:-1], 1) + np.diag(bends[1:-1], -1)
+        curvature = self._totals / np.expm1(gaps) * (1 + 1 / np.expm1(gaps))
+        cuts = np.diag(-self._by_cut(up, down) - curvature[:-1] - curvature[1:])
+        cuts += np.diag(curvature[1:-1], 1) + np.diag(curvature[1:-1], -1)
         across = np.array([self._by_cut(line * up, line * down) for line in self.design])
         across = across.reshape(len(self.design), len(cuts))
         slopes = -cross_products(self.design, up + down, self.progress)

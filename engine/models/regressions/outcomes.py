@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
-from engine.data.formatting import value_text
-from engine.data.naming import listed, quoted
-from engine.data.problem import Problem
-from engine.data.table import Column, Kind
+from engine.data.core.formatting import value_text
+from engine.data.core.naming import listed, quoted
+from engine.data.core.problem import Problem
+from engine.data.core.table import Column, Kind
 from engine.errors import UserError
 from engine.models.regressions.settings import Method, RegressionSettings
 

@@ -10,10 +10,10 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
-from engine.data.formatting import counted
-from engine.data.problem import Problem, Schema
-from engine.data.table import Table
-from engine.models.protocol import Model, Packed
+from engine.data.core.formatting import counted
+from engine.data.core.problem import Problem, Schema, TargetKind
+from engine.data.core.table import Table
+from engine.model.protocol import Model, Packed
 from engine.models.regressions.algebra import blocks, logistic, softmax
 from engine.models.regressions.outcomes import events_in
 from engine.models.regressions.settings import Method, RegressionSettings
@@ -103,6 +103,10 @@ class Regression(Model):
             linear[:, part] = slopes @ coding.design(table, rows[part])
         return linear - self.layout.centre
 
+    @property
+    def target_kind(self) -> TargetKind:
+        return TargetKind.SURVIVAL if self.recipe.method is Method.COX else super().target_kind
+
     def scores(self, table: Table, rows: Ints | None = None) -> Floats:
         """Probabilities, a mean, an expected count, or the mean survival within the follow-up."""
         linear, method = self.linear_predictor(table, rows), self.recipe.method
@@ -113,11 +117,13 @@ class Regression(Model):
         if method is Method.POISSON:
             return (np.exp(np.minimum(linear, _LARGEST_EXPONENT)) * self._exposures(table, rows)).T
         if method is Method.ORDINAL:
-            chances = np.diff(logistic(self.cuts[:, None] - linear), axis=0, prepend=0, append=1)
+            probabilities = np.diff(
+                logistic(self.cuts[:, None] - linear), axis=0, prepend=0, append=1
+            )
         else:
-            chances = softmax(linear)
+            probabilities = softmax(linear)
         scores = np.zeros((linear.shape[1], len(self.schema.classes)))
-        scores[:, list(self.layout.classes)] = chances.T
+        scores[:, list(self.layout.classes)] = probabilities.T
         return scores
 
     def _exposures(self, table: Table, rows: Ints | None) -> Floats | float:
@@ -221,7 +227,7 @@ class Regression(Model):
         cuts = len(classes) - 1 if method is Method.ORDINAL else 0
         size = self.equations * len(self.layout.coding.terms) + cuts
         return bool(
-            method.for_classes == bool(classes) == bool(self.schema.classes)
+            method.for_classes == bool(classes) == self.schema.has_classes
             and self.values.shape == self.errors.shape == (size,)
             and baseline.ndim == len(np.atleast_1d(baseline)) == 2
             and (method is Method.COX) == (baseline.size > 0) == (self.layout.event is not None)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from engine.arrays import Floats, Ints, Mask
-from engine.data.problem import Problem
+from engine.data.core.problem import Problem
 from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.hazards import PartialLikelihood
 from engine.models.regressions.likelihoods import (
@@ -102,9 +102,9 @@ class Sample:
         # Squares of the values themselves could overflow.
         size = max(abs(high - self.centres[at]), abs(low - self.centres[at])) or 1.0
         line /= size
-        spread = np.sqrt(line * line @ weights / total) or 1.0
-        line /= spread
-        self.scales[at] = size * spread
+        std = np.sqrt(line * line @ weights / total) or 1.0
+        line /= std
+        self.scales[at] = size * std
         self.spans[at] = (high - low) / self.scales[at]
 
     @property

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from engine.data.problem import Problem
+from engine.data.core.problem import Problem
 from engine.models.regressions.sample import Sample
 from engine.models.regressions.settings import Elimination, RegressionSettings
 from engine.models.regressions.significance import (

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 
 from engine.arrays import Ints
-from engine.data.problem import Problem
-from engine.models.protocol import Recipe
+from engine.data.core.problem import Problem
+from engine.model.protocol import Recipe
 from engine.progress import Progress
 
 if TYPE_CHECKING:

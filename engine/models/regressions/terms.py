@@ -8,9 +8,9 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.naming import listed, quoted
-from engine.data.problem import Problem
-from engine.data.table import Column, ColumnSpec, Kind, Table
+from engine.data.core.naming import listed, quoted
+from engine.data.core.problem import Problem
+from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.errors import UserError
 from engine.models.regressions.outcomes import exposure_column, levels_present
 from engine.models.regressions.settings import Method, RegressionSettings

@@ -7,8 +7,8 @@ from engine.trees.kernels.records import (
     MISSING_RANK,
     RANK_SHIFT,
     ROW_MASK,
-    Bud,
     Column,
+    OpenNode,
     Work,
 )
 from engine.trees.kernels.routines import routine
@@ -16,19 +16,25 @@ from engine.trees.kernels.routines import routine
 
 @inline
 def _count(
-    work: Work, column: Column, bud: Bud, narrow: bool, bits: int, row_loads: int, sparse: bool
+    work: Work,
+    column: Column,
+    open_node: OpenNode,
+    narrow: bool,
+    bits: int,
+    stats_by_row: int,
+    sparse: bool,
 ) -> None:
     rows, levels, slot_mask = int64s(work["rows"]), column["levels"], (1 << bits) - 1
     small, large = uint8s(column["codes"]), int32s(column["codes"])
     wholes, sums, touched = int64s(work["table"]), float64s(work["table"]), int64s(work["touched"])
-    for at in range(bud["start"], bud["stop"]):
+    for at in range(open_node["start"], open_node["stop"]):
         entry = rows[at]
         row, draws = entry >> CLASS_BITS & ROW_MASK, entry >> RANK_SHIFT
         code = small[row] + 0 if narrow else large[row] if large[row] >= 0 else levels
         cell = code << bits | entry & slot_mask
-        if row_loads:
+        if stats_by_row:
             for part in range(3):
-                sums[3 * cell + part] += draws * float64s(row_loads)[3 * row + part]
+                sums[3 * cell + part] += draws * float64s(stats_by_row)[3 * row + part]
         else:
             # The count in the low half, and the count of class 1 in the high half.
             wholes[cell] += draws + (draws << 32 & -(entry & 1))
@@ -37,21 +43,21 @@ def _count(
 
 
 @routine
-def count_cells(work: Work, column: Column, bud: Bud) -> int:
-    """Fill work.cells with an entry for each occupied (code, slot), in order. Returns how many.
+def count_cells(work: Work, column: Column, open_node: OpenNode) -> int:
+    """Fill work.cells with an entry for each occupied (code, output), in order. Returns how many.
 
     In the list of rows, an entry's rank is how many times the row was drawn.
     """
-    bits, row_loads, levels = work["class_bits"], work["row_loads"], column["levels"]
+    bits, stats_by_row, levels = work["class_bits"], work["stats_by_row"], column["levels"]
     size, narrow = levels + 1 << bits, column["narrow"] != 0
     # A small node marks its cells, so as not to sweep the whole table.
-    sparse = bud["stop"] - bud["start"] < 2 * size
-    if narrow and bits == 0 and row_loads == 0:
-        _count(work, column, bud, True, 0, 0, sparse)
+    sparse = open_node["stop"] - open_node["start"] < 2 * size
+    if narrow and bits == 0 and stats_by_row == 0:
+        _count(work, column, open_node, True, 0, 0, sparse)
     else:
-        _count(work, column, bud, narrow, bits, row_loads, sparse)
+        _count(work, column, open_node, narrow, bits, stats_by_row, sparse)
     wholes, sums, touched = int64s(work["table"]), float64s(work["table"]), int64s(work["touched"])
-    cells, loads = int64s(work["cells"]), float64s(work["cell_loads"])
+    cells, row_stats = int64s(work["cells"]), float64s(work["stats_by_cell"])
     found = 0
     for word in range(size + 63 >> 6):
         marks = (
@@ -61,7 +67,7 @@ def count_cells(work: Work, column: Column, bud: Bud) -> int:
         while marks:
             cell = word << 6 | lowest_bit(marks)
             marks &= marks - 1
-            if row_loads:
+            if stats_by_row:
                 count, weight, amount = sums[3 * cell], sums[3 * cell + 1], sums[3 * cell + 2]
                 sums[3 * cell] = sums[3 * cell + 1] = sums[3 * cell + 2] = 0.0
                 occupied = count > 0
@@ -71,6 +77,10 @@ def count_cells(work: Work, column: Column, bud: Bud) -> int:
                 amount, occupied = count if bits else float(whole >> 32), whole != 0
             rank = cell >> bits if cell >> bits < levels else MISSING_RANK
             cells[found] = rank << RANK_SHIFT | found << CLASS_BITS | cell & (1 << bits) - 1
-            loads[3 * found], loads[3 * found + 1], loads[3 * found + 2] = count, weight, amount
+            row_stats[3 * found], row_stats[3 * found + 1], row_stats[3 * found + 2] = (
+                count,
+                weight,
+                amount,
+            )
             found += occupied
     return found

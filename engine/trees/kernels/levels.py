@@ -16,21 +16,23 @@ from engine.trees.kernels.records import (
     ORDINAL,
     RANK_SHIFT,
     ROW_MASK,
-    Bud,
     Column,
-    Split,
+    OpenNode,
+    SplitRecord,
     Work,
 )
 from engine.trees.kernels.search import search_column
 from engine.trees.kernels.thresholds import cut_between
 
-# A bud sees every column, a random `tries` of them, or the one with its own index.
+# A node sees every column, a random `tries` of them, or the one with its own index.
 ALL_COLUMNS, DRAWN_COLUMNS, OWN_COLUMN = range(3)
 
 
 @inline
-def _luck(work: Work, bud: Bud, column: int) -> int:
-    return int(scrambled(work["seed"] + (bud["start"] << 36) + (bud["stop"] << 14) + column))
+def _random_bits(work: Work, open_node: OpenNode, column: int) -> int:
+    return int(
+        scrambled(work["seed"] + (open_node["start"] << 36) + (open_node["stop"] << 14) + column)
+    )
 
 
 @inline
@@ -63,7 +65,9 @@ def _cut_value(column: Column, low_entry: int, high_entry: int) -> float:
 
 
 @inner
-def _write_levels(work: Work, split: Split, node: Record, keys: Ints, numbers: Floats) -> None:
+def _write_levels(
+    work: Work, split: SplitRecord, node: Record, keys: Ints, numbers: Floats
+) -> None:
     cells, arranged, bounds = (
         int64s(work["cells"]),
         int64s(work["arranged"]),
@@ -93,43 +97,48 @@ def search_level(
     works: Array,
     columns: Array,
     stop: int,
-    buds: Array,
+    open_nodes: Array,
     best: Array,
     view: int,
 ) -> None:
-    """Search the columns below `stop` that no other thread takes, for each open bud.
+    """Search the columns below `stop` that no other thread takes, for each open node.
 
-    `best` has one spare record at its end. `view` says which columns a bud sees.
+    `best` has one spare record at its end. `view` says which columns a node sees.
     """
-    work, spare = works[0], len(buds)
+    work, spare = works[0], len(open_nodes)
     split, wanted = best[spare], int64s(work["wanted"])
     while True:
         index = take_ticket(work["ticket"])
         if index >= stop:
             return
         column, count = columns[index], 0
-        for at in range(len(buds)):
-            bud = buds[at]
+        for at in range(len(open_nodes)):
+            open_node = open_nodes[at]
             # No later column can beat a split that leaves no impurity.
-            taken = bud["open"] & (work["by_ratio"] | (best[at]["merit"] < bud["perfect"]))
+            taken = open_node["open"] & (
+                work["by_ratio"] | (best[at]["merit"] < open_node["perfect"])
+            )
             if view == OWN_COLUMN:
                 taken &= int(at == index)
             elif view == DRAWN_COLUMNS:
-                taken &= int(_luck(work, bud, ~index) * (len(columns) - index) >> 31 < bud["tries"])
-                bud["tries"] -= taken
+                taken &= int(
+                    _random_bits(work, open_node, ~index) * (len(columns) - index) >> 31
+                    < open_node["tries"]
+                )
+                open_node["tries"] -= taken
             wanted[count] = at
             count += taken
         for place in range(count):
             at = wanted[place]
-            luck = _luck(work, buds[at], index)
-            split["gain"] = 0.0 if work["by_ratio"] else best[at]["merit"] / buds[at]["scale"]
-            search_column(work, column, buds[at], luck, split)
+            random_bits = _random_bits(work, open_nodes[at], index)
+            split["gain"] = 0.0 if work["by_ratio"] else best[at]["merit"] / open_nodes[at]["scale"]
+            search_column(work, column, open_nodes[at], random_bits, split)
             if split["merit"] < 0:
                 continue
             if column["votes"]:
-                best[at]["gain_sum"] += int(split["gain"] * buds[at]["scale"] + 0.5)
+                best[at]["gain_sum"] += int(split["gain"] * open_nodes[at]["scale"] + 0.5)
                 best[at]["voters"] += 1
-            if split["gain"] >= buds[at]["bar"]:
+            if split["gain"] >= open_nodes[at]["bar"]:
                 split["column"] = index
                 _keep_better(best, at, best, spare)
 
@@ -146,10 +155,10 @@ def pick_winners(best: Array, others: Array, nodes: Array) -> int:
 
 
 @kernel
-def write_tests(
+def write_splits(
     works: Array,
     columns: Array,
-    buds: Array,
+    open_nodes: Array,
     best: Array,
     nodes: Array,
     keys: Ints,
@@ -157,8 +166,8 @@ def write_tests(
 ) -> None:
     """A `missing` of -1 says that the node has no missing values to learn a branch from."""
     work = works[0]
-    for at in range(len(buds)):
-        split, node, bud = best[at], nodes[at], buds[at]
+    for at in range(len(open_nodes)):
+        split, node, open_node = best[at], nodes[at], open_nodes[at]
         if split["merit"] < 0:
             continue
         column = columns[split["column"]]
@@ -168,12 +177,16 @@ def write_tests(
         if column["kind"] != NOMINAL and not column["multiway"]:
             numbers[node["start"]] = _cut_value(column, split["low"], split["high"])
             if column["narrow"]:
-                bud["codes"], bud["absent"] = column["codes"], column["levels"]
-                bud["last_left"] = split["low"] >> RANK_SHIFT
+                open_node["codes"], open_node["absent"] = column["codes"], column["levels"]
+                open_node["last_left"] = split["low"] >> RANK_SHIFT
             continue
         # Groups are too long to keep for every column, so the winner's are found again.
         split["gain"] = 0.0
-        entries = int64s(search_column(work, column, bud, _luck(work, bud, split["column"]), split))
+        entries = int64s(
+            search_column(
+                work, column, open_node, _random_bits(work, open_node, split["column"]), split
+            )
+        )
         if column["kind"] == NOMINAL:
             node["kind"] = LEVELS
             _write_levels(work, split, node, keys, numbers)

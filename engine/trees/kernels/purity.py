@@ -14,7 +14,7 @@ from engine.trees.kernels.records import (
     ROW_MASK,
     SQUARES,
     WEIGHT,
-    Bud,
+    OpenNode,
     Work,
 )
 
@@ -30,31 +30,37 @@ def xlogx(table: int, value: float) -> float:
 
 
 @inline
-def load_of(entry: int, loads: int, slots: int) -> tuple[float, float, int, float]:
-    """(count, weight, slot, amount). Without `loads`, an entry is one row of weight 1."""
+def stats_of(entry: int, row_stats: int, n_outputs: int) -> tuple[float, float, int, float]:
+    """(count, weight, output, amount). Without `row_stats`, an entry is one row of weight 1."""
     label = entry & CLASS_MASK
-    slot = label if slots > 1 else 0
-    if loads == 0:
-        return 1.0, 1.0, slot, 1.0 if slots > 1 else float(label)
-    load = float64s(loads + 24 * (entry >> CLASS_BITS & ROW_MASK))
-    return load[COUNT], load[WEIGHT], slot, load[AMOUNT]
+    output = label if n_outputs > 1 else 0
+    if row_stats == 0:
+        return 1.0, 1.0, output, 1.0 if n_outputs > 1 else float(label)
+    load = float64s(row_stats + 24 * (entry >> CLASS_BITS & ROW_MASK))
+    return load[COUNT], load[WEIGHT], output, load[AMOUNT]
 
 
 @inline
-def clear(totals: Pointer, slots: int) -> None:
-    for at in range(AMOUNT + slots):
+def clear(totals: Pointer, n_outputs: int) -> None:
+    for at in range(AMOUNT + n_outputs):
         totals[at] = 0.0
 
 
 @inner
 def add_entries(
-    totals: Pointer, entries: Pointer, start: int, stop: int, loads: int, slots: int, sign: float
+    totals: Pointer,
+    entries: Pointer,
+    start: int,
+    stop: int,
+    row_stats: int,
+    n_outputs: int,
+    sign: float,
 ) -> None:
     for at in range(start, stop):
-        count, weight, slot, amount = load_of(entries[at], loads, slots)
+        count, weight, output, amount = stats_of(entries[at], row_stats, n_outputs)
         totals[COUNT] += sign * count
         totals[WEIGHT] += sign * weight
-        totals[AMOUNT + slot] += sign * amount
+        totals[AMOUNT + output] += sign * amount
 
 
 @inner
@@ -65,7 +71,7 @@ def purity(work: Work, first: Pointer, second: Pointer, sign: float) -> float:
         return 0.0
     criterion, table = work["criterion"], work["xlogx"]
     squares = logs = largest = amount = 0.0
-    for at in range(AMOUNT, AMOUNT + work["slots"]):
+    for at in range(AMOUNT, AMOUNT + work["n_outputs"]):
         amount = float(first[at] + sign * second[at])
         squares += amount * amount
         largest = amount if amount > largest else largest
@@ -74,7 +80,7 @@ def purity(work: Work, first: Pointer, second: Pointer, sign: float) -> float:
     squares = float(squares * work["square_factor"] / weight)
     if criterion == SQUARES:
         return squares
-    other = weight - amount if work["slots"] == 1 else 0.0
+    other = weight - amount if work["n_outputs"] == 1 else 0.0
     if criterion == ENTROPY:
         return float(logs + xlogx(table, other) - xlogx(table, weight))
     # Most splits change no error. A trace of Gini picks among them, and outweighs no whole row.
@@ -82,9 +88,9 @@ def purity(work: Work, first: Pointer, second: Pointer, sign: float) -> float:
 
 
 @inline
-def two_way_gain(work: Work, bud: Bud, left: Pointer) -> float:
-    right = purity(work, float64s(bud["totals"]), left, -1.0)
-    return float(purity(work, left, left, 0.0) + right - bud["purity"])
+def two_way_gain(work: Work, open_node: OpenNode, left: Pointer) -> float:
+    right = purity(work, float64s(open_node["totals"]), left, -1.0)
+    return float(purity(work, left, left, 0.0) + right - open_node["purity"])
 
 
 @inline

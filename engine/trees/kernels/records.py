@@ -11,8 +11,8 @@ CLASS_MASK, ROW_MASK = (1 << CLASS_BITS) - 1, (1 << ROW_BITS) - 1
 MISSING_RANK = (1 << 27) - 1
 
 # A load is what an entry adds to a node: three floats, (count, weight, amount). Totals are
-# (count, weight, one amount per slot). With three classes or more there is a slot per class and
-# the amount is the weight. Otherwise there is one slot, for the weighted target: 0 or 1, or a
+# (count, weight, one amount per output). With three classes or more there is a output per class and
+# the amount is the weight. Otherwise there is one output, for the weighted target: 0 or 1, or a
 # number. Two-class Gini and variance are then the same calculation.
 COUNT, WEIGHT, AMOUNT = range(3)
 
@@ -41,25 +41,25 @@ COLUMN = _record("position kind order present codes narrow levels values entries
 # `perfect` is the gain, in steps, of a split that leaves no impurity.
 # A split must gain `bar`, and a useless one gains about `chance`.
 # `tries` is how many more columns a forest's node is to draw.
-BUD = _record(
+OPEN_NODE = _record(
     "start stop totals open tries first_child branches perfect codes last_left absent",
     "purity scale bar chance",
 )
 
 # The best split so far. `merit` is negative if there is none.
 # A two-way cut lies between the entries `low` and `high`. `size` is the room for its test.
-SPLIT = _record("merit column low high missing branches size gain_sum voters", "gain spread")
+SPLIT = _record("merit column low high missing branches size gain_sum voters", "gain split_info")
 
 # One thread's rules, shared arrays and scratch arrays, and the further results of a scan.
 WORK = _record(
-    "criterion by_ratio guards classes slots class_bits bins exact_levels random_cuts seed tries"
-    " table_columns rows row_loads target xlogx sides branches ticket"
-    " table touched cells cell_loads arranged spare runs order bounds left right direction"
+    "criterion by_ratio guards classes n_outputs class_bits bins exact_levels random_cuts seed"
+    " tries table_columns rows stats_by_row target xlogx sides branches ticket"
+    " table touched cells stats_by_cell arranged spare runs order bounds left right direction"
     " wanted taken cut allowed",
     "min_leaf min_split min_gain square_factor charged",
 )
 
 Column: TypeAlias = Annotated[Any, COLUMN]
-Bud: TypeAlias = Annotated[Any, BUD]
-Split: TypeAlias = Annotated[Any, SPLIT]
+OpenNode: TypeAlias = Annotated[Any, OPEN_NODE]
+SplitRecord: TypeAlias = Annotated[Any, SPLIT]
 Work: TypeAlias = Annotated[Any, WORK]

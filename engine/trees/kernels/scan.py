@@ -2,7 +2,7 @@
 
 from engine.trees.kernels.compiler import inline
 from engine.trees.kernels.memory import Pointer, float64s, int64s
-from engine.trees.kernels.purity import in_steps, load_of, two_way_gain, xlogx
+from engine.trees.kernels.purity import in_steps, stats_of, two_way_gain, xlogx
 from engine.trees.kernels.records import (
     AMOUNT,
     COUNT,
@@ -13,7 +13,7 @@ from engine.trees.kernels.records import (
     ROW_MASK,
     SQUARES,
     WEIGHT,
-    Bud,
+    OpenNode,
     Work,
 )
 from engine.trees.kernels.routines import routine
@@ -34,23 +34,23 @@ def _one_slot_gain(
 @inline
 def _scan(
     work: Work,
-    bud: Bud,
+    open_node: OpenNode,
     entries: Pointer,
     first: int,
     last: int,
-    loads: int,
+    row_stats: int,
     least: float,
     criterion: int,
-    slots: int,
+    n_outputs: int,
 ) -> int:
-    left, totals = float64s(work["left"]), float64s(bud["totals"])
-    table, scale, base = work["xlogx"], bud["scale"], bud["purity"]
+    left, totals = float64s(work["left"]), float64s(open_node["totals"])
+    table, scale, base = work["xlogx"], open_node["scale"], open_node["purity"]
     count, weight, amount = left[COUNT], left[WEIGHT], left[AMOUNT]
     most, all_weight, all_amount = totals[COUNT] - least, totals[WEIGHT], totals[AMOUNT]
     floor = 1e-13 * all_weight
     left_terms = right_terms = 0.0
-    if slots > 1:
-        for at in range(AMOUNT, AMOUNT + slots):
+    if n_outputs > 1:
+        for at in range(AMOUNT, AMOUNT + n_outputs):
             rest = totals[at] - left[at]
             left_terms += xlogx(table, left[at]) if criterion == ENTROPY else left[at] * left[at]
             right_terms += xlogx(table, rest) if criterion == ENTROPY else rest * rest
@@ -58,22 +58,22 @@ def _scan(
     best = allowed = 0
     for at in range(last):
         entry = entries[at]
-        rows, added, slot, moved = load_of(entry, loads, slots)
+        rows, added, output, moved = stats_of(entry, row_stats, n_outputs)
         count += rows
         weight += added
         rest = all_weight - weight
         rest = rest if rest > floor else floor
         if criterion == ERROR:
             left[WEIGHT] = weight
-            left[AMOUNT + slot] += moved
-            gain = two_way_gain(work, bud, left)
-        elif slots == 1:
+            left[AMOUNT + output] += moved
+            gain = two_way_gain(work, open_node, left)
+        elif n_outputs == 1:
             amount += moved
             gain = _one_slot_gain(criterion, table, weight, amount, rest, all_amount - amount, term)
         else:
-            here = left[AMOUNT + slot]
-            there = totals[AMOUNT + slot] - here
-            left[AMOUNT + slot] = here + moved
+            here = left[AMOUNT + output]
+            there = totals[AMOUNT + output] - here
+            left[AMOUNT + output] = here + moved
             if criterion == SQUARES:
                 left_terms += moved * (2 * here + moved)
                 right_terms -= moved * (2 * there - moved)
@@ -92,7 +92,13 @@ def _scan(
 
 @routine
 def scan_cuts(
-    work: Work, bud: Bud, entries: Pointer, first: int, last: int, loads: int, least: float
+    work: Work,
+    open_node: OpenNode,
+    entries: Pointer,
+    first: int,
+    last: int,
+    row_stats: int,
+    least: float,
 ) -> int:
     """Move entries to the totals in work.left, trying a cut before each of first..last inclusive.
 
@@ -101,24 +107,26 @@ def scan_cuts(
     Gain and position are packed in one integer, so the loop has no branch to mispredict and the
     lowest of tied cuts wins. The commonest case is spelled out, to get a loop of its own.
     """
-    criterion, slots = work["criterion"], work["slots"]
-    if criterion == SQUARES and slots == 1:
-        return _scan(work, bud, entries, first, last, loads, least, SQUARES, 1)
-    return _scan(work, bud, entries, first, last, loads, least, criterion, slots)
+    criterion, n_outputs = work["criterion"], work["n_outputs"]
+    if criterion == SQUARES and n_outputs == 1:
+        return _scan(work, open_node, entries, first, last, row_stats, least, SQUARES, 1)
+    return _scan(work, open_node, entries, first, last, row_stats, least, criterion, n_outputs)
 
 
 @routine
-def skim_cuts(work: Work, bud: Bud, address: int, last: int, least: float, to_beat: float) -> int:
+def skim_cuts(
+    work: Work, open_node: OpenNode, address: int, last: int, least: float, to_beat: float
+) -> int:
     """As `scan_cuts` for unweighted rows of two classes, but scanning few of them.
 
     The gain is convex in the left side's class counts, so within a block of entries it is no
     higher than at the corners of the box that those counts span. Blocks that cannot reach the
     best gain at any block's end, or `to_beat`, are passed over.
     """
-    left, totals, entries = float64s(work["left"]), float64s(bud["totals"]), int64s(address)
+    left, totals, entries = float64s(work["left"]), float64s(open_node["totals"]), int64s(address)
     criterion, table = work["criterion"], work["xlogx"]
     rows, all_ones, before = totals[COUNT], totals[AMOUNT], left[COUNT]
-    term = 2 / rows if criterion == SQUARES else bud["purity"]
+    term = 2 / rows if criterion == SQUARES else open_node["purity"]
     width = 8 if last < 400 else 16 if last < 6000 else 64
     # For each block's end: the count of class 1 up to there, and the gain.
     ends, blocks = float64s(work["spare"]), last // width
@@ -135,7 +143,7 @@ def skim_cuts(work: Work, bud: Bud, address: int, last: int, least: float, to_be
         differs = (entries[stop - 1] ^ entries[stop]) >> RANK_SHIFT != 0
         if (gain > to_beat) & differs & (count >= least) & (rows - count >= least):
             to_beat = gain
-    to_beat -= 4 / bud["scale"]
+    to_beat -= 4 / open_node["scale"]
     best, best_cut = -1, 0
     for block in range(blocks + 1):
         start, ones = block * width, ends[2 * block]
@@ -150,7 +158,7 @@ def skim_cuts(work: Work, bud: Bud, address: int, last: int, least: float, to_be
             if (upper < to_beat) & (lower < to_beat):
                 continue
         left[COUNT], left[WEIGHT], left[AMOUNT] = count, count, ones
-        steps = scan_cuts(work, bud, int64s(address + 8 * start), 0, size, 0, least)
+        steps = scan_cuts(work, open_node, int64s(address + 8 * start), 0, size, 0, least)
         if steps > best:
             best, best_cut = steps, start + work["cut"]
     work["cut"] = best_cut

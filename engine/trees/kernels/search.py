@@ -10,8 +10,8 @@ from engine.trees.kernels.purity import (
     add_entries,
     clear,
     in_steps,
-    load_of,
     purity,
+    stats_of,
     xlogx,
 )
 from engine.trees.kernels.records import (
@@ -22,9 +22,9 @@ from engine.trees.kernels.records import (
     NOMINAL,
     RANK_SHIFT,
     WEIGHT,
-    Bud,
     Column,
-    Split,
+    OpenNode,
+    SplitRecord,
     Work,
 )
 from engine.trees.kernels.routines import routine
@@ -36,45 +36,51 @@ from engine.trees.kernels.subsets import arrange, best_subsets, find_runs
 def _best_cut(
     work: Work,
     column: Column,
-    bud: Bud,
+    open_node: OpenNode,
     address: int,
     present: int,
     size: int,
-    loads: int,
-    luck: int,
-    split: Split,
+    row_stats: int,
+    random_bits: int,
+    split: SplitRecord,
 ) -> tuple[int, int]:
     """(gain in steps or -1, cut), with missing values on the right, on the left, and alone."""
-    left, slots, least = float64s(work["left"]), work["slots"], work["min_leaf"]
+    left, n_outputs, least = float64s(work["left"]), work["n_outputs"], work["min_leaf"]
     entries = int64s(address)
     guarded = work["guards"] and column["kind"] <= DATE
     if guarded:
-        least = max(least, min(0.1 * float64s(bud["totals"])[COUNT] / work["classes"], 25.0))
+        least = max(least, min(0.1 * float64s(open_node["totals"])[COUNT] / work["classes"], 25.0))
     first, last, edge = 0, present, -1
     lowest, highest = entries[0] >> RANK_SHIFT, entries[present - 1] >> RANK_SHIFT
     if work["random_cuts"] and highest > lowest:
-        edge = lowest + luck % (highest - lowest)
+        edge = lowest + random_bits % (highest - lowest)
         while entries[first] >> RANK_SHIFT <= edge:
             first += 1
         last = first
-    skims = loads == 0 and slots == 1 and work["criterion"] != ERROR and size > 48 and not guarded
+    skims = (
+        row_stats == 0
+        and n_outputs == 1
+        and work["criterion"] != ERROR
+        and size > 48
+        and not guarded
+    )
     steps, cut, allowed = -1, 0, 0
     for missing in range(1, -1 if present < size else 0, -1):
-        clear(left, slots)
+        clear(left, n_outputs)
         if missing == 0:
-            add_entries(left, entries, present, size, loads, slots, 1.0)
+            add_entries(left, entries, present, size, row_stats, n_outputs, 1.0)
         end = min(last, (size if missing else present) - 1)
         if skims:
-            found = skim_cuts(work, bud, address, end, least, split["gain"])
+            found = skim_cuts(work, open_node, address, end, least, split["gain"])
         else:
-            found = scan_cuts(work, bud, entries, first, end, loads, least)
+            found = scan_cuts(work, open_node, entries, first, end, row_stats, least)
         if found > steps:
             steps, cut, allowed = found, work["cut"], work["allowed"]
             split["missing"] = missing if present < size else -1
     if steps >= 0 and guarded:
         # C4.5 charges a cut the bits that it takes to name it.
-        row_weight = float64s(bud["totals"])[WEIGHT] / float64s(bud["totals"])[COUNT]
-        steps -= int(math.log2(float(allowed)) * row_weight * bud["scale"])
+        row_weight = float64s(open_node["totals"])[WEIGHT] / float64s(open_node["totals"])[COUNT]
+        steps -= int(math.log2(float(allowed)) * row_weight * open_node["scale"])
         steps = steps if steps > 0 else -1
     if steps >= 0:
         split["low"] = entries[cut - 1] if edge < 0 else edge << RANK_SHIFT
@@ -86,34 +92,38 @@ def _best_cut(
 def _best_groups(
     work: Work,
     column: Column,
-    bud: Bud,
+    open_node: OpenNode,
     entries: Pointer,
     present: int,
     size: int,
-    loads: int,
+    row_stats: int,
     last_start: int,
-    split: Split,
+    split: SplitRecord,
 ) -> int:
     """A branch per value, or per `bins`-th of a number's rows, joined until they are big enough.
 
     No branch starts after `last_start`. Missing values join the branch that they suit best.
     """
-    slots, bounds, totals = work["slots"], int64s(work["bounds"]), float64s(bud["totals"])
+    n_outputs, bounds, totals = (
+        work["n_outputs"],
+        int64s(work["bounds"]),
+        float64s(open_node["totals"]),
+    )
     group, absent = float64s(work["left"]), float64s(work["right"])
-    clear(group, slots)
-    clear(absent, slots)
-    add_entries(absent, entries, present, size, loads, slots, 1.0)
+    clear(group, n_outputs)
+    clear(absent, n_outputs)
+    add_entries(absent, entries, present, size, row_stats, n_outputs, 1.0)
     # C4.5 asks only that two branches be big enough.
     least = 1.0 if work["guards"] else work["min_leaf"]
     rows = totals[COUNT] - absent[COUNT]
     stride = rows / work["bins"] if column["kind"] <= DATE else 0.0
     branches = big_branches = 0
-    done = gain = spread = joined_weight = 0.0
+    done = gain = split_info = joined_weight = 0.0
     joined_gain, start = -1e308, 0
     for at in range(1, present + 1):
         if at < present and (entries[at] ^ entries[at - 1]) >> RANK_SHIFT == 0:
             continue
-        add_entries(group, entries, start, at, loads, slots, 1.0)
+        add_entries(group, entries, start, at, row_stats, n_outputs, 1.0)
         start, count = at, group[COUNT]
         full = count >= least and done + count >= stride * (branches + 1) - 1e-9
         if at < present and not (full and rows - done - count >= least and at <= last_start):
@@ -123,42 +133,44 @@ def _best_groups(
             joined_gain, joined_weight = purity(work, group, absent, 1.0) - alone, group[WEIGHT]
             split["missing"] = branches
         gain += alone
-        spread -= xlogx(NO_TABLE, group[WEIGHT])
+        split_info -= xlogx(NO_TABLE, group[WEIGHT])
         done += count
         big_branches += int(count >= work["min_leaf"])
         bounds[branches] = at
         branches += 1
-        clear(group, slots)
+        clear(group, n_outputs)
     if present < size:
         gain += joined_gain
-        spread += xlogx(NO_TABLE, joined_weight) - xlogx(NO_TABLE, joined_weight + absent[WEIGHT])
-    split["branches"], split["spread"] = branches, spread + xlogx(NO_TABLE, totals[WEIGHT])
-    return in_steps(gain - bud["purity"], bud["scale"]) if big_branches > 1 else -1
+        split_info += xlogx(NO_TABLE, joined_weight) - xlogx(
+            NO_TABLE, joined_weight + absent[WEIGHT]
+        )
+    split["branches"], split["split_info"] = branches, split_info + xlogx(NO_TABLE, totals[WEIGHT])
+    return in_steps(gain - open_node["purity"], open_node["scale"]) if big_branches > 1 else -1
 
 
 @inner
 def _set_rare_levels_last(work: Work, present: int) -> int:
     levels, _ = find_runs(work, present)
-    runs, loads = int64s(work["runs"]), float64s(work["cell_loads"])
+    runs, row_stats = int64s(work["runs"]), float64s(work["stats_by_cell"])
     for level in range(levels):
         rows = 0.0
         for at in range(runs[level], runs[level + 1]):
-            rows += loads[3 * at]
+            rows += row_stats[3 * at]
         int64s(work["order"])[level] = int(rows < work["min_leaf"] and not work["guards"])
     return int(arrange(work, levels))
 
 
 @inner
-def _two_way_spread(
-    bud: Bud, entries: Pointer, cut: int, left_again: int, size: int, loads: int
+def _two_way_split_info(
+    open_node: OpenNode, entries: Pointer, cut: int, left_again: int, size: int, row_stats: int
 ) -> float:
     """Weight times the entropy of the sides' weights. Entries from `left_again` on go left too."""
     weight = float(cut + size - left_again)
-    if loads:
+    if row_stats:
         weight = 0.0
         for at in range(size):
-            weight += load_of(entries[at], loads, size)[1] * ((at < cut) | (at >= left_again))
-    whole = float64s(bud["totals"])[WEIGHT]
+            weight += stats_of(entries[at], row_stats, size)[1] * ((at < cut) | (at >= left_again))
+    whole = float64s(open_node["totals"])[WEIGHT]
     return float(xlogx(NO_TABLE, whole) - xlogx(NO_TABLE, weight) - xlogx(NO_TABLE, whole - weight))
 
 
@@ -174,7 +186,9 @@ def _cut_count(entries: Pointer, present: int) -> int:
 
 
 @routine
-def search_column(work: Work, column: Column, bud: Bud, luck: int, split: Split) -> int:
+def search_column(
+    work: Work, column: Column, open_node: OpenNode, random_bits: int, split: SplitRecord
+) -> int:
     """Describe the best test in `split`, with a negative merit if there is none.
 
     A test that gains less than split.gain does on entry may be missed.
@@ -182,10 +196,14 @@ def search_column(work: Work, column: Column, bud: Bud, luck: int, split: Split)
     """
     split["merit"] = split["missing"] = -1
     if column["entries"]:
-        address, loads = column["entries"] + 8 * bud["start"], work["row_loads"]
-        size = bud["stop"] - bud["start"]
+        address, row_stats = column["entries"] + 8 * open_node["start"], work["stats_by_row"]
+        size = open_node["stop"] - open_node["start"]
     else:
-        address, loads, size = work["cells"], work["cell_loads"], count_cells(work, column, bud)
+        address, row_stats, size = (
+            work["cells"],
+            work["stats_by_cell"],
+            count_cells(work, column, open_node),
+        )
     entries = int64s(address)
     if (entries[0] ^ entries[size - 1]) >> RANK_SHIFT == 0:
         return 0
@@ -202,34 +220,38 @@ def search_column(work: Work, column: Column, bud: Bud, luck: int, split: Split)
             for at in range(present, size):
                 int64s(address)[at] = entries[at]
         steps = _best_groups(
-            work, column, bud, int64s(address), present, size, loads, last_start, split
+            work, column, open_node, int64s(address), present, size, row_stats, last_start, split
         )
         split["size"] = size if nominal else split["branches"] - 1
     # One level, or heavy ties, can leave a single group that a two-way test still divides.
     if not column["multiway"] or (split["branches"] == 1 and (present < size or not nominal)):
         split["missing"] = -1
         if nominal:
-            steps, cut = best_subsets(work, bud, size, luck), work["cut"]
+            steps, cut = best_subsets(work, open_node, size, random_bits), work["cut"]
         else:
-            steps, cut = _best_cut(work, column, bud, address, present, size, loads, luck, split)
+            steps, cut = _best_cut(
+                work, column, open_node, address, present, size, row_stats, random_bits, split
+            )
         split["branches"], split["size"] = 2, size if nominal else 1
         int64s(work["bounds"])[0], int64s(work["bounds"])[1] = cut, size
         if work["by_ratio"] and steps >= 0:
             again = present if split["missing"] == 0 else size
-            split["spread"] = _two_way_spread(bud, int64s(address), cut, again, size, loads)
+            split["split_info"] = _two_way_split_info(
+                open_node, int64s(address), cut, again, size, row_stats
+            )
     if steps < 0:
         return 0
-    steps = min(steps, bud["perfect"])
-    gain = split["gain"] = steps / bud["scale"]
-    if bud["chance"]:
+    steps = min(steps, open_node["perfect"])
+    gain = split["gain"] = steps / open_node["scale"]
+    if open_node["chance"]:
         # The more tests a column offers, the more its best one gains by chance alone.
         extra = 0.6 * math.log(float(_cut_count(entries, present)))
         if nominal:
             extra = 0.6 * (find_runs(work, size)[0] - 2)
-        gain -= bud["chance"] * max(extra, split["branches"] - 2.0)
+        gain -= open_node["chance"] * max(extra, split["branches"] - 2.0)
         # What is left of a gain still ranks the tests that chance explains.
         gain = max(gain, 1e-3 * split["gain"])
-        steps = in_steps(gain, bud["scale"])
-    ratio = gain / max(split["spread"], 1e-300) * 2.0**30 + 0.5
+        steps = in_steps(gain, open_node["scale"])
+    ratio = gain / max(split["split_info"], 1e-300) * 2.0**30 + 0.5
     split["merit"] = int(ratio) if work["by_ratio"] else steps
     return int(address)

@@ -8,13 +8,14 @@ import numpy as np
 
 from engine.trees.kernels import dividing, levels, nodes, routing, sorting
 from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
-from engine.trees.kernels.records import BUD, COLUMN, SPLIT, WORK
+from engine.trees.kernels.records import COLUMN, OPEN_NODE, SPLIT, WORK
 from engine.trees.kernels.routines import compile_routine
 from engine.trees.kernels.thresholds import cut_between
 from engine.trees.kernels.weakest_links import find_worth
 
-_NODES, _WORKS, _COLUMNS, _BUDS, _SPLITS, _VISITS, _INTS, _LONGS, _FLOATS = (
-    np.zeros(2, kind) for kind in (nodes.NODE, WORK, COLUMN, BUD, SPLIT, VISIT, "i4", "i8", "f8")
+_NODES, _WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _VISITS, _INTS, _LONGS, _FLOATS = (
+    np.zeros(2, kind)
+    for kind in (nodes.NODE, WORK, COLUMN, OPEN_NODE, SPLIT, VISIT, "i4", "i8", "f8")
 )
 _LONG_GRID, _GRID = np.zeros((2, 2), np.int64), np.zeros((2, 2))
 
@@ -29,11 +30,11 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
         sorting.finish_order: (0, 0, 0, _INTS),
         sorting.code_whole_numbers: (_FLOATS, 0.0, 0, _INTS),
         sorting.fill_lists: (_WORKS, _COLUMNS, 0, 0, _LONGS, _LONGS),
-        levels.search_level: (_WORKS, _COLUMNS, 0, _BUDS, _SPLITS, 0),
-        levels.write_tests: (_WORKS, _COLUMNS, _BUDS, _SPLITS, _NODES, _INTS, _FLOATS),
+        levels.search_level: (_WORKS, _COLUMNS, 0, _OPEN_NODES, _SPLITS, 0),
+        levels.write_splits: (_WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _NODES, _INTS, _FLOATS),
         levels.pick_winners: (_SPLITS, _SPLITS, _NODES),
-        dividing.divide_rows: (_WORKS, _BUDS, _NODES, _INTS, _FLOATS, _BUDS),
-        dividing.divide_lists: (_WORKS, _COLUMNS, 0, _BUDS, 0),
+        dividing.divide_rows: (_WORKS, _OPEN_NODES, _NODES, _INTS, _FLOATS, _OPEN_NODES),
+        dividing.divide_lists: (_WORKS, _COLUMNS, 0, _OPEN_NODES, 0),
         routing.route: (_NODES, _LONGS, _INTS, 0, 0, 0),
         nodes.walk_preorder: (_NODES, _INTS, _INTS, _INTS, _INTS, _INTS),
         nodes.add_up: (_INTS, _GRID),

@@ -6,8 +6,8 @@ from engine.trees.kernels.purity import (
     add_entries,
     clear,
     in_steps,
-    load_of,
     scrambled,
+    stats_of,
     two_way_gain,
 )
 from engine.trees.kernels.records import (
@@ -17,7 +17,7 @@ from engine.trees.kernels.records import (
     ROW_BITS,
     ROW_MASK,
     WEIGHT,
-    Bud,
+    OpenNode,
     Work,
 )
 from engine.trees.kernels.routines import routine
@@ -30,11 +30,15 @@ _STARTS, _REFINEMENTS = 3, 2
 @inner
 def find_runs(work: Work, size: int) -> tuple[int, float]:
     """Note where each level's cells start. Returns (levels, the rows of the smallest)."""
-    cells, runs, loads = int64s(work["cells"]), int64s(work["runs"]), float64s(work["cell_loads"])
+    cells, runs, row_stats = (
+        int64s(work["cells"]),
+        int64s(work["runs"]),
+        float64s(work["stats_by_cell"]),
+    )
     levels, rows, smallest = 0, 0.0, 1e300
     runs[0] = 0
     for at in range(size):
-        rows += loads[3 * at]
+        rows += row_stats[3 * at]
         if at + 1 == size or (cells[at] ^ cells[at + 1]) >> RANK_SHIFT:
             levels += 1
             runs[levels] = at + 1
@@ -86,8 +90,10 @@ def _key_by_direction(work: Work, levels: int) -> None:
     for level in range(levels):
         along = all_weight = 0.0
         for at in range(runs[level], runs[level + 1]):
-            _, weight, slot, amount = load_of(cells[at], work["cell_loads"], work["slots"])
-            along += direction[slot] * amount
+            _, weight, output, amount = stats_of(
+                cells[at], work["stats_by_cell"], work["n_outputs"]
+            )
+            along += direction[output] * amount
             all_weight += weight
         means[level] = along / all_weight
         low, high = min(low, means[level]), max(high, means[level])
@@ -96,22 +102,28 @@ def _key_by_direction(work: Work, levels: int) -> None:
 
 
 @inner
-def _try_every_subset(work: Work, bud: Bud, levels: int) -> int:
+def _try_every_subset(work: Work, open_node: OpenNode, levels: int) -> int:
     """In Gray code order, so that each step moves one level. Keys the levels by their side."""
     cells, runs, left = int64s(work["cells"]), int64s(work["runs"]), float64s(work["left"])
     least = work["min_leaf"]
-    most = float64s(bud["totals"])[COUNT] - least
-    clear(left, work["slots"])
+    most = float64s(open_node["totals"])[COUNT] - least
+    clear(left, work["n_outputs"])
     best, best_subset, subset = -1, 0, 0
     for step in range(1, 1 << levels - 1):
         level = lowest_bit(step)
         subset ^= 1 << level
         sign = 1.0 if subset >> level & 1 else -1.0
         add_entries(
-            left, cells, runs[level], runs[level + 1], work["cell_loads"], work["slots"], sign
+            left,
+            cells,
+            runs[level],
+            runs[level + 1],
+            work["stats_by_cell"],
+            work["n_outputs"],
+            sign,
         )
         if least <= left[COUNT] <= most:
-            steps = in_steps(two_way_gain(work, bud, left), bud["scale"])
+            steps = in_steps(two_way_gain(work, open_node, left), open_node["scale"])
             if steps > best:
                 best, best_subset = steps, subset
     for level in range(levels):
@@ -120,43 +132,50 @@ def _try_every_subset(work: Work, bud: Bud, levels: int) -> int:
 
 
 @routine
-def best_subsets(work: Work, bud: Bud, size: int, luck: int) -> int:
+def best_subsets(work: Work, open_node: OpenNode, size: int, random_bits: int) -> int:
     """The gain in steps or -1, for the cut work.cut in work.arranged. Missing is one more level.
 
-    With one slot, the best split is a cut in the levels sorted by their means. With more, that
+    With one output, the best split is a cut in the levels sorted by their means. With more, that
     is tried for the largest classes, and again along the difference between the sides found.
     """
     levels, smallest = find_runs(work, size)
-    slots, order, least = work["slots"], int64s(work["order"]), work["min_leaf"]
-    arranged, left, loads = int64s(work["arranged"]), float64s(work["left"]), work["cell_loads"]
+    n_outputs, order, least = work["n_outputs"], int64s(work["order"]), work["min_leaf"]
+    arranged, left, row_stats = (
+        int64s(work["arranged"]),
+        float64s(work["left"]),
+        work["stats_by_cell"],
+    )
     if work["random_cuts"]:
         for level in range(levels):
-            order[level] = scrambled(luck + level) & 1
-        order[luck % levels] = 1 - order[(luck + 1) % levels]
+            order[level] = scrambled(random_bits + level) & 1
+        order[random_bits % levels] = 1 - order[(random_bits + 1) % levels]
         cut = arrange(work, levels)
-        clear(left, slots)
-        return scan_cuts(work, bud, arranged, cut, cut, loads, least)
-    if levels <= work["exact_levels"] and (slots > 1 or smallest < least):
-        best = _try_every_subset(work, bud, levels)
+        clear(left, n_outputs)
+        return scan_cuts(work, open_node, arranged, cut, cut, row_stats, least)
+    if levels <= work["exact_levels"] and (n_outputs > 1 or smallest < least):
+        best = _try_every_subset(work, open_node, levels)
         work["cut"] = arrange(work, levels)
         return best
-    totals, direction = float64s(bud["totals"]), float64s(work["direction"])
+    totals, direction = float64s(open_node["totals"]), float64s(work["direction"])
     kept = int64s(work["spare"])
     best, best_cut, last_start = -1, 0, 1e308
-    for _ in range(min(slots, _STARTS)):
+    for _ in range(min(n_outputs, _STARTS)):
         start, start_size = 0, -1e308
-        for slot in range(slots):
-            direction[slot] = 0.0
-            class_size = totals[AMOUNT + slot] * (1 - 1e-12 * slot)
+        for output in range(n_outputs):
+            direction[output] = 0.0
+            class_size = totals[AMOUNT + output] * (1 - 1e-12 * output)
             if start_size < class_size < last_start:
-                start, start_size = slot, class_size
+                start, start_size = output, class_size
         direction[start], last_start, reached = 1.0, start_size, -1
         for _ in range(1 + _REFINEMENTS):
             _key_by_direction(work, levels)
             arrange(work, levels)
-            clear(left, slots)
-            steps, cut = scan_cuts(work, bud, arranged, 0, size - 1, loads, least), work["cut"]
-            if slots == 1:
+            clear(left, n_outputs)
+            steps, cut = (
+                scan_cuts(work, open_node, arranged, 0, size - 1, row_stats, least),
+                work["cut"],
+            )
+            if n_outputs == 1:
                 return steps
             if steps <= reached:
                 break
@@ -165,11 +184,11 @@ def best_subsets(work: Work, bud: Bud, size: int, luck: int) -> int:
                 best, best_cut = steps, cut
                 for at in range(size):
                     kept[at] = arranged[at]
-            clear(left, slots)
-            add_entries(left, arranged, 0, cut, loads, slots, 1.0)
-            for slot in range(slots):
-                share = totals[AMOUNT + slot] / totals[WEIGHT]
-                direction[slot] = left[AMOUNT + slot] / left[WEIGHT] - share
+            clear(left, n_outputs)
+            add_entries(left, arranged, 0, cut, row_stats, n_outputs, 1.0)
+            for output in range(n_outputs):
+                share = totals[AMOUNT + output] / totals[WEIGHT]
+                direction[output] = left[AMOUNT + output] / left[WEIGHT] - share
     for at in range(size):
         arranged[at] = kept[at]
     work["cut"] = best_cut

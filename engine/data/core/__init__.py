@@ -1,0 +1,1 @@
+"""The table, the roles of its columns, and the partition of its rows."""

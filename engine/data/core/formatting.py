@@ -1,0 +1,38 @@
+"""Values as text."""
+
+from datetime import datetime, timedelta
+
+from engine.data.core.table import ColumnSpec, Kind
+
+DAY = 86_400
+EPOCH = datetime(1970, 1, 1)
+# The years 1 to 9999, in seconds since 1970: from the first up to, but without, the second.
+CALENDAR = (-62_135_596_800, 253_402_300_800)
+
+
+def exact_number(number: float) -> str:
+    """The shortest text that reads back as the same float."""
+    return repr(float(number) + 0.0).removesuffix(".0")
+
+
+def rounded_number(number: float, digits: int = 4) -> str:
+    """A statistic for reading: significant digits, but never fewer than the whole part."""
+    return f"{number:,.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """Such as "1 row" or "1,200 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def value_text(spec: ColumnSpec, value: float) -> str:
+    """One stored value of a column, exactly; empty where it is missing."""
+    if spec.kind.has_levels:
+        return spec.levels[int(value)] if value >= 0 else ""
+    if value != value:
+        return ""
+    if spec.kind is Kind.DATE:
+        moment = EPOCH + timedelta(seconds=float(value))
+        text = moment.isoformat(" ")
+        return text if spec.has_time else text.removesuffix(" 00:00:00")
+    return exact_number(value)

@@ -1,0 +1,154 @@
+"""Dealing rows into training, test and sealed parts, and into folds."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+from functools import cached_property
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Array, Ints, Mask
+from engine.data.core.formatting import counted
+from engine.data.core.problem import Problem
+from engine.errors import UserError
+
+DEFAULT_SEED = 1
+FEWEST_ROWS_FOR_HOLDOUT = 150
+
+
+class Part(IntEnum):
+    TRAINING = 0
+    TEST = 1
+    SEALED = 2
+    EXCLUDED = 3
+    UNUSABLE = 4
+
+
+class PartitionSettings(msgspec.Struct, frozen=True):
+    """Shares of the usable rows. A `holdout` of None is a third, or nothing in a small table."""
+
+    holdout: float | None = None
+    sealed: float = 0.0
+    revealed: bool = False
+    seed: int = DEFAULT_SEED
+
+    def holdout_for(self, row_count: int) -> float:
+        if self.holdout is not None:
+            return self.holdout
+        return 1 / 3 if row_count >= FEWEST_ROWS_FOR_HOLDOUT else 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """`parts` holds a Part for each table row, as int8."""
+
+    settings: PartitionSettings
+    parts: Array
+    # Every row under the seal, also while it is excluded or lacks a target. None without a seal.
+    seal: Mask | None = None
+
+    def rows(self, part: Part) -> Ints:
+        return np.flatnonzero(self.parts == part).astype(np.int32)
+
+    @cached_property
+    def training(self) -> Ints:
+        return self.rows(Part.TRAINING)
+
+    @cached_property
+    def test(self) -> Ints:
+        return self.rows(Part.TEST)
+
+    @property
+    def unsealed(self) -> Ints:
+        """Training and test rows together."""
+        return np.flatnonzero(self.parts <= Part.TEST).astype(np.int32)
+
+    @property
+    def unsealed_count(self) -> int:
+        return self.sizes[Part.TRAINING] + self.sizes[Part.TEST]
+
+    @property
+    def excluded(self) -> Mask:
+        mask: Mask = self.parts == Part.EXCLUDED
+        return mask
+
+    @property
+    def hidden(self) -> Mask | None:
+        """The rows whose outcome may not be seen yet."""
+        return None if self.settings.revealed else self.seal
+
+    def redrawn(
+        self, problem: Problem, settings: PartitionSettings, excluded: Mask | None = None
+    ) -> "Partition":
+        """Only a new sealed share moves the seal: no other change lets a model see its rows."""
+        seal = self.seal if settings.sealed == self.settings.sealed else None
+        return draw_partition(
+            problem, settings, self.excluded if excluded is None else excluded, seal
+        )
+
+    @cached_property
+    def sizes(self) -> dict[Part, int]:
+        return {part: int(np.count_nonzero(self.parts == part)) for part in Part}
+
+    def notes(self, problem: Problem) -> list[str]:
+        """Which rows take no part in modelling."""
+        lacking = "a target" if problem.weights is None else "a target or a weight above 0"
+        reasons = {Part.UNUSABLE: f"for lack of {lacking}", Part.EXCLUDED: "by choice"}
+        return [
+            f"{counted(self.sizes[part], 'row')} left out of modelling {reason}."
+            for part, reason in reasons.items()
+            if self.sizes[part]
+        ]
+
+
+def shuffled_by_class(problem: Problem, rows: Ints, seed: int) -> Ints:
+    """Positions in `rows`, class after class, in random order within each class."""
+    order = np.random.default_rng(seed).permutation(len(rows))
+    if not problem.has_classes:
+        return order
+    labels = problem.target.values[rows].astype(np.int16)
+    return order[np.argsort(labels[order], kind="stable")]
+
+
+def fold_numbers(problem: Problem, rows: Ints, folds: int, seed: int) -> Ints:
+    """A stratified fold for each of `rows`. Fold sizes differ by at most one."""
+    numbers = np.empty(len(rows), np.int32)
+    numbers[shuffled_by_class(problem, rows, seed)] = np.arange(len(rows), dtype=np.int32) % folds
+    return numbers
+
+
+def draw_partition(
+    problem: Problem,
+    settings: PartitionSettings,
+    excluded: Mask | None = None,
+    seal: Mask | None = None,
+) -> Partition:
+    """A stratified draw. Excluding rows moves no other row; every class keeps a training row."""
+    rows = np.flatnonzero(problem.usable)
+    holdout = settings.holdout_for(len(rows))
+    if min(holdout, settings.sealed) < 0 or not holdout + settings.sealed < 1:
+        raise UserError("The share of rows held out must be at least 0 and below 1.")
+    parts = np.where(problem.usable, np.int8(Part.TRAINING), np.int8(Part.UNUSABLE))
+    if holdout or settings.sealed:
+        sizes = np.bincount(problem.target.values[rows]) if problem.has_classes else [len(rows)]
+        shuffled = rows[shuffled_by_class(problem, rows, settings.seed)]
+        for members in np.split(shuffled, np.cumsum(sizes)[:-1]):
+            if seal is None:
+                sealed = _first(members, round(len(members) * settings.sealed))
+            else:
+                sealed = members[seal[members]]
+            parts[sealed] = Part.SEALED
+            others = members[parts[members] == np.int8(Part.TRAINING)]
+            parts[_first(others, round(len(members) * holdout))] = Part.TEST
+    if seal is None and settings.sealed:
+        seal = parts == Part.SEALED
+    if excluded is not None:
+        parts[excluded] = Part.EXCLUDED
+    if not (parts == Part.TRAINING).any():
+        raise UserError("No rows are left to train on.")
+    return Partition(settings, parts, seal)
+
+
+def _first(rows: Ints, count: int) -> Ints:
+    """Never all of them."""
+    return rows[: min(count, len(rows) - 1)]

@@ -1,0 +1,232 @@
+"""Gathering a source's blocks into whole columns without ever holding all of its text.
+
+A column is kept as numbers for as long as every cell is plainly one. Any other column is kept as
+codes into its distinct texts, to be judged when all of it is known.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from engine.arrays import Array, Floats
+from engine.data.core.limits import check_memory, check_shape
+from engine.data.reading.date_text import within_calendar
+from engine.data.reading.formats.source import Block, Source
+from engine.data.reading.markers import is_marker, marker_mask
+from engine.data.reading.number_text import (
+    code_mask,
+    is_number,
+    mark_of,
+    parse_numbers,
+    plain_numbers,
+    units_in,
+)
+from engine.data.reading.texts import (
+    Texts,
+    as_mask,
+    as_numpy,
+    as_texts,
+    blank,
+    holds,
+    matches,
+    pick,
+    texts_of,
+    trimmed,
+)
+from engine.progress import Progress
+from engine.threads import map_columns
+
+_BLOCKS_AHEAD = 4
+
+
+@dataclass
+class Numbers:
+    values: Floats
+    mark: str | None = None  # the decimal mark that the cells prove
+    markers: set[str] = field(default_factory=set)
+    units: set[str] = field(default_factory=set)
+    are_dates: bool = False
+
+
+@dataclass
+class Cells:
+    """Row i holds texts[codes[i]]. The texts are trimmed, and may repeat."""
+
+    codes: Array
+    texts: Texts
+
+    @cached_property
+    def counts(self) -> Array:
+        return np.bincount(self.codes, minlength=len(self.texts))
+
+
+def cells_of(strings: Iterable[str]) -> Cells:
+    texts = trimmed(texts_of(strings))
+    return Cells(np.arange(len(texts), dtype=np.int32), texts)
+
+
+class _Collector:
+    def __init__(self, as_text: bool, mark: str | None) -> None:
+        self.numbers = None if as_text else Numbers(np.empty(0), mark)
+        self.stored: Array = np.empty(0, np.int32 if as_text else np.float64)
+        self.rows = 0
+        self.texts: list[Texts] = []
+        self.text_count = 0
+        # Text turned up after numbers, whose spelling is gone: the column must be read again.
+        self.failed = False
+
+    def add(self, array: Any, expected_rows: int) -> None:
+        if self.failed or not len(array):
+            return
+        values = None if self.numbers is None else _as_numbers(array, self.numbers)
+        if values is None and self.numbers is not None:
+            self.numbers, self.stored, self.failed = None, np.empty(0, np.int32), self.rows > 0
+            if self.failed:
+                return
+        if values is None:
+            values = self._codes(as_texts(array))
+        end = self.rows + len(values)
+        if end > len(self.stored):
+            # Pages that are never written cost no memory, so the estimate can be generous.
+            larger = np.empty(max(expected_rows, end) * 5 // 4, self.stored.dtype)
+            larger[: self.rows] = self.stored[: self.rows]
+            self.stored = larger
+        self.stored[self.rows : end] = values
+        self.rows = end
+
+    def _codes(self, texts: Texts) -> Array:
+        # Looking for repeats is wasted on a column of ids or moments.
+        if self.text_count > 0.9 * self.rows > 10_000:
+            codes = np.arange(len(texts), dtype=np.int32)
+        else:
+            encoded = texts.dictionary_encode()
+            codes, texts = as_numpy(encoded.indices, np.int32), encoded.dictionary
+        self.texts.append(trimmed(texts))
+        self.text_count += len(texts)
+        return codes + (self.text_count - len(texts))
+
+    def result(self) -> Numbers | Cells:
+        self.stored.resize(self.rows, refcheck=False)
+        if self.numbers is None:
+            return Cells(self.stored, pa.concat_arrays(self.texts or [texts_of([])]))
+        self.numbers.values = self.stored
+        return self.numbers
+
+
+def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
+    """A block as numbers, or None if any cell needs more thought. Adds what it learns to `seen`."""
+    kind = array.type
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        seen.are_dates = True
+        moments = pc.cast(array, pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+        return within_calendar(_floats(pc.cast(moments, pa.int64())) / 1e6)
+    if pa.types.is_integer(kind) or pa.types.is_floating(kind):
+        values = _floats(array)
+        too_long = pa.types.is_integer(kind) and (np.abs(values) >= 2.0**53).any()
+        return None if too_long else values
+    texts = as_texts(array)
+    if (plain := plain_numbers(texts, seen.mark)) is not None:
+        return plain
+    if not _might_be_numbers(texts):
+        return None
+    if seen.mark is None and (holds(texts, ".") or holds(texts, ",")):
+        seen.mark = next(filter(None, map(mark_of, _with_separators(texts))), None)
+        if seen.mark is None:
+            return None
+        return _as_numbers(texts, seen)
+    texts = trimmed(texts)
+    values = parse_numbers(texts, seen.mark or ".")
+    others = np.isnan(values) & ~blank(texts)
+    if others.any():
+        words = pc.unique(pick(texts, others))
+        # With no number beside them, None and NA may be levels.
+        if np.isnan(values).all() or not marker_mask(words).all():
+            return None
+        seen.markers.update(words.to_pylist())
+    if code_mask(texts, values).any():
+        return None
+    seen.units |= units_in(pick(texts, ~others))
+    return values
+
+
+def _might_be_numbers(texts: Texts) -> bool:
+    first = map(str.strip, texts.slice(0, 3).to_pylist())
+    return all(not text or is_number(text) or is_marker(text) for text in first)
+
+
+def _with_separators(texts: Texts) -> Iterator[str]:
+    yield from map(str.strip, texts.slice(0, 10).to_pylist())
+    yield from map(str.strip, pick(texts, matches(texts, r"[.,]\d")).slice(0, 300).to_pylist())
+
+
+def _floats(array: Any) -> Floats:
+    if pa.types.is_float32(array.type):
+        # Through the shortest decimal, or 0.1 would become 0.10000000149.
+        array = pc.cast(array, pa.string())
+    values = as_numpy(pc.cast(array, pa.float64(), safe=False), np.float64)
+    known = np.isfinite(values) & (as_mask(array.is_valid()) if array.null_count else True)
+    return np.where(known, values, np.nan)
+
+
+def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+    """Parse the next blocks while this one is converted."""
+    reader = ThreadPoolExecutor(1, "treewright-reader")
+    try:
+        coming = deque(reader.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
+        while (block := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, blocks, None))
+            yield block
+    finally:
+        reader.shutdown(cancel_futures=True)
+
+
+def collect(
+    source: Source,
+    names: Collection[str],
+    as_text: Collection[str],
+    progress: Progress,
+    on_block: Callable[[Block], None] | None = None,
+) -> dict[str, Numbers | Cells]:
+    """The named columns. Those in `as_text` always come as Cells."""
+    collectors = {
+        position: _Collector(
+            name in as_text, source.declared[name].decimal if name in source.declared else None
+        )
+        for position, name in enumerate(source.names)
+        if name in names
+    }
+    rows = 0
+    for block in _read_ahead(source.blocks()):
+        progress.report(0.9 * block.done, "Reading")
+        rows += len(block.columns[0])
+        expected = int(rows / block.done)
+        check_shape(max(rows, expected // 2), len(source.names))
+        check_memory((expected - rows) * sum(each.stored.itemsize for each in collectors.values()))
+        _add_block(collectors, block, expected, progress)
+        if on_block:
+            on_block(block)
+    again = {source.names[position] for position, each in collectors.items() if each.failed}
+    reread = collect(source, again, again, progress) if again else {}
+    return {
+        source.names[position]: reread[source.names[position]] if each.failed else each.result()
+        for position, each in collectors.items()
+    }
+
+
+def _add_block(
+    collectors: dict[int, _Collector], block: Block, expected_rows: int, progress: Progress
+) -> None:
+    def add(position: int) -> None:
+        progress.check()
+        collectors[position].add(block.columns[position], expected_rows)
+
+    map_columns(add, collectors, len(block.columns[0]))

@@ -1,0 +1,85 @@
+"""How a text file parts and quotes its cells."""
+
+from __future__ import annotations
+
+import csv
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from clevercsv import Detector
+
+from engine.data.core.limits import MAX_CELL_BYTES
+from engine.data.core.options import ReadOptions
+from engine.data.reading.markers import is_marker
+from engine.data.reading.number_text import is_number
+from engine.errors import UserError
+
+# Excel takes the delimiter from a first line like this.
+STATED_DELIMITER = re.compile(r'"?sep=([\t -~])"?[,;]*\s*$')
+csv.field_size_limit(MAX_CELL_BYTES)
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quote: str
+    # Cells are written as `a, "b"`, which only the slower parser understands.
+    spaced: bool
+
+    def reader(self, lines: Any, strict: bool = False) -> Any:
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quotechar=self.quote or None,
+            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
+            skipinitialspace=self.delimiter == " " or self.spaced,
+            strict=strict,
+        )
+
+    def quoted_newlines(self, data: bytes) -> int | None:
+        """How many lines end inside cells. None unless every quote opens or closes a cell."""
+        if not self.quote:
+            return 0
+        text = np.frombuffer(b"\n" + data + b"\n", np.uint8)
+        quotes = np.flatnonzero(text == ord(self.quote))
+        edges = np.frombuffer(f"{self.delimiter}{self.quote}\r\n".encode(), np.uint8)
+        outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
+        if len(quotes) % 2 or not np.isin(outside, edges).all():
+            return None
+        return int((np.searchsorted(quotes, np.flatnonzero(text == ord("\n"))) % 2).sum())
+
+
+def find_dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> Dialect:
+    delimiter, quote = options.delimiter, options.quote
+    if delimiter is not None and (len(delimiter.encode()) != 1 or delimiter in '\r\n"'):
+        raise UserError(f"The delimiter must be one plain character, not {delimiter!r}.")
+    if quote and (len(quote.encode()) != 1 or quote in f"\r\n{delimiter or ','}"):
+        raise UserError(f"The quote must be one plain character, not {quote!r}.")
+    if delimiter is None and lines and (stated := STATED_DELIMITER.match(lines[0])):
+        delimiter = stated[1]
+    sample = ""
+    for line in lines[:60]:
+        sample += line.rstrip("\r\n")[:2_000] + "\n" if len(sample) < 8_000 else ""
+    if delimiter is None and _is_one_column_of_numbers(lines):
+        delimiter = ";"
+    if delimiter is None:
+        candidates = [",", ";", "\t", "|", *([" "] if maybe_spaces else [])]
+        detected = Detector().detect(sample, delimiters=candidates) if sample.strip() else None
+        delimiter = (detected and detected.delimiter) or ","
+        if quote is None and detected and detected.quotechar == "'" and '"' not in sample:
+            quote = "'"
+    quote = '"' if quote is None else quote
+    spaced = bool(quote) and f"{delimiter} {quote}" in re.sub(r'(?<! )"[^"]*"', "", sample)
+    return Dialect(delimiter, quote, spaced)
+
+
+def _is_one_column_of_numbers(lines: list[str]) -> bool:
+    """Under a name without a comma, the comma of 1,5 is a decimal mark."""
+    name, *cells = [text for line in lines if (text := line.strip())] or [""]
+    return (
+        "," not in name
+        and all(is_number(cell) or is_marker(cell) for cell in cells)
+        and bool(cells)
+    )

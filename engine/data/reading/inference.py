@@ -1,0 +1,274 @@
+"""Deciding each column's kind and format from all of its cells, and from its neighbours."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.arrays import Mask
+from engine.data.core.naming import listed, quoted
+from engine.data.core.options import ReadOptions
+from engine.data.core.table import Column, ColumnSpec, Kind, TextFormat
+from engine.data.reading.collecting import Cells, Numbers
+from engine.data.reading.date_text import has_time, is_date
+from engine.data.reading.formats.source import Declared, Source
+from engine.data.reading.interpreting import (
+    Reading,
+    agreed,
+    date_label,
+    date_question,
+    format_of,
+    number_label,
+    number_question,
+    read_dates,
+    read_numbers,
+)
+from engine.data.reading.levels import MOST_LEVELS_TIDIED, other_spellings, sorted_levels
+from engine.data.reading.markers import NEVER_LEVELS, is_marker
+from engine.data.reading.number_text import code_mask, is_number, units_in
+from engine.data.reading.texts import (
+    among,
+    as_arrow,
+    as_numpy,
+    blank,
+    distinct_texts,
+    pick,
+    texts_of,
+)
+from engine.errors import UserError
+from engine.progress import Progress
+
+# Words that are levels in their own right even where numeric columns use them for "missing".
+_ANSWERS = frozenset({"none", "nil", "unknown", "missing", "-", "--", "*", "**", "/"})
+_UNDECLARED = Declared()
+
+
+def _mostly_values(reading: Reading[Any]) -> bool:
+    """Whether the cells that are not values are slips, and not levels such as "5 or more"."""
+    values = next(iter(reading.values.values()))
+    if reading.proven is not None:
+        values = reading.values[reading.proven]
+    read = ~np.isnan(values)
+    if not reading.unread.any():
+        return bool(read.any())
+    counts = reading.cells.counts
+    good, strays = int(counts[read].sum()), int(counts[reading.unread].sum())
+    distinct = len(np.unique(values[read][:100_000]))
+    words = len(pc.unique(pick(reading.cells.texts, reading.unread)))
+    if strays == 1 and good >= 4:
+        return distinct > 2 or good >= 20
+    if words <= 3 and distinct > 20:
+        return good >= strays
+    return distinct > 10 and strays <= max(0.05 * good, 2)
+
+
+@dataclass
+class Inference:
+    """Call `survey` on every column, and then `column` on each."""
+
+    source: Source
+    options: ReadOptions
+    progress: Progress
+    notes: list[str] = field(default_factory=list)
+    _numbers: dict[str, Reading[str]] = field(default_factory=dict)
+    _dates: dict[str, Reading[bool]] = field(default_factory=dict)
+    _marks: set[str | None] = field(default_factory=set)
+    _markers: set[str] = field(default_factory=set)
+    _marked: dict[str, list[str]] = field(default_factory=dict)
+
+    def _declared(self, name: str) -> Declared:
+        return self.source.declared.get(name, _UNDECLARED)
+
+    def _codes(self, name: str) -> tuple[str, ...]:
+        own = self.options.missing.get(name, ())
+        return tuple(code.strip() for code in (*own, *self.options.missing_everywhere))
+
+    def survey(self, name: str, found: Numbers | Cells) -> None:
+        declared = self._declared(name)
+        if isinstance(found, Numbers):
+            self._marks.add(None if declared.decimal else found.mark)
+            self._markers |= found.markers if not np.isnan(found.values).all() else set()
+            return
+        kind = self.options.kind_of(name) or declared.kind
+        # Value labels become levels first, from which their codes can be had.
+        if declared.labels or (kind and kind.has_levels):
+            return
+        # A spread of the texts says whether parsing all of them is worth while.
+        step = max(len(found.texts) // 60, 1)
+        spread = found.texts.take(as_arrow(np.arange(0, len(found.texts), step))).to_pylist()
+        words = [text for text in spread if text and not is_marker(text)]
+        codes = self._codes(name)
+        if kind is Kind.CONTINUOUS or 3 * sum(map(is_number, words)) >= len(words):
+            numbers = read_numbers(found, self.progress, codes)
+            if kind is Kind.CONTINUOUS or self._is_continuous(name, numbers):
+                self._numbers[name] = numbers
+                self._marks.add(numbers.proven)
+                self._markers.update(numbers.markers)
+                return
+        if kind is Kind.DATE or 3 * sum(map(is_date, words)) >= len(words):
+            dates = read_dates(found, self.progress, codes)
+            if _mostly_values(dates) or (kind and not np.isnan(dates.values[True]).all()):
+                self._dates[name] = dates
+                self._markers.update(dates.markers)
+            elif dates.mixed:
+                self.notes.append(
+                    f"{quoted(name)} mixes day-first and month-first dates, so it was read as text."
+                )
+
+    def _is_continuous(self, name: str, numbers: Reading[str]) -> bool:
+        cells, values = numbers.cells, numbers.values["."]
+        if code_mask(cells.texts, values).any():
+            return False
+        if _mostly_values(numbers):
+            return True
+        read = ~np.isnan(values)
+        if read.sum() > 20 and 2 * cells.counts[read].sum() > len(cells.codes):
+            row = int(np.argmax(numbers.unread[cells.codes]))
+            self.notes.append(
+                f"{quoted(name)} was read as text: beside numbers it has many cells such as "
+                f"{quoted(numbers.text(cells.codes[row]))} in {self.source.place(row)}."
+            )
+        return False
+
+    def column(self, name: str, found: Numbers | Cells) -> Column:
+        if isinstance(found, Numbers):
+            return self._from_numbers(name, found)
+        if name in self._numbers:
+            return self._continuous(name, self._numbers.pop(name))
+        if name in self._dates:
+            return self._date(name, self._dates[name])
+        return self._nominal(name, found)
+
+    def _usual_mark(self) -> str | None:
+        return self.options.decimal or agreed(self._marks)
+
+    def _missing(self, name: str, markers: set[str] | list[str]) -> tuple[str, ...]:
+        for marker in sorted(markers):
+            self._marked.setdefault(marker, []).append(name)
+        return (*sorted(markers), *self._declared(name).missing)
+
+    def _from_numbers(self, name: str, found: Numbers) -> Column:
+        if len(found.units) > 1:
+            self.notes.append(
+                f"{quoted(name)} mixes {listed(sorted(found.units))}. The numbers were taken as "
+                "written, without conversion."
+            )
+        missing = self._missing(name, found.markers)
+        if found.are_dates:
+            text = TextFormat(missing=missing)
+            return Column(
+                ColumnSpec(name, Kind.DATE, (), has_time(found.values), text), found.values
+            )
+        text = TextFormat(found.mark or self._usual_mark() or ".", missing=missing)
+        return Column(ColumnSpec(name, Kind.CONTINUOUS, text=text), found.values)
+
+    def _continuous(self, name: str, reading: Reading[str]) -> Column:
+        mark = self._declared(name).decimal or reading.proven or self._usual_mark()
+        if reading.is_open and not self._declared(name).decimal:
+            example = reading.text(reading.example or 0)
+            # Programs that part cells with commas write decimal points, and group nothing.
+            plain = self.source.found.delimiter in (",", " ", None) and "." in example
+            if mark is None and not (plain and self.source.found.sheet is None):
+                raise number_question(name, reading, self.options)
+            mark = mark or "."
+            expected = mark == "." and "." in example and self.source.found.delimiter != ";"
+            if not self.options.decimal and not expected:
+                self.notes.append(
+                    f"{quoted(name)}: {quoted(example)} was read as {number_label(reading, mark)}, "
+                    "going by the other columns."
+                )
+        if reading.mixed:
+            self.notes.append(f"{quoted(name)} mixes decimal points and commas; both were read.")
+        values = reading.values[mark or "."]
+        if reading.unread.any() and np.isnan(values).all():
+            raise UserError(f"{quoted(name)} cannot be continuous: it holds no numbers.")
+        self.notes += reading.stray_note(name, "number", self.source.place)
+        units = units_in(pick(reading.cells.texts, ~np.isnan(values)))
+        numbers = Numbers(values[reading.cells.codes], mark, set(reading.markers), units)
+        return self._from_numbers(name, numbers)
+
+    def _date(self, name: str, reading: Reading[bool]) -> Column:
+        day_first = self.options.day_first if reading.proven is None else reading.proven
+        if day_first is None and reading.is_open:
+            proofs = {other.proven for other in self._dates.values()}
+            day_first = agreed(proofs)
+            if day_first is None:
+                raise date_question(name, reading, self.options)
+            self.notes.append(
+                f"{quoted(name)}: {quoted(reading.text(reading.example or 0))} was read as "
+                f"{date_label(reading, day_first)}, going by the other dates."
+            )
+        day_first = day_first is not False
+        self.notes += reading.stray_note(name, "date", self.source.place)
+        seconds = reading.values[day_first]
+        text = TextFormat(
+            date_format=format_of(reading, day_first), missing=self._missing(name, reading.markers)
+        )
+        spec = ColumnSpec(name, Kind.DATE, has_time=has_time(seconds), text=text)
+        return Column(spec, seconds.take(reading.cells.codes))
+
+    def _level_markers(self, name: str, texts: Any) -> Mask:
+        """Which of a text column's distinct texts stand for a missing value."""
+        if self.options.keep_markers or self._declared(name).order:
+            return np.zeros(len(texts), bool)
+        shared = {marker for marker in self._markers if marker.lower() not in _ANSWERS}
+        # Beside EU, SA and other short codes, NA is North America or Namibia.
+        others = [text for text in texts.slice(0, 300).to_pylist() if text and not is_marker(text)]
+        if 2 * sum(bool(re.fullmatch("[A-Z]{2,5}", text)) for text in others) > len(others) and (
+            not {text.lower() for text in others} & {"yes", "no", "true", "false", "male"}
+        ):
+            shared = {marker for marker in shared if not re.fullmatch("[A-Z]{2}", marker)}
+        return among(texts, NEVER_LEVELS | shared)
+
+    def _nominal(self, name: str, cells: Cells) -> Column:
+        declared = self._declared(name)
+        texts, distinct = distinct_texts(cells.texts)
+        self.progress.check()
+        marked = self._level_markers(name, texts)
+        kept = np.flatnonzero(~marked & ~blank(texts))
+        words = texts if len(kept) == len(texts) else texts.take(as_arrow(kept))
+        apart = self.options.keep_spellings or declared.order or len(words) > MOST_LEVELS_TIDIED
+        merged = (
+            {}
+            if apart
+            else other_spellings(words, lambda: np.bincount(distinct, cells.counts)[kept])
+        )
+        spellings = tuple((words[old].as_py(), words[new].as_py()) for old, new in merged.items())
+        is_level = np.ones(len(kept), bool)
+        is_level[list(merged)] = False
+        self.progress.check()
+        levels, order = sorted_levels(pick(words, is_level))
+        level_of = np.full(len(texts), -1, np.int32)
+        level_of[kept[is_level][order]] = np.arange(len(levels))
+        level_of[kept[list(merged)]] = level_of[kept[list(merged.values())]]
+        if declared.order:
+            stated = {level: position for position, level in enumerate(declared.order)}
+            order_now = sorted(levels, key=lambda level: stated.get(level, len(stated)))
+            moved = as_numpy(pc.index_in(texts_of(levels), texts_of(order_now)), np.int32)
+            levels, level_of = tuple(order_now), np.append(moved, np.int32(-1))[level_of]
+        if spellings:
+            pairs = [f"{quoted(old)} as {quoted(new)}" for old, new in spellings]
+            self.notes.append(
+                f"{quoted(name)}: spellings of one word count as one level: {listed(pairs)}. "
+                "The import options (--keep-spellings) can keep them apart."
+            )
+        known = set(levels) if declared.labels else set()
+        labels = tuple(
+            pair for pair in declared.labels if pair[1] in known and pair[0] not in known
+        )
+        missing = self._missing(name, pick(texts, marked).to_pylist())
+        text = TextFormat(self._usual_mark() or ".", missing=missing, spellings=spellings + labels)
+        kind = Kind.ORDINAL if declared.kind is Kind.ORDINAL else Kind.NOMINAL
+        return Column(
+            ColumnSpec(name, kind, levels, text=text), level_of[distinct].take(cells.codes)
+        )
+
+    def marker_notes(self) -> list[str]:
+        return [
+            f"{quoted(marker)} counts as missing in {listed([quoted(name) for name in names])}."
+            for marker, names in self._marked.items()
+        ]

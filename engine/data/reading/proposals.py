@@ -1,0 +1,194 @@
+"""First guesses at what each column is for."""
+
+from __future__ import annotations
+
+import re
+
+import numpy as np
+
+from engine.arrays import Array
+from engine.data.core.naming import listed, quoted
+from engine.data.core.options import ReadOptions
+from engine.data.core.roles import Role, Roles
+from engine.data.core.table import Column, Kind, Table
+from engine.data.reading.conversion import with_kind
+
+MOST_NUMERIC_CLASSES = 10
+_SAMPLE_ROWS = 20_000
+# The likeliest first: beside "survived", "class" is a ticket's.
+_TARGET_NAMES = (
+    "target", "label", "outcome", "survived", "churn", "churned", "defaulted", "fraud",
+    "diagnosis", "class", "classe", "klasse", "ziel", "alvo", "esito", "y", "response", "result",
+    "species", "default", "risk",
+)  # fmt: skip
+_ID_WORDS = frozenset(
+    ["id", "uuid", "guid", "key", "identifier", "rownames", "rowid", "rownumber", "cpf", "cnpj"]
+)
+_NUMBERING_WORDS = frozenset((
+    "no", "nr", "num", "number", "n", "row", "index", "idx", "obs", "case", "record", "serial",
+    "code", "cod", "codice", "codigo", "código", "numero", "número", "nummer", "matricola",
+    "matricula", "tid", "column", "unnamed",
+))  # fmt: skip
+_COUNTING_WORDS = frozenset({"of", "di", "de", "der", "per"})
+
+
+def propose_roles(table: Table, target: str | None = None) -> Roles:
+    """Set row numbers and ids aside and, unless one is given, pick a likely target."""
+    if target is not None:
+        table.position(target)
+    identifiers = {
+        column.name for column in table.columns if column.name != target and is_identifier(column)
+    }
+    if target is None:
+        others = [column for column in table.columns if column.name not in identifiers]
+        target = _likely_target(others or list(table.columns))
+    return Roles(target, identifiers=frozenset(identifiers - {target}))
+
+
+def sounds_like_a_target(name: str) -> bool:
+    return name.lower() in _TARGET_NAMES
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
+
+
+def _likely_target(columns: list[Column]) -> str:
+    def usable(column: Column) -> bool:
+        if column.kind.has_levels:
+            return 2 <= len(column.levels) <= max(20, len(column.values) // 3)
+        return (
+            column.kind is Kind.CONTINUOUS
+            and len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > 1
+        )
+
+    named = {column.name.lower(): column for column in columns}
+    if "z" in named:
+        named.pop("y", None)  # a coordinate
+    if columns[-1].name.lower() in _TARGET_NAMES and usable(columns[-1]):
+        return columns[-1].name
+    likely = [named[name] for name in _TARGET_NAMES if name in named]
+    # A column of remarks is mostly empty.
+    rows = min(len(columns[0].values), _SAMPLE_ROWS)
+    filled = [column for column in columns if 2 * len(column.present(slice(rows))) > rows]
+    return next(filter(usable, (*likely, *filled[::-1], *columns[::-1])), columns[-1]).name
+
+
+def role_notes(table: Table, roles: Roles) -> list[str]:
+    """What the user should know about these roles: ids set aside, and likely leaks."""
+    notes = []
+    if ids := [spec.name for spec in table.specs if roles.of(spec.name) is Role.IDENTIFIER]:
+        what = "an identifier" if len(ids) == 1 else "identifiers"
+        notes.append(f"Set aside as {what}, and not used to predict: {_names(ids)}.")
+    if leaks := perfect_predictors(table, roles):
+        notes.append(
+            f"{'Each of ' * (len(leaks) > 1)}{_names(leaks)} alone predicts "
+            f"{quoted(roles.target)} perfectly. Check that it is known before the outcome is."
+        )
+    return notes
+
+
+def _names(names: list[str]) -> str:
+    return listed([quoted(name) for name in names], 8)
+
+
+def prepared(table: Table, options: ReadOptions, target: str | None = None) -> tuple[Table, Roles]:
+    """A table that was just read, with proposed roles and its target settled."""
+    roles = propose_roles(table, target)
+    return settle_target(table, roles.target, options.kind_of(roles.target) is not None), roles
+
+
+def is_identifier(column: Column) -> bool:
+    """Whether a column names or numbers the rows. Values that merely all differ do not count."""
+    if column.kind in (Kind.DATE, Kind.ORDINAL):
+        return False
+    words = _words(column.name)
+    named_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
+    values = column.present(slice(None if column.kind.has_levels else _SAMPLE_ROWS))
+    if len(values) < 3:
+        return False
+    if column.kind.has_levels:
+        share = len(column.levels) / len(values)
+        if named_id:
+            return share > 0.9 or (share > 0.2 and len(column.levels) > 50)
+        return (share == 1 and len(values) >= 8) or (share > 0.95 and len(values) >= 50)
+    if (values % 1).any():
+        return False
+    distinct = len(np.unique(values))
+    share = distinct / len(values)
+    if named_id:
+        return share > 0.9 or (share > 0.2 and distinct > 50)
+    if share < 1:
+        return False
+    consecutive = values.max() - values.min() == len(values) - 1
+    numbering = not words or (
+        bool(_NUMBERING_WORDS.intersection(words[:1] + words[-1:]))
+        and not _COUNTING_WORDS.intersection(words)
+    )
+    if bool(re.search(r"[a-z]{3}id$", column.name.lower())) and len(values) >= 20:
+        return bool(consecutive or (np.diff(values) > 0).all() or values.min() >= 10_000)
+    if numbering:
+        coded = len(values) >= 20 and words[-1:] != ["index"] and values.min() >= 10_000
+        return bool(consecutive or (len(values) >= 10 and (np.diff(values) > 0).all()) or coded)
+    # Years, ages and doses also run in steps of one, but say so in their names.
+    measured = {"year", "age", "day", "week", "month", "hour", "time", "dose", "x", "t"}
+    in_order = consecutive and (np.diff(values) == 1).all() and values[0] in (0, 1)
+    return bool(in_order and len(values) >= 10 and not measured.intersection(words))
+
+
+def perfect_predictors(table: Table, roles: Roles) -> list[str]:
+    """Inputs that alone give the target of every row, which often means that they leak it."""
+    target = table[roles.target]
+    rows = np.flatnonzero(~target.missing())
+    if len(rows) < 6 or np.ptp(target.values[rows]) == 0:
+        return []
+    # Nearly every column fails on a sample, which spares sorting all rows.
+    sample = rows[:: max(len(rows) // 2_000, 1)]
+    return [
+        column.name
+        for column in table.columns
+        if roles.of(column.name) is Role.INPUT
+        and _decides(column, target, sample, whole=False)
+        and _decides(column, target, rows, whole=True)
+    ]
+
+
+def _decides(column: Column, target: Column, rows: Array, whole: bool) -> bool:
+    values = np.nan_to_num(column.values[rows], nan=np.inf)
+    order = np.argsort(values, kind="stable")
+    values, outcomes = values[order], target.values[rows][order]
+    new_value, new_outcome = values[1:] != values[:-1], outcomes[1:] != outcomes[:-1]
+    if (new_outcome & ~new_value).any():
+        return False
+    # Values that hardly repeat fit any target, unless they also put it in order.
+    repeats = 3 * (new_value.sum() + 1) <= len(rows)
+    if column.kind.has_levels:
+        return bool(repeats or not whole)
+    if target.kind.has_levels:
+        in_order = new_outcome.sum() < len(np.unique(outcomes))
+    else:
+        steps = np.diff(outcomes)
+        in_order = (steps >= 0).all() or (steps <= 0).all()
+    return bool(repeats or in_order)
+
+
+def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table:
+    """Make classes of a numeric target with few values, unless the user chose its kind."""
+    column = table[target]
+    if kind_chosen or column.kind is not Kind.CONTINUOUS:
+        return table
+    if len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > MOST_NUMERIC_CLASSES:
+        return table
+    values = column.present()
+    distinct = np.unique(values)
+    few = len(distinct) <= 2 or (
+        len(distinct) <= min(MOST_NUMERIC_CLASSES, len(values) // 3) and not (distinct % 1).any()
+    )
+    if not few or not len(distinct):
+        return table
+    settled = with_kind(table, target, Kind.NOMINAL)
+    note = (
+        f"The target “{target}” has only the values {', '.join(settled[target].levels)}, so they "
+        "are taken as classes. Set its kind to continuous to predict it as a number."
+    )
+    return Table(settled.columns, (*settled.notes, note))

@@ -1,0 +1,121 @@
+"""Writing a table as CSV, an Excel workbook or Parquet."""
+
+from collections.abc import Iterator, Mapping
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv, parquet
+
+from engine.data.reading.texts import blanks_as_nulls
+from engine.data.writing.formats import TABLE_FORMATS
+from engine.data.writing.plain_text import FORMULA_START, HARMLESS, guarded
+from engine.data.writing.workbook import check_sheet_size, write_workbook
+from engine.errors import UserError
+from engine.files import replacing
+from engine.progress import Progress
+from engine.threads import parallel_map, thread_count
+
+_BATCH_CELLS = 400_000
+# Each column of a batch costs several calls, which would outweigh the cells of a wide table.
+_FEWEST_CSV_ROWS = 2_000
+
+
+def check_table_path(path: Path) -> None:
+    if path.suffix.lower() not in TABLE_FORMATS:
+        raise UserError(f"Cannot write {path.name}: a table is saved as .csv, .xlsx or .parquet.")
+
+
+def write_table(
+    path: Path, table: Any, progress: Progress | None = None, *, byte_order_mark: bool = True
+) -> None:
+    """`table` is a pyarrow.Table, or a mapping of names to lists or arrays of one type each.
+
+    None and NaN in a mapping become empty cells. Excel needs the byte order mark in order to
+    open a CSV file as UTF-8.
+    """
+    check_table_path(path)
+    if isinstance(table, Mapping):
+        table = pa.table({name: pa.array(cells, from_pandas=True) for name, cells in table.items()})
+    progress, suffix = progress or Progress(), path.suffix.lower()
+    if suffix == ".xlsx":
+        check_sheet_size(table)
+    with replacing(path) as draft:
+        if suffix == ".parquet":
+            with parquet.ParquetWriter(draft, table.schema) as writer:
+                for batch in _batches(table, progress, 10 * _BATCH_CELLS):
+                    writer.write_table(batch)
+        elif suffix == ".xlsx":
+            write_workbook(draft, table, map(_plain, _batches(table, progress)))
+        else:
+            with draft.open("wb") as file:
+                file.write("\ufeff".encode() * byte_order_mark)
+                _write_csv(file, table, progress)
+        progress.check()
+
+
+def _batches(table: Any, progress: Progress, cells: int = _BATCH_CELLS) -> Iterator[Any]:
+    """At least one, so that a table without rows keeps its header."""
+    size, rows = max(cells // max(table.num_columns, 1), 1), max(table.num_rows, 1)
+    for start in range(0, rows, size):
+        progress.report(start / rows, "Writing the table")
+        yield table.slice(start, size)
+
+
+def _plain(batch: Any) -> list[Any]:
+    """The columns as numbers, truth values, dates or text, which is all that a cell can hold."""
+    columns = []
+    for chunks in batch.columns:
+        column = chunks.combine_chunks()
+        if pa.types.is_dictionary(column.type):
+            column = column.dictionary_decode()
+        kind = column.type
+        if pa.types.is_nested(kind) or "binary" in str(kind):
+            column = pa.array([cell and str(cell) for cell in column.to_pylist()], pa.string())
+        elif not (
+            pa.types.is_integer(kind)
+            or pa.types.is_floating(kind)
+            or pa.types.is_boolean(kind)
+            or pa.types.is_date(kind)
+            or pa.types.is_timestamp(kind)
+            or pa.types.is_decimal(kind)
+        ):
+            column = column.cast(pa.string())
+        columns.append(column)
+    return columns
+
+
+def _csv_cells(column: Any) -> Any:
+    if pa.types.is_timestamp(column.type):
+        return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+\b", "")
+    if pa.types.is_floating(column.type) and pc.any(pc.is_inf(column)).as_py():
+        column = column.cast(pa.string())
+    if not pa.types.is_string(column.type):
+        return column
+    risky = pc.match_substring_regex(column, FORMULA_START)
+    if pc.any(risky).as_py():
+        risky = pc.and_not(risky, pc.match_substring_regex(column, HARMLESS))
+        column = pc.if_else(risky, pc.binary_join_element_wise("'", column, ""), column)
+    return blanks_as_nulls(column)
+
+
+def _write_csv(file: Any, table: Any, progress: Progress) -> None:
+    names = [guarded(name) for name in table.column_names]
+
+    def checked_cells(column: Any) -> Any:
+        progress.check()
+        return _csv_cells(column)
+
+    def lines(numbered: tuple[int, Any]) -> Any:
+        number, batch = numbered
+        cells = pa.Table.from_arrays(list(map(checked_cells, _plain(batch))), names)
+        sink = pa.BufferOutputStream()
+        csv.write_csv(cells, sink, csv.WriteOptions(include_header=number == 0, batch_size=16_384))
+        return sink.getvalue()
+
+    cells = max(_BATCH_CELLS, _FEWEST_CSV_ROWS * table.num_columns)
+    batches = enumerate(_batches(table, progress, cells))
+    while some := list(islice(batches, thread_count())):
+        file.writelines(parallel_map(lines, some))

@@ -1,0 +1,1 @@
+"""A model's regions over two columns."""

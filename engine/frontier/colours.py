@@ -1,0 +1,71 @@
+"""The colours of rows and regions, as rows of red, green and blue bytes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints, sample_of
+from engine.data.core.formatting import rounded_number
+from engine.data.core.problem import Problem
+from engine.frontier.axes import Span
+from engine.palette import class_colour
+
+# From blue through green to orange: ordered in lightness, and safe for colour-blind readers.
+_RAMP = ("#5a4fc0", "#1f82c0", "#1fa089", "#9dbb3a", "#f2b01e")
+
+
+def channels(colour: str) -> Floats:
+    return np.array(list(bytes.fromhex(colour[1:])), np.float64)
+
+
+def colour_text(colour: Array) -> str:
+    return f"#{colour.astype(np.uint8).tobytes().hex()}"
+
+
+@dataclass(frozen=True)
+class Colouring:
+    """A colour for each class, or without classes a ramp over `span`."""
+
+    classes: tuple[str, ...]
+    span: Span
+
+    @staticmethod
+    def of(problem: Problem, rows: Ints) -> Colouring:
+        values = problem.target.values[sample_of(rows, 50_000)]
+        low, high = np.quantile(values, (0.02, 0.98))
+        span = (low, high) if low < high else (values.min(), values.max())
+        return Colouring(problem.classes, Span(*map(float, span)))
+
+    @cached_property
+    def _stops(self) -> Floats:
+        colours = map(class_colour, range(len(self.classes))) if self.classes else _RAMP
+        return np.array([channels(colour) for colour in colours])
+
+    def inks(self, values: Array) -> Array:
+        """The full colour of each class position or number."""
+        if self.classes:
+            return self._stops.astype(np.uint8)[values]
+        shares = np.nan_to_num((values - self.span.low) / (self.span.length or 1.0))
+        places = np.linspace(0, 1, len(_RAMP))
+        parts = [np.interp(shares, places, stops) for stops in self._stops.T]
+        return np.stack(parts, axis=-1).astype(np.uint8)
+
+    def washes(self, values: Array, certainty: Floats, paper: str) -> Array:
+        """The pale colour of a region: stronger where the model is surer."""
+        chance = 1 / max(len(self.classes), 2)
+        strength = 0.15 + 0.2 * np.clip((certainty - chance) / (1 - chance), 0, 1)
+        strength = strength[..., None] if self.classes else strength[..., None] + 0.1
+        # On dark paper, the same share of ink looks much stronger.
+        strength *= 0.75 if channels(paper).mean() < 128 else 1.0
+        mixed: Array = self.inks(values) * strength + channels(paper) * (1 - strength)
+        return mixed.astype(np.uint8)
+
+    def legend(self) -> list[tuple[str, str]]:
+        """Pairs of a text and "#rrggbb"."""
+        if self.classes:
+            return [(name, class_colour(at)) for at, name in enumerate(self.classes)]
+        values = np.linspace(*self.span, len(_RAMP))
+        return [(rounded_number(value, 3), ink) for value, ink in zip(values, _RAMP, strict=True)]

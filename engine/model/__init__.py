@@ -1,0 +1,1 @@
+"""What every model offers, and how probabilities become a class."""

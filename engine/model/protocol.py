@@ -1,0 +1,107 @@
+"""What every model offers, so that evaluation, frontiers, scoring and saving serve them all."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import msgspec
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.core.problem import Problem, Schema, TargetKind
+from engine.data.core.table import Table
+from engine.model.decision import Decision
+from engine.progress import Progress
+
+
+class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+    """The settings of a whole fitting procedure."""
+
+    def fit(self, problem: Problem, rows: Ints, progress: Progress) -> Model:
+        """Learn from these table rows (ascending, distinct, usable) and from no others."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """`scores` has a column per class of the schema, or one column for a numeric target."""
+
+    scores: Floats
+    # Class positions, or the numbers themselves.
+    predicted: Array
+    # Node ids, for a single tree.
+    leaves: Ints | None = None
+
+
+@dataclass(frozen=True)
+class Packed:
+    """A model as the project file holds it: JSON values and arrays of plain numbers."""
+
+    fields: dict[str, Any]
+    arrays: dict[str, Array]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Model(ABC):
+    """Frozen once fitted. Tables passed in have the schema's columns at the same positions."""
+
+    # Its key in engine.models.families.
+    family: ClassVar[str]
+
+    schema: Schema
+    recipe: Recipe
+    decision: Decision = Decision()  # noqa: RUF009 - frozen
+
+    @property
+    def target_kind(self) -> TargetKind:
+        """What it predicts. Only a model that allows for censoring may say survival."""
+        return TargetKind.CLASSES if self.schema.has_classes else TargetKind.NUMBER
+
+    @abstractmethod
+    def scores(self, table: Table, rows: Ints | None = None) -> Floats:
+        """Class probabilities, or one column of numbers, for `rows` (all by default)."""
+
+    def predict(self, table: Table, rows: Ints | None = None) -> Prediction:
+        scores = self.scores(table, rows)
+        return Prediction(
+            scores, self.decision.classes(scores) if self.schema.has_classes else scores[:, 0]
+        )
+
+    def used_columns(self) -> tuple[int, ...]:
+        """The columns that a file must have in order to be scored."""
+        return self.schema.inputs
+
+    def importance(self) -> dict[int, float]:
+        """Shares by column that add up to 1, largest first. Empty if the model has no measure."""
+        return {}
+
+    def summary(self) -> str:
+        """A few words, such as "12 leaves, depth 5"."""
+        return ""
+
+    def notes(self) -> list[str]:
+        """What the analyst should be told about this fit."""
+        return []
+
+    def facts(self) -> dict[str, Any]:
+        """The keys that this model adds to the JSON of `fit`."""
+        return {}
+
+    def refit(self, problem: Problem, rows: Ints, progress: Progress) -> Model:
+        """Repeat the whole procedure on other rows, as a fold or a change to the data does."""
+        fitted = self.recipe.fit(problem, rows, progress)
+        same_classes = problem.classes == self.schema.classes
+        return fitted.deciding(self.decision) if same_classes else fitted
+
+    def deciding(self, decision: Decision) -> Self:
+        return replace(self, decision=decision)
+
+    @abstractmethod
+    def pack(self) -> Packed:
+        """Everything but the schema and the decision, which the project file stores itself."""
+
+    @classmethod
+    @abstractmethod
+    def unpack(cls, packed: Packed, problem: Problem, rows: Ints, progress: Progress) -> Model:
+        """The model again, given its training rows. Raises ValueError if `packed` is damaged."""

@@ -1,0 +1,1 @@
+"""A regression as a statistics package reports it: coefficients, tests and checks."""

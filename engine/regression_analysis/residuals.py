@@ -1,0 +1,151 @@
+"""The data of the residual and Q-Q plots."""
+
+import numpy as np
+from scipy import special
+from statsmodels.genmod.families import Poisson
+
+from engine.arrays import Floats, Ints
+from engine.models.regressions.estimates import fitted_means
+from engine.models.regressions.regression import Regression
+from engine.models.regressions.sample import Fit, Sample
+from engine.models.regressions.settings import Method
+from engine.models.regressions.significance import JointTest
+from engine.models.regressions.solving import inverse
+from engine.models.regressions.terms import Effect, effect_of, term_name
+from engine.regression_analysis.results import Chart, Series
+
+MOST_POINTS = 1_500
+MOST_LINES = 8
+
+
+def drawn(count: int) -> Ints:
+    """The positions of the rows that get a point: all, or a seeded sample."""
+    if count <= MOST_POINTS:
+        return np.arange(count)
+    return np.random.default_rng(0).choice(count, MOST_POINTS, replace=False)
+
+
+def sampling_note(count: int) -> str:
+    return (
+        f" The points are {MOST_POINTS:,} of {count:,}, at random." if count > MOST_POINTS else ""
+    )
+
+
+def binned(x: Floats, y: Floats, weights: Floats, bins: int) -> tuple[Floats, Floats]:
+    """The means of x and y within groups of about equal size along x."""
+    edges = np.unique(np.quantile(x, np.arange(1, bins) / bins))
+    groups = np.searchsorted(edges, x)
+    totals = np.bincount(groups, weights)
+    across, up = (
+        np.bincount(groups, weights * each)[totals > 0] / totals[totals > 0] for each in (x, y)
+    )
+    return across, up
+
+
+def _scatter(x: Floats, y: Floats, weights: Floats, level: float = 0.0) -> list[Series]:
+    shown, bins = drawn(len(x)), int(np.clip(len(x) // 25, 3, 20))
+    return [
+        Series("points", x[shown], y[shown]),
+        Series("dashed", np.array([x.min(), x.max()]), np.array([level, level])),
+        Series("line", *binned(x, y, weights, bins), "Local mean", 1),
+    ]
+
+
+def _quantile_chart(residuals: Floats, name: str) -> Chart:
+    count, ordered = len(residuals), np.sort(residuals)
+    shift = 0.375 if count <= 10 else 0.5
+    normal = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
+    # Evenly along the axis rather than the ranks, which keeps the tails.
+    even = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], 600)))
+    shown = even.clip(max=count - 1) if count > MOST_POINTS else np.arange(count)
+    low, high = np.quantile(ordered, [0.25, 0.75])
+    ends = normal[[0, -1]]
+    line = (low + high) / 2 + ends * (high - low) / (2 * special.ndtri(0.75))
+    series = [
+        Series("points", normal[shown], ordered[shown]),
+        Series("dashed", ends, line),
+    ]
+    return Chart(
+        "Q-Q plot", "Normal quantile", name, series, "Q-Q plot: normal residuals follow the line."
+    )
+
+
+def residual_charts(
+    sample: Sample, fit: Fit, model: Regression, drift: dict[Effect, JointTest]
+) -> list[Chart]:
+    method, response = sample.settings.method, sample.response
+    if method.for_classes:
+        return _class_charts(sample, model)
+    if method is Method.COX:
+        return _hazard_charts(sample, fit, drift)
+    fitted, values = fitted_means(sample, fit), response.values
+    if method is Method.LINEAR:
+        residuals, name = (values - fitted) * np.sqrt(response.weights), "Residual"
+    else:
+        residuals, name = Poisson().resid_dev(values, fitted), "Deviance residual"
+    series = _scatter(fitted, residuals, response.weights)
+    caption = f"Look for an even band without a bend.{sampling_note(len(fitted))}"
+    against = Chart("Residuals", "Fitted value", name, series, caption)
+    return [against, _quantile_chart(residuals, name)]
+
+
+def _class_charts(sample: Sample, model: Regression) -> list[Chart]:
+    response, specs = sample.response, sample.problem.target.levels
+    scores = model.scores(sample.problem.table, sample.rows)
+    bins = int(np.clip(np.sqrt(sample.row_count) / 1.5, 3, 40))
+    residuals, shares = [], []
+    for place, code in list(enumerate(response.classes))[len(response.classes) == 2 : MOST_LINES]:
+        sample.progress.check()
+        expected, observed = binned(
+            scores[:, code], response.values == place, response.weights, bins
+        )
+        residuals.append(Series("points", expected, observed - expected, specs[code], code))
+        shares.append(Series("points", expected, observed, specs[code], code))
+    largest = max((float(each.x.max()) for each in shares), default=1.0)
+    unit, across = np.array([0.0, largest]), "Fitted probability"
+    return [
+        Chart(
+            "Binned residuals",
+            across,
+            "Observed − fitted",
+            [Series("dashed", unit, unit * 0), *residuals],
+            "Each point is a group of rows. Look for a band without a bend.",
+        ),
+        Chart(
+            "Calibration",
+            across,
+            "Observed share",
+            [Series("dashed", unit, unit), *shares],
+            "Well-fitted probabilities follow the line.",
+        ),
+    ]
+
+
+def _hazard_charts(sample: Sample, fit: Fit, drift: dict[Effect, JointTest]) -> list[Chart]:
+    design, response = sample.lines(fit.terms), sample.response
+    likelihood = sample.likelihood(design)
+    sets = likelihood.risk_sets(fit.parameters)
+    martingale = -likelihood.expected(sets) / response.weights
+    martingale[likelihood.events] += 1
+    series = _scatter(sets.linear + sets.shift, martingale, response.weights)
+    caption = f"Look for a level local mean.{sampling_note(sample.row_count)}"
+    charts = [Chart("Residuals", "Log relative hazard", "Martingale residual", series, caption)]
+    if not drift:
+        return charts
+    worst = min(filter(None, drift), key=lambda effect: drift[effect].p_value)
+    terms = [sample.coding.terms[at] for at in fit.terms]
+    place = [effect_of(term) for term in terms].index(worst)
+    weights = response.weights[likelihood.events]
+    residuals = design[:, likelihood.events] - likelihood.means(sets)
+    scaled = fit.parameters[place] + weights.sum() * inverse(fit.information)[place] @ residuals
+    scale = sample.scales[fit.terms[place]]
+    series = _scatter(likelihood.times, scaled / scale, weights, fit.parameters[place] / scale)
+    name = term_name(sample.problem.table.specs, terms[place])
+    caption = (
+        f"Scaled Schoenfeld residuals for {name}, the least steady effect. Look for a level mean."
+    )
+    time = sample.problem.roles.target
+    return [
+        *charts,
+        Chart(f"Effect of {name} over time", time, "Log hazard ratio", series, caption),
+    ]

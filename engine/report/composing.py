@@ -1,0 +1,165 @@
+"""Putting a project's report together."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+
+import msgspec
+
+from engine.data.core.formatting import counted
+from engine.errors import UserError
+from engine.evaluation.curves import Ranking
+from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.metrics import Summary
+from engine.evaluation.tabulating import sheets
+from engine.frontier.scene import Choices
+from engine.model.protocol import Model
+from engine.progress import Progress
+from engine.project.project import Project, View
+from engine.report.blocks import (
+    Block,
+    Figure,
+    Grid,
+    Paragraph,
+    Picture,
+    Report,
+    Section,
+    Tile,
+    matrix_blocks,
+    table_blocks,
+)
+from engine.report.frontier_svg import frontier_figure
+from engine.report.pictures import ACCENT, bar, ranking_curves
+from engine.report.setup import data_section, settings_section, source_name
+from engine.report.tree_sections import edits_section, leaves_section
+
+_MOST_IMPORTANT = 15
+
+
+def compose_report(
+    project: Project,
+    view: View,
+    title: str,
+    evaluate: Callable[[Progress], Evaluation],
+    diagrams: list[Figure],
+    progress: Progress,
+) -> Report:
+    """`diagrams` are drawn by the caller, because measuring their text needs Qt."""
+    model, tree = project.models[project.active], project.tree
+    progress.report(None, "Describing the data")
+    sections = [data_section(project, progress), settings_section(project, model)]
+    if tree is not None:
+        sections += [edits_section(tree), Section("Diagram", [*diagrams])]
+        sections.append(leaves_section(project, tree))
+    elif model.family == "regression":
+        from engine.report.regression_section import regression_section
+
+        sections.append(regression_section(project, model, progress))
+    if model.importance():
+        sections.append(_importance_section(model))
+
+    progress.report(None, "Measuring the model")
+    tiles, cautions = [], []
+    try:
+        made = evaluate(progress)
+    except UserError as error:
+        sections.append(Section("Evaluation", [Paragraph(str(error), "caution")]))
+    else:
+        sections.append(_evaluation_section(made, project.positive))
+        tiles, cautions = _headline_tiles(made, project.positive), list(made.cautions)
+        cautions += _against_baseline(made.held_out or made.summary, project.positive)
+    progress.report(None, "Drawing the frontier")
+    # A table with one input has no frontier.
+    with suppress(UserError):
+        rows, pair = project.partition.training, _frontier_columns(project, view)
+        svg, caption = frontier_figure(model, project.problem, rows, progress, pair)
+        figure = Figure(
+            Picture.of(svg), f"What the model predicts, under its training rows. {caption}"
+        )
+        sections.append(Section("Frontier", [figure]))
+
+    trained = counted(len(project.partition.training), "training row")
+    if tree is not None:
+        facts = tree.facts()
+        tiles.append(
+            Tile("Leaves", f"{facts['leaves']:,}", f"depth {facts['depth']}, from {trained}")
+        )
+    else:
+        tiles.append(Tile("Columns used", f"{len(model.used_columns()):,}", f"from {trained}"))
+    today = date.today()
+    subtitle = f"{project.active} · {source_name(project)} · {today.day} {today:%B %Y}"
+    title = title or f"Predicting {project.problem.roles.target}"
+    return Report(title, subtitle, tiles, cautions, sections)
+
+
+def _frontier_columns(project: Project, view: View) -> tuple[int, int] | None:
+    """The pair that the analyst chose in the window, if it is still a pair of inputs."""
+    try:
+        names = msgspec.convert(view.get("frontier", {}), Choices).columns or ()
+    except msgspec.ValidationError:
+        return None
+    inputs = {project.table.specs[at].name: at for at in project.problem.inputs}
+    chosen = [inputs[name] for name in dict.fromkeys(names) if name in inputs]
+    return (chosen[0], chosen[1]) if len(chosen) == 2 else None
+
+
+def _against_baseline(summary: Summary, positive: int) -> list[str]:
+    if summary.beats_baseline:
+        return []
+    title = MEASURES["cost" if "cost" in summary.overall else summary.headline].title
+    caution = f"{title} is no better than the baseline's, which ignores the inputs."
+    area = summary.interval("auc", positive)
+    if area is not None and area.low > 0.5:
+        caution += " The model does rank the rows better than chance, as its AUC shows."
+    return [caution]
+
+
+def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
+    summary = made.held_out or made.summary
+    rows = counted(summary.rows, "held-out row") if made.held_out else made.description
+    key, figures = summary.headline, summary.figures(positive)
+    measure = MEASURES[key]
+    tiles = [
+        Tile(measure.title, measure.text(figures[key]), f"on {rows}"),
+        Tile("Baseline", measure.text(summary.baseline), "for a model that ignores the inputs"),
+    ]
+    if "cost" in figures:
+        cost, baseline = (MEASURES[key].text(figures[key]) for key in ("cost", "baseline_cost"))
+        tiles.append(Tile("Cost per row", cost, f"{baseline} for a model that ignores the inputs"))
+    two_classes = len(made.model.schema.classes) == 2
+    for key in ("auc" if two_classes else "macro_auc", "r2"):
+        if key in figures:
+            span = MEASURES[key].span(summary.interval(key, positive))
+            remark = f"95% interval {span}" if span else "on the same rows"
+            tiles.append(Tile(MEASURES[key].title, MEASURES[key].text(figures[key]), remark))
+    return tiles
+
+
+def _importance_section(model: Model) -> Section:
+    shares = list(model.importance().items())
+    shown, top = shares[:_MOST_IMPORTANT], shares[0][1] or 1
+    rows = [[model.schema.specs[column].name, f"{share:.1%}"] for column, share in shown]
+    bars = [bar([share / top], [ACCENT], 260) for _, share in shown]
+    blocks: list[Block] = [Grid(["Column", "Share"], rows, bars)]
+    if len(shares) > len(shown):
+        blocks.append(Paragraph(f"The largest {len(shown)} of {len(shares):,}.", "muted"))
+    return Section("Importance", blocks)
+
+
+def _evaluation_section(made: Evaluation, positive: int) -> Section:
+    classes = made.model.schema.classes
+    blocks: list[Block] = [Paragraph(" ".join((f"Measured on {made.description}.", *made.notes)))]
+    blocks += [Paragraph(caution, "caution") for caution in made.cautions]
+    for sheet in sheets(made, positive):
+        is_matrix = bool(classes) and tuple(sheet.header[1:]) == classes
+        blocks += (matrix_blocks if is_matrix else table_blocks)(
+            sheet.title, sheet.header, sheet.rows
+        )
+    if classes and (ranking := Ranking.of(made.outcomes, positive)).defined:
+        caption = (
+            f"How well the model ranks “{classes[positive]}” above the rest:"
+            f" AUC {ranking.auc:.3f}. The dashed line is chance."
+        )
+        blocks.append(Figure(ranking_curves(ranking.roc(), ranking.gains()), caption))
+    return Section("Evaluation", blocks)

@@ -1,0 +1,168 @@
+"""The report's sections on the data and on the settings."""
+
+from enum import Enum
+from pathlib import PurePath
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Ints
+from engine.data.core.formatting import counted, exact_number, rounded_number, value_text
+from engine.data.core.partition import Part
+from engine.data.core.roles import Role
+from engine.data.core.table import Column, Kind
+from engine.data.reading.proposals import role_notes
+from engine.model.protocol import Model
+from engine.progress import Progress
+from engine.project.project import Project
+from engine.report.blocks import (
+    MOST_ROWS,
+    Block,
+    Facts,
+    Grid,
+    Paragraph,
+    Section,
+    left_out,
+    matrix_blocks,
+)
+from engine.trees.core.settings import TreeSettings, unused
+from engine.trees.diagram.cards import percent
+
+_PARTS = {
+    Part.TRAINING: "training",
+    Part.TEST: "held out",
+    Part.SEALED: "sealed",
+    Part.EXCLUDED: "excluded",
+    Part.UNUSABLE: "without a target or a weight",
+}
+_TITLES = {
+    "splits": "Splits on levels",
+    "intervals": "Splits on numbers",
+    "oblique": "Oblique tests",
+    "lookahead": "Look-ahead",
+    "max_depth": "Greatest depth",
+    "min_leaf": "Fewest rows in a leaf",
+    "min_split": "Fewest rows to split",
+    "min_gain": "Least gain",
+    "max_leaves": "Most leaves",
+    "prune": "Pruning",
+    "one_standard_error": "One-standard-error rule",
+    "chosen_leaves": "Size chosen by hand",
+    "balance": "Class balance",
+}
+_ALWAYS_SHOWN = {"method", "criterion", "splits", "intervals", "prune", "trees", "seed"}
+_MOST_LEVELS = 3
+
+
+def source_name(project: Project) -> str:
+    """Without its folders, which are no business of the reader's."""
+    return PurePath(project.source).name or "a pasted table"
+
+
+def data_section(project: Project, progress: Progress) -> Section:
+    table, problem, partition = project.table, project.problem, project.partition
+    parts = [
+        f"{partition.sizes[part]:,} {name}"
+        for part, name in _PARTS.items()
+        if partition.sizes[part]
+    ]
+    target = f"{problem.roles.target}, " + (
+        counted(len(problem.classes), "class", "classes") if problem.has_classes else "a number"
+    )
+    facts = [
+        ("Source", source_name(project)),
+        ("Rows", f"{table.row_count:,} ({', '.join(parts) if parts[1:] else 'all for training'})"),
+        ("Columns", f"{len(table.columns):,}, with {counted(len(problem.inputs), 'input')}"),
+        ("Target", target),
+    ]
+    if len(partition.training) < len(partition.unsealed):
+        how = "stratified by class" if problem.has_classes else "at random"
+        facts.append(("Held-out rows", f"drawn {how}, with seed {partition.settings.seed}"))
+    rows = []
+    columns = sorted(table.columns, key=lambda column: column is not problem.target)
+    for column in columns[:MOST_ROWS]:
+        progress.check()
+        role, missing = problem.roles.of(column.name), int(column.missing().sum())
+        # Names and account numbers have no place in a document that is handed on.
+        private = role in (Role.IDENTIFIER, Role.IGNORED)
+        summary = "" if private else _summary(column, partition.training)
+        rows.append([column.name, role.value, column.kind.value, f"{missing:,}", summary])
+    header = ["Column", "Role", "Kind", "Missing", "Values in the training rows"]
+    blocks: list[Block] = [Facts(facts), Grid(header, rows), *left_out(len(columns), "columns")]
+    if notes := [*table.notes, *role_notes(table, problem.roles)]:
+        blocks += [Paragraph("Notes on the data", "heading"), *map(Paragraph, notes)]
+    return Section("Data", blocks)
+
+
+def _summary(column: Column, rows: Ints) -> str:
+    values = column.present(rows)
+    if not len(values):
+        return "none"
+    if column.kind is Kind.DATE:
+        return " to ".join(value_text(column.spec, end) for end in (values.min(), values.max()))
+    if column.kind is Kind.CONTINUOUS:
+        low, high, mean = map(rounded_number, (values.min(), values.max(), values.mean()))
+        return f"{low} to {high}, mean {mean}"
+    counts = np.bincount(values)
+    order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+    shown = [
+        f"{column.levels[at]} ({percent(counts[at], len(values))})" for at in order[:_MOST_LEVELS]
+    ]
+    more = len(order) - len(shown)
+    return ", ".join(shown) + (f" and {more:,} more" if more else "")
+
+
+def _setting_text(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, Enum):
+        return str(value.value)
+    if isinstance(value, float):
+        return exact_number(value)
+    if isinstance(value, tuple | frozenset):
+        return ", ".join(
+            ": ".join(map(_setting_text, each)) if isinstance(each, tuple) else _setting_text(each)
+            for each in value
+        )
+    return "none" if value is None else str(value)
+
+
+def _recipe_facts(recipe: msgspec.Struct, classes: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The main choices, and whatever else is not at its default."""
+    idle = unused(recipe) if isinstance(recipe, TreeSettings) else {}
+    facts = []
+    for field in msgspec.structs.fields(recipe):
+        name, value = field.name, getattr(recipe, field.name)
+        if isinstance(value, msgspec.Struct):
+            facts += _recipe_facts(value, classes)
+        elif name not in (*idle, "costs") and (name in _ALWAYS_SHOWN or value != field.default):
+            if name == "class_weights":
+                value = tuple(zip(classes, value, strict=False))
+            title = _TITLES.get(name, name.replace("_", " ").capitalize())
+            facts.append((title, _setting_text(value)))
+    return list(dict(facts).items())
+
+
+def settings_section(project: Project, model: Model) -> Section:
+    classes, decision = model.schema.classes, model.decision
+    facts = [("Model", model.summary() or project.active)]
+    facts += _recipe_facts(model.recipe, classes)
+    if project.tree is not None and project.tree.shrinkage:
+        pull = rounded_number(project.tree.shrinkage)
+        facts.append(("Smoothing", f"each estimate is pulled toward its parent's by {pull} rows"))
+    if decision.cutoff is not None:
+        rule = f"{classes[decision.positive]} from a probability of {exact_number(decision.cutoff)}"
+        facts.append(("Decision", rule))
+    elif classes:
+        rule = "the class of least expected cost" if decision.costs else "the likeliest class"
+        facts.append(("Decision", rule))
+    blocks: list[Block] = [
+        Facts(facts),
+        Paragraph("Other settings are at their defaults.", "muted"),
+    ]
+    if decision.costs:
+        pairs = zip(classes, decision.costs, strict=True)
+        rows = [[name, *map(exact_number, costs)] for name, costs in pairs]
+        blocks += matrix_blocks("Costs", ["Actual \\ predicted", *classes], rows)
+    blocks += [Paragraph(note) for note in model.notes()]
+    return Section("Settings", blocks)

@@ -1,0 +1,1 @@
+"""What rows show at the nodes of a finished tree: rates, drift and stability."""

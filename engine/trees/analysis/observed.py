@@ -1,0 +1,76 @@
+"""What some rows show at each node of a tree: rates or means, and how sure they are."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.core.problem import Problem
+from engine.data.core.table import Column, Table
+from engine.intervals import wilson_bounds
+from engine.trees.core.impurity import impurity
+from engine.trees.core.routing import leaves_reached
+from engine.trees.core.settings import Balance, Criterion
+from engine.trees.core.structure import Structure
+from engine.trees.core.tally import Tally, tally_nodes
+from engine.trees.core.tree import Tree
+
+
+@dataclass(frozen=True, eq=False)
+class Observed:
+    """A weight column counts here. Class weights, rebalancing and smoothing do not."""
+
+    tally: Tally
+    # The rows at each node or, with weights, Kish's effective number of them.
+    size: Floats
+
+    def rate(self, position: int = 0) -> Floats:
+        """The share of this class at each node, or the mean of a number. NaN without rows."""
+        return self.tally.means[:, position if self.tally.centre is None else 0]
+
+    def squared_error(self) -> Floats:
+        """Of the mean of a number. NaN with fewer than two rows."""
+        spare = np.where(self.size > 1, self.size - 1, np.nan)
+        return impurity(self.tally.totals, Criterion.VARIANCE) / spare
+
+    def bounds(self, position: int = 0) -> tuple[Floats, Floats]:
+        """95% intervals: Wilson's for a share, and Student's for a mean."""
+        rate = self.rate(position)
+        if self.tally.centre is None:
+            return wilson_bounds(rate * self.size, self.size)
+        from scipy.special import stdtrit
+
+        freedom, places = np.unique(self.size - 1, return_inverse=True)
+        half = stdtrit(freedom, 0.975)[places] * np.sqrt(self.squared_error())
+        return rate - half, rate + half
+
+
+def observe(
+    structure: Structure, table: Table, column: Column, rows: Ints, weights: Floats | None
+) -> Observed:
+    """Add up a column of `table` over those of `rows` that have a value in it."""
+    if column.has_missing:
+        rows = rows[~column.missing()[rows]]
+    reached = leaves_reached(structure, table, rows)
+    tally = tally_nodes(structure, reached, column, rows, weights)
+    if weights is None:
+        return Observed(tally, tally.rows.astype(np.float64))
+    squares = structure.subtree_sums(np.bincount(reached, weights[rows] ** 2, len(structure)))
+    return Observed(tally, tally.weight**2 / np.where(squares > 0, squares, 1))
+
+
+def observe_target(tree: Tree, problem: Problem, rows: Ints) -> Observed:
+    return observe(tree.structure, problem.table, problem.target, rows, problem.weights)
+
+
+def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:
+    """As `observe_target` on the training rows, which a tree without weights has counted."""
+    if problem.weights is not None or is_rebalanced(tree):
+        return observe_target(tree, problem, rows)
+    return Observed(tree.tally, tree.tally.rows.astype(np.float64))
+
+
+def is_rebalanced(tree: Tree) -> bool:
+    return tree.recipe.balance is not Balance.NONE or bool(tree.recipe.class_weights)

@@ -1,0 +1,1 @@
+"""The tree type: its structure, splits, counts, settings and predictions."""

@@ -1,0 +1,40 @@
+"""What each node would lose on some rows if it were a leaf."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from engine.arrays import Floats
+from engine.model.decision import Decision
+from engine.trees.core.tally import Tally
+
+
+class Loss(StrEnum):
+    # Misclassification, or its cost where there are costs.
+    ERROR = "error"
+    # How far off the probabilities are (log loss), or the mean (squared error).
+    FIT = "fit"
+
+
+# Keeps one surprising row from outweighing all the others.
+_LEAST_PROBABILITY = 0.003
+
+
+def class_losses(estimates: Floats, loss: Loss, costs: tuple[tuple[float, ...], ...]) -> Floats:
+    """The loss of one row, by node and by the row's class."""
+    if loss is Loss.FIT:
+        return np.log((1 + _LEAST_PROBABILITY) / (estimates + _LEAST_PROBABILITY))
+    table = np.array(costs) if costs else 1 - np.eye(estimates.shape[1])
+    return table.T[Decision(costs=costs).classes(estimates)]
+
+
+def node_losses(
+    estimates: Floats, tally: Tally, loss: Loss, costs: tuple[tuple[float, ...], ...] = ()
+) -> Floats:
+    """Summed over the rows in `tally`. A numeric target's loss is always squared."""
+    if tally.centre is None:
+        summed: Floats = (class_losses(estimates, loss, costs) * tally.totals).sum(axis=1)
+        return summed
+    weight, total, squares = tally.totals.T
+    offset = estimates[:, 0] - tally.centre
+    return np.asarray(np.maximum(squares - 2 * offset * total + offset**2 * weight, 0))

@@ -1,0 +1,101 @@
+"""What the rows at each node add up to."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.core.table import Column
+from engine.trees.core.routing import as_indices
+from engine.trees.core.structure import Structure
+from engine.trees.kernels import nodes as kernels
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One row per node.
+
+    `counts` are true row counts: per class, or in one column for a numeric target.
+    `totals` are weighted: per class, or (weight, sum, sum of squares) of the target less `centre`.
+    """
+
+    counts: Ints
+    totals: Floats
+    # Squares are taken about this value, which keeps variances precise. None for classes.
+    centre: float | None = None
+
+    @cached_property
+    def rows(self) -> Ints:
+        rows: Ints = self.counts.sum(axis=1)
+        return rows
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.totals.sum(axis=1) if self.centre is None else self.totals[:, 0]
+
+    @cached_property
+    def means(self) -> Floats:
+        """Class shares, or the mean in one column. NaN at a node without rows."""
+        with np.errstate(invalid="ignore", divide="ignore"):
+            if self.centre is None:
+                return self.totals / self.weight[:, None]
+            return self.centre + self.totals[:, 1:2] / self.totals[:, :1]
+
+    def rounded_as(self, totals: Array | None) -> Tally:
+        """With these totals instead, if only rounding sets them apart from its own."""
+        if totals is None or totals.shape != self.totals.shape:
+            return self
+        slack = 1e-9 * np.abs(self.totals).max(axis=0)
+        if self.centre is not None:
+            # Offsets from the centre cancel, so their sum is no measure of its own rounding.
+            slack[1] = np.sqrt(slack[0] * slack[2])
+        same = (np.abs(totals - self.totals) <= slack).all()
+        return Tally(self.counts, totals.astype(np.float64), self.centre) if same else self
+
+    def take(self, nodes: Array) -> Tally:
+        return Tally(self.counts[nodes], self.totals[nodes], self.centre)
+
+
+def tally_groups(
+    groups: Ints,
+    group_count: int,
+    target: Column,
+    rows: Ints,
+    weights: Floats | None = None,
+    centre: float | None = None,
+) -> Tally:
+    """Add up those of `rows` that have a target, by group. `weights` is by table row."""
+    classes = len(target.levels)
+    if not classes and centre is None:
+        centre = float(target.values[rows].mean()) if len(rows) else 0.0
+    counts = np.zeros((group_count, classes or 1), np.int64)
+    totals = np.zeros((group_count, classes or 3))
+    kernels.add_rows(
+        as_indices(groups),
+        as_indices(rows),
+        target.values.ctypes.data,
+        0 if weights is None else weights.ctypes.data,
+        np.nan if classes else centre,
+        counts,
+        totals,
+    )
+    if not classes:
+        return Tally(counts, totals, centre)
+    return Tally(counts, counts.astype(np.float64) if weights is None else totals)
+
+
+def tally_nodes(
+    structure: Structure,
+    reached: Ints,
+    target: Column,
+    rows: Ints,
+    weights: Floats | None = None,
+    centre: float | None = None,
+) -> Tally:
+    """Totals for every node, given the leaf that each of `rows` reached."""
+    leaves = tally_groups(reached, len(structure), target, rows, weights, centre)
+    counts = structure.subtree_sums(leaves.counts).astype(np.int64)
+    return Tally(counts, structure.subtree_sums(leaves.totals), leaves.centre)

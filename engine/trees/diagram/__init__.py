@@ -1,0 +1,1 @@
+"""What a tree's diagram says and where its nodes go, without any drawing."""

@@ -1,0 +1,1 @@
+"""Hand edits to a tree, and the figures behind the split editor."""

@@ -1,0 +1,52 @@
+"""Edits in which the analyst says where and the split search says how."""
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.data.core.problem import Problem
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.trees.core.marks import open_node
+from engine.trees.core.splits import Split
+from engine.trees.core.tree import Tree
+from engine.trees.editing.edits import set_split, tidied
+from engine.trees.fitting.fit import grow_below
+from engine.trees.growing.candidates import candidates
+
+
+def split_best(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
+    """Apply the first of the node's candidates, as a hand-made test."""
+    found = candidates(tree, problem, rows, open_node(tree, node_id), progress)
+    if not found:
+        raise UserError(f"No column can split the rows at node {node_id}.")
+    return set_split(tree, problem, rows, node_id, found[0].split)
+
+
+def set_split_and_regrow(
+    tree: Tree, problem: Problem, rows: Ints, node_id: int, split: Split, progress: Progress
+) -> Tree:
+    """As `set_split`, then the automatic parts below are grown anew. Hand work there stays."""
+    changed = set_split(tree, problem, rows, node_id, split)
+    return tidied(tree, grow_below(changed, problem, rows, open_node(changed, node_id), progress))
+
+
+def grow_level(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
+    """Split every leaf at or below the node once, leaving hand-made leaves below it alone."""
+    grown = grow_below(tree, problem, rows, open_node(tree, node_id), progress, levels=1)
+    if len(grown.structure) == len(tree.structure):
+        raise UserError(f"No leaf at or below node {node_id} can be split under the Grow settings.")
+    return tidied(tree, grown)
+
+
+def grow_subtree(
+    tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress
+) -> Tree:
+    """Grow and prune the automatic parts at and below the node, by the tree's settings."""
+    node = open_node(tree, node_id)
+    grown = grow_below(tree, problem, rows, node, progress)
+    if tree.structure.is_leaf[node] and np.array_equal(grown.structure.ids, tree.structure.ids):
+        raise UserError(
+            f"No split at node {node_id} survives the Grow settings and pruning."
+            " Split best makes one regardless."
+        )
+    return tidied(tree, grown)

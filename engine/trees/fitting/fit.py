@@ -1,0 +1,156 @@
+"""The whole procedure that makes a tree: growing, then pruning. `rows` are the training rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.data.core.partition import fold_numbers
+from engine.data.core.problem import Problem
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.trees.core.losses import Loss, node_losses
+from engine.trees.core.routing import leaves_reached
+from engine.trees.core.settings import Prune, TreeSettings, conflict
+from engine.trees.core.structure import Mark
+from engine.trees.core.tally import tally_nodes
+from engine.trees.core.tree import Tree
+from engine.trees.core.weighting import fitting_weights
+from engine.trees.fitting.pruning import PruningPath, pessimistically_pruned
+from engine.trees.fitting.sizing import path_of, validate
+from engine.trees.growing.builder import FixedSubtree, grow_by, grow_on, is_smoothed
+from engine.trees.growing.candidates import hand_growth_inputs
+from engine.trees.growing.fixed_subtree import fixed_subtree_of, may_grow
+
+
+def fit_tree(settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress) -> Tree:
+    return _fit_on(FixedSubtree.bare(), settings, problem, rows, progress)
+
+
+def refit_tree(tree: Tree, problem: Problem, rows: Ints, progress: Progress) -> Tree:
+    """On other rows or columns, with the same settings and hand work."""
+    fixed_subtree = fixed_subtree_of(tree, problem, keep_ungrown=True)
+    settings = tree.recipe
+    if problem.classes != tree.schema.classes:
+        settings = settings.without_class_values()
+    return inheriting(
+        _fit_on(fixed_subtree, settings.suited_to(problem), problem, rows, progress), tree
+    )
+
+
+def regrow_tree(
+    tree: Tree, settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
+) -> Tree:
+    """With other settings, keeping the hand work and growing below it."""
+    fixed_subtree = fixed_subtree_of(tree, problem, keep_ungrown=False)
+    return inheriting(_fit_on(fixed_subtree, settings, problem, rows, progress), tree)
+
+
+def grow_below(
+    tree: Tree,
+    problem: Problem,
+    rows: Ints,
+    node: int,
+    progress: Progress,
+    levels: int | None = None,
+) -> Tree:
+    """Add `levels` to the leaves under `node`, or else regrow and prune its automatic parts."""
+    structure = tree.structure
+    if levels is None:
+        below = np.arange(node, structure.end[node])
+        structure = structure.snipped(below[~structure.pinned[below]])
+    if structure.is_leaf[node]:
+        marks = int(structure.nodes["marks"][node]) & ~int(Mark.HAND)
+        structure = structure.with_field("marks", node, marks).with_field("fixed_class", node, -1)
+    index = np.arange(len(structure))
+    fixed_subtree = FixedSubtree(
+        structure, may_grow(structure) & (index >= node) & (index < structure.end[node])
+    )
+    if levels is None:
+        grown = _fit_on(fixed_subtree, tree.recipe.without_chosen_size(), problem, rows, progress)
+    else:
+        growth = hand_growth_inputs(tree, problem, rows, node, progress)
+        grown = grow_by(
+            fixed_subtree, growth, tree.recipe, rows, np.full(len(structure), levels), progress
+        )
+    return replace(tree, structure=grown.structure, tally=grown.tally)
+
+
+def inheriting(tree: Tree, earlier: Tree) -> Tree:
+    """With the earlier tree's names, notes and cut-off."""
+    if tree.schema.classes != earlier.schema.classes:
+        return tree
+    noted = set(tree.structure.ids[tree.structure.marked(Mark.NOTED)].tolist())
+    return replace(
+        tree,
+        annotations={at: each for at, each in earlier.annotations.items() if at in noted},
+        decision=earlier.decision.with_costs(tree.recipe.costs),
+    )
+
+
+def numbered_after(fixed_subtree: FixedSubtree, tree: Tree) -> Tree:
+    """With consecutive ids for the nodes that are not the stock's."""
+    first, structure = fixed_subtree.structure.next_id, tree.structure
+    new = np.flatnonzero(structure.ids >= first)
+    structure = structure.with_field("id", new, first + np.arange(len(new)))
+    return replace(tree, structure=replace(structure, next_id=first + len(new)))
+
+
+def _fit_on(
+    fixed_subtree: FixedSubtree,
+    settings: TreeSettings,
+    problem: Problem,
+    rows: Ints,
+    progress: Progress,
+) -> Tree:
+    if clash := conflict(settings, problem.has_classes):
+        raise UserError(clash.reason)
+    return numbered_after(
+        fixed_subtree, _grown_and_pruned(fixed_subtree, settings, problem, rows, progress)
+    )
+
+
+def _grown_and_pruned(
+    fixed_subtree: FixedSubtree,
+    settings: TreeSettings,
+    problem: Problem,
+    rows: Ints,
+    progress: Progress,
+) -> Tree:
+    task = (fixed_subtree, settings, problem, rows, progress)
+    if is_smoothed(settings, rows):
+        validation = validate(*task)
+        if settings.chosen_leaves is None:
+            return validation.by_smoothed_fit()
+        return validation.smoothed(validation.path.place_within(settings.chosen_leaves))
+    if settings.chosen_leaves is not None:
+        path = path_of(grow_on(*task), fixed_subtree)
+        return path.at(path.ccp_alphas()[path.place_within(settings.chosen_leaves)])
+    if settings.prune is Prune.COST_COMPLEXITY and len(rows) > 1:
+        return validate(*task).by_cost_complexity()
+    if settings.prune is Prune.REDUCED_ERROR and len(rows) > 2:
+        return _by_reduced_error(*task)
+    tree = grow_on(*task)
+    if settings.prune is Prune.PESSIMISTIC:
+        fixed = fixed_subtree.fixed_in(tree.structure)
+        pruned = pessimistically_pruned(tree, fixed, problem, rows, progress)
+        return tree.recounted(pruned, problem, rows)
+    return tree
+
+
+def _by_reduced_error(
+    fixed_subtree: FixedSubtree,
+    settings: TreeSettings,
+    problem: Problem,
+    rows: Ints,
+    progress: Progress,
+) -> Tree:
+    """Grow on two thirds of the rows, and keep the splits that help on the rest."""
+    aside = fold_numbers(problem, rows, 3, settings.seed) == 2
+    tree = grow_on(fixed_subtree, settings, problem, rows[~aside], progress)
+    structure, weights = tree.structure, fitting_weights(settings, problem, rows)
+    reached = leaves_reached(structure, problem.table, rows[aside])
+    held_out = tally_nodes(structure, reached, problem.target, rows[aside], weights)
+    losses = node_losses(tree.node_scores, held_out, Loss.ERROR, settings.costs)
+    pruned = PruningPath.of(tree, fixed_subtree.fixed_in(structure), losses).at(0.0)
+    return tree.recounted(pruned.structure, problem, rows)

@@ -1,0 +1,1 @@
+"""Greedy growing and the search for candidate splits."""

@@ -1,0 +1,82 @@
+"""Each column's best test on some rows, and what any test makes of them."""
+
+from dataclasses import dataclass
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Ints
+from engine.progress import Progress
+from engine.threads import map_columns
+from engine.trees.core.impurity import split_figures
+from engine.trees.core.routing import branches_taken
+from engine.trees.core.splits import Split, columns_of
+from engine.trees.core.structure import new_leaves
+from engine.trees.core.tally import Tally, tally_groups
+from engine.trees.growing.grower import Level, root_level, search_each_column, write_splits
+from engine.trees.growing.workspace import GrowthInputs, Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    split: Split
+    # A row per branch.
+    children: Tally
+    impurity: float
+    gain: float
+    gain_ratio: float
+
+    @property
+    def column(self) -> int:
+        return columns_of(self.split)[0]
+
+
+def assessed(growth: GrowthInputs, rows: Ints, split: Split) -> Candidate:
+    """A test whose `missing` is -1 gets its largest branch for that."""
+    return _with_figures(growth, [_tallied(growth, rows, split)])[0]
+
+
+def _tallied(growth: GrowthInputs, rows: Ints, split: Split) -> tuple[Split, Tally]:
+    settled = msgspec.structs.replace(split, missing=max(split.missing, 0))
+    branches = branches_taken(settled, growth.problem.table, rows)
+    children = tally_groups(branches, split.branches, growth.problem.target, rows, growth.weights)
+    if split.missing < 0:
+        settled = msgspec.structs.replace(split, missing=int(children.rows.argmax()))
+    return settled, children
+
+
+def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> list[Candidate]:
+    """Tests with as many branches are worked out together, for tables of thousands of columns."""
+    branches, figures = (
+        np.array([split.branches for split, _ in tallied]),
+        np.empty((len(tallied), 3)),
+    )
+    for count in set(branches.tolist()):
+        alike = np.flatnonzero(branches == count)
+        totals = np.stack([tallied[at][1].totals for at in alike])
+        figures[alike] = np.transpose(split_figures(totals, growth.settings.criterion))
+    return [Candidate(*each, *row) for each, row in zip(tallied, figures.tolist(), strict=True)]
+
+
+def column_tests(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Split]:
+    """Best first, as the grower ranks them. `missing` is -1 where the rows do not decide it."""
+    rows = growth.weighted_rows(rows)
+    if not len(rows) or not growth.inputs:
+        return []
+    space = Workspace(growth, rows, progress)
+    root, count = root_level(space), len(space.columns)
+    open_nodes, found = search_each_column(space, root.open_nodes[0])
+    level = Level(open_nodes, root.totals, new_leaves(count), root.keys, root.numbers)
+    write_splits(space, level, found)
+    ranked = np.argsort(-found[0]["merit"][:count], kind="stable").tolist()
+    return [split for at in ranked if (split := level.split(at)) is not None]
+
+
+def column_candidates(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Candidate]:
+    def tally(split: Split) -> tuple[Split, Tally]:
+        progress.check()
+        return _tallied(growth, rows, split)
+
+    return _with_figures(
+        growth, map_columns(tally, column_tests(growth, rows, progress), len(rows))
+    )

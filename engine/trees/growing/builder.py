@@ -1,0 +1,182 @@
+"""From settings and rows to a grown, unpruned tree."""
+
+import heapq
+from dataclasses import dataclass, replace
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Ints, Mask
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.core.table import Column, Kind, Table
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.threads import parallel_map
+from engine.trees.core.importance import split_gains
+from engine.trees.core.routing import leaves_reached
+from engine.trees.core.settings import Criterion, Intervals, Prune, TreeSettings
+from engine.trees.core.structure import Mark, Structure
+from engine.trees.core.tally import Tally
+from engine.trees.core.tree import Tree
+from engine.trees.core.weighting import growing_weights
+from engine.trees.growing.encoding import Coded, binned, sorted_rows
+from engine.trees.growing.grower import Refiner, class_totals, grafted, grow_levels
+from engine.trees.growing.refining import refiner_for
+from engine.trees.growing.workspace import GrowthInputs, Workspace
+from engine.trees.kernels.records import ROW_MASK
+from engine.trees.kernels.thresholds import cut_between
+
+NO_LIMIT = 1 << 30
+# Below this many rows validation says too little to size a tree, so the default one stays whole.
+FEWEST_ROWS_TO_VALIDATE = 30
+DEEPEST_DEFAULT_TREE = 12
+_CHANCE_CHARGE = 3.5
+
+
+@dataclass(frozen=True, eq=False)
+class FixedSubtree:
+    """What a tree is grown on: a structure that stays, and the leaves of it that may grow."""
+
+    structure: Structure
+    open: Mask
+
+    @staticmethod
+    def bare() -> "FixedSubtree":
+        return FixedSubtree(Structure.lone_root(), np.ones(1, np.bool_))
+
+    def fixed_in(self, grown: Structure) -> Mask:
+        """The nodes of a tree grown on this stock whose tests belong to the stock."""
+        return np.isin(grown.ids, self.structure.ids[~self.structure.is_leaf])
+
+
+def is_smoothed(settings: TreeSettings, rows: Ints) -> bool:
+    """Whether this is the default procedure, with enough rows to validate."""
+    return settings.prune is Prune.AUTO and len(rows) >= FEWEST_ROWS_TO_VALIDATE
+
+
+def leaf_size(settings: TreeSettings, row_count: int) -> int:
+    if settings.min_leaf is not None:
+        return settings.min_leaf
+    if settings.prune is not Prune.AUTO or row_count < FEWEST_ROWS_TO_VALIDATE:
+        return 1
+    return int(np.clip(row_count**0.5 / 7, 2, 20))
+
+
+def growth_inputs(
+    settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
+) -> GrowthInputs:
+    if problem.table.row_count > ROW_MASK:
+        raise UserError(f"A tree can be grown on at most {ROW_MASK:,} rows.")
+    settings = msgspec.structs.replace(settings, min_leaf=leaf_size(settings, len(rows)))
+    charge = _CHANCE_CHARGE if is_smoothed(settings, rows) else 0.0
+    growth = GrowthInputs(problem, settings, growing_weights(settings, problem, rows), {}, charge)
+    if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
+        return growth
+    columns = problem.table.columns
+    numeric = [at for at in problem.inputs if not columns[at].kind.has_levels]
+
+    def discretise(at: int) -> Coded:
+        progress.check()
+        return binned(columns[at], _interval_edges(growth, columns[at], rows, progress.silent()))
+
+    bins = dict(zip(numeric, parallel_map(discretise, numeric), strict=True))
+    return replace(growth, bins=bins)
+
+
+def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: Progress) -> Floats:
+    settings, is_date = growth.settings, column.kind is Kind.DATE
+    if settings.intervals is Intervals.SUPERVISED:
+        # The cuts of a small tree on this column alone.
+        target = growth.problem.target
+        alone = Problem(Table((column, target)), Roles(target.name))
+        criterion = Criterion.ENTROPY if alone.has_classes else Criterion.VARIANCE
+        small = TreeSettings(
+            criterion=criterion,
+            prune=Prune.NONE,
+            min_leaf=settings.min_leaf,
+            max_leaves=settings.bins,
+        )
+        known = growth.weighted_rows(rows[~np.isnan(column.values[rows])])
+        cuts = grow_on(FixedSubtree.bare(), small, alone, known, progress).structure.numbers
+        return np.unique(cuts)
+    values = column.values[sorted_rows(column, rows)]
+    if not len(values) or values[0] == values[-1]:
+        return np.empty(0)
+    steps = np.arange(1, settings.bins)
+    if settings.intervals is Intervals.EQUAL_WIDTH:
+        width = values[-1] / settings.bins - values[0] / settings.bins
+        bounds = [(edge - width / 20, edge + width / 20) for edge in values[0] + width * steps]
+    else:
+        above = np.searchsorted(values, values[(len(values) * steps - 1) // settings.bins], "right")
+        above = np.minimum(above, np.searchsorted(values, values[-1]))
+        bounds = [(values[at - 1], values[at]) for at in above]
+    return np.unique([cut_between(float(low), float(high), is_date) for low, high in bounds])
+
+
+def grow_by(
+    fixed_subtree: FixedSubtree,
+    growth: GrowthInputs,
+    settings: TreeSettings,
+    rows: Ints,
+    depths: Ints,
+    progress: Progress,
+) -> Tree:
+    """Grow each open leaf by at most its number in `depths`, which is by node."""
+    base, leaves = fixed_subtree.structure, np.flatnonzero(fixed_subtree.open)
+    problem, all_rows, rows, roots = growth.problem, rows, growth.weighted_rows(rows), None
+    if len(base) > 1:
+        root_of = np.where(fixed_subtree.open, np.cumsum(fixed_subtree.open) - 1, -1).astype(
+            np.int32
+        )
+        roots = root_of[leaves_reached(base, growth.problem.table, rows)]
+        rows, roots = rows[roots >= 0], roots[roots >= 0] if len(leaves) > 1 else None
+    if not len(rows) or not len(leaves) or not growth.inputs:
+        return Tree.counted(base, settings, problem, all_rows)
+    marks = base.nodes["marks"][leaves] & ~np.uint8(Mark.UNGROWN)
+    space = Workspace(growth, rows, progress, roots, len(leaves))
+    refine: Refiner | None = refiner_for(growth, progress)
+    grown = grow_levels(space, depths[leaves], refine)
+    structure, origins = grafted(base.with_field("marks", leaves, marks), leaves, grown)
+    if len(base) > 1 or growth.weights is not None or not problem.has_classes:
+        return Tree.counted(structure, settings, problem, all_rows)
+    # The grower's own totals are the true counts, which saves sending the rows down again.
+    totals = class_totals(grown, origins, len(problem.classes))
+    return Tree.tallied(structure, settings, problem, Tally(totals.astype(np.int64), totals))
+
+
+def grow_on(
+    fixed_subtree: FixedSubtree,
+    settings: TreeSettings,
+    problem: Problem,
+    rows: Ints,
+    progress: Progress,
+) -> Tree:
+    """As far as the stopping rules allow."""
+    deepest = DEEPEST_DEFAULT_TREE if settings.prune is Prune.AUTO else NO_LIMIT
+    deepest = deepest if settings.max_depth is None else settings.max_depth
+    depths = np.minimum(
+        deepest - fixed_subtree.structure.depth, (settings.max_leaves or NO_LIMIT) - 1
+    )
+    growth = growth_inputs(settings, problem, rows, progress)
+    tree = grow_by(fixed_subtree, growth, settings, rows, depths, progress)
+    if settings.max_leaves is not None and tree.structure.leaf_count > settings.max_leaves:
+        return tree.snipped(
+            ~_best_first(tree, fixed_subtree.fixed_in(tree.structure), settings.max_leaves)
+        )
+    return tree
+
+
+def _best_first(tree: Tree, fixed: Mask, most_leaves: int) -> Mask:
+    """The splits that growing would make if it always took the largest gain next."""
+    structure = tree.structure
+    gains = np.where(fixed, np.inf, split_gains(structure, tree.tally, tree.recipe.criterion))
+    taken, leaves, waiting = np.zeros(len(structure), np.bool_), 1, [(0.0, 0)]
+    while waiting:
+        _, node = heapq.heappop(waiting)
+        children = structure.children(node)
+        if len(children) and (fixed[node] or leaves + len(children) - 1 <= most_leaves):
+            taken[node], leaves = True, leaves + len(children) - 1
+            for child in children.tolist():
+                heapq.heappush(waiting, (-gains[child], child))
+    return taken

@@ -1,0 +1,140 @@
+"""Columns in the form that the split search reads. Each is sorted once, for every tree and edit."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.core.table import Column, Kind
+from engine.progress import Progress
+from engine.threads import parallel_map
+from engine.trees.core.routing import address_of
+from engine.trees.kernels import sorting
+from engine.trees.kernels.records import BINNED, DATE, NOMINAL, NUMBER, ORDINAL, ROW_MASK
+
+# With at most this many distinct values, counting them at each node beats keeping a sorted list.
+_MOST_COUNTED_VALUES = 254
+_ROWS_PER_COUNTED_VALUE = 32
+_ROWS_WORTH_THREADS = 5000
+_KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A code below `levels` for each row, -1 where missing, and the number that each stands for."""
+
+    kind: int
+    codes: Array
+    levels: int
+    values: Floats
+
+    @cached_property
+    def packed(self) -> Array:
+        """As bytes if they fit, with `levels` where missing: more of them stay in the cache."""
+        if self.levels > 255 or self.codes.dtype == np.uint8:
+            return self.codes
+        return np.minimum(self.codes.astype(np.uint8), np.uint8(self.levels))
+
+    @cached_property
+    def fields(self) -> tuple[int, ...]:
+        """Those of its COLUMN record, from `kind` to `values`."""
+        codes, narrow = address_of(self.packed), self.packed.itemsize == 1
+        return self.kind, 0, 0, codes, narrow, self.levels, address_of(self.values)
+
+
+@dataclass(frozen=True, eq=False)
+class Sorted:
+    """All rows by value, the first `present` having one. See sorting.NEW_VALUE."""
+
+    kind: int
+    order: Ints
+    present: int
+    values: Floats
+
+    @cached_property
+    def fields(self) -> tuple[int, ...]:
+        return self.kind, address_of(self.order), self.present, 0, 0, 0, address_of(self.values)
+
+
+_encodings: WeakKeyDictionary[Column, Coded | Sorted] = WeakKeyDictionary()
+
+
+def encoded(column: Column) -> Coded | Sorted:
+    """Exact either way: which one it is changes no tree."""
+    if column not in _encodings:
+        # The first of two threads wins, because kernels may already have its address.
+        _encodings.setdefault(column, _encode(column))
+    return _encodings[column]
+
+
+def encodings(columns: Sequence[Column], progress: Progress) -> list[Coded | Sorted]:
+    def encode(column: Column) -> Coded | Sorted:
+        progress.check()
+        return encoded(column)
+
+    new = [column for column in columns if column not in _encodings]
+    if new and len(new[0].values) >= _ROWS_WORTH_THREADS:
+        parallel_map(encode, new)
+    return list(map(encode, columns))
+
+
+def binned(column: Column, edges: Floats) -> Coded:
+    """A number's code is how many of the ascending `edges` lie below it."""
+    codes, bounded = np.empty(len(column.values), np.int32), np.append(edges, np.inf)
+    sorting.code_by_edges(_numbers(column), bounded, codes)
+    return Coded(BINNED, codes, len(bounded), bounded)
+
+
+def coarsened(fine: Coded, first: int, step: int) -> Coded:
+    """A binned column with only every `step`-th edge, from the `first` on."""
+    edges = np.append(fine.values[first:-1:step], np.inf)
+    codes = np.append(np.searchsorted(edges, fine.values), len(edges)).astype(np.uint8)
+    return Coded(BINNED, codes.take(fine.packed), len(edges), edges)
+
+
+def sorted_rows(column: Column, rows: Ints) -> Ints:
+    """Those of `rows` that have a value, in ascending order of it."""
+    encoding = encoded(column)
+    if isinstance(encoding, Coded):
+        rows = rows[encoding.codes[rows] >= 0]
+        codes = encoding.codes[rows].astype(np.min_scalar_type(encoding.levels))
+        return rows[np.argsort(codes, kind="stable")]
+    wanted = np.zeros(len(column.values), np.bool_)
+    wanted[rows] = True
+    order = encoding.order[: encoding.present] & ROW_MASK
+    return order.compress(wanted.take(order))
+
+
+def _numbers(column: Column) -> Floats:
+    # A read-only array would make every kernel compile a second time.
+    return column.values if column.values.flags.writeable else column.values.copy()
+
+
+def _encode(column: Column) -> Coded | Sorted:
+    kind = _KINDS[column.kind]
+    if column.kind.has_levels:
+        return Coded(kind, column.values, len(column.levels), np.empty(0))
+    values, size = _numbers(column), len(column.values)
+    most = min(_MOST_COUNTED_VALUES, size // _ROWS_PER_COUNTED_VALUE)
+    order = np.empty(size, np.int32)
+    if not (values[:64] % 1 > 0).any():
+        lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
+        if highest - lowest < most:
+            levels = int(highest - lowest) + 1
+            if sorting.code_whole_numbers(values, lowest, levels, order):
+                return Coded(kind, order, levels, np.arange(levels, dtype=np.float64) + lowest)
+    keys = np.empty(size, np.int64)
+    sorting.pack_keys(values, keys)
+    keys.sort()
+    present, distinct = sorting.finish_order(values.ctypes.data, keys.ctypes.data, size, order)
+    if distinct > most:
+        return Sorted(kind, order, present, column.values)
+    rows, new = order[:present] & ROW_MASK, order[:present] >= sorting.NEW_VALUE
+    codes = np.full(size, -1, np.int32)
+    codes[rows] = np.cumsum(new, dtype=np.int32) - 1
+    return Coded(kind, codes, distinct, values[rows[new]])

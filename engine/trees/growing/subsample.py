@@ -1,0 +1,41 @@
+"""Small lessons cut from a large one, for trying out tests at one node."""
+
+from collections.abc import Sequence
+
+import msgspec
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.core.table import Column, Table
+from engine.trees.growing.workspace import GrowthInputs
+
+
+def sample_of(rows: Ints, most: int) -> Ints:
+    if len(rows) <= most:
+        return rows
+    return np.sort(np.random.default_rng(len(rows)).choice(rows, most, replace=False))
+
+
+def subsample_inputs(
+    growth: GrowthInputs, rows: Ints, inputs: Sequence[Column]
+) -> tuple[GrowthInputs, Ints]:
+    """A lesson on `inputs`, which hold a value for each of `rows`, and all of its own rows."""
+    target = growth.problem.target
+    table = Table((*inputs, Column(target.spec, target.values[rows])))
+    weights = None if growth.weights is None else growth.weights[rows]
+    settings = msgspec.structs.replace(growth.settings, only_columns=())
+    small = GrowthInputs(Problem(table, Roles(target.name)), settings, weights)
+    return small, np.arange(len(rows), dtype=np.int32)
+
+
+def responses(growth: GrowthInputs, rows: Ints, most: int) -> Floats:
+    """The target as columns: a number, or whether a row is in each of the commonest classes."""
+    values = growth.problem.target.values[rows]
+    if not growth.problem.has_classes:
+        return np.asarray(values[:, None] - values.mean())
+    counts = np.bincount(values)
+    present = np.count_nonzero(counts)
+    commonest = np.argsort(-counts, kind="stable")[: 1 if present <= 2 else min(present, most)]
+    return np.asarray(values[:, None] == commonest, np.float64)

@@ -1,0 +1,264 @@
+"""The memory that one growing tree works in, laid out for the kernels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Array, Floats, Ints
+from engine.data.core.problem import Problem
+from engine.progress import Progress
+from engine.threads import parallel_map, thread_count
+from engine.trees.core.routing import address_of, column_addresses
+from engine.trees.core.settings import Criterion, Intervals, Splits, TreeSettings
+from engine.trees.growing.encoding import Coded, encodings
+from engine.trees.kernels import records, sorting
+from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, WORK
+from engine.trees.kernels.routing import SPARE_WORDS
+
+# Below this many entries, waking another thread costs more than it saves.
+_ENTRIES_WORTH_THREADS = 40_000
+# Kernels cannot be interrupted, so each call gets about this many entries.
+_ENTRIES_PER_CALL = 8_000_000
+_CRITERIA = {
+    Criterion.GINI: records.SQUARES,
+    Criterion.VARIANCE: records.SQUARES,
+    Criterion.ENTROPY: records.ENTROPY,
+    Criterion.GAIN_RATIO: records.ENTROPY,
+    Criterion.ERROR: records.ERROR,
+}
+
+
+@dataclass(frozen=True)
+class Randomness:
+    """For a forest's tree. `draws` says how often each row was drawn."""
+
+    seed: int
+    columns_per_split: int
+    random_cuts: bool = False
+    draws: Ints | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class GrowthInputs:
+    """What a tree learns from, other than which rows. `weights` has one value per table row."""
+
+    problem: Problem
+    settings: TreeSettings
+    weights: Floats | None = None
+    # Encodings that stand in for the exact ones, by column position.
+    bins: Mapping[int, Coded] = field(default_factory=dict)
+    # How much of the gain that chance would give a column's best test is taken off it.
+    chance_charge: float = 0.0
+
+    @property
+    def inputs(self) -> tuple[int, ...]:
+        return self.settings.inputs(self.problem)
+
+    def weighted_rows(self, rows: Ints) -> Ints:
+        """Those of `rows` that carry any weight."""
+        return rows if self.weights is None else rows[self.weights[rows] > 0]
+
+
+@lru_cache(maxsize=1)
+def _xlogx_table(bits: int) -> Floats:
+    counts = np.arange(1 << bits, dtype=np.float64)
+    table: Floats = counts * np.log2(np.maximum(counts, 1))
+    return table
+
+
+class Workspace:
+    """Holds `rows`, whose weights are above 0, in one range per root. `roots` is by row."""
+
+    def __init__(
+        self,
+        growth: GrowthInputs,
+        rows: Ints,
+        progress: Progress,
+        roots: Ints | None = None,
+        root_count: int = 1,
+        randomness: Randomness | None = None,
+    ) -> None:
+        self.growth, self.progress, self.randomness = growth, progress, randomness
+        problem = growth.problem
+        self.n_outputs = len(problem.classes) if len(problem.classes) > 2 else 1
+        self.centre = 0.0 if problem.has_classes else float(problem.target.values[rows].mean())
+        # Kernels know arrays only by address, so they are kept alive here.
+        self._held: list[object] = []
+        self._ticket = np.zeros(8, np.int64)
+        sizes = np.array([len(rows)])
+        if roots is not None:
+            order = np.argsort(roots.astype(np.min_scalar_type(root_count)), kind="stable")
+            rows, roots, sizes = rows[order], roots[order], np.bincount(roots, None, root_count)
+        self.root_stops = np.cumsum(sizes)
+        self.root_starts = self.root_stops - sizes
+        labels = problem.target.values.take(rows) if problem.has_classes else np.int32(0)
+        self.entries = rows.astype(np.int64) << CLASS_BITS
+        self.entries |= labels
+        draws = None if randomness is None else randomness.draws
+        self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
+        self.columns = self._lay_out_columns(len(rows))
+        self.list_count = int(np.count_nonzero(self.columns["entries"]))
+        # By row, padded to whole words of bits: the side taken at the last two-way test.
+        self.sides = np.empty(problem.table.row_count + 64, np.uint8)
+        count = len(rows) if draws is None else int(draws.sum())
+        rules = self._shared_rules(count)
+        threads = thread_count() if randomness is None else 1
+        self.works = [self._with_scratch(rules) for _ in range(threads)]
+        if self.list_count:
+            self._fill_lists(rows, roots)
+
+    def new_open_nodes(self, count: int) -> tuple[Array, Floats]:
+        """Buds, and the totals that they point to."""
+        open_nodes, totals = (
+            np.zeros(count, OPEN_NODE),
+            np.zeros((count, records.AMOUNT + self.n_outputs)),
+        )
+        start, stride = address_of(totals), totals.shape[1] * totals.itemsize
+        open_nodes["totals"] = np.arange(start, start + count * stride, stride)
+        return open_nodes, totals
+
+    def rows_of(self, open_node: Array) -> Ints:
+        entries = self.entries[open_node["start"] : open_node["stop"]]
+        return (entries >> CLASS_BITS & records.ROW_MASK).astype(np.int32)
+
+    def threads_for(self, entries: int) -> int:
+        return len(self.works) if entries >= _ENTRIES_WORTH_THREADS else 1
+
+    def share(self, task: Callable[[int], object], threads: int, first_ticket: int = 0) -> None:
+        """Run task(thread) on each thread. Kernels share out the work by taking tickets."""
+        self.progress.check()
+        self._ticket[0] = first_ticket
+        if threads == 1:
+            task(0)
+        else:
+            parallel_map(task, range(threads))
+
+    def share_columns(self, task: Callable[[int, int], object], threads: int, rows: int) -> None:
+        """Run task(thread, stop) over all columns, in batches short enough to cancel."""
+        batch = threads * max(_ENTRIES_PER_CALL // max(rows, 1), 1)
+        for first in range(0, len(self.columns), batch):
+            stop = min(first + batch, len(self.columns))
+            self.share(lambda thread, stop=stop: task(thread, stop), threads, first)  # type: ignore[misc]
+
+    def _hold(self, array: Array | None) -> int:
+        self._held.append(array)
+        return address_of(array)
+
+    def _row_tags(self, rows: Ints, roots: Ints | None) -> list[int]:
+        """See sorting.fill_lists."""
+        problem = self.growth.problem
+        members = np.zeros(problem.table.row_count + 64, np.bool_)
+        members[rows] = True
+        labels, classes, root_by_row = problem.target.values, len(problem.classes), None
+        if roots is not None:
+            root_by_row = np.empty(len(members), np.int32)
+            root_by_row[rows] = roots
+        small = labels.astype(np.uint8) if 0 < classes <= 256 else None
+        large = labels if classes > 256 else None
+        parts = (np.packbits(members, bitorder="little"), small, large, root_by_row)
+        return [self._hold(part) for part in parts]
+
+    def _fill_lists(self, rows: Ints, roots: Ints | None) -> None:
+        tags, size = np.array(self._row_tags(rows, roots)), self.growth.problem.table.row_count
+
+        def fill(thread: int, stop: int) -> None:
+            sorting.fill_lists(self.works[thread], self.columns, stop, size, tags, self.root_starts)
+
+        self.share_columns(fill, self.threads_for(size * self.list_count), size)
+
+    def _lay_out_columns(self, row_count: int) -> Array:
+        growth, settings, inputs = self.growth, self.growth.settings, self.growth.inputs
+        exact = [at for at in inputs if at not in growth.bins]
+        found = encodings([growth.problem.table.columns[at] for at in exact], self.progress)
+        stored = {**dict(zip(exact, found, strict=True)), **growth.bins}
+        columns = np.array([(at, *stored[at].fields, 0, 0, 0) for at in inputs], COLUMN)
+        listed = np.flatnonzero(columns["order"])
+        lists = np.empty((len(listed), row_count + 1), np.int64)
+        columns["entries"][listed] = self._hold(lists) + 8 * (row_count + 1) * np.arange(
+            len(listed)
+        )
+        has_levels = (columns["kind"] == records.NOMINAL) | (columns["kind"] == records.ORDINAL)
+        by_level, by_interval = (
+            settings.splits is Splits.MULTIWAY,
+            settings.intervals is not Intervals.BINARY,
+        )
+        columns["multiway"] = np.where(has_levels, by_level, by_interval)
+        if settings.guards:
+            # As in C4.5, a column with nearly a level per row does not raise the average gain.
+            votes = ~has_levels | (columns["levels"] < 0.3 * row_count)
+            columns["votes"] = votes if votes.any() else 1
+        if self.randomness is not None:
+            # Ties go to the first column, which in a forest should be any.
+            return columns[np.random.default_rng(self.randomness.seed).permutation(len(columns))]
+        return columns
+
+    def _stats_by_row(self) -> Floats | None:
+        problem, weights = self.growth.problem, self.growth.weights
+        if problem.has_classes and weights is None:
+            return None
+        row_stats = np.ones((problem.table.row_count, 3))
+        if weights is not None:
+            row_stats[:, 1:] = weights[:, None]
+        if self.n_outputs == 1:
+            row_stats[:, records.AMOUNT] *= problem.target.values - self.centre
+        return row_stats
+
+    def _shared_rules(self, count: int) -> Array:
+        problem, settings, randomness = self.growth.problem, self.growth.settings, self.randomness
+        classes, criterion = len(problem.classes), _CRITERIA[settings.criterion]
+        whole_logs = criterion == records.ENTROPY and self.growth.weights is None
+        by_ratio, min_leaf = settings.criterion is Criterion.GAIN_RATIO, settings.min_leaf or 1
+        values = {
+            "criterion": criterion,
+            "by_ratio": by_ratio,
+            "guards": settings.guards and by_ratio,
+            "classes": classes,
+            "n_outputs": self.n_outputs,
+            "class_bits": (self.n_outputs - 1).bit_length(),
+            "bins": settings.bins,
+            "exact_levels": 5 if randomness else 12 if classes <= 10 else 8,
+            "min_leaf": min_leaf,
+            "min_split": max(settings.min_split, 2 * min_leaf),
+            "min_gain": settings.min_gain,
+            "charged": self.growth.chance_charge,
+            "square_factor": 2 if classes == 2 else 1,
+            "table_columns": address_of(column_addresses(problem.table)),
+            "rows": address_of(self.entries),
+            "stats_by_row": self._hold(self._stats_by_row()),
+            "target": 0 if classes else address_of(problem.target.values),
+            "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
+            "sides": address_of(self.sides) if self.list_count else 0,
+            "branches": self._hold(np.empty(problem.table.row_count, np.int32)),
+            "ticket": address_of(self._ticket),
+        }
+        if randomness is not None:
+            values["seed"] = randomness.seed | 1
+            values["tries"] = randomness.columns_per_split
+            values["random_cuts"] = randomness.random_cuts
+        return np.array([tuple(values.get(name, 0) for name in WORK.names or ())], WORK)
+
+    def _with_scratch(self, rules: Array) -> Array:
+        work, rows = rules.copy(), len(self.entries)
+        levels = int(self.columns["levels"].max(initial=0)) + 1
+        table = (levels << int(rules["class_bits"][0])) + 64
+        cells = min(table, rows) + 1
+        totals = records.AMOUNT + self.n_outputs
+        zeroed = {"table": 3 * table, "touched": table // 64 + 1}
+        sizes = {
+            **dict.fromkeys(("cells", "arranged", "runs", "order"), cells),
+            **dict.fromkeys(("left", "right", "direction"), totals),
+            "stats_by_cell": 3 * cells,
+            "bounds": levels + self.growth.settings.bins + 2,
+            "spare": rows + SPARE_WORDS,
+            "taken": rows // 2,
+            "wanted": rows + len(self.root_stops) + 1,
+        }
+        for make, wanted in ((np.zeros, zeroed), (np.empty, sizes)):
+            for name, size in wanted.items():
+                # The margin keeps two threads' small arrays out of one cache line.
+                work[name] = self._hold(make(size + 16))
+        return work

@@ -1,0 +1,1 @@
+"""Drawing diagrams and reports. No window is needed, and any thread will do."""

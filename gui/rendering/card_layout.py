@@ -1,0 +1,93 @@
+"""The inside of a card: where its words and its bar go."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from engine.trees.diagram.cards import Card
+from gui.rendering.fonts import Block, Fonts, Style
+from gui.rendering.icons import ICON_SIZE, draw_icon
+from gui.rendering.palette import Palette
+from gui.rendering.surfaces import Box, Surface
+
+PADDING = 5
+BAR_HEIGHT = 5
+_LEAST_WIDTH = 66
+_SPACE = 7
+_SWATCH = 11
+
+
+class _Row(NamedTuple):
+    top: float
+    left: Block
+    right: Block | None
+    # A field of Colours.
+    tone: str
+    swatch: int | None
+
+
+@dataclass(frozen=True)
+class CardLayout:
+    card: Card
+    width: float
+    height: float
+    rows: tuple[_Row, ...]
+    bar_top: float
+
+
+def card_layout_of(card: Card, fonts: Fonts) -> CardLayout:
+    rows: list[_Row] = []
+    top, width = 3.0, float(_LEAST_WIDTH)
+
+    def add(
+        left: str, right: str, style: Style, tone: str, usual: float, swatch: int | None = None
+    ) -> None:
+        nonlocal top, width
+        block = fonts.balanced(left, style, usual)
+        beside = fonts.wrapped(right, Style.SMALL, 1000) if right else None
+        needed = block.width + 2 * PADDING + (beside.width + _SPACE if beside else 0)
+        needed += 0 if swatch is None else _SWATCH
+        needed += ICON_SIZE * len(card.icons) + 3 if card.icons and not rows else 0
+        rows.append(_Row(top, block, beside, tone, swatch))
+        top, width = top + block.height, max(width, needed)
+
+    if card.name:
+        add(card.name, "", Style.HEADING, "accent", 120)
+    rate = f"{card.reason} · {card.rate}" if card.reason else card.rate
+    add(card.heading, rate, Style.HEADING, "text", 110)
+    bar_top, top = top + 1, top + BAR_HEIGHT + 3
+    for line in card.lines:
+        top += 4 * line.apart + (line.swatch is not None)
+        usual = 1000 if line.swatch is None else 130
+        add(line.left, line.right, Style.SMALL, "text", usual, line.swatch)
+    if card.note:
+        top += 4
+        add(card.note, "", Style.SMALL, "text", max(width - 2 * PADDING, 130))
+    return CardLayout(card, width, top + 2, tuple(rows), bar_top)
+
+
+def draw_words(surface: Surface, card_layout: CardLayout, box: Box, palette: Palette) -> None:
+    colours, icons = palette.colours, card_layout.card.icons
+    left, right = box.x + PADDING, box.x + box.width - PADDING
+    for at, icon in enumerate(reversed(icons), 1):
+        draw_icon(surface, icon, right - at * ICON_SIZE + 2, box.y + 5, colours.accent)
+    taken = ICON_SIZE * len(icons) + 2 if icons else 0
+    for row in card_layout.rows:
+        top, tone = box.y + row.top, getattr(colours, row.tone)
+        if row.swatch is not None:
+            surface.box(Box(left, top + 3, 7, 7), 1.5, palette.strong(row.swatch))
+        surface.text(left + (0 if row.swatch is None else _SWATCH), top, row.left, tone)
+        if row.right is not None:
+            lowered = row.left.style.baseline - row.right.style.baseline
+            surface.text(right - taken, top + lowered, row.right, palette.quiet, 1)
+        taken = 0
+
+
+def draw_bar(surface: Surface, card: Card, bar: Box, shade: int, palette: Palette) -> None:
+    if not palette.class_count or not card.bar:
+        surface.box(bar, 0, palette.colours.border)
+    start = bar.x
+    for position, share in card.bar:
+        length = share * bar.width if palette.class_count else max(share * bar.width, 2)
+        colour = palette.strong(position if palette.class_count else shade)
+        surface.box(Box(start, bar.y, length, bar.height), 0, colour)
+        start += length

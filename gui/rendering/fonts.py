@@ -1,0 +1,132 @@
+"""Fonts, and measuring and wrapping text in them. Sizes are the diagram's pixels."""
+
+import re
+from enum import Enum
+from typing import NamedTuple
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextOption
+
+# Line ends and tabs become spaces. The other controls are not allowed in XML.
+_SPACES = re.compile("[\t-\r\x85\u2028\u2029]")
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+# Lines may break after an underscore, but not at these spaces.
+_BREAK = "\u200b"
+_UNBROKEN = re.compile(r"(?<= [≤≥<>≠=]) |(?<= or) (?=missing$)")
+_SET = re.compile(r"\{[^{}]{1,24}\}")
+_RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_BEFORE_SYNTAX = re.compile(r"^|(?= [≤≥<>≠=−+×]|[,}])")
+_MOST_REMEMBERED = 50_000
+
+
+class Style(Enum):
+    """(size, bold, line height)"""
+
+    TITLE = (17, True, 25)
+    GLANCE = (19, True, 24)
+    HEADING = (12, True, 15)
+    LABEL = (12, False, 14)
+    SMALL = (11, False, 13)
+
+    def __init__(self, size: int, bold: bool, height: int) -> None:
+        self.size, self.bold, self.height = size, bold, height
+        self.baseline = height / 2 + 0.36 * size
+
+
+class Block(NamedTuple):
+    """Wrapped text. The lines, joined, are the whole text."""
+
+    lines: tuple[str, ...]
+    style: Style
+    width: float
+
+    @property
+    def height(self) -> float:
+        return len(self.lines) * self.style.height
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub("\ufffd", _SPACES.sub(" ", text))
+
+
+def in_reading_order(line: str, style: Style) -> str:
+    """A test runs left to right whatever its script, or "1 < x ≤ 2" would be shuffled."""
+    if style is Style.LABEL and _RIGHT_TO_LEFT.search(line):
+        return _BEFORE_SYNTAX.sub("\u200e", line)
+    return line
+
+
+class Fonts:
+    """Use one from a single thread."""
+
+    def __init__(self) -> None:
+        self.fonts = {style: _font(style) for style in Style}
+        self.family = QFontInfo(self.fonts[Style.LABEL]).family()
+        self._metrics = {style: QFontMetricsF(font) for style, font in self.fonts.items()}
+        # Not lru_cache: its cycle would leave these fonts to be freed on another thread.
+        self._widths: dict[tuple[str, Style], float] = {}
+        self._blocks: dict[tuple[str, Style, float], Block] = {}
+
+    def width(self, text: str, style: Style) -> float:
+        if (width := self._widths.get((text, style))) is None:
+            if len(self._widths) > _MOST_REMEMBERED:
+                self._widths.clear()
+                self._blocks.clear()
+            width = self._widths[text, style] = self._metrics[style].horizontalAdvance(text)
+        return width
+
+    def elided(self, text: str, style: Style, width: float) -> str:
+        return self._metrics[style].elidedText(printable(text), Qt.TextElideMode.ElideRight, width)
+
+    def balanced(self, text: str, style: Style, usual: float) -> Block:
+        """About `usual` wide, but wider rather than tall, and rather than cut inside a word."""
+        whole = self.width(printable(text), style)
+        if whole <= usual:
+            return Block((printable(text),), style, whole)
+        longest = max(self.width(word, style) for word in re.split(r"[\s_]", printable(text)))
+        limit = max(usual, min(longest + 16, 200), min(whole / 2.5, 210), 7 * whole**0.5)
+        return self.wrapped(text, style, limit)
+
+    def wrapped(self, text: str, style: Style, limit: float) -> Block:
+        text = printable(text)
+        if (whole := self.width(text, style)) <= limit:
+            return Block((text,), style, whole)
+        if (text, style, limit) not in self._blocks:
+            plain = text.replace(_BREAK, "")
+            marked = _UNBROKEN.sub("\xa0", plain.replace("_", f"_{_BREAK}"))
+            lines = self._lines(plain, marked, style, limit)
+            # A short set of levels reads best on one line, if that costs no extra line.
+            found = _SET.search(marked)
+            if found and self.width(found[0], style) < limit:
+                glued = marked.replace(found[0], found[0].replace(" ", "\xa0"))
+                lines = min(self._lines(plain, glued, style, limit), lines, key=len)
+            width = max(self.width(line.rstrip(), style) for line in lines)
+            self._blocks[text, style, limit] = Block(lines, style, width)
+        return self._blocks[text, style, limit]
+
+    def _lines(self, plain: str, marked: str, style: Style, limit: float) -> tuple[str, ...]:
+        """`plain`, cut where Qt breaks `marked`."""
+        option = QTextOption()
+        option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
+        layout = QTextLayout(marked, self.fonts[style])
+        layout.setTextOption(option)
+        layout.beginLayout()
+        units, lines, taken = marked.encode("utf-16-le"), [], 0
+        while (line := layout.createLine()).isValid():
+            line.setLineWidth(limit)
+            part = units[2 * line.textStart() : 2 * (line.textStart() + line.textLength())]
+            length = len(part.decode("utf-16-le").replace(_BREAK, ""))
+            lines.append(plain[taken : taken + length])
+            taken += length
+        layout.endLayout()
+        return tuple(lines)
+
+
+def _font(style: Style) -> QFont:
+    font = QFont()
+    font.setPixelSize(style.size)
+    font.setWeight(QFont.Weight.DemiBold if style.bold else QFont.Weight.Normal)
+    # Unhinted text has the same width at every zoom and on every device.
+    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
+    font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)
+    return font

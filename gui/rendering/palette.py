@@ -1,0 +1,77 @@
+"""The diagram's colours, as "#rrggbb"."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.palette import class_colour
+from engine.trees.diagram.cards import Cards
+from gui.theme import LIGHT, Colours
+
+RAMP_STEPS = 16
+# Low means are cool and high ones warm.
+_RAMP = (class_colour(0), "#8fa0ab", class_colour(5))
+_PAPER_GREYS = Colours(
+    *("#ffffff", "#ffffff", "#f8f8f8", "#d6d6d6", "#111111", "#555555", "#a6a6a6"),
+    *("#111111", "#e8e8e8", "#ffffff", "#111111", "#e8e8e8"),
+    dark=False,
+)
+
+
+@lru_cache(4096)
+def mixed(base: str, other: str, share: float) -> str:
+    pairs = zip(bytes.fromhex(base[1:]), bytes.fromhex(other[1:]), strict=True)
+    return "#" + bytes(round(one + (two - one) * share) for one, two in pairs).hex()
+
+
+def shades_of(cards: Cards) -> Ints:
+    """For each node, its class position, or the step of its mean on the ramp."""
+    if cards.tree.schema.has_classes:
+        return cards.tree.node_predictions
+    return np.rint(cards.mean_places * RAMP_STEPS).astype(np.int32)
+
+
+@dataclass(frozen=True)
+class Palette:
+    colours: Colours
+    # 0 for a numeric target.
+    class_count: int
+    grey: bool = False
+
+    @staticmethod
+    def for_paper(class_count: int, grey: bool) -> "Palette":
+        return Palette(_PAPER_GREYS if grey else LIGHT, class_count, grey)
+
+    @property
+    def quiet(self) -> str:
+        """For small figures that must still be read on a tinted card."""
+        return mixed(self.colours.muted, self.colours.text, 0.25)
+
+    def strong(self, shade: int) -> str:
+        if not self.class_count:
+            place = shade / RAMP_STEPS
+            if self.grey:
+                return mixed("#bdbdbd", "#222222", place)
+            colour = mixed(_RAMP[1], _RAMP[2 if place > 0.5 else 0], abs(2 * place - 1))
+            return self._lifted(colour)
+        if self.grey:
+            # Neighbours in a class bar are half the scale apart.
+            rank = shade // 2 + shade % 2 * ((self.class_count + 1) // 2)
+            return mixed("#2b2b2b", "#bdbdbd", rank / max(self.class_count - 1, 1))
+        return self._lifted(class_colour(shade))
+
+    def tint(self, shade: int, strength: float) -> str:
+        return mixed(self.colours.surface, self.strong(shade), strength)
+
+    def branch(self, shade: int) -> str:
+        return "#949494" if self.grey else self.tint(shade, 0.62)
+
+    def leaf(self, shade: int) -> tuple[str, str]:
+        """The fill and the outline of a leaf's card."""
+        fill = self.tint(shade, 0.24 if self.colours.dark else 0.15)
+        return fill, "#333333" if self.grey else self.tint(shade, 0.85)
+
+    def _lifted(self, colour: str) -> str:
+        return mixed(colour, "#ffffff", 0.2) if self.colours.dark else colour

@@ -1,0 +1,95 @@
+"""The four areas of tabs in which panels live."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
+
+from gui.window.actions import Area, PanelSpec
+
+if TYPE_CHECKING:
+    from gui.window.main_window import Window
+
+
+class _Page(QWidget):
+    """Makes its panel when asked for, or when first shown and a worker has imported it."""
+
+    def __init__(self, spec: PanelSpec, window: Window) -> None:
+        super().__init__()
+        self.spec, self._window = spec, window
+        self._panel: QWidget | None = None
+        self._layout = QVBoxLayout(self)
+        self._layout.setContentsMargins(2, 2, 2, 2)
+        # A panel's wishes must not push the window beyond the screen.
+        self.setMinimumSize(200, 90)
+
+    def panel(self) -> QWidget:
+        if self._panel is None:
+            made: QWidget = self.spec.create(self._window)
+            made.setObjectName(f"{self.spec.name}_panel")
+            made.setAccessibleName(self.spec.title)
+            self._panel = made
+            self._layout.addWidget(made)
+        return self._panel
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        if self._panel is not None or self.spec.create.loaded:
+            self._show_panel()
+        else:
+            self._window.jobs.start(self, lambda _: self.spec.create.load(), self._show_panel)
+
+    def _show_panel(self, _loaded: object = None) -> None:
+        with self._window.showing_errors():
+            self.panel().show()
+
+
+class Workbench(QSplitter):
+    def __init__(self, specs: Iterable[PanelSpec], window: Window) -> None:
+        super().__init__()
+        self.tabs = {area: QTabWidget() for area in Area}
+        self.pages: dict[str, _Page] = {}
+        for spec in sorted(specs, key=lambda spec: spec.order):
+            self.pages[spec.name] = _Page(spec, window)
+            self.tabs[spec.area].addTab(self.pages[spec.name], spec.title)
+        for area, tabs in self.tabs.items():
+            tabs.setAccessibleName(f"{area.name.capitalize()} panels")
+        self.middle = QSplitter(Qt.Orientation.Vertical)
+        self.middle.addWidget(self.tabs[Area.CENTRE])
+        self.middle.addWidget(self.tabs[Area.RESULTS])
+        for widget in (self.tabs[Area.LEFT], self.middle, self.tabs[Area.RIGHT]):
+            self.addWidget(widget)
+        for splitter, stretching in ((self, 1), (self.middle, 0)):
+            splitter.setHandleWidth(6)
+            splitter.setStretchFactor(stretching, 1)
+            splitter.setCollapsible(stretching, False)
+        self.tabs[Area.CENTRE].currentChanged.connect(self._make_room)
+        self.reset_layout()
+
+    def reset_layout(self) -> None:
+        self.setSizes([256, 790, 300])
+        self.middle.setSizes([410, 240])
+
+    def show_panel(self, name: str) -> QWidget:
+        page = self.pages[name]
+        tabs = self.tabs[page.spec.area]
+        if tabs.isHidden():
+            self.tabs[Area.CENTRE].setCurrentIndex(0)
+        if self.isVisible() and 0 in (tabs.width(), tabs.height()):
+            self.reset_layout()
+        tabs.setCurrentWidget(page)
+        page.panel().show()
+        return page.panel()
+
+    def focus_centre(self) -> None:
+        if isinstance(page := self.tabs[Area.CENTRE].currentWidget(), _Page):
+            page.panel().setFocus()
+
+    def _make_room(self) -> None:
+        page = self.tabs[Area.CENTRE].currentWidget()
+        for area in (Area.RESULTS, Area.RIGHT):
+            self.tabs[area].setVisible(not isinstance(page, _Page) or page.spec.with_sides)
