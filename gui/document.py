@@ -40,7 +40,7 @@ class RowSelection:
 
 
 class Document(QObject):
-    """Lives on the GUI thread."""
+    """The open project, its history and the selection. Lives on the GUI thread."""
 
     # Another project was opened; `changed` follows.
     opened = Signal()
@@ -157,7 +157,7 @@ class Document(QObject):
         self.rows_selected.emit()
 
     def light_path_to(self, leaf_id: int | None, row: int | None = None) -> None:
-        """`row` is the table row that takes this path, if the record is one."""
+        """Highlight a record's path. `row` is its table row, if it is one."""
         self.record_row = row
         self.record_leaf_id = None if leaf_id is None else int(leaf_id)
         self.record_changed.emit()

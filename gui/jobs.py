@@ -26,7 +26,7 @@ class Job:
 
 
 class Jobs(QObject):
-    """Call it from the GUI thread only."""
+    """Runs work on threads and delivers results. Call it from the GUI thread only."""
 
     changed = Signal()
     failed = Signal(object)

@@ -33,7 +33,7 @@ class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.on or (On.TEST if project.partition.sizes[Part.TEST] else On.FOLDS)
 
     def suited_to(self, project: Project, has_file: bool = False) -> "Choice":
-        """Less whatever this project cannot offer, as after an undo."""
+        """This choice, without any part that the project lacks, as after an undo."""
         partition, plan = project.partition, self.plan
         lacking = {
             On.TEST: not partition.sizes[Part.TEST],

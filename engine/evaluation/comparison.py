@@ -44,7 +44,7 @@ class ComparedModel:
 
     @property
     def key(self) -> Hashable:
-        """Equal for entrants that give the same folds. Only a tree is more than its settings."""
+        """Equal for models whose folds give the same results, so that those can be reused."""
         if self.model is not None and self.model.family == "tree":
             return self.model
         return self.recipe, self.model.decision if self.model else Decision()
@@ -93,7 +93,7 @@ def _by_concordance(validation: Validation, cox: Regression, table: Table) -> Va
 
 
 def line_up(project: Project) -> tuple[list[ComparedModel], list[str]]:
-    """Who takes part, and why any model does not. A rival is added where its kind is lacking."""
+    """The models to compare, with a default one of each kind lacking, and why any is left out."""
     problem, seed = project.problem, project.partition.settings.seed
     compared_models, notes, coxes, judge = [], [], _cox_models(project), _judge(project)
     for name, model in project.models.items():
@@ -151,7 +151,7 @@ def _row_count(project: Project) -> int:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The folds that every entrant gets."""
+    """Cross-validation of several models on the same folds."""
 
     project: Project
     folds: Folds
@@ -197,7 +197,7 @@ class Comparison:
         return Result(model, validation, self.sampled and compared.model is None)
 
     def keeping(self, project: Project, name: str, result: Result, progress: Progress) -> Project:
-        """The project with a rival added, fitted on all of the training rows."""
+        """The project with a compared model added, fitted on all of the training rows."""
         if result.on_sample or not self.suits(project, self.folds.plan):
             return with_fitted(project, result.model.recipe, name, progress)
         return project.with_model(result.model, project.free_name(name))

@@ -35,7 +35,7 @@ class Difference(NamedTuple):
 
 
 def paired_difference(own: Floats, other: Floats, per_repeat: int, higher_wins: bool) -> Difference:
-    """By Nadeau and Bengio's corrected resampled t.
+    """The mean difference over the folds, by Nadeau and Bengio's corrected resampled t.
 
     Folds share most of their training rows, so the plain paired t would claim too much.
     """
@@ -63,7 +63,7 @@ def measures_for(problem: Problem, results: Mapping[str, Result]) -> tuple[str, 
 
 
 def gap_text(key: str, gap: float, signed: bool = True) -> str:
-    """A difference or a spread. That of a percentage is in points."""
+    """A difference or a standard deviation as text, in points for a percentage."""
     if math.isnan(gap):
         return "undefined"
     form = MEASURES[key].form
@@ -123,7 +123,7 @@ class Standings:
 
     @property
     def best(self) -> Standing | None:
-        """On a tie, the reference."""
+        """The best model by the chosen measure; on a tie, the reference."""
         sign = 1 if MEASURES[self.measure].higher_is_better else -1
         known = [row for row in self.rows if not math.isnan(row.figures[self.measure][0])]
         known.sort(key=lambda row: row.name != self.reference)

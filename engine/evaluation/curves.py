@@ -31,7 +31,7 @@ class Calibration(NamedTuple):
 
 
 def share(part: Array | float, whole: Array | float) -> Floats:
-    """NaN where the whole is 0."""
+    """`part` over `whole`, or NaN where the whole is 0."""
     ratio: Floats = part / np.where(np.greater(whole, 0), whole, np.nan)
     return ratio
 
@@ -100,7 +100,7 @@ class Ranking:
 
     @cached_property
     def auc_interval(self) -> Interval | None:
-        """DeLong's. None where it would have no width, which would claim a certainty."""
+        """DeLong's 95% interval for the AUC. None where it would have no width."""
         sizes = self.hits[-1] * self.worth, self.false_alarms[-1] * self.worth
         if not min(sizes) > 1:
             return None
@@ -135,7 +135,7 @@ class Ranking:
         return Curve(reach, self.captured(reach) / reach)
 
     def precision_recall(self) -> Curve:
-        """In steps, whose area is the average precision: a sloping line would overstate it."""
+        """The curve as steps, whose area is the average precision; slopes would overstate it."""
         points = self.drawn
         return Curve(np.repeat(self.recall[points], 2)[1:-1], self.precision[points[1:]].repeat(2))
 

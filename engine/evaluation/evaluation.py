@@ -60,7 +60,7 @@ class Evaluation:
 def evaluate(
     project: Project, choice: Choice, progress: Progress, file: SeparateFile | None = None
 ) -> Evaluation:
-    """The active model: by default on the held-out rows or, if there are none, by folds."""
+    """Measure the active model: by default on the held-out rows or, if none, by folds."""
     model, on = project.model, choice.on_for(project)
     if model is None:
         raise UserError("The project has no model to measure.")

@@ -56,7 +56,7 @@ class Confusion:
         return [(row, column) for row, column in cells[order[:most]].tolist()]
 
     def cost_figures(self, costs: tuple[tuple[float, ...], ...]) -> dict[str, float]:
-        """Nothing unless every class has its costs."""
+        """The figures of cost. Empty unless every class has its costs."""
         if len(costs) != len(self.classes):
             return {}
         return {
@@ -108,7 +108,7 @@ def defined_mean(values: Floats, weights: Floats | None = None) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Small, and the same whichever class is positive. Keys are those of MEASURES."""
+    """The figures of some outcomes, by the keys of MEASURES, for any positive class."""
 
     rows: int
     effective_rows: float

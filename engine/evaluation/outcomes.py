@@ -59,7 +59,7 @@ class Outcomes:
 
     @cached_property
     def condensed(self) -> Outcomes:
-        """A tree's rows merged by fold, leaf and class into weights: the same figures, sooner."""
+        """The outcomes with a tree's rows merged by fold, leaf and class, to be summed sooner."""
         if self.leaves is None or not self.classes or not len(self.rows):
             return self
         keys = self.leaves.astype(np.int64)

@@ -27,7 +27,7 @@ NEW_CLASS = "(new class)"
 
 @dataclass(frozen=True, eq=False)
 class SeparateFile:
-    """Read once, and again only for a model that needs other columns."""
+    """A test file. It is read once, and again only for a model that needs other columns."""
 
     path: Path
     options: ReadOptions = GUESS_ALL

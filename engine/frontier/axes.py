@@ -139,7 +139,7 @@ def shown_value(spec: ColumnSpec, value: float) -> str:
 
 
 def shortened(text: str, most: int = _LONGEST_TICK) -> str:
-    """Long names often differ only at the end, so that stays."""
+    """A name shortened in the middle, since long names often differ only at the end."""
     text, tail = " ".join(text.split()), most // 3
     return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[-tail:]}"
 

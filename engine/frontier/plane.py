@@ -96,7 +96,7 @@ def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
 
 
 def telling_slice(model: Model, problem: Problem, rows: Ints, plane: Plane) -> Plane:
-    """The plane, moved to the typical values of one class if that shows the model clearly better.
+    """The plane, moved to one class's typical values if the regions differ more there.
 
     The medians of all rows can hide a whole class. A slice is better when its scores at the rows'
     places are nearer to those that the model really gives the rows.

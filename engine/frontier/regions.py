@@ -81,7 +81,7 @@ def tile(
 
 
 def _sheets(plane: Plane, box: Box) -> Iterator[tuple[Corners, dict[int, Point]]]:
-    """The main area and the strips for missing values, with the direction of each free column."""
+    """The plot's main area and its strips for missing values, each with its free columns."""
 
     def parts(axis: Axis, span: Span, direction: Point) -> list[tuple[Span, dict[int, Point]]]:
         edge = axis.present.low if axis.strip else -math.inf

@@ -51,7 +51,7 @@ class Marks:
 
 
 def misclassified(model: Model, problem: Problem, rows: Ints, progress: Progress) -> Mask:
-    """Judged on each row's own values, not on the slice. None are, for a numeric target."""
+    """The rows that the model gets wrong by their own values. None for a numeric target."""
     wrong = np.zeros(len(rows), bool)
     for begin in range(0, len(rows) if problem.has_classes else 0, _BLOCK_ROWS):
         progress.report(begin / len(rows))

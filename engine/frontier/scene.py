@@ -30,7 +30,7 @@ Held = float | str | None
 
 
 class Shown(StrEnum):
-    """Sealed rows are not among the choices."""
+    """Which rows a frontier shows. Sealed rows are never among them."""
 
     TRAINING = "training"
     TEST = "test"
@@ -40,7 +40,7 @@ class Shown(StrEnum):
 
 
 class Choices(msgspec.Struct, frozen=True):
-    """Columns go by name, so that the choices outlive changes to the data."""
+    """What the analyst chose to see. Columns go by name, to outlive changes to the data."""
 
     columns: tuple[str, str] | None = None
     shown: Shown = Shown.TRAINING
@@ -91,7 +91,7 @@ class Scene:
         return f"{shown} row" if shown in (Shown.TRAINING, Shown.TEST) else "row"
 
     def holding(self, held: dict[str, Held]) -> Scene:
-        """Another slice of the same model. It takes no time."""
+        """The same scene with the other columns held at other values."""
         plane = self.typical.holding(stored_values(held, self.project.table))
         choices = msgspec.structs.replace(self.choices, held=held)
         return replace(self, choices=choices, frontier=replace(self.frontier, plane=plane))
@@ -111,7 +111,7 @@ def named_values(values: Mapping[int, float], table: Table) -> dict[str, Held]:
 
 
 def stored_values(held: Mapping[str, Held], table: Table) -> dict[int, float]:
-    """Less any value that its column can no longer have."""
+    """The chosen slice as stored values, without any that its column no longer has."""
     stored = {}
     for name, value in held.items():
         if name not in table:
@@ -126,7 +126,7 @@ def stored_values(held: Mapping[str, Held], table: Table) -> dict[int, float]:
 
 
 def chosen_columns(project: Project, names: tuple[str, str] | None) -> tuple[int, int] | None:
-    """None unless these are two different inputs."""
+    """The positions of the two chosen columns, or None unless they are different inputs."""
     inputs = {project.table.specs[at].name: at for at in project.problem.inputs}
     if names is None or len(inputs.keys() & set(names)) < 2:
         return None
@@ -136,7 +136,7 @@ def chosen_columns(project: Project, names: tuple[str, str] | None) -> tuple[int
 def build_scene(
     project: Project, model: Model, choices: Choices, before: Scene | None, progress: Progress
 ) -> Scene:
-    """Whatever `before` has that still holds is reused."""
+    """The scene for these choices, reusing the parts of `before` that still hold."""
     problem, partition = project.problem, project.partition
     if before and (before.project.problem, before.project.partition) != (problem, partition):
         before = None

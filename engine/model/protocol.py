@@ -44,7 +44,7 @@ class Packed:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Model(ABC):
-    """Frozen once fitted. Tables passed in have the schema's columns at the same positions."""
+    """A fitted, frozen model. Tables passed in have the schema's columns at the same positions."""
 
     # Its key in engine.models.families.
     family: ClassVar[str]

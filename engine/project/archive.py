@@ -63,7 +63,7 @@ def write_array(
 
 @lru_cache(64)
 def _parsed_header(header: bytes) -> tuple[tuple[int, ...], bool, np.dtype[np.generic]]:
-    """Parsing costs more than reading a short column, and most columns have the same header."""
+    """A .npy header, cached because most columns share one and parsing it is slow."""
     return npy.read_array_header_1_0(io.BytesIO(header))
 
 

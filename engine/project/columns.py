@@ -76,7 +76,7 @@ def _unsettled(project: Project) -> Table:
 def with_kind(
     project: Project, name: str, kind: Kind, progress: Progress, order: Sequence[str] = ()
 ) -> Project:
-    """`order` lists an ordinal column's levels from lowest to highest."""
+    """Change a column's kind. `order` lists an ordinal column's levels, lowest first."""
     column, options = project.table[name], project.read_options
     if kind is column.kind and tuple(order) in ((), column.levels):
         return project

@@ -59,7 +59,7 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True, eq=False)
 class DataView:
-    """Hidden cells are missing in `table`, so no sort, search or export can give them away."""
+    """The table for the Data tab. Sealed cells are missing, so nothing can give them away."""
 
     project: Project
     model: Model | None

@@ -16,7 +16,7 @@ from engine.trees.core.wording import describe_split
 
 
 def member_tree(forest: Forest, index: int, problem: Problem, rows: Ints) -> Tree:
-    """As it votes: counted on what it drew from the training `rows`, a row drawn twice as two."""
+    """A forest's member as a tree, counted on its bootstrap sample of the training `rows`."""
     draws = bootstrap(forest.recipe.seed, index, rows, problem.table.row_count)
     return _counted(forest, index, problem, np.repeat(rows, draws[rows]))
 

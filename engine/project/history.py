@@ -11,7 +11,7 @@ class Step(NamedTuple):
 
 
 class History:
-    """Steps share all that they did not change, so each costs only what it made."""
+    """The list of states for undo. Each shares with the last all that did not change."""
 
     def __init__(self, label: str, project: Project) -> None:
         self.steps = [Step(label, project)]

@@ -10,7 +10,7 @@ from engine.project.project import Project
 
 
 class Overview:
-    """Sees no outcome of a sealed row. Make and fill it on a worker thread."""
+    """Column summaries without the outcomes of sealed rows. Fill it on a worker thread."""
 
     def __init__(self, project: Project, earlier: "Overview | None" = None) -> None:
         self._project, self._table = project, visible_table(project)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Project:
-    """Every model in it was fitted on this problem's training rows."""
+    """The data, its partition and the models, each fitted on the training rows."""
 
     # The data file's path when it was read; empty for pasted data.
     source: str

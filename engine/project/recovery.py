@@ -16,7 +16,7 @@ from engine.project.project import Project, View
 
 
 class Snapshot(msgspec.Struct, frozen=True):
-    """Written last, so that it names only whole files."""
+    """The index of a recovery folder. It is written last, so it names only whole files."""
 
     title: str
     # The project's own file, if it had one.
@@ -26,7 +26,7 @@ class Snapshot(msgspec.Struct, frozen=True):
 
 
 class Recovery:
-    """The table is written only when it changes. Any thread may call any method."""
+    """A recovery folder. The table is written only when it changes. Safe on any thread."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -73,7 +73,7 @@ class Recovery:
         return project, view, Path(last.path) if last.path else None
 
     def withdraw(self) -> None:
-        """Offer nothing from now on. Unlike `remove`, this is quick."""
+        """Mark the folder as holding nothing to restore, which is quicker than `remove`."""
         with suppress(OSError):
             self._index.unlink()
 

@@ -20,6 +20,6 @@ def sealed(project: Project, share: float, progress: Progress) -> Project:
 
 
 def revealed(project: Project) -> Project:
-    """Nothing is refitted: the verdict must be on the models as they stand."""
+    """Reveal the sealed rows. Nothing is refitted, so they judge the models as they stand."""
     settings = msgspec.structs.replace(project.partition.settings, revealed=True)
     return replace(project, partition=replace(project.partition, settings=settings))

@@ -15,7 +15,7 @@ _WITHHELD = {Ending.NOT_CONVERGED: "did not converge", Ending.TOO_FEW_ROWS: "too
 
 
 def crude_fits(sample: Sample) -> dict[Effect, Fit]:
-    """Each predictor alone. Without an intercept that has no meaning."""
+    """A fit of each predictor alone. None are made without an intercept."""
     if len(sample.effects) < 2 or sample.settings.through_origin:
         return {}
     fits: dict[Effect, Fit] = {}

@@ -169,7 +169,7 @@ def survival_curves(analysis: Analysis, by: int | None) -> Chart:
 
 
 def _median(times: Floats, alive: Floats, last: float) -> str:
-    """Where the curve rests at exactly one half, the middle of that stretch."""
+    """The median survival time; the middle of the stretch if the curve rests at one half."""
     reached, passed = times[alive <= 0.5 + 1e-9], times[alive < 0.5 - 1e-9]
     if not len(reached):
         return "not reached"

@@ -7,7 +7,7 @@ from engine.regression_analysis.results import Estimate
 
 
 def number_text(value: float, digits: int = 3) -> str:
-    """Trailing zeros stay, since they tell the precision."""
+    """A number to so many significant digits, keeping trailing zeros."""
     if value != value:
         return ""
     size = abs(value)
@@ -23,7 +23,7 @@ def ratio(logarithm: float) -> float:
 
 
 def ratio_text(value: float) -> str:
-    """Close to 1, with enough digits to show on which side it lies."""
+    """A ratio as text, with enough digits to show on which side of 1 it lies."""
     gap = abs(value - 1)
     return (
         f"{value:.{1 - math.floor(math.log10(gap))}f}"

@@ -147,7 +147,7 @@ def forest_of(analysis: Analysis) -> Forest:
 
 
 def _confounding(crude: Estimate, adjusted: Estimate, ratios: bool) -> str:
-    """Said when adjusting moves an estimate by over a fifth, and by over its standard error."""
+    """A remark if adjusting moves an estimate by over a fifth and over its standard error."""
     shift = abs(crude.value - adjusted.value)
     if not (shift > adjusted.error and shift > 0.2 * abs(adjusted.value)):
         return ""

@@ -112,7 +112,7 @@ class Wording:
         return f"{article}{size}% {'higher' if value >= 0 else 'lower'} {measure}"
 
     def _measure(self, outcome: str) -> tuple[str, bool]:
-        """What a ratio is of, and whether that takes an article."""
+        """The name of what a ratio compares, such as odds, and whether it takes an article."""
         if self.method is Method.POISSON:
             return f"rate of {self.target}", True
         if self.method is Method.COX:

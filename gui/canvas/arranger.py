@@ -33,7 +33,7 @@ _TAG_MARGIN = 12
 
 
 class Arranger(QObject):
-    """While a preview is shown, folds and zoom are its own, and the project's wait."""
+    """Keeps the folds and the view in step with the tree. A preview has its own."""
 
     # The view has another diagram.
     arranged = Signal()
@@ -53,7 +53,7 @@ class Arranger(QObject):
         view.resized.connect(self._resized)
 
     def reopen(self) -> None:
-        """Another project was opened."""
+        """Start again, because another project was opened."""
         self.settings = read_settings(self._document.view)
         self._known = self._before_preview = None
         self.clear()
@@ -162,7 +162,7 @@ class Arranger(QObject):
         return self.drafts.tree if self.drafts else None
 
     def _start_afresh(self) -> None:
-        """For a tree unrelated to the last: only the wish to see all carries over."""
+        """Reset the folds and view for an unrelated tree, keeping only "show all levels"."""
         everything = self.settings.everything or self.settings.depth_limit is not None
         self.change(folded=() if everything else None, zoom=None)
         self._arrange()
@@ -239,7 +239,7 @@ class Arranger(QObject):
         self._arrange(follow)
 
     def _steady(self, node: int | None = None, following: bool = True) -> Callable[[], None]:
-        """What keeps a node, by default the selected one, where it now is on the screen."""
+        """A function that keeps a node, by default the selected one, in place on the screen."""
         old, camera, tree = self._view.diagram, self._camera, self._tree()
         if old is None or tree is None:
             return self._restore_camera

@@ -148,7 +148,7 @@ class Bar(QWidget):
 
 
 class Notice(QFrame):
-    """Says that the canvas shows something passing, with the way back."""
+    """A strip that says a preview is shown, with a button to leave it."""
 
     def __init__(self, name: str, way_back: str) -> None:
         super().__init__()

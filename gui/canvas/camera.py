@@ -36,7 +36,7 @@ class Camera:
 
     @property
     def scales(self) -> Point:
-        """From afar an axis stops shrinking once it fits, or a wide tree would be a flat line."""
+        """The zoom of each axis. Far out, one stops shrinking once it fits, to stay visible."""
         across, down = (max(self.zoom, min(FAR, fit)) for fit in self._fits)
         return across, down
 
@@ -59,7 +59,7 @@ class Camera:
         self.look_at(self.bounds.width / 2, self.bounds.height / 2)
 
     def look_at(self, x: float, y: float) -> None:
-        """As near as leaves some of the diagram in sight."""
+        """Centre the view on a point, as nearly as keeps some of the diagram in sight."""
         extents, centre = (self.bounds.width, self.bounds.height), []
         for wanted, extent, scale, side in zip(
             (x, y), extents, self.scales, self.size, strict=True

@@ -35,7 +35,7 @@ class Overview(QWidget):
         self.update()
 
     def move_to_clearest_corner(self, selected: int | None) -> None:
-        """The one where it hides the fewest nodes, and if possible not the selected one."""
+        """Move to the corner where the map hides the fewest nodes, and not the selected one."""
         if self._shown is None:
             return
         diagram, camera = self._shown[0], self._followed

@@ -30,7 +30,7 @@ class Proof(NamedTuple):
 
 
 def make_proof(pages: Pages, size: QSize) -> Proof:
-    """For a worker thread. `size` is the room for the picture, in device pixels."""
+    """Render the preview on a worker. `size` is the room for it, in device pixels."""
     diagram, area, options = pages.sheet.diagram, pages.area, pages.options
     leaves = int(diagram.tree.structure.is_leaf[diagram.nodes].sum())
     total = diagram.tree.structure.leaf_count

@@ -21,7 +21,7 @@ _VEIL_OPACITY = 165
 
 @dataclass
 class Highlights:
-    """Places in the diagram."""
+    """The selected, hovered and found nodes, as places in the diagram."""
 
     selected: int | None = None
     hovered: int | None = None

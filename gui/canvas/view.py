@@ -36,7 +36,7 @@ _ARROWS = {
 
 
 class TreeView(QWidget):
-    """Its signals carry node indices."""
+    """The widget that shows a diagram. Its signals carry node indices."""
 
     picked = Signal(int)
     activated = Signal(int)
@@ -75,7 +75,7 @@ class TreeView(QWidget):
         self.diagram, self.highlights = None, Highlights()
 
     def redraw(self, by_hand: bool = False) -> None:
-        """While the view is moved by hand, the map stays in its corner."""
+        """Repaint. The overview map keeps its corner while the view is moved by hand."""
         camera, was_hidden = self.camera, self.overview.isHidden()
         whole = camera.area.grown(1 / min(camera.scales)).holds(camera.bounds)
         self.overview.setVisible(self.wants_overview and not whole)

@@ -26,7 +26,7 @@ _SET_ASIDE = (ColumnRole.IDENTIFIER, ColumnRole.IGNORED)
 
 
 class DataViewModel(QAbstractTableModel):
-    """Holds no cells: `rows` says which table row stands on each line."""
+    """The Qt model of a DataView. `rows` says which table row stands on each line."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -114,7 +114,7 @@ class DataViewModel(QAbstractTableModel):
 
 
 class CellPainter(QStyledItemDelegate):
-    """One call a cell, where the standard delegate asks the model for seven roles."""
+    """Paints a cell in one call, where the standard delegate asks for seven roles."""
 
     def __init__(self, model: DataViewModel) -> None:
         super().__init__(model)

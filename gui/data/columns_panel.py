@@ -107,7 +107,7 @@ class ColumnsPanel(Panel):
             self._summarise_next()
 
     def _follow_selection(self) -> None:
-        """A click below the last column must not empty the details."""
+        """Show the selected columns' details, keeping the last if none is selected."""
         if not self.chosen() and (current := self.list.currentIndex()).isValid():
             self.list.selectionModel().select(current, QItemSelectionModel.SelectionFlag.Select)
         self._show_chosen()

@@ -100,7 +100,7 @@ class DataGrid(QTableView):
             super().keyPressEvent(event)
 
     def keyboardSearch(self, search: str) -> None:
-        """Qt would read every row in turn. The search box does this in the background."""
+        """Disabled, since Qt would read every row. The search box does this in the background."""
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

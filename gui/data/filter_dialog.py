@@ -73,7 +73,7 @@ class _Levels(QAbstractListModel):
         self.endResetModel()
 
     def chosen(self) -> Mask:
-        """As in a spreadsheet, levels that the search hides do not count."""
+        """The ticked levels, without those that the search hides."""
         chosen = np.zeros_like(self.ticked)
         chosen[self.found] = self.ticked[self.found]
         return chosen

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Notices(QObject):
-    """Speaks after a new step, not after undo or redo."""
+    """Reports what a new step did to the data. Silent after undo and redo."""
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)

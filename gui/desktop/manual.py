@@ -23,7 +23,7 @@ from gui.window.main_window import Window
 
 
 class Manual(QDialog):
-    """It has no parent, so that it can go behind the window and be read beside a dialog."""
+    """The manual's window. Having no parent, it can be read beside a dialog."""
 
     def __init__(self) -> None:
         super().__init__(None, Qt.WindowType.Window)

@@ -8,7 +8,7 @@ _CHORD = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
 
 
 class MnemonicsFirst(QObject):
-    """Qt would let the Node menu's one-letter keys act in any open menu, and edit the tree."""
+    """An event filter that stops one-letter shortcuts from acting while a menu is open."""
 
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window)

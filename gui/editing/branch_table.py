@@ -24,7 +24,7 @@ _BAR_WIDTH = 70
 
 
 class BranchTable(QWidget):
-    """As tall as its branches need; only those in view are worded."""
+    """A table of a draft split's branches. Only the labels in view are made."""
 
     def __init__(self, schema: Schema, bars: Bars, node_counts: Tally) -> None:
         super().__init__()

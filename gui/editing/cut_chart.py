@@ -35,7 +35,7 @@ _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Right: 1}
 
 
 class CutChart(QWidget):
-    """It only asks for changes: `show_split` makes them."""
+    """A histogram with cuts to drag. It signals changes, and `show_split` applies them."""
 
     move_wanted = Signal(float)
     add_wanted = Signal(float)

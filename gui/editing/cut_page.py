@@ -18,7 +18,7 @@ from gui.widgets.text import label
 
 
 def plain_button(text: str) -> QPushButton:
-    """One that Enter does not press."""
+    """A button that Enter does not press."""
     return QPushButton(text, autoDefault=False)
 
 

@@ -25,7 +25,7 @@ _MOST_LEVELS_SHOWN = 50
 
 
 class _Rules(Sequence[str]):
-    """Worded when looked at, since a tree may have 50,000 leaves."""
+    """The rules of nodes, made as they are shown, since a tree may have 50,000 leaves."""
 
     def __init__(self, tree: Tree, nodes: Ints, most_levels: int | None = None) -> None:
         def rule(row: int) -> str:

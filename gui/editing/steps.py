@@ -40,7 +40,7 @@ class Selection(NamedTuple):
 
     @property
     def way(self) -> object:
-        """The tests and branches that lead here: equal ways take the same rows."""
+        """The splits and branches from the root to the node, which identify its rows."""
         structure = self.tree.structure
         path = structure.path(self.node)
         return [structure.split(each) for each in path[:-1]], structure.nodes["branch"][
@@ -61,7 +61,7 @@ def selection(document: Document) -> Selection | None:
 
 
 def run_edit(document: Document, chosen: Selection, label: str, edit: Edit) -> None:
-    """The step may wait behind others, so it checks that its node still means the same."""
+    """Queue an edit of the selected node, checking when it runs that the node is the same."""
     name, meant = chosen.project.active, (chosen.tree.schema.specs, chosen.way)
 
     def change(project: Project, progress: Progress) -> Project:

@@ -93,7 +93,7 @@ class FrontierPanel(Panel):
         self.refresh()
 
     def grow_on_two(self) -> None:
-        """With no picture yet, the columns are those that it will have."""
+        """Add a tree on the two columns shown, or on the two that would be shown."""
         self._remember()
         names = self.choices.columns
         self.document.run(

@@ -241,5 +241,5 @@ class FrontierPlot(Plot):
 
 
 def _narrowest(span: Span) -> float:
-    """Deeper than this, floating point can no longer tell the pixels apart."""
+    """The narrowest range in which floating point can still tell the pixels apart."""
     return min(max(span.length, abs(span.low) * 1e-4) * _DEEPEST_ZOOM, span.length)

@@ -15,7 +15,7 @@ _LONGEST_IN_MENU = 48
 
 
 def undo(window: Window) -> None:
-    """While a step is still being worked out, that is the step to take back."""
+    """Undo the last step, or cancel the one that is still being worked out."""
     document = window.document
     if document.history is not None:
         document.go_to(document.history.position - (not document.busy))

@@ -23,7 +23,7 @@ class _Place(msgspec.Struct):
 
 
 def view_of(window: Window) -> View:
-    """A copy that a worker thread may read."""
+    """A copy of the window's view state, which a worker thread may read."""
     bench = window.workbench
     tabs = [
         name

@@ -28,7 +28,7 @@ AIR = 16
 
 
 class Diagram:
-    """Arrays are indexed by place in `nodes`, the tree's shown nodes in preorder.
+    """A laid-out tree. Arrays are indexed by place in `nodes`, the shown nodes in preorder.
 
     `sizes` is from `Drafts.measured` or `Drafts.estimated`. Making one calls nothing of Qt's.
     """
@@ -72,7 +72,7 @@ class Diagram:
         return everything if fits(everything, READABLE) else nodes_that_fit(drafts.tree, fits)
 
     def aired(self, width: float, height: float) -> Diagram:
-        """With longer branches, if that does not make it smaller when fitted to this size."""
+        """The diagram with longer branches, if that costs no zoom when fitted to this size."""
         breadth, length = self.point(width, height)
         spare = length * max(self.placement.breadth / breadth, 0.8) - self.box(*self.bounds).height
         air = min(spare / max(int(self.level.max()), 1), AIR)
@@ -82,11 +82,11 @@ class Diagram:
         return len(self.nodes)
 
     def point(self, across: float, along: float) -> Point:
-        """Also turns (x, y) back into (across, along)."""
+        """From (across, along) to (x, y), or back: the swap is its own inverse."""
         return (across, along) if self.downward else (along, across)
 
     def box(self, across: float, along: float, breadth: float, length: float) -> Box:
-        """Also turns a box back into these four."""
+        """From extents across and along the levels to a box in x and y, or back."""
         return Box(*self.point(across, along), *self.point(breadth, length))
 
     def place_of(self, node: int | None) -> int | None:
@@ -130,7 +130,7 @@ class Diagram:
 
     @cached_property
     def exits(self) -> Floats:
-        """Where across each branch leaves its parent: side by side, as wide as the branch in."""
+        """Where each branch leaves its parent. Siblings share the width of the branch in."""
         ending = np.where(self.is_open, 0, self.thickness)
         middle = np.cumsum(ending) - ending + self.thickness / 2
         exits: Floats = self.across[self.parent] + middle - middle[self.parent]
@@ -169,7 +169,7 @@ class Diagram:
         )
 
     def level_with(self, places: Ints, area: Box) -> Mask:
-        """Which of these nodes reach into an area's stretch across the levels."""
+        """Which of these nodes overlap an area in the direction across the levels."""
         across, _, breadth, _ = self.box(*area)
         apart = np.abs(self.across[places] - across - breadth / 2)
         near: Mask = apart <= (breadth + self.breadth[places]) / 2

@@ -49,7 +49,7 @@ def paper_size(options: DiagramOptions) -> tuple[float, float] | None:
 
 
 class Pages:
-    """A sheet on paper, or on a page of its own size. `scale` is points per diagram pixel."""
+    """A diagram on paper, or on a page of its own size. `scale` is points per pixel."""
 
     def __init__(
         self,
@@ -116,7 +116,7 @@ class Pages:
         )
 
     def picture(self, area: Box, zoom: float) -> QImage:
-        """Any part of the sheet, at so many pixels to one of the diagram's."""
+        """Any part of the diagram as an image, at so many pixels to one of the diagram's."""
         size = math.ceil(area.width * zoom), math.ceil(area.height * zoom)
         image = QImage(*size, QImage.Format.Format_ARGB32_Premultiplied)
         if image.isNull():

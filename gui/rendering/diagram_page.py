@@ -34,7 +34,7 @@ _BATCH = 200
 
 
 class Tile(NamedTuple):
-    """The part of the sheet that is on one page."""
+    """The part of the diagram that is printed on one page."""
 
     area: Box
     row: int = 0
@@ -56,7 +56,7 @@ def _chosen_nodes(tree: Tree, options: DiagramOptions) -> Ints:
 
 
 class DiagramPage:
-    """Make and draw it on one thread. `widest` limits the title and legend, for tiled pages."""
+    """A diagram with its title and legend, for one thread. `widest` limits those two."""
 
     def __init__(
         self,
@@ -99,7 +99,7 @@ class DiagramPage:
 
     @property
     def bounds(self) -> Box:
-        """In the diagram's own coordinates, as is all that the sheet draws."""
+        """The box around everything drawn, in the diagram's own coordinates."""
         return Box(-self.origin[0], -self.origin[1], self.width, self.height)
 
     def draw(self, surface: Surface, page: Box | None = None) -> None:

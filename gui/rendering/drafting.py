@@ -16,7 +16,7 @@ _MOST_SAMPLES = 80
 
 
 class Drafts:
-    """Each node's face and label are made when first needed. Use it from its Lettering's thread."""
+    """Each node's card layout and label, made on first use. Use it from one thread."""
 
     def __init__(self, cards: Cards, fonts: Fonts, most_levels: int) -> None:
         self.cards, self.tree, self.fonts = cards, cards.tree, fonts

@@ -57,7 +57,7 @@ def in_reading_order(line: str, style: Style) -> str:
 
 
 class Fonts:
-    """Use one from a single thread."""
+    """Measures and wraps text. Use each from a single thread."""
 
     def __init__(self) -> None:
         self.fonts = {style: _font(style) for style in Style}
@@ -79,7 +79,7 @@ class Fonts:
         return self._metrics[style].elidedText(printable(text), Qt.TextElideMode.ElideRight, width)
 
     def balanced(self, text: str, style: Style, usual: float) -> Block:
-        """About `usual` wide, but wider rather than tall, and rather than cut inside a word."""
+        """Text wrapped to about `usual` width, or wider to avoid many lines or a broken word."""
         whole = self.width(printable(text), style)
         if whole <= usual:
             return Block((printable(text),), style, whole)

@@ -46,7 +46,7 @@ class Palette:
 
     @property
     def quiet(self) -> str:
-        """For small figures that must still be read on a tinted card."""
+        """The colour of small figures that must still be read on a tinted card."""
         return mixed(self.colours.muted, self.colours.text, 0.25)
 
     def strong(self, shade: int) -> str:

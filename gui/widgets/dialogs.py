@@ -24,7 +24,7 @@ DATA_PATTERNS = " ".join(f"*{suffix}" for suffix in DATA_SUFFIXES)
 
 
 class Dialog(QDialog):
-    """Deleted when it closes."""
+    """A dialog that is deleted when it closes."""
 
     def __init__(self, parent: QWidget, title: str, name: str = "") -> None:
         super().__init__(parent)
@@ -44,7 +44,7 @@ class Dialog(QDialog):
 
 
 def passing_menu(parent: QWidget) -> QMenu:
-    """Deleted when it closes. One too long for the screen scrolls."""
+    """A menu that is deleted when it closes, and scrolls if too long for the screen."""
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     menu.setStyleSheet("QMenu { menu-scrollable: 1 }")

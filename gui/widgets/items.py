@@ -10,6 +10,6 @@ TOP = QModelIndex()
 
 
 def selected_blocks(view: QAbstractItemView) -> list[QItemSelectionRange]:
-    """Quick however many cells are selected, which `selectedIndexes` is not."""
+    """The selection as ranges, which is quick however many cells it has."""
     selection = view.selectionModel().selection()
     return [selection.at(at) for at in range(selection.count())]

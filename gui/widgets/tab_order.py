@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLayout, QScrollArea, QWidget
 
 
 def move_focus(root: QWidget, forwards: bool) -> bool:
-    """False if the focus is on no stop, as after a click on something that Tab passes over."""
+    """Move to the next Tab stop. False if the focus is not on a stop."""
     stops, focused = tab_stops(root), root.focusWidget()
     if focused not in stops:
         return False

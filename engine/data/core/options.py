@@ -24,7 +24,7 @@ DATA_SUFFIXES = (
 
 
 class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
-    """None means that the reader works it out."""
+    """Options for reading a file. None means that the reader works it out."""
 
     sheet: str | None = None
     encoding: str | None = None

@@ -40,7 +40,7 @@ class PartitionSettings(msgspec.Struct, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Partition:
-    """`parts` holds a Part for each table row, as int8."""
+    """Which rows train, test or are left out: a Part for each table row, as int8."""
 
     settings: PartitionSettings
     parts: Array
@@ -150,5 +150,5 @@ def draw_partition(
 
 
 def _first(rows: Ints, count: int) -> Ints:
-    """Never all of them."""
+    """The first `count` rows, but always leaving one."""
     return rows[: min(count, len(rows) - 1)]

@@ -44,7 +44,7 @@ class Summary:
 
 
 def summarise(column: Column, target: Column) -> Summary:
-    """A numeric target, or one with too many classes to tell apart by colour, gives no classes."""
+    """A column's figures and distribution, by class if the target has few enough."""
     classes = target.levels if len(target.levels) <= MOST_CLASSES else ()
     present = ~column.missing()
     values, width = column.values[present], len(classes) + 1

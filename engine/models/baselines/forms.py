@@ -56,7 +56,7 @@ class _StoredNetwork(msgspec.Struct):
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """Coded inputs, then their likeness to any centres, then layers with ReLU between them."""
+    """A feed-forward model: coded inputs, an optional RBF kernel layer, then ReLU layers."""
 
     coding: Coding
     layers: tuple[Layer, ...]

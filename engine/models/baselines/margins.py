@@ -92,7 +92,7 @@ def _descend(
 
 
 def _exact_svm(training: TrainingData, kernel: Floats, chosen: Ints) -> Layer:
-    """Each class against the rest, learned from the chosen rows. A weight for every row."""
+    """One-vs-rest SVMs fitted on the chosen rows, as a dual coefficient for every row."""
     labels = range(training.classes) if training.classes > 2 else [1]
     weights, offsets = np.zeros((len(training), len(labels))), np.zeros(len(labels))
     part = training.take(chosen)
@@ -111,7 +111,7 @@ def _exact_svm(training: TrainingData, kernel: Floats, chosen: Ints) -> Layer:
 
 
 def _unseen_margins(training: TrainingData, kernel: Floats, whole: Layer) -> Floats:
-    """Cross-validated, since an SVM's margins on its own rows would make it overconfident."""
+    """Cross-validated margins for calibration; those on its own rows are overconfident."""
     margins: Floats = kernel @ whole[0] + whole[1]
     if not training.classes or len(training) < _FEWEST_ROWS_FOR_FOLDS:
         return margins

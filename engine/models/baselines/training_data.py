@@ -50,7 +50,7 @@ class TrainingData:
 
     @property
     def classes(self) -> int:
-        """0 for a numeric target."""
+        """The number of classes present; 0 for a numeric target."""
         return len(self.present)
 
     @property

@@ -56,7 +56,7 @@ def bootstrap(seed: int, member: int, rows: Ints, row_count: int) -> Ints:
 
 
 def _binned(column: Column, rows: Ints) -> Coded:
-    """By the training rows' quantiles, or by their values if there are few."""
+    """A column binned at the training rows' quantiles, or at their values if there are few."""
     values = np.sort(column.values[sample_of(rows, _BINNED_ROWS)])
     values = values[~np.isnan(values)]
     above = np.flatnonzero(values[1:] > values[:-1]) + 1
@@ -90,7 +90,7 @@ def _grow_member(
 
 
 class _OutOfBag:
-    """Takes trees in their order whichever finishes first, so that threads change nothing."""
+    """The running out-of-bag error. Trees are added in order, so threads change nothing."""
 
     def __init__(self, problem: Problem, rows: Ints, stop_when_stable: bool) -> None:
         self.rows = sample_of(rows, WATCHED_ROWS)
@@ -139,7 +139,7 @@ class _OutOfBag:
 def fit_forest(
     settings: ForestSettings, problem: Problem, rows: Ints, progress: Progress
 ) -> Forest:
-    """While it runs, `progress.partial` is the tuple of out-of-bag errors so far."""
+    """Grow a forest. Meanwhile `progress.partial` holds the out-of-bag errors so far."""
     if not problem.inputs:
         raise UserError("A forest needs at least one input column.")
     wait_for_kernels(progress)

@@ -30,7 +30,7 @@ _CLEAR, _CLEAR_SHARE = 0.01, 0.1
 
 
 class Link(NamedTuple):
-    """Between two of the graph's columns. `lower` is the one more often met second."""
+    """An edge between two columns. `lower` is the one more often tested below the other."""
 
     upper: int
     lower: int
@@ -40,7 +40,7 @@ class Link(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class ColumnGraph:
-    """Everything is indexed by a column's place in `names`."""
+    """Which columns a forest tests below which, indexed by their places in `names`."""
 
     names: list[str]
     importance: list[float]
@@ -72,7 +72,7 @@ def _on_one_path(beneath: Floats) -> list[tuple[int, int]]:
 def _strengths(
     scorer: PermutationScorer, columns: Sequence[int], beneath: Floats, progress: Progress
 ) -> Floats:
-    """Two halves of the forest must agree, so that what single trees do by chance cancels out."""
+    """Interaction strengths, as far as two halves of the forest agree on them."""
     halves = (slice(0, None, 2), slice(1 % len(scorer.forest.members), None, 2))
 
     def scores(*shuffled: int) -> Floats:
@@ -120,7 +120,7 @@ def column_graph(
     ranked: Sequence[int],
     progress: Progress,
 ) -> ColumnGraph:
-    """Of the first of the `ranked` columns that the forest uses."""
+    """The graph of the highest `ranked` columns that the forest uses."""
     shares = forest.importance()
     columns = [at for at in ranked if at in shares][:MOST_COLUMNS]
 

@@ -48,7 +48,7 @@ class Permutation:
 
 
 def _losses(scorer: PermutationScorer, scores: Floats) -> dict[Loss, Floats]:
-    """For each entry. RMSE has the squared errors."""
+    """The loss of each scored row; for RMSE, its squared error."""
     if not scorer.forest.schema.has_classes:
         return {Loss.RMSE: (scores[:, 0] - scorer.actual) ** 2}
     truth = scorer.actual[:, None] == np.arange(scores.shape[1])
@@ -73,7 +73,7 @@ def _rise(scorer: PermutationScorer, loss: Loss, before: Floats, after: Floats) 
 def permutation_importance(
     forest: Forest, problem: Problem, partition: Partition, progress: Progress
 ) -> Permutation:
-    """Of the columns with the most impurity importance. One that no tree uses scores 0."""
+    """Permutation importance of the columns that have the most impurity importance."""
     columns = list(forest.importance())[:MOST_COLUMNS]
     affordable = _EFFORT // (len(forest.members) * max(len(columns), 1))
     size = min(max(affordable, _FEWEST_ENTRIES), _MOST_ENTRIES)

@@ -19,7 +19,7 @@ _MOST_REPEATS, _ALL = 10, slice(None)
 
 
 class PermutationScorer:
-    """Held-out rows or, if there are none, training rows before the trees that did not draw them.
+    """Scores held-out rows or, if there are none, each training row by its out-of-bag trees.
 
     It has at most `size` entries: a sample of many rows, or few rows several times over.
     """

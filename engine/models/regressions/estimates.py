@@ -35,7 +35,7 @@ class Estimates:
 
 
 def fitted_means(sample: Sample, fit: Fit) -> Floats:
-    """For a linear or Poisson model."""
+    """The fitted values of a linear or Poisson model."""
     if sample.settings.method is Method.LINEAR:
         return np.asarray(fit.parameters @ sample.lines(fit.terms))
     means = sample.likelihood(sample.lines(fit.terms)).predict(fit.parameters)
@@ -49,7 +49,7 @@ def fits_exactly(sample: Sample, fit: Fit) -> bool:
 
 
 def results_of(sample: Sample, fit: Fit) -> LikelihoodModelResults:
-    """For the standardised parameters. They hold the rows, so a fit does not keep them."""
+    """statsmodels' results for the standardised parameters. Not kept: they hold the rows."""
     design, response, bread = sample.lines(fit.terms), sample.response, inverse(fit.information)
     if sample.settings.method is Method.LINEAR:
         model = WLS(response.values, design.T, response.weights, hasconst=sample.settings.intercept)

@@ -21,7 +21,7 @@ class RiskSets(NamedTuple):
 
 
 class PartialLikelihood(Likelihood):
-    """Rows are in `risk_order`. Where a method takes `scale`, each event counts that much."""
+    """Cox's partial likelihood of rows in `risk_order`. `scale` weighs each event."""
 
     def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
         super().__init__(response, design, progress)

@@ -16,7 +16,7 @@ from engine.progress import Progress
 
 
 class Likelihood(LikelihoodModel):  # type: ignore[misc]
-    """`design` has a line for each term: it is the transpose of `exog`."""
+    """A weighted likelihood. `design` is the transpose of `exog`: a row for each term."""
 
     # The slopes without predictors, given centred terms after any constant, and the cut-points.
     start_params: Floats
@@ -71,7 +71,7 @@ def _log_odds(response: Response) -> Floats:
 
 
 class Multinomial(Likelihood):
-    """In place of MNLogit, which also overflows on an outlier or under separation."""
+    """The multinomial logit. statsmodels' MNLogit has no weights and can overflow."""
 
     def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
         super().__init__(response, design, progress)
@@ -112,7 +112,7 @@ class Multinomial(Likelihood):
 
 
 class ProportionalOdds(Likelihood):
-    """In place of OrderedModel, whose derivatives are numerical and slow.
+    """The ordinal logit, with exact derivatives; OrderedModel's are numerical and slow.
 
     P(class ≤ j) = logistic(cut j − x·slopes). A class's probability factors into
     logistic(upper) · logistic(−lower) · (1 − exp(−gap)), which loses no digits in the tails and

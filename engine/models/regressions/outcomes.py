@@ -22,7 +22,7 @@ _CENSORING_NAMES = ("cens", "cnsr", "alive", "surviv")
 
 @dataclass(frozen=True)
 class Response:
-    """One entry for each row that is fitted."""
+    """The outcome, weight and any exposure or event of each row that is fitted."""
 
     # Numbers, times, or positions in `classes`.
     values: Array

@@ -26,7 +26,7 @@ _LARGEST_EXPONENT = 300.0
 
 
 class Layout(msgspec.Struct, frozen=True):
-    """What a regression's numbers stand for."""
+    """The terms, equations and cut-points that a regression's coefficients belong to."""
 
     coding: Coding
     # The target's levels that were fitted, as in Response.
@@ -51,7 +51,7 @@ class _Stored(msgspec.Struct):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Regression(Model):
-    """A missing or unseen value counts as the training mean of each of its column's terms."""
+    """A fitted regression. A missing or unseen value counts as its terms' training means."""
 
     family: ClassVar[str] = "regression"
 

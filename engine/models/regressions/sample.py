@@ -38,7 +38,7 @@ _LIKELIHOODS: dict[Method, type[Likelihood]] = {
 
 @dataclass(frozen=True)
 class Fit:
-    """Parameters are for the sample's standardised terms."""
+    """One fitted model, with parameters for the sample's standardised terms."""
 
     effects: tuple[Effect, ...]
     # Positions in the sample's terms, without the redundant ones.
@@ -188,7 +188,7 @@ class Sample:
         return self.case_count > len(terms) + (self.settings.method in (Method.ORDINAL, Method.COX))
 
     def _least_squares(self, terms: Ints, penalty: Floats) -> Solution:
-        """From the shared cross-products: WLS.fit decomposes the rows, which is slower than R."""
+        """Least squares by the shared cross-products, which is faster than WLS.fit."""
         weights, residuals = self.response.weights, self.response.values
         information = self.gram[np.ix_(terms, terms)] + np.diag(penalty)
         # Copying the terms out pays only if they are few.

@@ -124,5 +124,5 @@ def _eliminate(
 
 
 def _p_value(step: Step) -> float:
-    """An effect without a test adds nothing to the others."""
+    """An effect's p-value. One without a test adds nothing to the others."""
     return step.test.p_value if step.test else 2.0

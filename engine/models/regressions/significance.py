@@ -91,7 +91,7 @@ def log_likelihood(sample: Sample, fit: Fit) -> float:
 
 
 def parameter_count(sample: Sample, fit: Fit) -> int:
-    """A linear model also estimates its variance."""
+    """The number of estimated parameters, which for a linear model includes its variance."""
     return len(fit.parameters) + (sample.settings.method is Method.LINEAR)
 
 

@@ -53,7 +53,7 @@ def independent_terms(gram: Floats) -> Mask:
 
 
 def inverse(information: Floats) -> Floats:
-    """Directions that hold no information get a huge variance rather than an error."""
+    """The inverse of an information matrix. A singular direction gets a huge variance."""
     if not len(information):
         return information
     scale = np.sqrt(np.maximum(np.abs(information.diagonal()), 1e-100))
@@ -100,7 +100,7 @@ class _Search(LikelihoodModel):  # type: ignore[misc]
         return -self._at(params).information
 
     def judge(self, params: Floats) -> None:
-        """Stop once the gain in sight is below the tolerance.
+        """Stop once a further Newton step would gain less than the tolerance.
 
         Near a true maximum steps shrink to nothing; under separation they keep moving some row's
         linear predictor however little they gain.

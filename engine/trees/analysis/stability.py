@@ -38,14 +38,14 @@ class Stability:
 
 
 def resampled(problem: Problem, rows: Ints, seed: int, sample: int) -> Problem:
-    """A table in which a row drawn twice stands twice, so that it counts twice in every rule."""
+    """A bootstrap sample as a table, with a row drawn twice standing twice."""
     drawn = np.sort(np.random.default_rng([seed, sample]).choice(rows, len(rows)))
     columns = (Column(each.spec, each.values.take(drawn)) for each in problem.table.columns)
     return Problem(Table(tuple(columns)), problem.roles)
 
 
 def _largest_inner_nodes(tree: Tree) -> Ints:
-    """A parent comes before its children and has no fewer rows, so none lacks its parent."""
+    """The inner nodes with the most rows. Each one's parent is among them."""
     inner = np.flatnonzero(~tree.structure.is_leaf)
     return np.sort(inner[np.argsort(-tree.tally.rows[inner], kind="stable")[:MOST_NODES]])
 

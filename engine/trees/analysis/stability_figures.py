@@ -127,7 +127,7 @@ def _name(columns: tuple[int, ...], schema: Schema) -> str:
 
 
 def _finite_cuts(split: Split) -> list[float]:
-    """An infinite cut only sets the missing values apart."""
+    """A split's cuts without the infinite one, which only sets missing values apart."""
     return [cut for cut in split.cuts if math.isfinite(cut)] if isinstance(split, Cuts) else []
 
 

@@ -47,7 +47,7 @@ Condition: TypeAlias = Interval | OneOf | Linear
 
 @lru_cache(32)
 def _levels_taking(split: Levels, branch: int, level_count: int) -> frozenset[int]:
-    """Kept for a while, since each node's rule asks again about all of its ancestors."""
+    """The levels that take a branch. Cached, since each rule asks about all its ancestors."""
     if branch != split.missing:
         return frozenset(split.groups[branch])
     others = split.groups[:branch] + split.groups[branch + 1 :]
@@ -55,7 +55,7 @@ def _levels_taking(split: Levels, branch: int, level_count: int) -> frozenset[in
 
 
 def branch_condition(split: Split, branch: int, schema: Schema) -> Condition:
-    """Every row satisfies the condition of exactly one branch of a test."""
+    """The condition of one branch. Every row satisfies that of exactly one branch."""
     missing = branch == split.missing
     if isinstance(split, Oblique):
         low, high = (-math.inf, split.cut, math.inf)[branch : branch + 2]

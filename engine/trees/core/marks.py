@@ -55,7 +55,7 @@ def set_class(tree: Tree, node_id: int, position: int | None) -> Tree:
 
 
 def annotate(tree: Tree, node_id: int, name: str, note: str) -> Tree:
-    """Words change no prediction, so a locked node takes them too."""
+    """Give a node a name and a note. A locked node takes them too."""
     node = find_node(tree, node_id)
     annotation = Annotation(" ".join(name.split()), note.strip())
     if annotation == tree.annotations.get(node_id, Annotation()):

@@ -70,7 +70,7 @@ class Structure:
     def assemble(
         nodes: Array, keys: Ints, numbers: Floats, next_id: int = 0
     ) -> tuple[Structure, Ints]:
-        """From nodes in any order after the root. Drops the unreachable and names the new.
+        """A structure from nodes in any order. Drops the unreachable and gives ids to the new.
 
         Also returns, for each node of the result, its index in `nodes`.
         """
@@ -160,7 +160,7 @@ class Structure:
         return sums
 
     def savings(self, losses: Floats) -> Floats:
-        """How much less each node's children lose than the node itself; 0 at leaves."""
+        """The loss at each node less that of its children; 0 at leaves."""
         below = np.bincount(self.parent[1:], losses[1:], len(self))
         return np.where(self.is_leaf, 0.0, losses - below)
 

@@ -10,7 +10,7 @@ from engine.trees.kernels.nodes import CUTS, LEVELS, OBLIQUE, ORDER
 
 
 def find_nodes(tree: Tree, query: str) -> Ints:
-    """In preorder, the nodes that have the query, in any case, in one of these.
+    """The nodes, in preorder, whose card or branch holds the query in any case.
 
     The column, a level or the cut of the branch into them; their name, note or id; a leaf's class.
     """

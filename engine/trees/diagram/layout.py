@@ -45,7 +45,7 @@ def place(
     card_length: Floats,
     air: float = 0,
 ) -> Placement:
-    """`air` lengthens every branch."""
+    """Where each card and label goes. `air` is added to the length of every branch."""
     across = tidy_positions(parent, breadth)
     labels, cards, sweeps = np.zeros((3, int(level.max()) + 1))
     np.maximum.at(labels, level, label_length)
@@ -114,7 +114,7 @@ def _clearance(right: _Contour, left: _Contour) -> float:
 
 
 def _covering(front: _Contour, behind: _Contour) -> _Contour:
-    """`front`, and below its deepest level `behind`. Costs only the shorter one's length."""
+    """Merge two contours: `front`, then `behind` below its deepest level."""
     if len(front[0]) >= len(behind[0]):
         return front
     change = front[1] - behind[1]

@@ -28,7 +28,7 @@ def typed_value(text: str, spec: ColumnSpec | None = None) -> float:
 
 
 def first_draft(blank: Split, profile: CutProfile | LevelProfile) -> Split:
-    """A start where the search offers none: halves, or the commonest level against the rest."""
+    """A split to start from: at the median, or the commonest level against the rest."""
     if isinstance(blank, Levels):
         assert isinstance(profile, LevelProfile)
         rows = profile.tally.rows[:-1]
@@ -42,12 +42,12 @@ def first_draft(blank: Split, profile: CutProfile | LevelProfile) -> Split:
 
 
 def movable_cuts(split: Cuts | Oblique) -> tuple[float, ...]:
-    """All but the endless cut that sets missing values apart."""
+    """A split's cuts without the infinite one, which only sets missing values apart."""
     return tuple(cut for cut in cuts_of(split) if cut != math.inf)
 
 
 def with_cut_moved(split: Cuts | Oblique, number: int, cut: float) -> Cuts | Oblique:
-    """A cut may pass its neighbours, but one that lands on another stays where it was."""
+    """Move one cut. It may pass its neighbours, but not land on one."""
     if isinstance(split, Oblique):
         return replace(split, cut=cut)
     if cut in split.cuts:
