@@ -1,16 +1,17 @@
 """The flags of `fit` that set up a tree."""
 
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from enum import StrEnum
 from typing import Any
 
 import msgspec
 
 from engine.data.core.problem import Problem
 from engine.errors import UserError
+from engine.trees.core.criteria import Criterion
 from engine.trees.core.settings import (
     PRESETS,
     Balance,
-    Criterion,
     Intervals,
     Prune,
     Splits,
@@ -19,7 +20,7 @@ from engine.trees.core.settings import (
     unused,
 )
 
-_CHOICES = {
+_CHOICES: dict[str, tuple[type[StrEnum], str]] = {
     "criterion": (Criterion, "how tests are compared"),
     "splits": (Splits, "for nominal and ordinal columns"),
     "intervals": (Intervals, "for numbers and dates: two ways, or up to --bins ways"),

@@ -13,8 +13,7 @@ from engine.data.core.formatting import CALENDAR, DAY, rounded_number, value_tex
 from engine.data.core.table import ColumnSpec
 from engine.project.project import Project
 from engine.trees.analysis.observed import is_rebalanced
-from engine.trees.core.impurity import impurity
-from engine.trees.core.settings import Criterion
+from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
 from gui.rendering.palette import RAMP_STEPS, Palette

@@ -9,9 +9,8 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from engine.data.core.formatting import counted, rounded_number
 from engine.trees.analysis.observed import Observed, is_rebalanced
-from engine.trees.core.impurity import impurity
+from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
-from engine.trees.core.settings import Criterion
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import rule_lines
 from engine.trees.diagram import cards

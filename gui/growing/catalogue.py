@@ -2,7 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from engine.trees.core.settings import Balance, Criterion, Intervals, Prune, Splits
+from engine.trees.core.criteria import Criterion
+from engine.trees.core.settings import Balance, Intervals, Prune, Splits
 
 
 class Option(NamedTuple):
@@ -53,13 +54,7 @@ MAIN: tuple[Setting, ...] = (
         "criterion",
         "Criterion",
         "How tests are compared: the one that leaves the least impurity wins",
-        (
-            Option(Criterion.GINI, "Gini", "1 − Σ p²"),
-            Option(Criterion.ENTROPY, "Entropy", "−Σ p log₂ p"),
-            Option(Criterion.GAIN_RATIO, "Gain ratio", "Entropy gained ÷ entropy of branch sizes"),
-            Option(Criterion.ERROR, "Classification error", "1 − max p"),
-            Option(Criterion.VARIANCE, "Variance", "The mean of (y − mean)²"),
-        ),
+        tuple(Option(each, each.definition.label, each.definition.formula) for each in Criterion),
     ),
     Choice(
         "prune",

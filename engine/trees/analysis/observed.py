@@ -10,9 +10,9 @@ from engine.arrays import Floats, Ints
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
 from engine.intervals import wilson_bounds
-from engine.trees.core.impurity import impurity
+from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.routing import leaves_reached
-from engine.trees.core.settings import Balance, Criterion
+from engine.trees.core.settings import Balance
 from engine.trees.core.structure import Structure
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree

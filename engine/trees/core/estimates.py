@@ -14,7 +14,7 @@ def node_estimates(structure: Structure, tally: Tally, shrinkage: float) -> Floa
     evidence is the parent's rows for an even split, and less for an uneven one.
     A node without rows gives its parent's estimate.
     """
-    means, parent = tally.means, structure.parent
+    means, parent = tally.means.copy(), structure.parent
     for node in np.flatnonzero(tally.weight <= 0):
         means[node] = means[parent[node]] if node else 1 / means.shape[1]
     if not shrinkage:

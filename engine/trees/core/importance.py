@@ -3,8 +3,7 @@
 import numpy as np
 
 from engine.arrays import Floats
-from engine.trees.core.impurity import impurity
-from engine.trees.core.settings import Criterion
+from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.structure import Structure
 from engine.trees.core.tally import Tally
 from engine.trees.kernels.nodes import OBLIQUE

@@ -12,6 +12,7 @@ from engine.data.core.partition import DEFAULT_SEED
 from engine.data.core.problem import Problem
 from engine.model.protocol import Recipe
 from engine.progress import Progress
+from engine.trees.core.criteria import Criterion
 from engine.trees.kernels.precompile import wait_for_kernels
 
 if TYPE_CHECKING:
@@ -19,14 +20,6 @@ if TYPE_CHECKING:
 
 Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000_000)]
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
-
-
-class Criterion(StrEnum):
-    GINI = "gini"
-    ENTROPY = "entropy"
-    GAIN_RATIO = "gain-ratio"
-    ERROR = "error"
-    VARIANCE = "variance"
 
 
 class Splits(StrEnum):
@@ -112,17 +105,15 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
 
     def suited_to(self, problem: Problem) -> TreeSettings:
         """These settings, less those that make no sense for this target."""
-        changes: dict[str, Any] = {}
+        changes: dict[str, Any] = {"criterion": self.criterion.or_default(problem.has_classes)}
         if len(self.class_weights) != len(problem.classes):
             changes["class_weights"] = ()
         if len(self.costs) != len(problem.classes):
             changes["costs"] = ()
         if not problem.has_classes:
-            changes |= {"criterion": Criterion.VARIANCE, "balance": Balance.NONE}
+            changes["balance"] = Balance.NONE
             if self.prune is Prune.PESSIMISTIC:
                 changes["prune"] = Prune.AUTO
-        elif self.criterion is Criterion.VARIANCE:
-            changes["criterion"] = Criterion.GINI
         return msgspec.structs.replace(self, **changes)
 
 
@@ -153,14 +144,11 @@ def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
     """The first settings that cannot go together or with the target, if there are any."""
     criterion, intervals = settings.criterion, settings.intervals
     balanced, multiway = settings.balance is not Balance.NONE, intervals is not Intervals.BINARY
+    needed = "a numeric target" if has_classes else "a target with classes"
     checks = (
         (
-            has_classes and criterion is Criterion.VARIANCE,
-            Conflict(("criterion",), "The variance criterion needs a numeric target."),
-        ),
-        (
-            not has_classes and criterion is not Criterion.VARIANCE,
-            Conflict(("criterion",), f"The {criterion} criterion needs a target with classes."),
+            not criterion.suits(has_classes),
+            Conflict(("criterion",), f"The {criterion} criterion needs {needed}."),
         ),
         (
             not has_classes and settings.prune is Prune.PESSIMISTIC,
@@ -195,7 +183,7 @@ def unused(settings: TreeSettings) -> dict[str, str]:
     reasons = {}
     if settings.intervals is Intervals.BINARY:
         reasons["bins"] = "Numbers are cut in two unless a kind of intervals is chosen."
-    if settings.criterion is not Criterion.GAIN_RATIO:
+    if not settings.criterion.definition.by_ratio:
         reasons["guards"] = "The guards belong to the gain-ratio criterion."
     if settings.prune is not Prune.COST_COMPLEXITY:
         for name in ("complexity", "one_standard_error"):

@@ -40,9 +40,11 @@ class Tally:
     def means(self) -> Floats:
         """Class shares, or the mean in one column. NaN at a node without rows."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            if self.centre is None:
-                return self.totals / self.weight[:, None]
-            return self.centre + self.totals[:, 1:2] / self.totals[:, :1]
+            shares = self.totals / self.weight[:, None]
+        means = shares if self.centre is None else self.centre + shares[:, 1:2]
+        # Every reader shares the cached array.
+        means.flags.writeable = False
+        return means
 
     def rounded_as(self, totals: Array | None) -> Tally:
         """With these totals instead, if only rounding sets them apart from its own."""

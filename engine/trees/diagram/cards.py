@@ -15,8 +15,7 @@ from engine.data.core.partition import Partition
 from engine.data.core.problem import Problem
 from engine.intervals import wilson_bounds
 from engine.trees.analysis.observed import Observed, observe_target, observe_training
-from engine.trees.core.impurity import impurity
-from engine.trees.core.settings import Criterion
+from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.structure import Mark
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import rule_lines

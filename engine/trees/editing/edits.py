@@ -15,7 +15,7 @@ from engine.arrays import Ints
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.trees.core.checking import check_split
-from engine.trees.core.impurity import impurity
+from engine.trees.core.criteria import impurity
 from engine.trees.core.marks import find_node, has_mark, open_node, with_marks
 from engine.trees.core.routing import branches_taken, leaves_reached, rows_at
 from engine.trees.core.settings import TreeSettings

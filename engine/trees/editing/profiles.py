@@ -12,9 +12,8 @@ from engine.data.core.formatting import CALENDAR, DAY
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.errors import UserError
-from engine.trees.core.impurity import split_figures
+from engine.trees.core.criteria import Criterion, split_figures
 from engine.trees.core.routing import rows_at
-from engine.trees.core.settings import Criterion
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.core.structure import spans
 from engine.trees.core.tally import Tally, tally_groups

@@ -13,8 +13,7 @@ from engine.data.core.problem import Problem, Schema
 from engine.data.core.table import Kind
 from engine.progress import Progress
 from engine.trees.core.conditions import Condition, OneOf, rule_conditions
-from engine.trees.core.impurity import split_figures
-from engine.trees.core.settings import Criterion
+from engine.trees.core.criteria import split_figures
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
@@ -61,7 +60,7 @@ class SplitEditSession:
     @property
     def merit(self) -> str:
         """The figure by which the candidates are ranked."""
-        return "gain ratio" if self.node.criterion is Criterion.GAIN_RATIO else "gain"
+        return "gain ratio" if self.node.criterion.definition.by_ratio else "gain"
 
     def ranked_columns(self) -> list[int]:
         ranked = (each.column for each in self.found if not isinstance(each.split, Oblique))
@@ -109,7 +108,7 @@ class SplitEditSession:
         after, gain, ratio = map(float, split_figures(children.totals, self.node.criterion))
         if not self.found:
             return Figures(after, gain, ratio, 0.0, 0.0)
-        by_ratio = self.node.criterion is Criterion.GAIN_RATIO
+        by_ratio = self.node.criterion.definition.by_ratio
         best = self.found[0].gain_ratio if by_ratio else self.found[0].gain
         loss = best - (ratio if by_ratio else gain)
         # The search adds the same rows up in another order.

@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.threads import map_columns
-from engine.trees.core.impurity import split_figures
+from engine.trees.core.criteria import split_figures
 from engine.trees.core.routing import branches_taken
 from engine.trees.core.splits import Split, columns_of
 from engine.trees.core.structure import new_leaves

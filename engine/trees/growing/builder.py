@@ -13,9 +13,10 @@ from engine.data.core.table import Column, Kind, Table
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map
+from engine.trees.core.criteria import Criterion
 from engine.trees.core.importance import split_gains
 from engine.trees.core.routing import leaves_reached
-from engine.trees.core.settings import Criterion, Intervals, Prune, TreeSettings
+from engine.trees.core.settings import Intervals, Prune, TreeSettings
 from engine.trees.core.structure import Mark, Structure
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
@@ -90,9 +91,8 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
         # The cuts of a small tree on this column alone.
         target = growth.problem.target
         alone = Problem(Table((column, target)), Roles(target.name))
-        criterion = Criterion.ENTROPY if alone.has_classes else Criterion.VARIANCE
         small = TreeSettings(
-            criterion=criterion,
+            criterion=Criterion.ENTROPY.or_default(alone.has_classes),
             prune=Prune.NONE,
             min_leaf=settings.min_leaf,
             max_leaves=settings.bins,

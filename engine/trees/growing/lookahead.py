@@ -14,9 +14,9 @@ from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.progress import Progress
-from engine.trees.core.impurity import split_figures
+from engine.trees.core.criteria import Criterion, split_figures
 from engine.trees.core.routing import branches_taken
-from engine.trees.core.settings import Criterion, Splits
+from engine.trees.core.settings import Splits
 from engine.trees.core.splits import Oblique, Split
 from engine.trees.core.tally import tally_groups
 from engine.trees.growing.best_splits import assessed, column_tests

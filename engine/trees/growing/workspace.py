@@ -13,7 +13,7 @@ from engine.data.core.problem import Problem
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 from engine.trees.core.routing import address_of, column_addresses
-from engine.trees.core.settings import Criterion, Intervals, Splits, TreeSettings
+from engine.trees.core.settings import Intervals, Splits, TreeSettings
 from engine.trees.growing.encoding import Coded, encodings
 from engine.trees.kernels import records, sorting
 from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, WORK
@@ -23,13 +23,6 @@ from engine.trees.kernels.routing import SPARE_WORDS
 _ENTRIES_WORTH_THREADS = 40_000
 # Kernels cannot be interrupted, so each call gets about this many entries.
 _ENTRIES_PER_CALL = 8_000_000
-_CRITERIA = {
-    Criterion.GINI: records.SQUARES,
-    Criterion.VARIANCE: records.SQUARES,
-    Criterion.ENTROPY: records.ENTROPY,
-    Criterion.GAIN_RATIO: records.ENTROPY,
-    Criterion.ERROR: records.ERROR,
-}
 
 
 @dataclass(frozen=True)
@@ -209,9 +202,9 @@ class Workspace:
 
     def _shared_rules(self, count: int) -> Array:
         problem, settings, randomness = self.growth.problem, self.growth.settings, self.randomness
-        classes, criterion = len(problem.classes), _CRITERIA[settings.criterion]
+        classes, criterion = len(problem.classes), settings.criterion.definition.kernel
         whole_logs = criterion == records.ENTROPY and self.growth.weights is None
-        by_ratio, min_leaf = settings.criterion is Criterion.GAIN_RATIO, settings.min_leaf or 1
+        by_ratio, min_leaf = settings.criterion.definition.by_ratio, settings.min_leaf or 1
         values = {
             "criterion": criterion,
             "by_ratio": by_ratio,

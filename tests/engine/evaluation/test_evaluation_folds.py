@@ -25,8 +25,9 @@ from engine.project.file import load_project, save_project
 from engine.project.growing import with_partition
 from engine.project.project import Project
 from engine.project.sealing import revealed, sealed
+from engine.trees.core.criteria import Criterion
 from engine.trees.core.marks import set_class
-from engine.trees.core.settings import Balance, Criterion, Intervals, Prune, Splits
+from engine.trees.core.settings import Balance, Intervals, Prune, Splits
 from engine.trees.core.splits import Cuts
 from engine.trees.editing.edits import set_split
 from tests.tables import FULL, project_of, table_of

@@ -10,7 +10,7 @@ from engine.data.core.table import ColumnSpec, Kind, TextFormat
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.trees.core.checking import check_split
-from engine.trees.core.impurity import split_figures
+from engine.trees.core.criteria import split_figures
 from engine.trees.core.routing import branches_taken
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.splits import Cuts, Levels, Oblique

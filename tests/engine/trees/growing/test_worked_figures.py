@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from engine.progress import Progress
-from engine.trees.core.impurity import impurity, split_figures
-from engine.trees.core.settings import Criterion, TreeSettings
+from engine.trees.core.criteria import Criterion, impurity, split_figures
+from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts, Levels
 from engine.trees.growing.best_splits import assessed
 from engine.trees.growing.candidates import candidates

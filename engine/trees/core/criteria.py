@@ -1,0 +1,110 @@
+"""The split criteria, and the impurity figures reported for nodes and splits."""
+
+from collections.abc import Callable
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from engine.arrays import Array, Floats
+from engine.trees.kernels import records
+
+
+def _shares(totals: Floats) -> Array:
+    return np.asarray(totals / totals.sum(axis=-1, keepdims=True))
+
+
+def _gini(totals: Floats) -> Array:
+    return np.asarray(1 - (_shares(totals) ** 2).sum(axis=-1))
+
+
+def _entropy(totals: Floats) -> Array:
+    shares = _shares(totals)
+    return np.asarray(-(shares * np.log2(np.where(shares > 0, shares, 1))).sum(axis=-1))
+
+
+def _error(totals: Floats) -> Array:
+    return np.asarray(1 - _shares(totals).max(axis=-1))
+
+
+def _variance(totals: Floats) -> Array:
+    weight, total, squares = np.moveaxis(totals, -1, 0)
+    return np.asarray(squares / weight - (total / weight) ** 2)
+
+
+class Definition(NamedTuple):
+    label: str
+    formula: str
+    # From a Tally's totals, along their last axis.
+    impurity: Callable[[Floats], Array]
+    # The same measure in the split search; see kernels/criteria.py.
+    kernel: int
+    # What it sums: each class's weight, or else a number's (weight, sum, sum of squares).
+    for_classes: bool = True
+    # Whether splits are ranked by their gain over the entropy of their branches' sizes.
+    by_ratio: bool = False
+
+
+class Criterion(StrEnum):
+    """How splits are compared. The first that suits a target is its default."""
+
+    definition: Definition
+
+    GINI = "gini", Definition("Gini", "1 − Σ p²", _gini, records.SQUARES)
+    ENTROPY = "entropy", Definition("Entropy", "−Σ p log₂ p", _entropy, records.ENTROPY)
+    GAIN_RATIO = (
+        "gain-ratio",
+        Definition(
+            "Gain ratio",
+            "Entropy gained ÷ entropy of branch sizes",
+            _entropy,
+            records.ENTROPY,
+            by_ratio=True,
+        ),
+    )
+    ERROR = "error", Definition("Classification error", "1 − max p", _error, records.ERROR)
+    VARIANCE = (
+        "variance",
+        Definition(
+            "Variance", "The mean of (y − mean)²", _variance, records.SQUARES, for_classes=False
+        ),
+    )
+
+    def __new__(cls, value: str, *definition: Definition) -> Self:
+        member = str.__new__(cls, value)
+        member._value_, (member.definition,) = value, definition
+        return member
+
+    def suits(self, has_classes: bool) -> bool:
+        return self.definition.for_classes == has_classes
+
+    def or_default(self, has_classes: bool) -> "Criterion":
+        return next(each for each in (self, *Criterion) if each.suits(has_classes))
+
+
+def impurity(totals: Floats, criterion: Criterion) -> Floats:
+    """Along the last axis of a Tally's totals. Entropy is in bits; an empty node has 0."""
+    with np.errstate(invalid="ignore", divide="ignore"):
+        found = criterion.definition.impurity(totals)
+    cleaned: Floats = np.maximum(np.nan_to_num(found), 0.0) + 0.0
+    return cleaned
+
+
+def split_figures(children: Floats, criterion: Criterion) -> tuple[Floats, Floats, Floats]:
+    """(impurity, gain, gain ratio) of splits, from totals shaped (..., branch, class).
+
+    The gain ratio is the information gain, or without classes the criterion's own gain, over
+    the entropy of the children's sizes.
+    """
+    has_classes = criterion.definition.for_classes
+    sizes = children.sum(axis=-1) if has_classes else children[..., 0]
+    shares = sizes / np.maximum(sizes.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
+
+    def figures(measure: Criterion) -> tuple[Floats, Floats]:
+        after = (shares * impurity(children, measure)).sum(axis=-1)
+        return after, np.maximum(impurity(children.sum(axis=-2), measure) - after, 0.0)
+
+    after, gain = figures(criterion)
+    information = figures(Criterion.ENTROPY)[1] if has_classes else gain
+    split_info = impurity(sizes, Criterion.ENTROPY)
+    return after, gain, information / np.where(split_info > 0, split_info, np.inf)
