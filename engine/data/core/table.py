@@ -26,15 +26,72 @@ class Kind(StrEnum):
         return self in (Kind.NOMINAL, Kind.ORDINAL)
 
 
-class TextFormat(msgspec.Struct, frozen=True, omit_defaults=True):
-    """How a column was written in its file, so that a file to be scored is read the same way."""
+class NumberForm(msgspec.Struct, frozen=True, omit_defaults=True, order=True):
+    """One way in which a column wrote its numbers: the prefix, the digits and the suffix.
 
+    The digits have no sign. Without the `grouping` characters, and with a point for `decimal`,
+    they are a plain number. Its decimal point is then moved by `exponent` places, as text and not
+    by multiplying, so that 12.3% is the very same float as 0.123.
+    """
+
+    prefix: str = ""
+    suffix: str = ""
+    # Each is empty if no cell of this form had one.
+    decimal: str = ""
+    grouping: str = ""
+    negative: bool = False
+    exponent: int = 0
+
+    @property
+    def is_plain(self) -> bool:
+        return self.prefix in ("", "-", "+") and not (
+            self.suffix or self.grouping or self.decimal == ","
+        )
+
+
+class TextFormat(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How a column's text becomes a value, for files to be scored and for the exports.
+
+    A trimmed cell of a continuous or date column is missing if it is blank or in `missing`. Else
+    it has its value in `named`, or by the first of `forms` or `patterns` that it fits; without
+    those it is a plain number or an ISO date. A value in `missing` or `missing_ranges` is missing
+    too. Levels that were made from numbers or dates keep all this, and are found by their value.
+    """
+
+    # For cells that can be read both ways: the decimal mark, and the commonest form of a date.
     decimal: str = "."
     date_format: str = ""
     # Cells that count as missing besides the blank one, such as "NA" or a declared code "-1".
     missing: tuple[str, ...] = ()
     # (other spelling, level) for spellings and codes that stand for a level.
     spellings: tuple[tuple[str, str], ...] = ()
+    # (lowest, highest) of codes that the file declares missing, both included.
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    # (cell, value) for cells that follow no form: ">20", "inf", or the label of a scale's end.
+    named: tuple[tuple[str, float], ...] = ()
+    # Every form that the numbers had, or none if all were plain.
+    forms: tuple[NumberForm, ...] = ()
+    # Every form that dates, times or durations had, or none if all were typed or ISO dates.
+    # date_text.py and clock_text.py list the codes.
+    patterns: tuple[str, ...] = ()
+    # Two-digit years run from this one to 99 years later.
+    first_year: int = 1969
+    # The unit that the values are in, such as "mm". Cells in "cm" are converted to it.
+    unit: str = ""
+    # 12% is 0.12 and not 12.
+    fractions: bool = False
+    # Some cells had full-width digits or signs, which count as the ASCII ones.
+    full_width: bool = False
+    # Some cells were none of the above, and counted as missing.
+    strays: bool = False
+    # From a version 1 project, which recorded only the first four fields. Its numbers may have had
+    # any currency or percent sign, taken as written; bounds, infinity and measures were missing.
+    unrecorded: bool = False
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether training held plain numbers or dates, apart from blanks and `missing`."""
+        return not (self.forms or self.patterns or self.full_width or self.strays or self.named)
 
 
 class ColumnSpec(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,8 +100,11 @@ class ColumnSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     kind: Kind
     levels: tuple[str, ...] = ()
+    # A date with a time of day, or a continuous time of day or duration in seconds.
     has_time: bool = False
     text: TextFormat = TextFormat()
+    # What the file says the column is, such as the question of a survey.
+    label: str = ""
 
 
 @dataclass(frozen=True, eq=False)
