@@ -32,6 +32,7 @@ from engine.project.archive import (
     write_texts,
 )
 from engine.project.manifest import FORMAT, VERSION, Header, Manifest, StoredModel
+from engine.project.migrations import migrate
 from engine.project.project import Project, View
 from engine.threads import map_columns
 
@@ -43,6 +44,7 @@ MAX_MANIFEST_BYTES = 2**30
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, TokenError, SyntaxError),
     *(msgspec.MsgspecError, ValueError, LookupError, TypeError, OverflowError, OSError),
+    AttributeError,
 )
 
 
@@ -210,6 +212,10 @@ def _read_manifest(archive: zipfile.ZipFile, path: Path) -> Manifest:
     )
     if header.version > VERSION:
         raise newer
+    if header.version < VERSION:
+        older = msgspec.json.decode(content)
+        migrate(older)
+        content = msgspec.json.encode(older)
     manifest = msgspec.json.decode(content, type=Manifest)
     if any(model.family not in FAMILIES for model in manifest.models):
         raise newer

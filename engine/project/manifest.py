@@ -16,7 +16,7 @@ from engine.model.decision import Decision
 from engine.project.archive import runs_of
 
 FORMAT = "treewright"
-VERSION = 1
+VERSION = 2
 
 
 class Header(msgspec.Struct):

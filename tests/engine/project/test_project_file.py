@@ -131,7 +131,7 @@ def test_a_column_of_names_survives(tmp_path):
 
 def test_numpy_alone_reads_the_file(saved):
     with np.load(saved, allow_pickle=False) as members:
-        assert json.loads(members["project.json"])["version"] == 1
+        assert json.loads(members["project.json"])["version"] == 2
         np.testing.assert_array_equal(members["columns/1"], full_project().table["income"].values)
 
 
@@ -215,7 +215,7 @@ def test_other_files_are_named_for_what_they_are(tmp_path, saved):
 @pytest.mark.parametrize(
     "edit",
     [
-        lambda manifest: manifest.update(version=2, columns="another layout"),
+        lambda manifest: manifest.update(version=3, columns="another layout"),
         lambda manifest: manifest["models"][0].update(family="rule list"),
     ],
 )

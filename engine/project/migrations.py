@@ -1,0 +1,18 @@
+"""Brings the manifest of an older project file, as plain JSON, up to today's format."""
+
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+# The steps from version 1 to version 2, in order. Each changes the manifest in place. A key that
+# was renamed needs one, and so does a default that changed: write in the value that version 1
+# meant. A step may trust the layout, since an error in it reports the file as damaged.
+_FROM_VERSION_1: tuple[Callable[[Json], None], ...] = ()
+
+
+def migrate(manifest: Json) -> None:
+    if manifest["version"] == 1:
+        for step in _FROM_VERSION_1:
+            step(manifest)
+        manifest["version"] = 2
