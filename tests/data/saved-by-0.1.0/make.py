@@ -18,14 +18,14 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-
 from engine.evaluation.sealing import revealed, sealed
 from engine.models.decision import Decision
+from engine.trees.node_tests import Cuts, Levels, Oblique
+from engine.trees.settings import TreeSettings
+
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.trees import edits, marks
-from engine.trees.node_tests import Cuts, Levels, Oblique
-from engine.trees.settings import TreeSettings
 from main import main
 
 HERE = Path(__file__).parent
