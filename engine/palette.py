@@ -1,6 +1,13 @@
-"""The colours of classes, the same on screen and in every export."""
+"""The colours of classes, the same on screen and in every export, and mixing colours."""
 
 import colorsys
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from engine.arrays import Floats
 
 # Okabe and Ito's colour-blind-safe set, then four of Paul Tol's.
 _CLASS_COLOURS = (
@@ -13,5 +20,25 @@ def class_colour(position: int) -> str:
     """As "#rrggbb". Beyond the safe set, hues step by the golden angle."""
     if position < len(_CLASS_COLOURS):
         return _CLASS_COLOURS[position]
-    channels = colorsys.hls_to_rgb(position * 0.381966 % 1, 0.42 + 0.1 * (position % 3), 0.55)
-    return "#" + "".join(f"{round(channel * 255):02x}" for channel in channels)
+    shares = colorsys.hls_to_rgb(position * 0.381966 % 1, 0.42 + 0.1 * (position % 3), 0.55)
+    return colour_text(np.multiply(shares, 255))
+
+
+def channels(colour: str) -> Floats:
+    """The red, green and blue of "#rrggbb", from 0 to 255."""
+    return np.array(list(bytes.fromhex(colour[1:])), np.float64)
+
+
+def colour_text(colour: ArrayLike) -> str:
+    return f"#{np.rint(colour).astype(np.uint8).tobytes().hex()}"
+
+
+def ramp(stops: Sequence[str], shares: ArrayLike) -> Floats:
+    """The channels at each share, from 0 to 1, of the way along evenly spaced colours."""
+    places, by_channel = np.linspace(0, 1, len(stops)), np.transpose([*map(channels, stops)])
+    return np.stack([np.interp(np.asarray(shares), places, each) for each in by_channel], axis=-1)
+
+
+@lru_cache(4096)
+def mixed(base: str, other: str, share: float) -> str:
+    return colour_text(ramp((base, other), share))

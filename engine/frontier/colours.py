@@ -11,18 +11,10 @@ from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.core.formatting import rounded_number
 from engine.data.core.problem import Problem
 from engine.frontier.axes import Span
-from engine.palette import class_colour
+from engine.palette import channels, class_colour, ramp
 
 # From blue through green to orange: ordered in lightness, and safe for colour-blind readers.
 _RAMP = ("#5a4fc0", "#1f82c0", "#1fa089", "#9dbb3a", "#f2b01e")
-
-
-def channels(colour: str) -> Floats:
-    return np.array(list(bytes.fromhex(colour[1:])), np.float64)
-
-
-def colour_text(colour: Array) -> str:
-    return f"#{colour.astype(np.uint8).tobytes().hex()}"
 
 
 @dataclass(frozen=True)
@@ -40,18 +32,15 @@ class Colouring:
         return Colouring(problem.classes, Span(*map(float, span)))
 
     @cached_property
-    def _stops(self) -> Floats:
-        colours = map(class_colour, range(len(self.classes))) if self.classes else _RAMP
-        return np.array([channels(colour) for colour in colours])
+    def _class_inks(self) -> Array:
+        return np.array([channels(class_colour(at)) for at in range(len(self.classes))], np.uint8)
 
     def inks(self, values: Array) -> Array:
         """The full colour of each class position or number."""
         if self.classes:
-            return self._stops.astype(np.uint8)[values]
+            return self._class_inks[values]
         shares = np.nan_to_num((values - self.span.low) / (self.span.length or 1.0))
-        places = np.linspace(0, 1, len(_RAMP))
-        parts = [np.interp(shares, places, stops) for stops in self._stops.T]
-        return np.stack(parts, axis=-1).astype(np.uint8)
+        return ramp(_RAMP, shares).astype(np.uint8)
 
     def washes(self, values: Array, certainty: Floats, paper: str) -> Array:
         """The pale colour of a region: stronger where the model is surer."""

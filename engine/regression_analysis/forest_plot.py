@@ -1,7 +1,8 @@
-"""The lines and the axis of a forest plot, for the window and for HTML."""
+"""The lines and the axis of a forest plot, as the window and the exports draw it."""
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
 
@@ -60,6 +61,17 @@ class Forest:
 
     def figures(self, line: Line) -> list[str]:
         return [line.crude] * self.has_crude + [line.adjusted, line.p_value]
+
+    @property
+    def cells(self) -> list[list[str]]:
+        """As a table, with its header."""
+        rows = ([line.full_label, *self.figures(line)] for line in self.lines)
+        return [[self.measure, *self.titles], *rows]
+
+    @cached_property
+    def longest_texts(self) -> list[list[str]]:
+        """A few for each column, among which is the widest."""
+        return [sorted(column, key=len)[-8:] for column in zip(*self.cells, strict=True)]
 
 
 def _span(estimates: list[Estimate], ratios: bool) -> tuple[float, float]:

@@ -7,10 +7,11 @@ from itertools import groupby
 from engine.arrays import Ints, sample_of
 from engine.data.core.problem import Problem
 from engine.frontier.axes import Box, shortened
-from engine.frontier.colours import Colouring, colour_text
+from engine.frontier.colours import Colouring
 from engine.frontier.frontier import Backdrop, Frontier
 from engine.frontier.rows import mark_rows
 from engine.model.protocol import Model
+from engine.palette import colour_text
 from engine.progress import Progress
 
 _WIDTH, _HEIGHT = 560, 340

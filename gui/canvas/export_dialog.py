@@ -26,7 +26,7 @@ from engine.errors import UserError
 from engine.project.project import saved_in
 from gui.canvas import sending
 from gui.canvas.page_preview import PagePreview, Proof, make_proof
-from gui.rendering.diagram_files import DIAGRAM_FORMATS
+from gui.rendering.figures import FIGURE_FORMATS
 from gui.rendering.options import DiagramOptions, Direction, Paper
 from gui.widgets.dialogs import Dialog, choose_file_to_save
 from gui.widgets.text import label
@@ -223,7 +223,7 @@ class ExportDialog(Dialog):
             self._window.show_error(error)
 
     def _save(self) -> None:
-        order, formats = self.order(), DIAGRAM_FORMATS
+        order, formats = self.order(), FIGURE_FORMATS
         if order.options.tiled and order.options.paper is not Paper.FITTED:
             formats = {".pdf": formats[".pdf"], **formats}
         stem = f"{PurePath(order.project.source).stem} tree".strip()

@@ -7,11 +7,12 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Ints
+from engine.palette import mixed
 from gui.canvas.camera import FAR, GLANCE, Camera
 from gui.canvas.far import draw_far, ring_far, trace_far
 from gui.rendering.diagram import Diagram
 from gui.rendering.painter import TreePainter
-from gui.rendering.palette import Palette, mixed
+from gui.rendering.palette import Palette
 from gui.rendering.surfaces import QtSurface
 
 _MOST_CARDS = 600

@@ -7,8 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
-from PySide6.QtCore import QMimeData
-from PySide6.QtGui import QGuiApplication, QImage, QPageLayout
+from PySide6.QtGui import QImage, QPageLayout
 from PySide6.QtPrintSupport import QPrinter
 
 from engine.progress import Progress
@@ -17,6 +16,7 @@ from engine.trees.core.tree import Tree
 from engine.trees.diagram.cards import Checks, check_nodes
 from gui.canvas.settings import read_settings
 from gui.rendering.diagram_files import Pages, write_diagram
+from gui.rendering.figures import put_on_clipboard
 from gui.rendering.options import DiagramOptions
 
 if TYPE_CHECKING:
@@ -68,10 +68,7 @@ def copy(window: Window, order: Order) -> None:
         return pages.image(), pages.svg()
 
     def offer(drawn: tuple[QImage, str]) -> None:
-        data = QMimeData()
-        data.setImageData(drawn[0])
-        data.setData("image/svg+xml", drawn[1].encode())
-        QGuiApplication.clipboard().setMimeData(data)
+        put_on_clipboard(*drawn)
         window.statusBar().showMessage("Copied the diagram", 4000)
 
     window.jobs.start("copy diagram", draw, offer, label="Copying the diagram")

@@ -3,32 +3,25 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 
-from PySide6.QtCore import QEvent, QLineF, QMargins, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import (
-    QColor,
-    QContextMenuEvent,
-    QHelpEvent,
-    QMouseEvent,
-    QPainter,
-    QPainterPath,
-    QPaintEvent,
-    QPen,
-    QPolygonF,
-)
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF
+from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QMouseEvent, QPainterPath, QPaintEvent
 from PySide6.QtWidgets import QMenu, QToolTip, QWidget
 
 from engine.errors import UserError
 from engine.models.forests.interactions import ColumnGraph, Link, write_graphml
-from gui.theme import LIGHT, THEME, Colours
+from gui.rendering.figures import Figure
+from gui.rendering.fonts import Fonts, Style
+from gui.rendering.surfaces import Box, Surface, write
+from gui.theme import THEME, Colours
 from gui.widgets.dialogs import choose_file_to_save, passing_menu
+from gui.widgets.figures import add_figure_actions, area_of, surface_on, widget_fonts
 from gui.widgets.owner import main_window
-from gui.widgets.painting import paint_dot, smooth_painter
-from gui.widgets.pictures import add_picture_actions
 from gui.widgets.text import tooltip
 
 _NAME = "Columns used beneath each other"
-_EXPORT_SIZE, _MARGIN = QSize(800, 580), 20
+_LINE = Style.LABEL.height + 1
 _SMALLEST, _LARGEST, _GAP = 4.0, 13.0, 6.0
 # Weak links must look weak even where there is no stronger one.
 _FULL_STRENGTH = 0.05
@@ -48,12 +41,12 @@ def link_text(graph: ColumnGraph, link: Link) -> str:
 class _Ring:
     """Where everything lies at one size."""
 
-    def __init__(self, graph: ColumnGraph, size: QSize, longest_name: float, line: int) -> None:
-        self.graph, self.width = graph, size.width()
-        self.centre = QPointF(size.width() / 2, size.height() / 2)
-        tall = max(size.height() / 2 - _LARGEST - line - _GAP, 20)
-        names = min(longest_name, size.width() * _NAME_SHARE) + _LARGEST + 2 * _GAP
-        wide = min(size.width() / 2 - names, 1.25 * tall)
+    def __init__(self, graph: ColumnGraph, area: Box, fonts: Fonts) -> None:
+        self.graph, self.area, self.centre = graph, area, QPointF(*area.centre)
+        longest = max((fonts.width(name, Style.LABEL) for name in graph.names), default=0)
+        tall = max(area.height / 2 - _LARGEST - _LINE - _GAP, 20)
+        names = min(longest, area.width * _NAME_SHARE) + _LARGEST + 2 * _GAP
+        wide = min(area.width / 2 - names, 1.25 * tall)
         # Turned so that the first column is at the top and the ring runs clockwise.
         self.outward = [QPointF(y, -x) for x, y in graph.places]
         self.points = [self.centre + QPointF(at.x() * wide, at.y() * tall) for at in self.outward]
@@ -104,15 +97,14 @@ class GraphView(QWidget):
         self.setAccessibleDescription(" ".join(links))
         self.update()
 
-    def ring(self, size: QSize) -> _Ring:
+    def ring(self) -> _Ring:
         assert self.graph is not None
-        metrics = self.fontMetrics()
-        longest = max(map(metrics.horizontalAdvance, self.graph.names), default=0)
-        return _Ring(self.graph, size, longest, metrics.height())
+        return _Ring(self.graph, area_of(self), widget_fonts())
 
     def menu(self) -> QMenu:
         menu = passing_menu(self)
-        add_picture_actions(menu, self, _NAME, _EXPORT_SIZE, self._paint_export)
+        assert self.graph is not None
+        add_figure_actions(menu, self, _NAME, GraphFigure(self.graph, size=(800, 580)))
         menu.addAction("Export as GraphML…", self._export_graphml)
         return menu
 
@@ -122,7 +114,7 @@ class GraphView(QWidget):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.graph is not None:
-            self._hover(self.ring(self.size()).column_at(event.position()))
+            self._hover(self.ring().column_at(event.position()))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)
@@ -136,7 +128,7 @@ class GraphView(QWidget):
     def tip_at(self, point: QPointF) -> str:
         if (graph := self.graph) is None:
             return ""
-        ring = self.ring(self.size())
+        ring = self.ring()
         if (at := ring.column_at(point)) is not None:
             return f"{graph.names[at]}: {graph.importance[at]:.1%} of the fall in impurity"
         link = ring.link_at(point)
@@ -144,8 +136,9 @@ class GraphView(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.graph is not None:
-            with smooth_painter(self) as painter:
-                self._paint(painter, self.ring(self.size()), THEME.colours, self._hovered)
+            with surface_on(self) as surface:
+                figure = GraphFigure(self.graph, self._hovered)
+                figure.draw_body(surface, area_of(self), THEME.colours)
 
     def _hover(self, column: int | None) -> None:
         if column != self._hovered:
@@ -161,89 +154,68 @@ class GraphView(QWidget):
             except UserError as error:
                 main_window(self).show_error(error)
 
-    def _paint_export(self, painter: QPainter, size: QSize) -> None:
-        painter.setFont(self.font())
-        if self.graph is not None:
-            painter.translate(_MARGIN, _MARGIN)
-            self._paint(painter, self.ring(size.shrunkBy(QMargins(*[_MARGIN] * 4))), LIGHT, None)
 
-    def _paint(self, painter: QPainter, ring: _Ring, colours: Colours, only: int | None) -> None:
-        links = ring.graph.links
+@dataclass(frozen=True, eq=False)
+class GraphFigure(Figure):
+    graph: ColumnGraph
+    # A column whose links alone are drawn.
+    only: int | None = None
+
+    def draw_body(self, surface: Surface, area: Box, colours: Colours) -> None:
+        ring, links = _Ring(self.graph, area, surface.fonts), self.graph.links
         full = max([_FULL_STRENGTH, *(link.strength for link in links)])
-        links = [link for link in links if only in (None, link.upper, link.lower)]
+        links = [link for link in links if self.only in (None, link.upper, link.lower)]
         for link in reversed(links):
-            _paint_arrow(painter, ring.curve(link), link.strength / full, link.clear, colours)
+            _draw_arrow(surface, ring.curve(link), link.strength / full, link.clear, colours)
         clear = [link for link in links if link.clear]
         taken: list[QRectF] = []
-        for link in clear[:_FIGURES_SHOWN] if only is None else links:
+        for link in clear[:_FIGURES_SHOWN] if self.only is None else links:
             text = f"{link.strength:.{int(link.strength < 0.1)}%}"
-            self._paint_figure(painter, ring.curve(link), text, colours, taken)
+            _draw_strength(surface, ring.curve(link), text, colours, taken)
         linked = {at for link in clear for at in link[:2]}
         for at, point in enumerate(ring.points):
             ink = colours.accent if at in linked else colours.faint
-            paint_dot(painter, point, ink, ring.radii[at])
-            painter.setPen(QColor(colours.text if at in linked else colours.muted))
-            self._paint_name(painter, ring, at)
-
-    def _paint_figure(
-        self,
-        painter: QPainter,
-        curve: QPainterPath,
-        text: str,
-        colours: Colours,
-        taken: list[QRectF],
-    ) -> None:
-        """At the first place along the curve that no other figure has."""
-        metrics = self.fontMetrics()
-        box = QRectF(0, 0, metrics.horizontalAdvance(text) + 10, metrics.height())
-        for share in (0.58, 0.72, 0.44, 0.3):
-            box.moveCenter(curve.pointAtPercent(share))
-            if not any(box.intersects(other) for other in taken):
-                taken.append(box)
-                painter.setPen(QColor(colours.border))
-                painter.setBrush(QColor(colours.surface))
-                painter.drawRoundedRect(box, box.height() / 2, box.height() / 2)
-                painter.setPen(QColor(colours.text))
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
-                return
-
-    def _paint_name(self, painter: QPainter, ring: _Ring, at: int) -> None:
-        point, outward, reach = ring.points[at], ring.outward[at], ring.radii[at] + _GAP
-        line, align = self.fontMetrics().height(), Qt.AlignmentFlag
-        top = point.y() - line / 2
-        if abs(outward.x()) < 0.1:
-            box = QRectF(0, top + math.copysign(reach + line / 2, outward.y()), ring.width, line)
-            side = align.AlignHCenter
-        elif outward.x() > 0:
-            box, side = QRectF(point.x() + reach, top, 0, line), align.AlignLeft
-            box.setRight(ring.width - 2)
-        else:
-            box, side = QRectF(2, top, point.x() - reach - 2, line), align.AlignRight
-        lines = self._lines(ring.graph.names[at], int(box.width()))
-        box.adjust(0, -line, 0, line)
-        painter.drawText(box, side | align.AlignVCenter, "\n".join(lines))
-
-    def _lines(self, name: str, room: int) -> list[str]:
-        """One line, or two of about equal length."""
-        metrics, words = self.fontMetrics(), name.split()
-        ways = [[" ".join(words[:at]), " ".join(words[at:])] for at in range(1, len(words))[:20]]
-        lines = [" ".join(words)]
-        if ways and metrics.horizontalAdvance(lines[0]) > room:
-            lines = min(ways, key=lambda way: max(map(len, way)))
-        return [metrics.elidedText(each, Qt.TextElideMode.ElideRight, room) for each in lines]
+            surface.dots([(point.x(), point.y())], 2 * ring.radii[at], ink)
+            _draw_name(surface, ring, at, colours.text if at in linked else colours.muted)
 
 
-def _paint_arrow(
-    painter: QPainter, curve: QPainterPath, weight: float, clear: bool, colours: Colours
+def _draw_strength(
+    surface: Surface, curve: QPainterPath, text: str, colours: Colours, taken: list[QRectF]
 ) -> None:
-    colour = QColor(colours.accent if clear else colours.border)
-    width = 1 + 4.5 * weight if clear else 1.2
-    head = 6 + 1.5 * width
-    stop = curve.percentAtLength(max(curve.length() - head, 0))
-    painter.setPen(QPen(colour, width, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-    painter.drawPolyline([curve.pointAtPercent(stop * at / 24) for at in range(25)])
-    base, tip = curve.pointAtPercent(stop), curve.pointAtPercent(1)
+    """At the first place along the curve that no other has taken."""
+    place = QRectF(0, 0, surface.fonts.width(text, Style.LABEL) + 10, _LINE)
+    for share in (0.58, 0.72, 0.44, 0.3):
+        place.moveCenter(curve.pointAtPercent(share))
+        if not any(place.intersects(other) for other in taken):
+            taken.append(place)
+            box = Box(place.x(), place.y(), place.width(), _LINE)
+            surface.box(box, _LINE / 2, colours.surface, colours.border)
+            write(surface, box.centre, text, Style.LABEL, colours.text, anchor=0.5)
+            return
+
+
+def _draw_name(surface: Surface, ring: _Ring, at: int, colour: str) -> None:
+    """On one line, or two."""
+    x, y, area = ring.points[at].x(), ring.points[at].y(), ring.area
+    outward, reach = ring.outward[at], ring.radii[at] + _GAP
+    if abs(outward.x()) < 0.1:
+        y, room, anchor = y + math.copysign(reach + _LINE / 2, outward.y()), area.width, 0.5
+    elif outward.x() > 0:
+        x, room, anchor = x + reach, area.x + area.width - x - reach - 2, 0
+    else:
+        x, room, anchor = x - reach, x - reach - area.x - 2, 1
+    first, *rest = surface.fonts.wrapped(ring.graph.names[at], Style.LABEL, room).lines
+    for line, down in ((first, -0.5 if rest else 0), ("".join(rest), 0.5)):
+        write(surface, (x, y + down * _LINE), line.rstrip(), Style.LABEL, colour, room, anchor)
+
+
+def _draw_arrow(
+    surface: Surface, curve: QPainterPath, weight: float, clear: bool, colours: Colours
+) -> None:
+    colour, width = (colours.accent, 1 + 4.5 * weight) if clear else (colours.border, 1.2)
+    stop = curve.percentAtLength(max(curve.length() - 6 - 1.5 * width, 0))
+    shaft = [curve.pointAtPercent(stop * at / 24) for at in range(25)]
+    base, tip = shaft[-1], curve.pointAtPercent(1)
     across = QPointF(base.y() - tip.y(), tip.x() - base.x()) * 0.48
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(colour)
-    painter.drawPolygon(QPolygonF([tip, base + across, base - across]))
+    surface.lines([[(at.x(), at.y()) for at in shaft]], colour, width)
+    surface.polygon([(at.x(), at.y()) for at in (tip, base + across, base - across)], colour)

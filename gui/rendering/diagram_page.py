@@ -23,8 +23,7 @@ from gui.rendering.palette import Palette
 from gui.rendering.surfaces import Box, Surface
 
 MARGIN = 16
-# Points per diagram pixel: at natural size, and on tiled pages, where labels are then 7.5 pt.
-NATURAL_SCALE = 0.75
+# Points per diagram pixel on tiled pages, where labels are then 7.5 pt.
 TILED_SCALE = 0.625
 MOST_PAGES = 2000
 _MOST_LEVELS = 300
@@ -67,6 +66,7 @@ class DiagramPage:
         widest: float = _WIDEST_HEADER,
     ) -> None:
         self.options, self.fonts, self._progress = options, Fonts(), progress
+        self.title = options.title or "Decision tree"
         self.palette = Palette.for_paper(len(tree.schema.classes), options.grey)
         cards = Cards(tree, options.full_cards, checks is not None, checks)
         drafts = Drafts(cards, self.fonts, _MOST_LEVELS)

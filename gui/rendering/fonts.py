@@ -1,4 +1,4 @@
-"""Fonts, and measuring and wrapping text in them. Sizes are the diagram's pixels."""
+"""Fonts, and measuring and wrapping text in them. Sizes are a figure's pixels."""
 
 import re
 from enum import Enum
@@ -24,9 +24,12 @@ class Style(Enum):
 
     TITLE = (17, True, 25)
     GLANCE = (19, True, 24)
+    LARGE_BOLD = (16, True, 20)
+    LARGE = (16, False, 20)
     HEADING = (12, True, 15)
     LABEL = (12, False, 14)
     SMALL = (11, False, 13)
+    TINY = (9, False, 11)
 
     def __init__(self, size: int, bold: bool, height: int) -> None:
         self.size, self.bold, self.height = size, bold, height
@@ -75,8 +78,12 @@ class Fonts:
             width = self._widths[text, style] = self._metrics[style].horizontalAdvance(text)
         return width
 
-    def elided(self, text: str, style: Style, width: float) -> str:
-        return self._metrics[style].elidedText(printable(text), Qt.TextElideMode.ElideRight, width)
+    def elided(self, text: str, style: Style, width: float, in_middle: bool = False) -> str:
+        text, mode = printable(text), Qt.TextElideMode
+        if self.width(text, style) <= width:
+            return text
+        cut = mode.ElideMiddle if in_middle else mode.ElideRight
+        return self._metrics[style].elidedText(text, cut, width)
 
     def balanced(self, text: str, style: Style, usual: float) -> Block:
         """Text wrapped to about `usual` width, or wider to avoid many lines or a broken word."""

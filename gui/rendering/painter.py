@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from engine.palette import mixed
 from gui.rendering.card_layout import BAR_HEIGHT, PADDING, draw_bar, draw_words
 from gui.rendering.diagram import Diagram
 from gui.rendering.fonts import Block, Style
-from gui.rendering.palette import Palette, mixed
+from gui.rendering.palette import Palette
 from gui.rendering.surfaces import Box, Steps, Surface
 
 RADIUS = 5

@@ -1,12 +1,11 @@
 """The diagram's colours, as "#rrggbb"."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from engine.arrays import Ints
-from engine.palette import class_colour
+from engine.palette import class_colour, mixed
 from engine.trees.diagram.cards import Cards
 from gui.theme import LIGHT, Colours
 
@@ -18,12 +17,6 @@ _PAPER_GREYS = Colours(
     *("#111111", "#e8e8e8", "#ffffff", "#111111", "#e8e8e8"),
     dark=False,
 )
-
-
-@lru_cache(4096)
-def mixed(base: str, other: str, share: float) -> str:
-    pairs = zip(bytes.fromhex(base[1:]), bytes.fromhex(other[1:]), strict=True)
-    return "#" + bytes(round(one + (two - one) * share) for one, two in pairs).hex()
 
 
 def shades_of(cards: Cards) -> Ints:

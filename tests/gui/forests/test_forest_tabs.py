@@ -167,7 +167,7 @@ def test_a_member_is_shown_and_copied(window, overview, qtbot, settle):
 
 def test_the_graph_explains_and_exports_itself(overview, choose_path, tmp_path):
     view = overview.graph_view
-    middle = view.ring(view.size()).curve(view.graph.links[0]).pointAtPercent(0.5)
+    middle = view.ring().curve(view.graph.links[0]).pointAtPercent(0.5)
     assert all(word in view.tip_at(middle) for word in ("<b>a</b>", "kind", "beneath"))
     menu = view.menu()
     actions = {action.text(): action for action in menu.actions()}
