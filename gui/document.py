@@ -31,7 +31,7 @@ class _Request:
     undoable: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class RowSelection:
     """Table rows picked in some panel, such as a cell of the confusion matrix."""
 

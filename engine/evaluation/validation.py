@@ -95,5 +95,6 @@ def _training_summary(model: Model, problem: Problem, rows: Ints, progress: Prog
     leaves, actual = np.nonzero(tree.tally.counts * tree.structure.is_leaf[:, None])
     counts = tree.tally.counts[leaves, actual].astype(float)
     predicted, scores = tree.node_predictions[leaves], tree.node_scores[leaves]
-    summary = summarise(Outcomes(problem.classes, leaves, actual, predicted, scores, counts))
+    outcomes = Outcomes(problem.classes, leaves, actual, predicted, scores, counts)
+    summary = summarise(replace(outcomes, costs=tree.decision.costs))
     return replace(summary, rows=len(rows), spans={})

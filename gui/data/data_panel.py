@@ -20,12 +20,14 @@ from engine.data.core.formatting import counted
 from engine.data.core.partition import Part
 from engine.data.reading.browsing import Filter
 from engine.errors import UserError
+from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.data_view import DataView, Query, make_data_view
-from engine.project.project import saved_in
+from engine.project.project import Project, saved_in
 from gui.data import menus, steps
 from gui.data.bars import Chips, SearchBar
 from gui.data.data_grid import DataGrid
+from gui.document import RowSelection
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
 
 _TYPING_PAUSE_MS = 150
 _VIEW_KEY = "data"
+# The last two are the rows picked elsewhere and the id of the node, if either is followed.
+_Inputs = tuple[Project | None, Model | None, Query, RowSelection | None, int | None]
 
 
 class _Focus(Enum):
@@ -59,6 +63,8 @@ class DataPanel(Panel):
         super().__init__(window)
         self.query = Query()
         self._focus = _Focus.NODE
+        self._answer = self.background(self._inputs)
+        self._answer.failed.connect(window.show_error)
         self._when_shown: list[Callable[[], object]] = []
         self.grid, self.bar, self.chips = DataGrid(), SearchBar(window), Chips()
         self.nothing = hint("No row matches. Remove a filter or clear the search.")
@@ -96,14 +102,17 @@ class DataPanel(Panel):
         self.bar.search.setFocus()
         self.bar.search.selectAll()
 
-    def refresh(self) -> None:
-        document, project = self.document, self.document.project
-        if project is None:
-            return
-        model, known = document.preview or project.model, self.grid.cells.data_view
-        wanted, old_rows = self.query, self.grid.cells.rows
+    def _inputs(self) -> _Inputs:
+        document = self.document
         picked = document.row_selection if self._focus is _Focus.PICKED_ROWS else None
         node_id = document.selected_id if self._focus is _Focus.NODE and document.node else None
+        return document.project, document.model, self.query, picked, node_id
+
+    def refresh(self) -> None:
+        project, model, wanted, picked, node_id = self._inputs()
+        if project is None:
+            return
+        known, old_rows = self.grid.cells.data_view, self.grid.cells.rows
 
         def work(progress: Progress) -> _Answer:
             if known is not None and known.project is project and known.model is model:
@@ -118,13 +127,11 @@ class DataPanel(Panel):
             rows = old_rows if np.array_equal(rows, old_rows) else rows
             return _Answer(data_view, query, rows, data_view.part_sizes(rows))
 
-        def failed(error: Exception) -> None:
-            """Show the plain rows, rather than leave an older answer under the new question."""
-            self.main.show_error(error)
-            self._when_shown.clear()
-            self._show_plain_rows()
-
-        self.jobs.start(self, work, self._show, label="Listing the rows", failed=failed)
+        self.jobs.drop(self)
+        if (answer := self._answer.get(work, "Listing the rows")) is not None:
+            self._show(answer)
+        elif self._answer.failure:
+            self._show_plain_rows(project)
 
     def copy(self) -> None:
         def start() -> None:
@@ -174,7 +181,7 @@ class DataPanel(Panel):
         steps.exclude(self.document, rows, excluded)
 
     def _once_shown(self, then: Callable[[], object]) -> None:
-        if self.jobs.running(self):
+        if self._answer.running or self.jobs.running(self):
             self._when_shown.append(then)
         else:
             then()
@@ -188,16 +195,16 @@ class DataPanel(Panel):
         self.bar.search.setText(self.query.search)
         self._typing.stop()
 
-    def _show_plain_rows(self) -> None:
-        project = self.document.project
-        if project is None:
-            return
+    def _show_plain_rows(self, project: Project) -> None:
+        """After a failure, rather than leave an older answer under the new question."""
 
         def work(progress: Progress) -> _Answer:
             data_view = make_data_view(project, None, progress)
             rows = data_view.rows(Query(), None, progress)
             return _Answer(data_view, Query(), rows, data_view.part_sizes(rows))
 
+        self._answer.stop()
+        self._when_shown.clear()
         self._focus = _Focus.ALL
         self.bar.search.clear()
         self._typing.stop()

@@ -8,10 +8,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
 
-from engine.trees.analysis.observed import Observed, observe_target
+from engine.trees.analysis.observed import observe_target
 from engine.trees.core.marks import is_hand_made
 from engine.trees.core.splits import Split
-from engine.trees.core.tree import Tree
 from engine.trees.growing.best_splits import Candidate
 from engine.trees.growing.candidates import candidates
 from gui.editing.bars import Bars
@@ -35,8 +34,10 @@ _DISCOUNTED = "The tree skipped the first: growing discounts columns that offer 
 _DISCOUNT = "The best of many tests looks better by chance alone, so it must win by more."
 
 
-def _search_key(chosen: Selection) -> object:
+def _search_key(chosen: Selection | None) -> object:
     """Equal exactly when the same search would run on the same rows."""
+    if chosen is None:
+        return None
     project = chosen.project
     return project.problem, project.partition, project.positive, chosen.tree.recipe, chosen.way
 
@@ -69,9 +70,9 @@ class NodePanel(Panel):
         self.pages, self.no_candidates = BodyOrHint(self), hint()
         self.passed_over = label(_DISCOUNTED, "muted", wrap=True)
         self.passed_over.setToolTip(tooltip(_DISCOUNT))
-        self._listed: object = None
-        self._searching: object = None
-        self._held_out: tuple[Tree, Observed] | None = None
+        self._found = self.background(lambda: _search_key(selection(self.document)))
+        self._held_out = self.background(lambda: self.document.tree)
+        self._listed: list[Candidate] | None = None
         self._lay_out()
 
     def refresh(self) -> None:
@@ -81,20 +82,14 @@ class NodePanel(Panel):
             return
         self.pages.show_body()
         project, tree, _ = chosen
-        known = self._held_out[1] if self._held_out and self._held_out[0] is tree else None
-        self.summary.show_node(chosen, known)
-        if known is None and len(project.partition.test):
-            self.jobs.start(
-                (self, "held out"),
-                lambda _: (tree, observe_target(tree, project.problem, project.partition.test)),
-                self._show_held_out,
-            )
+        test, seen = project.partition.test, None
+        if len(test):
+            seen = self._held_out.get(lambda _: observe_target(tree, project.problem, test))
+        self.summary.show_node(chosen, seen)
         self.below.setVisible(not chosen.is_leaf)
         self._refresh_candidates(chosen)
 
     def _explain_emptiness(self) -> None:
-        self.jobs.drop(self)
-        self._listed = self._searching = self._held_out = None
         project = self.document.project
         if project is not None and project.model is not None:
             self.pages.say("Choose a single tree under Models to look at its nodes and edit it.")
@@ -103,38 +98,19 @@ class NodePanel(Panel):
 
     def _refresh_candidates(self, chosen: Selection) -> None:
         project, tree, node = chosen
-        key = _search_key(chosen)
-        usable = key == self._listed and self.main.commands["edit_split"].enabled(self.document)
+        problem, rows = project.problem, project.partition.training
+        found = self._found.get(lambda progress: candidates(tree, problem, rows, node, progress))
+        if self._found.failure:
+            found = []
+        if found is not None and found is not self._listed:
+            self._listed = found
+            self.candidates.show_candidates(found, tree.schema, Bars.of(project, tree))
+        usable = found is not None and self.main.commands["edit_split"].enabled(self.document)
         self.candidates.show_state(tree.structure.split(node), usable)
-        listed = self.candidates.found if key == self._listed else ()
-        self.passed_over.setVisible(_passed_over(chosen, listed))
-        if key == self._listed:
-            self.jobs.drop(self)
-            self.no_candidates.setText(_why_no_candidates(chosen))
-            self.no_candidates.setVisible(not self.candidates.found)
-        elif key != self._searching or not self.jobs.running(self):
-            self._searching = key
-            self.no_candidates.setText("Searching…")
-            self.no_candidates.setVisible(not self.candidates.found)
-            rows = project.partition.training
-            self.jobs.start(
-                self,
-                lambda progress: candidates(tree, project.problem, rows, node, progress),
-                lambda found: self._show_candidates(chosen, key, found),
-            )
-
-    def _show_candidates(self, chosen: Selection, key: object, found: list[Candidate]) -> None:
-        self._listed = key
-        self.candidates.show_candidates(
-            found, chosen.tree.schema, Bars.of(chosen.project, chosen.tree)
-        )
-        if (now := selection(self.document)) is not None:
-            self._refresh_candidates(now)
-
-    def _show_held_out(self, result: tuple[Tree, Observed]) -> None:
-        self._held_out = result
-        if (chosen := selection(self.document)) is not None and chosen.tree is result[0]:
-            self.summary.show_node(chosen, result[1])
+        self.passed_over.setVisible(_passed_over(chosen, found or ()))
+        reason = "Searching…" if found is None else _why_no_candidates(chosen)
+        self.no_candidates.setText(self._found.failure or reason)
+        self.no_candidates.setVisible(not self.candidates.found)
 
     def _apply(self, split: Split) -> None:
         if (chosen := selection(self.document)) is not None:

@@ -97,7 +97,7 @@ class Side(QWidget):
     def show_project(self, project: Project) -> None:
         choice, sizes, file = self._evaluator.choice, project.partition.sizes, self._evaluator.file
         revealed = sizes[Part.SEALED] and project.partition.settings.revealed
-        known = self._evaluator.current
+        known = self._evaluator.result
         folds = known.validation.folds.settled if known and known.validation else choice.plan
         offered: dict[str, str] = {
             On.TEST: f"{sizes[Part.TEST]:,} held-out rows" if sizes[Part.TEST] else "",

@@ -22,10 +22,11 @@ from engine.project import models
 from engine.project.forest_members import member_tree, with_member_copy
 from engine.project.project import Project
 from engine.trees.core.tree import Tree
-from gui.forests.analysis import Findings, ForestAnalysis
+from gui.forests.analysis import Findings, next_stage
 from gui.forests.graph_view import GraphView
 from gui.forests.sections import ErrorSection, ImportanceSection, MemberSection, Section
 from gui.models.settings_dialog import SettingsDialog
+from gui.widgets.background import Background
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from gui.window.main_window import Window
 
 _VIEW_KEY = "forest"
+_REMEMBERED = 8
 
 
 class Overview(QWidget):
@@ -46,7 +48,7 @@ class Overview(QWidget):
         self._forest: Forest | None = None
         # The member on the canvas, and what the banner says of it.
         self._explained: tuple[Tree, str] | None = None
-        self.analysis = ForestAnalysis(window.jobs, self)
+        self.analysis = Background[Findings](self._document, self._shown_forest, _REMEMBERED)
         self.choice, self.facts = QComboBox(), label(tone="muted")
         self.choice.setAccessibleName("Forest")
         self.choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
@@ -64,14 +66,13 @@ class Overview(QWidget):
         self.choice.textActivated.connect(self._choose)
         self.stops.clicked.connect(self._set_stopping)
         self.settings_button.clicked.connect(self._edit_settings)
-        self.resume.clicked.connect(lambda: self._forest and self.analysis.retry(self._forest))
+        self.resume.clicked.connect(self.analysis.retry)
         self.export_button.clicked.connect(self._offer_exports)
         self.members.show_wanted.connect(self._show_member)
         self.members.copy_wanted.connect(self._copy_member)
 
     def show_growth(self, errors: tuple[float, ...], project: Project) -> None:
-        self.analysis.stop()
-        self._show_forest(None, Findings())
+        self._show_forest(None)
         self.facts.setText("Growing a forest…")
         self.choice.hide()
         note = f"{counted(len(errors), 'tree')} so far."
@@ -97,19 +98,27 @@ class Overview(QWidget):
         elif forest.recipe.stop_when_stable:
             note += " Predictions never became stable enough to stop early."
         self.error.show_errors(forest.out_of_bag.tolist(), forest.schema.has_classes, note)
-        self._show_forest(forest, self.analysis.of(forest))
-        self.analysis.start(forest, project)
+        found = self._show_forest(forest)
+        if found.graph is None and not self.analysis.running and not self.analysis.failure:
+            stage, work = next_stage(forest, project, found)
+            self.analysis.start(work, stage)
 
-    def _show_forest(self, forest: Forest | None, found: Findings) -> None:
+    def _shown_forest(self) -> Forest | None:
+        project = self._document.project
+        return self._forest if project and self._forest in project.models.values() else None
+
+    def _show_forest(self, forest: Forest | None) -> Findings:
         self._forest = forest
+        self.analysis.stop_if_outdated()
+        found, failure = self.analysis.result or Findings(), self.analysis.failure
         for widget in (self.choice, self.stops, self.settings_button):
             widget.setEnabled(forest is not None)
-        waiting = found.failure or ("Measuring…" if forest else "Once the forest has grown.")
+        waiting = failure or ("Measuring…" if forest else "Once the forest has grown.")
         self.importance.note.setText(waiting)
         self.importance.show_importance(forest if found.impurity else None, found.permutation)
         self.members.show_forest(forest)
         self.graph_view.show_graph(found.graph)
-        self.resume.setVisible(bool(found.failure))
+        self.resume.setVisible(bool(failure))
         self.export_button.setEnabled(found.graph is not None)
         if found.graph is None:
             self.interactions.note.setText(waiting)
@@ -123,9 +132,9 @@ class Overview(QWidget):
                     else "No two columns clearly interact: their effects about add up."
                 )
             )
+        return found
 
     def _follow_document(self) -> None:
-        self.analysis.keep_to(self._document.project)
         if self._explained is not None and self._explained[0] is not self._document.preview:
             if self._window.banner.message.text() == self._explained[1]:
                 self._window.banner.hide()

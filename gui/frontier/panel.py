@@ -15,7 +15,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.errors import Cancelled, UserError
 from engine.frontier import edits as edits
 from engine.frontier.scene import (
     VIEW_KEY,
@@ -53,6 +52,7 @@ class FrontierPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.scene: Scene | None = None
+        self._built = self.background(self._inputs)
         self.plot = EditablePlot(self.jobs)
         self.columns = ColumnPair(self)
         self.shown = ListBox("Rows shown", 4)
@@ -82,11 +82,17 @@ class FrontierPanel(Panel):
         project, model = self.document.project, self.document.model
         self.plot.editable = False
         if project is None or model is None:
-            self.jobs.drop(self)
             self._say("Grow a tree or add a model to see its frontier.")
             return
         work = partial(build_scene, project, model, self.choices, self.scene)
-        self.jobs.start(self, work, self._show, label="Drawing the frontier", failed=self._failed)
+        if (scene := self._built.get(work, "Drawing the frontier")) is not None:
+            self._show(scene)
+        elif self._built.failure or self.scene is None or self.scene.model is not model:
+            # The same model's picture stays, so that a slider can be dragged over it.
+            self.pages.wait_for(self._built, "Drawing the frontier…")
+
+    def _inputs(self) -> object:
+        return self.document.project, self.document.model, self.choices
 
     def choose(self, **changes: Any) -> None:
         self._remember(**changes)
@@ -160,13 +166,6 @@ class FrontierPanel(Panel):
     def _say(self, text: str) -> None:
         self.scene = None
         self.pages.say(text)
-
-    def _failed(self, error: Exception) -> None:
-        stopped = isinstance(error, Cancelled)
-        self._say("Cancelled. Open this tab again to draw the frontier." if stopped else str(error))
-        self._stale = True
-        if not isinstance(error, UserError | Cancelled):
-            self.main.show_error(error)
 
     def _show(self, scene: Scene) -> None:
         self.scene = scene = scene.holding(self.choices.held)

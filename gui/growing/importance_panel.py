@@ -20,18 +20,18 @@ class ImportancePanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.plot, self.table = Plot("Column importance"), ResultTable("Column importance")
+        self._shares = self.background(lambda: self.document.model)
         self.pages = BodyOrHint(self)
         hbox((self.plot, 2), (self.table, 1), on=self.pages.body, margins=0)
 
     def refresh(self) -> None:
         model = self.document.model
         if model is None:
-            self.jobs.drop(self)
             self.pages.say("Grow a tree to see which columns matter to it.")
+        elif (shares := self._shares.get(lambda _: model.importance())) is None:
+            self.pages.wait_for(self._shares, "Measuring…")
         else:
-            self.jobs.start(
-                self, lambda _: model.importance(), lambda made: self._draw(model, made)
-            )
+            self._draw(model, shares)
 
     def _draw(self, model: Model, shares: dict[int, float]) -> None:
         if not shares:

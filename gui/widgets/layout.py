@@ -1,19 +1,22 @@
 """Rows, columns and scrolling areas, each made in one expression."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QBoxLayout,
     QHBoxLayout,
     QLayout,
+    QPushButton,
     QScrollArea,
     QStackedLayout,
     QVBoxLayout,
     QWidget,
 )
 
+from gui.widgets.background import Background
 from gui.widgets.text import hint
 
 
@@ -81,13 +84,28 @@ class BodyOrHint(QStackedLayout):
 
     def __init__(self, panel: QWidget) -> None:
         super().__init__(panel)
-        self.hint, self.body = hint(), QWidget()
-        self.addWidget(self.hint)
+        self.hint, self.button, self.body, self._empty = hint(), QPushButton(), QWidget(), QWidget()
+        self._offer: Callable[[], object] | None = None
+        self.button.clicked.connect(lambda: self._offer and self._offer())
+        self.button.hide()
+        centred = self.button, 0, Qt.AlignmentFlag.AlignHCenter
+        vbox(Stretch(1), self.hint, centred, Stretch(1), on=self._empty)
+        self.addWidget(self._empty)
         self.addWidget(self.body)
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, button: str = "", offer: Callable[[], object] | None = None) -> None:
         self.hint.setText(text)
-        self.setCurrentWidget(self.hint)
+        self.button.setText(button)
+        self.button.setVisible(bool(button))
+        self._offer = offer
+        self.setCurrentWidget(self._empty)
+
+    def wait_for(self, background: Background[Any], text: str) -> None:
+        """In place of a result that is not there: why it failed, or `text` if it takes a while."""
+        if background.failure:
+            self.say(background.failure, "Try again", background.retry)
+        elif background.overdue or self.currentWidget() is self._empty:
+            self.say(text)
 
     def show_body(self) -> None:
         self.setCurrentWidget(self.body)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from gui.theme import THEME
+from gui.widgets.background import Background
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -32,6 +34,12 @@ class Panel(QWidget):
 
     def watch(self, signal: SignalInstance) -> None:
         signal.connect(self.invalidate)
+
+    def background(self, inputs: Callable[[], object], keep: int = 1) -> Background[Any]:
+        """A result for `refresh` to `get`. The panel refreshes again when it comes."""
+        made = Background[Any](self.document, inputs, keep)
+        self.watch(made.changed)
+        return made
 
     def invalidate(self) -> None:
         self._stale = not self.isVisible()

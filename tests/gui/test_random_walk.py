@@ -36,12 +36,16 @@ def files(tmp_path):
     }
     pd.DataFrame(awkward).to_csv(tmp_path / "awkward.csv", index=False)
     samples = ["borrowers", "penguins", "titanic", "survival", "falls", "diagonal"]
-    return [
+    tables = [
         *((FOLDER / "samples" / f"{name}.csv", None) for name in samples),
-        (FOLDER / "samples" / "penguins.csv", "species"),
-        (FOLDER / "samples" / "penguins.csv", "body_mass_g"),
+        (FOLDER / "samples" / "penguins.csv", "Species"),
+        (FOLDER / "samples" / "penguins.csv", "Body mass (g)"),
         (tmp_path / "awkward.csv", "outcome"),
     ]
+    for path, target in tables:
+        # The window would only show a message, and the walk would never see this table.
+        assert target in (None, *pd.read_csv(path, nrows=0)), f"{path.name} has no {target}"
+    return tables
 
 
 @pytest.fixture

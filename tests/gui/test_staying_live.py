@@ -51,11 +51,11 @@ def test_a_large_table_is_cross_validated_only_when_asked(window, settle, qtbot,
     window.document.open(project_of(real_frame("datasets", "iris"), "Species", holdout=0), "Open")
     settle()
     panel = window.panel("matrix")
-    assert panel.evaluator.current is None
-    assert panel.message.text().startswith("No rows are held out")
-    qtbot.mouseClick(panel.button, Qt.MouseButton.LeftButton)
+    assert panel.evaluator.result is None
+    assert panel.pages.hint.text().startswith("No rows are held out")
+    qtbot.mouseClick(panel.pages.button, Qt.MouseButton.LeftButton)
     settle()
-    assert panel.evaluator.current.on == "folds"
+    assert panel.evaluator.result.on == "folds"
 
 
 def test_a_rule_on_many_levels_is_shown_in_brief_and_copied_in_full(window, settle):

@@ -149,8 +149,8 @@ def test_old_figures_go_while_folds_run_and_cancel_offers_another_try(
     qtbot.waitUntil(lambda: not panel.matrix.isVisible() and window.statusBar().cancel.isVisible())
     qtbot.mouseClick(window.statusBar().cancel, LEFT)
     release.set()
-    assert panel.message.text() == "Cancelled."
-    qtbot.mouseClick(panel.button, LEFT)
+    assert panel.pages.hint.text() == "Cancelled."
+    qtbot.mouseClick(panel.pages.button, LEFT)
     settle()
     assert panel.matrix.confusion.total == 600
 
@@ -204,7 +204,7 @@ def test_fold_settings_give_a_row_for_each_fold_and_are_saved(
     qtbot, window, show, settle, tmp_path
 ):
     panel = show("folds", project_of(loans(), "y", **SMALL))
-    assert panel.button.text() == "Cross-validate"
+    assert panel.pages.button.text() == "Cross-validate"
     window.action("fold_settings").trigger()
     dialog = window.findChild(FoldDialog)
     dialog.folds.setValue(3)
