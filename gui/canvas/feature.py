@@ -14,8 +14,14 @@ from gui.rendering.options import Direction
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
 
 if TYPE_CHECKING:
+    from gui.canvas.panel import CanvasPanel
     from gui.canvas.tree_canvas import TreeCanvas
     from gui.window.main_window import Window
+
+
+CANVAS: PanelSpec[CanvasPanel] = PanelSpec(
+    "canvas", "Tree", Area.CENTRE, late("gui.canvas.panel:CanvasPanel"), 10
+)
 
 
 def _has_inner_node(document: Document) -> bool:
@@ -41,7 +47,7 @@ def _view(
     checked: Callable[[Window], bool] | None = None,
 ) -> Command:
     def run(window: Window) -> object:
-        return call(window.show_panel("canvas").canvas)
+        return call(CANVAS.show(window).canvas)
 
     return Command(name, text, Menu.VIEW, run, enabled, shortcut, icon, "", order, tip, checked)
 
@@ -173,5 +179,5 @@ FEATURE = Feature(
         ),
         _switch("overview_map", "Overview &map", 33, "overview"),
     ),
-    panels=(PanelSpec("canvas", "Tree", Area.CENTRE, late("gui.canvas.panel:CanvasPanel"), 10),),
+    panels=(CANVAS,),
 )

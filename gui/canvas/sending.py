@@ -14,6 +14,7 @@ from engine.progress import Progress
 from engine.project.project import Project
 from engine.trees.core.tree import Tree
 from engine.trees.diagram.cards import Checks, check_nodes
+from gui.canvas.feature import CANVAS
 from gui.canvas.settings import read_settings
 from gui.rendering.diagram_files import Pages, write_diagram
 from gui.rendering.figures import put_on_clipboard
@@ -46,7 +47,7 @@ def order_as_shown(window: Window) -> Order:
     assert project is not None and tree is not None
     settings = read_settings(window.document.view)
     options = DiagramOptions(
-        folded=window.show_panel("canvas").canvas.arranger.folded_ids(),
+        folded=CANVAS.show(window).canvas.arranger.folded_ids(),
         full_cards=settings.full_cards,
         direction=settings.direction,
     )

@@ -1,16 +1,31 @@
 """The Data and Columns tabs."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from gui.data import steps
 from gui.data.notices import Notices
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
+if TYPE_CHECKING:
+    from gui.data.columns_panel import ColumnsPanel
+    from gui.data.data_panel import DataPanel
+
+
+COLUMNS: PanelSpec[ColumnsPanel] = PanelSpec(
+    "columns", "Columns", Area.LEFT, late("gui.data.columns_panel:ColumnsPanel"), 20
+)
+DATA: PanelSpec[DataPanel] = PanelSpec(
+    "data", "Data", Area.CENTRE, late("gui.data.data_panel:DataPanel"), 20
+)
 FEATURE = Feature(
     commands=(
         Command(
             "export_rows",
             "Export the rows sho&wn…",
             Menu.FILE,
-            lambda window: window.show_panel("data").export(),
+            lambda window: DATA.show(window).export(),
             icon="mdi6.table-arrow-right",
             order=48,
             tip="Save the rows that the Data tab shows, in its order, with their predictions",
@@ -19,7 +34,7 @@ FEATURE = Feature(
             "copy_rows",
             "Copy &data cells",
             Menu.EDIT,
-            lambda window: window.show_panel("data").copy(),
+            lambda window: DATA.show(window).copy(),
             icon="mdi6.content-copy",
             order=21,
             tip="Copy the cells selected in the Data tab, or else all that it shows",
@@ -28,7 +43,7 @@ FEATURE = Feature(
             "search_data",
             "Search the d&ata",
             Menu.EDIT,
-            lambda window: window.show_panel("data").start_search(),
+            lambda window: DATA.show(window).start_search(),
             shortcut="Ctrl+Shift+F",
             order=30,
         ),
@@ -36,7 +51,7 @@ FEATURE = Feature(
             "exclude_rows",
             "E&xclude the selected rows",
             Menu.EDIT,
-            lambda window: window.show_panel("data").exclude(True),
+            lambda window: DATA.show(window).exclude(True),
             icon="mdi6.table-row-remove",
             order=31,
             tip="Leave the selected rows out of training and testing",
@@ -45,7 +60,7 @@ FEATURE = Feature(
             "include_rows",
             "&Include the selected rows",
             Menu.EDIT,
-            lambda window: window.show_panel("data").exclude(False),
+            lambda window: DATA.show(window).exclude(False),
             enabled=steps.has_excluded_rows,
             order=32,
             tip="Bring the selected rows back into modelling",
@@ -59,9 +74,6 @@ FEATURE = Feature(
             order=33,
         ),
     ),
-    panels=(
-        PanelSpec("columns", "Columns", Area.LEFT, late("gui.data.columns_panel:ColumnsPanel"), 20),
-        PanelSpec("data", "Data", Area.CENTRE, late("gui.data.data_panel:DataPanel"), 20),
-    ),
+    panels=(COLUMNS, DATA),
     install=Notices,
 )

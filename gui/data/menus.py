@@ -12,6 +12,7 @@ from engine.data.core.naming import quoted
 from engine.data.core.table import ColumnSpec
 from engine.data.reading.browsing import Filter
 from gui.data import steps
+from gui.data.feature import COLUMNS
 from gui.data.filter_dialog import FilterDialog
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text
@@ -51,7 +52,7 @@ def heading_menu(panel: DataPanel, position: int) -> QMenu:
     if panel.grid.cells.role(position) is not None:
         menu.addSeparator()
         steps.add_column_menus(menu, panel.document, [name])
-        menu.addAction("Show its summary", lambda: panel.main.show_panel("columns").choose(name))
+        menu.addAction("Show its summary", lambda: COLUMNS.show(panel.main).choose(name))
     return menu
 
 

@@ -18,6 +18,7 @@ from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import branch_text
 from engine.trees.editing import edits, growth_edits
 from gui.document import RowSelection
+from gui.editing.feature import NODE
 from gui.editing.note_dialog import NoteDialog
 from gui.editing.steps import LEVELS_NAMED, Edit, Selection, run_edit, selection
 from gui.widgets.dialogs import passing_menu
@@ -63,7 +64,7 @@ def split_best(window: Window) -> None:
 
 
 def show_candidates(window: Window) -> None:
-    window.show_panel("node").candidates.setFocus()
+    NODE.show(window).candidates.setFocus()
 
 
 def edit_split(window: Window) -> None:
@@ -180,7 +181,7 @@ def lone_root(window: Window) -> None:
         return project.with_model(root, project.free_name("By hand"))
 
     window.document.run("Start a tree from a lone root", change)
-    window.show_panel("node")
+    NODE.show(window)
     window.show_panel("canvas")
 
 

@@ -11,8 +11,16 @@ from gui.document import Document
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_tree, late
 
 if TYPE_CHECKING:
+    from gui.editing.drift import DriftPanel
+    from gui.editing.node_panel import NodePanel
     from gui.window.main_window import Window
 
+NODE: PanelSpec[NodePanel] = PanelSpec(
+    "node", "Node", Area.RIGHT, late("gui.editing.node_panel:NodePanel"), 10
+)
+DRIFT: PanelSpec[DriftPanel] = PanelSpec(
+    "drift", "New data", Area.RESULTS, late("gui.editing.drift:DriftPanel"), 70
+)
 # The Node menu's plain keys act only where a node is in view, and never while typing elsewhere.
 _KEYED_PANELS = ("canvas", "node", "leaves", "drift")
 
@@ -159,7 +167,7 @@ _TREE_COMMANDS = (
         "check_new_data",
         "Apply to &new data…",
         Menu.TREE,
-        lambda window: window.show_panel("drift").choose_file(),
+        lambda window: DRIFT.show(window).choose_file(),
         has_tree,
         icon="mdi6.file-compare",
         order=30,
@@ -181,9 +189,9 @@ def _confine_keys(window: Window) -> None:
 FEATURE = Feature(
     commands=(*_NODE_COMMANDS, *_TREE_COMMANDS),
     panels=(
-        PanelSpec("node", "Node", Area.RIGHT, late("gui.editing.node_panel:NodePanel"), 10),
+        NODE,
         PanelSpec("leaves", "Leaves", Area.RESULTS, late("gui.editing.leaves:LeavesPanel"), 50),
-        PanelSpec("drift", "New data", Area.RESULTS, late("gui.editing.drift:DriftPanel"), 70),
+        DRIFT,
     ),
     install=_confine_keys,
 )

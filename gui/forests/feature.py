@@ -1,11 +1,33 @@
 """The Forest and Stability tabs."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from gui.document import Document
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
+
+if TYPE_CHECKING:
+    from gui.forests.stability_panel import StabilityPanel
+    from gui.window.main_window import Window
+
+
+STABILITY: PanelSpec[StabilityPanel] = PanelSpec(
+    "stability",
+    "Stability",
+    Area.RIGHT,
+    late("gui.forests.stability_panel:StabilityPanel"),
+    order=25,
+)
 
 
 def _has_splits(document: Document) -> bool:
     return document.editable and document.tree is not None and len(document.tree.structure) > 1
+
+
+def _check_stability(window: Window) -> None:
+    window.show_panel("canvas")
+    STABILITY.show(window).check()
 
 
 FEATURE = Feature(
@@ -14,7 +36,7 @@ FEATURE = Feature(
             "check_stability",
             "Check &stability",
             Menu.TREE,
-            late("gui.forests.stability_panel:check_stability"),
+            _check_stability,
             _has_splits,
             shortcut="Ctrl+B",
             icon="mdi6.chart-bell-curve",
@@ -31,12 +53,6 @@ FEATURE = Feature(
             order=50,
             with_sides=False,
         ),
-        PanelSpec(
-            "stability",
-            "Stability",
-            Area.RIGHT,
-            late("gui.forests.stability_panel:StabilityPanel"),
-            order=25,
-        ),
+        STABILITY,
     ),
 )

@@ -251,7 +251,3 @@ class FrontierPanel(Panel):
             f"Draw a split in node {node_id}",
             lambda project, _: edits.with_drawn_split(project, node_id, split),
         )
-
-
-def grow_on_two(window: Window) -> None:
-    window.show_panel("frontier").grow_on_two()

@@ -8,7 +8,18 @@ from gui.document import Document
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
 if TYPE_CHECKING:
+    from gui.regression.panel import RegressionPanel
     from gui.window.main_window import Window
+
+
+REGRESSION: PanelSpec[RegressionPanel] = PanelSpec(
+    "regression",
+    "Regression",
+    Area.CENTRE,
+    late("gui.regression.panel:RegressionPanel"),
+    order=60,
+    with_sides=False,
+)
 
 
 def _has_regression(document: Document) -> bool:
@@ -20,7 +31,7 @@ def _welcome_survival_data(window: Window) -> None:
     """A tree knows nothing of censoring, so new times with events open on the Regression tab."""
     project = window.document.project
     if project is not None and project.problem.roles.event is not None and not project.models:
-        window.show_panel("regression")
+        REGRESSION.show(window)
 
 
 FEATURE = Feature(
@@ -29,7 +40,7 @@ FEATURE = Feature(
             "show_regression",
             "Re&gression",
             Menu.MODELS,
-            lambda window: window.show_panel("regression"),
+            REGRESSION.show,
             shortcut="Ctrl+G",
             icon="mdi6.chart-scatter-plot",
             order=50,
@@ -39,21 +50,12 @@ FEATURE = Feature(
             "export_regression",
             "E&xport the regression tables…",
             Menu.MODELS,
-            lambda window: window.panel("regression").export(),
+            lambda window: REGRESSION.of(window).export(),
             _has_regression,
             order=51,
             tip="Save the regression's tables as an Excel workbook or a web page",
         ),
     ),
-    panels=(
-        PanelSpec(
-            "regression",
-            "Regression",
-            Area.CENTRE,
-            late("gui.regression.panel:RegressionPanel"),
-            order=60,
-            with_sides=False,
-        ),
-    ),
+    panels=(REGRESSION,),
     install=lambda window: window.document.opened.connect(lambda: _welcome_survival_data(window)),
 )

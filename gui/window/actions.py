@@ -7,14 +7,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QWidget
 
 from gui.document import Document
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
+
+Widget = TypeVar("Widget", bound=QWidget, covariant=True)
 
 
 class Menu(StrEnum):
@@ -100,8 +103,8 @@ class Command:
 
 
 @dataclass(frozen=True)
-class PanelSpec:
-    """A tab. Its widget is made when it is first shown."""
+class PanelSpec(Generic[Widget]):
+    """A tab, whose widget is imported and made on first use. Other code calls it through this."""
 
     name: str
     title: str
@@ -111,11 +114,17 @@ class PanelSpec:
     # False for a centre tab that needs the room of the results and the right side.
     with_sides: bool = True
 
+    def of(self, window: Window) -> Widget:
+        return cast(Widget, window.panel(self.name))
+
+    def show(self, window: Window) -> Widget:
+        return cast(Widget, window.show_panel(self.name))
+
 
 @dataclass(frozen=True)
 class Feature:
     commands: tuple[Command, ...] = ()
-    panels: tuple[PanelSpec, ...] = ()
+    panels: tuple[PanelSpec[QWidget], ...] = ()
     # Called once, when the window has been built.
     install: Callable[[Window], object] | None = None
 

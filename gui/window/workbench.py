@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 class _Page(QWidget):
     """Makes its panel when asked for, or when first shown and a worker has imported it."""
 
-    def __init__(self, spec: PanelSpec, window: Window) -> None:
+    def __init__(self, spec: PanelSpec[QWidget], window: Window) -> None:
         super().__init__()
         self.spec, self._window = spec, window
         self._panel: QWidget | None = None
@@ -49,7 +49,7 @@ class _Page(QWidget):
 
 
 class Workbench(QSplitter):
-    def __init__(self, specs: Iterable[PanelSpec], window: Window) -> None:
+    def __init__(self, specs: Iterable[PanelSpec[QWidget]], window: Window) -> None:
         super().__init__()
         self.tabs = {area: QTabWidget() for area in Area}
         self.pages: dict[str, _Page] = {}
