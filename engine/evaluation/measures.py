@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from engine.data.core.formatting import rounded_number
+from engine.data.core.formatting import percent, rounded_number
 from engine.intervals import Interval
 
 
@@ -18,11 +18,7 @@ class Measure(NamedTuple):
             return "undefined"
         if not self.form:
             return rounded_number(value)
-        shown = format(value, f"z{self.form}")
-        # One error in a million must not read as none.
-        if shown == "100.0%" and value < 1 - 1e-12:
-            return ">99.9%"
-        return "<0.1%" if shown == "0.0%" and value > 1e-12 else shown
+        return percent(value) if "%" in self.form else format(value, f"z{self.form}")
 
     def span(self, interval: Interval | None) -> str:
         return (

@@ -20,6 +20,19 @@ def rounded_number(number: float, digits: int = 4) -> str:
     return f"{number:,.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
 
 
+def percent(share: float, decimals: int = 1) -> str:
+    """Only none is 0% and only all is 100%."""
+    if share != share:
+        return "–"
+    step = 0.01 / 10**decimals
+    edge = step / 2 if decimals else step
+    if 1e-12 < share < edge:
+        return f"<{step:.{decimals}%}"
+    text = f"{share:z.{decimals}%}"
+    nearly_all = share < 1 - 1e-12 and (share > 1 - edge or text.startswith("100"))
+    return f">{1 - step:.{decimals}%}" if nearly_all else text
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

@@ -6,10 +6,15 @@ from collections.abc import Sequence
 XML_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
+def shortened(text: str, most: int, *, middle: bool = False) -> str:
+    """At most so many characters. Cut names in the middle: they often differ only at the end."""
+    tail = most // 3 if middle else 0
+    return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[len(text) - tail :]}"
+
+
 def quoted(text: str, width: int = 40) -> str:
     """A user's text for a one-line message."""
-    line = " ".join(text.split())
-    return f"“{line if len(line) <= width else line[: width - 1] + '…'}”"
+    return f"“{shortened(' '.join(text.split()), width)}”"
 
 
 def listed(items: Sequence[str], most: int = 5) -> str:

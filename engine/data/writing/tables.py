@@ -1,6 +1,6 @@
 """Writing a table as CSV, an Excel workbook or Parquet."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from pyarrow import csv, parquet
 from engine.data.reading.texts import blanks_as_nulls
 from engine.data.writing.formats import TABLE_FORMATS
 from engine.data.writing.plain_text import FORMULA_START, HARMLESS, guarded
-from engine.data.writing.workbook import check_sheet_size, write_workbook
+from engine.data.writing.workbook import Worksheet, check_sheet_size, write_workbook
 from engine.errors import UserError
 from engine.files import replacing
 from engine.progress import Progress
@@ -36,19 +36,34 @@ def write_table(
     None and NaN in a mapping become empty cells. Excel needs the byte order mark in order to
     open a CSV file as UTF-8.
     """
-    check_table_path(path)
     if isinstance(table, Mapping):
         table = pa.table({name: pa.array(cells, from_pandas=True) for name, cells in table.items()})
-    progress, suffix = progress or Progress(), path.suffix.lower()
+    write_tables(path, [Worksheet(table)], progress, byte_order_mark=byte_order_mark)
+
+
+def write_tables(
+    path: Path,
+    sheets: Sequence[Worksheet],
+    progress: Progress | None = None,
+    *,
+    byte_order_mark: bool = True,
+) -> None:
+    """Only a workbook takes more than one table."""
+    check_table_path(path)
+    progress, suffix, table = progress or Progress(), path.suffix.lower(), sheets[0].table
     if suffix == ".xlsx":
-        check_sheet_size(table)
+        for each in sheets:
+            check_sheet_size(each.table)
+    elif len(sheets) > 1:
+        raise UserError(f"Cannot write {path.name}: several tables are saved as .xlsx.")
     with replacing(path) as draft:
         if suffix == ".parquet":
             with parquet.ParquetWriter(draft, table.schema) as writer:
                 for batch in _batches(table, progress, 10 * _BATCH_CELLS):
                     writer.write_table(batch)
         elif suffix == ".xlsx":
-            write_workbook(draft, table, map(_plain, _batches(table, progress)))
+            batches = [map(_plain, _batches(each.table, progress)) for each in sheets]
+            write_workbook(draft, sheets, batches)
         else:
             with draft.open("wb") as file:
                 file.write("\ufeff".encode() * byte_order_mark)

@@ -1,14 +1,15 @@
-"""A table as an Excel workbook in which text is stored as text, so that none of it runs.
+"""Tables as an Excel workbook in which text is stored as text, so that none of it runs.
 
 XlsxWriter makes the workbook and its header. It takes a Python call per cell, which on a million
 rows lasts minutes and starves the window, so Arrow writes the sheet's other rows.
 """
 
 import io
-from collections.abc import Iterator, Sequence
-from itertools import chain
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, ZipFile
 
 import pyarrow as pa
@@ -21,12 +22,18 @@ from engine.data.reading.texts import blanks_as_nulls, bytes_of
 from engine.errors import UserError
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
-_SHEET = "xl/worksheets/sheet1.xml"
 _INSTEAD = "Save it as .csv or .parquet instead."
-_DATE_STYLE, _TIME_STYLE = 1, 2
+_DATE, _TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
 # Excel counts days from 1899-12-30, and is wrong before March 1900.
 _DAY_OF_1970, _FIRST_DAY = 25_569, 61
 _UNWRITABLE = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if code not in (9, 10, 13)]
+
+
+class Worksheet(NamedTuple):
+    table: Any
+    name: str = ""
+    # Excel's number format for each column, if any.
+    formats: Sequence[str] = ()
 
 
 def check_sheet_size(table: Any) -> None:
@@ -38,63 +45,87 @@ def check_sheet_size(table: Any) -> None:
             )
 
 
-def write_workbook(path: Path, table: Any, batches: Iterator[list[Any]]) -> None:
-    """`batches` gives the table's rows, as at least one list of plain Arrow arrays."""
-    names = table.column_names
-    first = next(batches)
-    with (
-        ZipFile(_header_only(names, first)) as frame,
-        ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as book,
-    ):
+def write_workbook(
+    path: Path, sheets: Sequence[Worksheet], batches: Sequence[Iterator[list[Any]]]
+) -> None:
+    """`batches` gives each sheet's rows, as at least one list of plain Arrow arrays."""
+    firsts = [next(each) for each in batches]
+    headers, styles = _headers_only(sheets, firsts)
+    parts = [f"xl/worksheets/sheet{at + 1}.xml" for at in range(len(sheets))]
+    with ZipFile(headers) as frame, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as book:
         for part in frame.namelist():
-            if part != _SHEET:
+            if part not in parts:
                 book.writestr(part, frame.read(part))
-        head, end, tail = frame.read(_SHEET).partition(b"</sheetData>")
-        extents = [
-            f'<dimension ref="{xl_range(0, 0, rows, len(names) - 1)}"'.encode()
-            for rows in (0, table.num_rows)
-        ]
-        # Only a sheet that may pass 2 GB gets the extended format, which older programs lack.
-        huge = table.num_rows * len(names) * 90 + table.nbytes > 2e9
-        with book.open(_SHEET, "w", force_zip64=huge) as sheet:
-            sheet.write(head.replace(extents[0], extents[1]))
-            row = 2
-            for columns in chain([first], batches):
-                sheet.write(bytes_of(_rows(names, columns, row))[0].data)
-                row += len(columns[0])
-            sheet.write(end + tail)
+        for part, (table, _, formats), first, rest in zip(
+            parts, sheets, firsts, batches, strict=True
+        ):
+            head, end, tail = frame.read(part).partition(b"</sheetData>")
+            extents = [
+                f'<dimension ref="{xl_range(0, 0, rows, table.num_columns - 1)}"'.encode()
+                for rows in (0, table.num_rows)
+            ]
+            # Only a sheet that may pass 2 GB gets the extended format, which older programs lack.
+            huge = table.num_rows * table.num_columns * 90 + table.nbytes > 2e9
+            with book.open(part, "w", force_zip64=huge) as sheet:
+                sheet.write(head.replace(extents[0], extents[1]))
+                row, named = 2, list(zip_longest(table.column_names, formats, fillvalue=""))
+                for columns in chain([first], rest):
+                    sheet.write(bytes_of(_rows(named, styles, columns, row))[0].data)
+                    row += len(columns[0])
+                sheet.write(end + tail)
 
 
-def _header_only(names: Sequence[str], sample: list[Any]) -> io.BytesIO:
-    memory = io.BytesIO()
+def _headers_only(
+    sheets: Sequence[Worksheet], samples: list[list[Any]]
+) -> tuple[io.BytesIO, dict[str, str]]:
+    """The workbook without its rows, and the attribute that gives a cell each number format."""
+    memory, styles = io.BytesIO(), {"": "", "General": ""}
     with xlsxwriter.Workbook(memory, {"in_memory": True}) as book:
-        # Styles are numbered in the order of their first use.
-        for form in ("yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"):
-            book.add_format({"num_format": form})._get_xf_index()
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True, "bottom": 1})
-        sheet.freeze_panes(1, 0)
-        for at, (name, column) in enumerate(zip(names, sample, strict=True)):
-            sheet.write_string(0, at, name, bold)
-            longest = pc.max(pc.utf8_length(column.slice(0, 200).cast(pa.string()))).as_py() or 0
-            widest = 60 if pa.types.is_string(column.type) else 19
-            sheet.set_column(at, at, min(max(len(name), min(longest, widest), 6), 60) + 2)
-    return memory
+        for form in chain([_DATE, _TIME], *(each.formats for each in sheets)):
+            if form not in styles:
+                styles[form] = f' s="{book.add_format({"num_format": form})._get_xf_index()}"'
+        left, right = (
+            book.add_format({"bold": True, "bottom": 1, "align": side})
+            for side in ("left", "right")
+        )
+        for (table, title, formats), sample in zip(sheets, samples, strict=True):
+            sheet = book.add_worksheet(_sheet_name(title, book.sheetnames))
+            sheet.freeze_panes(1, 0)
+            columns = zip_longest(table.column_names, sample, formats)
+            for at, (name, column, form) in enumerate(columns):
+                sheet.write_string(0, at, name, right if form else left)
+                texts = column.slice(0, 200).cast(pa.string())
+                longest = pc.max(pc.utf8_length(texts)).as_py() or 0
+                widest = 60 if pa.types.is_string(column.type) else 12 if form else 19
+                width = max(len(name), min(longest + len(form or ""), widest), 6)
+                sheet.set_column(at, at, min(width, 60) + 2)
+    return memory, styles
+
+
+def _sheet_name(title: str, taken: Iterable[str]) -> str | None:
+    """Within Excel's rules. None gives a numbered name."""
+    name = re.sub(r"[][:*?/\\\x00-\x1f]", " ", title)[:31].strip("' ")
+    return None if name.lower() in ("", "history", *map(str.lower, taken)) else name
 
 
 def _joined(*parts: Any) -> Any:
     return pc.binary_join_element_wise(*parts, "")
 
 
-def _rows(names: Sequence[str], columns: list[Any], first_row: int) -> Any:
+def _rows(
+    named: list[tuple[str, str]], styles: dict[str, str], columns: list[Any], first_row: int
+) -> Any:
     numbers = pa.array(range(first_row, first_row + len(columns[0])), pa.int32()).cast(pa.string())
     cells = [
-        _joined(f'<c r="{xl_col_to_name(at)}', numbers, _content(name, column)).fill_null("")
-        for at, (name, column) in enumerate(zip(names, columns, strict=True))
+        _joined(f'<c r="{xl_col_to_name(at)}', numbers, _content(*name, styles, column)).fill_null(
+            ""
+        )
+        for at, (name, column) in enumerate(zip(named, columns, strict=True))
     ]
     return _joined('<row r="', numbers, '">', *cells, "</row>")
 
 
-def _content(name: str, column: Any) -> Any:
+def _content(name: str, form: str, styles: dict[str, str], column: Any) -> Any:
     """Each cell's XML from the end of its reference on; null for an empty cell."""
     kind = column.type
     if pa.types.is_string(kind):
@@ -105,20 +136,23 @@ def _content(name: str, column: Any) -> Any:
         micros = column.cast(pa.timestamp("us"), safe=False).cast(pa.int64())
         days = pc.add(pc.divide(micros.cast(pa.float64(), safe=False), 86_400e6), _DAY_OF_1970)
         whole = pc.all(pc.equal(days, pc.floor(days))).as_py()
-        cells = _value(days, f' s="{_DATE_STYLE if whole else _TIME_STYLE}"')
+        cells = _value(days, styles[_DATE if whole else _TIME])
         fits = pc.greater_equal(days, _FIRST_DAY)
     elif pa.types.is_floating(kind):
         column = pc.if_else(pc.is_nan(column), None, column)
-        cells, fits = _value(column), pc.is_finite(column)
+        cells, fits = _value(column, styles[form]), pc.is_finite(column)
     else:
         # Excel keeps 15 digits, which would change a long account number.
-        cells, fits = _value(column), pc.less(pc.abs(column.cast(pa.float64(), safe=False)), 1e15)
+        cells, fits = (
+            _value(column, styles[form]),
+            pc.less(pc.abs(column.cast(pa.float64(), safe=False)), 1e15),
+        )
     if pc.all(fits, min_count=0).as_py():
         return cells
     return pc.if_else(fits, cells, _text(name, column.cast(pa.string())))
 
 
-def _value(numbers: Any, attribute: str = "") -> Any:
+def _value(numbers: Any, attribute: str) -> Any:
     return _joined(f'"{attribute}><v>', numbers.cast(pa.string()), "</v></c>")
 
 
