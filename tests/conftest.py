@@ -1,5 +1,6 @@
 import json
 import os
+from contextlib import nullcontext
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +9,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import engine  # noqa: F401 (before numpy, as in the program)
+from tests.guard_bands import checked_kernels
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 # Compiled kernels outlive the per-test home folder.
@@ -28,6 +30,15 @@ def _private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
         monkeypatch.setenv(name, str(home / name))
+
+
+@pytest.fixture(autouse=True)
+def _checked_kernels(request):
+    """The engine's tests of trees and forests run with guard bands around the kernels' buffers."""
+    folders = request.path.relative_to(Path(__file__).parent).parts
+    checked = folders[0] == "engine" and (folders[1] == "trees" or "forest" in request.path.name)
+    with checked_kernels() if checked else nullcontext():
+        yield
 
 
 @pytest.fixture(scope="session")

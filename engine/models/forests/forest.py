@@ -103,8 +103,13 @@ class Forest(Model):
         if not {"sizes", "out_of_bag", "votes", "weights"} <= arrays.keys():
             raise ValueError("a forest lacks some of its parts")
         sizes, errors = arrays.pop("sizes"), arrays.pop("out_of_bag")
-        if errors.ndim != 1 or not len(errors) or sizes.shape != (len(errors), 2):
-            raise ValueError("a forest has invalid sizes")
+        if (
+            errors.ndim != 1
+            or not len(errors)
+            or sizes.shape != (len(errors), 2)
+            or (errors < 0).any()
+        ):
+            raise ValueError("a forest has invalid sizes or errors")
         node_ends, key_ends = np.cumsum(sizes.astype(np.int64), axis=0)[:-1].T
         pieces = {
             name: np.split(array, key_ends if name in ("keys", "numbers") else node_ends)
@@ -119,6 +124,13 @@ class Forest(Model):
             shape = (len(structure), len(problem.classes) or 1)
             if votes.shape != shape or weights.shape != shape[:1] or not np.isfinite(votes).all():
                 raise ValueError("a forest has invalid votes")
+            # Class shares are float32, so their sum is only near 1.
+            if problem.has_classes and (
+                (votes < 0).any() or abs(votes.sum(axis=1) - 1).max() > 1e-3
+            ):
+                raise ValueError("a forest has votes that are not class shares")
+            if not (weights >= 0).all():
+                raise ValueError("a forest has invalid weights")
             return Member(structure, votes.copy(), weights.copy())
 
         return Forest(

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.trees.kernels import records
+from engine.data.core.problem import Problem
 
 
 def _shares(totals: Floats) -> Array:
@@ -32,17 +32,23 @@ def _variance(totals: Floats) -> Array:
     return np.asarray(squares / weight - (total / weight) ** 2)
 
 
+def _target_summands(problem: Problem, centre: float) -> tuple[float, Array | float]:
+    return 1.0, 1.0 if len(problem.classes) > 2 else problem.target.values - centre
+
+
 class Definition(NamedTuple):
     label: str
     formula: str
     # From a Tally's totals, along their last axis.
     impurity: Callable[[Floats], Array]
-    # The same measure in the split search; see kernels/criteria.py.
-    kernel: int
-    # What it sums: each class's weight, or else a number's (weight, sum, sum of squares).
+    # The same in the split search: one of kernels.criteria.MEASURES.
+    measure: str
+    # Whether its totals are each class's weight, or a number's (weight, sum, sum of squares).
     for_classes: bool = True
     # Whether splits are ranked by their gain over the entropy of their branches' sizes.
     by_ratio: bool = False
+    # What the search sums: a row's (weight, amount), before its own weight multiplies both.
+    summands: Callable[[Problem, float], tuple[Array | float, Array | float]] = _target_summands
 
 
 class Criterion(StrEnum):
@@ -50,24 +56,22 @@ class Criterion(StrEnum):
 
     definition: Definition
 
-    GINI = "gini", Definition("Gini", "1 − Σ p²", _gini, records.SQUARES)
-    ENTROPY = "entropy", Definition("Entropy", "−Σ p log₂ p", _entropy, records.ENTROPY)
+    GINI = "gini", Definition("Gini", "1 − Σ p²", _gini, "squares")
+    ENTROPY = "entropy", Definition("Entropy", "−Σ p log₂ p", _entropy, "entropy")
     GAIN_RATIO = (
         "gain-ratio",
         Definition(
             "Gain ratio",
             "Entropy gained ÷ entropy of branch sizes",
             _entropy,
-            records.ENTROPY,
+            "entropy",
             by_ratio=True,
         ),
     )
-    ERROR = "error", Definition("Classification error", "1 − max p", _error, records.ERROR)
+    ERROR = "error", Definition("Classification error", "1 − max p", _error, "error")
     VARIANCE = (
         "variance",
-        Definition(
-            "Variance", "The mean of (y − mean)²", _variance, records.SQUARES, for_classes=False
-        ),
+        Definition("Variance", "The mean of (y − mean)²", _variance, "squares", for_classes=False),
     )
 
     def __new__(cls, value: str, *definition: Definition) -> Self:

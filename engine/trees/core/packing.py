@@ -11,7 +11,7 @@ from engine.trees.core.structure import Structure, spans
 from engine.trees.kernels.nodes import CUTS, LEAF, LEVELS, NODE, OBLIQUE, ORDER
 
 _FIELDS = NODE.names or ()
-_TEST_FOR = {Kind.CONTINUOUS: CUTS, Kind.DATE: CUTS, Kind.ORDINAL: ORDER, Kind.NOMINAL: LEVELS}
+_SPLIT_FOR = {Kind.CONTINUOUS: CUTS, Kind.DATE: CUTS, Kind.ORDINAL: ORDER, Kind.NOMINAL: LEVELS}
 
 
 def pack_structure(structure: Structure) -> dict[str, Array]:
@@ -53,17 +53,24 @@ def _check_links(nodes: Array, next_id: int) -> None:
 def _check_splits(inner: Array, keys: Array, numbers: Array, schema: Schema) -> None:
     kind, start, branches = inner["kind"], inner["start"], inner["branches"]
     length = inner["stop"].astype(np.int64) - start
-    _require((start >= 0) & (length > 0) & (inner["stop"] <= len(keys)), "tests")
-    _require(length.sum() <= len(keys) and not np.isnan(numbers).any(), "tests")
+    _require((start >= 0) & (length > 0) & (inner["stop"] <= len(keys)), "splits")
+    _require(length.sum() <= len(keys) and not np.isnan(numbers).any(), "splits")
     _require((inner["missing"] >= 0) & (inner["missing"] < branches), "branches")
     _require((inner["column"] >= 0) & (inner["column"] < len(schema.specs)), "columns")
-    test_for = np.array([_TEST_FOR[spec.kind] for spec in schema.specs])
+    split_for = np.array([_SPLIT_FOR[spec.kind] for spec in schema.specs])
     oblique, levels = kind == OBLIQUE, kind == LEVELS
-    _require(np.where(oblique, CUTS, kind) == test_for[inner["column"]], "columns")
+    _require(np.where(oblique, CUTS, kind) == split_for[inner["column"]], "columns")
     _require((branches == np.where(oblique, 2, length + 1)) | levels, "cuts")
+    _require((branches > 1) & (length > oblique), "splits")
     terms = keys[spans(start[oblique], length[oblique] - 1)]
-    _require(np.isin(terms, np.flatnonzero(test_for == CUTS)), "columns")
+    _require(np.isin(terms, np.flatnonzero(split_for == CUTS)), "columns")
     listed = spans(start[levels], length[levels])
     level_counts = np.array([len(spec.levels) for spec in schema.specs])[inner["column"][levels]]
     for values, limits in ((numbers[listed], branches[levels]), (keys[listed], level_counts)):
         _require((values >= 0) & (values < np.repeat(limits, length[levels])), "levels")
+    _require(numbers[listed] % 1 == 0, "levels")
+    # Routing looks levels up by bisection, and sizes a table by the last of them.
+    later = spans(start[levels] + 1, length[levels] - 1)
+    _require(keys[later] > keys[later - 1], "levels")
+    later = spans(start[~levels & ~oblique] + 1, length[~levels & ~oblique] - 1)
+    _require(numbers[later] >= numbers[later - 1], "cuts")

@@ -1,23 +1,32 @@
-"""Sending rows down a tree."""
+"""Sending rows down a tree, and checking what kernels get: they read memory without checks."""
 
 from collections.abc import Sequence
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.arrays import Array, Ints
-from engine.data.core.table import Table
+from engine.arrays import Array, Ints, Mask
+from engine.data.core.table import Column, Table
 from engine.threads import parallel_map, thread_count
 from engine.trees.core.splits import Split
 from engine.trees.core.structure import Structure
-from engine.trees.kernels.routing import SPARE_WORDS, route
+from engine.trees.kernels.records import ROW_BITS
+from engine.trees.kernels.routing import SPARE_WORDS, route, suits_columns
 
 _FEWEST_BLOCK_ROWS, _MOST_BLOCK_ROWS = 1 << 14, 1 << 16
-_addresses: WeakKeyDictionary[Table, Ints] = WeakKeyDictionary()
+_column_addresses: WeakKeyDictionary[Column, int] = WeakKeyDictionary()
+_layouts: WeakKeyDictionary[Table, tuple[Ints, Mask]] = WeakKeyDictionary()
+# The kinds of column that a structure was last found to suit.
+_suited: WeakKeyDictionary[Structure, bytes] = WeakKeyDictionary()
 
 
-def as_indices(values: Ints) -> Ints:
-    """In the one form that kernels are compiled for."""
+def as_indices(values: Ints, count: int) -> Ints:
+    """Positions below `count`, checked, in the one form that kernels are compiled for."""
+    values = np.asarray(values)
+    if len(values) and not (
+        values.dtype.kind in "iu" and 0 <= values.min() <= values.max() < count
+    ):
+        raise IndexError(f"positions must be whole numbers from 0 to {count - 1}")
     return np.require(values, np.int32, ["C", "W"])
 
 
@@ -26,20 +35,40 @@ def address_of(array: Array | None) -> int:
     return 0 if array is None else int(array.ctypes.data)
 
 
-def column_addresses(table: Table) -> Ints:
-    """Valid while the table lives."""
-    if table not in _addresses:
-        for column in table.columns:
-            expected = np.int32 if column.kind.has_levels else np.float64
-            if column.values.dtype != expected or not column.values.flags.c_contiguous:
-                raise TypeError(f"{column.name!r} is not a contiguous {expected.__name__} array")
-        _addresses[table] = np.array([address_of(each.values) for each in table.columns], np.int64)
-    return _addresses[table]
+def column_address(column: Column) -> int:
+    """Of its values, checked once to be what kernels take them for."""
+    if column not in _column_addresses:
+        values, has_levels = column.values, column.kind.has_levels
+        expected = np.int32 if has_levels else np.float64
+        if values.dtype != expected or not values.flags.c_contiguous:
+            raise TypeError(f"{column.name!r} is not a contiguous {expected.__name__} array")
+        if has_levels and values.max(initial=-1) >= len(column.levels):
+            raise ValueError(f"{column.name!r} has a code beyond its levels")
+        _column_addresses[column] = address_of(values)
+    return _column_addresses[column]
 
 
-def tree_addresses(structure: Structure, first_child: Ints, table: Table) -> Ints:
-    parts = (structure.keys, structure.numbers, first_child, structure.links[1])
-    return np.array([address_of(part) for part in (*parts, column_addresses(table))])
+def table_layout(table: Table) -> tuple[Ints, Mask]:
+    """Its columns' addresses, a row for each page of 2**ROW_BITS rows, and which have levels."""
+    if table not in _layouts:
+        if len({column.values.shape for column in table.columns}) > 1:
+            raise ValueError("the columns differ in length")
+        has_levels = np.array([column.kind.has_levels for column in table.columns], np.bool_)
+        starts = np.array([column_address(column) for column in table.columns], np.int64)
+        pages = np.arange(0, table.row_count + 1, 1 << ROW_BITS)[:, None]
+        _layouts.setdefault(table, (starts + pages * np.where(has_levels, 4, 8), has_levels))
+    return _layouts[table]
+
+
+def tree_addresses(structure: Structure, first_child: Ints, table: Table, page: int = 0) -> Ints:
+    """What kernels.routing.descend calls `tree`."""
+    pages, has_levels = table_layout(table)
+    if _suited.get(structure) != (kinds := has_levels.tobytes()):
+        if not suits_columns(structure.nodes, structure.keys, has_levels):
+            raise ValueError("the table's columns are not of the kinds that the tree splits on")
+        _suited[structure] = kinds
+    parts = (structure.keys, structure.numbers, first_child, structure.links[1], pages[page])
+    return np.array([address_of(part) for part in parts])
 
 
 def scratch_for(structure: Structure, row_count: int) -> Ints:
@@ -56,15 +85,20 @@ def leaves_reached(
 
     Each of `lookups` is an array by node, and an array by row to fill with its leaves' values.
     """
-    wanted = np.arange(table.row_count, dtype=np.int32) if rows is None else as_indices(rows)
+    count = table.row_count
+    wanted = np.arange(count, dtype=np.int32) if rows is None else as_indices(rows, count)
     reached = np.empty(len(wanted), np.int32)
-    tree = tree_addresses(structure, structure.links[0], table)
+    # An entry has only ROW_BITS for its row, so a longer table is routed a page at a time.
+    pages = range((count >> ROW_BITS) + 1)
+    trees = [tree_addresses(structure, structure.links[0], table, page) for page in pages]
     size = min(max(-(-len(wanted) // thread_count()), _FEWEST_BLOCK_ROWS), _MOST_BLOCK_ROWS)
 
     def route_block(begin: int) -> None:
         block = wanted[begin : begin + size]
-        room = (np.empty(len(block), np.int64), scratch_for(structure, len(block)), reached[begin:])
-        route(structure.nodes, tree, block, *map(address_of, room))
+        entries, scratch = np.empty(len(block), np.int64), scratch_for(structure, len(block))
+        addresses = [address_of(each) for each in (entries, scratch, reached[begin:])]
+        for page, tree in enumerate(trees):
+            route(structure.nodes, tree, block, page, *addresses)
         leaves = reached[begin : begin + size].astype(np.intp) if lookups else block
         for by_node, by_row in lookups:
             by_node.take(leaves, axis=0, out=by_row[begin : begin + size], mode="clip")
@@ -84,5 +118,5 @@ def rows_at(structure: Structure, node: int, table: Table, rows: Ints) -> Ints:
 
 
 def branches_taken(split: Split, table: Table, rows: Ints) -> Ints:
-    """The branch of one test that each of `rows` takes."""
+    """The branch of one split that each of `rows` takes."""
     return leaves_reached(Structure.stump(split, table.specs), table, rows) - 1

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.table import Column
-from engine.trees.core.routing import as_indices
+from engine.trees.core.routing import address_of, as_indices, column_address
 from engine.trees.core.structure import Structure
 from engine.trees.kernels import nodes as kernels
 
@@ -70,20 +70,18 @@ def tally_groups(
     centre: float | None = None,
 ) -> Tally:
     """Add up those of `rows` that have a target, by group. `weights` is by table row."""
-    classes = len(target.levels)
+    size = len(target.values)
+    rows, groups = as_indices(rows, size), as_indices(groups, group_count)
+    weights = None if weights is None else np.ascontiguousarray(weights, np.float64)
+    if len(groups) != len(rows) or (weights is not None and len(weights) != size):
+        raise ValueError("groups must match the rows, and weights the target")
+    classes = max(len(target.levels), 1) if target.kind.has_levels else 0
     if not classes and centre is None:
         centre = float(target.values[rows].mean()) if len(rows) else 0.0
     counts = np.zeros((group_count, classes or 1), np.int64)
     totals = np.zeros((group_count, classes or 3))
-    kernels.add_rows(
-        as_indices(groups),
-        as_indices(rows),
-        target.values.ctypes.data,
-        0 if weights is None else weights.ctypes.data,
-        np.nan if classes else centre,
-        counts,
-        totals,
-    )
+    addresses = column_address(target), address_of(weights)
+    kernels.add_rows(groups, rows, *addresses, classes, centre or 0.0, counts, totals)
     if not classes:
         return Tally(counts, totals, centre)
     return Tally(counts, counts.astype(np.float64) if weights is None else totals)

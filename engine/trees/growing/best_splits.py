@@ -1,4 +1,4 @@
-"""Each column's best test on some rows, and what any test makes of them."""
+"""Each column's best split on some rows, and what any split makes of them."""
 
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ class Candidate:
 
 
 def assessed(growth: GrowthInputs, rows: Ints, split: Split) -> Candidate:
-    """A test whose `missing` is -1 gets its largest branch for that."""
+    """A split whose `missing` is -1 gets its largest branch for that."""
     return _with_figures(growth, [_tallied(growth, rows, split)])[0]
 
 
@@ -46,11 +46,9 @@ def _tallied(growth: GrowthInputs, rows: Ints, split: Split) -> tuple[Split, Tal
 
 
 def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> list[Candidate]:
-    """Tests with as many branches are worked out together, for tables of thousands of columns."""
-    branches, figures = (
-        np.array([split.branches for split, _ in tallied]),
-        np.empty((len(tallied), 3)),
-    )
+    """Splits with as many branches are worked out together, for tables of thousands of columns."""
+    branches = np.array([split.branches for split, _ in tallied])
+    figures = np.empty((len(tallied), 3))
     for count in set(branches.tolist()):
         alike = np.flatnonzero(branches == count)
         totals = np.stack([tallied[at][1].totals for at in alike])
@@ -63,12 +61,12 @@ def column_tests(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[S
     rows = growth.weighted_rows(rows)
     if not len(rows) or not growth.inputs:
         return []
-    space = Workspace(growth, rows, progress)
-    root, count = root_level(space), len(space.columns)
-    open_nodes, found = search_each_column(space, root.open_nodes[0])
+    workspace = Workspace(growth, rows, progress)
+    root, count = root_level(workspace), len(workspace.columns)
+    open_nodes, found = search_each_column(workspace, root.open_nodes[0])
     level = Level(open_nodes, root.totals, new_leaves(count), root.keys, root.numbers)
-    write_splits(space, level, found)
-    ranked = np.argsort(-found[0]["merit"][:count], kind="stable").tolist()
+    write_splits(workspace, level, found)
+    ranked = np.argsort(-found[0]["score"][:count], kind="stable").tolist()
     return [split for at in ranked if (split := level.split(at)) is not None]
 
 

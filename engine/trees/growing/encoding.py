@@ -65,7 +65,7 @@ _encodings: WeakKeyDictionary[Column, Coded | Sorted] = WeakKeyDictionary()
 
 
 def encoded(column: Column) -> Coded | Sorted:
-    """Exact either way: which one it is changes no tree."""
+    """As codes if it has few values, or else sorted. Both give the same trees."""
     if column not in _encodings:
         # The first of two threads wins, because kernels may already have its address.
         _encodings.setdefault(column, _encode(column))

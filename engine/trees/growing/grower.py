@@ -17,7 +17,7 @@ from engine.trees.kernels.nodes import LEAF
 from engine.trees.kernels.records import AMOUNT, SPLIT, WEIGHT
 from engine.trees.kernels.routines import link_routines
 
-# Given a node's rows and its greedy test, a better test or None.
+# Given a node's rows and its greedy split, a better split or None.
 Refiner = Callable[[Ints, Split], Split | None]
 # Refining is slow, and chance decides it at small nodes.
 _REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.04, 40
@@ -34,9 +34,9 @@ class Level:
     numbers: Floats
 
     @staticmethod
-    def of(space: Workspace, count: int) -> Level:
+    def of(workspace: Workspace, count: int) -> Level:
         return Level(
-            *space.new_open_nodes(count), new_leaves(count), np.empty(0, np.int32), np.empty(0)
+            *workspace.new_open_nodes(count), new_leaves(count), np.empty(0, np.int32), np.empty(0)
         )
 
     @property
@@ -51,141 +51,154 @@ class Level:
         return read_split(self.nodes[at], self.keys, self.numbers)
 
 
-def root_level(space: Workspace) -> Level:
+def root_level(workspace: Workspace) -> Level:
     link_routines()
-    level = Level.of(space, len(space.root_stops))
-    level.open_nodes["start"], level.open_nodes["stop"] = space.root_starts, space.root_stops
-    dividing.divide_rows(space.works[0], level.open_nodes[:0], *level.splits, level.open_nodes)
+    level = Level.of(workspace, len(workspace.root_stops))
+    level.open_nodes["start"] = workspace.root_starts
+    level.open_nodes["stop"] = workspace.root_stops
+    dividing.divide_rows(
+        workspace.splitters[0], level.open_nodes[:0], *level.splits, level.open_nodes
+    )
     return level
 
 
 def no_splits(count: int) -> Array:
     splits = np.zeros(count + 1, SPLIT)
-    splits["merit"] = -1
+    splits["score"] = -1
     return splits
 
 
 def search(
-    space: Workspace, open_nodes: Array, rows: int, view: int = levels.ALL_COLUMNS
+    workspace: Workspace, open_nodes: Array, rows: int, mode: int = levels.ALL_COLUMNS
 ) -> list[Array]:
-    threads = space.threads_for(rows * len(space.columns))
+    """For each thread, the best split that it found for each node. The nodes hold `rows` rows."""
+    threads = workspace.threads_for(rows * len(workspace.columns))
     found = [no_splits(len(open_nodes)) for _ in range(threads)]
 
     def search_columns(thread: int, stop: int) -> None:
-        work, best = space.works[thread], found[thread]
-        levels.search_level(work, space.columns, stop, open_nodes, best, view)
+        splitter, best = workspace.splitters[thread], found[thread]
+        levels.search_level(splitter, workspace.columns, stop, open_nodes, best, mode)
 
-    space.share_columns(search_columns, threads, rows)
+    workspace.share_columns(search_columns, threads, rows)
     return found
 
 
-def write_splits(space: Workspace, level: Level, found: list[Array]) -> None:
+def write_splits(workspace: Workspace, level: Level, found: list[Array]) -> None:
     """Give each node the best of the splits that the threads found for it."""
-    best, room = found[0], 0
+    best, stored = found[0], 0
     for others in found[1:] or found:
-        room = levels.pick_winners(best, others, level.nodes)
-    level.keys, level.numbers = np.zeros(room, np.int32), np.empty(room)
-    levels.write_splits(space.works[0], space.columns, level.open_nodes, best, *level.splits)
+        stored = levels.pick_winners(best, others, level.nodes)
+    level.keys, level.numbers = np.zeros(stored, np.int32), np.empty(stored)
+    levels.write_splits(
+        workspace.splitters[0], workspace.columns, level.open_nodes, best, *level.splits
+    )
 
 
-def choose_splits(space: Workspace, level: Level, rows: int) -> None:
+def choose_splits(workspace: Workspace, level: Level, rows: int) -> None:
     open_nodes = level.open_nodes
     found = search(
-        space, open_nodes, rows, levels.DRAWN_COLUMNS if space.randomness else levels.ALL_COLUMNS
+        workspace,
+        open_nodes,
+        rows,
+        levels.DRAWN_COLUMNS if workspace.randomness else levels.ALL_COLUMNS,
     )
-    if space.works[0]["guards"][0]:
-        # C4.5 takes the best ratio among the tests of about average gain or more.
-        gains, voters = (sum(each[name][:-1] for each in found) for name in ("gain_sum", "voters"))
+    if workspace.splitters[0]["guards"][0]:
+        # C4.5 takes the best ratio among the splits of about average gain or more.
+        gains, counts = (
+            sum(each[name][:-1] for each in found) for name in ("gain_sum", "gain_count")
+        )
         with np.errstate(divide="ignore", invalid="ignore"):
-            average = np.nan_to_num(gains / open_nodes["scale"] / voters, nan=np.inf)
-        bar = np.maximum(average - 1e-3 * level.totals[:, WEIGHT], 1e-9 * level.totals[:, WEIGHT])
-        open_nodes["bar"] = np.maximum(open_nodes["bar"], bar)
-        found = search(space, open_nodes, rows)
-    elif space.randomness is not None:
+            average = np.nan_to_num(gains / open_nodes["scale"] / counts, nan=np.inf)
+        needed = np.maximum(
+            average - 1e-3 * level.totals[:, WEIGHT], 1e-9 * level.totals[:, WEIGHT]
+        )
+        open_nodes["needed_gain"] = np.maximum(open_nodes["needed_gain"], needed)
+        found = search(workspace, open_nodes, rows)
+    elif workspace.randomness is not None:
         # A node whose drawn columns cannot split it gets to see them all.
-        open_nodes["open"] &= found[0]["merit"][:-1] < 0
+        open_nodes["open"] &= found[0]["score"][:-1] < 0
         if rest := level.open_rows:
-            found += search(space, open_nodes, rest)
-    write_splits(space, level, found)
+            found += search(workspace, open_nodes, rest)
+    write_splits(workspace, level, found)
 
 
-def search_each_column(space: Workspace, open_node: Array) -> tuple[Array, list[Array]]:
+def search_each_column(workspace: Workspace, open_node: Array) -> tuple[Array, list[Array]]:
     """A copy of the node for each column, and what each thread found for the copies."""
-    open_nodes = np.repeat(open_node, len(space.columns))
+    open_nodes = np.repeat(open_node, len(workspace.columns))
     return open_nodes, search(
-        space, open_nodes, int(open_node["stop"] - open_node["start"]), levels.OWN_COLUMN
+        workspace, open_nodes, int(open_node["stop"] - open_node["start"]), levels.OWN_COLUMN
     )
 
 
-def _refine(space: Workspace, level: Level, refine: Refiner) -> None:
+def _refine(workspace: Workspace, level: Level, refine: Refiner) -> None:
     sizes = level.open_nodes["stop"] - level.open_nodes["start"]
-    fewest = max(_REFINED_SHARE * len(space.entries), _FEWEST_ROWS_REFINED)
+    fewest = max(_REFINED_SHARE * len(workspace.entries), _FEWEST_ROWS_REFINED)
     for at in np.flatnonzero((level.nodes["kind"] != LEAF) & (sizes >= fewest)):
-        space.progress.check()
+        workspace.progress.check()
         greedy = level.split(int(at))
         assert greedy is not None
-        if (split := refine(space.rows_of(level.open_nodes[at]), greedy)) is not None:
+        if (split := refine(workspace.rows_of(level.open_nodes[at]), greedy)) is not None:
             level.open_nodes["codes"][at] = 0
-            specs = space.growth.problem.table.specs
+            specs = workspace.growth.problem.table.specs
             keys, numbers = store_split(level.nodes[at], split, specs, len(level.keys))
-            level.keys, level.numbers = (
-                np.append(level.keys, keys),
-                np.append(level.numbers, numbers),
-            )
+            level.keys = np.append(level.keys, keys)
+            level.numbers = np.append(level.numbers, numbers)
 
 
-def divide(space: Workspace, level: Level, rows: int) -> Level:
+def divide(workspace: Workspace, level: Level, rows: int) -> Level:
     """The children, measured. Nodes that had no missing values get the largest as that branch."""
     branches = level.open_nodes["branches"] = level.nodes["branches"]
     first_child = level.open_nodes["first_child"] = np.cumsum(branches) - branches
-    children = Level.of(space, int(branches.sum()))
+    children = Level.of(workspace, int(branches.sum()))
     parent = children.nodes["parent"] = np.repeat(np.arange(len(branches)), branches)
     children.nodes["branch"] = np.arange(len(parent)) - first_child[parent]
-    space.share(
+    workspace.share(
         lambda thread: dividing.divide_rows(
-            space.works[thread], level.open_nodes, *level.splits, children.open_nodes
+            workspace.splitters[thread], level.open_nodes, *level.splits, children.open_nodes
         ),
-        min(space.threads_for(2 * rows), len(branches)),
+        min(workspace.threads_for(2 * rows), len(branches)),
     )
     return children
 
 
-def _divide_lists(space: Workspace, level: Level, rows: int) -> None:
-    if not space.list_count:
+def _divide_lists(workspace: Workspace, level: Level, rows: int) -> None:
+    if not workspace.list_count:
         return
-    side_bits = np.packbits(space.sides, bitorder="little")
+    side_bits = np.packbits(workspace.sides, bitorder="little")
 
     def divide_lists(thread: int, stop: int) -> None:
-        work = space.works[thread]
-        dividing.divide_lists(work, space.columns, stop, level.open_nodes, address_of(side_bits))
+        splitter = workspace.splitters[thread]
+        dividing.divide_lists(
+            splitter, workspace.columns, stop, level.open_nodes, address_of(side_bits)
+        )
 
-    space.share_columns(divide_lists, space.threads_for(rows * space.list_count), rows)
+    workspace.share_columns(divide_lists, workspace.threads_for(rows * workspace.list_count), rows)
 
 
-def grow_levels(space: Workspace, depths: Ints, refine: Refiner | None = None) -> list[Level]:
+def grow_levels(workspace: Workspace, depths: Ints, refine: Refiner | None = None) -> list[Level]:
     """Grow each root by at most its number in `depths`."""
-    grown = [root_level(space)]
-    all_rows, deepest = len(space.entries), int(depths.max())
+    grown = [root_level(workspace)]
+    all_rows, deepest = len(workspace.entries), int(depths.max())
     while True:
         level = grown[-1]
         level.open_nodes["open"] &= depths >= len(grown)
         if not (rows := level.open_rows):
             return grown
         if len(grown) > 1:
-            _divide_lists(space, grown[-2], rows)
+            _divide_lists(workspace, grown[-2], rows)
         expected = min(deepest, all_rows.bit_length() + 4)
-        space.progress.report(min((len(grown) - 1) / expected, 1 - 0.1 * rows / all_rows))
-        choose_splits(space, level, rows)
+        workspace.progress.report(min((len(grown) - 1) / expected, 1 - 0.1 * rows / all_rows))
+        choose_splits(workspace, level, rows)
         if refine is not None:
-            _refine(space, level, refine)
+            _refine(workspace, level, refine)
         if not level.nodes["branches"].any():
             return grown
-        grown.append(divide(space, level, rows))
+        grown.append(divide(workspace, level, rows))
         depths = depths[grown[-1].nodes["parent"]]
 
 
 def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structure, Ints]:
-    """`base` with the grown roots at `leaves`, and each node's index in base and levels joined."""
+    """`base` with the grown subtrees at `leaves`, and each node's index in (base, *grown)."""
     counts = [len(level.nodes) for level in grown]
     # As raw bytes, because numpy would copy records a field at a time.
     parts = (base.nodes, *(level.nodes for level in grown))
@@ -193,9 +206,11 @@ def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structur
     keys = np.concatenate([base.keys, *(level.keys for level in grown)])
     numbers = np.concatenate([base.numbers, *(level.numbers for level in grown)])
     added = nodes[len(base) :]
-    room = np.repeat(np.cumsum([len(base.keys), *(len(each.keys) for each in grown[:-1])]), counts)
-    added["start"] += room
-    added["stop"] += room
+    stored = np.repeat(
+        np.cumsum([len(base.keys), *(len(each.keys) for each in grown[:-1])]), counts
+    )
+    added["start"] += stored
+    added["stop"] += stored
     firsts = np.cumsum([len(base), *counts])
     added["parent"][counts[0] :] += np.repeat(firsts[:-2], counts[1:])
     # Each grown root takes the place of its leaf, with that leaf's id and marks.

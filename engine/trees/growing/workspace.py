@@ -10,19 +10,22 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.problem import Problem
+from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
-from engine.trees.core.routing import address_of, column_addresses
+from engine.trees.core.routing import address_of, as_indices, table_layout
 from engine.trees.core.settings import Intervals, Splits, TreeSettings
 from engine.trees.growing.encoding import Coded, encodings
-from engine.trees.kernels import records, sorting
-from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, WORK
+from engine.trees.kernels import criteria, records, sorting
+from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, SPLITTER
 from engine.trees.kernels.routing import SPARE_WORDS
 
 # Below this many entries, waking another thread costs more than it saves.
 _ENTRIES_WORTH_THREADS = 40_000
 # Kernels cannot be interrupted, so each call gets about this many entries.
 _ENTRIES_PER_CALL = 8_000_000
+# Unused words after a buffer, which keep two threads' small buffers out of one cache line.
+_PADDING = 16
 
 
 @dataclass(frozen=True)
@@ -44,8 +47,12 @@ class GrowthInputs:
     weights: Floats | None = None
     # Encodings that stand in for the exact ones, by column position.
     bins: Mapping[int, Coded] = field(default_factory=dict)
-    # How much of the gain that chance would give a column's best test is taken off it.
+    # How much of the gain that chance would give a column's best split is taken off it.
     chance_charge: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.problem.table.row_count > records.ROW_MASK:
+            raise UserError(f"Trees and forests are grown on at most {records.ROW_MASK:,} rows.")
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -64,7 +71,10 @@ def _xlogx_table(bits: int) -> Floats:
 
 
 class Workspace:
-    """Holds `rows`, whose weights are above 0, in one range per root. `roots` is by row."""
+    """The row lists and buffers for growing on `rows`, whose weights are above 0.
+
+    Several subtrees can grow at once: `roots` then says which one each of `rows` belongs to.
+    """
 
     def __init__(
         self,
@@ -77,11 +87,12 @@ class Workspace:
     ) -> None:
         self.growth, self.progress, self.randomness = growth, progress, randomness
         problem = growth.problem
+        rows = as_indices(rows, problem.table.row_count)
         self.n_outputs = len(problem.classes) if len(problem.classes) > 2 else 1
         self.centre = 0.0 if problem.has_classes else float(problem.target.values[rows].mean())
         # Kernels know arrays only by address, so they are kept alive here.
         self._held: list[object] = []
-        self._ticket = np.zeros(8, np.int64)
+        self._next_task = np.zeros(8, np.int64)
         sizes = np.array([len(rows)])
         if roots is not None:
             order = np.argsort(roots.astype(np.min_scalar_type(root_count)), kind="stable")
@@ -89,27 +100,28 @@ class Workspace:
         self.root_stops = np.cumsum(sizes)
         self.root_starts = self.root_stops - sizes
         labels = problem.target.values.take(rows) if problem.has_classes else np.int32(0)
-        self.entries = rows.astype(np.int64) << CLASS_BITS
+        if np.min(labels, initial=0) < 0:
+            raise ValueError("a row to grow on has no class")
+        self.entries = np.empty(len(rows), np.int64)
+        np.left_shift(rows, CLASS_BITS, out=self.entries, dtype=np.int64)
         self.entries |= labels
         draws = None if randomness is None else randomness.draws
         self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
         self.columns = self._lay_out_columns(len(rows))
         self.list_count = int(np.count_nonzero(self.columns["entries"]))
-        # By row, padded to whole words of bits: the side taken at the last two-way test.
+        # By row, padded to whole words of bits: the side taken at the last two-way split.
         self.sides = np.empty(problem.table.row_count + 64, np.uint8)
         count = len(rows) if draws is None else int(draws.sum())
-        rules = self._shared_rules(count)
+        shared = self._shared_settings(count)
         threads = thread_count() if randomness is None else 1
-        self.works = [self._with_scratch(rules) for _ in range(threads)]
+        self.splitters = [self._with_buffers(shared) for _ in range(threads)]
         if self.list_count:
             self._fill_lists(rows, roots)
 
     def new_open_nodes(self, count: int) -> tuple[Array, Floats]:
-        """Buds, and the totals that they point to."""
-        open_nodes, totals = (
-            np.zeros(count, OPEN_NODE),
-            np.zeros((count, records.AMOUNT + self.n_outputs)),
-        )
+        """Open nodes, and the totals that they point to."""
+        open_nodes = np.zeros(count, OPEN_NODE)
+        totals = np.zeros((count, records.AMOUNT + self.n_outputs))
         start, stride = address_of(totals), totals.shape[1] * totals.itemsize
         open_nodes["totals"] = np.arange(start, start + count * stride, stride)
         return open_nodes, totals
@@ -119,12 +131,12 @@ class Workspace:
         return (entries >> CLASS_BITS & records.ROW_MASK).astype(np.int32)
 
     def threads_for(self, entries: int) -> int:
-        return len(self.works) if entries >= _ENTRIES_WORTH_THREADS else 1
+        return len(self.splitters) if entries >= _ENTRIES_WORTH_THREADS else 1
 
-    def share(self, task: Callable[[int], object], threads: int, first_ticket: int = 0) -> None:
-        """Run task(thread) on each thread. Kernels share out the work by taking tickets."""
+    def share(self, task: Callable[[int], object], threads: int, first_task: int = 0) -> None:
+        """Run task(thread) on each thread. Kernels take their tasks from a shared counter."""
         self.progress.check()
-        self._ticket[0] = first_ticket
+        self._next_task[0] = first_task
         if threads == 1:
             task(0)
         else:
@@ -141,7 +153,7 @@ class Workspace:
         self._held.append(array)
         return address_of(array)
 
-    def _row_tags(self, rows: Ints, roots: Ints | None) -> list[int]:
+    def _row_arrays(self, rows: Ints, roots: Ints | None) -> list[int]:
         """See sorting.fill_lists."""
         problem = self.growth.problem
         members = np.zeros(problem.table.row_count + 64, np.bool_)
@@ -156,10 +168,12 @@ class Workspace:
         return [self._hold(part) for part in parts]
 
     def _fill_lists(self, rows: Ints, roots: Ints | None) -> None:
-        tags, size = np.array(self._row_tags(rows, roots)), self.growth.problem.table.row_count
+        by_row, size = np.array(self._row_arrays(rows, roots)), self.growth.problem.table.row_count
 
         def fill(thread: int, stop: int) -> None:
-            sorting.fill_lists(self.works[thread], self.columns, stop, size, tags, self.root_starts)
+            sorting.fill_lists(
+                self.splitters[thread], self.columns, stop, size, by_row, self.root_starts
+            )
 
         self.share_columns(fill, self.threads_for(size * self.list_count), size)
 
@@ -175,15 +189,13 @@ class Workspace:
             len(listed)
         )
         has_levels = (columns["kind"] == records.NOMINAL) | (columns["kind"] == records.ORDINAL)
-        by_level, by_interval = (
-            settings.splits is Splits.MULTIWAY,
-            settings.intervals is not Intervals.BINARY,
-        )
+        by_level = settings.splits is Splits.MULTIWAY
+        by_interval = settings.intervals is not Intervals.BINARY
         columns["multiway"] = np.where(has_levels, by_level, by_interval)
         if settings.guards:
             # As in C4.5, a column with nearly a level per row does not raise the average gain.
-            votes = ~has_levels | (columns["levels"] < 0.3 * row_count)
-            columns["votes"] = votes if votes.any() else 1
+            averaged = ~has_levels | (columns["levels"] < 0.3 * row_count)
+            columns["averaged"] = averaged if averaged.any() else 1
         if self.randomness is not None:
             # Ties go to the first column, which in a forest should be any.
             return columns[np.random.default_rng(self.randomness.seed).permutation(len(columns))]
@@ -194,19 +206,18 @@ class Workspace:
         if problem.has_classes and weights is None:
             return None
         row_stats = np.ones((problem.table.row_count, 3))
-        if weights is not None:
-            row_stats[:, 1:] = weights[:, None]
-        if self.n_outputs == 1:
-            row_stats[:, records.AMOUNT] *= problem.target.values - self.centre
+        summands = self.growth.settings.criterion.definition.summands(problem, self.centre)
+        for place, summand in zip((records.WEIGHT, records.AMOUNT), summands, strict=True):
+            row_stats[:, place] = summand if weights is None else summand * weights
         return row_stats
 
-    def _shared_rules(self, count: int) -> Array:
+    def _shared_settings(self, count: int) -> Array:
         problem, settings, randomness = self.growth.problem, self.growth.settings, self.randomness
-        classes, criterion = len(problem.classes), settings.criterion.definition.kernel
-        whole_logs = criterion == records.ENTROPY and self.growth.weights is None
-        by_ratio, min_leaf = settings.criterion.definition.by_ratio, settings.min_leaf or 1
+        classes, criterion = len(problem.classes), settings.criterion.definition
+        whole_logs = criterion.measure == "entropy" and self.growth.weights is None
+        by_ratio, min_leaf = criterion.by_ratio, settings.min_leaf or 1
         values = {
-            "criterion": criterion,
+            "criterion": criteria.MEASURES[criterion.measure],
             "by_ratio": by_ratio,
             "guards": settings.guards and by_ratio,
             "classes": classes,
@@ -217,41 +228,44 @@ class Workspace:
             "min_leaf": min_leaf,
             "min_split": max(settings.min_split, 2 * min_leaf),
             "min_gain": settings.min_gain,
-            "charged": self.growth.chance_charge,
+            "chance_charge": self.growth.chance_charge,
             "square_factor": 2 if classes == 2 else 1,
-            "table_columns": address_of(column_addresses(problem.table)),
+            "table_columns": address_of(table_layout(problem.table)[0]),
             "rows": address_of(self.entries),
             "stats_by_row": self._hold(self._stats_by_row()),
             "target": 0 if classes else address_of(problem.target.values),
             "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
             "sides": address_of(self.sides) if self.list_count else 0,
             "branches": self._hold(np.empty(problem.table.row_count, np.int32)),
-            "ticket": address_of(self._ticket),
+            "next_task": address_of(self._next_task),
         }
         if randomness is not None:
             values["seed"] = randomness.seed | 1
-            values["tries"] = randomness.columns_per_split
+            values["max_features"] = randomness.columns_per_split
             values["random_cuts"] = randomness.random_cuts
-        return np.array([tuple(values.get(name, 0) for name in WORK.names or ())], WORK)
+        return np.array([tuple(values.get(name, 0) for name in SPLITTER.names or ())], SPLITTER)
 
-    def _with_scratch(self, rules: Array) -> Array:
-        work, rows = rules.copy(), len(self.entries)
+    def _with_buffers(self, shared: Array) -> Array:
+        splitter, rows = shared.copy(), len(self.entries)
         levels = int(self.columns["levels"].max(initial=0)) + 1
-        table = (levels << int(rules["class_bits"][0])) + 64
+        table = (levels << int(shared["class_bits"][0])) + 64
         cells = min(table, rows) + 1
         totals = records.AMOUNT + self.n_outputs
+        # The count table of `count_cells`, with a bit for each cell in use.
         zeroed = {"table": 3 * table, "touched": table // 64 + 1}
         sizes = {
+            # Its occupied cells, the same reordered, and each level's first cell and sort key.
             **dict.fromkeys(("cells", "arranged", "runs", "order"), cells),
             **dict.fromkeys(("left", "right", "direction"), totals),
             "stats_by_cell": 3 * cells,
+            # Where each branch ends.
             "bounds": levels + self.growth.settings.bins + 2,
-            "spare": rows + SPARE_WORDS,
-            "taken": rows // 2,
-            "wanted": rows + len(self.root_stops) + 1,
+            "buffer": rows + SPARE_WORDS,
+            # The branch that each row takes, as int32.
+            "taken": rows // 2 + 1,
+            "node_list": rows + len(self.root_stops) + 1,
         }
-        for make, wanted in ((np.zeros, zeroed), (np.empty, sizes)):
-            for name, size in wanted.items():
-                # The margin keeps two threads' small arrays out of one cache line.
-                work[name] = self._hold(make(size + 16))
-        return work
+        for make, buffers in ((np.zeros, zeroed), (np.empty, sizes)):
+            for name, size in buffers.items():
+                splitter[name] = self._hold(make(size + _PADDING))
+        return splitter

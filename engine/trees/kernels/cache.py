@@ -2,12 +2,16 @@
 
 import hashlib
 import os
+import shutil
 import sys
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import platformdirs
+
+# Bytes: a few times what the compiled kernels take.
+_SIZE = 10_000_000
 
 
 @cache
@@ -25,6 +29,6 @@ def cache_folder() -> Path:
 def cache_is_writable() -> bool:
     try:
         cache_folder().mkdir(parents=True, exist_ok=True)
+        return os.access(cache_folder(), os.W_OK) and shutil.disk_usage(cache_folder()).free > _SIZE
     except OSError:
         return False
-    return os.access(cache_folder(), os.W_OK)

@@ -9,14 +9,14 @@ from engine.trees.kernels.records import (
     ROW_MASK,
     Column,
     OpenNode,
-    Work,
+    Splitter,
 )
 from engine.trees.kernels.routines import routine
 
 
 @inline
 def _count(
-    work: Work,
+    splitter: Splitter,
     column: Column,
     open_node: OpenNode,
     narrow: bool,
@@ -24,14 +24,15 @@ def _count(
     stats_by_row: int,
     sparse: bool,
 ) -> None:
-    rows, levels, slot_mask = int64s(work["rows"]), column["levels"], (1 << bits) - 1
+    rows, levels, output_mask = int64s(splitter["rows"]), column["levels"], (1 << bits) - 1
     small, large = uint8s(column["codes"]), int32s(column["codes"])
-    wholes, sums, touched = int64s(work["table"]), float64s(work["table"]), int64s(work["touched"])
+    wholes, sums = int64s(splitter["table"]), float64s(splitter["table"])
+    touched = int64s(splitter["touched"])
     for at in range(open_node["start"], open_node["stop"]):
         entry = rows[at]
         row, draws = entry >> CLASS_BITS & ROW_MASK, entry >> RANK_SHIFT
         code = small[row] + 0 if narrow else large[row] if large[row] >= 0 else levels
-        cell = code << bits | entry & slot_mask
+        cell = code << bits | entry & output_mask
         if stats_by_row:
             for part in range(3):
                 sums[3 * cell + part] += draws * float64s(stats_by_row)[3 * row + part]
@@ -43,21 +44,22 @@ def _count(
 
 
 @routine
-def count_cells(work: Work, column: Column, open_node: OpenNode) -> int:
-    """Fill work.cells with an entry for each occupied (code, output), in order. Returns how many.
+def count_cells(splitter: Splitter, column: Column, open_node: OpenNode) -> int:
+    """List each occupied (code, output) in splitter.cells, in order. Returns how many.
 
     In the list of rows, an entry's rank is how many times the row was drawn.
     """
-    bits, stats_by_row, levels = work["class_bits"], work["stats_by_row"], column["levels"]
+    bits, stats_by_row, levels = splitter["class_bits"], splitter["stats_by_row"], column["levels"]
     size, narrow = levels + 1 << bits, column["narrow"] != 0
     # A small node marks its cells, so as not to sweep the whole table.
     sparse = open_node["stop"] - open_node["start"] < 2 * size
     if narrow and bits == 0 and stats_by_row == 0:
-        _count(work, column, open_node, True, 0, 0, sparse)
+        _count(splitter, column, open_node, True, 0, 0, sparse)
     else:
-        _count(work, column, open_node, narrow, bits, stats_by_row, sparse)
-    wholes, sums, touched = int64s(work["table"]), float64s(work["table"]), int64s(work["touched"])
-    cells, row_stats = int64s(work["cells"]), float64s(work["stats_by_cell"])
+        _count(splitter, column, open_node, narrow, bits, stats_by_row, sparse)
+    wholes, sums = int64s(splitter["table"]), float64s(splitter["table"])
+    touched = int64s(splitter["touched"])
+    cells, row_stats = int64s(splitter["cells"]), float64s(splitter["stats_by_cell"])
     found = 0
     for word in range(size + 63 >> 6):
         marks = (
@@ -77,10 +79,7 @@ def count_cells(work: Work, column: Column, open_node: OpenNode) -> int:
                 amount, occupied = count if bits else float(whole >> 32), whole != 0
             rank = cell >> bits if cell >> bits < levels else MISSING_RANK
             cells[found] = rank << RANK_SHIFT | found << CLASS_BITS | cell & (1 << bits) - 1
-            row_stats[3 * found], row_stats[3 * found + 1], row_stats[3 * found + 2] = (
-                count,
-                weight,
-                amount,
-            )
+            row_stats[3 * found], row_stats[3 * found + 1] = count, weight
+            row_stats[3 * found + 2] = amount
             found += occupied
     return found

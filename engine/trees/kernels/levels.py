@@ -4,9 +4,8 @@ import math
 
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
-from engine.trees.kernels.memory import Record, float64s, int64s, take_ticket
+from engine.trees.kernels.memory import Record, float64s, int64s, take_next
 from engine.trees.kernels.nodes import CUTS, LEVELS, ORDER
-from engine.trees.kernels.purity import scrambled
 from engine.trees.kernels.records import (
     BINNED,
     CLASS_BITS,
@@ -19,28 +18,31 @@ from engine.trees.kernels.records import (
     Column,
     OpenNode,
     SplitRecord,
-    Work,
+    Splitter,
 )
 from engine.trees.kernels.search import search_column
+from engine.trees.kernels.subsets import scrambled
 from engine.trees.kernels.thresholds import cut_between
 
-# A node sees every column, a random `tries` of them, or the one with its own index.
+# A node sees every column, a random `max_features` of them, or the one with its own index.
 ALL_COLUMNS, DRAWN_COLUMNS, OWN_COLUMN = range(3)
 
 
 @inline
-def _random_bits(work: Work, open_node: OpenNode, column: int) -> int:
+def _random_bits(splitter: Splitter, open_node: OpenNode, column: int) -> int:
     return int(
-        scrambled(work["seed"] + (open_node["start"] << 36) + (open_node["stop"] << 14) + column)
+        scrambled(
+            splitter["seed"] + (open_node["start"] << 36) + (open_node["stop"] << 14) + column
+        )
     )
 
 
 @inline
 def _keep_better(best: Array, at: int, splits: Array, other: int) -> None:
     kept, split = best[at], splits[other]
-    tied = split["merit"] == kept["merit"] and split["column"] < kept["column"]
-    if split["merit"] > kept["merit"] or tied:
-        kept["merit"] = split["merit"]
+    tied = split["score"] == kept["score"] and split["column"] < kept["column"]
+    if split["score"] > kept["score"] or tied:
+        kept["score"] = split["score"]
         kept["column"], kept["missing"] = split["column"], split["missing"]
         kept["low"], kept["high"], kept["gain"] = split["low"], split["high"], split["gain"]
         kept["branches"], kept["size"] = split["branches"], split["size"]
@@ -48,11 +50,8 @@ def _keep_better(best: Array, at: int, splits: Array, other: int) -> None:
 
 @inner
 def _cut_value(column: Column, low_entry: int, high_entry: int) -> float:
-    low, high, values = (
-        low_entry >> RANK_SHIFT,
-        high_entry >> RANK_SHIFT,
-        float64s(column["values"]),
-    )
+    low, high = low_entry >> RANK_SHIFT, high_entry >> RANK_SHIFT
+    values = float64s(column["values"])
     if high == MISSING_RANK:
         return math.inf
     if column["kind"] == ORDINAL:
@@ -66,14 +65,11 @@ def _cut_value(column: Column, low_entry: int, high_entry: int) -> float:
 
 @inner
 def _write_levels(
-    work: Work, split: SplitRecord, node: Record, keys: Ints, numbers: Floats
+    splitter: Splitter, split: SplitRecord, node: Record, keys: Ints, numbers: Floats
 ) -> None:
-    cells, arranged, bounds = (
-        int64s(work["cells"]),
-        int64s(work["arranged"]),
-        int64s(work["bounds"]),
-    )
-    branch_of_cell, size = int64s(work["spare"]), bounds[split["branches"] - 1]
+    cells, arranged = int64s(splitter["cells"]), int64s(splitter["arranged"])
+    bounds = int64s(splitter["bounds"])
+    branch_of_cell, size = int64s(splitter["buffer"]), bounds[split["branches"] - 1]
     branch = 0
     for at in range(size):
         branch += int(at == bounds[branch])
@@ -94,21 +90,16 @@ def _write_levels(
 
 @kernel
 def search_level(
-    works: Array,
-    columns: Array,
-    stop: int,
-    open_nodes: Array,
-    best: Array,
-    view: int,
+    splitters: Array, columns: Array, stop: int, open_nodes: Array, best: Array, mode: int
 ) -> None:
     """Search the columns below `stop` that no other thread takes, for each open node.
 
-    `best` has one spare record at its end. `view` says which columns a node sees.
+    `best` has one more record, for the split on trial. `mode` says which columns a node sees.
     """
-    work, spare = works[0], len(open_nodes)
-    split, wanted = best[spare], int64s(work["wanted"])
+    splitter, trial = splitters[0], len(open_nodes)
+    split, wanted = best[trial], int64s(splitter["node_list"])
     while True:
-        index = take_ticket(work["ticket"])
+        index = take_next(splitter["next_task"])
         if index >= stop:
             return
         column, count = columns[index], 0
@@ -116,47 +107,49 @@ def search_level(
             open_node = open_nodes[at]
             # No later column can beat a split that leaves no impurity.
             taken = open_node["open"] & (
-                work["by_ratio"] | (best[at]["merit"] < open_node["perfect"])
+                splitter["by_ratio"] | (best[at]["score"] < open_node["perfect_steps"])
             )
-            if view == OWN_COLUMN:
+            if mode == OWN_COLUMN:
                 taken &= int(at == index)
-            elif view == DRAWN_COLUMNS:
+            elif mode == DRAWN_COLUMNS:
                 taken &= int(
-                    _random_bits(work, open_node, ~index) * (len(columns) - index) >> 31
-                    < open_node["tries"]
+                    _random_bits(splitter, open_node, ~index) * (len(columns) - index) >> 31
+                    < open_node["max_features"]
                 )
-                open_node["tries"] -= taken
+                open_node["max_features"] -= taken
             wanted[count] = at
             count += taken
         for place in range(count):
             at = wanted[place]
-            random_bits = _random_bits(work, open_nodes[at], index)
-            split["gain"] = 0.0 if work["by_ratio"] else best[at]["merit"] / open_nodes[at]["scale"]
-            search_column(work, column, open_nodes[at], random_bits, split)
-            if split["merit"] < 0:
+            random_bits = _random_bits(splitter, open_nodes[at], index)
+            split["gain"] = (
+                0.0 if splitter["by_ratio"] else best[at]["score"] / open_nodes[at]["scale"]
+            )
+            search_column(splitter, column, open_nodes[at], random_bits, split)
+            if split["score"] < 0:
                 continue
-            if column["votes"]:
+            if column["averaged"]:
                 best[at]["gain_sum"] += int(split["gain"] * open_nodes[at]["scale"] + 0.5)
-                best[at]["voters"] += 1
-            if split["gain"] >= open_nodes[at]["bar"]:
+                best[at]["gain_count"] += 1
+            if split["gain"] >= open_nodes[at]["needed_gain"]:
                 split["column"] = index
-                _keep_better(best, at, best, spare)
+                _keep_better(best, at, best, trial)
 
 
 @kernel
 def pick_winners(best: Array, others: Array, nodes: Array) -> int:
-    """Merge another thread's splits into `best`, and allot room for tests. Returns the room."""
-    room = 0
+    """Merge another thread's splits into `best`. Returns how many keys the winners need."""
+    stored = 0
     for at in range(len(nodes)):
         _keep_better(best, at, others, at)
-        nodes[at]["start"] = room
-        room += best[at]["size"] if best[at]["merit"] >= 0 else 0
-    return room
+        nodes[at]["start"] = stored
+        stored += best[at]["size"] if best[at]["score"] >= 0 else 0
+    return stored
 
 
 @kernel
 def write_splits(
-    works: Array,
+    splitters: Array,
     columns: Array,
     open_nodes: Array,
     best: Array,
@@ -165,10 +158,10 @@ def write_splits(
     numbers: Floats,
 ) -> None:
     """A `missing` of -1 says that the node has no missing values to learn a branch from."""
-    work = works[0]
+    splitter = splitters[0]
     for at in range(len(open_nodes)):
         split, node, open_node = best[at], nodes[at], open_nodes[at]
-        if split["merit"] < 0:
+        if split["score"] < 0:
             continue
         column = columns[split["column"]]
         node["column"], node["branches"] = column["position"], split["branches"]
@@ -184,13 +177,17 @@ def write_splits(
         split["gain"] = 0.0
         entries = int64s(
             search_column(
-                work, column, open_node, _random_bits(work, open_node, split["column"]), split
+                splitter,
+                column,
+                open_node,
+                _random_bits(splitter, open_node, split["column"]),
+                split,
             )
         )
         if column["kind"] == NOMINAL:
             node["kind"] = LEVELS
-            _write_levels(work, split, node, keys, numbers)
+            _write_levels(splitter, split, node, keys, numbers)
             continue
         for cut in range(split["size"]):
-            bound = int64s(work["bounds"])[cut]
+            bound = int64s(splitter["bounds"])[cut]
             numbers[node["start"] + cut] = _cut_value(column, entries[bound - 1], entries[bound])

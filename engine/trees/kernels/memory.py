@@ -1,7 +1,8 @@
 """Arrays by address.
 
 Kernels reach a table's columns without a copy of the table, and pass one record between them in
-place of dozens of arrays. `float64s(address)[i]` reads or writes without any check.
+place of dozens of arrays. `float64s(address)[i]` reads or writes without any check, so
+the Python callers check what they pass: see core/routing.py.
 """
 
 from collections.abc import Callable
@@ -43,7 +44,7 @@ bits_of = _operation(
     types.int64(types.float64), lambda builder, number, kind: builder.bitcast(number, kind)
 )
 # Returns the counter at an address and adds one to it, so that threads can share out work.
-take_ticket = _operation(
+take_next = _operation(
     types.int64(types.int64),
     lambda builder, address, kind: builder.atomic_rmw(
         "add", builder.inttoptr(address, kind.as_pointer()), kind(1), "monotonic"

@@ -8,7 +8,7 @@ from engine.trees.kernels.memory import float64s, int32s
 
 LEAF, CUTS, ORDER, LEVELS, OBLIQUE = range(5)
 
-# A test owns keys[start:stop] and numbers[start:stop].
+# A split owns keys[start:stop] and numbers[start:stop].
 #   CUTS, and ORDER for an ordinal column: numbers are the cuts.
 #   LEVELS: keys are ascending level positions, numbers are their branches.
 #   OBLIQUE: keys are columns, numbers are their weights, and one more number is the cut.
@@ -69,13 +69,20 @@ def add_down(parent: Ints, values: Floats) -> None:
 
 @kernel
 def add_rows(
-    groups: Ints, rows: Ints, target: int, weights: int, centre: float, counts: Ints, totals: Floats
+    groups: Ints,
+    rows: Ints,
+    target: int,
+    weights: int,
+    classes: int,
+    centre: float,
+    counts: Ints,
+    totals: Floats,
 ) -> None:
-    """See Tally. `centre` is NaN for classes, whose totals are left alone without `weights`."""
+    """See Tally. The totals of classes are left alone without `weights`."""
     for at in range(len(rows)):
         row, group = rows[at], groups[at]
         weight = float64s(weights)[row] if weights else 1.0
-        if centre != centre:
+        if classes:
             label = int32s(target)[row]
             if label >= 0:
                 counts[group, label] += 1

@@ -9,7 +9,7 @@ from engine.trees.kernels.nodes import LEAF
 from engine.trees.kernels.records import CLASS_MASK, RANK_SHIFT
 from engine.trees.kernels.routing import SPARE_WORDS, descend, group_by_branch, mark_branches
 
-# A node's range of the rows, whether its children are done, whether it must keep its test, and
+# A node's range of the rows, whether its children are done, whether it must keep its split, and
 # the errors expected of it as a leaf and as it stands.
 VISIT = [
     *((name, "i8") for name in ("start", "stop", "expanded", "pinned")),

@@ -27,7 +27,7 @@ _lock = threading.Lock()
 _compilers: dict[int, subprocess.Popen[bytes] | None] = {}
 
 
-def _receipt(part: int) -> Path:
+def _checksum_file(part: int) -> Path:
     return cache_folder() / f"part-{part}.json"
 
 
@@ -37,25 +37,25 @@ def _checksums(names: Sequence[str]) -> dict[str, int]:
 
 
 def compile_part(part: int) -> None:
-    """What a child process does. The receipt lets later starts see that the files are whole."""
+    """What a child process does. The checksums let later starts see that the files are whole."""
     gc.disable()
     from engine.trees.kernels.signatures import compiled
 
     names = list(compiled(part))
-    with suppress(UserError), replacing(_receipt(part)) as draft:
+    with suppress(UserError), replacing(_checksum_file(part)) as draft:
         draft.write_text(json.dumps([names, _checksums(names)]))
 
 
 def _is_compiled(part: int) -> bool:
     try:
-        names, checksums = json.loads(_receipt(part).read_text())
+        names, checksums = json.loads(_checksum_file(part).read_text())
         if _checksums(names) == checksums:
             return True
     except FileNotFoundError:
         return False
     except (OSError, ValueError, TypeError):
         pass
-    # numba would raise on a damaged file rather than compile again.
+    # Damaged machine code could load and then crash.
     shutil.rmtree(cache_folder(), ignore_errors=True)
     return False
 

@@ -9,8 +9,9 @@ from typing import Any, cast, get_args
 
 import llvmlite.binding
 import numba
+from numba.core.ccallback import CFunc
 
-from engine.trees.kernels.compiler import OPTIONS, Inner
+from engine.trees.kernels.compiler import OPTIONS, Inner, cached
 
 _PLAIN = {int: numba.int64, float: numba.float64, Any: numba.types.CPointer(numba.int64)}
 _declared: dict[str, tuple[Any, Any]] = {}
@@ -35,7 +36,9 @@ def compile_routine(name: str) -> None:
     with _lock:
         if name not in _compiled:
             function, signature = _declared[name]
-            _compiled[name] = numba.cfunc(signature, **OPTIONS)(function)
+            compiled = CFunc(function, (signature.args, signature.return_type), {}, OPTIONS)
+            cached(compiled, function).compile()
+            _compiled[name] = compiled
             llvmlite.binding.add_symbol(f"treewright_{name}", _compiled[name].address)
 
 

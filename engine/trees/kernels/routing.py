@@ -1,12 +1,12 @@
-"""The way that rows take. They move a node at a time, so each loop reads one column."""
+"""Routing rows to leaves. They move a node at a time, so each loop reads one column."""
 
 from engine.arrays import Array, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
 from engine.trees.kernels.memory import Pointer, Record, float64s, int32s, int64s, uint8s
 from engine.trees.kernels.nodes import CUTS, LEAF, LEVELS, OBLIQUE, ORDER
-from engine.trees.kernels.records import CLASS_BITS, MISSING_RANK, RANK_SHIFT, ROW_MASK
+from engine.trees.kernels.records import CLASS_BITS, MISSING_RANK, RANK_SHIFT, ROW_BITS, ROW_MASK
 
-# `spare` arrays have room for a word per entry and this many words more.
+# A `buffer` holds an int64 per entry and this many more.
 SPARE_WORDS = 32
 
 
@@ -19,12 +19,12 @@ def _mark_levels(
     entries: Pointer,
     size: int,
     taken: Pointer,
-    spare: int,
+    buffer: int,
 ) -> None:
     first, stop, missing = node["start"], node["stop"], node["missing"]
     beyond = keys[stop - 1] + 1
     if node["branches"] < 256 and beyond < 8 * (size + SPARE_WORDS):
-        branch_of = uint8s(spare)
+        branch_of = uint8s(buffer)
         for level in range(beyond + 1):
             branch_of[level] = missing
         for at in range(first, stop):
@@ -51,13 +51,13 @@ def mark_branches(
     entries: Pointer,
     size: int,
     taken: Pointer,
-    spare: int,
+    buffer: int,
 ) -> None:
-    """The one definition of a test, for growing and predicting alike: each entry's branch."""
+    """The one definition of a split, for growing and predicting alike: each entry's branch."""
     kind, first, stop, missing = node["kind"], node["start"], node["stop"], node["missing"]
     values, codes = float64s(columns[node["column"]]), int32s(columns[node["column"]])
     if kind == LEVELS:
-        _mark_levels(node, keys, numbers, codes, entries, size, taken, spare)
+        _mark_levels(node, keys, numbers, codes, entries, size, taken, buffer)
     elif kind == CUTS and node["branches"] == 2:
         cut = numbers[first]
         for at in range(size):
@@ -80,13 +80,13 @@ def mark_branches(
 
 @inner
 def group_by_branch(
-    entries: Pointer, size: int, taken: Pointer, branches: int, spare: Pointer, ends: Pointer
+    entries: Pointer, size: int, taken: Pointer, branches: int, buffer: Pointer, ends: Pointer
 ) -> None:
     """A stable sort of the entries by `taken`. `ends` gets the end of each branch."""
     kept = 0
     if branches == 2:
         for at in range(size):
-            entries[kept] = spare[at - kept] = entries[at]
+            entries[kept] = buffer[at - kept] = entries[at]
             kept += 1 - taken[at]
         ends[0], ends[1] = kept, size
     else:
@@ -97,10 +97,10 @@ def group_by_branch(
         for branch in range(branches):
             ends[branch + 1] += ends[branch]
         for at in range(size):
-            spare[ends[taken[at]]] = entries[at]
+            buffer[ends[taken[at]]] = entries[at]
             ends[taken[at]] += 1
     for at in range(size - kept):
-        entries[kept + at] = spare[at]
+        entries[kept + at] = buffer[at]
 
 
 @inner
@@ -115,7 +115,7 @@ def descend(
     """
     keys, numbers, columns = int32s(tree[0]), float64s(tree[1]), int64s(tree[4])
     first_child, children = int32s(tree[2]), int32s(tree[3])
-    spare, rest = int64s(scratch), scratch + 8 * (size + SPARE_WORDS)
+    buffer, rest = int64s(scratch), scratch + 8 * (size + SPARE_WORDS)
     taken, stack, ends = int32s(rest), int64s(rest + 8 * size), int64s(rest + 32 * size + 24)
     stack[0], stack[1], stack[2], height = top, address, size, 3
     while height:
@@ -127,7 +127,7 @@ def descend(
                 reached[entries[at] >> RANK_SHIFT] = index
             continue
         mark_branches(node, keys, numbers, columns, entries, size, taken, scratch)
-        group_by_branch(entries, size, taken, node["branches"] + 0, spare, ends)
+        group_by_branch(entries, size, taken, node["branches"] + 0, buffer, ends)
         for branch in range(node["branches"] - 1, -1, -1):
             start = ends[branch - 1] if branch else 0
             stack[height] = children[first_child[index] + branch]
@@ -136,8 +136,30 @@ def descend(
 
 
 @kernel
-def route(nodes: Array, tree: Ints, rows: Ints, entries: int, scratch: int, reached: int) -> None:
-    """The leaf of each of `rows`. The last three are addresses; see `descend`."""
+def route(
+    nodes: Array, tree: Ints, rows: Ints, page: int, entries: int, scratch: int, reached: int
+) -> None:
+    """The leaf of each of `rows` that lies in this page of 2**ROW_BITS rows.
+
+    The columns in `tree` start at the page. The last three are addresses; see `descend`.
+    """
+    size = 0
     for at in range(len(rows)):
-        int64s(entries)[at] = at << RANK_SHIFT | rows[at] << CLASS_BITS
-    descend(nodes, tree, 0, entries, len(rows), scratch, int32s(reached))
+        int64s(entries)[size] = at << RANK_SHIFT | (rows[at] & ROW_MASK) << CLASS_BITS
+        size += rows[at] >> ROW_BITS == page
+    descend(nodes, tree, 0, entries, size, scratch, int32s(reached))
+
+
+@kernel
+def suits_columns(nodes: Array, keys: Ints, has_levels: Array) -> bool:
+    """Whether each split's columns exist, and hold levels or numbers as the split expects."""
+    suits = True
+    for index in range(len(nodes)):
+        node = nodes[index]
+        kind, column = node["kind"], node["column"]
+        expected = (kind == LEVELS) | (kind == ORDER)
+        if kind != LEAF:
+            suits &= 0 <= column < len(has_levels) and has_levels[column] == expected
+        for term in range(node["start"], node["stop"] - 1 if kind == OBLIQUE else 0):
+            suits &= 0 <= keys[term] < len(has_levels) and not has_levels[keys[term]]
+    return suits

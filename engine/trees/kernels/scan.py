@@ -1,39 +1,26 @@
 """The best cut in a list of entries."""
 
+from engine.trees.kernels import criteria
 from engine.trees.kernels.compiler import inline
+from engine.trees.kernels.criteria import SQUARES, in_steps, incremental, one_output_gain
 from engine.trees.kernels.memory import Pointer, float64s, int64s
-from engine.trees.kernels.purity import in_steps, stats_of, two_way_gain, xlogx
 from engine.trees.kernels.records import (
     AMOUNT,
     COUNT,
-    ENTROPY,
-    ERROR,
     RANK_SHIFT,
     ROW_BITS,
     ROW_MASK,
-    SQUARES,
     WEIGHT,
     OpenNode,
-    Work,
+    Splitter,
 )
 from engine.trees.kernels.routines import routine
-
-
-@inline
-def _one_slot_gain(
-    criterion: int, table: int, weight: float, amount: float, rest: float, other: float, term: float
-) -> float:
-    """Of sides (weight, amount) and (rest, other). `term` is the node's purity or a factor."""
-    if criterion == SQUARES:
-        lean = amount * rest - weight * other
-        return lean * lean * term / (weight * rest)
-    gain = xlogx(table, amount) + xlogx(table, weight - amount) - xlogx(table, weight)
-    return gain + xlogx(table, other) + xlogx(table, rest - other) - xlogx(table, rest) - term
+from engine.trees.kernels.totals import stats_of
 
 
 @inline
 def _scan(
-    work: Work,
+    splitter: Splitter,
     open_node: OpenNode,
     entries: Pointer,
     first: int,
@@ -43,18 +30,17 @@ def _scan(
     criterion: int,
     n_outputs: int,
 ) -> int:
-    left, totals = float64s(work["left"]), float64s(open_node["totals"])
-    table, scale, base = work["xlogx"], open_node["scale"], open_node["purity"]
+    left, totals = float64s(splitter["left"]), float64s(open_node["totals"])
+    table, scale, base = splitter["xlogx"], open_node["scale"], open_node["purity"]
     count, weight, amount = left[COUNT], left[WEIGHT], left[AMOUNT]
     most, all_weight, all_amount = totals[COUNT] - least, totals[WEIGHT], totals[AMOUNT]
     floor = 1e-13 * all_weight
     left_terms = right_terms = 0.0
     if n_outputs > 1:
         for at in range(AMOUNT, AMOUNT + n_outputs):
-            rest = totals[at] - left[at]
-            left_terms += xlogx(table, left[at]) if criterion == ENTROPY else left[at] * left[at]
-            right_terms += xlogx(table, rest) if criterion == ENTROPY else rest * rest
-    term = work["square_factor"] / all_weight if criterion == SQUARES else base
+            left_terms += criteria.class_term_change(criterion, table, 0.0, left[at])
+            right_terms += criteria.class_term_change(criterion, table, 0.0, totals[at] - left[at])
+    term = criteria.node_term(splitter, open_node, criterion)
     best = allowed = 0
     for at in range(last):
         entry = entries[at]
@@ -63,36 +49,34 @@ def _scan(
         weight += added
         rest = all_weight - weight
         rest = rest if rest > floor else floor
-        if criterion == ERROR:
+        if not incremental(criterion):
             left[WEIGHT] = weight
             left[AMOUNT + output] += moved
-            gain = two_way_gain(work, open_node, left)
+            gain = criteria.two_way_gain(splitter, open_node, left)
         elif n_outputs == 1:
             amount += moved
-            gain = _one_slot_gain(criterion, table, weight, amount, rest, all_amount - amount, term)
+            gain = one_output_gain(
+                criterion, table, weight, amount, rest, all_amount - amount, term
+            )
         else:
             here = left[AMOUNT + output]
             there = totals[AMOUNT + output] - here
             left[AMOUNT + output] = here + moved
-            if criterion == SQUARES:
-                left_terms += moved * (2 * here + moved)
-                right_terms -= moved * (2 * there - moved)
-                gain = (left_terms * rest + right_terms * weight) / (weight * rest) - base
-            else:
-                left_terms += xlogx(table, here + moved) - xlogx(table, here)
-                right_terms += xlogx(table, there - moved) - xlogx(table, there)
-                gain = left_terms + right_terms - xlogx(table, weight) - xlogx(table, rest) - base
+            left_terms += criteria.class_term_change(criterion, table, here, moved)
+            right_terms += criteria.class_term_change(criterion, table, there, -moved)
+            gain = criteria.sides_purity(criterion, table, weight, left_terms, rest, right_terms)
+            gain -= base
         differs = (entry ^ entries[at + 1]) >> RANK_SHIFT != 0
         valid = int(differs & (count >= least) & (count <= most) & (at + 1 >= first))
         allowed += valid
         best = max(best, (in_steps(gain, scale) << ROW_BITS | ROW_MASK - at) & -valid)
-    work["cut"], work["allowed"] = ROW_MASK - (best & ROW_MASK) + 1, allowed
+    splitter["cut"], splitter["allowed"] = ROW_MASK - (best & ROW_MASK) + 1, allowed
     return best >> ROW_BITS if allowed else -1
 
 
 @routine
 def scan_cuts(
-    work: Work,
+    splitter: Splitter,
     open_node: OpenNode,
     entries: Pointer,
     first: int,
@@ -100,22 +84,22 @@ def scan_cuts(
     row_stats: int,
     least: float,
 ) -> int:
-    """Move entries to the totals in work.left, trying a cut before each of first..last inclusive.
+    """Add entries to splitter.left, trying a cut before each of first..last inclusive.
 
-    Returns the gain in steps or -1. work.cut is then the entry that the cut precedes, and
-    work.allowed is how many cuts were possible.
+    Returns the gain in steps or -1. splitter.cut is then the entry that the cut precedes, and
+    splitter.allowed is how many cuts were possible.
     Gain and position are packed in one integer, so the loop has no branch to mispredict and the
-    lowest of tied cuts wins. The commonest case is spelled out, to get a loop of its own.
+    lowest of tied cuts wins. The commonest case is passed as constants, to get a faster loop.
     """
-    criterion, n_outputs = work["criterion"], work["n_outputs"]
+    criterion, n_outputs = splitter["criterion"], splitter["n_outputs"]
     if criterion == SQUARES and n_outputs == 1:
-        return _scan(work, open_node, entries, first, last, row_stats, least, SQUARES, 1)
-    return _scan(work, open_node, entries, first, last, row_stats, least, criterion, n_outputs)
+        return _scan(splitter, open_node, entries, first, last, row_stats, least, SQUARES, 1)
+    return _scan(splitter, open_node, entries, first, last, row_stats, least, criterion, n_outputs)
 
 
 @routine
-def skim_cuts(
-    work: Work, open_node: OpenNode, address: int, last: int, least: float, to_beat: float
+def scan_blocks(
+    splitter: Splitter, open_node: OpenNode, address: int, last: int, least: float, to_beat: float
 ) -> int:
     """As `scan_cuts` for unweighted rows of two classes, but scanning few of them.
 
@@ -123,13 +107,14 @@ def skim_cuts(
     higher than at the corners of the box that those counts span. Blocks that cannot reach the
     best gain at any block's end, or `to_beat`, are passed over.
     """
-    left, totals, entries = float64s(work["left"]), float64s(open_node["totals"]), int64s(address)
-    criterion, table = work["criterion"], work["xlogx"]
+    left, totals = float64s(splitter["left"]), float64s(open_node["totals"])
+    entries = int64s(address)
+    criterion, table = splitter["criterion"], splitter["xlogx"]
     rows, all_ones, before = totals[COUNT], totals[AMOUNT], left[COUNT]
-    term = 2 / rows if criterion == SQUARES else open_node["purity"]
+    term = criteria.node_term(splitter, open_node, criterion)
     width = 8 if last < 400 else 16 if last < 6000 else 64
     # For each block's end: the count of class 1 up to there, and the gain.
-    ends, blocks = float64s(work["spare"]), last // width
+    ends, blocks = float64s(splitter["buffer"]), last // width
     ones = ends[0] = left[AMOUNT]
     for block in range(1, blocks + 1):
         stop, added = block * width, 0
@@ -138,7 +123,7 @@ def skim_cuts(
                 added += entries[at + step] & 1
         ones += added
         count = before + stop
-        gain = _one_slot_gain(criterion, table, count, ones, rows - count, all_ones - ones, term)
+        gain = one_output_gain(criterion, table, count, ones, rows - count, all_ones - ones, term)
         ends[2 * block], ends[2 * block + 1] = ones, gain
         differs = (entries[stop - 1] ^ entries[stop]) >> RANK_SHIFT != 0
         if (gain > to_beat) & differs & (count >= least) & (rows - count >= least):
@@ -153,13 +138,15 @@ def skim_cuts(
         if 0 < block < blocks and ends[2 * block + 1] < to_beat and ends[2 * block + 3] < to_beat:
             more = ends[2 * block + 2]
             high, low = count + more - ones, count + width - (more - ones)
-            upper = _one_slot_gain(criterion, table, high, more, rows - high, all_ones - more, term)
-            lower = _one_slot_gain(criterion, table, low, ones, rows - low, all_ones - ones, term)
+            upper = one_output_gain(
+                criterion, table, high, more, rows - high, all_ones - more, term
+            )
+            lower = one_output_gain(criterion, table, low, ones, rows - low, all_ones - ones, term)
             if (upper < to_beat) & (lower < to_beat):
                 continue
         left[COUNT], left[WEIGHT], left[AMOUNT] = count, count, ones
-        steps = scan_cuts(work, open_node, int64s(address + 8 * start), 0, size, 0, least)
+        steps = scan_cuts(splitter, open_node, int64s(address + 8 * start), 0, size, 0, least)
         if steps > best:
-            best, best_cut = steps, start + work["cut"]
-    work["cut"] = best_cut
+            best, best_cut = steps, start + splitter["cut"]
+    splitter["cut"] = best_cut
     return best

@@ -1,23 +1,14 @@
-"""The one split search: a column's best test at a node."""
+"""The one split search: a column's best split at a node."""
 
 import math
 
 from engine.trees.kernels.compiler import inline, inner
 from engine.trees.kernels.counting import count_cells
+from engine.trees.kernels.criteria import NO_TABLE, in_steps, incremental, purity, xlogx
 from engine.trees.kernels.memory import Pointer, float64s, int64s
-from engine.trees.kernels.purity import (
-    NO_TABLE,
-    add_entries,
-    clear,
-    in_steps,
-    purity,
-    stats_of,
-    xlogx,
-)
 from engine.trees.kernels.records import (
     COUNT,
     DATE,
-    ERROR,
     MISSING_RANK,
     NOMINAL,
     RANK_SHIFT,
@@ -25,16 +16,17 @@ from engine.trees.kernels.records import (
     Column,
     OpenNode,
     SplitRecord,
-    Work,
+    Splitter,
 )
 from engine.trees.kernels.routines import routine
-from engine.trees.kernels.scan import scan_cuts, skim_cuts
+from engine.trees.kernels.scan import scan_blocks, scan_cuts
 from engine.trees.kernels.subsets import arrange, best_subsets, find_runs
+from engine.trees.kernels.totals import add_entries, clear, stats_of
 
 
 @inline
 def _best_cut(
-    work: Work,
+    splitter: Splitter,
     column: Column,
     open_node: OpenNode,
     address: int,
@@ -45,37 +37,34 @@ def _best_cut(
     split: SplitRecord,
 ) -> tuple[int, int]:
     """(gain in steps or -1, cut), with missing values on the right, on the left, and alone."""
-    left, n_outputs, least = float64s(work["left"]), work["n_outputs"], work["min_leaf"]
+    left, n_outputs, least = float64s(splitter["left"]), splitter["n_outputs"], splitter["min_leaf"]
     entries = int64s(address)
-    guarded = work["guards"] and column["kind"] <= DATE
+    guarded = splitter["guards"] and column["kind"] <= DATE
     if guarded:
-        least = max(least, min(0.1 * float64s(open_node["totals"])[COUNT] / work["classes"], 25.0))
+        least = max(
+            least, min(0.1 * float64s(open_node["totals"])[COUNT] / splitter["classes"], 25.0)
+        )
     first, last, edge = 0, present, -1
     lowest, highest = entries[0] >> RANK_SHIFT, entries[present - 1] >> RANK_SHIFT
-    if work["random_cuts"] and highest > lowest:
+    if splitter["random_cuts"] and highest > lowest:
         edge = lowest + random_bits % (highest - lowest)
         while entries[first] >> RANK_SHIFT <= edge:
             first += 1
         last = first
-    skims = (
-        row_stats == 0
-        and n_outputs == 1
-        and work["criterion"] != ERROR
-        and size > 48
-        and not guarded
-    )
+    plain_rows = row_stats == 0 and n_outputs == 1 and not guarded
+    by_blocks = plain_rows and size > 48 and incremental(splitter["criterion"])
     steps, cut, allowed = -1, 0, 0
     for missing in range(1, -1 if present < size else 0, -1):
         clear(left, n_outputs)
         if missing == 0:
             add_entries(left, entries, present, size, row_stats, n_outputs, 1.0)
         end = min(last, (size if missing else present) - 1)
-        if skims:
-            found = skim_cuts(work, open_node, address, end, least, split["gain"])
+        if by_blocks:
+            found = scan_blocks(splitter, open_node, address, end, least, split["gain"])
         else:
-            found = scan_cuts(work, open_node, entries, first, end, row_stats, least)
+            found = scan_cuts(splitter, open_node, entries, first, end, row_stats, least)
         if found > steps:
-            steps, cut, allowed = found, work["cut"], work["allowed"]
+            steps, cut, allowed = found, splitter["cut"], splitter["allowed"]
             split["missing"] = missing if present < size else -1
     if steps >= 0 and guarded:
         # C4.5 charges a cut the bits that it takes to name it.
@@ -90,7 +79,7 @@ def _best_cut(
 
 @routine
 def _best_groups(
-    work: Work,
+    splitter: Splitter,
     column: Column,
     open_node: OpenNode,
     entries: Pointer,
@@ -104,19 +93,16 @@ def _best_groups(
 
     No branch starts after `last_start`. Missing values join the branch that they suit best.
     """
-    n_outputs, bounds, totals = (
-        work["n_outputs"],
-        int64s(work["bounds"]),
-        float64s(open_node["totals"]),
-    )
-    group, absent = float64s(work["left"]), float64s(work["right"])
+    n_outputs, bounds = splitter["n_outputs"], int64s(splitter["bounds"])
+    totals = float64s(open_node["totals"])
+    group, absent = float64s(splitter["left"]), float64s(splitter["right"])
     clear(group, n_outputs)
     clear(absent, n_outputs)
     add_entries(absent, entries, present, size, row_stats, n_outputs, 1.0)
     # C4.5 asks only that two branches be big enough.
-    least = 1.0 if work["guards"] else work["min_leaf"]
+    least = 1.0 if splitter["guards"] else splitter["min_leaf"]
     rows = totals[COUNT] - absent[COUNT]
-    stride = rows / work["bins"] if column["kind"] <= DATE else 0.0
+    stride = rows / splitter["bins"] if column["kind"] <= DATE else 0.0
     branches = big_branches = 0
     done = gain = split_info = joined_weight = 0.0
     joined_gain, start = -1e308, 0
@@ -128,14 +114,14 @@ def _best_groups(
         full = count >= least and done + count >= stride * (branches + 1) - 1e-9
         if at < present and not (full and rows - done - count >= least and at <= last_start):
             continue
-        alone = purity(work, group, absent, 0.0)
-        if present < size and purity(work, group, absent, 1.0) - alone > joined_gain:
-            joined_gain, joined_weight = purity(work, group, absent, 1.0) - alone, group[WEIGHT]
+        alone = purity(splitter, group, absent, 0.0)
+        if present < size and purity(splitter, group, absent, 1.0) - alone > joined_gain:
+            joined_gain, joined_weight = purity(splitter, group, absent, 1.0) - alone, group[WEIGHT]
             split["missing"] = branches
         gain += alone
         split_info -= xlogx(NO_TABLE, group[WEIGHT])
         done += count
-        big_branches += int(count >= work["min_leaf"])
+        big_branches += int(count >= splitter["min_leaf"])
         bounds[branches] = at
         branches += 1
         clear(group, n_outputs)
@@ -149,15 +135,17 @@ def _best_groups(
 
 
 @inner
-def _set_rare_levels_last(work: Work, present: int) -> int:
-    levels, _ = find_runs(work, present)
-    runs, row_stats = int64s(work["runs"]), float64s(work["stats_by_cell"])
+def _set_rare_levels_last(splitter: Splitter, present: int) -> int:
+    levels, _ = find_runs(splitter, present)
+    runs, row_stats = int64s(splitter["runs"]), float64s(splitter["stats_by_cell"])
     for level in range(levels):
         rows = 0.0
         for at in range(runs[level], runs[level + 1]):
             rows += row_stats[3 * at]
-        int64s(work["order"])[level] = int(rows < work["min_leaf"] and not work["guards"])
-    return int(arrange(work, levels))
+        int64s(splitter["order"])[level] = int(
+            rows < splitter["min_leaf"] and not splitter["guards"]
+        )
+    return int(arrange(splitter, levels))
 
 
 @inner
@@ -187,23 +175,20 @@ def _cut_count(entries: Pointer, present: int) -> int:
 
 @routine
 def search_column(
-    work: Work, column: Column, open_node: OpenNode, random_bits: int, split: SplitRecord
+    splitter: Splitter, column: Column, open_node: OpenNode, random_bits: int, split: SplitRecord
 ) -> int:
-    """Describe the best test in `split`, with a negative merit if there is none.
+    """Describe the best split in `split`, with a negative score if there is none.
 
-    A test that gains less than split.gain does on entry may be missed.
-    Returns the address of the entries in which work.bounds gives the end of each branch.
+    A split that gains less than split.gain does on entry may be missed.
+    Returns the address of the entries in which splitter.bounds gives the end of each branch.
     """
-    split["merit"] = split["missing"] = -1
+    split["score"] = split["missing"] = -1
     if column["entries"]:
-        address, row_stats = column["entries"] + 8 * open_node["start"], work["stats_by_row"]
+        address, row_stats = column["entries"] + 8 * open_node["start"], splitter["stats_by_row"]
         size = open_node["stop"] - open_node["start"]
     else:
-        address, row_stats, size = (
-            work["cells"],
-            work["stats_by_cell"],
-            count_cells(work, column, open_node),
-        )
+        address, row_stats = splitter["cells"], splitter["stats_by_cell"]
+        size = count_cells(splitter, column, open_node)
     entries = int64s(address)
     if (entries[0] ^ entries[size - 1]) >> RANK_SHIFT == 0:
         return 0
@@ -212,46 +197,54 @@ def search_column(
         present -= 1
     nominal, steps = column["kind"] == NOMINAL, -1
     if nominal:
-        address = work["arranged"]
+        address = splitter["arranged"]
     if column["multiway"]:
         last_start = present
         if nominal:
-            last_start = _set_rare_levels_last(work, present)
+            last_start = _set_rare_levels_last(splitter, present)
             for at in range(present, size):
                 int64s(address)[at] = entries[at]
         steps = _best_groups(
-            work, column, open_node, int64s(address), present, size, row_stats, last_start, split
+            splitter,
+            column,
+            open_node,
+            int64s(address),
+            present,
+            size,
+            row_stats,
+            last_start,
+            split,
         )
         split["size"] = size if nominal else split["branches"] - 1
-    # One level, or heavy ties, can leave a single group that a two-way test still divides.
+    # One level, or heavy ties, can leave a single group that a two-way split still divides.
     if not column["multiway"] or (split["branches"] == 1 and (present < size or not nominal)):
         split["missing"] = -1
         if nominal:
-            steps, cut = best_subsets(work, open_node, size, random_bits), work["cut"]
+            steps, cut = best_subsets(splitter, open_node, size, random_bits), splitter["cut"]
         else:
             steps, cut = _best_cut(
-                work, column, open_node, address, present, size, row_stats, random_bits, split
+                splitter, column, open_node, address, present, size, row_stats, random_bits, split
             )
         split["branches"], split["size"] = 2, size if nominal else 1
-        int64s(work["bounds"])[0], int64s(work["bounds"])[1] = cut, size
-        if work["by_ratio"] and steps >= 0:
+        int64s(splitter["bounds"])[0], int64s(splitter["bounds"])[1] = cut, size
+        if splitter["by_ratio"] and steps >= 0:
             again = present if split["missing"] == 0 else size
             split["split_info"] = _two_way_split_info(
                 open_node, int64s(address), cut, again, size, row_stats
             )
     if steps < 0:
         return 0
-    steps = min(steps, open_node["perfect"])
+    steps = min(steps, open_node["perfect_steps"])
     gain = split["gain"] = steps / open_node["scale"]
-    if open_node["chance"]:
-        # The more tests a column offers, the more its best one gains by chance alone.
+    if open_node["chance_gain"]:
+        # The more splits a column offers, the more its best one gains by chance alone.
         extra = 0.6 * math.log(float(_cut_count(entries, present)))
         if nominal:
-            extra = 0.6 * (find_runs(work, size)[0] - 2)
-        gain -= open_node["chance"] * max(extra, split["branches"] - 2.0)
-        # What is left of a gain still ranks the tests that chance explains.
+            extra = 0.6 * (find_runs(splitter, size)[0] - 2)
+        gain -= open_node["chance_gain"] * max(extra, split["branches"] - 2.0)
+        # What is left of a gain still ranks the splits that chance explains.
         gain = max(gain, 1e-3 * split["gain"])
         steps = in_steps(gain, open_node["scale"])
     ratio = gain / max(split["split_info"], 1e-300) * 2.0**30 + 0.5
-    split["merit"] = int(ratio) if work["by_ratio"] else steps
+    split["score"] = int(ratio) if splitter["by_ratio"] else steps
     return int(address)

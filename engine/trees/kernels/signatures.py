@@ -8,21 +8,21 @@ import numpy as np
 
 from engine.trees.kernels import dividing, levels, nodes, routing, sorting
 from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
-from engine.trees.kernels.records import COLUMN, OPEN_NODE, SPLIT, WORK
+from engine.trees.kernels.records import COLUMN, OPEN_NODE, SPLIT, SPLITTER
 from engine.trees.kernels.routines import compile_routine
 from engine.trees.kernels.thresholds import cut_between
 from engine.trees.kernels.weakest_links import find_worth
 
 _NODES, _WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _VISITS, _INTS, _LONGS, _FLOATS = (
     np.zeros(2, kind)
-    for kind in (nodes.NODE, WORK, COLUMN, OPEN_NODE, SPLIT, VISIT, "i4", "i8", "f8")
+    for kind in (nodes.NODE, SPLITTER, COLUMN, OPEN_NODE, SPLIT, VISIT, "i4", "i8", "f8")
 )
 _LONG_GRID, _GRID = np.zeros((2, 2), np.int64), np.zeros((2, 2))
 
 # The first two parts take about equally long, and a first tree needs both. Routines go by name.
 PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
     {
-        **dict.fromkeys(("count_cells", "scan_cuts", "skim_cuts", "arrange", "best_subsets"), ()),
+        **dict.fromkeys(("count_cells", "scan_cuts", "scan_blocks", "arrange", "best_subsets"), ()),
         **dict.fromkeys(("_best_groups", "search_column"), ()),
     },
     {
@@ -35,11 +35,12 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
         levels.pick_winners: (_SPLITS, _SPLITS, _NODES),
         dividing.divide_rows: (_WORKS, _OPEN_NODES, _NODES, _INTS, _FLOATS, _OPEN_NODES),
         dividing.divide_lists: (_WORKS, _COLUMNS, 0, _OPEN_NODES, 0),
-        routing.route: (_NODES, _LONGS, _INTS, 0, 0, 0),
+        routing.route: (_NODES, _LONGS, _INTS, 0, 0, 0, 0),
+        routing.suits_columns: (_NODES, _INTS, np.zeros(2, np.bool_)),
         nodes.walk_preorder: (_NODES, _INTS, _INTS, _INTS, _INTS, _INTS),
         nodes.add_up: (_INTS, _GRID),
         nodes.add_down: (_INTS, _GRID),
-        nodes.add_rows: (_INTS, _INTS, 0, 0, 0.0, _LONG_GRID, _GRID),
+        nodes.add_rows: (_INTS, _INTS, 0, 0, 0, 0.0, _LONG_GRID, _GRID),
         find_worth: (_INTS, _FLOATS, _FLOATS, _FLOATS, _LONG_GRID),
     },
     {

@@ -8,16 +8,10 @@ from engine.trees.kernels.memory import (
     float64s,
     int32s,
     int64s,
-    take_ticket,
+    take_next,
     uint8s,
 )
-from engine.trees.kernels.records import (
-    CLASS_BITS,
-    MISSING_RANK,
-    RANK_SHIFT,
-    ROW_BITS,
-    ROW_MASK,
-)
+from engine.trees.kernels.records import CLASS_BITS, MISSING_RANK, RANK_SHIFT, ROW_BITS, ROW_MASK
 
 # In an order, this bit marks a row whose value differs from the one before.
 NEW_VALUE = 1 << 30
@@ -113,37 +107,34 @@ def code_by_edges(values: Floats, edges: Floats, codes: Ints) -> None:
 
 @kernel
 def fill_lists(
-    works: Array, columns: Array, stop: int, rows: int, tags: Ints, starts: Ints
+    splitters: Array, columns: Array, stop: int, rows: int, by_row: Ints, starts: Ints
 ) -> None:
     """List the member rows by root, in the sorted columns below `stop` that no other thread takes.
 
-    `tags` holds addresses of arrays by row: a bit for membership, the classes as bytes or as
+    `by_row` holds addresses of arrays by row: a bit for membership, the classes as bytes or as
     int32 (the other being 0), and the roots, or 0 if there is one. Roots' ranges begin at `starts`.
     """
-    work, members, roots = works[0], int64s(tags[0]), int32s(tags[3])
-    small, large, cursors = uint8s(tags[1]), int32s(tags[2]), int64s(work["wanted"])
+    splitter, members, roots = splitters[0], int64s(by_row[0]), int32s(by_row[3])
+    small, large, cursors = uint8s(by_row[1]), int32s(by_row[2]), int64s(splitter["node_list"])
     while True:
-        index = take_ticket(work["ticket"])
+        index = take_next(splitter["next_task"])
         if index >= stop:
             return
-        address, order, present = (
-            columns[index]["entries"],
-            int32s(columns[index]["order"]),
-            columns[index]["present"],
-        )
-        entries, rank, size = int64s(work["spare"] if tags[3] else address), 0, 0
+        address, order = columns[index]["entries"], int32s(columns[index]["order"])
+        present = columns[index]["present"]
+        entries, rank, size = int64s(splitter["buffer"] if by_row[3] else address), 0, 0
         for at in range(rows if address else 0):
             rank = rank + (order[at] >> 30) if at < present else MISSING_RANK
             row = order[at] & ROW_MASK
             entries[size] = rank << RANK_SHIFT | row << CLASS_BITS
             size += members[row >> 6] >> (row & 63) & 1
-        for at in range(size if tags[1] else 0):
+        for at in range(size if by_row[1] else 0):
             entries[at] |= small[entries[at] >> CLASS_BITS & ROW_MASK]
-        for at in range(size if tags[2] else 0):
+        for at in range(size if by_row[2] else 0):
             entries[at] |= large[entries[at] >> CLASS_BITS & ROW_MASK]
         for root in range(len(starts)):
             cursors[root] = starts[root]
-        for at in range(size if tags[3] else 0):
+        for at in range(size if by_row[3] else 0):
             root = roots[entries[at] >> CLASS_BITS & ROW_MASK]
             int64s(address)[cursors[root]] = entries[at]
             cursors[root] += 1

@@ -1,15 +1,8 @@
 """Arranging the levels of a nominal column so that a cut in the list is a split into subsets."""
 
-from engine.trees.kernels.compiler import inner
+from engine.trees.kernels.compiler import inline, inner
+from engine.trees.kernels.criteria import in_steps, two_way_gain
 from engine.trees.kernels.memory import float64s, int64s, lowest_bit
-from engine.trees.kernels.purity import (
-    add_entries,
-    clear,
-    in_steps,
-    scrambled,
-    stats_of,
-    two_way_gain,
-)
 from engine.trees.kernels.records import (
     AMOUNT,
     COUNT,
@@ -18,23 +11,29 @@ from engine.trees.kernels.records import (
     ROW_MASK,
     WEIGHT,
     OpenNode,
-    Work,
+    Splitter,
 )
 from engine.trees.kernels.routines import routine
 from engine.trees.kernels.scan import scan_cuts
 from engine.trees.kernels.sorting import shell_sort
+from engine.trees.kernels.totals import add_entries, clear, stats_of
 
 _STARTS, _REFINEMENTS = 3, 2
 
 
+@inline
+def scrambled(value: int) -> int:
+    """31 bits that look random, so that a draw depends on its node and not on any thread."""
+    value = (value ^ value >> 31) * 0x5851F42D4C957F2D
+    value = (value ^ (value >> 29 & 0x7FFFFFFFF)) * 0x2545F4914F6CDD1D
+    return value >> 33 & 0x7FFFFFFF
+
+
 @inner
-def find_runs(work: Work, size: int) -> tuple[int, float]:
+def find_runs(splitter: Splitter, size: int) -> tuple[int, float]:
     """Note where each level's cells start. Returns (levels, the rows of the smallest)."""
-    cells, runs, row_stats = (
-        int64s(work["cells"]),
-        int64s(work["runs"]),
-        float64s(work["stats_by_cell"]),
-    )
+    cells, runs = int64s(splitter["cells"]), int64s(splitter["runs"])
+    row_stats = float64s(splitter["stats_by_cell"])
     levels, rows, smallest = 0, 0.0, 1e300
     runs[0] = 0
     for at in range(size):
@@ -47,13 +46,13 @@ def find_runs(work: Work, size: int) -> tuple[int, float]:
 
 
 @routine
-def arrange(work: Work, levels: int) -> int:
-    """Copy the levels' cells to work.arranged by the keys in work.order, which are below 2**37.
+def arrange(splitter: Splitter, levels: int) -> int:
+    """Copy the levels' cells to splitter.arranged, sorted by splitter.order (keys below 2**37).
 
     Returns how many cells have the key 0.
     """
-    cells, arranged = int64s(work["cells"]), int64s(work["arranged"])
-    runs, order = int64s(work["runs"]), int64s(work["order"])
+    cells, arranged = int64s(splitter["cells"]), int64s(splitter["arranged"])
+    runs, order = int64s(splitter["runs"]), int64s(splitter["order"])
     for level in range(levels):
         order[level] = order[level] << ROW_BITS | level
     if levels <= 128:
@@ -78,20 +77,17 @@ def arrange(work: Work, levels: int) -> int:
 
 
 @inner
-def _key_by_direction(work: Work, levels: int) -> None:
-    """Each level's mean, along the direction in work.direction."""
-    cells, runs, direction = (
-        int64s(work["cells"]),
-        int64s(work["runs"]),
-        float64s(work["direction"]),
-    )
-    means, order = float64s(work["order"]), int64s(work["order"])
+def _key_by_direction(splitter: Splitter, levels: int) -> None:
+    """Each level's mean, along the direction in splitter.direction."""
+    cells, runs = int64s(splitter["cells"]), int64s(splitter["runs"])
+    direction = float64s(splitter["direction"])
+    means, order = float64s(splitter["order"]), int64s(splitter["order"])
     low, high = 1e308, -1e308
     for level in range(levels):
         along = all_weight = 0.0
         for at in range(runs[level], runs[level + 1]):
             _, weight, output, amount = stats_of(
-                cells[at], work["stats_by_cell"], work["n_outputs"]
+                cells[at], splitter["stats_by_cell"], splitter["n_outputs"]
             )
             along += direction[output] * amount
             all_weight += weight
@@ -102,12 +98,13 @@ def _key_by_direction(work: Work, levels: int) -> None:
 
 
 @inner
-def _try_every_subset(work: Work, open_node: OpenNode, levels: int) -> int:
+def _try_every_subset(splitter: Splitter, open_node: OpenNode, levels: int) -> int:
     """In Gray code order, so that each step moves one level. Keys the levels by their side."""
-    cells, runs, left = int64s(work["cells"]), int64s(work["runs"]), float64s(work["left"])
-    least = work["min_leaf"]
+    cells, runs = int64s(splitter["cells"]), int64s(splitter["runs"])
+    left = float64s(splitter["left"])
+    least = splitter["min_leaf"]
     most = float64s(open_node["totals"])[COUNT] - least
-    clear(left, work["n_outputs"])
+    clear(left, splitter["n_outputs"])
     best, best_subset, subset = -1, 0, 0
     for step in range(1, 1 << levels - 1):
         level = lowest_bit(step)
@@ -118,46 +115,43 @@ def _try_every_subset(work: Work, open_node: OpenNode, levels: int) -> int:
             cells,
             runs[level],
             runs[level + 1],
-            work["stats_by_cell"],
-            work["n_outputs"],
+            splitter["stats_by_cell"],
+            splitter["n_outputs"],
             sign,
         )
         if least <= left[COUNT] <= most:
-            steps = in_steps(two_way_gain(work, open_node, left), open_node["scale"])
+            steps = in_steps(two_way_gain(splitter, open_node, left), open_node["scale"])
             if steps > best:
                 best, best_subset = steps, subset
     for level in range(levels):
-        int64s(work["order"])[level] = 1 - (best_subset >> level & 1)
+        int64s(splitter["order"])[level] = 1 - (best_subset >> level & 1)
     return best
 
 
 @routine
-def best_subsets(work: Work, open_node: OpenNode, size: int, random_bits: int) -> int:
-    """The gain in steps or -1, for the cut work.cut in work.arranged. Missing is one more level.
+def best_subsets(splitter: Splitter, open_node: OpenNode, size: int, random_bits: int) -> int:
+    """The gain in steps or -1, of splitter.cut in splitter.arranged. Missing is one more level.
 
     With one output, the best split is a cut in the levels sorted by their means. With more, that
     is tried for the largest classes, and again along the difference between the sides found.
     """
-    levels, smallest = find_runs(work, size)
-    n_outputs, order, least = work["n_outputs"], int64s(work["order"]), work["min_leaf"]
-    arranged, left, row_stats = (
-        int64s(work["arranged"]),
-        float64s(work["left"]),
-        work["stats_by_cell"],
-    )
-    if work["random_cuts"]:
+    levels, smallest = find_runs(splitter, size)
+    n_outputs, order, least = splitter["n_outputs"], int64s(splitter["order"]), splitter["min_leaf"]
+    arranged, left = int64s(splitter["arranged"]), float64s(splitter["left"])
+    row_stats = splitter["stats_by_cell"]
+    if splitter["random_cuts"]:
         for level in range(levels):
             order[level] = scrambled(random_bits + level) & 1
         order[random_bits % levels] = 1 - order[(random_bits + 1) % levels]
-        cut = arrange(work, levels)
+        cut = arrange(splitter, levels)
         clear(left, n_outputs)
-        return scan_cuts(work, open_node, arranged, cut, cut, row_stats, least)
-    if levels <= work["exact_levels"] and (n_outputs > 1 or smallest < least):
-        best = _try_every_subset(work, open_node, levels)
-        work["cut"] = arrange(work, levels)
+        return scan_cuts(splitter, open_node, arranged, cut, cut, row_stats, least)
+    if levels <= splitter["exact_levels"] and (n_outputs > 1 or smallest < least):
+        best = _try_every_subset(splitter, open_node, levels)
+        splitter["cut"] = arrange(splitter, levels)
         return best
-    totals, direction = float64s(open_node["totals"]), float64s(work["direction"])
-    kept = int64s(work["spare"])
+    totals, direction = float64s(open_node["totals"]), float64s(splitter["direction"])
+    kept = int64s(splitter["buffer"])
     best, best_cut, last_start = -1, 0, 1e308
     for _ in range(min(n_outputs, _STARTS)):
         start, start_size = 0, -1e308
@@ -168,13 +162,11 @@ def best_subsets(work: Work, open_node: OpenNode, size: int, random_bits: int) -
                 start, start_size = output, class_size
         direction[start], last_start, reached = 1.0, start_size, -1
         for _ in range(1 + _REFINEMENTS):
-            _key_by_direction(work, levels)
-            arrange(work, levels)
+            _key_by_direction(splitter, levels)
+            arrange(splitter, levels)
             clear(left, n_outputs)
-            steps, cut = (
-                scan_cuts(work, open_node, arranged, 0, size - 1, row_stats, least),
-                work["cut"],
-            )
+            steps = scan_cuts(splitter, open_node, arranged, 0, size - 1, row_stats, least)
+            cut = splitter["cut"]
             if n_outputs == 1:
                 return steps
             if steps <= reached:
@@ -191,5 +183,5 @@ def best_subsets(work: Work, open_node: OpenNode, size: int, random_bits: int) -
                 direction[output] = left[AMOUNT + output] / left[WEIGHT] - share
     for at in range(size):
         arranged[at] = kept[at]
-    work["cut"] = best_cut
+    splitter["cut"] = best_cut
     return best

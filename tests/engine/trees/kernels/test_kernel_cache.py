@@ -1,10 +1,15 @@
-import json
+import errno
+import os
+import shutil
 
+import numba
 import pytest
 
 from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
 from engine.trees.kernels import precompile
+from engine.trees.kernels.cache import cache_folder
+from engine.trees.kernels.compiler import kernel
 from engine.trees.kernels.signatures import PARTS
 from tests.engine.trees.growing.brute_force import random_frame
 from tests.tables import all_rows, grown, problem_of
@@ -20,19 +25,58 @@ def test_real_use_needs_no_kernel_that_was_not_compiled_ahead():
     assert {len(kernel.signatures) for part in PARTS for kernel in part if callable(kernel)} == {1}
 
 
-@pytest.mark.parametrize("damaged", [False, True])
-def test_a_damaged_cache_is_compiled_again(tmp_path, monkeypatch, damaged):
-    folder, started = tmp_path / "kernels", []
+def test_the_checksums_cover_every_file_that_numba_writes(tmp_path, monkeypatch):
+    precompile.load_kernels(Progress(), range(len(PARTS)))
+    folder, started = shutil.copytree(cache_folder(), tmp_path / "kernels"), []
     monkeypatch.setattr(precompile, "cache_folder", lambda: folder)
-    monkeypatch.setattr(precompile, "_compilers", {})
     monkeypatch.setattr(precompile, "_start", started.append)
-    index = folder / "source" / "module.route-12.py311.nbi"
-    index.parent.mkdir(parents=True)
-    index.write_bytes(b"whole")
-    for part, names in enumerate(([], ["route"])):
-        (folder / f"part-{part}.json").write_text(json.dumps([names, precompile._checksums(names)]))
-    if damaged:
-        index.write_bytes(b"")
-    precompile.wait_for_kernels(Progress())
-    assert started == ([0, 1] if damaged else [])
-    assert index.exists() != damaged
+    removed = []
+    monkeypatch.setattr(shutil, "rmtree", lambda path, **_: removed.append(path))
+
+    def check():
+        started.clear()
+        removed.clear()
+        monkeypatch.setattr(precompile, "_compilers", {})
+        precompile.start_compiling(range(len(PARTS)))
+        return bool(started), folder in removed
+
+    assert check() == (False, False)
+    files = list(folder.glob("*/*"))
+    assert len(files) >= 2 * sum(map(len, PARTS))
+    for path in files:
+        whole = path.read_bytes()
+        path.write_bytes(whole[:-1])
+        assert check() == (True, True), path.name
+        path.write_bytes(whole)
+
+
+def doubled(value):
+    return 2 * value
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+    return tmp_path
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_file_cut_short_is_compiled_and_cached_again(own_cache, suffix, kept):
+    assert kernel(doubled)(1) == 2
+    (path,) = own_cache.glob(f"*/*.{suffix}")
+    os.truncate(path, int(path.stat().st_size * kept))
+    for hits in (0, 1):
+        compiled = kernel(doubled)
+        assert compiled(2) == 4
+        assert compiled.stats.cache_hits.total() == hits
+
+
+@pytest.mark.parametrize("failing", ["os.replace", "os.makedirs"])
+def test_kernels_run_on_a_full_disk(own_cache, monkeypatch, failing):
+    def full(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(failing, full)
+    assert kernel(doubled)(3) == 6
+    assert not list(own_cache.glob("*/*"))
