@@ -33,8 +33,8 @@ def _expected_errors(counts: Floats, node: int, confidence: float, z: float) -> 
     rate = (max(errors, 1.0) + 0.5) / size
     limit = size
     if rate < 1:
-        spread = z * math.sqrt(rate * (1 - rate) / size + z * z / (4 * size * size))
-        limit = size * (rate + z * z / (2 * size) + spread) / (1 + z * z / size)
+        half_width = z * math.sqrt(rate * (1 - rate) / size + z * z / (4 * size * size))
+        limit = size * (rate + z * z / (2 * size) + half_width) / (1 + z * z / size)
     if errors >= 1:
         return limit
     # The normal approximation fails here: go linearly from the exact limit for no errors.
