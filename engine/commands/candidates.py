@@ -3,11 +3,12 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from engine.commands.running import Outcome, text_table
-from engine.data.core.formatting import counted, rounded_number
+from engine.commands.running import Outcome
+from engine.data.core.formatting import counted
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.file import load_project
+from engine.results import ResultColumn, ResultTable
 from engine.trees.core.marks import find_node
 from engine.trees.core.wording import describe_split, rule_text
 from engine.trees.growing.candidates import candidates
@@ -40,10 +41,9 @@ def run(arguments: Namespace) -> Outcome:
     node_id, rows = int(tree.structure.ids[node]), int(tree.tally.rows[node])
     rule = rule_text(tree.structure, node, tree.schema) or "the root"
     heading = f"Node {node_id} ({rule}): {counted(rows, 'training row')}, {tree.recipe.criterion}"
-    lines = [
-        [each["column"], *(rounded_number(each[name]) for name in _FIGURES), each["test"]]
-        for each in found
+    columns = [
+        ResultColumn(key.replace("_", " ").capitalize(), [each[key] for each in found])
+        for key in ("column", *_FIGURES, "test")
     ]
-    table = text_table(["Column", "Impurity", "Gain", "Gain ratio", "Test"], lines)
-    body = table if found else "No column can split these rows."
+    body = ResultTable("Candidates", columns).text() if found else "No column can split these rows."
     return Outcome({"node": node_id, "rows": rows, "candidates": found}, f"{heading}\n\n{body}")

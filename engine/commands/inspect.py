@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from engine.commands.reading_flags import add_reading_flags, reading_options
-from engine.commands.running import Outcome, text_table
+from engine.commands.running import Outcome
 from engine.data.core.formatting import counted, rounded_number, value_text
 from engine.data.core.naming import listed
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Kind
 from engine.data.reading.proposals import prepared, propose_roles, role_notes
 from engine.data.reading.read import read_table
+from engine.results import ResultTable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,11 +36,11 @@ def run(arguments: argparse.Namespace) -> Outcome:
         notes.append(f"The target “{roles.target}” is missing in {counted(untargeted, 'row')}.")
     columns = [_described(column, roles) for column in table.columns]
     lines = [
-        [each["name"], each["kind"], each["role"], f"{each['missing']:,}", _values_text(each)]
+        [each["name"], each["kind"], each["role"], each["missing"], _values_text(each)]
         for each in columns
     ]
     size = f"{counted(table.row_count, 'row')}, {counted(len(columns), 'column')}"
-    text = text_table(("Column", "Kind", "Role", "Missing", "Values"), lines)
+    text = ResultTable.of_rows("", ("Column", "Kind", "Role", "Missing", "Values"), lines).text()
     data = {"rows": table.row_count, "notes": notes, "columns": columns}
     return Outcome(data, f"{size}\n\n{text}", notes)
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engine.commands.running import Outcome, text_table
+from engine.commands.running import Outcome
 from engine.models.regressions.terms import effect_name
 from engine.progress import Progress
 from engine.project.project import Project
@@ -64,14 +64,14 @@ def fit_outcome(project: Project, progress: Progress) -> Outcome:
     assert project.model is not None
     analysis = analyse(project, project.model, progress)
     shown = (
-        tables.step_sheet(analysis),
-        tables.coefficient_sheet(analysis),
-        tables.joint_sheet(analysis),
-        tables.measure_sheet(analysis),
+        tables.step_table(analysis),
+        tables.coefficient_table(analysis),
+        tables.joint_table(analysis),
+        tables.measure_table(analysis),
     )
     parts = [
         f"{analysis.title}\n{analysis.rows_text}",
-        *(text_table(each.header, each.shown()) for each in shown if each),
+        *(each.text() for each in shown if each),
         "\n".join(tables.sentences(analysis)),
         *("\n".join([f"{name}:", *lines]) for name, lines in tables.equations(analysis).items()),
     ]

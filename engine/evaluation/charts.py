@@ -9,7 +9,8 @@ from engine.arrays import Floats
 from engine.data.core.formatting import exact_number
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.tabulating import Figures, Sheet
+from engine.evaluation.tabulating import count_text, row_names
+from engine.results import ResultColumn, ResultTable
 
 _TENTHS = np.arange(1, 11) / 10
 _percent = MEASURES["recall"].text
@@ -19,7 +20,7 @@ class Chart(NamedTuple):
     axes: tuple[str, str]
     curve: Curve
     references: dict[str, Curve]
-    sheet: Sheet
+    table: ResultTable
     note: str
     # The top of the upright axis, if it does not show shares.
     top: float | None = None
@@ -34,8 +35,8 @@ def _straight(*points: tuple[float, float]) -> Curve:
 def _precision_recall(ranking: Ranking) -> Chart:
     points = np.unique(np.searchsorted(ranking.recall, _TENTHS - 1e-12))
     columns = [
-        Figures("Recall", ranking.recall[points].tolist(), _percent),
-        Figures("Precision", ranking.precision[points].tolist(), _percent),
+        ResultColumn("Recall", ranking.recall[points].tolist(), _percent),
+        ResultColumn("Precision", ranking.precision[points].tolist(), _percent),
     ]
     cutoffs = [exact_number(ranking.cutoff_at(point)) for point in points.tolist()]
     rate = ranking.base_rate
@@ -43,7 +44,7 @@ def _precision_recall(ranking: Ranking) -> Chart:
         ("Recall", "Precision"),
         ranking.precision_recall(),
         {"Chance": _straight((0, rate), (1, rate))},
-        Sheet("Precision-recall", "Cut-off", cutoffs, columns),
+        ResultTable("Precision-recall", [row_names("Cut-off", cutoffs), *columns]),
         f"Average precision {ranking.average_precision:.3f}; by chance it would be {rate:.3f}.",
     )
 
@@ -51,14 +52,16 @@ def _precision_recall(ranking: Ranking) -> Chart:
 def _gains(ranking: Ranking) -> Chart:
     captured, rate = ranking.captured(_TENTHS), ranking.base_rate
     columns = [
-        Figures("Captured", captured.tolist(), _percent, "The share of all positive rows"),
-        Figures("Lift", (captured / _TENTHS).tolist(), "{:.2f}".format, "Times better than chance"),
+        ResultColumn("Captured", captured.tolist(), _percent, "The share of all positive rows"),
+        ResultColumn("Lift", (captured / _TENTHS).tolist(), ".2f", "Times better than chance"),
     ]
     return Chart(
         ("Rows, highest probability first", "Positives captured"),
         ranking.gains(),
         {"Chance": _straight((0, 0), (1, 1)), "Perfect": _straight((0, 0), (rate, 1), (1, 1))},
-        Sheet("Gains", "Top rows", [f"{tenth:.0%}" for tenth in _TENTHS], columns),
+        ResultTable(
+            "Gains", [row_names("Top rows", [f"{tenth:.0%}" for tenth in _TENTHS]), *columns]
+        ),
         f"The top 20% of the rows hold {_percent(captured[1])} of the positives.",
     )
 
@@ -77,14 +80,17 @@ def _lift(ranking: Ranking) -> Chart:
 def _calibration(ranking: Ranking) -> Chart:
     bins = ranking.calibration()
     columns = [
-        Figures("Observed", bins.observed.tolist(), _percent),
-        Figures("Rows", bins.weight.tolist()),
+        ResultColumn("Observed", bins.observed.tolist(), _percent),
+        ResultColumn("Rows", bins.weight.tolist(), count_text),
     ]
     return Chart(
         ("Predicted probability", "Observed share"),
         Curve(bins.predicted, bins.observed),
         {"Calibrated": _straight((0, 0), (1, 1))},
-        Sheet("Calibration", "Predicted", [_percent(each) for each in bins.predicted], columns),
+        ResultTable(
+            "Calibration",
+            [row_names("Predicted", [_percent(each) for each in bins.predicted]), *columns],
+        ),
         f"Brier score {ranking.brier:.3f}. Bars are 95% intervals.",
         bounds=(bins.low, bins.high),
     )

@@ -1,15 +1,17 @@
 """An evaluation as tables, for the window, the command line and the report."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TypeAlias
 
 import numpy as np
 
+from engine.arrays import Floats
 from engine.data.core.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion, Summary
 from engine.evaluation.validation import Validation, mean_and_std
+from engine.results import ResultColumn, ResultTable
 
 
 def count_text(count: float) -> str:
@@ -17,40 +19,9 @@ def count_text(count: float) -> str:
     return f"{count:,.0f}" if float(count).is_integer() else rounded_number(count, 3)
 
 
-class Figures(NamedTuple):
-    """A column of a sheet. None is an empty cell."""
-
-    title: str
-    values: Sequence[float | None]
-    text: Callable[[float], str] = count_text
-    tip: str = ""
-
-
-class Sheet(NamedTuple):
-    title: str
-    corner: str
-    names: Sequence[str]
-    columns: Sequence[Figures]
-    # How many of the last rows sum up the others.
-    footer: int = 0
-
-    @property
-    def header(self) -> list[str]:
-        return [self.corner, *(column.title for column in self.columns)]
-
-    @property
-    def rows(self) -> list[list[str]]:
-        cells = (
-            ["" if value is None else column.text(value) for value in column.values]
-            for column in self.columns
-        )
-        return [list(row) for row in zip(self.names, *cells, strict=True)]
-
-
-class TextSheet(NamedTuple):
-    title: str
-    header: list[str]
-    rows: list[list[str]]
+def row_names(title: str, names: Sequence[str]) -> ResultColumn:
+    """A first column, which sorts back into the order given."""
+    return ResultColumn(title, names, order=range(len(names)))
 
 
 def shown_keys(summary: Summary) -> list[str]:
@@ -67,35 +38,42 @@ def figure_name(summary: Summary, key: str, positive: int) -> str:
     return MEASURES[key].title
 
 
-def overall_sheet(title: str, summary: Summary, positive: int) -> TextSheet:
-    figures, rows = summary.figures(positive), []
-    for key in shown_keys(summary):
-        measure, name = MEASURES[key], figure_name(summary, key, positive)
-        rows.append(
-            [name, measure.text(figures[key]), measure.span(summary.interval(key, positive))]
-        )
-    return TextSheet(title, ["Figure", "Value", "95% interval"], rows)
+def overall_table(title: str, summary: Summary, positive: int) -> ResultTable:
+    """As texts, since each row has a format of its own."""
+    figures, keys = summary.figures(positive), shown_keys(summary)
+    spans = [MEASURES[key].span(summary.interval(key, positive)) for key in keys]
+    columns = [
+        ResultColumn("Figure", [figure_name(summary, key, positive) for key in keys]),
+        ResultColumn("Value", [MEASURES[key].text(figures[key]) for key in keys], ">"),
+        ResultColumn("95% interval", spans, ">"),
+    ]
+    return ResultTable(title, columns)
 
 
-def confusion_sheet(confusion: Confusion, shares: str = "") -> Sheet:
+def matrix_table(
+    title: str, classes: Sequence[str], cells: Floats, text: Callable[[float], str]
+) -> ResultTable:
+    """Actual classes down, and predicted ones across."""
+    columns = [ResultColumn(name, cells[:, at], text) for at, name in enumerate(classes)]
+    return ResultTable(title, [row_names("Actual \\ predicted", classes), *columns])
+
+
+def confusion_table(confusion: Confusion, shares: str = "") -> ResultTable:
     """Counts, or shares of each "row" or "column"."""
     cells = confusion.shares(shares) if shares else confusion.counts
     text = MEASURES["recall"].text if shares else count_text
-    columns = [
-        Figures(name, cells[:, at].tolist(), text) for at, name in enumerate(confusion.classes)
-    ]
-    return Sheet("Confusion matrix", "Actual \\ predicted", confusion.classes, columns)
+    return matrix_table("Confusion matrix", confusion.classes, cells, text)
 
 
-def class_sheet(summary: Summary, confusion: Confusion) -> Sheet:
+def class_table(summary: Summary, confusion: Confusion) -> ResultTable:
     macro, weighted = summary.averages(weighted=False), summary.averages(weighted=True)
-    columns = [Figures("Rows", [*confusion.support, None, None])]
+    columns = [ResultColumn("Rows", [*confusion.support, None, None], count_text)]
     for key, values in summary.by_class.items():
         measure = MEASURES[key]
         cells = [*values, macro[key], weighted[key]]
-        columns.append(Figures(measure.title, cells, measure.text, measure.tip))
+        columns.append(ResultColumn(measure.title, cells, measure.text, measure.tip))
     names = [*confusion.classes, "Macro mean", "Weighted mean"]
-    return Sheet("By class", "Class", names, columns, footer=2)
+    return ResultTable("By class", [row_names("Class", names), *columns], footer=2)
 
 
 def fold_keys(summary: Summary) -> list[str]:
@@ -116,32 +94,38 @@ def fold_keys(summary: Summary) -> list[str]:
     ]
 
 
-def fold_sheet(validation: Validation, positive: int, first: str = "") -> Sheet:
+def fold_table(validation: Validation, positive: int, first: str = "") -> ResultTable:
     """The figure `first`, by default the headline, also stands there for the training rows."""
     first, results = first or validation.summary.headline, validation.results
     others = [(key, False) for key in fold_keys(validation.summary) if key != first]
-    columns = [Figures("Rows", [*(each.test.rows for each in results), None, None])]
+    columns = [
+        ResultColumn("Rows", [*(each.test.rows for each in results), None, None], count_text)
+    ]
     for key, training in [(first, False), (first, True), *others]:
         measure, values = MEASURES[key], validation.per_fold(key, positive, training=training)
         title = "Training" if training else measure.title
         tip = f"{measure.title} on the fold's own training rows" if training else measure.tip
-        columns.append(Figures(title, [*values, *mean_and_std(values)], measure.text, tip))
+        columns.append(ResultColumn(title, [*values, *mean_and_std(values)], measure.text, tip))
     if results[0].leaves is not None:
         leaves = np.array([each.leaves for each in results], float)
-        columns.append(Figures("Leaves", [*leaves, *mean_and_std(leaves)]))
+        columns.append(ResultColumn("Leaves", [*leaves, *mean_and_std(leaves)], count_text))
     names = [*map(validation.folds.name, range(len(results))), "Mean", "SD"]
-    return Sheet("Folds", "Fold", names, columns, footer=2)
+    return ResultTable("Folds", [row_names("Fold", names), *columns], footer=2)
 
 
-def sheets(made: Evaluation, positive: int) -> list[Sheet | TextSheet]:
-    """Every table of an evaluation. Each has a `title`, a `header` and `rows` of text."""
-    found: list[Sheet | TextSheet] = []
+def all_tables(made: Evaluation, positive: int) -> list[ResultTable]:
+    found: list[ResultTable] = []
     if made.held_out is not None:
-        found.append(overall_sheet("Held-out rows (the headline)", made.held_out, positive))
+        found.append(overall_table("Held-out rows (the headline)", made.held_out, positive))
     title = "Figures" if made.validation is None else "Figures, pooled over the folds"
-    found.append(overall_sheet(title, made.summary, positive))
+    found.append(overall_table(title, made.summary, positive))
     if (confusion := made.summary.confusion) is not None:
-        found += [confusion_sheet(confusion), class_sheet(made.summary, confusion)]
+        found += [confusion_table(confusion), class_table(made.summary, confusion)]
     if made.validation is not None:
-        found.append(fold_sheet(made.validation, positive))
+        found.append(fold_table(made.validation, positive))
     return found
+
+
+Sheet: TypeAlias = ResultTable
+TextSheet: TypeAlias = ResultTable
+sheets = all_tables

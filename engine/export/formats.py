@@ -11,6 +11,7 @@ from engine.errors import UserError
 from engine.export.sql_dialects import DEFAULT_DIALECT
 from engine.files import replacing
 from engine.progress import Progress
+from engine.results import write_results
 
 if TYPE_CHECKING:
     from engine.project.project import Project
@@ -75,11 +76,10 @@ def write_model(project: Project, path: Path, sql: SqlOptions, progress: Progres
     """In the text format that the suffix names, or as a table of rules."""
     suffix = path.suffix.lower()
     if suffix in RULE_TABLE_FORMATS:
-        from engine.data.writing.tables import write_table
         from engine.export.rules import rules_table
 
         tree = single_tree(project, "A table of rules")
-        write_table(path, rules_table(project, tree, progress), progress)
+        write_results(path, [rules_table(project, tree, progress)], progress)
     else:
         write_text(path, model_text(project, suffix, sql, progress), progress)
 

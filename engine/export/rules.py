@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from engine.export.branches import leaves_of, one_line, prediction_texts
 from engine.export.outputs import output_names
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.results import ResultColumn, ResultTable
 from engine.trees.analysis.observed import Observed, observe_target, observe_training
 from engine.trees.core.conditions import Condition, branch_condition, narrowed
 from engine.trees.core.splits import Oblique
@@ -101,23 +101,28 @@ def _annotation(tree: Tree, node_id: int) -> tuple[str, str]:
     return annotation.name, annotation.note
 
 
-def rules_table(project: Project, tree: Tree, progress: Progress) -> dict[str, Any]:
-    """Columns by name, with a row per leaf."""
+def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable:
+    """A row per leaf."""
     leaves, classes = leaves_of(tree), tree.schema.classes
     ids, texts = tree.structure.ids[leaves].tolist(), prediction_texts(tree)
     is_number = tree.schema.specs[tree.schema.target].kind is Kind.CONTINUOUS
-    columns: dict[str, Any] = {
-        "leaf": ids,
-        "rule": [joined_rule(texts) or "always" for _, texts in leaf_rules(tree, progress)],
-        "predicted": tree.node_predictions[leaves] if is_number else [texts[at] for at in leaves],
-    }
+    rules = [joined_rule(texts) or "always" for _, texts in leaf_rules(tree, progress)]
+    predicted = tree.node_predictions[leaves] if is_number else [texts[at] for at in leaves]
+    columns = [
+        ResultColumn("leaf", ids, "d"),
+        ResultColumn("rule", rules),
+        ResultColumn("predicted", predicted),
+    ]
+    rate, form = ("confidence", ".1%") if classes else ("mean", "")
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
         if found is not None:
-            columns[f"{prefix}rows"] = found.rows[leaves]
-            columns[f"{prefix}support"] = found.support[leaves]
-            columns[f"{prefix}{'confidence' if classes else 'mean'}"] = found.rate[leaves]
+            columns += [
+                ResultColumn(f"{prefix}rows", found.rows[leaves]),
+                ResultColumn(f"{prefix}support", found.support[leaves], ".1%"),
+                ResultColumn(f"{prefix}{rate}", found.rate[leaves], form),
+            ]
     for at, name in enumerate(output_names(classes).probabilities):
-        columns[name] = tree.node_scores[leaves, at]
+        columns.append(ResultColumn(name, tree.node_scores[leaves, at], ".1%"))
     names, notes = zip(*(_annotation(tree, leaf) for leaf in ids), strict=True)
-    words = {"name": list(names), "note": list(notes)}
-    return columns | {title: cells for title, cells in words.items() if any(cells)}
+    words = (ResultColumn("name", names), ResultColumn("note", notes))
+    return ResultTable("Rules", [*columns, *(each for each in words if any(each.values))])

@@ -1,14 +1,15 @@
 """An analysis as tables, the same in the window, in exports and on the command line."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from functools import partial
 from math import nan
-from typing import Any, NamedTuple
 
 from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import effect_name
 from engine.regression_analysis.figures import number_text, p_text, ratio, ratio_text
 from engine.regression_analysis.results import Analysis, Estimate
 from engine.regression_analysis.wording import equation_lines
+from engine.results import ResultColumn, ResultTable
 
 NO_CAUSES = (
     "These are associations: a regression alone does not show that one thing causes another."
@@ -23,36 +24,13 @@ def _figure(value: float) -> str:
     return number_text(value, 4)
 
 
-class Field(NamedTuple):
-    """Texts, or numbers with NaN for a blank."""
-
-    title: str
-    values: Sequence[Any]
-    form: Callable[[float], str] = _figure
-    tip: str = ""
-
-    def shown(self, row: int) -> str:
-        value = self.values[row]
-        return value if isinstance(value, str) else self.form(value) if value == value else ""
+# A figure that a term lacks is left empty.
+_column = partial(ResultColumn, blank="")
 
 
-class Sheet(NamedTuple):
-    title: str
-    fields: list[Field]
-
-    def __bool__(self) -> bool:
-        return bool(self.fields[0].values)
-
-    @property
-    def header(self) -> list[str]:
-        return [field.title for field in self.fields]
-
-    def shown(self) -> list[list[str]]:
-        rows = range(len(self.fields[0].values))
-        return [[field.shown(row) for field in self.fields] for row in rows]
-
-
-def _effect_fields(analysis: Analysis, estimates: list[Estimate], prefix: str) -> list[Field]:
+def _effect_columns(
+    analysis: Analysis, estimates: list[Estimate], prefix: str
+) -> list[ResultColumn]:
     method, level = analysis.settings.method, analysis.interval_name
     scale: Callable[[float], float] = ratio if method.gives_ratios else float
     name = f"{prefix} {method.effect}".strip().capitalize()
@@ -60,103 +38,106 @@ def _effect_fields(analysis: Analysis, estimates: list[Estimate], prefix: str) -
     form = ratio_text if method.gives_ratios else _figure
     percent = level.removesuffix(" CI")
     return [
-        Field(name, [scale(each.value) for each in estimates], form, "For one unit of the term."),
-        Field(f"{lower} {percent}", [scale(each.low) for each in estimates], form, f"Wald {level}"),
-        Field(
+        _column(name, [scale(each.value) for each in estimates], form, "For one unit of the term."),
+        _column(
+            f"{lower} {percent}", [scale(each.low) for each in estimates], form, f"Wald {level}"
+        ),
+        _column(
             f"{upper} {percent}", [scale(each.high) for each in estimates], form, f"Wald {level}"
         ),
     ]
 
 
-def coefficient_sheet(analysis: Analysis, with_crude: bool = False) -> Sheet:
+def coefficient_table(analysis: Analysis, with_crude: bool = False) -> ResultTable:
     rows, settings = analysis.coefficients, analysis.settings
     found, ratios = [each.adjusted for each in rows], settings.method.gives_ratios
     # An intercept's or a cut-point's exponential is no ratio.
     effects = [each.adjusted if each.term or not ratios else Estimate() for each in rows]
     error = "Robust SE" if settings.uses_robust_errors else "Std. error"
-    fields = [
-        Field("Term", [each.name for each in rows]),
-        Field("Estimate", [each.value for each in found]),
-        Field(error, [each.error for each in found]),
-        Field(
+    columns = [
+        _column("Term", [each.name for each in rows]),
+        _column("Estimate", [each.value for each in found], _figure),
+        _column(error, [each.error for each in found], _figure),
+        _column(
             "t" if settings.method is Method.LINEAR else "z",
             [each.statistic for each in found],
             lambda value: f"{value:z,.2f}".replace("-", "−"),
             "The estimate divided by its standard error.",
         ),
-        Field("p", [each.p_value for each in found], p_text, "Two-sided."),
-        *_effect_fields(analysis, effects, "")[0 if ratios else 1 :],
+        _column("p", [each.p_value for each in found], p_text, "Two-sided."),
+        *_effect_columns(analysis, effects, "")[0 if ratios else 1 :],
     ]
     if with_crude and analysis.has_crude:
-        fields += _effect_fields(analysis, [each.crude for each in rows], "crude")
-        fields.append(Field("Crude p", [each.crude.p_value for each in rows], p_text))
+        columns += _effect_columns(analysis, [each.crude for each in rows], "crude")
+        columns.append(_column("Crude p", [each.crude.p_value for each in rows], p_text))
     if any(each.remark for each in rows):
-        fields.append(Field("Remark", [each.remark for each in rows]))
-    return Sheet("Coefficients", fields)
+        columns.append(_column("Remark", [each.remark for each in rows]))
+    return ResultTable("Coefficients", columns)
 
 
-def joint_sheet(analysis: Analysis) -> Sheet:
+def joint_table(analysis: Analysis) -> ResultTable:
     specs, tests = analysis.problem.table.specs, analysis.joint_tests.values()
-    fields = [
-        Field("Joint test of", [effect_name(specs, effect) for effect in analysis.joint_tests]),
-        Field(
+    columns = [
+        _column("Joint test of", [effect_name(specs, effect) for effect in analysis.joint_tests]),
+        _column(
             "F" if analysis.settings.method is Method.LINEAR else "χ²",
             [test.statistic for test in tests],
-            tip="The model against one without this predictor: an F or likelihood-ratio test,"
+            _figure,
+            "The model against one without this predictor: an F or likelihood-ratio test,"
             " or with robust errors a Wald test.",
         ),
-        Field("df", [test.freedom for test in tests], str),
-        Field("p", [test.p_value for test in tests], p_text),
+        _column("df", [test.freedom for test in tests], str),
+        _column("p", [test.p_value for test in tests], p_text),
     ]
-    return Sheet("Joint tests", fields)
+    return ResultTable("Joint tests", columns)
 
 
-def measure_sheet(analysis: Analysis) -> Sheet:
-    titles = Field("Measure", [each.title for each in analysis.measures])
-    return Sheet("Fit", [titles, Field("Value", [each.text for each in analysis.measures])])
-
-
-def step_sheet(analysis: Analysis) -> Sheet:
-    steps, specs = analysis.steps, analysis.problem.table.specs
-    fields = [
-        Field("Stage", [step.stage for step in steps]),
-        Field("Predictor", [effect_name(specs, step.effect) for step in steps]),
-        Field("Decision", [step.decision for step in steps]),
-        Field("Test", [str(step.test or "") for step in steps]),
-        Field("p", [step.test.p_value if step.test else nan for step in steps], p_text),
-    ]
-    if any(step.aic is not None for step in steps):
-        scores = [nan if step.aic is None else step.aic for step in steps]
-        fields.append(Field("AIC", scores, "{:,.1f}".format, "Of the model without the predictor."))
-    return Sheet(
-        "Selection", [*fields, Field("Rows", [step.rows for step in steps], "{:,}".format)]
+def measure_table(analysis: Analysis) -> ResultTable:
+    titles = _column("Measure", [each.title for each in analysis.measures])
+    return ResultTable(
+        "Fit", [titles, _column("Value", [each.text for each in analysis.measures], ">")]
     )
 
 
-def predictor_check_sheet(analysis: Analysis) -> Sheet:
+def step_table(analysis: Analysis) -> ResultTable:
+    steps, specs = analysis.steps, analysis.problem.table.specs
+    columns = [
+        _column("Stage", [step.stage for step in steps]),
+        _column("Predictor", [effect_name(specs, step.effect) for step in steps]),
+        _column("Decision", [step.decision for step in steps]),
+        _column("Test", [str(step.test or "") for step in steps]),
+        _column("p", [step.test.p_value if step.test else nan for step in steps], p_text),
+    ]
+    if any(step.aic is not None for step in steps):
+        scores = [nan if step.aic is None else step.aic for step in steps]
+        columns.append(_column("AIC", scores, ",.1f", "Of the model without the predictor."))
+    return ResultTable("Selection", [*columns, _column("Rows", [step.rows for step in steps], ",")])
+
+
+def predictor_check_table(analysis: Analysis) -> ResultTable:
     specs, inflation, drift = analysis.problem.table.specs, analysis.inflation, analysis.drift
     effects = list(dict.fromkeys([*inflation, *drift]))
-    fields = [Field("Predictor", [effect_name(specs, each) or "All together" for each in effects])]
+    columns = [
+        _column("Predictor", [effect_name(specs, each) or "All together" for each in effects])
+    ]
     if inflation:
         tip = "Variance inflation factor, for each degree of freedom: 1 is no overlap with others."
-        fields.append(
-            Field("VIF", [inflation.get(each, nan) for each in effects], "{:,.2f}".format, tip)
-        )
+        columns.append(_column("VIF", [inflation.get(each, nan) for each in effects], ",.2f", tip))
     if drift:
         p_values = [drift[each].p_value if each in drift else nan for each in effects]
         tip = "Proportional hazards: a small p-value means that the effect changes with time."
-        fields.append(Field("Drift p", p_values, p_text, tip))
-    return Sheet("Checks by predictor", fields)
+        columns.append(_column("Drift p", p_values, p_text, tip))
+    return ResultTable("Checks by predictor", columns)
 
 
-def finding_sheet(analysis: Analysis) -> Sheet:
+def finding_table(analysis: Analysis) -> ResultTable:
     findings = analysis.findings
-    fields = [
-        Field("Verdict", [each.severity.value for each in findings]),
-        Field("Check", [each.title for each in findings]),
-        Field("Finding", [each.text for each in findings]),
+    columns = [
+        _column("Verdict", [each.severity.value for each in findings]),
+        _column("Check", [each.title for each in findings]),
+        _column("Finding", [each.text for each in findings]),
     ]
-    return Sheet("Checks", fields)
+    return ResultTable("Checks", columns)
 
 
 def sentences(analysis: Analysis) -> list[str]:
@@ -178,13 +159,13 @@ def equations(analysis: Analysis) -> dict[str, list[str]]:
     return found
 
 
-def all_sheets(analysis: Analysis, with_crude: bool = False) -> list[Sheet]:
+def all_tables(analysis: Analysis, with_crude: bool = False) -> list[ResultTable]:
     made = (
-        coefficient_sheet(analysis, with_crude),
-        joint_sheet(analysis),
-        measure_sheet(analysis),
-        finding_sheet(analysis),
-        predictor_check_sheet(analysis),
-        step_sheet(analysis),
+        coefficient_table(analysis, with_crude),
+        joint_table(analysis),
+        measure_table(analysis),
+        finding_table(analysis),
+        predictor_check_table(analysis),
+        step_table(analysis),
     )
-    return [sheet for sheet in made if sheet]
+    return [table for table in made if table]

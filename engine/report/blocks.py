@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple, TypeAlias
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, TypeAlias
+
+from engine.results import ResultTable
 
 MOST_ROWS = 150
 _MOST_COLUMNS = 12
 _WIDEST_MATRIX = 30
 _LONGEST_HEADER = 70
-_FIGURE = re.compile(r"[-−<>(]?[\d,.]*\d[\d,.e+−%() -]*(?:to .*|%\))?|undefined|–|")
 
 
 class Picture(NamedTuple):
@@ -50,23 +51,8 @@ class Figure(NamedTuple):
     is_extra: bool = False
 
 
-@dataclass(frozen=True)
-class Grid:
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    # For one more column: a small picture for each row.
-    pictures: Sequence[Picture] = ()
-
-    @cached_property
-    def numeric(self) -> list[bool]:
-        """Which columns hold figures, and so are set flush right. The first names the rows."""
-        return [
-            at > 0 and all(len(row[at]) < 40 and _FIGURE.fullmatch(row[at]) for row in self.rows)
-            for at in range(len(self.header))
-        ]
-
-
-Block: TypeAlias = Paragraph | Facts | Figure | Grid
+# In a report, a table's last column may hold a small Picture for each row.
+Block: TypeAlias = Paragraph | Facts | Figure | ResultTable
 
 
 class Section(NamedTuple):
@@ -88,27 +74,34 @@ class Report(NamedTuple):
     sections: list[Section]
 
 
-def table_blocks(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Block]:
+def table_blocks(table: ResultTable) -> list[Block]:
     """A titled table, without empty columns, and in parts if it is too wide for a page."""
-    filled = [at for at in range(1, len(header)) if any(row[at] for row in rows)]
-    blocks: list[Block] = [Paragraph(title, "heading")]
-    for start in range(0, max(len(filled), 1), _MOST_COLUMNS):
-        kept = [0, *filled[start : start + _MOST_COLUMNS]]
-        cells = [[row[at] for at in kept] for row in rows[:MOST_ROWS]]
-        blocks.append(Grid([header[at] for at in kept], cells))
-    return blocks + left_out(len(rows), "rows")
+    rows = range(min(len(table), MOST_ROWS))
+    names, *others = table.take(rows).columns
+    filled = [column for column in others if any(map(column.shown, rows))]
+    parts = [
+        ResultTable(table.title, [names, *filled[start : start + _MOST_COLUMNS]])
+        for start in range(0, max(len(filled), 1), _MOST_COLUMNS)
+    ]
+    return [Paragraph(table.title, "heading"), *parts, *left_out(len(table), "rows")]
 
 
-def matrix_blocks(title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[Block]:
+def matrix_blocks(table: Any, *cells: Any) -> list[Block]:
     """A table with the same classes down and across. Long names head their columns by number."""
-    if len(rows) > _WIDEST_MATRIX:
-        return [Paragraph(f"{title}: too large for a page, with {len(rows):,} classes.", "muted")]
-    if sum(map(len, header[1:])) > _LONGEST_HEADER:
-        header = [header[0], *(f"({at})" for at in range(1, len(header)))]
-        rows = [[f"({at}) {row[0]}", *row[1:]] for at, row in enumerate(rows, 1)]
-    return table_blocks(title, header, rows)
+    table = ResultTable.of_rows(table, *cells) if cells else table
+    if len(table) > _WIDEST_MATRIX:
+        remark = f"{table.title}: too large for a page, with {len(table):,} classes."
+        return [Paragraph(remark, "muted")]
+    names, *others = table.columns
+    if sum(map(len, names.values)) > _LONGEST_HEADER:
+        names = replace(names, values=[f"({at}) {name}" for at, name in enumerate(names.values, 1)])
+        others = [replace(column, title=f"({at})") for at, column in enumerate(others, 1)]
+    return table_blocks(ResultTable(table.title, [names, *others]))
 
 
 def left_out(count: int, what: str) -> list[Block]:
     remark = Paragraph(f"The first {MOST_ROWS} of {count:,} {what} are shown.", "muted")
     return [remark] if count > MOST_ROWS else []
+
+
+Grid = partial(ResultTable.of_rows, "")

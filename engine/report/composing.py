@@ -12,7 +12,7 @@ from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
-from engine.evaluation.tabulating import sheets
+from engine.evaluation.tabulating import all_tables
 from engine.frontier.scene import Choices
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -20,7 +20,6 @@ from engine.project.project import Project, View
 from engine.report.blocks import (
     Block,
     Figure,
-    Grid,
     Paragraph,
     Picture,
     Report,
@@ -33,6 +32,7 @@ from engine.report.frontier_svg import frontier_figure
 from engine.report.pictures import ACCENT, bar, ranking_curves
 from engine.report.setup import data_section, settings_section, source_name
 from engine.report.tree_sections import edits_section, leaves_section
+from engine.results import ResultColumn, ResultTable
 
 _MOST_IMPORTANT = 15
 
@@ -53,9 +53,10 @@ def compose_report(
         sections += [edits_section(tree), Section("Diagram", [*diagrams])]
         sections.append(leaves_section(project, tree))
     elif model.family == "regression":
+        from engine.regression_analysis.analysis import analyse
         from engine.report.regression_section import regression_section
 
-        sections.append(regression_section(project, model, progress))
+        sections.append(regression_section(analyse(project, model, progress)))
     if model.importance():
         sections.append(_importance_section(model))
 
@@ -139,9 +140,13 @@ def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
 def _importance_section(model: Model) -> Section:
     shares = list(model.importance().items())
     shown, top = shares[:_MOST_IMPORTANT], shares[0][1] or 1
-    rows = [[model.schema.specs[column].name, f"{share:.1%}"] for column, share in shown]
     bars = [bar([share / top], [ACCENT], 260) for _, share in shown]
-    blocks: list[Block] = [Grid(["Column", "Share"], rows, bars)]
+    columns = [
+        ResultColumn("Column", [model.schema.specs[column].name for column, _ in shown]),
+        ResultColumn("Share", [share for _, share in shown], ".1%"),
+        ResultColumn("", bars),
+    ]
+    blocks: list[Block] = [ResultTable("Importance", columns)]
     if len(shares) > len(shown):
         blocks.append(Paragraph(f"The largest {len(shown)} of {len(shares):,}.", "muted"))
     return Section("Importance", blocks)
@@ -151,11 +156,9 @@ def _evaluation_section(made: Evaluation, positive: int) -> Section:
     classes = made.model.schema.classes
     blocks: list[Block] = [Paragraph(" ".join((f"Measured on {made.description}.", *made.notes)))]
     blocks += [Paragraph(caution, "caution") for caution in made.cautions]
-    for sheet in sheets(made, positive):
-        is_matrix = bool(classes) and tuple(sheet.header[1:]) == classes
-        blocks += (matrix_blocks if is_matrix else table_blocks)(
-            sheet.title, sheet.header, sheet.rows
-        )
+    for table in all_tables(made, positive):
+        is_matrix = bool(classes) and tuple(table.header[1:]) == classes
+        blocks += (matrix_blocks if is_matrix else table_blocks)(table)
     if classes and (ranking := Ranking.of(made.outcomes, positive)).defined:
         caption = (
             f"How well the model ranks “{classes[positive]}” above the rest:"

@@ -1,12 +1,15 @@
 """A report as one HTML file that loads nothing and runs nothing."""
 
+from collections.abc import Callable
+
 import jinja2
 
-from engine.report.blocks import Report
+from engine.report.blocks import Picture, Report
 from resources import FOLDER
 
 
-def report_html(report: Report) -> str:
+def report_html(report: Report, image: Callable[[Picture], int] | None = None) -> str:
+    """With `image`, which names each picture, it is the simpler HTML that Qt lays out on paper."""
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(FOLDER / "templates"),
         autoescape=True,
@@ -15,4 +18,4 @@ def report_html(report: Report) -> str:
         undefined=jinja2.StrictUndefined,
     )
     environment.filters["kind"] = lambda block: type(block).__name__
-    return environment.get_template("report.html").render(report=report)
+    return environment.get_template("report.html").render(report=report, image=image)

@@ -16,6 +16,7 @@ from engine.data.core.table import Table
 from engine.errors import Cancelled
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.results import EXCEL_PERCENT, ResultColumn
 from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars, percent
 from gui.editing.leaves import HELD_OUT, TRAINING, Choice
@@ -25,7 +26,6 @@ from gui.importing.question import explain_or_ask
 from gui.widgets.dialogs import choose_table
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint
 
 if TYPE_CHECKING:
@@ -85,17 +85,20 @@ def _columns(drift: Drift, bars: Bars) -> list[ResultColumn]:
         ResultColumn("New rows", drift.rows),
         ResultColumn("Share", share.before, percent, "Of the project's rows"),
         ResultColumn("New share", share.after, percent, "The share of the new file's rows", "–"),
-        ResultColumn("Δ share", share.after - share.before, _points, in_points, "–"),
+        ResultColumn(
+            "Δ share", share.after - share.before, _points, in_points, "–", excel=EXCEL_PERCENT
+        ),
     ]
     if rate is not None:
         form = _points if bars.classes else lambda gap: "+" * bool(gap >= 0) + rounded_number(gap)
         tip = in_points if bars.classes else "New less old"
+        excel = EXCEL_PERCENT if bars.classes else ""
         columns += [
             ResultColumn(word.capitalize(), rate.before, bars.rate_text, "In the project", "–"),
             ResultColumn(
                 f"New {word}", rate.after, bars.rate_text, f"The {word} in the new file", "–"
             ),
-            ResultColumn(f"Δ {word}", rate.after - rate.before, form, tip, "–"),
+            ResultColumn(f"Δ {word}", rate.after - rate.before, form, tip, "–", excel=excel),
         ]
     return columns
 

@@ -11,13 +11,13 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout
 from engine.arrays import Ints
 from engine.data.core.table import Kind
 from engine.project.project import Project
+from engine.results import ResultColumn
 from engine.trees.analysis.observed import observe, observe_target, observe_training
 from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars, mean_date, percent
 from gui.editing.node_table import NodeTable
 from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
-from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint, label
 
 if TYPE_CHECKING:

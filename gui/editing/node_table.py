@@ -12,9 +12,10 @@ from PySide6.QtWidgets import QMenu
 
 from engine.arrays import Ints
 from engine.progress import Progress
+from engine.results import ResultColumn
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_text
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -42,7 +43,7 @@ class _Rules(Sequence[str]):
         return self._rule(row)
 
 
-class NodeTable(ResultTable):
+class NodeTable(ResultView):
     def __init__(self, name: str, window: Window) -> None:
         super().__init__(name)
         self._window = window

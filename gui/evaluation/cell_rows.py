@@ -12,10 +12,11 @@ from engine.data.core.table import Table
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
 from engine.progress import Progress
+from engine.results import ResultColumn
 from gui.document import RowSelection
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import vbox
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
@@ -74,7 +75,7 @@ class FileRows(Dialog):
 
     def __init__(self, window: Window, title: str, count: int, columns: list[ResultColumn]) -> None:
         super().__init__(window, "Rows of the test file")
-        self.table = ResultTable("Rows of the test file")
+        self.table = ResultView("Rows of the test file")
         self.table.show_columns(columns)
         more = f", of which the first {_MOST_LISTED:,} are listed" if count > _MOST_LISTED else ""
         vbox(

@@ -15,10 +15,9 @@ from engine.evaluation.residuals import plotted, residual_histogram
 from engine.progress import Progress
 from gui.evaluation.number_plots import draw_histogram, draw_residuals, sample_notes
 from gui.evaluation.result_panel import ResultPanel
-from gui.evaluation.sheet_table import show_sheet
 from gui.evaluation.side import choice_box
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultTable
+from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -28,7 +27,7 @@ class CurvesPanel(ResultPanel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.plot, self.histogram = Plot("Curve"), Plot("Spread of the residuals")
-        self.table = ResultTable("Points of the curve")
+        self.table = ResultView("Points of the curve")
         self.kind = choice_box("Curve", list(CHARTS))
         self.table.setFixedWidth(224)
         self.row.setSpacing(4)
@@ -101,5 +100,5 @@ class CurvesPanel(ResultPanel):
             for x, low, high in zip(chart.curve.x, *chart.bounds, strict=True):
                 plot.line([x, x], [low, high], ink, width=1.2, opacity=0.5)
             plot.points(*chart.curve, ink)
-        show_sheet(self.table, chart.sheet)
+        self.table.show_table(chart.table)
         self.remark(chart.note)

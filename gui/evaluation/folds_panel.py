@@ -11,15 +11,14 @@ from PySide6.QtWidgets import QPushButton
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.tabulating import fold_keys, fold_sheet
+from engine.evaluation.tabulating import fold_keys, fold_table
 from engine.evaluation.validation import mean_and_std
 from gui.evaluation.result_panel import ResultPanel
-from gui.evaluation.sheet_table import show_sheet
 from gui.evaluation.side import choice_box
 from gui.widgets.choices import fill
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultTable
+from gui.widgets.tables import ResultView
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
@@ -29,7 +28,7 @@ if TYPE_CHECKING:
 class FoldsPanel(ResultPanel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self.plot, self.table = Plot("Training and test scores"), ResultTable("Folds")
+        self.plot, self.table = Plot("Training and test scores"), ResultView("Folds")
         self.measure = choice_box("Figure plotted")
         self.mean, self.beside = label(tone="heading"), label(tone="muted")
         settings = QPushButton("Settings…")
@@ -63,7 +62,7 @@ class FoldsPanel(ResultPanel):
         key = chosen if chosen in keys else keys[0]
         fill(self.measure, [(MEASURES[each].title, each) for each in keys], key)
         self.measure.show()
-        show_sheet(self.table, fold_sheet(validation, self.positive, key))
+        self.table.show_table(fold_table(validation, self.positive, key))
 
         measure, test = MEASURES[key], validation.per_fold(key, self.positive)
         training = validation.per_fold(key, self.positive, training=True)

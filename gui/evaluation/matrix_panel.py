@@ -15,12 +15,13 @@ from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.residuals import plotted
 from engine.evaluation.tabulating import count_text
 from engine.progress import Progress
+from engine.results import ResultColumn
 from gui.evaluation.cell_rows import show_cell
 from gui.evaluation.headline import Headline
 from gui.evaluation.matrix_view import MOST_CLASSES_DRAWN, MatrixView
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
     from gui.widgets.plots import Plot
@@ -36,7 +37,7 @@ class MatrixPanel(ResultPanel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.matrix, self.headline = MatrixView(), Headline()
-        self.errors = ResultTable("Errors")
+        self.errors = ResultView("Errors")
         self.errors.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.plot: Plot | None = None
         self._error_cells: list[tuple[int, int]] = []

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
@@ -18,13 +16,14 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolTip, QWidget
 
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion
-from engine.evaluation.tabulating import confusion_sheet, count_text
+from engine.evaluation.tabulating import confusion_table, count_text
+from engine.results import ResultTable
 from gui.rendering.matrix_figure import MatrixFigure
 from gui.rendering.surfaces import Box
 from gui.theme import THEME
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.figures import add_figure_actions, area_of, surface_on, widget_fonts
-from gui.widgets.tables import copy_cells, export_cells
+from gui.widgets.tables import copy_table, export_table
 from gui.widgets.text import tooltip
 
 MOST_CLASSES_DRAWN = 60
@@ -84,17 +83,13 @@ class MatrixView(QWidget):
         )
 
     def copy(self) -> None:
-        copy_cells(
-            list(zip(*([name, *cells] for name, cells in self._columns().items()), strict=True))
-        )
+        copy_table(self._table())
 
     def add_exports(self, menu: QMenu) -> None:
         add_figure_actions(menu, self, "Confusion matrix", self.figure.fitted(widget_fonts()))
         menu.addSeparator()
         menu.addAction("Copy the table", self.copy)
-        menu.addAction(
-            "Export the table…", lambda: export_cells(self, "Confusion matrix", self._columns())
-        )
+        menu.addAction("Export the table…", lambda: export_table(self, self._table()))
 
     def paintEvent(self, _: QPaintEvent) -> None:
         if not self.confusion.classes:
@@ -149,11 +144,8 @@ class MatrixView(QWidget):
         self.setCursor(Qt.CursorShape.PointingHandCursor if cell else Qt.CursorShape.ArrowCursor)
         self.update()
 
-    def _columns(self) -> dict[str, list[Any]]:
-        sheet = confusion_sheet(self.confusion, self.shares)
-        return {sheet.corner: list(sheet.names)} | {
-            each.title: list(each.values) for each in sheet.columns
-        }
+    def _table(self) -> ResultTable:
+        return confusion_table(self.confusion, self.shares)
 
     def _cell_at(self, point: QPointF) -> Cell | None:
         count = len(self.confusion.classes)

@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QGridLayout, QMenu
 
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.tabulating import class_sheet, figure_name, shown_keys
+from engine.evaluation.tabulating import class_table, figure_name, shown_keys
+from engine.results import ResultColumn, ResultTable
 from gui.evaluation.result_panel import ResultPanel
-from gui.evaluation.sheet_table import show_sheet
 from gui.widgets.layout import vbox
-from gui.widgets.tables import ResultColumn, ResultTable, copy_cells
+from gui.widgets.tables import ResultView, copy_table
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ _TILES = ("accuracy", "baseline", "error_rate", "balanced_accuracy", "kappa", "l
 class MetricsPanel(ResultPanel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self.table = ResultTable("Metrics")
+        self.table = ResultView("Metrics")
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.tiles = {key: label(tone="heading") for key in _TILES}
         self._captions = [label(MEASURES[key].title, "muted") for key in _TILES]
@@ -54,7 +54,7 @@ class MetricsPanel(ResultPanel):
             measure, span = MEASURES[key], summary.interval(key)
             tile.setText(measure.text(summary.overall[key]))
             tile.setToolTip(tooltip(f"95% interval {measure.span(span)}" if span else measure.tip))
-        show_sheet(self.table, class_sheet(summary, summary.confusion), self.positive)
+        self.table.show_table(class_table(summary, summary.confusion), bold=[self.positive])
         others = sum(map(self.table.columnWidth, range(1, len(self.table.columns))))
         self.table.setColumnWidth(0, min(max(self.body.width() - others - 14, 110), 260))
 
@@ -66,9 +66,7 @@ class MetricsPanel(ResultPanel):
 
     def copy_overall(self) -> None:
         if self.made is not None:
-            columns = self._overall(self.made)
-            rows = ([each.plain(row) for each in columns] for row in range(len(columns[0].values)))
-            copy_cells([[each.title for each in columns], *rows])
+            copy_table(ResultTable("Metrics", self._overall(self.made)))
 
     def _overall(self, made: Evaluation) -> list[ResultColumn]:
         summary, keys = made.summary, shown_keys(made.summary)

@@ -14,10 +14,11 @@ from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.writing.formats import TABLE_FORMATS
 from engine.model.protocol import Model
 from engine.progress import Progress
+from engine.results import ResultColumn
 from gui.importing.question import explain_or_ask
 from gui.widgets.dialogs import Dialog, choose_file_to_save, choose_table
 from gui.widgets.layout import vbox
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 from gui.widgets.text import label
 
 if TYPE_CHECKING:
@@ -99,8 +100,8 @@ class ScoredDialog(Dialog):
         buttons.button(QDialogButtonBox.StandardButton.Close).setFocus()
         self.setMinimumWidth(520)
 
-    def _add_table(self, name: str, *columns: ResultColumn) -> ResultTable:
-        table = ResultTable(name)
+    def _add_table(self, name: str, *columns: ResultColumn) -> ResultView:
+        table = ResultView(name)
         table.show_columns(list(columns))
         table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         rows = min(len(columns[0].values), _ROWS_IN_VIEW)

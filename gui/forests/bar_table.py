@@ -8,10 +8,11 @@ from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem
 
+from engine.results import ResultColumn
 from gui.theme import THEME
 from gui.widgets.items import Index
 from gui.widgets.painting import fill_rounded
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 
 _MARGIN, _BAR_HEIGHT = 8, 9
 
@@ -56,7 +57,7 @@ class _BarCells(QStyledItemDelegate):
             painter.restore()
 
 
-class BarTable(ResultTable):
+class BarTable(ResultView):
     """The `stretched` columns share the width that the others leave."""
 
     def __init__(self, name: str, stretched: Sequence[int]) -> None:

@@ -6,11 +6,11 @@ from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from engine.data.core.formatting import DAY, counted, value_text
 from engine.data.core.table import Kind
+from engine.results import ResultColumn
 from engine.trees.analysis.stability_figures import NodeFigures
 from gui.forests.bar_table import Bars, BarTable
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
 
 _ROWS_IN_VIEW, _BINS = 4, 41

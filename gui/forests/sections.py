@@ -19,10 +19,10 @@ from engine.intervals import Z_95
 from engine.models.forests.forest import Forest
 from engine.models.forests.permutation import MOST_COLUMNS, Loss, Permutation
 from engine.project.forest_members import member_text
+from engine.results import ResultColumn
 from gui.forests.bar_table import Bars, BarTable
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultColumn
 from gui.widgets.text import label, tooltip
 
 _MOST_POINTS = 400

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPushButton, QSpinBox
 
 from engine.errors import Cancelled
 from engine.progress import Progress
+from engine.results import ResultColumn
 from engine.trees.analysis.stability import MOST_NODES, Stability, measure_stability
 from engine.trees.analysis.stability_figures import NodeFigures, node_figures
 from engine.trees.core.tree import Tree
@@ -18,7 +19,6 @@ from gui.forests.bar_table import BarTable
 from gui.forests.node_stability import NodeStability
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.tables import ResultColumn
 from gui.widgets.text import hint, tooltip
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from engine.model.protocol import Model
+from engine.results import ResultColumn
 from gui.widgets.layout import BodyOrHint, hbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -19,7 +20,7 @@ _MOST_BARS = 9
 class ImportancePanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self.plot, self.table = Plot("Column importance"), ResultTable("Column importance")
+        self.plot, self.table = Plot("Column importance"), ResultView("Column importance")
         self._shares = self.background(lambda: self.document.model)
         self.pages = BodyOrHint(self)
         hbox((self.plot, 2), (self.table, 1), on=self.pages.body, margins=0)

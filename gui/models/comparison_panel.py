@@ -28,7 +28,7 @@ from gui.widgets.dialogs import ask
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultTable
+from gui.widgets.tables import ResultView
 from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class ComparisonPanel(Panel):
         self.keep_button.setToolTip(
             tooltip("Add the selected model, to save, evaluate and score with")
         )
-        self.table, self.curves = ResultTable("Comparison"), Plot("Compared curves")
+        self.table, self.curves = ResultView("Comparison"), Plot("Compared curves")
         self.columns, self.frontiers, self.key = ColumnPair(self), FrontierGrid(self.jobs), Key()
         self.caption, self.empty = ElidedLabel(tone="muted"), hint()
         self._lay_out()

@@ -1,10 +1,11 @@
 """The columns of the comparison's table."""
 
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from engine.evaluation.comparison_figures import Standings, gap_text
 from engine.evaluation.measures import MEASURES
-from gui.widgets.tables import ResultColumn
+from engine.results import EXCEL_PERCENT, ResultColumn
 
 _INTERVAL_TIP = (
     "The 95% interval of the difference, widened because folds share their training rows"
@@ -14,6 +15,18 @@ _INTERVAL_TIP = (
 
 def _std_text(key: str, std: float) -> str:
     return f"± {gap_text(key, std, signed=False)}"
+
+
+def _gap_column(
+    key: str,
+    title: str,
+    gaps: Sequence[float | None],
+    tip: str,
+    text: Callable[[str, float], str] = gap_text,
+) -> ResultColumn:
+    """Differences, which for a percentage are shown in points."""
+    excel = EXCEL_PERCENT if "%" in MEASURES[key].form else ""
+    return ResultColumn(title, gaps, partial(text, key), tip, blank="", excel=excel)
 
 
 def table_columns(standings: Standings) -> list[ResultColumn]:
@@ -29,22 +42,20 @@ def table_columns(standings: Standings) -> list[ResultColumn]:
         about = f"The standard deviation of {measure.title} over the folds"
         columns += [
             ResultColumn(measure.title, means, measure.text, f"{measure.tip}. The folds' mean."),
-            ResultColumn("SD", stds, partial(_std_text, key), about, blank=""),
+            _gap_column(key, "SD", stds, about, _std_text),
         ]
-    gaps, signed = [row.difference for row in rows], partial(gap_text, chosen)
+    gaps = [row.difference for row in rows]
     title, other = MEASURES[chosen].title, standings.reference
     return [
         *columns,
-        ResultColumn(
+        _gap_column(
+            chosen,
             "Difference",
             [gap and gap.mean for gap in gaps],
-            signed,
             f"This model's {title} less that of {other} in the same fold, averaged over the folds",
         ),
-        ResultColumn(
-            "95% from", [gap and gap.low for gap in gaps], signed, _INTERVAL_TIP, blank=""
-        ),
-        ResultColumn("95% to", [gap and gap.high for gap in gaps], signed, _INTERVAL_TIP, blank=""),
+        _gap_column(chosen, "95% from", [gap and gap.low for gap in gaps], _INTERVAL_TIP),
+        _gap_column(chosen, "95% to", [gap and gap.high for gap in gaps], _INTERVAL_TIP),
         ResultColumn(
             "Folds won",
             [gap and gap.wins for gap in gaps],

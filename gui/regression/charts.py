@@ -21,12 +21,12 @@ from engine.regression_analysis import tables
 from engine.regression_analysis.results import Chart, Finding, Severity
 from gui.jobs import Jobs
 from gui.regression.options import combo
-from gui.regression.pages import Page, show_sheet
+from gui.regression.pages import Page
 from gui.theme import THEME, class_colour, icon
 from gui.widgets.choices import fill
 from gui.widgets.layout import Scroller, vbox
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultTable
+from gui.widgets.tables import ResultView
 from gui.widgets.text import hint, label, menu_text
 
 if TYPE_CHECKING:
@@ -174,10 +174,10 @@ class ChecksPage(Page):
             column.addLayout(self._finding(finding))
         if not analysis.findings:
             column.addWidget(label("Nothing stands out.", "muted"))
-        if sheet := tables.predictor_check_sheet(analysis):
-            table = ResultTable(sheet.title)
-            show_sheet(table, sheet)
-            rows = min(len(sheet.fields[0].values), _MOST_LISTED_ROWS) + 1
+        if checks := tables.predictor_check_table(analysis):
+            table = ResultView(checks.title)
+            table.show_table(checks)
+            rows = min(len(checks), _MOST_LISTED_ROWS) + 1
             table.setFixedHeight(rows * table.verticalHeader().defaultSectionSize() + 14)
             column.addWidget(table)
         column.addStretch()

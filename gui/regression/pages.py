@@ -13,7 +13,7 @@ from engine.regression_analysis.forest_plot import forest_of
 from gui.regression.forest_plot_view import ForestView
 from gui.theme import THEME
 from gui.widgets.layout import hbox
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
@@ -34,14 +34,6 @@ class Page(QWidget):
 
 def shade(text: QLabel, colour: str) -> None:
     text.setStyleSheet(f"QLabel {{ background: {colour}; border-radius: 6px; padding: 5px; }}")
-
-
-def show_sheet(table: ResultTable, sheet: tables.Sheet) -> None:
-    columns = [
-        ResultColumn(each.title, each.values, each.form, each.tip, blank="")
-        for each in sheet.fields
-    ]
-    table.show_columns(columns)
 
 
 class EffectsPage(Page):
@@ -89,8 +81,8 @@ class EffectsPage(Page):
 class CoefficientsPage(Page):
     def __init__(self) -> None:
         super().__init__()
-        self.table = ResultTable("Coefficients")
-        self.joint, self.measures = ResultTable("Joint tests"), ResultTable("Fit measures")
+        self.table = ResultView("Coefficients")
+        self.joint, self.measures = ResultView("Joint tests"), ResultView("Fit measures")
         below = QHBoxLayout()
         below.setSpacing(18)
         for table in (self.measures, self.joint):
@@ -101,13 +93,13 @@ class CoefficientsPage(Page):
         self.column.addLayout(below)
 
     def show_analysis(self, analysis: Analysis) -> None:
-        for table, sheet in (
-            (self.table, tables.coefficient_sheet(analysis)),
-            (self.joint, tables.joint_sheet(analysis)),
-            (self.measures, tables.measure_sheet(analysis)),
+        for view, table in (
+            (self.table, tables.coefficient_table(analysis)),
+            (self.joint, tables.joint_table(analysis)),
+            (self.measures, tables.measure_table(analysis)),
         ):
-            show_sheet(table, sheet)
-            table.setVisible(bool(sheet))
+            view.show_table(table)
+            view.setVisible(bool(table))
 
 
 class WordsPage(Page):
@@ -133,7 +125,7 @@ class WordsPage(Page):
 class SelectionPage(Page):
     def __init__(self) -> None:
         super().__init__()
-        self.table = ResultTable("Selection steps")
+        self.table = ResultView("Selection steps")
         self.proviso = label(tables.SELECTION_PROVISO, "muted", wrap=True)
         self.empty = hint(
             "Every ticked predictor is in the model. For a univariate screen or backward"
@@ -144,7 +136,7 @@ class SelectionPage(Page):
         self.column.addWidget(self.empty, 1)
 
     def show_analysis(self, analysis: Analysis) -> None:
-        show_sheet(self.table, tables.step_sheet(analysis))
+        self.table.show_table(tables.step_table(analysis))
         for widget in (self.table, self.proviso):
             widget.setVisible(bool(analysis.steps))
         self.empty.setVisible(not analysis.steps)

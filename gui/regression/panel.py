@@ -136,7 +136,7 @@ class RegressionPanel(Panel):
         ready = shown if shown is not None and shown.trained is model else None
 
         def work(progress: Progress) -> None:
-            from engine.report.regression_files import write_analysis
+            from engine.report.regression_section import write_analysis
 
             write_analysis(path, ready or _analyse(project, model, progress))
 

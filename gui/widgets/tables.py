@@ -1,13 +1,12 @@
-"""A sortable, read-only table of results that copies to a spreadsheet and exports."""
+"""A sortable, read-only view of a result table that copies to a spreadsheet and exports."""
 
 from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import (
@@ -20,9 +19,10 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QContextMenuEvent, QFont, QGuiApplication, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QAbstractItemView, QMenu, QTableView, QWidget
 
-from engine.arrays import Array, Ints
-from engine.data.core.formatting import exact_number, rounded_number
+from engine.arrays import Ints
+from engine.data.core.formatting import exact_number
 from engine.data.writing.plain_text import guarded
+from engine.results import ResultColumn, ResultTable, write_results
 from gui.theme import THEME
 from gui.widgets.dialogs import choose_file_to_save, passing_menu
 from gui.widgets.items import TOP, Index, Role, selected_blocks
@@ -32,45 +32,6 @@ from gui.widgets.text import tooltip
 
 _FORMATS = {".csv": "CSV file", ".xlsx": "Excel workbook"}
 _WIDEST_COLUMN = 280
-
-
-@dataclass(frozen=True)
-class ResultColumn:
-    """Texts or numbers. Copies and exports hold the numbers in full, and NaN as a blank."""
-
-    title: str
-    values: Sequence[Any] | Array
-    # How a number is shown: a format such as ",d", ".1%" or ".3f", or a function.
-    form: str | Callable[[Any], str] = ""
-    tip: str = ""
-    # What stands for NaN. None is always shown as an empty cell.
-    blank: str = "undefined"
-    # Numbers to sort by, if not the values.
-    order: Sequence[float] | Array | None = None
-    # What is shown in place of texts that can be very long.
-    brief: Sequence[str] | None = None
-
-    @property
-    def numeric(self) -> bool:
-        return self.brief is None and bool(len(self.values)) and not isinstance(self.values[0], str)
-
-    def shown(self, row: int) -> str:
-        value = (self.brief or self.values)[row]
-        if value is None or isinstance(value, str):
-            return value or ""
-        if value != value:
-            return self.blank
-        if callable(self.form):
-            return self.form(value)
-        if not self.form and isinstance(value, int | np.integer):
-            return f"{value:,}"
-        return format(value, self.form) if self.form else rounded_number(value)
-
-    def plain(self, row: int) -> str | float | None:
-        value = self.values[row]
-        if value is None or value != value:
-            return None
-        return cast("str | float", value.item() if isinstance(value, np.generic) else value)
 
 
 def copy_cells(rows: Sequence[Sequence[str | float | None]]) -> None:
@@ -87,12 +48,16 @@ def copy_cells(rows: Sequence[Sequence[str | float | None]]) -> None:
     QGuiApplication.clipboard().setText(written.getvalue())
 
 
-def export_cells(owner: QWidget, stem: str, columns: Mapping[str, Sequence[Any]]) -> None:
-    """Ask for a file and write the columns to it in the background."""
-    from engine.data.writing.tables import write_table
+def copy_table(table: ResultTable) -> None:
+    copy_cells([table.header, *table.plain()])
 
-    if path := choose_file_to_save(owner, "Export the table", stem, _FORMATS):
-        save_in_background(owner, path, partial(write_table, path, columns), "Exporting the table")
+
+def export_table(owner: QWidget, table: ResultTable) -> None:
+    """Ask for a file and write the table to it in the background."""
+    if path := choose_file_to_save(owner, "Export the table", table.title, _FORMATS):
+        save_in_background(
+            owner, path, partial(write_results, path, [table]), "Exporting the table"
+        )
 
 
 class _Results(QAbstractTableModel):
@@ -152,10 +117,10 @@ class _Results(QAbstractTableModel):
 
     @staticmethod
     def _alignment(column: ResultColumn) -> Qt.AlignmentFlag:
-        return RIGHT if column.numeric else LEFT
+        return RIGHT if column.flush_right else LEFT
 
 
-class ResultTable(QTableView):
+class ResultView(QTableView):
     """Rows are named by their position in the columns given, however the table is sorted."""
 
     # The user moved to this row, by mouse or keys; or double-clicked it or pressed Enter.
@@ -191,17 +156,18 @@ class ResultTable(QTableView):
     def columns(self) -> Sequence[ResultColumn]:
         return self._results.columns
 
-    def show_columns(
-        self, columns: Sequence[ResultColumn], *, footer: int = 0, bold: Sequence[int] = ()
-    ) -> None:
-        """The last `footer` rows, such as totals, stay at the bottom. The sort order is kept."""
+    def show_columns(self, columns: Sequence[ResultColumn], *, bold: Sequence[int] = ()) -> None:
+        self.show_table(ResultTable(self.name, columns), bold=bold)
+
+    def show_table(self, table: ResultTable, *, bold: Sequence[int] = ()) -> None:
+        """The sort order is kept, and the table's footer stays at the bottom."""
         header, scrolled = self.horizontalHeader(), self.verticalScrollBar().value()
         results = self._results
         results.beginResetModel()
-        results.columns, results.footer, results.bold = columns, footer, frozenset(bold)
+        results.columns, results.footer, results.bold = table.columns, table.footer, frozenset(bold)
         results.arrange(header.sortIndicatorSection(), header.sortIndicatorOrder())
         results.endResetModel()
-        for at, column in enumerate(columns):
+        for at, column in enumerate(table.columns):
             titled = header.fontMetrics().horizontalAdvance(column.title) + 18
             self.setColumnWidth(
                 at, min(max(self.sizeHintForColumn(at) + 8, titled), _WIDEST_COLUMN)
@@ -228,18 +194,10 @@ class ResultTable(QTableView):
         """The selected rows if there are several, or else the whole table, with its header."""
         selected = self.selected_rows()
         rows = selected if len(selected) > 1 else self._results.order.tolist()
-        body = ([column.plain(row) for column in self.columns] for row in rows)
-        copy_cells([[column.title for column in self.columns], *body])
+        copy_table(ResultTable(self.name, self.columns).take(rows))
 
     def export(self) -> None:
-        rows = self._results.order.tolist()
-        cells: dict[str, list[Any]] = {}
-        for column in self.columns:
-            title = column.title
-            while title in cells:
-                title += " "
-            cells[title] = [column.plain(row) for row in rows]
-        export_cells(self, self.name, cells)
+        export_table(self, ResultTable(self.name, self.columns).take(self._results.order.tolist()))
 
     def menu(self) -> QMenu:
         menu = passing_menu(self)

@@ -115,7 +115,7 @@ def test_curves_equal_scikit_learns(seed):
         assert ranking.calibration().predicted == close(predicted)
     for chart in CHARTS.values():
         assert np.isfinite(chart(ranking).curve).all()
-        assert chart(ranking).sheet.rows
+        assert chart(ranking).table.shown()
 
 
 def test_undefined_figures_are_not_zero():

@@ -25,8 +25,10 @@ from engine.regression_analysis.analysis import analyse
 from engine.regression_analysis.choices import choices_for, with_regression
 from engine.regression_analysis.curves import fitted_lines, survival_curves
 from engine.regression_analysis.forest_plot import forest_of
+from engine.report.blocks import Report
 from engine.report.forest_plot_svg import forest_drawings
-from engine.report.regression_files import html_fragment, write_analysis
+from engine.report.regression_section import regression_section, write_analysis
+from engine.report.web_page import report_html
 from tests.regression_cases import (
     analysed,
     estimates,
@@ -279,7 +281,7 @@ def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed
     scores = analysis.trained.scores(analysis.problem.table)
     assert np.isfinite(scores).all()
     assert not method.for_classes or (np.allclose(scores.sum(axis=1), 1) and scores.min() >= 0)
-    assert "nan" not in html_fragment(analysis)
+    assert "nan" not in report_html(Report("", "", [], [], [regression_section(analysis)]))
     assert len(forest_drawings(analysis)) == bool(forest_of(analysis).lines)
     for drawing in forest_drawings(analysis):
         ElementTree.fromstring(drawing)
@@ -292,6 +294,6 @@ def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed
 
 def test_a_ratio_close_to_one_keeps_its_digits():
     frame = simulated("logistic").assign(x=lambda frame: frame["x"] * 1e5)
-    sheet = tables.coefficient_sheet(analysed(frame, "y", "logistic"))
-    effect, low, high = map(float, sheet.shown()[1][-3:])
+    table = tables.coefficient_table(analysed(frame, "y", "logistic"))
+    effect, low, high = map(float, table.shown()[1][-3:])
     assert 1 < low < effect < high < 1.0001

@@ -9,9 +9,10 @@ from PySide6.QtGui import QColor, QGuiApplication, QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from engine.errors import UserError
+from engine.results import ResultColumn, ResultTable
 from gui.theme import DARK, THEME
 from gui.widgets.plots import Plot
-from gui.widgets.tables import ResultColumn, ResultTable
+from gui.widgets.tables import ResultView
 
 
 @pytest.fixture
@@ -76,11 +77,11 @@ def test_an_unwritable_folder_gets_a_message(plot, tmp_path):
 
 
 def test_a_table_sorts_above_its_footer_and_copies_no_formula(qtbot):
-    table = ResultTable("Test")
+    table = ResultView("Test")
     qtbot.addWidget(table)
     names = ResultColumn("Name", ["=1+1", "tab\there", "c", "Total"])
     shares = ResultColumn("Share", np.array([0.123456, np.nan, -0.5, -9]), ".1%")
-    table.show_columns([names, shares], footer=1)
+    table.show_table(ResultTable("Test", [names, shares], footer=1))
     table.show()
     header = table.horizontalHeader()
     at = QPoint(header.sectionPosition(1) + 20, 8)
