@@ -6,8 +6,17 @@ import sys
 from pathlib import Path
 
 from engine import __version__
-from engine.commands.running import COMMANDS, Parser, run_command
+from engine.commands.running import Command, Parser, run_command
 from engine.trees.kernels.precompile import COMPILE_FLAG, compile_part, start_compiling
+
+COMMANDS = {
+    "inspect": Command("engine.commands.inspect", "show how a data file is read"),
+    "fit": Command("engine.commands.fit", "fit a model and save it as a project"),
+    "candidates": Command("engine.commands.candidates", "rank each column's best test at a node"),
+    "evaluate": Command("engine.commands.evaluate", "measure a project's model"),
+    "predict": Command("engine.commands.predict", "score a data file"),
+    "export": Command("gui.exporting.command", "write a diagram, rules, code or a report"),
+}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -20,8 +29,8 @@ def main(arguments: list[str] | None = None) -> int:
         compile_part(int(arguments[1]))
         return 0
     if arguments and arguments[0] in COMMANDS:
-        return run_command(arguments[0], arguments[1:])
-    listing = "\n".join(f"  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
+        return run_command(arguments[0], COMMANDS[arguments[0]], arguments[1:])
+    listing = "\n".join(f"  {name:<12}{each.purpose}" for name, each in COMMANDS.items())
     parser = Parser(
         "treewright",
         "A workbench for decision trees. Without a command it opens the window.",
@@ -31,6 +40,8 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--target", metavar="COL", help="the column to predict")
     parser.add_argument("--version", action="version", version=f"Treewright {__version__}")
     options = parser.parse_args(arguments)
+    if options.target is not None and options.file is None:
+        parser.error("--target needs a table to open.")
     start_compiling()
     from gui.application import run_window
 

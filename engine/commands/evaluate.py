@@ -7,8 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from engine.commands import flags
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome, text_table
+from engine.data.core.options import GUESS_ALL
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation, evaluate
@@ -33,16 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add = rows.add_mutually_exclusive_group().add_argument
     add("--data", type=Path, metavar="FILE", help="a separate test file")
-    add("--folds", type=int, metavar="K", help="cross-validate in K folds")
-    add("--leave-one-out", action="store_true", help="a fold for each row, or each group")
     add("--training", action="store_true", help="the rows that the model learned from")
     add("--sealed", action="store_true", help="the sealed set, once revealed in the window")
-    add = parser.add_argument_group("folds").add_argument
-    add("--repeats", type=int, default=1, metavar="N", help="deal the folds N times")
-    add("--group", metavar="COL", help="keep rows with the same value in one fold")
-    add("--unstratified", action="store_true", help="deal rows without regard to their class")
-    add("--skip-held-out", action="store_true", help="deal only the training rows")
-    add("--seed", type=int, metavar="N", help="by default the project's")
+    flags.add_flags(parser, {"folds": FoldPlan})
     parser.add_argument("--positive", metavar="CLASS", help="by default the rarest class")
     parser.add_argument("--model", metavar="NAME", help="by default the active model")
     add_reading_flags(parser)
@@ -51,8 +46,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Outcome:
     choice, progress = _choice(arguments), Progress()
     project = _as_asked(load_project(arguments.project, progress)[0], arguments)
-    file = SeparateFile(arguments.data, reading_options(arguments)) if arguments.data else None
+    options = reading_options(arguments)
+    if options != GUESS_ALL and not arguments.data:
+        raise UserError("The flags for reading a file apply only with --data.")
+    file = SeparateFile(arguments.data, options) if arguments.data else None
     made = evaluate(project, choice, progress, file)
+    if made.on is not On.FOLDS:
+        flags.refuse_foreign(flags.given_flags(arguments), "the held-out rows")
     heading = f"{project.active}, measured on {made.description}"
     if made.outcomes.classes:
         heading += f"; the positive class is {made.outcomes.classes[project.positive]}"
@@ -64,27 +64,15 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
 
 def _choice(arguments: argparse.Namespace) -> Choice:
-    if (arguments.seed or 0) < 0:
-        raise UserError("The seed must be 0 or more.")
-    plan = FoldPlan(
-        folds=arguments.folds,
-        repeats=arguments.repeats,
-        stratified=not arguments.unstratified,
-        group=arguments.group,
-        leave_one_out=arguments.leave_one_out,
-        training_only=arguments.skip_held_out,
-        seed=arguments.seed,
-    )
-    asked = {
-        On.FOLDS: plan != FoldPlan(seed=plan.seed),
-        On.FILE: arguments.data,
-        On.TRAINING: arguments.training,
-        On.SEALED: arguments.sealed,
-    }
-    chosen = [on for on, given in asked.items() if given]
-    if len(chosen) > 1:
-        raise UserError("The settings of folds cannot go with --data, --training or --sealed.")
-    return Choice(chosen[0] if chosen else None, plan)
+    given = flags.given_flags(arguments)
+    plan = flags.with_flags(FoldPlan(), given)
+    flags.refuse_unused(given, plan)
+    for name, on in (("data", On.FILE), ("training", On.TRAINING), ("sealed", On.SEALED)):
+        if getattr(arguments, name):
+            flags.refuse_foreign(given, f"--{name}")
+            return Choice(on, plan)
+    # A seed serves the folds that are the default without held-out rows, but asks for none.
+    return Choice(On.FOLDS if given.keys() - {"--seed"} else None, plan)
 
 
 def _as_asked(project: Project, arguments: argparse.Namespace) -> Project:

@@ -1,15 +1,12 @@
 """The flags that say how to read a data file, shared by every command that reads one."""
 
-from __future__ import annotations
-
 import argparse
 import csv
-from typing import TYPE_CHECKING
 
+from engine.data.core.limits import MAX_ROWS
+from engine.data.core.options import ReadOptions
+from engine.data.core.table import Kind
 from engine.errors import UserError
-
-if TYPE_CHECKING:
-    from engine.data.core.options import ReadOptions
 
 _DELIMITERS = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " ", "pipe": "|"}
 _MARKS = {"point": ".", "dot": ".", "comma": ",", ".": ".", ",": ","}
@@ -36,9 +33,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(arguments: argparse.Namespace) -> ReadOptions:
-    from engine.data.core.options import ReadOptions
-    from engine.data.core.table import Kind
-
+    if not 0 <= (arguments.header_row or 0) <= MAX_ROWS:
+        raise UserError(f"--header-row must be from 0 to {MAX_ROWS:,}.")
     kinds = {}
     for setting in arguments.kind:
         name, _, kind = setting.rpartition("=")

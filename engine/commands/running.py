@@ -14,16 +14,10 @@ import msgspec
 
 from engine.errors import UserError
 
-COMMANDS = {
-    "inspect": "show how a data file is read",
-    "fit": "fit a model and save it as a project",
-    "candidates": "rank each column's best test at a node",
-    "evaluate": "measure a project's model",
-    "predict": "score a data file",
-    "export": "write a diagram, rules, code or a report",
-}
-# Exports that draw need Qt, which the engine may not import.
-_MODULES = {"export": "gui.exporting.command"}
+
+class Command(NamedTuple):
+    module: str
+    purpose: str
 
 
 class Outcome(NamedTuple):
@@ -54,17 +48,21 @@ def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     return "\n".join(lines)
 
 
-def run_command(name: str, arguments: list[str]) -> int:
+def command_parser(name: str, entry: Command) -> Parser:
+    parser = Parser(f"treewright {name}", f"{entry.purpose.capitalize()}.")
+    import_module(entry.module).add_arguments(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    return parser
+
+
+def run_command(name: str, entry: Command, arguments: list[str]) -> int:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
-    command = import_module(_MODULES.get(name, f"engine.commands.{name}"))
-    parser = Parser(f"treewright {name}", f"{COMMANDS[name].capitalize()}.")
-    command.add_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    parser = command_parser(name, entry)
     options = parser.parse_args(arguments)
     try:
-        outcome: Outcome = command.run(options)
+        outcome: Outcome = import_module(entry.module).run(options)
     except (UserError, MemoryError) as error:
         cause = str(error) if isinstance(error, UserError) else "There is not enough free memory."
         print(f"{parser.prog}: {' '.join(cause.splitlines())}", file=sys.stderr)
@@ -73,9 +71,12 @@ def run_command(name: str, arguments: list[str]) -> int:
         return 130
     try:
         _print(outcome, options.json)
-    except BrokenPipeError:
-        # The reader, such as head, has seen enough. Python would flush again on leaving.
+    except OSError as error:
+        # Python would flush again on leaving.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        # A broken pipe means that the reader, such as head, has seen enough.
+        if not isinstance(error, BrokenPipeError):
+            parser.error(f"Cannot write the output: {error.strerror or error}.")
     return 0
 
 

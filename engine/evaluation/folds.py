@@ -1,6 +1,7 @@
 """Dealing rows into folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import Annotated
 
 import msgspec
@@ -8,29 +9,41 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.data.core.formatting import counted
-from engine.data.core.partition import Partition, fold_numbers
+from engine.data.core.partition import SEED, Partition, fold_numbers
 from engine.data.core.problem import Problem
 from engine.errors import UserError
+from engine.settings import Setting, Settings
 
 DEFAULT_FOLDS = 10
 MOST_FITS = 5000
-MOST_REPEATS = 100
 _GROUPS_PLACED_SINGLY = 2000
+_DEALT = (lambda plan: not plan.leave_one_out, "Leaving one out has a fold for each row or group.")
+_Dealing = partial(Setting, needs=_DEALT)
 
 
-class FoldPlan(msgspec.Struct, frozen=True, omit_defaults=True):
+class FoldPlan(Settings, frozen=True, omit_defaults=True):
     # None is 10, or as many as a tiny table has rows or groups.
-    folds: int | None = None
-    repeats: int = 1
-    stratified: bool = True
-    # A column whose equal values stay in one fold.
-    group: str | None = None
-    # A fold for each row, or for each group.
-    leave_one_out: bool = False
-    # Leave the held-out rows out too. Sealed rows never take part.
-    training_only: bool = False
+    folds: Annotated[int | None, _Dealing("Folds", "The number of folds", 2, MOST_FITS)] = None
+    repeats: Annotated[int, _Dealing("Repeats", "How often the folds are dealt", 1, 100)] = 1
+    group: Annotated[
+        str | None,
+        Setting(
+            "Group by",
+            "Rows with the same value, such as one customer's, stay in one fold",
+            unset="No column",
+            metavar="COL",
+        ),
+    ] = None
     # None is the partition's.
-    seed: Annotated[int, msgspec.Meta(ge=0)] | None = None
+    seed: Annotated[int | None, replace(SEED, needs=_DEALT)] = None
+    stratified: Annotated[
+        bool, _Dealing("Stratified: the same mix of classes in each fold", flag="unstratified")
+    ] = True
+    leave_one_out: Annotated[bool, Setting("Leave one out: a fold for each row or group")] = False
+    # Sealed rows never take part.
+    training_only: Annotated[
+        bool, Setting("Keep the held-out rows out of the folds", flag="skip-held-out")
+    ] = False
 
     @property
     def name(self) -> str:
@@ -87,10 +100,6 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
     count, repeats = (units, 1) if plan.leave_one_out else (count, plan.repeats)
     if units < max(count, 2):
         raise UserError(f"{counted(units, noun)} cannot be dealt into {max(count, 2):,} folds.")
-    if count < 2:
-        raise UserError("Cross-validation needs at least 2 folds.")
-    if not 1 <= repeats <= MOST_REPEATS:
-        raise UserError(f"The number of repeats must be from 1 to {MOST_REPEATS}.")
     if count * repeats > MOST_FITS:
         raise UserError(
             f"That would fit {count * repeats:,} models; the limit is {MOST_FITS:,}."

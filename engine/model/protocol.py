@@ -4,19 +4,46 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
-
-import msgspec
+from typing import Any, ClassVar, NamedTuple, Self
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Table
 from engine.model.decision import Decision
 from engine.progress import Progress
+from engine.settings import Settings
 
 
-class Recipe(msgspec.Struct, frozen=True, kw_only=True):
+class Conflict(NamedTuple):
+    """Settings, by field name, that cannot go together or with the data."""
+
+    names: tuple[str, ...]
+    reason: str
+
+
+class Recipe(Settings, frozen=True, kw_only=True):
     """The settings of a whole fitting procedure."""
+
+    @property
+    def method(self) -> str:
+        """Its value of `fit --model`, in a family that has several."""
+        return ""
+
+    @property
+    def target_kind(self) -> TargetKind | None:
+        """The kind of target that it asks for, if a column of few numbers must stay numbers."""
+        return None
+
+    def suited_to(self, problem: Problem) -> Self:
+        """These settings, less those that make no sense for this target."""
+        return self
+
+    def conflict(self, problem: Problem) -> Conflict | None:
+        return None
+
+    def cautions(self, row_count: int, class_count: int) -> list[str]:
+        """What to say before a fit of this size."""
+        return []
 
     def fit(self, problem: Problem, rows: Ints, progress: Progress) -> Model:
         """Learn from these table rows (ascending, distinct, usable) and from no others."""

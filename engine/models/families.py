@@ -1,35 +1,27 @@
-"""The kinds of model. Each lives in a module that is imported on first use."""
+"""The families of model. Each is a module that declares a FAMILY."""
 
 from importlib import import_module
-from typing import NamedTuple
+from pkgutil import resolve_name
 
+from engine.model.family import Family, ModelKind
 from engine.model.protocol import Model
 
-
-class Family(NamedTuple):
-    module: str
-    model_class: str
-    # The values of `fit --model` that it serves.
-    methods: tuple[str, ...]
-
-
 FAMILIES = {
-    "tree": Family("engine.trees.core.tree", "Tree", ("tree",)),
-    "forest": Family("engine.models.forests.forest", "Forest", ("forest", "extra-trees")),
-    "baseline": Family(
-        "engine.models.baselines.baseline",
-        "Baseline",
-        ("boosting", "svm", "perceptron", "neural-net", "majority"),
-    ),
-    "regression": Family(
-        "engine.models.regressions.regression",
-        "Regression",
-        ("linear", "logistic", "multinomial", "ordinal", "poisson", "cox"),
-    ),
+    "tree": "engine.trees.core.settings",
+    "forest": "engine.models.forests.settings",
+    "baseline": "engine.models.baselines.settings",
+    "regression": "engine.models.regressions.settings",
 }
 
 
+def families() -> dict[str, Family]:
+    return {name: import_module(module).FAMILY for name, module in FAMILIES.items()}
+
+
+def model_kinds() -> dict[str, ModelKind]:
+    return {name: kind for family in families().values() for name, kind in family.kinds.items()}
+
+
 def model_class(family: str) -> type[Model]:
-    entry = FAMILIES[family]
-    found: type[Model] = getattr(import_module(entry.module), entry.model_class)
+    found: type[Model] = resolve_name(families()[family].model)
     return found

@@ -5,10 +5,18 @@ from typing import Any
 
 Json = dict[str, Any]
 
+
+def _bound_forest_depths(manifest: Json) -> None:
+    """A forest's depth had no upper bound. No tree comes near this one."""
+    for model in manifest["models"]:
+        if model["family"] == "forest" and (depth := model["fields"].get("max_depth")):
+            model["fields"]["max_depth"] = min(depth, 1_000_000_000)
+
+
 # The steps from version 1 to version 2, in order. Each changes the manifest in place. A key that
 # was renamed needs one, and so does a default that changed: write in the value that version 1
 # meant. A step may trust the layout, since an error in it reports the file as damaged.
-_FROM_VERSION_1: tuple[Callable[[Json], None], ...] = ()
+_FROM_VERSION_1: tuple[Callable[[Json], None], ...] = (_bound_forest_depths,)
 
 
 def migrate(manifest: Json) -> None:

@@ -5,31 +5,20 @@ from dataclasses import replace
 from engine.data.core.naming import quoted
 from engine.errors import UserError
 from engine.model.protocol import Model, Recipe
+from engine.models.families import model_kinds
 from engine.progress import Progress
 from engine.project.project import Project
 
 LONGEST_NAME = 100
-TITLES = {
-    "tree": "Tree",
-    "forest": "Random forest",
-    "extra-trees": "Extra trees",
-    "boosting": "Boosting",
-    "svm": "SVM",
-    "perceptron": "Perceptron",
-    "neural-net": "Neural network",
-    "majority": "Majority",
-}
 
 
 def method_of(model: Model) -> str:
     """Its value of `fit --model`."""
-    if model.family == "forest":
-        return "extra-trees" if getattr(model.recipe, "extra", False) else "forest"
-    return str(getattr(model.recipe, "method", model.family))
+    return str(model.recipe.method or model.family)
 
 
 def title_of(method: str) -> str:
-    return TITLES.get(method, f"{method.capitalize()} regression")
+    return model_kinds()[method].title
 
 
 def _named(project: Project, name: str) -> Model:

@@ -1,9 +1,7 @@
 """The report's sections on the data and on the settings."""
 
-from enum import Enum
 from pathlib import PurePath
 
-import msgspec
 import numpy as np
 
 from engine.arrays import Ints
@@ -25,7 +23,7 @@ from engine.report.blocks import (
     left_out,
     matrix_blocks,
 )
-from engine.trees.core.settings import TreeSettings, unused
+from engine.settings import Settings, declared
 from engine.trees.diagram.cards import percent
 
 _PARTS = {
@@ -35,22 +33,6 @@ _PARTS = {
     Part.EXCLUDED: "excluded",
     Part.UNUSABLE: "without a target or a weight",
 }
-_TITLES = {
-    "splits": "Splits on levels",
-    "intervals": "Splits on numbers",
-    "oblique": "Oblique tests",
-    "lookahead": "Look-ahead",
-    "max_depth": "Greatest depth",
-    "min_leaf": "Fewest rows in a leaf",
-    "min_split": "Fewest rows to split",
-    "min_gain": "Least gain",
-    "max_leaves": "Most leaves",
-    "prune": "Pruning",
-    "one_standard_error": "One-standard-error rule",
-    "chosen_leaves": "Size chosen by hand",
-    "balance": "Class balance",
-}
-_ALWAYS_SHOWN = {"method", "criterion", "splits", "intervals", "prune", "trees", "seed"}
 _MOST_LEVELS = 3
 
 
@@ -115,8 +97,6 @@ def _summary(column: Column, rows: Ints) -> str:
 def _setting_text(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    if isinstance(value, Enum):
-        return str(value.value)
     if isinstance(value, float):
         return exact_number(value)
     if isinstance(value, tuple | frozenset):
@@ -127,20 +107,18 @@ def _setting_text(value: object) -> str:
     return "none" if value is None else str(value)
 
 
-def _recipe_facts(recipe: msgspec.Struct, classes: tuple[str, ...]) -> list[tuple[str, str]]:
-    """The main choices, and whatever else is not at its default."""
-    idle = unused(recipe) if isinstance(recipe, TreeSettings) else {}
+def _recipe_facts(recipe: Settings, classes: tuple[str, ...]) -> list[tuple[str, str]]:
+    """The main choices, and whatever else is not at its default. Costs have a table."""
     facts = []
-    for field in msgspec.structs.fields(recipe):
-        name, value = field.name, getattr(recipe, field.name)
-        if isinstance(value, msgspec.Struct):
-            facts += _recipe_facts(value, classes)
-        elif name not in (*idle, "costs") and (name in _ALWAYS_SHOWN or value != field.default):
+    for name, setting in declared(type(recipe)).items():
+        value = getattr(recipe, name)
+        notable = setting.always_reported or value != setting.default
+        if notable and name != "costs" and not setting.why_unused(recipe):
             if name == "class_weights":
                 value = tuple(zip(classes, value, strict=False))
-            title = _TITLES.get(name, name.replace("_", " ").capitalize())
-            facts.append((title, _setting_text(value)))
-    return list(dict(facts).items())
+            words = {option.value: option.text for option in setting.options}
+            facts.append((setting.title, words[value] if words else _setting_text(value)))
+    return facts
 
 
 def settings_section(project: Project, model: Model) -> Section:

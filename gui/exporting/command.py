@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.running import Outcome
+from engine.data.core.limits import MAX_ROWS
 from engine.errors import UserError
 from engine.export.formats import (
     DEFAULT_SQL,
@@ -30,20 +31,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_project_arguments(parser, f"its suffix names the format: {' '.join(_SUFFIXES)}")
     add = parser.add_argument
     add("--report", action="store_true", help="make a .pdf the report, and not the diagram")
-    add(
-        "--dialect",
-        type=dialect_name,
-        choices=DIALECTS,
-        default=DEFAULT_SQL.dialect,
-        help="of the SQL (default: %(default)s)",
-    )
-    add(
-        "--table",
-        default=DEFAULT_SQL.table,
-        metavar="NAME",
-        help="the table that the SQL scores (default: %(default)s)",
-    )
-    add("--title", default="", metavar="TEXT", help="of a diagram or a report")
+    dialect_help = f"of the SQL (default: {DEFAULT_SQL.dialect})"
+    add("--dialect", type=dialect_name, choices=DIALECTS, help=dialect_help)
+    add("--table", metavar="NAME", help=f"that the SQL scores (default: {DEFAULT_SQL.table})")
+    add("--title", metavar="TEXT", help="of a diagram or a report")
     add("--depth", type=int, metavar="N", help="draw only this many levels below the root")
 
 
@@ -54,15 +45,27 @@ def run(arguments: Namespace) -> Outcome:
         raise UserError(f"Cannot export to {path.name}: use one of {' '.join(_SUFFIXES)}.")
     if arguments.report and suffix not in (".html", ".pdf"):
         raise UserError(f"A report is saved as .html or .pdf, not as {path.name}.")
-    if arguments.depth is not None and arguments.depth < 0:
-        raise UserError("--depth must be 0 or more.")
+    if not 0 <= (arguments.depth or 0) <= MAX_ROWS:
+        raise UserError(f"--depth must be from 0 to {MAX_ROWS:,}.")
     project, view = chosen_project(arguments)
-    if suffix in TEXT_FORMATS or suffix in RULE_TABLE_FORMATS:
-        write_model(project, path, SqlOptions(arguments.dialect, arguments.table), Progress())
-    elif suffix == ".html" or arguments.report or (suffix == ".pdf" and project.tree is None):
+    is_text = suffix in TEXT_FORMATS or suffix in RULE_TABLE_FORMATS
+    is_report = suffix == ".html" or arguments.report or (suffix == ".pdf" and project.tree is None)
+    for name, applies in (
+        ("dialect", suffix == ".sql"),
+        ("table", suffix == ".sql"),
+        ("title", not is_text),
+        ("depth", not is_text and not is_report),
+    ):
+        if getattr(arguments, name) is not None and not applies:
+            raise UserError(f"--{name} does not apply to {'a report' if is_report else path.name}.")
+    if is_text:
+        table = DEFAULT_SQL.table if arguments.table is None else arguments.table
+        sql = SqlOptions(arguments.dialect or DEFAULT_SQL.dialect, table)
+        write_model(project, path, sql, Progress())
+    elif is_report:
         from gui.rendering.report_files import write_saved_report
 
-        write_saved_report(project, view, path, arguments.title)
+        write_saved_report(project, view, path, arguments.title or "")
     else:
         _write_diagram(project, path, arguments)
     return Outcome({"output": str(path), "bytes": path.stat().st_size}, f"Wrote {path}.")
@@ -73,4 +76,4 @@ def _write_diagram(project: Project, path: Path, arguments: Namespace) -> None:
     from gui.rendering.diagram_files import write_diagram
     from gui.rendering.options import DiagramOptions
 
-    write_diagram(tree, path, DiagramOptions(title=arguments.title, depth=arguments.depth))
+    write_diagram(tree, path, DiagramOptions(title=arguments.title or "", depth=arguments.depth))

@@ -2,49 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec import structs
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QPushButton,
-    QToolButton,
-    QWidget,
-)
+from PySide6.QtWidgets import QPushButton, QToolButton, QWidget
 
 from engine.data.core.formatting import counted
+from engine.data.core.partition import PartitionSettings
 from engine.data.core.table import Kind
 from engine.project.columns import with_target
 from engine.project.growing import with_partition, with_tree_settings
 from engine.project.project import Project
-from engine.trees.core.settings import PRESETS, TreeSettings, conflict, unused
-from gui.growing.catalogue import (
-    MAIN,
-    PRESET_OPTIONS,
-    SECTIONS,
-    Choice,
-    Number,
-    Option,
-    Setting,
-    Switch,
-)
-from gui.growing.controls import ChoiceBox, Control, NumberBox, control_for
+from engine.settings import Option, Setting, declared
+from engine.trees.core.settings import FAMILY, PRESETS, TreeSettings
 from gui.growing.costs_dialog import CostsDialog
 from gui.widgets.layout import Gap, Scroller, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.text import label, tooltip
+from gui.widgets.settings import ChoiceBox, SettingsForm, in_section
+from gui.widgets.text import label
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
 
-_TARGET = Choice("target", "Target", "The column to predict", ())
-_PRESET = Choice("preset", "Preset", "Fills the controls below", PRESET_OPTIONS)
-_HOLDOUT = Number(
-    "holdout", "Held out", "The share of rows kept back to judge the models", 0, 90, 5
+_DEFAULT = Option("default", "Default", "A small tree, sized by cross-validation and smoothed")
+_CUSTOM = Option("custom", "Custom", "The controls match no preset")
+_PRESETS = [
+    _DEFAULT,
+    *(Option(name, each.title, each.about) for name, each in FAMILY.presets.items()),
+]
+_FIRST = (
+    Setting("Target", "The column to predict", name="target"),
+    Setting("Preset", "Fills the controls below", name="preset", options=(*_PRESETS, _CUSTOM)),
 )
-_SEED = Number("seed", "Seed", "Another seed holds out other rows", 0, 2**32 - 1)
 _TITLE_WIDTH = 78
 # What a preset leaves as it is.
 _PERSONAL = ("balance", "class_weights", "costs", "seed", "only_columns")
@@ -55,9 +46,10 @@ class GrowPanel(Panel):
         super().__init__(window)
         # Ahead of the project while a tree grows, so that quick changes add up.
         self._settings = TreeSettings()
-        self.controls: dict[str, Control] = {}
+        self.controls: dict[str, Any] = {}
         self.sections: dict[str, QToolButton] = {}
-        self._tree_settings = [*MAIN, *(each for section in SECTIONS.values() for each in section)]
+        self._tree_forms: list[SettingsForm] = []
+        self._partition_forms: list[SettingsForm] = []
         self.note = label(tone="muted", wrap=True)
         self.lift_limit = QPushButton()
         self.lift_limit.clicked.connect(self._lift_limit)
@@ -65,18 +57,14 @@ class GrowPanel(Panel):
         self.costs.setObjectName("costs")
         self.costs.clicked.connect(self._edit_costs)
         self._lay_out()
-        for setting in self._tree_settings:
-            self.controls[setting.name].picked.connect(partial(self._change, setting))
         self.controls["target"].picked.connect(self._choose_target)
         self.controls["preset"].picked.connect(self._choose_preset)
-        self.controls["holdout"].picked.connect(lambda percent: self._draw(holdout=percent / 100))
-        self.controls["seed"].picked.connect(lambda seed: self._draw(seed=seed))
 
     def refresh(self) -> None:
         project = self.document.project
         if project is None:
             return
-        targets = self._choice("target")
+        targets = self.controls["target"]
         names = [spec.name for spec in project.table.specs if spec.kind is not Kind.DATE]
         if project.problem.roles.target not in names:
             names.append(project.problem.roles.target)
@@ -87,51 +75,38 @@ class GrowPanel(Panel):
         self._settings = TreeSettings().suited_to(project.problem) if tree is None else tree.recipe
         targets.show_value(project.problem.roles.target)
         holdout = partition.holdout_for(project.partition.unsealed_count)
-        for name, value in (("holdout", round(100 * holdout)), ("seed", partition.seed)):
-            self.controls[name].show_value(value)  # type: ignore[arg-type]
+        for form in self._partition_forms:
+            form.show_values(structs.replace(partition, holdout=holdout))
         self._show_settings(project)
 
     def _lay_out(self) -> None:
         body = QWidget()
-        main = self._form((_TARGET, _PRESET, *MAIN, _HOLDOUT))
-        holdout = self.controls["holdout"]
-        assert isinstance(holdout, NumberBox)
-        holdout.setSuffix("%")
-        column = vbox(
-            main,
-            self.note,
-            self.lift_limit,
-            Gap(6),
-            on=body,
-            margins=8,
-            spacing=4,
-        )
-        for title, settings in {**SECTIONS, "Randomness": (_SEED,)}.items():
-            form = self._form(settings, self.costs if settings[0].name == "balance" else None)
-            column.addWidget(self._folder(title, form))
-            column.addWidget(form)
-            form.hide()
+        first = SettingsForm(_FIRST, title_width=_TITLE_WIDTH)
+        self.controls |= first.controls
+        column = vbox(first, *self._forms(""), on=body, margins=8, spacing=2)
+        column.addLayout(vbox(self.note, self.lift_limit, Gap(6), spacing=4))
+        settings = (*declared(TreeSettings).values(), *declared(PartitionSettings).values())
+        for title in dict.fromkeys(each.section for each in settings if each.section):
+            section = QWidget()
+            forms = vbox(*self._forms(title), on=section, margins=0, spacing=2)
+            if title == declared(TreeSettings)["balance"].section:
+                forms.addWidget(self.costs)
+            column.addWidget(self._folder(title, section))
+            column.addWidget(section)
+            section.hide()
         column.addStretch(1)
-        scroller = Scroller(body)
-        vbox(scroller, on=self, margins=0)
+        vbox(Scroller(body), on=self, margins=0)
 
-    def _form(self, settings: Iterable[Setting], last: QWidget | None = None) -> QWidget:
-        widget = QWidget()
-        form = QFormLayout(widget)
-        form.setContentsMargins(0, 0, 0, 4)
-        form.setSpacing(6)
-        for setting in settings:
-            control = self.controls[setting.name] = control_for(setting)
-            if isinstance(setting, Switch):
-                form.addRow(control)
-            else:
-                title = label(setting.title, "muted")
-                title.setMinimumWidth(_TITLE_WIDTH)
-                title.setToolTip(control.toolTip())
-                form.addRow(title, control)
-        if last is not None:
-            form.addRow(last)
-        return widget
+    def _forms(self, section: str) -> Iterator[SettingsForm]:
+        for struct, forms, change in (
+            (TreeSettings, self._tree_forms, self._change),
+            (PartitionSettings, self._partition_forms, self._draw),
+        ):
+            if settings := in_section(struct, section):
+                forms.append(form := SettingsForm(settings, title_width=_TITLE_WIDTH))
+                form.picked.connect(change)
+                self.controls |= form.controls
+                yield form
 
     def _folder(self, title: str, form: QWidget) -> QToolButton:
         button = self.sections[title] = QToolButton()
@@ -146,38 +121,27 @@ class GrowPanel(Panel):
         button.clicked.connect(lambda: fold(form.isHidden()))
         return button
 
-    def _choice(self, name: str) -> ChoiceBox:
-        box = self.controls[name]
-        assert isinstance(box, ChoiceBox)
-        return box
-
     def _show_settings(self, project: Project) -> None:
         settings, has_classes = self._settings, project.problem.has_classes
-        idle = unused(settings)
 
         def reason_against(name: str, value: Any) -> str:
-            clash = conflict(structs.replace(settings, **{name: value}), has_classes)
+            clash = structs.replace(settings, **{name: value}).conflict(project.problem)
             return clash.reason if clash else ""
 
-        for setting in self._tree_settings:
-            control, reason = self.controls[setting.name], idle.get(setting.name, "")
-            control.show_value(getattr(settings, setting.name))
-            if isinstance(control, ChoiceBox):
-                control.forbid(partial(reason_against, setting.name))
-            elif isinstance(setting, Switch):
-                reason = reason or reason_against(setting.name, True)
-            control.setEnabled(not reason)
-            control.setToolTip(tooltip(reason or setting.tip))
-        presets = self._choice("preset")
+        for form in self._tree_forms:
+            form.show_values(settings)
+            form.enable_for(settings, reason_against)
+        presets = self.controls["preset"]
         matching = (
             each.value
-            for each in PRESET_OPTIONS[:-1]
+            for each in _PRESETS
             if self._preset(each.value).suited_to(project.problem) == settings.without_chosen_size()
         )
         presets.show_value(next(matching, "custom"))
-        barred = {"custom": PRESET_OPTIONS[-1].tip}
+        barred = {"custom": _CUSTOM.tip}
         if not has_classes:
-            barred |= dict.fromkeys(("id3", "c4.5"), "This needs a target with classes.")
+            for_classes = (name for name, each in FAMILY.presets.items() if each.needs_classes)
+            barred |= dict.fromkeys(for_classes, "This needs a target with classes.")
         presets.forbid(lambda name: barred.get(name, ""))
         in_use = " (set)" * bool(settings.costs or settings.class_weights)
         self.costs.setText(f"Class weights and costs{in_use}…")
@@ -211,16 +175,17 @@ class GrowPanel(Panel):
         change = partial(with_tree_settings, self._settings)
         self.document.run(step, change, key="tree settings")
 
-    def _change(self, setting: Setting, value: Any) -> None:
-        control = self.controls[setting.name]
+    def _step(self, name: str, value: Any) -> str:
+        control = self.controls[name]
         said = control.currentText() if isinstance(control, ChoiceBox) else control.text()
-        said = ("on" if value else "off") if isinstance(setting, Switch) else said
-        self._grow(
-            f"{setting.title}: {said}", structs.replace(self._settings, **{setting.name: value})
-        )
+        said = ("on" if value else "off") if isinstance(value, bool) else said
+        return f"{control.accessibleName()}: {said}"
+
+    def _change(self, name: str, value: Any) -> None:
+        self._grow(self._step(name, value), structs.replace(self._settings, **{name: value}))
 
     def _choose_preset(self, name: str) -> None:
-        self._grow(f"Preset: {self._choice('preset').currentText()}", self._preset(name))
+        self._grow(f"Preset: {self.controls['preset'].currentText()}", self._preset(name))
 
     def _lift_limit(self) -> None:
         settings = self._settings
@@ -241,9 +206,5 @@ class GrowPanel(Panel):
             key="target",
         )
 
-    def _draw(self, **changes: float) -> None:
-        (name,) = changes
-        control = self.controls[name]
-        assert isinstance(control, NumberBox)
-        change = partial(with_partition, changes)
-        self.document.run(f"{control.accessibleName()}: {control.text()}", change, key=name)
+    def _draw(self, name: str, value: Any) -> None:
+        self.document.run(self._step(name, value), partial(with_partition, {name: value}), key=name)

@@ -14,13 +14,13 @@ from engine.data.core.formatting import counted, rounded_number
 from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.settings import Option
 from engine.trees.core.losses import Loss
 from engine.trees.fitting.size_curve import SizeCurve, size_curve
-from gui.growing.catalogue import Option
-from gui.growing.controls import ChoiceBox
 from gui.widgets.layout import BodyOrHint, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
+from gui.widgets.settings import ChoiceBox
 from gui.widgets.text import label
 
 if TYPE_CHECKING:

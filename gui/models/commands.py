@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from engine.model.protocol import Recipe
+from engine.models.families import model_kinds
 from engine.project import models
 from engine.project.project import Project
-from gui.models.kinds import KINDS
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -18,8 +18,15 @@ def _project(window: Window) -> Project:
     return window.document.project
 
 
+def adding_actions() -> dict[str, str]:
+    """The name of the action for each kind of model that can be added."""
+    return {
+        name: f"new_{name.replace('-', '_')}" for name, kind in model_kinds().items() if kind.about
+    }
+
+
 def add(window: Window, method: str) -> None:
-    from gui.models.settings_dialog import SettingsDialog, default_recipe
+    from gui.models.settings_dialog import SettingsDialog
 
     def fit(name: str, recipe: Recipe) -> None:
         window.show_panel("models")
@@ -29,7 +36,8 @@ def add(window: Window, method: str) -> None:
 
     project = _project(window)
     name = project.free_name(models.title_of(method))
-    SettingsDialog(window, project, method, default_recipe(method, project), name, fit).open()
+    recipe = model_kinds()[method].recipe.suited_to(project.problem)
+    SettingsDialog(window, project, method, recipe, name, fit).open()
 
 
 def edit_settings(window: Window) -> None:
@@ -46,7 +54,7 @@ def edit_settings(window: Window) -> None:
     method = models.method_of(model)
     if model.family in ("tree", "regression"):
         window.show_panel("grow" if model.family == "tree" else "regression")
-    elif method in KINDS:
+    elif model_kinds()[method].about:
         SettingsDialog(window, project, method, model.recipe, project.active, refit).open()
     else:
         window.notify("This model has no settings.")

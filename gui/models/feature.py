@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import partial
 
+from engine.models.families import model_kinds
 from gui.document import Document
 from gui.models import commands
-from gui.models.kinds import KINDS
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
 
 
@@ -29,15 +29,16 @@ FEATURE = Feature(
         ),
         *(
             Command(
-                kind.action,
+                action,
                 f"New {kind.noun}…",
                 Menu.MODELS,
                 partial(commands.add, method=method),
-                icon=kind.icon,
+                icon=f"mdi6.{kind.icon}",
                 order=10 + at,
                 tip=kind.about,
             )
-            for at, (method, kind) in enumerate(KINDS.items())
+            for at, (method, action) in enumerate(commands.adding_actions().items())
+            for kind in [model_kinds()[method]]
         ),
         Command(
             "next_model",

@@ -29,9 +29,10 @@ from PySide6.QtWidgets import (
 )
 
 from engine.model.protocol import Model
-from engine.project.models import method_of, title_of
+from engine.models.families import model_kinds
+from engine.project.models import method_of
 from gui.models import commands
-from gui.models.kinds import KINDS
+from gui.models.commands import adding_actions
 from gui.theme import THEME, icon
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.items import Index
@@ -87,15 +88,13 @@ class _Card(QStyledItemDelegate):
 
 
 def _describe(item: QListWidgetItem, name: str, model: Model, active: bool) -> None:
-    method = method_of(model)
-    others = "mdi6.function-variant" if model.family == "regression" else "mdi6.equal"
-    symbol = KINDS[method].icon if method in KINDS else others
-    item.setIcon(icon(symbol, THEME.colours.accent if active else ""))
+    kind = model_kinds()[method_of(model)]
+    item.setIcon(icon(f"mdi6.{kind.icon}", THEME.colours.accent if active else ""))
     item.setText(name)
     item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
     item.setData(_NAME, name)
     item.setData(_SUMMARY, model.summary())
-    item.setToolTip(tooltip(f"{name}\n{title_of(method)}: {model.summary()}"))
+    item.setToolTip(tooltip(f"{name}\n{kind.title}: {model.summary()}"))
 
 
 class _ModelList(QListWidget):
@@ -131,7 +130,7 @@ class ModelsPanel(Panel):
         self.list.itemChanged.connect(self._renamed)
         self.add_button = QPushButton("Add a model")
         self.add_button.setMenu(menu := QMenu(self))
-        menu.addActions([window.action(kind.action) for kind in KINDS.values()])
+        menu.addActions([window.action(name) for name in adding_actions().values()])
         tools = hbox(self.add_button, Stretch(), spacing=0)
         self.buttons = {name: QToolButton() for name in _ON_ACTIVE}
         for name, button in self.buttons.items():
@@ -180,6 +179,6 @@ class ModelsPanel(Panel):
     def _show_menu(self, at: QPoint) -> None:
         menu = passing_menu(self)
         on_model = self.list.itemAt(at) is not None
-        names = _ON_ACTIVE if on_model else [kind.action for kind in KINDS.values()]
+        names = _ON_ACTIVE if on_model else adding_actions().values()
         menu.addActions([self.main.action(name) for name in names])
         menu.popup(self.list.viewport().mapToGlobal(at))

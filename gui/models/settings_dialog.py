@@ -3,36 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from itertools import pairwise
 
-import msgspec
-from PySide6.QtWidgets import (
-    QFormLayout,
-    QLineEdit,
-    QWidget,
-)
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from engine.model.protocol import Recipe
-from engine.models.baselines.settings import BaselineSettings, length_note, scale_note
-from engine.models.forests.settings import ForestSettings
-from engine.project.models import LONGEST_NAME, title_of
+from engine.models.families import model_kinds
+from engine.project.models import LONGEST_NAME
 from engine.project.project import Project
-from engine.trees.core.settings import TreeSettings
-from gui.growing.controls import NumberBox, control_for
-from gui.models.kinds import KINDS
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import vbox
+from gui.widgets.settings import DraftForm
 from gui.widgets.text import label
 
 _WIDTH = 380
-
-
-def default_recipe(method: str, project: Project) -> Recipe:
-    if method == "tree":
-        return TreeSettings().suited_to(project.problem)
-    if method in ("forest", "extra-trees"):
-        return ForestSettings(extra=method == "extra-trees")
-    return msgspec.convert({"method": method}, BaselineSettings)
 
 
 class SettingsDialog(Dialog):
@@ -47,35 +31,24 @@ class SettingsDialog(Dialog):
         name: str,
         done: Callable[[str, Recipe], None],
     ) -> None:
-        kind, is_new = KINDS[method], name not in project.models
-        super().__init__(parent, f"New {kind.noun}" if is_new else f"{title_of(method)} settings")
-        self._recipe = recipe
+        kind, is_new = model_kinds()[method], name not in project.models
+        super().__init__(parent, f"New {kind.noun}" if is_new else f"{kind.title} settings")
         self.name = QLineEdit(name, maxLength=LONGEST_NAME, placeholderText=name)
-        form = QFormLayout()
-        form.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
-        form.addRow("Name", self.name)
-        form.setRowVisible(self.name, is_new)
-        self.editors: dict[str, Any] = {each.name: control_for(each) for each in kind.settings}
-        for setting, editor in zip(kind.settings, self.editors.values(), strict=True):
-            editor.show_value(getattr(recipe, setting.name))
-            if isinstance(editor, NumberBox):
-                editor.setKeyboardTracking(True)
-            form.addRow(setting.title if isinstance(editor, NumberBox) else "", editor)
+        form = DraftForm(recipe, kind.asks_for, [spec.name for spec in project.table.specs])
+        form.rows.insertRow(0, label("Name", "muted"), self.name)
+        form.rows.setRowVisible(self.name, is_new)
+        self.editors = form.controls
+        # The name comes first for the keyboard too.
+        for first, second in pairwise([self.name, *self.editors.values()]):
+            self.setTabOrder(first, second)
+        if is_new:
+            self.name.setFocus()
         buttons, self.fit_button = self.cancel_and("Add" if is_new else "Fit again")
         self.accepted.connect(
-            lambda: done(self.name.text().strip() or name if is_new else name, self.recipe)
+            lambda: done(self.name.text().strip() or name if is_new else name, form.values)
         )
         column = vbox(label(kind.about, "muted", wrap=True), form, on=self, spacing=12)
-        if isinstance(recipe, BaselineSettings):
-            rows, classes = len(project.partition.training), len(project.problem.classes)
-            for note in filter(
-                None, (scale_note(recipe, rows), length_note(recipe, rows, classes))
-            ):
-                column.addWidget(label(note, wrap=True))
+        for note in recipe.cautions(len(project.partition.training), len(project.problem.classes)):
+            column.addWidget(label(note, wrap=True))
         column.addWidget(buttons)
         self.resize(_WIDTH, column.totalHeightForWidth(_WIDTH))
-
-    @property
-    def recipe(self) -> Recipe:
-        values = {name: editor.chosen for name, editor in self.editors.items()}
-        return msgspec.structs.replace(self._recipe, **values)

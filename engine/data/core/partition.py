@@ -1,18 +1,20 @@
 """Dealing rows into training, test and sealed parts, and into folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Annotated
 
-import msgspec
 import numpy as np
 
 from engine.arrays import Array, Ints, Mask
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.errors import UserError
+from engine.settings import Setting, Settings
 
 DEFAULT_SEED = 1
+SEED = Setting("Seed", "The same seed gives the same result", high=2**32 - 1, always_reported=True)
 FEWEST_ROWS_FOR_HOLDOUT = 150
 
 
@@ -24,13 +26,28 @@ class Part(IntEnum):
     UNUSABLE = 4
 
 
-class PartitionSettings(msgspec.Struct, frozen=True):
+def _share(text: str) -> float:
+    """Such as 0.25 or 1/3."""
+    part, _, whole = text.partition("/")
+    return float(part) / float(whole or 1)
+
+
+_Share = partial(
+    Setting, high=1, below=True, percent=True, step=5, parse=_share, metavar="FRACTION"
+)
+
+
+class PartitionSettings(Settings, frozen=True):
     """Shares of the usable rows. A `holdout` of None is a third, or nothing in a small table."""
 
-    holdout: float | None = None
-    sealed: float = 0.0
+    holdout: Annotated[
+        float | None, _Share("Held out", "The share of rows kept back to judge the models")
+    ] = None
+    sealed: Annotated[float, _Share("Sealed", flag=None, section=None)] = 0.0
     revealed: bool = False
-    seed: int = DEFAULT_SEED
+    seed: Annotated[
+        int, replace(SEED, help="Another seed holds out other rows", section="Randomness")
+    ] = DEFAULT_SEED
 
     def holdout_for(self, row_count: int) -> float:
         if self.holdout is not None:
@@ -126,8 +143,8 @@ def draw_partition(
     """A stratified draw. Excluding rows moves no other row; every class keeps a training row."""
     rows = np.flatnonzero(problem.usable)
     holdout = settings.holdout_for(len(rows))
-    if min(holdout, settings.sealed) < 0 or not holdout + settings.sealed < 1:
-        raise UserError("The share of rows held out must be at least 0 and below 1.")
+    if holdout + settings.sealed >= 1:
+        raise UserError("The shares of rows held out and sealed must add up to less than 1.")
     parts = np.where(problem.usable, np.int8(Part.TRAINING), np.int8(Part.UNUSABLE))
     if holdout or settings.sealed:
         sizes = np.bincount(problem.target.values[rows]) if problem.has_classes else [len(rows)]

@@ -45,6 +45,8 @@ def fit_svm(training: TrainingData, coding: Coding) -> Network:
     sample = training.shuffled().take(slice(_CALIBRATION_ROWS))
     coded = sample.coded(coding)
     gamma = training.settings.sharpness / (float(coded.var(axis=0).sum()) or 1.0)
+    # The least sharpness would round to 0, which a saved model may not hold.
+    gamma = max(gamma, float(np.finfo(float).tiny))
     if len(training) <= MOST_ROWS_FOR_EXACT_SVM:
         kernel = radial_kernel(coded, coded, gamma)
         layer = _exact_svm(sample, kernel, np.arange(len(sample)))

@@ -1,110 +1,212 @@
 """How a tree is grown and pruned, the presets, and which settings exclude each other."""
 
-from __future__ import annotations
-
-from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 
 import msgspec
 
 from engine.arrays import Ints
-from engine.data.core.partition import DEFAULT_SEED
-from engine.data.core.problem import Problem
-from engine.model.protocol import Recipe
+from engine.data.core.partition import DEFAULT_SEED, SEED
+from engine.data.core.problem import Problem, TargetKind
+from engine.errors import UserError
+from engine.model.family import Family, ModelKind, Preset
+from engine.model.protocol import Conflict, Recipe
 from engine.progress import Progress
+from engine.settings import Choice, Option, Setting
 from engine.trees.core.criteria import Criterion
 from engine.trees.kernels.precompile import wait_for_kernels
 
 if TYPE_CHECKING:
     from engine.trees.core.tree import Tree
 
-Count = Annotated[int, msgspec.Meta(ge=1, le=1_000_000_000)]
-Amount = Annotated[float, msgspec.Meta(ge=0, le=1e100)]
+
+class Splits(Choice):
+    BINARY = "binary", "Two groups", "The best two subsets; ordinals keep order"
+    MULTIWAY = "multiway", "A branch each", "Levels under the leaf size are pooled"
 
 
-class Splits(StrEnum):
-    """For nominal and ordinal columns."""
-
-    BINARY = "binary"
-    MULTIWAY = "multiway"
-
-
-class Intervals(StrEnum):
-    """For continuous columns and dates."""
-
-    BINARY = "binary"
-    EQUAL_WIDTH = "equal-width"
-    EQUAL_FREQUENCY = "equal-frequency"
-    SUPERVISED = "supervised"
-    DYNAMIC = "dynamic"
+class Intervals(Choice):
+    BINARY = "binary", "One best cut"
+    EQUAL_WIDTH = "equal-width", "Equal widths", "Intervals made once"
+    EQUAL_FREQUENCY = "equal-frequency", "Equal counts", "Intervals made once"
+    SUPERVISED = "supervised", "Supervised", "Made once, to suit the target"
+    DYNAMIC = "dynamic", "At each node", "Equal counts of the node's own rows"
 
 
-class Prune(StrEnum):
-    AUTO = "auto"
-    NONE = "none"
-    COST_COMPLEXITY = "cost-complexity"
-    PESSIMISTIC = "pessimistic"
-    REDUCED_ERROR = "reduced-error"
+class Prune(Choice):
+    AUTO = "auto", "Automatic", "Size and smoothing chosen by cross-validation"
+    NONE = "none", "None", "Keep every split that the stopping rules allow"
+    COST_COMPLEXITY = "cost-complexity", "Cost-complexity", "CART: error + price × leaves"
+    PESSIMISTIC = "pessimistic", "Pessimistic", "C4.5: an upper limit on each leaf's error"
+    REDUCED_ERROR = "reduced-error", "Reduced-error", "Prune on a third of the training rows"
 
 
-class Balance(StrEnum):
-    NONE = "none"
-    WEIGHTS = "weights"
-    BOOTSTRAP = "bootstrap"
+class Balance(Choice):
+    NONE = "none", "As they are"
+    WEIGHTS = "weights", "By weights", "Each class gets the same total weight"
+    BOOTSTRAP = "bootstrap", "By bootstrap", "Equally many draws from each class"
+
+
+def _class_position(name: str, problem: Problem) -> int:
+    if name not in problem.classes:
+        raise UserError(f"The target {problem.roles.target!r} has no class {name!r}.")
+    return problem.classes.index(name)
+
+
+def _class_weights(texts: list[str], problem: Problem) -> tuple[float, ...]:
+    weights = [1.0] * len(problem.classes)
+    for name, _, weight in (text.rpartition("=") for text in texts):
+        weights[_class_position(name, problem)] = float(weight)
+    return tuple(weights)
+
+
+def _costs(triples: list[list[str]], problem: Problem) -> tuple[tuple[float, ...], ...]:
+    costs = [[float(row != column) for column in problem.classes] for row in problem.classes]
+    for actual, predicted, cost in triples:
+        costs[_class_position(actual, problem)][_class_position(predicted, problem)] = float(cost)
+    return tuple(map(tuple, costs))
+
+
+_Main = partial(Setting, always_reported=True)
+_Testing = partial(Setting, section="Kinds of test")
+_Stopping = partial(Setting, section="Stopping and pruning")
+_Amount = partial(_Stopping, high=1e100, step=0.005)
+_ByClass = partial(Setting, high=1e100, section=None)
+_Limit = partial(Setting, flag=None, section=None)
+_CRITERIA = [Option(each, each.definition.label, each.definition.formula) for each in Criterion]
+_CART = (
+    lambda tree: tree.prune is Prune.COST_COMPLEXITY,
+    "This belongs to cost-complexity pruning.",
+)
+_PESSIMISTIC = (
+    lambda tree: tree.prune is Prune.PESSIMISTIC,
+    "This belongs to pessimistic pruning.",
+)
+_RATIO = (
+    lambda tree: tree.criterion.definition.by_ratio,
+    "This belongs to the gain-ratio criterion.",
+)
+_BINNED = (
+    lambda tree: tree.intervals is not Intervals.BINARY,
+    "Numbers are cut in two unless a kind of intervals is chosen.",
+)
+
+Depth = Annotated[
+    int | None, Setting("Depth", "The most tests from the root to a leaf", unset="Any")
+]
+LeafSize = Annotated[
+    int | None, Setting("Leaf size", "The fewest training rows in a leaf", 1, unset="Auto")
+]
 
 
 class TreeSettings(Recipe, frozen=True, kw_only=True):
-    criterion: Criterion = Criterion.GINI
-    splits: Splits = Splits.BINARY
-    intervals: Intervals = Intervals.BINARY
-    bins: Annotated[int, msgspec.Meta(ge=2, le=32)] = 4
-    oblique: bool = False
-    lookahead: bool = False
-    # C4.5's rules against chance tests. They act only under the gain ratio.
-    guards: bool = False
-
-    max_depth: Annotated[int, msgspec.Meta(ge=0, le=1_000_000_000)] | None = None
+    criterion: Annotated[
+        Criterion, _Main("Criterion", "The test that leaves least impurity wins", options=_CRITERIA)
+    ] = Criterion.GINI
+    prune: Annotated[
+        Prune, _Main("Pruning", "How the grown tree is cut back, never using held-out rows")
+    ] = Prune.AUTO
+    max_depth: Depth = None
     # None lets the pruning method choose.
-    min_leaf: Count | None = None
-    min_split: Count = 2
-    min_gain: Amount = 0.0
-    max_leaves: Count | None = None
+    min_leaf: LeafSize = None
 
-    prune: Prune = Prune.AUTO
-    one_standard_error: bool = True
-    # Cost-complexity: splits that save less than this share of the root's error are dropped.
-    complexity: Amount = 0.0
-    confidence: Annotated[float, msgspec.Meta(gt=0, le=0.5)] = 0.25
+    splits: Annotated[
+        Splits, _Testing("Levels", "How nominal and ordinal columns split", always_reported=True)
+    ] = Splits.BINARY
+    intervals: Annotated[
+        Intervals, _Testing("Numbers", "How numbers and dates split", always_reported=True)
+    ] = Intervals.BINARY
+    bins: Annotated[
+        int, _Testing("Intervals", "The most branches of a test on a number", 2, 32, needs=_BINNED)
+    ] = 4
+    oblique: Annotated[
+        bool, _Testing("Oblique tests", "Allow x + y ≤ 20 where it clearly beats one column")
+    ] = False
+    lookahead: Annotated[
+        bool, _Testing("Look ahead", "Search two levels, to find columns that interact")
+    ] = False
+    guards: Annotated[
+        bool,
+        _Testing(
+            "C4.5's guards",
+            "Take the best ratio only among tests of average gain or more, and charge a number"
+            " for its many cuts",
+            needs=_RATIO,
+        ),
+    ] = False
+
+    min_split: Annotated[int, _Stopping("Split size", "The fewest rows to split a node", 1)] = 2
+    min_gain: Annotated[float, _Amount("Least gain", "The least fall in a node's impurity")] = 0.0
+    max_leaves: Annotated[
+        int | None, _Stopping("Most leaves", "The best splits go first", 1, unset="Any")
+    ] = None
+    complexity: Annotated[
+        float,
+        _Amount(
+            "Least price", "Of a leaf, as a share of the root's error (rpart's cp)", needs=_CART
+        ),
+    ] = 0.0
+    one_standard_error: Annotated[
+        bool,
+        _Stopping(
+            "One-standard-error rule",
+            "Take the smallest tree that validates within one standard error of the best",
+            needs=_CART,
+        ),
+    ] = True
+    confidence: Annotated[
+        float,
+        _Stopping(
+            "Confidence", "Lower prunes more", 0, 0.5, above=True, step=0.05, needs=_PESSIMISTIC
+        ),
+    ] = 0.25
     # A size picked on the pruning curve, in place of the one that validation would pick.
-    chosen_leaves: Count | None = None
+    chosen_leaves: Annotated[int | None, _Limit("Size chosen by hand", low=1)] = None
 
-    balance: Balance = Balance.NONE
+    balance: Annotated[
+        Balance,
+        Setting(
+            "Balance",
+            "Make the classes count equally in training",
+            section="Rare classes and costs",
+        ),
+    ] = Balance.NONE
     # Both in the order of the target's classes; costs are [actual][predicted].
-    class_weights: tuple[Amount, ...] = ()
-    costs: tuple[tuple[Amount, ...], ...] = ()
-    seed: Annotated[int, msgspec.Meta(ge=0)] = DEFAULT_SEED
+    class_weights: Annotated[
+        tuple[float, ...],
+        _ByClass("Class weights", flag="class-weight", metavar="CLASS=X", collect=_class_weights),
+    ] = ()
+    costs: Annotated[
+        tuple[tuple[float, ...], ...],
+        _ByClass("Costs of mistakes", flag="cost", metavar="ACTUAL PREDICTED X", collect=_costs),
+    ] = ()
+    seed: Annotated[int, replace(SEED, section=None)] = DEFAULT_SEED
     # The names of the only inputs that automatic steps may split on. Empty for all of them.
-    only_columns: tuple[str, ...] = ()
+    only_columns: Annotated[tuple[str, ...], _Limit("Only columns")] = ()
+
+    @property
+    def target_kind(self) -> TargetKind | None:
+        return None if self.criterion.suits(has_classes=True) else TargetKind.NUMBER
 
     def inputs(self, problem: Problem) -> tuple[int, ...]:
         """The positions of the columns that automatic steps may split on."""
         names, specs = self.only_columns, problem.table.specs
         return tuple(at for at in problem.inputs if not names or specs[at].name in names)
 
-    def fit(self, problem: Problem, rows: Ints, progress: Progress) -> Tree:
+    def fit(self, problem: Problem, rows: Ints, progress: Progress) -> "Tree":
         from engine.trees.fitting.fit import fit_tree
 
         wait_for_kernels(progress)
         return fit_tree(self, problem, rows, progress)
 
-    def without_class_values(self) -> TreeSettings:
+    def without_class_values(self) -> Self:
         return msgspec.structs.replace(self, class_weights=(), costs=())
 
-    def without_chosen_size(self) -> TreeSettings:
+    def without_chosen_size(self) -> Self:
         return msgspec.structs.replace(self, chosen_leaves=None)
 
-    def suited_to(self, problem: Problem) -> TreeSettings:
-        """These settings, less those that make no sense for this target."""
+    def suited_to(self, problem: Problem) -> Self:
         changes: dict[str, Any] = {"criterion": self.criterion.or_default(problem.has_classes)}
         if len(self.class_weights) != len(problem.classes):
             changes["class_weights"] = ()
@@ -116,28 +218,48 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
                 changes["prune"] = Prune.AUTO
         return msgspec.structs.replace(self, **changes)
 
+    def conflict(self, problem: Problem) -> Conflict | None:
+        return conflict(self, problem.has_classes)
 
-PRESETS = {
-    "hunt": TreeSettings(splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1),
-    "id3": TreeSettings(
-        criterion=Criterion.ENTROPY, splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1
+
+_FULL = partial(TreeSettings, splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1)
+_PRESETS = {
+    "hunt": Preset("Hunt", "Gini, a branch per level, grown until every leaf is pure", _FULL()),
+    "id3": Preset(
+        "ID3",
+        "Entropy, a branch per level, grown until every leaf is pure",
+        _FULL(criterion=Criterion.ENTROPY),
+        needs_classes=True,
     ),
-    "c4.5": TreeSettings(
-        guards=True,
-        criterion=Criterion.GAIN_RATIO,
-        splits=Splits.MULTIWAY,
-        prune=Prune.PESSIMISTIC,
-        min_leaf=2,
+    "c4.5": Preset(
+        "C4.5",
+        "Guarded gain ratio, a branch per level, pessimistic pruning",
+        _FULL(guards=True, criterion=Criterion.GAIN_RATIO, prune=Prune.PESSIMISTIC, min_leaf=2),
+        needs_classes=True,
     ),
-    "cart": TreeSettings(
-        prune=Prune.COST_COMPLEXITY, min_leaf=7, min_split=20, max_depth=30, complexity=0.01
+    "cart": Preset(
+        "CART",
+        "Gini or variance, two-way tests, cost-complexity pruning",
+        TreeSettings(
+            prune=Prune.COST_COMPLEXITY, min_leaf=7, min_split=20, max_depth=30, complexity=0.01
+        ),
     ),
 }
-
-
-class Conflict(NamedTuple):
-    names: tuple[str, ...]
-    reason: str
+PRESETS = {name: cast(TreeSettings, preset.recipe) for name, preset in _PRESETS.items()}
+_TREE = ModelKind(
+    "Tree",
+    TreeSettings(),
+    "file-tree-outline",
+    "One tree that you can read and edit. The Grow tab has all of its settings.",
+    asks_for=("max_depth", "min_leaf"),
+)
+FAMILY = Family(
+    "engine.trees.core.tree:Tree",
+    {"tree": _TREE},
+    _PRESETS,
+    "engine.trees.fitting.fit",
+    uses_kernels=True,
+)
 
 
 def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
@@ -160,11 +282,11 @@ def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
         ),
         (
             balanced and settings.class_weights,
-            Conflict(("balance", "class_weight"), "Balancing sets the class weights itself."),
+            Conflict(("balance", "class_weights"), "Balancing sets the class weights itself."),
         ),
         (
             settings.class_weights and not min(settings.class_weights) > 0,
-            Conflict(("class_weight",), "Class weights must be above 0."),
+            Conflict(("class_weights",), "Class weights must be above 0."),
         ),
         (
             multiway and settings.oblique,
@@ -176,18 +298,3 @@ def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
         ),
     )
     return next((found for applies, found in checks if applies), None)
-
-
-def unused(settings: TreeSettings) -> dict[str, str]:
-    """The settings that have no effect alongside the others, each with the reason."""
-    reasons = {}
-    if settings.intervals is Intervals.BINARY:
-        reasons["bins"] = "Numbers are cut in two unless a kind of intervals is chosen."
-    if not settings.criterion.definition.by_ratio:
-        reasons["guards"] = "The guards belong to the gain-ratio criterion."
-    if settings.prune is not Prune.COST_COMPLEXITY:
-        for name in ("complexity", "one_standard_error"):
-            reasons[name] = "This belongs to cost-complexity pruning."
-    if settings.prune is not Prune.PESSIMISTIC:
-        reasons["confidence"] = "This belongs to pessimistic pruning."
-    return reasons

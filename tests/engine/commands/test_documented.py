@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from engine import __version__
-from engine.commands.running import COMMANDS
+from engine.commands.running import command_parser
 from gui.desktop.pages import DOCS, anchor
+from main import COMMANDS
 from resources import FOLDER
 
 ROOT = DOCS.parent
@@ -40,11 +41,43 @@ def test_the_commands_run_as_written(page, cli, tmp_path, monkeypatch):
             assert result.out
 
 
-def test_the_documented_flags_exist(cli):
-    helps = cli("--help").out + "".join(cli(name, "--help").out for name in COMMANDS)
-    flag = re.compile(r"(?<![\w-])--[a-z][a-z-]+")
-    documented = flag.findall(PAGES[DOCS / "commands.md"])
-    assert set(documented) <= set(flag.findall(helps))
+def parsers():
+    """Each command's own, with nothing required."""
+    for name, command in COMMANDS.items():
+        parser = command_parser(name, command)
+        for action in parser._actions:
+            action.required = False
+        parser.allow_abbrev = False
+        yield parser
+
+
+def parses(parser, flag, words):
+    """With the page's own value if it gives a real one, such as `--dates day-first`."""
+    action = parser._option_string_actions.get(flag)
+    if action is None:
+        return False
+    count = 1 if action.nargs is None else action.nargs
+    written = words[:count] if all(word.islower() for word in words[:count]) else []
+    values = written if len(written) == count else [next(iter(action.choices or "2"))] * count
+    try:
+        return not parser.parse_known_args([flag, *values])[1]
+    except SystemExit as stopped:
+        return stopped.code == 0
+
+
+@pytest.mark.parametrize("page", [page.name for page in PAGES])
+def test_every_flag_on_the_page_parses(page):
+    text, known = PAGES[DOCS / page], list(parsers())
+    spans = re.findall(r"`([^`\n]+)`", FENCED.sub("", text)) + "\n".join(
+        FENCED.findall(text)
+    ).split("\n")
+    for span in spans:
+        # Other programs have flags too.
+        if span.startswith(("uv ", "pip ", "python ", "git ")):
+            continue
+        for flag, rest in re.findall(r"(?<![\w-])(--[a-z][a-z-]+)(?=([^|\\\]]*))", span):
+            words = rest.split(" --")[0].split()
+            assert flag == "--version" or any(parses(each, flag, words) for each in known), flag
 
 
 def test_the_version_is_in_the_changelog(cli):

@@ -132,8 +132,8 @@ def test_a_cox_model_is_measured_by_concordance(cli, fit):
         (["--model", "Forest"], "'Forest'"),
         (["--sealed"], "No rows are sealed"),
         (["--seed", "-1"], "seed"),
-        (["--training", "--repeats", "2"], "cannot go with"),
-        (["--training", "--folds", "3"], "not allowed"),
+        (["--training", "--repeats", "2"], "does not apply"),
+        (["--training", "--folds", "3"], "does not apply"),
         (["--data", "absent.csv"], "absent.csv"),
     ],
 )

@@ -51,7 +51,7 @@ def test_flags_override_a_preset(cli, output):
         ("--min-leaf 0", ["--min-leaf"]),
         ("--model forest --prune none", ["--prune", "forest"]),
         ("--trees 5", ["--trees"]),
-        ("--holdout 1", ["held out"]),
+        ("--holdout 1", ["--holdout"]),
         ("--ignore Nothing", ["Nothing"]),
         ("--class-weight fair=2", ["fair"]),
         ("--target Age --prune pessimistic", ["--prune"]),

@@ -1,4 +1,3 @@
-from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +6,8 @@ import pytest
 from sklearn.metrics import r2_score
 from sklearn.svm import SVC, SVR
 
-from engine.commands.baseline_flags import recipe_from_flags
 from engine.data.core.roles import Roles
-from engine.errors import Cancelled, UserError
+from engine.errors import Cancelled
 from engine.model.protocol import Packed
 from engine.models.baselines import boosting
 from engine.models.baselines.baseline import Baseline
@@ -179,11 +177,3 @@ def test_damaged_parameters_are_refused(method):
     for each in damaged:
         with pytest.raises(ValueError):
             Baseline.unpack(each, problem, all_rows(problem), Progress())
-
-
-def test_flags_set_the_recipe_and_bad_ones_are_named():
-    problem = problem_of(mixed_frame(2, rows=20), "y")
-    recipe = recipe_from_flags("boosting", Namespace(seed=4, trees=7, learning_rate=None), problem)
-    assert recipe == BaselineSettings(method="boosting", seed=4, rounds=7)
-    with pytest.raises(UserError, match="--svm-cost must be > 0"):
-        recipe_from_flags("svm", Namespace(svm_cost=-1.0), problem)

@@ -1,5 +1,4 @@
 import json
-from argparse import Namespace
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +7,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from engine.commands.regression_flags import recipe_from_flags
+from engine.models.regressions.recipes import plain_recipe
 from engine.progress import Progress
 from engine.trees.core.splits import Cuts
 from engine.trees.editing import edits
@@ -295,8 +294,7 @@ def test_enlarging_the_canvas_unfolds_more_and_can_be_undone(window, show, settl
 
 def test_a_model_that_is_no_tree_offers_the_way_back_to_one(window, settle, qtbot):
     project = project_of(real_frame("datasets", "mtcars")[["mpg", "wt", "hp"]], "mpg")
-    flags = Namespace(seed=1, reference=[])
-    recipe = recipe_from_flags("linear", flags, project.problem)
+    recipe = plain_recipe(project.problem)
     line = recipe.fit(project.problem, project.partition.training, Progress())
     window.document.open(project.with_model(line, "Line"), "Open")
     panel = window.show_panel("canvas")

@@ -4,7 +4,7 @@ from PySide6.QtWidgets import QLineEdit, QMessageBox
 
 from engine.project.models import method_of
 from engine.trees.editing.edits import prune_below
-from gui.models.kinds import KINDS
+from gui.models.commands import adding_actions
 from gui.models.settings_dialog import SettingsDialog
 from tests.gui.frontier.test_frontier_panel import LEFT, corner_frame
 from tests.tables import project_of
@@ -73,9 +73,9 @@ def test_deleting_the_copy_of_an_edited_tree_asks_first(window, panel, settle):
     assert names(panel) == ["Tree", "Tree copy"]
 
 
-@pytest.mark.parametrize("method", KINDS)
+@pytest.mark.parametrize("method", adding_actions())
 def test_each_kind_is_added_with_its_settings(qtbot, window, panel, settle, method):
-    window.action(KINDS[method].action).trigger()
+    window.action(adding_actions()[method]).trigger()
     dialog = window.findChild(SettingsDialog)
     field, editor = next(iter(dialog.editors.items()))
     editor.selectAll()

@@ -140,7 +140,7 @@ def test_selection_lists_its_steps_and_spares_what_is_always_kept(use):
     use.click(panel.fit_button)
     options = panel.form.options
     use.click(options.fold)
-    use.pick(options.elimination, "By AIC")
+    use.pick(options.controls["elimination"], "By AIC")
     assert panel.model.recipe.elimination is Elimination.AIC
     assert "BMI" in use.page("Selection").table.columns[1].values
     assert "BMI" not in use.lines()
@@ -158,7 +158,7 @@ def test_a_funnel_offers_robust_errors(use):
     use.click(panel.fit_button)
     use.click(use.page("Checks").remedies[0])
     assert use.page("Coefficients").table.columns[2].title == "Robust SE"
-    assert panel.form.options.robust.isChecked()
+    assert panel.form.options.controls["robust"].isChecked()
 
 
 def test_separation_is_shown_instead_of_estimates(use, data):
