@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPushButton, QSpinBox
 
-from engine.errors import Cancelled
 from engine.progress import Progress
 from engine.results import ResultColumn
 from engine.trees.analysis.stability import MOST_NODES, Stability, measure_stability
@@ -27,6 +25,7 @@ if TYPE_CHECKING:
 # Up to this many cells times levels of the tree, checking is quick enough to start unasked.
 _QUICK = 1_000_000
 _SAMPLES, _SAMPLES_OF_MANY_ROWS, _MANY_ROWS = 100, 20, 50_000
+_REMEMBERED = 16
 _ABOUT = (
     "Would other rows have given the same tree? Regrow each test on bootstrap samples of the"
     " training rows, to see how often its column is chosen and how far its cut moves."
@@ -43,18 +42,13 @@ def _summed_up(stability: Stability, progress: Progress) -> _Result:
     return _Result(len(stability.samples), node_figures(stability, progress))
 
 
-def check_stability(window: Window) -> None:
-    window.show_panel("canvas")
-    window.show_panel("stability").check()
-
-
 class StabilityPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self._results: WeakKeyDictionary[Tree, _Result] = WeakKeyDictionary()
-        # The tree last started on, which is not started on again unasked, and that job's progress.
-        self._started: Tree | None = None
-        self._progress: Progress | None = None
+        self._measured = self.background(self._tree, _REMEMBERED)
+        # The samples done so far, which are shown while the check runs and after it is stopped.
+        self._progress = Progress()
+        self._so_far = self.background(lambda: (self._tree(), self._progress))
         self._listed: _Result | None = None
         self.detail, self.advice = NodeStability(), hint()
         self.table = BarTable("Stability by node", stretched=(1,))
@@ -62,13 +56,13 @@ class StabilityPanel(Panel):
         self.samples.setAccessibleName("Bootstrap samples")
         self.button = QPushButton()
         self.button.setToolTip(tooltip(_ABOUT))
-        self._summing = object()
         self._timer = QTimer(self, interval=500)
         self._lay_out()
         self.watch(self.document.node_selected)
         self._propose_samples()
         self.document.opened.connect(self._propose_samples)
-        self.document.changed.connect(self._drop_outdated)
+        self._measured.failed.connect(self._sum_up_so_far)
+        self._measured.failed.connect(window.show_error)
         self.table.row_chosen.connect(self._select)
         self.button.clicked.connect(self._start_or_stop)
         self._timer.timeout.connect(self._show_progress)
@@ -76,13 +70,14 @@ class StabilityPanel(Panel):
     def refresh(self) -> None:
         tree, project = self.document.tree, self.document.project
         usable = self.document.editable and tree is not None and len(tree.structure) > 1
-        if usable and tree and project and tree is not self._started and tree not in self._results:
+        running = self._measured.running
+        unfinished = running or self._measured.failure
+        result = (unfinished and self._so_far.result) or self._measured.result if usable else None
+        if usable and tree and project and not result and not unfinished:
             cells = len(project.partition.training) * len(project.problem.inputs)
             if cells * int(tree.structure.depth.max()) <= _QUICK:
                 self.check()
                 return
-        result = self._results.get(tree) if tree and usable else None
-        running = self.jobs.running(self)
         self.button.setText("Stop" if running else "Check again" if result else "Check stability")
         self.button.setEnabled(usable)
         self.samples.setEnabled(usable and not running)
@@ -108,15 +103,7 @@ class StabilityPanel(Panel):
             problem, rows = project.problem, project.partition.training
             return _summed_up(measure_stability(tree, problem, rows, samples, progress), progress)
 
-        self._started = tree
-        self.jobs.drop(self._summing)
-        self.jobs.start(
-            self,
-            work,
-            lambda result: self._finish(tree, result),
-            label="Regrowing on bootstrap samples",
-            failed=self._fail,
-        )
+        self._measured.start(work, "Regrowing on bootstrap samples")
         self._progress = self.jobs.labelled[-1].progress
         self._timer.start()
         self.invalidate()
@@ -165,55 +152,25 @@ class StabilityPanel(Panel):
         if self._listed is not None:
             self.document.select_node(self._listed.nodes[row].node_id)
 
+    def _tree(self) -> Tree | None:
+        """Not the preview, which must not stop a check."""
+        return self.document.project.tree if self.document.project else None
+
     def _start_or_stop(self) -> None:
-        if self.jobs.running(self):
-            self.jobs.cancel(self)
+        if self._measured.running:
+            self._measured.cancel()
         else:
             self.check()
 
-    def _show_progress(self, last: bool = False) -> None:
-        tree, partial = self._started, self._progress and self._progress.partial
-        if (
-            tree
-            and isinstance(partial, Stability)
-            and (last or not self.jobs.running(self._summing))
-        ):
-            self.jobs.start(
-                self._summing,
-                lambda progress: _summed_up(partial, progress),
-                lambda result: self._keep(tree, result),
-            )
+    def _show_progress(self) -> None:
+        if not self._measured.running:
+            self._timer.stop()
+        elif not self._so_far.running:
+            self._sum_up_so_far()
 
-    def _keep(self, tree: Tree, result: _Result) -> None:
-        self._results[tree] = result
-        self.invalidate()
-
-    def _finish(self, tree: Tree, result: _Result) -> None:
-        self._stop()
-        self._keep(tree, result)
-
-    def _fail(self, error: Exception) -> None:
-        """The samples done so far are kept."""
-        self._timer.stop()
-        self._show_progress(last=True)
-        self.invalidate()
-        if not isinstance(error, Cancelled):
-            self.jobs.failed.emit(error)
-
-    def _stop(self) -> None:
-        self._timer.stop()
-        self._started = self._progress = None
-        self.jobs.drop(self)
-        self.jobs.drop(self._summing)
-
-    def _drop_outdated(self) -> None:
-        project = self.document.project
-        if self._started is not None and (project is None or project.tree is not self._started):
-            if self.jobs.running(self):
-                # Coming back to this tree starts again, rather than show a few samples.
-                self._results.pop(self._started, None)
-            self._stop()
-            self.invalidate()
+    def _sum_up_so_far(self) -> None:
+        if isinstance(partial := self._progress.partial, Stability):
+            self._so_far.start(lambda progress: _summed_up(partial, progress))
 
     def _lay_out(self) -> None:
         controls = hbox((self.samples, 1), (self.button, 1))
