@@ -15,4 +15,4 @@ def sample_of(rows: Array, most: int) -> Array:
     """At most `most` of the rows, in their order, and the same ones every time."""
     if len(rows) <= most:
         return rows
-    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+    return rows[np.sort(np.random.default_rng(len(rows)).choice(len(rows), most, replace=False))]

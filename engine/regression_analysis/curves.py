@@ -2,20 +2,14 @@
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.core.formatting import value_text
 from engine.data.core.table import Column, Kind, Table
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Method
 from engine.models.regressions.significance import chi_square_test
 from engine.regression_analysis.figures import number_text, p_phrase
-from engine.regression_analysis.residuals import (
-    MOST_LINES,
-    MOST_POINTS,
-    binned,
-    drawn,
-    sampling_note,
-)
+from engine.regression_analysis.residuals import MOST_LINES, MOST_POINTS, binned, sampling_note
 from engine.regression_analysis.results import Analysis, Chart, Series
 
 _MOST_LEVELS_ACROSS = 12
@@ -101,7 +95,7 @@ def fitted_lines(analysis: Analysis, across: int, by: int | None, outcome: int) 
             days = np.linspace(x.min(), x.max(), 5).round().tolist()
             x_names = {day: value_text(column.spec, day)[:16] for day in days}
     shown = np.zeros(len(rows), bool)
-    shown[drawn(len(rows))] = True
+    shown[sample_of(np.arange(len(rows)), MOST_POINTS)] = True
     spread = np.random.default_rng(0).uniform(-0.15, 0.15, len(rows)) * column.kind.has_levels
     points, lines = [], []
     for code, name in names.items():

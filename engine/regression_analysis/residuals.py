@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 from statsmodels.genmod.families import Poisson
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, sample_of
 from engine.models.regressions.estimates import fitted_means
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.sample import Fit, Sample
@@ -16,13 +16,6 @@ from engine.regression_analysis.results import Chart, Series
 
 MOST_POINTS = 1_500
 MOST_LINES = 8
-
-
-def drawn(count: int) -> Ints:
-    """The positions of the rows that get a point: all, or a seeded sample."""
-    if count <= MOST_POINTS:
-        return np.arange(count)
-    return np.random.default_rng(0).choice(count, MOST_POINTS, replace=False)
 
 
 def sampling_note(count: int) -> str:
@@ -43,7 +36,7 @@ def binned(x: Floats, y: Floats, weights: Floats, bins: int) -> tuple[Floats, Fl
 
 
 def _scatter(x: Floats, y: Floats, weights: Floats, level: float = 0.0) -> list[Series]:
-    shown, bins = drawn(len(x)), int(np.clip(len(x) // 25, 3, 20))
+    shown, bins = sample_of(np.arange(len(x)), MOST_POINTS), int(np.clip(len(x) // 25, 3, 20))
     return [
         Series("points", x[shown], y[shown]),
         Series("dashed", np.array([x.min(), x.max()]), np.array([level, level])),

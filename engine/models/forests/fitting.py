@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Kind
 from engine.errors import UserError
@@ -19,7 +19,6 @@ from engine.trees.core.structure import Structure
 from engine.trees.growing.builder import NO_LIMIT
 from engine.trees.growing.encoding import Coded, binned, coarsened
 from engine.trees.growing.grower import class_totals, grafted, grow_levels
-from engine.trees.growing.subsample import sample_of
 from engine.trees.growing.workspace import GrowthInputs, Randomness, Workspace
 from engine.trees.kernels.precompile import wait_for_kernels
 from engine.trees.kernels.thresholds import cut_between

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, sample_of
 from engine.data.core.partition import Partition
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
@@ -13,7 +13,6 @@ from engine.models.forests.fitting import bootstrap
 from engine.models.forests.forest import Forest
 from engine.progress import Progress
 from engine.threads import parallel_map
-from engine.trees.growing.subsample import sample_of
 
 _MOST_REPEATS, _ALL = 10, slice(None)
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, sample_of
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
 from engine.progress import Progress
@@ -20,7 +20,6 @@ from engine.trees.core.splits import Cuts, Split
 from engine.trees.core.structure import Structure
 from engine.trees.core.tree import Tree
 from engine.trees.growing.builder import FixedSubtree, grow_by, growth_inputs
-from engine.trees.growing.subsample import sample_of
 
 MOST_NODES = 500
 _VALUES_KEPT = 2_000

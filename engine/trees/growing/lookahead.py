@@ -9,7 +9,7 @@ from dataclasses import replace
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Floats, Ints, Mask, sample_of
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
@@ -20,7 +20,7 @@ from engine.trees.core.settings import Splits
 from engine.trees.core.splits import Oblique, Split
 from engine.trees.core.tally import tally_groups
 from engine.trees.growing.best_splits import assessed, column_tests
-from engine.trees.growing.subsample import responses, sample_of
+from engine.trees.growing.subsample import responses
 from engine.trees.growing.workspace import GrowthInputs
 
 _SCREENED_ROWS, _JUDGED_ROWS, _CLASSES_TRIED = 3_000, 20_000, 4

@@ -1,4 +1,4 @@
-"""Small lessons cut from a large one, for trying out tests at one node."""
+"""Subsamples of the training rows, for the oblique and look-ahead searches."""
 
 from collections.abc import Sequence
 
@@ -6,22 +6,17 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.arrays import sample_of as sample_of
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Table
 from engine.trees.growing.workspace import GrowthInputs
 
 
-def sample_of(rows: Ints, most: int) -> Ints:
-    if len(rows) <= most:
-        return rows
-    return np.sort(np.random.default_rng(len(rows)).choice(rows, most, replace=False))
-
-
 def subsample_inputs(
     growth: GrowthInputs, rows: Ints, inputs: Sequence[Column]
 ) -> tuple[GrowthInputs, Ints]:
-    """A lesson on `inputs`, which hold a value for each of `rows`, and all of its own rows."""
+    """A small table of `inputs`, which hold a value for each of `rows`, and all its rows."""
     target = growth.problem.target
     table = Table((*inputs, Column(target.spec, target.values[rows])))
     weights = None if growth.weights is None else growth.weights[rows]
