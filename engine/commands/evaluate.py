@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from engine.commands import flags
+from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome, text_table
+from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
@@ -21,7 +23,6 @@ from engine.evaluation.separate_file import SeparateFile
 from engine.evaluation.tabulating import Sheet, TextSheet, sheets
 from engine.evaluation.validation import mean_and_std
 from engine.progress import Progress
-from engine.project.file import load_project
 from engine.project.project import Project
 
 # Scripts can rely on these keys for every kind of target.
@@ -29,7 +30,7 @@ _ALWAYS = ("accuracy", "error_rate", "precision", "recall", "f1", "auc", "positi
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("project", type=Path, metavar="PROJECT")
+    add_project_arguments(parser)
     rows = parser.add_argument_group(
         "which rows", "By default the held-out rows or, if there are none, 10 folds."
     )
@@ -39,13 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sealed", action="store_true", help="the sealed set, once revealed in the window")
     flags.add_flags(parser, {"folds": FoldPlan})
     parser.add_argument("--positive", metavar="CLASS", help="by default the rarest class")
-    parser.add_argument("--model", metavar="NAME", help="by default the active model")
     add_reading_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
     choice, progress = _choice(arguments), Progress()
-    project = _as_asked(load_project(arguments.project, progress)[0], arguments)
+    project = _with_positive(chosen_project(arguments)[0], arguments.positive)
     options = reading_options(arguments)
     if options != GUESS_ALL and not arguments.data:
         raise UserError("The flags for reading a file apply only with --data.")
@@ -75,17 +75,11 @@ def _choice(arguments: argparse.Namespace) -> Choice:
     return Choice(On.FOLDS if given.keys() - {"--seed"} else None, plan)
 
 
-def _as_asked(project: Project, arguments: argparse.Namespace) -> Project:
-    for name, known, noun, field in (
-        (arguments.model, tuple(project.models), "model", "active"),
-        (arguments.positive, project.problem.classes, "class", "positive_class"),
-    ):
-        if name is not None and name not in known:
-            offered = ", ".join(map(repr, known[:12])) + (", …" if len(known) > 12 else "")
-            raise UserError(f"The project has no {noun} {name!r}: it has {offered or 'none'}.")
-        if name is not None:
-            project = replace(project, **{field: name})
-    return project
+def _with_positive(project: Project, name: str | None) -> Project:
+    if name is not None and name not in project.problem.classes:
+        classes = listed([quoted(each) for each in project.problem.classes], 12) or "none"
+        raise UserError(f"The project has no class {quoted(name)}. It has {classes}.")
+    return project if name is None else replace(project, positive_class=name)
 
 
 def _text(sheet: Sheet | TextSheet) -> str:

@@ -31,16 +31,18 @@ def add_flags(parser: ArgumentParser, groups: Mapping[str, type[Settings]]) -> N
     adders = {title: parser.add_argument_group(title).add_argument for title in groups}
     for flag, uses in users.items():
         title, setting = uses[0]
-        text = setting.help or setting.title
-        if setting.kind is bool and setting.flag and setting.default:
+        text, is_switch = setting.help or setting.title, setting.kind is bool
+        if is_switch and setting.flag and setting.default:
             text = f"Turn off “{text}”"
-        elif setting.kind is not bool and setting.default:
-            text += f" (default: {setting.default})"
-        text += f" (for {', '.join(setting.methods)})" * bool(setting.methods)
-        text += " (repeatable)" * bool(setting.collect)
-        text += "".join(f"; also for {', '.join(s.methods) or name}" for name, s in uses[1:])
+        users_named = [name for group, each in uses for name in each.methods or [group]]
+        notes = [
+            f"default {setting.default}" * bool(setting.default and not is_switch),
+            f"for {', '.join(users_named)}" * (users_named != [title]),
+            "repeatable" * bool(setting.collect),
+        ]
+        text += f" ({'; '.join(filter(None, notes))})" * any(notes)
         form: dict[str, Any] = {"action": BooleanOptionalAction}
-        if setting.kind is not bool:
+        if not is_switch:
             choices = "|".join(option.value for option in setting.options)
             words = (setting.metavar or choices or ("N" if setting.kind is int else "X")).split()
             form = {"action": "append" if setting.collect else "store", "metavar": tuple(words)}

@@ -6,6 +6,8 @@ from pathlib import Path
 from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
+from engine.data.writing.tables import check_table_path
+from engine.export.scoring import score_file
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,9 +17,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> Outcome:
-    from engine.data.writing.tables import check_table_path
-    from engine.export.scoring import score_file
-
     check_table_path(arguments.output)
     options = reading_options(arguments)
     project, _ = chosen_project(arguments)

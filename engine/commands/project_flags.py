@@ -1,30 +1,25 @@
-"""The arguments that `predict` and `export` share: a project, its model and an output."""
-
-from __future__ import annotations
+"""The arguments that commands share: a project, one of its models and an output."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.data.core.naming import listed, quoted
 from engine.errors import UserError
 from engine.progress import Progress
+from engine.project.file import load_project
+from engine.project.project import Project, View
 
-if TYPE_CHECKING:
-    from engine.project.project import Project, View
 
-
-def add_project_arguments(parser: ArgumentParser, output: str) -> None:
+def add_project_arguments(parser: ArgumentParser, output: str = "") -> None:
     parser.add_argument("project", type=Path, metavar="PROJECT", help="a .treewright file")
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=output)
+    if output:
+        parser.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=output)
     parser.add_argument("--model", metavar="NAME", help="one of its models; the active by default")
 
 
 def chosen_project(arguments: Namespace) -> tuple[Project, View]:
     """The project, with the chosen model active."""
-    from engine.project.file import load_project
-
     project, view = load_project(arguments.project, Progress())
     if not project.models:
         raise UserError(f"{arguments.project.name} has no model.")

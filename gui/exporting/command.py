@@ -1,10 +1,7 @@
 """treewright export: write a diagram, rules, code or a report. Only drawing imports Qt."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.running import Outcome
@@ -20,9 +17,7 @@ from engine.export.formats import (
 )
 from engine.export.sql_dialects import DIALECTS, dialect_name
 from engine.progress import Progress
-
-if TYPE_CHECKING:
-    from engine.project.project import Project
+from engine.project.project import Project
 
 _SUFFIXES = (".svg", ".png", ".pdf", *TEXT_FORMATS, *RULE_TABLE_FORMATS, ".html")
 

@@ -38,11 +38,6 @@ class SettingsDialog(Dialog):
         form.rows.insertRow(0, label("Name", "muted"), self.name)
         form.rows.setRowVisible(self.name, is_new)
         self.editors = form.controls
-        # The name comes first for the keyboard too.
-        for first, second in pairwise([self.name, *self.editors.values()]):
-            self.setTabOrder(first, second)
-        if is_new:
-            self.name.setFocus()
         buttons, self.fit_button = self.cancel_and("Add" if is_new else "Fit again")
         self.accepted.connect(
             lambda: done(self.name.text().strip() or name if is_new else name, form.values)
@@ -52,3 +47,7 @@ class SettingsDialog(Dialog):
             column.addWidget(label(note, wrap=True))
         column.addWidget(buttons)
         self.resize(_WIDTH, column.totalHeightForWidth(_WIDTH))
+        for first, second in pairwise([self.name, *self.editors.values(), self.fit_button]):
+            self.setTabOrder(first, second)
+        if is_new:
+            self.name.setFocus()

@@ -41,7 +41,8 @@ class PartitionSettings(Settings, frozen=True):
     """Shares of the usable rows. A `holdout` of None is a third, or nothing in a small table."""
 
     holdout: Annotated[
-        float | None, _Share("Held out", "The share of rows kept back to judge the models")
+        float | None,
+        _Share("Held out", "Kept back to judge the models: at first 1/3, or 0 below 150 rows"),
     ] = None
     sealed: Annotated[float, _Share("Sealed", flag=None, section=None)] = 0.0
     revealed: bool = False

@@ -1,6 +1,5 @@
 """Which regression is fitted, on which terms, and how its variables are chosen."""
 
-from enum import StrEnum
 from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,21 +17,23 @@ if TYPE_CHECKING:
     from engine.models.regressions.regression import Regression
 
 
-class Method(StrEnum):
-    LINEAR = "linear"
-    LOGISTIC = "logistic"
-    MULTINOMIAL = "multinomial"
-    ORDINAL = "ordinal"
-    POISSON = "poisson"
-    COX = "cox"
+class Method(Choice):
+    """Each with its caption, and what its coefficients are reported as."""
+
+    LINEAR = "linear", "Linear regression", "mean change"
+    LOGISTIC = "logistic", "Logistic regression", "odds ratio"
+    MULTINOMIAL = "multinomial", "Multinomial logistic regression", "odds ratio"
+    ORDINAL = "ordinal", "Ordinal logistic regression", "cumulative odds ratio"
+    POISSON = "poisson", "Poisson regression", "rate ratio"
+    COX = "cox", "Cox regression", "hazard ratio"
 
     @property
     def caption(self) -> str:
-        return _WORDS[self][0]
+        return self.option.text
 
     @property
     def effect(self) -> str:
-        return _WORDS[self][1]
+        return self.option.tip
 
     @property
     def for_classes(self) -> bool:
@@ -41,16 +42,6 @@ class Method(StrEnum):
     @property
     def gives_ratios(self) -> bool:
         return self is not Method.LINEAR
-
-
-_WORDS = {
-    Method.LINEAR: ("Linear regression", "mean change"),
-    Method.LOGISTIC: ("Logistic regression", "odds ratio"),
-    Method.MULTINOMIAL: ("Multinomial logistic regression", "odds ratio"),
-    Method.ORDINAL: ("Ordinal logistic regression", "cumulative odds ratio"),
-    Method.POISSON: ("Poisson regression", "rate ratio"),
-    Method.COX: ("Cox regression", "hazard ratio"),
-}
 
 
 class Elimination(Choice):

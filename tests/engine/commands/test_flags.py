@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -160,3 +161,8 @@ def test_output_that_cannot_be_written_gives_one_line(fit):
         done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
     assert done.returncode == 2
     assert done.stderr == "treewright evaluate: Cannot write the output: No space left on device.\n"
+
+
+def test_the_engine_never_names_the_window_even_in_a_string():
+    sources = (Path(MAIN).parent / "engine").rglob("*.py")
+    assert [path for path in sources if re.search(r"\bgui\b", path.read_text("utf-8"))] == []
