@@ -35,6 +35,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
 def reading_options(arguments: argparse.Namespace) -> ReadOptions:
     if not 0 <= (arguments.header_row or 0) <= MAX_ROWS:
         raise UserError(f"--header-row must be from 0 to {MAX_ROWS:,}.")
+    if len(arguments.sheet or "") > 1000:
+        raise UserError("--sheet takes a sheet's name or number, and none is so long.")
     kinds = {}
     for setting in arguments.kind:
         name, _, kind = setting.rpartition("=")

@@ -94,6 +94,7 @@ def test_the_other_commands_refuse_too(fit, cli, tmp_path):
             assert_refused(cli(*start, f"{flag}={text}"), flag)
         assert_refused(cli("candidates", path, f"--node={text}"), "node")
         assert_refused(fit("tree", f"--class-weight=a={text}"), "--class-weight")
+    assert_refused(cli("inspect", data, "--sheet", "9" * 5000), "--sheet")
     for flags in ("--seed=2", "--leave-one-out --repeats=2", "--sheet=1", "--training --folds=3"):
         assert_refused(cli("evaluate", path, *flags.split()), "--")
     for name, flag in (("o.py", "--table"), ("o.sql", "--title"), ("o.html", "--depth")):
