@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.data.core.naming import shortened
 from engine.errors import UserError
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -174,7 +175,7 @@ class WhatIfPanel(Panel):
         self.answer, schema = made, model.schema
         self.caption.setText(f"Predicted {' '.join(schema.specs[schema.target].name.split())}")
         long = len(made.predicted) > _LONGEST_PREDICTION
-        self.predicted.setText(made.predicted[:_LONGEST_PREDICTION] + "…" * long)
+        self.predicted.setText(shortened(made.predicted, _LONGEST_PREDICTION))
         self.predicted.setToolTip(tooltip(made.predicted) if long else "")
         self.bars.show_shares(schema.classes, made.probabilities)
         self.bars.setVisible(bool(made.probabilities))

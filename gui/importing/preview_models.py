@@ -7,6 +7,7 @@ from PySide6.QtCore import QAbstractTableModel, Qt
 from PySide6.QtGui import QColor
 
 from engine.data.core.formatting import value_text
+from engine.data.core.naming import shortened
 from engine.data.core.table import Kind, Table
 from gui.theme import THEME
 from gui.widgets.items import TOP, Index, Role
@@ -58,7 +59,7 @@ class ReadModel(QAbstractTableModel):
         column = self.table.columns[section]
         if role == Role.ToolTipRole:
             return tooltip(column.name)
-        name = column.name if len(column.name) <= 30 else f"{column.name[:29]}…"
+        name = shortened(column.name, 30)
         return f"{name}\n{column.kind.value}" if role == Role.DisplayRole else None
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
+from engine.data.core.naming import shortened
 from gui.widgets.text import menu_text, tooltip
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def name_steps(window: Window) -> None:
     ):
         action = window.action(verb.lower())
         step = f": {history.steps[position].label}" if possible else ""
-        short = step if len(step) <= _LONGEST_IN_MENU else f"{step[:_LONGEST_IN_MENU]}…"
+        short = shortened(step, _LONGEST_IN_MENU)
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
         action.setText(f"&{verb}{menu_text(short)}")
         action.setToolTip(tooltip(f"{verb}{step} ({keys})"))

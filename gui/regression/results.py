@@ -15,6 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.data.core.naming import shortened
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.regression_analysis.results import Severity
 from gui.jobs import Jobs
@@ -76,7 +77,7 @@ class Results(QWidget):
             )
         )
         text = " ".join(str(one) for one in analysis.findings if one.severity is Severity.PROBLEM)
-        self.alert.setText(text if len(text) <= _LONGEST_ALERT else f"{text[:_LONGEST_ALERT]}…")
+        self.alert.setText(shortened(text, _LONGEST_ALERT))
         self.alert.setToolTip(tooltip(text))
         self.alert.setVisible(bool(text))
         shade(self.alert, THEME.colours.warning_soft)

@@ -1,10 +1,12 @@
 """A report as a PDF with real text and vector drawings. Any thread will do.
 
-QTextDocument lays out the report's HTML. Lengths are in CSS pixels.
+QTextDocument lays out the report's HTML as one long column, which is then cut into pages: its own
+paging splits rows and strands headings. Lengths are in CSS pixels.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from PySide6.QtCore import QBuffer, QByteArray, QLocale, QMarginsF, QRectF, QSizeF, Qt
@@ -16,11 +18,9 @@ from PySide6.QtGui import (
     QPainter,
     QPdfWriter,
     QPyTextObject,
-    QTextBlock,
     QTextCursor,
     QTextDocument,
     QTextFormat,
-    QTextTable,
 )
 from PySide6.QtSvg import QSvgRenderer
 
@@ -34,7 +34,11 @@ _MARGIN = 64
 _PICTURE_SCALE = 0.85
 # What a section's title and a caption take of a page.
 _AROUND_A_FIGURE = 150
-_SHORT_TABLE = 440
+# How much stays with a heading, and the tallest table that is never split.
+_LEAD, _SHORT_TABLE = 130, 400
+
+# From where to where down the document.
+Strip = tuple[float, float]
 
 
 class _Pictures(QPyTextObject):
@@ -86,19 +90,22 @@ def report_pdf(report: Report, progress: Progress) -> bytes:
     document.setUseDesignMetrics(True)
     document.setDocumentMargin(0)
     document.setHtml(printable(report_html(report, pictures.add)))
-    document.setPageSize(page)
-    _mend_page_breaks(document, progress)
+    document.setTextWidth(page.width())
 
     with QPainter(writer) as painter:
         painter.translate(_MARGIN, _MARGIN)
-        for number in range(document.pageCount()):
-            progress.report(number / document.pageCount(), "Writing the pages")
+        for number, strips in enumerate(_pages(document, page.height())):
+            progress.report(strips[-1][0] / document.size().height(), "Writing the pages")
             if number:
                 writer.newPage()
-            painter.save()
-            painter.translate(0, -number * page.height())
-            document.drawContents(painter, QRectF(0, number * page.height(), *page.toTuple()))
-            painter.restore()
+            filled = 0.0
+            for top, bottom in strips:
+                painter.save()
+                painter.translate(0, filled - top)
+                # Short of the edges, or the neighbouring lines would be there as hidden text.
+                document.drawContents(painter, QRectF(0, top + 1, page.width(), bottom - top - 1.1))
+                painter.restore()
+                filled += bottom - top
             _footer(painter, page, printable(f"{report.title} · {report.subtitle}"), number + 1)
     return bytes(buffer.data().data())
 
@@ -122,43 +129,42 @@ def _footer(painter: QPainter, page: QSizeF, text: str, number: int) -> None:
     painter.drawText(box, Qt.AlignmentFlag.AlignRight, str(number))
 
 
-def _mend_page_breaks(document: QTextDocument, progress: Progress) -> None:
-    """Qt would leave a heading behind what it heads, and split a table's row between pages."""
-    height, block = document.pageSize().height(), document.begin()
+def _pages(document: QTextDocument, height: float) -> Iterator[list[Strip]]:
+    """Each page's part of the document, after the header of a table that goes on there."""
+    end: tuple[float, list[Strip]] = (document.size().height(), [])
+    start = last = (0.0, end[1])
+    for cut in (*sorted(_cuts(document, height)), end):
+        top, header = start
+        if cut[0] - top + sum(b - a for a, b in header) > height and last[0] > top:
+            yield [*header, (top, last[0])]
+            start = last
+        last = cut
+    yield [*start[1], (start[0], end[0])]
+
+
+def _cuts(document: QTextDocument, height: float) -> Iterator[tuple[float, list[Strip]]]:
+    """Where a page may end, with the header to repeat on the next one."""
+    layout, block = document.documentLayout(), document.begin()
+    kept_until, level, header = 0.0, 0, list[Strip]()
     while (block := block.next()).isValid():
-        progress.check()
-        box, cursor = document.documentLayout().blockBoundingRect(block), QTextCursor(block)
-        room, table = height - box.top() % height, cursor.currentTable()
-        if block.blockFormat().headingLevel() and room < height - 90:
-            if _end_of_lead(block, box.top()) - box.top() <= room:
-                continue
-            form = block.blockFormat()
-            form.setPageBreakPolicy(QTextFormat.PageBreakFlag.PageBreak_AlwaysBefore)
-            cursor.setBlockFormat(form)
-        elif table and room < min(box.height(), height / 3) and table.cellAt(cursor).row():
-            _deepen_row(table, table.cellAt(cursor).row() - 1, room - 12)
-        else:
-            continue
-        # Qt's own partial layout misplaces what follows.
-        document.setPageSize(document.pageSize())
-
-
-def _deepen_row(table: QTextTable, row: int, extra: float) -> None:
-    for column in range(table.columns()):
-        cell = table.cellAt(row, column)
-        form = cell.format().toTableCellFormat()
-        form.setBottomPadding(form.bottomPadding() + extra)
-        cell.setFormat(form)
-
-
-def _end_of_lead(heading: QTextBlock, top: float) -> float:
-    """How far down the page must reach: over a figure or a short table, or a few lines."""
-    layout, block = heading.document().documentLayout(), heading
-    for _ in range(4):
-        block = block.next()
-        if block.isValid() and (table := QTextCursor(block).currentTable()):
-            end = layout.blockBoundingRect(table.lastCursorPosition().block()).bottom()
-            return end if end - top < _SHORT_TABLE else top + 130
-        if "\ufffc" in block.text():
-            return layout.blockBoundingRect(block).bottom()
-    return top + 90
+        box, cursor = layout.blockBoundingRect(block), QTextCursor(block)
+        top, may_cut = box.top() - 1, bool(block.text())
+        if table := cursor.currentTable():
+            cell = table.cellAt(cursor)
+            top -= cell.format().toTableCellFormat().topPadding()
+            row, is_first = cell.row(), cell.column() == 0
+            if is_first and row < 2:
+                header = [(header[0][0] if row and header else top, top)]
+                header *= table.format().headerRowCount()
+            last = layout.blockBoundingRect(table.lastCursorPosition().block())
+            first = layout.blockBoundingRect(table.firstCursorPosition().block())
+            is_long = last.top() - first.top() > _SHORT_TABLE
+            may_cut = is_first and (row == 0 or (is_long and row > 1))
+        heading = block.blockFormat().headingLevel()
+        if may_cut and (top > kept_until or 0 < heading <= level):
+            yield top, header if table and row else []
+        if heading:
+            kept_until, level = top + _LEAD, heading
+        if box.height() > height / 2:
+            for line in map(block.layout().lineAt, range(2, block.layout().lineCount())):
+                yield box.top() + line.y(), header if table else []

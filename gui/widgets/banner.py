@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QToolButton
 
+from engine.data.core.naming import shortened
 from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
 
@@ -29,7 +30,7 @@ class Banner(QFrame):
 
     def say(self, text: str, problem: bool) -> None:
         long = len(text) > _LONGEST_SHOWN
-        self.message.setText(f"{text[:_LONGEST_SHOWN]}…" if long else text)
+        self.message.setText(shortened(text, _LONGEST_SHOWN))
         self.message.setToolTip(tooltip(text) if long else "")
         self.setProperty("problem", problem)
         self.style().polish(self)
