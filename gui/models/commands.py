@@ -8,9 +8,15 @@ from engine.model.protocol import Recipe
 from engine.models.families import model_kinds
 from engine.project import models
 from engine.project.project import Project
+from gui.window.actions import Area, PanelSpec, late
 
 if TYPE_CHECKING:
+    from gui.models.panel import ModelsPanel
     from gui.window.main_window import Window
+
+MODELS: PanelSpec[ModelsPanel] = PanelSpec(
+    "models", "Models", Area.LEFT, late("gui.models.panel:ModelsPanel"), order=30
+)
 
 
 def _project(window: Window) -> Project:
@@ -29,7 +35,7 @@ def add(window: Window, method: str) -> None:
     from gui.models.settings_dialog import SettingsDialog
 
     def fit(name: str, recipe: Recipe) -> None:
-        window.show_panel("models")
+        MODELS.show(window)
         window.document.run(
             f"Add {name}", lambda now, progress: models.with_fitted(now, recipe, name, progress)
         )
@@ -78,13 +84,13 @@ def rename(window: Window, old: str, new: str) -> None:
 
 def _chosen(window: Window) -> str:
     """The model marked in the list, which a step still under way may not have activated yet."""
-    panel = window.panel("models")
+    panel = MODELS.of(window)
     return str((panel.isVisible() and panel.current_name) or _project(window).active)
 
 
 def duplicate(window: Window) -> None:
     name = _chosen(window)
-    window.show_panel("models")
+    MODELS.show(window)
     window.document.run(f"Duplicate {name}", lambda now, _: models.duplicated(now, name))
 
 

@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from engine.models.families import model_kinds
 from gui.document import Document
 from gui.models import commands
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
+
+if TYPE_CHECKING:
+    from gui.models.comparison_panel import ComparisonPanel
+
+
+COMPARISON: PanelSpec[ComparisonPanel] = PanelSpec(
+    "comparison",
+    "Compare",
+    Area.CENTRE,
+    late("gui.models.comparison_panel:ComparisonPanel"),
+    order=40,
+    with_sides=False,
+)
 
 
 def _has_several(document: Document) -> bool:
@@ -20,7 +34,7 @@ FEATURE = Feature(
             "compare_models",
             "&Compare models",
             Menu.MODELS,
-            late("gui.models.comparison_panel:compare"),
+            lambda window: COMPARISON.show(window).compare(),
             shortcut="Ctrl+M",
             icon="mdi6.scale-balance",
             toolbar="Compare",
@@ -74,7 +88,7 @@ FEATURE = Feature(
             "rename_model",
             "&Rename the model",
             Menu.MODELS,
-            lambda window: window.show_panel("models").rename(),
+            lambda window: commands.MODELS.show(window).rename(),
             has_model,
             icon="mdi6.rename-box-outline",
             order=23,
@@ -89,15 +103,5 @@ FEATURE = Feature(
             order=24,
         ),
     ),
-    panels=(
-        PanelSpec("models", "Models", Area.LEFT, late("gui.models.panel:ModelsPanel"), order=30),
-        PanelSpec(
-            "comparison",
-            "Compare",
-            Area.CENTRE,
-            late("gui.models.comparison_panel:ComparisonPanel"),
-            order=40,
-            with_sides=False,
-        ),
-    ),
+    panels=(commands.MODELS, COMPARISON),
 )

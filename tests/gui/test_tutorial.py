@@ -14,3 +14,13 @@ def test_the_tutorial_can_be_followed(window, settle, choose_path, tmp_path, cli
     figures = cli("evaluate", project, "--json").json
     assert (figures["on"], figures["rows"]) == ("test", 333)
     assert figures["recall"] > 0.5
+    panel = window.show_panel("folds")
+    settle()
+    offered = [panel.measure.itemText(at) for at in range(panel.measure.count())]
+    assert "Cost per row" in offered
+    for at, title in enumerate(offered):
+        panel.measure.setCurrentIndex(at)
+        panel.measure.activated.emit(at)
+        settle()
+        assert panel.mean.text().startswith(title)
+        assert "undefined" not in panel.beside.text()
