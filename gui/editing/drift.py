@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtWidgets import QPushButton
+from PySide6.QtWidgets import QPushButton, QWidget
 
 from engine.data.core.formatting import counted, rounded_number
 from engine.data.core.naming import listed, quoted
@@ -24,9 +24,8 @@ from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
 from gui.importing.question import explain_or_ask
 from gui.widgets.dialogs import choose_table
-from gui.widgets.layout import hbox, vbox
+from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.text import hint
 
 if TYPE_CHECKING:
     from engine.trees.analysis.drift import Drift
@@ -107,7 +106,8 @@ class DriftPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._file: _File | None = None
-        self.table, self.empty = NodeTable("New data", window), hint(_INVITATION)
+        self._found = self.background(self._inputs)
+        self.table, self.pages = NodeTable("New data", window), BodyOrHint(below := QWidget())
         self.summary = Lines("text")
         self.choose = QPushButton("Choose a file…")
         self.choose.clicked.connect(window.action("check_new_data").trigger)
@@ -119,8 +119,14 @@ class DriftPanel(Panel):
         row.addStretch()
         for choice in (self.baseline, self.rated, self.listed):
             choice.textActivated.connect(self.refresh)
-        head = vbox(row, self.summary, margins=(6, 3, 6, 0), spacing=3)
-        vbox(head, (self.table, 1), (self.empty, 1), on=self, margins=0, spacing=2)
+        vbox(
+            vbox(self.summary, margins=(6, 0, 6, 0)),
+            (self.table, 1),
+            on=self.pages.body,
+            margins=0,
+            spacing=2,
+        )
+        vbox(vbox(row, margins=(6, 3, 6, 0)), (below, 1), on=self, margins=0, spacing=3)
 
     def choose_file(self) -> None:
         if path := choose_table(self, "New data"):
@@ -139,7 +145,6 @@ class DriftPanel(Panel):
     def refresh(self) -> None:
         project, tree, file = self.document.project, self.document.tree, self._file
         self.choose.setEnabled(tree is not None)
-        self.jobs.drop(self)
         if project is None or tree is None:
             self._say("Grow or choose a single tree to apply it to new data.")
         elif file is None:
@@ -155,11 +160,12 @@ class DriftPanel(Panel):
             if not self.jobs.running((self, "read")):
                 self.load(file.path, file.options)
 
+    def _inputs(self) -> object:
+        choices = self.baseline.currentText(), self.rated.currentText()
+        return self.document.project, self.document.tree, self._file, choices
+
     def _say(self, text: str) -> None:
-        self.empty.setText(text)
-        self.empty.show()
-        self.table.hide()
-        self.summary.hide()
+        self.pages.say(text)
         for choice in (self.baseline, self.rated, self.listed):
             choice.offer([])
 
@@ -195,22 +201,21 @@ class DriftPanel(Panel):
 
             return find_drift(tree, project.problem, parts[name], file.table, position)
 
-        def show(drift: Drift) -> None:
-            moved = drift.share.moved | (drift.rate.moved if drift.rate else False)
-            nodes = np.flatnonzero([np.ones_like(moved), tree.structure.is_leaf, moved][kind])
-            nodes = nodes[np.argsort(~moved[nodes], kind="stable")]
-            columns = _columns(drift.take(nodes), Bars.of(project, tree))
-            self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
-            text = f"{file.path.name}, {counted(drift.rows[0], 'row')}, against {name.lower()}: "
-            text += f"{moved.sum():,} of {counted(len(moved), 'node')} moved."
-            text += f" Stability index {drift.stability:.3f}."
-            text += "" if drift.rate else " No target, so shares only."
-            if drift.rate and drift.unrated:
-                text += f" No known target in {counted(drift.unrated, 'row')}."
-            if project.problem.roles.weight and not drift.weighted:
-                text += " No weights, so rows count alike."
-            self.summary.show_lines([text], f"{text}\n{_SUMMARY_TIP}")
-            self.empty.hide()
-            self.table.show()
-
-        self.jobs.start(self, work, show)
+        if (drift := self._found.get(work)) is None:
+            self.pages.wait_for(self._found, "Comparing…")
+            return
+        moved = drift.share.moved | (drift.rate.moved if drift.rate else False)
+        nodes = np.flatnonzero([np.ones_like(moved), tree.structure.is_leaf, moved][kind])
+        nodes = nodes[np.argsort(~moved[nodes], kind="stable")]
+        columns = _columns(drift.take(nodes), Bars.of(project, tree))
+        self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
+        text = f"{file.path.name}, {counted(drift.rows[0], 'row')}, against {name.lower()}: "
+        text += f"{moved.sum():,} of {counted(len(moved), 'node')} moved."
+        text += f" Stability index {drift.stability:.3f}."
+        text += "" if drift.rate else " No target, so shares only."
+        if drift.rate and drift.unrated:
+            text += f" No known target in {counted(drift.unrated, 'row')}."
+        if project.problem.roles.weight and not drift.weighted:
+            text += " No weights, so rows count alike."
+        self.summary.show_lines([text], f"{text}\n{_SUMMARY_TIP}")
+        self.pages.show_body()

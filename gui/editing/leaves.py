@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QHBoxLayout
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from engine.arrays import Ints
 from engine.data.core.table import Kind
@@ -16,9 +16,9 @@ from engine.trees.analysis.observed import observe, observe_target, observe_trai
 from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars, mean_date, percent
 from gui.editing.node_table import NodeTable
-from gui.widgets.layout import vbox
+from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.text import hint, label
+from gui.widgets.text import label
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -102,7 +102,9 @@ class LeavesPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.table = NodeTable("Leaves", window)
-        self.empty = hint("Grow or choose a single tree to list its leaves.")
+        self._listed = self.background(self._inputs)
+        self.pages = BodyOrHint(below := QWidget())
+        vbox(self.table, on=self.pages.body, margins=0)
         row = QHBoxLayout()
         row.setContentsMargins(6, 3, 6, 0)
         self.part = Choice("Count", "Rows to count", row)
@@ -112,14 +114,12 @@ class LeavesPanel(Panel):
         self._choices = {"part": self.part, "class": self.rated, "column": self.averaged}
         for choice in self._choices.values():
             choice.textActivated.connect(self._choose)
-        vbox(row, (self.table, 1), (self.empty, 1), on=self, margins=0, spacing=2)
+        vbox(row, (below, 1), on=self, margins=0, spacing=2)
 
     def refresh(self) -> None:
         project, tree = self.document.project, self.document.tree
-        self.table.setVisible(tree is not None)
-        self.empty.setVisible(tree is None)
         if project is None or tree is None:
-            self.jobs.drop(self)
+            self.pages.say("Grow or choose a single tree to list its leaves.")
             for choice in self._choices.values():
                 choice.offer([])
             return
@@ -130,11 +130,18 @@ class LeavesPanel(Panel):
         position = self.rated.offer(project.problem.classes, project.positive)
         numbers = [spec.name for spec in project.table.specs if not spec.kind.has_levels]
         other = [None, *numbers][self.averaged.offer(["(no column)", *numbers])]
-        self.jobs.start(
-            self,
-            lambda _: _leaf_columns(project, tree, bool(held_out), position, other),
-            lambda result: self.table.show_nodes(tree, *result),
+        result = self._listed.get(
+            lambda _: _leaf_columns(project, tree, bool(held_out), position, other)
         )
+        if result is None:
+            self.pages.wait_for(self._listed, "Counting…")
+        else:
+            self.table.show_nodes(tree, *result)
+            self.pages.show_body()
+
+    def _inputs(self) -> object:
+        choices = [each.currentText() for each in self._choices.values()]
+        return self.document.project, self.document.tree, choices
 
     def _choose(self) -> None:
         self.document.view["leaves"] = {name: each.wanted for name, each in self._choices.items()}

@@ -198,7 +198,7 @@ def test_new_data_with_and_without_the_target(at_root, tmp_path, choose_path):
     assert column_of(panel.table, "Moved").tolist() == ["share", "share", ""]
     assert "shares only" in panel.summary.lines[0]
     analyst.click_candidate(AGE)
-    assert "“age”" in panel.empty.text() and not panel.table.isVisible()
+    assert "“age”" in panel.pages.hint.text() and not panel.table.isVisible()
     analyst.window.action("undo").trigger()
     analyst.settle()
     assert panel.table.isVisible()
