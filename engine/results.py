@@ -125,10 +125,6 @@ class ResultTable:
     def shown(self) -> list[list[str]]:
         return [[column.shown(row) for column in self.columns] for row in range(len(self))]
 
-    @property
-    def rows(self) -> list[list[str]]:
-        return self.shown()
-
     def plain(self) -> list[list[Any]]:
         return [[column.plain(row) for column in self.columns] for row in range(len(self))]
 

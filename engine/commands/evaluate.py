@@ -10,7 +10,7 @@ from typing import Any
 from engine.commands import flags
 from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.reading_flags import add_reading_flags, reading_options
-from engine.commands.running import Outcome, text_table
+from engine.commands.running import Outcome
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL
 from engine.errors import UserError
@@ -20,7 +20,7 @@ from engine.evaluation.folds import FoldPlan
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from engine.evaluation.separate_file import SeparateFile
-from engine.evaluation.tabulating import Sheet, TextSheet, sheets
+from engine.evaluation.tabulating import all_tables
 from engine.evaluation.validation import mean_and_std
 from engine.progress import Progress
 from engine.project.project import Project
@@ -56,7 +56,8 @@ def run(arguments: argparse.Namespace) -> Outcome:
     heading = f"{project.active}, measured on {made.description}"
     if made.outcomes.classes:
         heading += f"; the positive class is {made.outcomes.classes[project.positive]}"
-    blocks = [f"{heading}.", *map(_text, sheets(made, project.positive))]
+    tables = all_tables(made, project.positive)
+    blocks = [f"{heading}.", *(f"{table.title}\n{table.text()}" for table in tables)]
     notes = [*made.cautions, *made.notes]
     if choice.on is None and made.on is On.FOLDS:
         notes.append(CROSS_VALIDATED)
@@ -80,10 +81,6 @@ def _with_positive(project: Project, name: str | None) -> Project:
         classes = listed([quoted(each) for each in project.problem.classes], 12) or "none"
         raise UserError(f"The project has no class {quoted(name)}. It has {classes}.")
     return project if name is None else replace(project, positive_class=name)
-
-
-def _text(sheet: Sheet | TextSheet) -> str:
-    return f"{sheet.title}\n{text_table(sheet.header, sheet.rows)}"
 
 
 def _figures(summary: Summary, positive: int) -> dict[str, Any]:

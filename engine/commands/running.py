@@ -41,13 +41,6 @@ class Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}\n")
 
 
-def text_table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    """Columns padded to line up."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    lines = ("  ".join(map(str.ljust, line, widths)).rstrip() for line in (header, *rows))
-    return "\n".join(lines)
-
-
 def command_parser(name: str, entry: Command) -> Parser:
     parser = Parser(f"treewright {name}", f"{entry.purpose.capitalize()}.")
     import_module(entry.module).add_arguments(parser)

@@ -1,7 +1,6 @@
 """An evaluation as tables, for the window, the command line and the report."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 import numpy as np
 
@@ -124,8 +123,3 @@ def all_tables(made: Evaluation, positive: int) -> list[ResultTable]:
     if made.validation is not None:
         found.append(fold_table(made.validation, positive))
     return found
-
-
-Sheet: TypeAlias = ResultTable
-TextSheet: TypeAlias = ResultTable
-sheets = all_tables

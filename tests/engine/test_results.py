@@ -1,5 +1,8 @@
 """The result table, as text, as a DataFrame and in a workbook."""
 
+import subprocess
+import sys
+
 import numpy as np
 import openpyxl
 import pytest
@@ -8,6 +11,7 @@ from engine.data.core.formatting import percent
 from engine.data.core.naming import shortened
 from engine.errors import UserError
 from engine.results import ResultColumn, ResultTable, write_results
+from resources import FOLDER
 
 LEAVES = ResultTable(
     "Leaves: a/b",
@@ -69,3 +73,11 @@ def test_only_none_and_all_are_0_and_100_per_cent(share, whole, tenths):
 def test_a_text_is_shortened_at_its_end_or_in_its_middle():
     assert [shortened("abcdefg", most) for most in (7, 6)] == ["abcdefg", "abcde…"]
     assert shortened("abcdefg", 6, middle=True) == "abc…fg"
+
+
+def test_showing_a_table_does_not_import_pandas():
+    script = (
+        "import sys, gui.widgets.tables, engine.evaluation.tabulating as t;"
+        "t.ResultTable.of_rows('', ['a'], [[1]]).text(); sys.exit('pandas' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", script], cwd=FOLDER.parent).returncode == 0
