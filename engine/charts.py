@@ -50,10 +50,12 @@ def whiskers(x: Floats, low: Floats, high: Floats, colour: str = "accent", **loo
     return line(x.repeat(3), np.c_[low, high, x * np.nan].ravel(), colour, **look)
 
 
-def points(x: ArrayLike, y: ArrayLike, colour: str = "accent", **look: Any) -> Series:
-    """Unless told otherwise, they are smaller and paler the more there are."""
-    count = np.size(x)
-    size, opacity = (7, 0.85) if count < 120 else (5, 0.6) if count < 600 else (4, 0.4)
+def points(
+    x: ArrayLike, y: ArrayLike, colour: str = "accent", crowd: int = 0, **look: Any
+) -> Series:
+    """Without a size, they are smaller and paler the more there are, or the larger `crowd` is."""
+    count = crowd or np.size(x)
+    size, opacity = (7, 0.8) if count < 120 else (5, 0.6) if count < 600 else (4, 0.4)
     look = {"size": size, "opacity": 1 if "size" in look else opacity} | look
     return line(x, y, colour, **look)._replace(mark="points")
 

@@ -27,6 +27,10 @@ class Colours:
     warning_soft: str
     dark: bool
 
+    def named(self, colour: str) -> str:
+        """The colour that a field's name stands for. "#rrggbb" stands for itself."""
+        return colour if colour.startswith("#") else str(getattr(self, colour))
+
 
 LIGHT = Colours(
     window="#f4f5f7",

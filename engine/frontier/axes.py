@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -89,9 +88,10 @@ class Axis:
         levels = np.minimum(np.maximum(np.ceil(places - 0.5), 0), len(self.spec.levels) - 1)
         return np.where(missing, -1, levels).astype(np.int32)
 
-    def ticks(self, shown: Span, most: int) -> list[tuple[float, str]]:
-        """About `most` labelled places, or fewer."""
-        span, most = Span(max(shown.low, self.present.low), shown.high), max(most, 2)
+    def ticks(self, low: float, high: float, most: int) -> list[tuple[float, str]]:
+        """About `most` labelled levels, or half as many numbers."""
+        span = Span(max(low, self.present.low), high)
+        most = max(most if self.spec.kind.has_levels else most // 2, 1)
         if span.length <= 0:
             ticks = []
         elif self.spec.kind.has_levels:
@@ -99,22 +99,11 @@ class Axis:
         else:
             ticks = (date_ticks if self.spec.kind is Kind.DATE else number_ticks)(*span, most)
         middle = self.present.low - self.strip / 2
-        if not self.strip or middle < shown.low:
+        if not self.strip or middle < low:
             return ticks
-        clear = middle + 0.6 * shown.length / most
+        clear = middle + 0.6 * (high - low) / most
         kept = (tick for tick in ticks if tick[0] > clear or self.spec.kind.has_levels)
         return [(middle, "missing"), *kept]
-
-    def ticks_fitting(self, shown: Span, characters: float) -> list[tuple[float, str]]:
-        """As many ticks as can be written side by side in a line of that many characters."""
-        for most in range(max(int(characters / (4 if self.spec.levels else 6)), 2), 1, -1):
-            ticks = self.ticks(shown, most)
-            if all(
-                (right - left) / shown.length * characters > (len(first) + len(second)) / 2 + 1
-                for (left, first), (right, second) in pairwise(ticks)
-            ):
-                break
-        return ticks
 
 
 def short_number(number: float, tolerance: float) -> float:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.charts import Axis, Chart, points
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.frontier.axes import Box
@@ -21,6 +23,7 @@ from engine.project.project import as_tree
 
 # Beyond this many in view, regions are only a few pixels each and a fine grid draws them.
 MOST_REGIONS = 2500
+_MOST_IN_LEGEND = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +57,14 @@ class Frontier:
         cloud = Cloud.of(problem, rows, plane, misclassified(model, problem, rows, progress))
         return Frontier(model, plane, cloud, Colouring.of(problem, rows))
 
+    @property
+    def chart(self) -> Chart:
+        """Its axes and its legend."""
+        x, y = (Axis(each.spec.name, names=each.ticks) for each in (self.plane.x, self.plane.y))
+        entries = self.colouring.legend()[:_MOST_IN_LEGEND]
+        legend = [points([], [], ink, name=name) for name, ink in entries]
+        return Chart("", x, y, legend, grid=False)
+
     def backdrop(self, box: Box, cells: tuple[int, int], progress: Progress) -> Backdrop:
         """`cells` is the size of the grid, if one is needed."""
         tree = as_tree(self.model)
@@ -79,3 +90,11 @@ class Frontier:
             return text
         sampled = marks.density is not None and marks.wrong > len(marks.dots.rows)
         return f"{text}, {marks.wrong:,} misclassified ({'a sample marked ' * sampled}×)"
+
+
+class FrontierView(NamedTuple):
+    """All that is drawn of a frontier within the backdrop's box."""
+
+    frontier: Frontier
+    backdrop: Backdrop
+    marks: Marks

@@ -3,14 +3,16 @@
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, sample_of
+from engine.charts import Axis, Chart, Series, line, points, steps
 from engine.data.core.formatting import value_text
 from engine.data.core.table import Column, Kind, Table
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Method
 from engine.models.regressions.significance import chi_square_test
+from engine.palette import class_colour
 from engine.regression_analysis.figures import number_text, p_phrase
 from engine.regression_analysis.residuals import MOST_LINES, MOST_POINTS, binned, sampling_note
-from engine.regression_analysis.results import Analysis, Chart, Series
+from engine.regression_analysis.results import Analysis
 
 _MOST_LEVELS_ACROSS = 12
 _MOST_STEPS = 300
@@ -97,19 +99,20 @@ def fitted_lines(analysis: Analysis, across: int, by: int | None, outcome: int) 
     shown = np.zeros(len(rows), bool)
     shown[sample_of(np.arange(len(rows)), MOST_POINTS)] = True
     spread = np.random.default_rng(0).uniform(-0.15, 0.15, len(rows)) * column.kind.has_levels
-    points, lines = [], []
+    dots, lines = [], []
     for code, name in names.items():
         given = {across: grid} | ({} if by is None else {by: np.full(len(grid), code, np.int32)})
         if model.layout.exposure is not None:
             given[model.layout.exposure[0]] = np.ones(len(grid))
         scores = model.scores(_otherwise_average(table, given, len(grid)))
-        lines.append(Series("line", places, scores[:, outcome if classes else 0], name, code))
+        colour = class_colour(code)
+        lines.append(line(places, scores[:, outcome if classes else 0], colour, name=name))
         own = (codes == code) & ~np.isnan(x)
         if classes and own.any():
             bins = 200 if column.kind.has_levels else int(np.clip(own.sum() // 15, 4, 15))
-            points.append(Series("points", *binned(x[own], y[own], weights[own], bins), "", code))
+            dots.append((*binned(x[own], y[own], weights[own], bins), colour))
         else:
-            points.append(Series("points", (x + spread)[own & shown], y[own & shown], "", code))
+            dots.append(((x + spread)[own & shown], y[own & shown], colour))
     caption = "Each point is the observed share in a group of rows." if classes else ""
     if set(model.used_columns()) - {across, by, (model.layout.exposure or [None])[0]}:
         caption = (
@@ -119,7 +122,16 @@ def fitted_lines(analysis: Analysis, across: int, by: int | None, outcome: int) 
         caption = f"There is no ordinary fit: lines are those used for predictions. {caption}"
     caption = (caption.rstrip() + note + ("" if classes else sampling_note(len(rows)))).strip()
     title = f"{y_label} by {column.name}"
-    return Chart(title, column.name, y_label, points + lines, caption, classes, x_names)
+    crowd = sum(len(each[0]) for each in dots)
+    series = [*(points(*each, crowd=crowd) for each in dots), *lines]
+    up = _share_axis(y_label, series) if classes else Axis(y_label)
+    return Chart(title, Axis(column.name, names=x_names or None), up, series, caption)
+
+
+def _share_axis(label: str, series: list[Series]) -> Axis:
+    """A rare outcome's lines would lie flat on an axis that ran to 100%."""
+    highest = max((np.nanmax(each.y, initial=0) for each in series), default=0)
+    return Axis(label, (0, min(1.15 * highest, 1) or 1), percent=True)
 
 
 def survival_curves(analysis: Analysis, by: int | None) -> Chart:
@@ -139,13 +151,13 @@ def survival_curves(analysis: Analysis, by: int | None) -> Chart:
             curve = SurvfuncRight(times[own], events[own].astype(float), freq_weights=weights)
         at, alive = np.append(0.0, curve.surv_times), np.append(1.0, curve.surv_prob)
         kept = np.unique(np.linspace(0, len(at) - 1, _MOST_STEPS).round().astype(int))
-        x = np.append(np.repeat(at[kept], 2)[1:], times[own].max())
+        x, colour = np.append(at[kept], times[own].max()), class_colour(code)
         label = f"{name or 'All rows'} (n = {own.sum():,})"
-        series.append(Series("line", x, np.repeat(alive[kept], 2), label, code))
+        series.append(steps(x, alive[kept], colour, name=label))
         censored = times[own & ~events]
         if len(rows) <= MOST_POINTS:
             heights = alive[np.searchsorted(at, censored, "right") - 1]
-            series.append(Series("ticks", censored, heights, "", code))
+            series.append(Series("ticks", censored, heights, colour))
         medians.append(_median(at, alive, times[own].max()) + (f" ({name})" if name else ""))
     caption = f"Median survival: {', '.join(medians)}."
     if len(names) > 1 and problem.weights is None and events.any():
@@ -159,7 +171,8 @@ def survival_curves(analysis: Analysis, by: int | None) -> Chart:
             caption += " These groups allow no log-rank test."
     caption += f" The curves are not adjusted for other predictors.{note}"
     title = "Kaplan–Meier curves" + (f" by {column.name}" if column else "")
-    return Chart(title, problem.target.name, "Share without the event", series, caption, True)
+    up = _share_axis("Share without the event", series)
+    return Chart(title, Axis(problem.target.name), up, series, caption)
 
 
 def _median(times: Floats, alive: Floats, last: float) -> str:

@@ -5,6 +5,7 @@ from scipy import special
 from statsmodels.genmod.families import Poisson
 
 from engine.arrays import Floats, sample_of
+from engine.charts import Axis, Chart, Series, line, points, reference
 from engine.models.regressions.estimates import fitted_means
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.sample import Fit, Sample
@@ -12,7 +13,7 @@ from engine.models.regressions.settings import Method
 from engine.models.regressions.significance import JointTest
 from engine.models.regressions.solving import inverse
 from engine.models.regressions.terms import Effect, effect_of, term_name
-from engine.regression_analysis.results import Chart, Series
+from engine.palette import class_colour
 
 MOST_POINTS = 1_500
 MOST_LINES = 8
@@ -38,9 +39,9 @@ def binned(x: Floats, y: Floats, weights: Floats, bins: int) -> tuple[Floats, Fl
 def _scatter(x: Floats, y: Floats, weights: Floats, level: float = 0.0) -> list[Series]:
     shown, bins = sample_of(np.arange(len(x)), MOST_POINTS), int(np.clip(len(x) // 25, 3, 20))
     return [
-        Series("points", x[shown], y[shown]),
-        Series("dashed", np.array([x.min(), x.max()]), np.array([level, level])),
-        Series("line", *binned(x, y, weights, bins), "Local mean", 1),
+        points(x[shown], y[shown]),
+        reference([x.min(), x.max()], [level, level]),
+        line(*binned(x, y, weights, bins), class_colour(1), name="Local mean"),
     ]
 
 
@@ -53,14 +54,10 @@ def _quantile_chart(residuals: Floats, name: str) -> Chart:
     shown = even.clip(max=count - 1) if count > MOST_POINTS else np.arange(count)
     low, high = np.quantile(ordered, [0.25, 0.75])
     ends = normal[[0, -1]]
-    line = (low + high) / 2 + ends * (high - low) / (2 * special.ndtri(0.75))
-    series = [
-        Series("points", normal[shown], ordered[shown]),
-        Series("dashed", ends, line),
-    ]
-    return Chart(
-        "Q-Q plot", "Normal quantile", name, series, "Q-Q plot: normal residuals follow the line."
-    )
+    fitted = (low + high) / 2 + ends * (high - low) / (2 * special.ndtri(0.75))
+    series = [points(normal[shown], ordered[shown]), reference(ends, fitted)]
+    caption = "Q-Q plot: normal residuals follow the line."
+    return Chart("Q-Q plot", Axis("Normal quantile"), Axis(name), series, caption)
 
 
 def residual_charts(
@@ -78,7 +75,7 @@ def residual_charts(
         residuals, name = Poisson().resid_dev(values, fitted), "Deviance residual"
     series = _scatter(fitted, residuals, response.weights)
     caption = f"Look for an even band without a bend.{sampling_note(len(fitted))}"
-    against = Chart("Residuals", "Fitted value", name, series, caption)
+    against = Chart("Residuals", Axis("Fitted value"), Axis(name), series, caption)
     return [against, _quantile_chart(residuals, name)]
 
 
@@ -92,23 +89,25 @@ def _class_charts(sample: Sample, model: Regression) -> list[Chart]:
         expected, observed = binned(
             scores[:, code], response.values == place, response.weights, bins
         )
-        residuals.append(Series("points", expected, observed - expected, specs[code], code))
-        shares.append(Series("points", expected, observed, specs[code], code))
+        residuals.append(
+            points(expected, observed - expected, class_colour(code), name=specs[code])
+        )
+        shares.append(points(expected, observed, class_colour(code), name=specs[code]))
     largest = max((float(each.x.max()) for each in shares), default=1.0)
-    unit, across = np.array([0.0, largest]), "Fitted probability"
+    unit, across = np.array([0.0, largest]), Axis("Fitted probability")
     return [
         Chart(
             "Binned residuals",
             across,
-            "Observed − fitted",
-            [Series("dashed", unit, unit * 0), *residuals],
+            Axis("Observed − fitted"),
+            [reference(unit, unit * 0), *residuals],
             "Each point is a group of rows. Look for a band without a bend.",
         ),
         Chart(
             "Calibration",
             across,
-            "Observed share",
-            [Series("dashed", unit, unit), *shares],
+            Axis("Observed share"),
+            [reference(unit, unit), *shares],
             "Well-fitted probabilities follow the line.",
         ),
     ]
@@ -122,7 +121,11 @@ def _hazard_charts(sample: Sample, fit: Fit, drift: dict[Effect, JointTest]) -> 
     martingale[likelihood.events] += 1
     series = _scatter(sets.linear + sets.shift, martingale, response.weights)
     caption = f"Look for a level local mean.{sampling_note(sample.row_count)}"
-    charts = [Chart("Residuals", "Log relative hazard", "Martingale residual", series, caption)]
+    charts = [
+        Chart(
+            "Residuals", Axis("Log relative hazard"), Axis("Martingale residual"), series, caption
+        )
+    ]
     if not drift:
         return charts
     worst = min(filter(None, drift), key=lambda effect: drift[effect].p_value)
@@ -137,8 +140,8 @@ def _hazard_charts(sample: Sample, fit: Fit, drift: dict[Effect, JointTest]) -> 
     caption = (
         f"Scaled Schoenfeld residuals for {name}, the least steady effect. Look for a level mean."
     )
-    time = sample.problem.roles.target
+    time = Axis(sample.problem.roles.target)
     return [
         *charts,
-        Chart(f"Effect of {name} over time", time, "Log hazard ratio", series, caption),
+        Chart(f"Effect of {name} over time", time, Axis("Log hazard ratio"), series, caption),
     ]

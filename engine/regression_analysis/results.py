@@ -7,7 +7,8 @@ from enum import StrEnum
 from math import nan
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Ints
+from engine.charts import Chart
 from engine.data.core.problem import Problem
 from engine.models.regressions.settings import RegressionSettings
 
@@ -89,28 +90,6 @@ class Measure(NamedTuple):
     @property
     def is_key(self) -> bool:
         return self.title not in ("McFadden R²", "Residual SD", "BIC", "Log-likelihood")
-
-
-class Series(NamedTuple):
-    """`mark` is "points", "line", "dashed" or "ticks"; `colour` a position in the palette."""
-
-    mark: str
-    x: Floats
-    y: Floats
-    name: str = ""
-    colour: int | None = None
-
-
-@dataclass(frozen=True)
-class Chart:
-    title: str
-    x_label: str
-    y_label: str
-    series: list[Series]
-    caption: str = ""
-    shares: bool = False
-    # Words for places on the x axis.
-    x_names: dict[float, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

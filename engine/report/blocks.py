@@ -1,11 +1,13 @@
-"""What a report is made of. All text is plain, and sizes are in CSS pixels."""
+"""What a report is made of. Text is plain, and pictures are described for its writer to draw."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
+from engine.charts import Chart, ShareBar
+from engine.frontier.frontier import FrontierView
+from engine.regression_analysis.forest_plot import Forest
 from engine.results import ResultTable
 
 MOST_ROWS = 150
@@ -14,24 +16,20 @@ _WIDEST_MATRIX = 30
 _LONGEST_HEADER = 70
 
 
-class Picture(NamedTuple):
-    """An <svg> element with a viewBox, in which users' text is already escaped."""
+class Diagram(Protocol):
+    """A tree, laid out by the report's writer, because measuring its text needs Qt."""
 
-    svg: str
     width: float
     height: float
 
-    @staticmethod
-    def of(svg: str) -> "Picture":
-        box = re.search(r'viewBox="([^"]+)"', svg)
-        assert box is not None
-        width, height = map(float, box[1].split()[2:])
-        return Picture(svg, width, height)
 
-    @staticmethod
-    def drawn(width: float, height: float, shapes: str) -> "Picture":
-        start = f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}"'
-        return Picture(f'{start} font-family="sans-serif">{shapes}</svg>', width, height)
+class ForestPart(NamedTuple):
+    forest: Forest
+    shown: range
+
+
+# Charts in a list stand side by side.
+Picture: TypeAlias = Diagram | list[Chart] | ForestPart | FrontierView | ShareBar
 
 
 class Paragraph(NamedTuple):
@@ -51,7 +49,7 @@ class Figure(NamedTuple):
     is_extra: bool = False
 
 
-# In a report, a table's last column may hold a small Picture for each row.
+# In a report, a table's last column may hold a ShareBar for each row.
 Block: TypeAlias = Paragraph | Facts | Figure | ResultTable
 
 

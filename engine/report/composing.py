@@ -4,16 +4,15 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
 
-import msgspec
-
+from engine.charts import ShareBar
 from engine.data.core.formatting import counted
 from engine.errors import UserError
+from engine.evaluation.charts import CHARTS, roc_chart
 from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from engine.evaluation.tabulating import all_tables
-from engine.frontier.scene import Choices
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, View
@@ -21,15 +20,13 @@ from engine.report.blocks import (
     Block,
     Figure,
     Paragraph,
-    Picture,
     Report,
     Section,
     Tile,
     matrix_blocks,
     table_blocks,
 )
-from engine.report.frontier_svg import frontier_figure
-from engine.report.pictures import ACCENT, bar, ranking_curves
+from engine.report.frontier_section import frontier_section
 from engine.report.setup import data_section, settings_section, source_name
 from engine.report.tree_sections import edits_section, leaves_section
 from engine.results import ResultColumn, ResultTable
@@ -73,12 +70,7 @@ def compose_report(
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
-        rows, pair = project.partition.training, _frontier_columns(project, view)
-        svg, caption = frontier_figure(model, project.problem, rows, progress, pair)
-        figure = Figure(
-            Picture.of(svg), f"What the model predicts, under its training rows. {caption}"
-        )
-        sections.append(Section("Frontier", [figure]))
+        sections.append(frontier_section(project, view, progress))
 
     trained = counted(len(project.partition.training), "training row")
     if tree is not None:
@@ -92,17 +84,6 @@ def compose_report(
     subtitle = f"{project.active} · {source_name(project)} · {today.day} {today:%B %Y}"
     title = title or f"Predicting {project.problem.roles.target}"
     return Report(title, subtitle, tiles, cautions, sections)
-
-
-def _frontier_columns(project: Project, view: View) -> tuple[int, int] | None:
-    """The pair that the analyst chose in the window, if it is still a pair of inputs."""
-    try:
-        names = msgspec.convert(view.get("frontier", {}), Choices).columns or ()
-    except msgspec.ValidationError:
-        return None
-    inputs = {project.table.specs[at].name: at for at in project.problem.inputs}
-    chosen = [inputs[name] for name in dict.fromkeys(names) if name in inputs]
-    return (chosen[0], chosen[1]) if len(chosen) == 2 else None
 
 
 def _against_baseline(summary: Summary, positive: int) -> list[str]:
@@ -140,7 +121,7 @@ def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
 def _importance_section(model: Model) -> Section:
     shares = list(model.importance().items())
     shown, top = shares[:_MOST_IMPORTANT], shares[0][1] or 1
-    bars = [bar([share / top], [ACCENT], 260) for _, share in shown]
+    bars = [ShareBar([share / top], ["accent"], 260) for _, share in shown]
     columns = [
         ResultColumn("Column", [model.schema.specs[column].name for column, _ in shown]),
         ResultColumn("Share", [share for _, share in shown], ".1%"),
@@ -164,5 +145,6 @@ def _evaluation_section(made: Evaluation, positive: int) -> Section:
             f"How well the model ranks “{classes[positive]}” above the rest:"
             f" AUC {ranking.auc:.3f}. The dashed line is chance."
         )
-        blocks.append(Figure(ranking_curves(ranking.roc(), ranking.gains()), caption))
+        roc = roc_chart("ROC curve", [(classes[positive], positive, ranking.roc(), ranking.auc)])
+        blocks.append(Figure([roc, CHARTS["Gains"](ranking, classes[positive])[0]], caption))
     return Section("Evaluation", blocks)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.charts import ShareBar
 from engine.data.core.formatting import counted, rounded_number
 from engine.evaluation.measures import MEASURES
 from engine.export.branches import prediction_texts
@@ -9,7 +10,6 @@ from engine.export.rules import evidence
 from engine.palette import class_colour
 from engine.project.project import Project
 from engine.report.blocks import MOST_ROWS, Block, Paragraph, Section, left_out
-from engine.report.pictures import bar
 from engine.results import ResultColumn, ResultTable
 from engine.trees.core.marks import has_mark, is_locked
 from engine.trees.core.structure import Mark
@@ -69,6 +69,6 @@ def leaves_section(project: Project, tree: Tree) -> Section:
         )
         colours = [class_colour(at) for at in range(len(classes))]
         shares = tree.tally.counts[largest] / np.maximum(training.rows[largest], 1)[:, None]
-        columns.append(ResultColumn("", [bar(each, colours, 56) for each in shares.tolist()]))
+        columns.append(ResultColumn("", [ShareBar(each, colours, 56) for each in shares.tolist()]))
     blocks: list[Block] = [Paragraph(opening, "muted"), ResultTable("Leaves", columns)]
     return Section("Leaves", blocks + left_out(len(leaves), "leaves"))

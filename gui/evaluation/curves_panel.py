@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from PySide6.QtWidgets import QMenu
 
+from engine.charts import Chart
 from engine.data.core.problem import TargetKind
-from engine.evaluation.charts import CHARTS, Chart
+from engine.evaluation.charts import CHARTS
 from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.residuals import plotted, residual_histogram
 from engine.progress import Progress
-from gui.evaluation.number_plots import draw_histogram, draw_residuals, sample_notes
+from engine.results import ResultTable
+from gui.evaluation.number_plots import histogram_chart, residual_chart, sample_notes
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
 from gui.widgets.plots import Plot
@@ -35,7 +37,7 @@ class CurvesPanel(ResultPanel):
         self.row.addWidget(self.histogram, 2)
         self.row.addWidget(self.table)
         self.side.controls.addWidget(self.kind)
-        self._charts: dict[str, Chart] = {}
+        self._charts: dict[str, tuple[Chart, ResultTable]] = {}
         self.kind.currentIndexChanged.connect(self._draw)
 
     def obstacle(self) -> tuple[str, str] | None:
@@ -51,7 +53,8 @@ class CurvesPanel(ResultPanel):
         if not made.outcomes.classes:
             return plotted(made.outcomes), residual_histogram(made.outcomes)
         ranking = Ranking.of(made.outcomes, positive)
-        return {name: chart(ranking) for name, chart in CHARTS.items()} if ranking.hits[-1] else {}
+        name = made.outcomes.classes[positive]
+        return {kind: of(ranking, name) for kind, of in CHARTS.items() if ranking.hits[-1]}
 
     def present(self, made: Evaluation, prepared: Any) -> None:
         classes = made.outcomes.classes
@@ -60,8 +63,8 @@ class CurvesPanel(ResultPanel):
         self._charts = prepared if classes else {}
         if not classes:
             self.plot.name = "Residuals"
-            draw_residuals(self.plot, made, prepared[0])
-            draw_histogram(self.histogram, made, prepared[1])
+            self.plot.show_chart(residual_chart(made, prepared[0]))
+            self.histogram.show_chart(histogram_chart(made, prepared[1]))
             self.remark(*sample_notes(made, prepared[0]))
         elif prepared:
             self._draw()
@@ -78,27 +81,8 @@ class CurvesPanel(ResultPanel):
         if self.made is None or not self._charts:
             return
         kind, name = self.kind.currentText(), self.made.outcomes.classes[self.positive]
-        chart, ink, plot = self._charts[kind], "accent", self.plot
-        plot.name = self.table.name = kind
-        plot.reset(
-            *chart.axes,
-            title=f"{kind} of {name}: {self.made.description}",
-            x_range=(0, 1),
-            y_range=(0, chart.top or 1),
-            percent="x" if chart.top else "xy",
-        )
-        plot.line(*chart.curve, ink, name=name, fill=chart.bounds is None)
-        for title, curve in chart.references.items():
-            plot.line(
-                *curve,
-                "muted" if title == "Perfect" else "faint",
-                name=title,
-                width=1,
-                dashed=title != "Perfect",
-            )
-        if chart.bounds is not None:
-            for x, low, high in zip(chart.curve.x, *chart.bounds, strict=True):
-                plot.line([x, x], [low, high], ink, width=1.2, opacity=0.5)
-            plot.points(*chart.curve, ink)
-        self.table.show_table(chart.table)
-        self.remark(chart.note)
+        chart, table = self._charts[kind]
+        self.plot.name = self.table.name = kind
+        self.plot.show_chart(chart._replace(title=f"{kind} of {name}: {self.made.description}"))
+        self.table.show_table(table)
+        self.remark(chart.caption)

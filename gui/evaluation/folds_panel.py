@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PySide6.QtWidgets import QPushButton
 
+from engine.charts import Axis, Chart, guide, points, whiskers
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
@@ -72,22 +73,18 @@ class FoldsPanel(ResultPanel):
         self.mean.setToolTip("The mean and the standard deviation over the folds")
         self.beside.setText(f"training {measure.text(learned)}")
 
-        plot, folds, size = self.plot, np.arange(1, len(test) + 1), 7 if len(test) <= 30 else 4
+        folds, size = np.arange(1.0, len(test) + 1), 7 if len(test) <= 30 else 4
+        series = [whiskers(folds, training, test, "faint", size=1)] * (len(test) <= 100)
+        series += [
+            guide(y=mean, colour="accent"),
+            points(folds, training, "faint", name="Training", size=size),
+            points(folds, test, name="Test", size=size),
+        ]
+        names = {fold: f"{fold:.0f}" for fold in folds} if len(test) <= 12 else None
+        across = Axis("Fold", (0.6, len(test) + 0.4), names=names)
+        up = Axis(measure.title, percent="%" in measure.form)
         title = f"{measure.title} on training and test rows: {made.description}"
-        percent = "y" if "%" in measure.form else ""
-        plot.reset(
-            "Fold", measure.title, title=title, x_range=(0.6, len(test) + 0.4), percent=percent
-        )
-        if len(test) <= 12:
-            plot.name_ticks("bottom", [str(fold) for fold in folds], folds.tolist())
-        if len(test) <= 100:
-            gaps = np.full(len(test), np.nan)
-            plot.line(folds.repeat(3), np.c_[training, test, gaps].ravel(), "faint", width=1)
-        if mean == mean:
-            plot.guide(y=mean, ink="accent")
-        for name, ink, values in (("Training", "faint", training), ("Test", "accent", test)):
-            known = ~np.isnan(values)
-            plot.points(folds[known], values[known], ink, name=name, size=size)
+        self.plot.show_chart(Chart(title, across, up, series))
 
     def exportable(self) -> Sequence[Any]:
         return [self.plot, self.table]

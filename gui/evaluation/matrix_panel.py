@@ -99,13 +99,13 @@ class MatrixPanel(ResultPanel):
         return [self._views.currentWidget()]
 
     def _show_fit(self, made: Evaluation, points: Outcomes) -> None:
-        from gui.evaluation.number_plots import draw_fit, sample_notes
+        from gui.evaluation.number_plots import fit_chart, sample_notes
         from gui.widgets.plots import Plot
 
         if self.plot is None:
             self.plot = Plot("Predicted against actual")
             self._views.addWidget(self.plot)
-        draw_fit(self.plot, made, points)
+        self.plot.show_chart(fit_chart(made, points))
         self._views.setCurrentWidget(self.plot)
         self.remark(*sample_notes(made, points))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
@@ -63,13 +63,7 @@ class MatrixView(QWidget):
     def figure(self) -> MatrixFigure:
         return MatrixFigure(self.confusion, self.shares, self._clickable, title=self.title)
 
-    def cell_text(self, row: int, column: int) -> str:
-        return self.figure.cell_text(row, column)
-
-    def cell_box(self, row: int, column: int) -> QRectF:
-        return QRectF(*self._cell(row, column))
-
-    def _cell(self, row: int, column: int) -> Box:
+    def cell_box(self, row: int, column: int) -> Box:
         return self.figure.layout(widget_fonts(), area_of(self)).box(row, column)
 
     def describe(self, row: int, column: int) -> str:
@@ -97,7 +91,7 @@ class MatrixView(QWidget):
         with surface_on(self) as surface:
             self.figure.draw_body(surface, area_of(self), THEME.colours)
             if marked := self._hovered or (self._current if self.hasFocus() else None):
-                surface.box(self._cell(*marked).grown(-1), 4, "", THEME.colours.text, 1.2)
+                surface.box(self.cell_box(*marked).grown(-1), 4, "", THEME.colours.text, 1.2)
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
@@ -151,6 +145,6 @@ class MatrixView(QWidget):
         count = len(self.confusion.classes)
         if not count:
             return None
-        left, top, width, height = self._cell(0, 0)
+        left, top, width, height = self.cell_box(0, 0)
         row, column = (point.y() - top) // height, (point.x() - left) // width
         return (int(row), int(column)) if 0 <= row < count and 0 <= column < count else None

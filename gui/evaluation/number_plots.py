@@ -1,56 +1,40 @@
-"""The plots of a numeric target."""
+"""The charts of a numeric target."""
 
 import numpy as np
 
+from engine.charts import Axis, Chart, bars, guide, points, reference
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.residuals import ResidualHistogram
-from gui.widgets.plots import Plot
 
 
-def sample_notes(made: Evaluation, points: Outcomes) -> list[str]:
-    sampled = len(points.rows) < len(made.outcomes.rows)
-    return [f"A sample of {len(points.rows):,} rows is drawn; figures use all."] if sampled else []
+def sample_notes(made: Evaluation, shown: Outcomes) -> list[str]:
+    sampled = len(shown.rows) < len(made.outcomes.rows)
+    return [f"A sample of {len(shown.rows):,} rows is drawn; figures use all."] if sampled else []
 
 
-def _dots(points: Outcomes) -> dict[str, float]:
-    return {"size": 6, "opacity": 0.6} if len(points.rows) < 300 else {"size": 4, "opacity": 0.35}
-
-
-def draw_fit(plot: Plot, made: Evaluation, points: Outcomes) -> None:
-    schema, dots = made.model.schema, _dots(points)
+def fit_chart(made: Evaluation, shown: Outcomes) -> Chart:
+    schema, x, y = made.model.schema, shown.actual, shown.predicted
+    if shown.events is None:
+        series = [reference([x.min(), x.max()], [x.min(), x.max()]), points(x, y)]
+    else:
+        series = [
+            points(x[~shown.events], y[~shown.events], "muted", len(x), name="Censored"),
+            points(x[shown.events], y[shown.events], "accent", len(x), name="Event"),
+        ]
     target = schema.specs[schema.target].name
     title = f"Predicted against actual {target}: {made.description}"
-    plot.reset(f"Actual {target}", "Predicted", title=title)
-    if points.events is None:
-        ends = [points.actual.min(), points.actual.max()]
-        plot.line(ends, ends, "faint", width=1, dashed=True)
-        plot.points(points.actual, points.predicted, size=dots["size"], opacity=dots["opacity"])
-        return
-    for name, ink, chosen in (
-        ("Censored", "muted", ~points.events),
-        ("Event", "accent", points.events),
-    ):
-        x, y = points.actual[chosen], points.predicted[chosen]
-        plot.points(x, y, ink, name=name, size=dots["size"], opacity=dots["opacity"])
+    return Chart(title, Axis(f"Actual {target}"), Axis("Predicted"), series)
 
 
-def draw_residuals(plot: Plot, made: Evaluation, points: Outcomes) -> None:
-    dots = _dots(points)
-    plot.reset("Predicted", "Actual − predicted", title=f"Residuals: {made.description}")
-    plot.guide(y=0)
-    residuals = points.actual - points.predicted
-    plot.points(points.predicted, residuals, size=dots["size"], opacity=dots["opacity"])
+def residual_chart(made: Evaluation, shown: Outcomes) -> Chart:
+    series = [guide(y=0), points(shown.predicted, shown.actual - shown.predicted)]
+    title = f"Residuals: {made.description}"
+    return Chart(title, Axis("Predicted"), Axis("Actual − predicted"), series)
 
 
-def draw_histogram(plot: Plot, made: Evaluation, histogram: ResidualHistogram) -> None:
+def histogram_chart(made: Evaluation, histogram: ResidualHistogram) -> Chart:
+    edges, gap = histogram.edges, np.diff(histogram.edges) * 0.06
+    series = [bars(edges[:-1] + gap, edges[1:] - gap, 0, histogram.shares, opacity=0.75), guide(0)]
     title = f"The spread of the residuals: {made.description}"
-    plot.reset("Actual − predicted", "Rows", title=title, percent="y")
-    gap = np.diff(histogram.edges) * 0.06
-    plot.bars(
-        x0=histogram.edges[:-1] + gap,
-        x1=histogram.edges[1:] - gap,
-        height=histogram.shares,
-        opacity=0.75,
-    )
-    plot.guide(x=0)
+    return Chart(title, Axis("Actual − predicted"), Axis("Rows", percent=True), series)

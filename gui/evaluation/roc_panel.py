@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from engine.data.core.formatting import exact_number
+from engine.evaluation.charts import ClassCurve
 from engine.evaluation.choice import On
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.evaluation import Evaluation
@@ -19,7 +20,7 @@ from engine.progress import Progress
 from gui.evaluation.commands import adopt_cutoff
 from gui.evaluation.matrix_view import MatrixView
 from gui.evaluation.result_panel import ResultPanel
-from gui.evaluation.roc_plot import ClassCurve, RocPlot
+from gui.evaluation.roc_plot import RocPlot
 from gui.evaluation.side import choice_box
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip

@@ -8,14 +8,12 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
+from engine.charts import points
+from engine.evaluation.charts import ClassCurve, roc_chart
 from engine.evaluation.curves import Curve, Ranking
-from engine.evaluation.measures import MEASURES
-from engine.palette import class_colour
 from gui.widgets.plots import Plot
 
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
-# (name, class position, curve, AUC)
-ClassCurve = tuple[str, int, Curve, float]
 
 
 class RocPlot(Plot):
@@ -24,8 +22,6 @@ class RocPlot(Plot):
 
     def __init__(self) -> None:
         super().__init__("ROC curve")
-        self.export_size.setWidth(560)
-        self.export_size.setHeight(560)
         self.ranking: Ranking | None = None
         self._at = (0.0, 0.0)
         self.viewport().setCursor(Qt.CursorShape.CrossCursor)
@@ -34,44 +30,22 @@ class RocPlot(Plot):
     def draw(
         self, title: str, ranking: Ranking, curves: Sequence[ClassCurve], folds: Sequence[Curve]
     ) -> None:
-        """The first of `curves` is the positive class's."""
         self.ranking = ranking
-        axes = "False positive rate", "True positive rate"
-        self.reset(*axes, title=title, x_range=(0, 1), y_range=(0, 1), percent="xy")
-        self.line([0, 1], [0, 1], "faint", width=1, dashed=True)
-        for at, (name, position, curve, area) in enumerate(curves):
-            named = f"{name}: {MEASURES['auc'].text(area)}" if len(curves) > 1 else name
-            fill = len(curves) == 1 and not folds
-            line = self.line(
-                *curve,
-                class_colour(position) if len(curves) > 1 else "accent",
-                name=named,
-                width=1.2 if at else 2.2,
-                fill=fill,
-            )
-            line.setZValue(0 if at else 1)
-        for at, curve in enumerate(folds):
-            self.line(*curve, "faint", width=1, opacity=0.6, name="" if at else "Each fold")
-        self._marker = [
-            self.points([], [], "surface", size=14),
-            self.points([], [], "text", size=10),
-        ]
-        for dot in self._marker:
-            dot.setZValue(2)
+        self.show_chart(roc_chart(title, curves, folds))
 
     def mark(self, false_positive_rate: float, recall: float) -> None:
         self._at = false_positive_rate, recall
-        for dot in self._marker:
-            dot.setData([false_positive_rate], [recall])
+        x, y = [false_positive_rate], [recall]
+        self.show_markers(points(x, y, "surface", size=14), points(x, y, "text", size=10))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.ranking is not None and event.buttons() & Qt.MouseButton.LeftButton:
-            at = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
-            aspect = self.box.width() / max(self.box.height(), 1)
-            self.point_picked.emit(self.ranking.nearest_point(at.x(), at.y(), aspect))
+            x, y = self.frame.place(event.position().x(), event.position().y())
+            aspect = self.frame.area.width / self.frame.area.height
+            self.point_picked.emit(self.ranking.nearest_point(x, y, aspect))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         step = _STEPS.get(Qt.Key(event.key()))

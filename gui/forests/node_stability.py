@@ -4,6 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedLayout, QWidget
 
+from engine.charts import Axis, Chart, bars, guide
 from engine.data.core.formatting import DAY, counted, value_text
 from engine.data.core.table import Kind
 from engine.results import ResultColumn
@@ -35,9 +36,7 @@ class NodeStability(QWidget):
         self.caption, self.sentence = label(wrap=True), label(tone="muted", wrap=True)
         self.choices = BarTable("Columns chosen", stretched=(0,))
         self.groupings = BarTable("Groupings chosen", stretched=(0,))
-        self.plot = Plot("Regrown cuts", grid=False)
-        self.plot.item.hideAxis("left")
-        self.plot.item.layout.setContentsMargins(14, 0, 14, 0)
+        self.plot = Plot("Regrown cuts")
         line = self.choices.verticalHeader().defaultSectionSize()
         self.choices.setFixedHeight(_ROWS_IN_VIEW * line + 25)
         self.sentence.setAlignment(Qt.AlignmentFlag.AlignBottom)
@@ -86,22 +85,20 @@ class NodeStability(QWidget):
         margin = float(np.ptp(shown)) / 40 or 0.5
         low, high = float(shown.min()) - margin, float(shown.max()) + margin
         edges = np.linspace(low, high, _BINS + 1)
-        self.plot.reset(title=f"Regrown cuts on {node.column}", x_range=(low, high), y_range=(0, 1))
+        series, names = [], None
         for values, ink, name, opacity, tallest in (
             (node.values, "faint", "Rows", 0.4, 0.55),
             (node.cuts, "accent", "Regrown cuts", 1.0, 1.0),
         ):
             counts = np.histogram(values, edges)[0]
             heights = tallest * counts / max(counts.max(), 1)
-            self.plot.bars(
-                ink, name=name, opacity=opacity, x0=edges[:-1], x1=edges[1:], height=heights
-            )
+            series.append(bars(edges[:-1], edges[1:], 0, heights, ink, name=name, opacity=opacity))
         for at, cut in enumerate(node.own_cuts):
-            self.plot.guide(x=float(cut), ink="text", name="" if at else "Yours")
+            series.append(guide(float(cut), colour="text", name="" if at else "Yours"))
         if node.spec.kind is not Kind.CONTINUOUS:
             by_days = node.spec.kind is Kind.DATE and np.ptp(shown) > 2 * DAY
             step = DAY if by_days else 1
             ticks = np.unique((shown.min() + np.ptp(shown) * np.array([0.2, 0.8])) // step * step)
-            self.plot.name_ticks(
-                "bottom", [value_text(node.spec, at) for at in ticks], ticks.tolist()
-            )
+            names = {at: value_text(node.spec, at) for at in ticks.tolist()}
+        axes = Axis("", (low, high), names=names), Axis("", (0, 1), names={})
+        self.plot.show_chart(Chart(f"Regrown cuts on {node.column}", *axes, series, grid=False))

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.charts import Axis, Chart, line, points
 from engine.data.core.formatting import counted, rounded_number
 from engine.intervals import Z_95
 from engine.models.forests.forest import Forest
@@ -55,16 +56,10 @@ class ErrorSection(Section):
         values = np.array(errors)[shown]
         low, high = (float(np.nan_to_num(each.reduce(values))) for each in (np.fmin, np.fmax))
         margin = (high - low) / 10 or high / 10 or 0.01
-        self.plot.reset(
-            "Trees",
-            "Error rate" if has_classes else "RMSE",
-            x_range=(0, max(len(errors), 10)),
-            y_range=(max(low - margin, 0), high + margin),
-            percent="y" if has_classes else "",
-        )
-        self.plot.line(shown + 1, values)
-        if not math.isnan(last):
-            self.plot.points([len(errors)], [last])
+        limits = max(low - margin, 0), high + margin
+        up = Axis("Error rate" if has_classes else "RMSE", limits, percent=has_classes)
+        series = [line(shown + 1, values), points([len(errors)], [last], size=7)]
+        self.plot.show_chart(Chart("", Axis("Trees", (0, max(len(errors), 10))), up, series))
 
 
 class ImportanceSection(Section):

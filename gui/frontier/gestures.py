@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPen
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainterPath, QPen, QPolygonF
 from PySide6.QtWidgets import QApplication
 
 from engine.frontier.edits import dragged_split, leaf_at, line_split, previewed
@@ -15,9 +15,9 @@ from engine.project.project import as_tree
 from engine.trees.core.splits import Split
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import describe_split, rule_lines
-from gui.frontier.painting import Page
 from gui.frontier.plot import FrontierPlot
 from gui.jobs import Jobs
+from gui.rendering.surfaces import QtSurface
 from gui.theme import THEME
 
 _REACH = 5
@@ -73,28 +73,28 @@ class EditablePlot(FrontierPlot):
         self._selected_id = node_id
         self._trace_selection()
 
-    def paint_page(self, painter: QPainter, page: Page, as_vectors: bool) -> None:
-        super().paint_page(painter, page, as_vectors)
-        if as_vectors or self.picture is None:
+    def paint_chart(self, surface: QtSurface) -> None:
+        super().paint_chart(surface)
+        if self.picture is None:
             return
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QPen(QColor(THEME.colours.text), 2.2, j=Qt.PenJoinStyle.MiterJoin))
-        outline = QPainterPath()
+        outline, pixels = QPainterPath(), self.frame.pixels
         for region in self.outline:
-            outline.addPolygon(page.polygon((*region.corners, region.corners[0])))
-        painter.drawPath(outline.simplified() if len(self.outline) < 50 else outline)
-        painter.setPen(QPen(QColor(THEME.colours.accent), 3, c=Qt.PenCapStyle.RoundCap))
-        gesture, tiling = self._gesture, self.picture.backdrop.tiling
+            outline.addPolygon(QPolygonF([QPointF(*at) for at in pixels(region.corners)]))
+            outline.closeSubpath()
+        pen = QPen(QColor(THEME.colours.text), 2.2, j=Qt.PenJoinStyle.MiterJoin)
+        surface.painter.strokePath(outline.simplified() if len(self.outline) < 50 else outline, pen)
+        gesture, tiling, lines = self._gesture, self.picture.backdrop.tiling, []
         if self._hovered is not None and tiling is not None:
-            same = (each for each in tiling.borders if each[:2] == self._hovered[:2])
-            painter.drawLines([page.line(each.ends) for each in same])
+            lines = [pixels(each.ends) for each in tiling.borders if each[:2] == self._hovered[:2]]
         if gesture is not None and gesture.drawing and gesture.latest is not None:
-            painter.drawLine(page.line((self._place(gesture.pressed), self._place(gesture.latest))))
+            lines.append([(at.x(), at.y()) for at in (gesture.pressed, gesture.latest)])
+        surface.lines(lines, THEME.colours.accent, 3)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         at, tree = event.position(), self.tree
-        usable = event.button() == Qt.MouseButton.LeftButton and self.page.area.contains(at)
+        usable = event.button() == Qt.MouseButton.LeftButton and QRectF(*self.frame.area).contains(
+            at
+        )
         if usable and tree is not None and self.picture is not None:
             shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
             drawing = self.editable and (self.drawing or shift)
@@ -138,7 +138,7 @@ class EditablePlot(FrontierPlot):
             self.border_moved.emit(node_id, gesture.split)
         self._hovered = None
         self.pointed.emit("")
-        self.sheet.update()
+        self.viewport().update()
 
     def leaveEvent(self, event: object) -> None:
         super().leaveEvent(event)
@@ -155,7 +155,7 @@ class EditablePlot(FrontierPlot):
             self.show_frontier(self._gesture.frontier)
             self._gesture = None
             self._hover(QPointF(-1, -1))
-            self.sheet.update()
+            self.viewport().update()
         elif key in pans:
             self.box.translateBy(x=pans[key][0] * x.length / 8, y=pans[key][1] * y.length / 8)
         elif key in zooms:
@@ -167,13 +167,11 @@ class EditablePlot(FrontierPlot):
 
     @property
     def _pixel(self) -> Point:
-        page = self.page
-        return page.box.x.length / page.area.width(), page.box.y.length / page.area.height()
+        box, area = self.view_box, self.frame.area
+        return box.x.length / area.width, box.y.length / area.height
 
     def _place(self, at: QPointF) -> Point:
-        page, (wide, high) = self.page, self._pixel
-        offset = at - page.area.topLeft()
-        return page.box.x.low + offset.x() * wide, page.box.y.high - offset.y() * high
+        return self.frame.place(at.x(), at.y())
 
     def _border_near(self, at: QPointF) -> Border | None:
         tiling = self.picture.backdrop.tiling if self.picture else None
@@ -182,11 +180,11 @@ class EditablePlot(FrontierPlot):
         return nearest_border(tiling.borders, self._place(at), self._pixel, _REACH)
 
     def _hover(self, at: QPointF) -> None:
-        tree, inside = self.tree, self.page.area.contains(at)
+        tree, inside = self.tree, QRectF(*self.frame.area).contains(at)
         border = self._border_near(at) if inside and not self.drawing else None
         if border is not self._hovered:
             self._hovered = border
-            self.sheet.update()
+            self.viewport().update()
         shapes, text = Qt.CursorShape, ""
         shape = shapes.CrossCursor if inside and self.drawing else shapes.ArrowCursor
         if tree is not None and border is not None:
@@ -215,7 +213,7 @@ class EditablePlot(FrontierPlot):
             long = (at - gesture.pressed).manhattanLength() >= _SHORTEST_LINE
             start = self._place(gesture.pressed)
             gesture.split = line_split(plane, start, to, self._pixel) if long else None
-            self.sheet.update()
+            self.viewport().update()
         self.pointed.emit(self.gesture_text)
 
     def _trace_selection(self) -> None:
@@ -226,4 +224,4 @@ class EditablePlot(FrontierPlot):
             order = self.picture.order
             found = tile(tree.structure, order.frontier.plane, order.box, MOST_REGIONS, node)
             self.outline = found.regions if found else []
-        self.sheet.update()
+        self.viewport().update()

@@ -4,20 +4,25 @@ from __future__ import annotations
 
 import math
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF, QSizeF, Signal
-from PySide6.QtGui import QColor, QFontMetrics, QImage, QPainter, QPen, QTransform
+from PySide6.QtCore import QRectF, QSizeF, Qt, Signal
+from PySide6.QtGui import QImage, QPainter
 
-from engine.frontier.axes import Box, Span, shortened
-from engine.frontier.frontier import Backdrop, Frontier
+from engine.charts import Chart
+from engine.frontier.axes import Box, Span
+from engine.frontier.frontier import Backdrop, Frontier, FrontierView
 from engine.frontier.rows import Marks
 from engine.progress import Progress
-from gui.frontier.painting import Page, layer, paint_backdrop, paint_marks
 from gui.jobs import Jobs
+from gui.rendering import surfaces
+from gui.rendering.chart_figure import Frame
+from gui.rendering.figures import Figure
+from gui.rendering.fonts import Fonts
+from gui.rendering.frontier_figure import FrontierFigure, draw_regions, draw_rows, draw_strip_edges
+from gui.rendering.surfaces import QtSurface
 from gui.theme import THEME, Colours
 from gui.widgets.plots import Plot
 
@@ -25,7 +30,6 @@ from gui.widgets.plots import Plot
 _QUICK, _FINE = 0.06, 1.0
 _COARSEST_CELL, _DENSITY_CELL = 16, 2
 _DEEPEST_ZOOM = 1e-7
-_MOST_IN_LEGEND = 40
 
 
 @dataclass(frozen=True)
@@ -62,69 +66,42 @@ def _draw(order: _Order, cell: int, before: Picture | None, progress: Progress) 
     started = time.perf_counter()
     backdrop = frontier.backdrop(order.box, cells, progress)
     cell_seconds = (time.perf_counter() - started) / math.prod(cells)
-    made = partial(layer, order.box, order.size, order.ratio)
-    style: dict[str, Any] = {"colouring": frontier.colouring, "colours": order.colours}
-    regions = made(partial(paint_backdrop, backdrop=backdrop, **style))
-    if before is not None and order.same_rows(before.order):
-        marks, rows = before.marks, before.layers[1]
-    else:
-        marks = frontier.marks(order.box, order.cells(_DENSITY_CELL))
-        rows = made(partial(paint_marks, marks=marks, **style))
-    return Picture(order, backdrop, marks, (regions, rows), cell, cell_seconds)
+    same = before if before is not None and order.same_rows(before.order) else None
+    marks = same.marks if same else frontier.marks(order.box, order.cells(_DENSITY_CELL))
+    view = FrontierView(frontier, backdrop, marks)
+    rows = same.layers[1] if same else _layer(order, view, draw_rows)
+    layers = _layer(order, view, draw_regions), rows
+    return Picture(order, backdrop, marks, layers, cell, cell_seconds)
 
 
-class _PaintedArea(pg.GraphicsObject):  # type: ignore[misc]
-    """Fills the view, and leaves the painting to the plot."""
-
-    def __init__(self, plot: FrontierPlot) -> None:
-        super().__init__()
-        self._plot = plot
-
-    def boundingRect(self) -> QRectF:
-        bounds: QRectF = self._plot.box.viewRect()
-        return bounds
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        area = painter.transform().mapRect(self.boundingRect())
-        painter.setTransform(QTransform())
-        self._plot.paint_page(painter, Page(self._plot.view_box, area), bool(self._exportOpts))
+def _layer(order: _Order, view: FrontierView, draw: Callable[..., None]) -> QImage:
+    image = QImage((order.size * order.ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(order.ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    frame = Frame(surfaces.Box(0, 0, order.size.width(), order.size.height()), *order.box)
+    with QPainter(image) as painter:
+        draw(QtSurface(painter, Fonts()), frame, view, order.colours)
+    return image
 
 
 class FrontierPlot(Plot):
+    """A compact plot has its legend and axis titles only in exports."""
+
     drawn = Signal()
     frontier: Frontier | None = None
-    _compact = _exporting = False
+    picture: Picture | None = None
 
     def __init__(self, jobs: Jobs, name: str = "Frontier", *, compact: bool = False) -> None:
-        super().__init__(name, zoomable=True, grid=False)
+        super().__init__(name, zoomable=True)
         self._jobs, self._compact = jobs, compact
-        self.picture: Picture | None = None
+        # Of its exports.
+        self.title = name
         # The last picture of the whole plane, which fills the edges while panning.
         self._overview: Picture | None = None
-        self._colours = THEME.colours
-        self.sheet = _PaintedArea(self)
-        self.box.disableAutoRange()
-        self.box.sigRangeChanged.connect(self._view_moved)
-        self.box.sigResized.connect(self._view_moved)
-        THEME.changed.connect(self._redraw)
 
     @property
     def view_box(self) -> Box:
         return Box(*(Span(*map(float, span)) for span in self.box.viewRange()))
-
-    @property
-    def page(self) -> Page:
-        """In the widget's pixels."""
-        area = self.viewportTransform().mapRect(self.box.mapRectToScene(self.box.rect()))
-        return Page(self.view_box, area)
-
-    @property
-    def _titled(self) -> bool:
-        """A compact plot has its legend and axis titles only in exports."""
-        return self._exporting or not self._compact
 
     def show_frontier(self, frontier: Frontier) -> None:
         """The zoom stays if the axes do."""
@@ -134,8 +111,8 @@ class FrontierPlot(Plot):
         if before is None or (before.plane.x, before.plane.y, before.colouring) != frame:
             self._jobs.drop(self)
             self.picture = None
-            self._frame(frontier)
-        self._redraw()
+            self._show_axes(frontier)
+        self.arrange()
 
     def show_all(self) -> None:
         if self.frontier is not None:
@@ -145,73 +122,46 @@ class FrontierPlot(Plot):
     def show_box(self, box: Box) -> None:
         self.box.setRange(xRange=box.x, yRange=box.y, padding=0)
 
-    def paint_page(self, painter: QPainter, page: Page, as_vectors: bool) -> None:
+    def figure(self) -> Figure | None:
+        if (picture := self.picture) is None:
+            return None
+        view = FrontierView(picture.order.frontier, picture.backdrop, picture.marks)
+        return FrontierFigure(view.frontier.chart, view, title=self.title)
+
+    def arrange(self, *_: object) -> None:
+        super().arrange()
+        self._redraw()
+
+    def paint_chart(self, surface: QtSurface) -> None:
+        super().paint_chart(surface)
         if self.picture is None:
             return
-        picture, colours = self.picture, self._colours
-        frontier = picture.order.frontier
-        if as_vectors:
-            part = Page(picture.order.box, page.rectangle(picture.order.box))
-            paint_backdrop(painter, part, picture.backdrop, frontier.colouring, colours)
-            paint_marks(painter, part, picture.marks, frontier.colouring, colours)
-        else:
-            behind = self._overview if picture.order.box != page.box else None
-            for each in filter(None, (behind, picture)):
-                for image in each.layers:
-                    painter.drawImage(page.rectangle(each.order.box), image)
-        painter.setPen(QPen(QColor(colours.surface), 3))
-        (left, right), (bottom, top) = page.box
-        x, y = frontier.plane.x, frontier.plane.y
-        if x.strip and x.present.low > left:
-            painter.drawLine(page.line(((x.present.low, bottom), (x.present.low, top))))
-        if y.strip and y.present.low > bottom:
-            painter.drawLine(page.line(((left, y.present.low), (right, y.present.low))))
+        surface.painter.setClipRect(QRectF(*self.frame.area), Qt.ClipOperation.IntersectClip)
+        behind = self._overview if self.picture.order.box != self.view_box else None
+        for each in filter(None, (behind, self.picture)):
+            x, y = each.order.box
+            (left, top), (right, bottom) = self.frame.pixels([(x.low, y.high), (x.high, y.low)])
+            for image in each.layers:
+                surface.image(surfaces.Box(left, top, right - left, bottom - top), image)
+        draw_strip_edges(surface, self.frame, self.picture.order.frontier.plane, THEME.colours)
 
     def mouseDoubleClickEvent(self, event: object) -> None:
         self.show_all()
 
-    def _lay_out(self, area: QRectF, title: str) -> None:
-        self._exporting = bool(title)
-        self._restyle(self._colours)
-        super()._lay_out(area, title)
-
-    def _restyle(self, colours: Colours) -> None:
-        super()._restyle(colours)
-        for side in ("bottom", "left"):
-            self.item.getAxis(side).showLabel(self._titled)
-
-    def _arrange_legend(self) -> None:
-        entries = self.frontier.colouring.legend()[:_MOST_IN_LEGEND] if self.frontier else []
-        self._legend.entries = [(name, ink, "dot") for name, ink in entries if self._titled]
-        super()._arrange_legend()
-
-    def _frame(self, frontier: Frontier) -> None:
-        plane, (x, y) = frontier.plane, frontier.plane.whole
-        self.reset(shortened(plane.x.spec.name, 40), shortened(plane.y.spec.name, 28))
-        self.box.disableAutoRange()
-        self.add(self.sheet, lambda colours: setattr(self, "_colours", colours))
+    def _show_axes(self, frontier: Frontier) -> None:
+        chart, (x, y) = frontier.chart, frontier.plane.whole
+        bare = Chart("", chart.x._replace(label=""), chart.y._replace(label=""), grid=False)
+        # The old limits must not be labelled with the new columns' ticks.
+        self.chart = Chart()
         self.box.setLimits(xMin=x.low, xMax=x.high, minXRange=_narrowest(x))
         self.box.setLimits(yMin=y.low, yMax=y.high, minYRange=_narrowest(y))
-        self.show_box(plane.whole)
-        self._view_moved()
-
-    def _view_moved(self, *_: object) -> None:
-        if self.frontier is None:
-            return
-        plane, box, metrics = self.frontier.plane, self.view_box, QFontMetrics(self.font())
-        across = plane.x.ticks_fitting(box.x, self.box.width() / metrics.horizontalAdvance("0"))
-        lines = self.box.height() / metrics.height() / (1 if plane.y.spec.levels else 1.8)
-        self.item.getAxis("bottom").setTicks([across])
-        up = plane.y.ticks(box.y, int(lines))
-        widest = max((metrics.horizontalAdvance(text) for _, text in up), default=0)
-        self.item.getAxis("left").setTicks([up])
-        self.item.getAxis("left").setWidth(widest + 6 + self._titled * (metrics.height() + 4))
-        self._redraw()
+        self.show_box(frontier.plane.whole)
+        self.chart = bare if self._compact else chart
 
     def _redraw(self) -> None:
         """One picture at a time, so that a drag is followed as fast as pictures can be made."""
         size, before = self.box.size(), self.picture
-        if self.frontier is None or self._exporting or min(size.width(), size.height()) < 8:
+        if self.frontier is None or self.closed or min(size.width(), size.height()) < 8:
             return
         order = _Order(self.frontier, self.view_box, size, self.devicePixelRatio(), THEME.colours)
         refining = before is not None and before.order == order
@@ -235,7 +185,7 @@ class FrontierPlot(Plot):
         covered = order.box.x.length * order.box.y.length / (whole.x.length * whole.y.length)
         if order.frontier is self.frontier and covered > 0.99:
             self._overview = picture
-        self.sheet.update()
+        self.viewport().update()
         self.drawn.emit()
         self._redraw()
 

@@ -1,13 +1,15 @@
 """Small controls that keep their size whatever the user's names are."""
 
-from PySide6.QtCore import QPointF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
+from engine.charts import points
 from engine.data.core.problem import Problem
+from gui.rendering.chart_figure import draw_legend, legend_entries
 from gui.theme import THEME
 from gui.widgets.choices import ListBox
-from gui.widgets.painting import paint_dot
+from gui.widgets.figures import surface_on
 from gui.widgets.text import tooltip
 
 
@@ -74,15 +76,7 @@ class Key(QWidget):
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        left, middle, metrics = 10, self.height() / 2, self.fontMetrics()
-        with QPainter(self) as painter:
-            for name, colour in self._entries:
-                text = metrics.elidedText(name, Qt.TextElideMode.ElideRight, 90)
-                fits = left + metrics.horizontalAdvance(text) + 12 <= self.width()
-                painter.setPen(QColor(THEME.colours.muted))
-                place = self.rect().adjusted(left + 12 * fits, 0, 0, 0)
-                painter.drawText(place, Qt.AlignmentFlag.AlignVCenter, text if fits else "…")
-                if not fits:
-                    return
-                paint_dot(painter, QPointF(left + 4, middle), colour)
-                left += metrics.horizontalAdvance(text) + 21
+        series = [points([], [], colour, name=name) for name, colour in self._entries]
+        with surface_on(self) as surface:
+            entries = legend_entries(surface.fonts, series, self.width(), 1)
+            draw_legend(surface, (2, self.height() / 2 - 8), entries, THEME.colours)

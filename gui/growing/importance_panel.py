@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from engine.charts import Axis, Chart, bars
 from engine.model.protocol import Model
 from engine.results import ResultColumn
 from gui.widgets.layout import BodyOrHint, hbox
@@ -44,13 +47,11 @@ class ImportancePanel(Panel):
         self.table.show_columns(
             [ResultColumn("Column", names), ResultColumn("Share", values, ".1%")]
         )
-        places = [-at for at in range(min(len(names), _MOST_BARS))]
-        self.plot.reset(
-            "Share of the fall in impurity, on training rows",
-            x_range=(0, values[0] or 1),
-            y_range=(min(places[-1], -3) - 0.5, 0.5),
-            percent="x",
+        places = -np.arange(min(len(names), _MOST_BARS))
+        across = Axis("Share of the fall in impurity, on training rows", (0, values[0] or 1), True)
+        up = Axis(
+            "", (min(places[-1], -3) - 0.5, 0.5), names=dict(zip(places, names, strict=False))
         )
-        self.plot.bars(x0=0, x1=values[:_MOST_BARS], y=places, height=0.66)
-        self.plot.name_ticks("left", names[:_MOST_BARS], places)
+        series = [bars(0, values[:_MOST_BARS], places - 0.33, places + 0.33)]
+        self.plot.show_chart(Chart("", across, up, series))
         self.pages.show_body()

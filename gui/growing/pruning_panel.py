@@ -10,6 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 from PySide6.QtWidgets import QWidget
 
+from engine.charts import Axis, Chart, band, guide, line, points
 from engine.data.core.formatting import counted, rounded_number
 from engine.errors import Cancelled, UserError
 from engine.progress import Progress
@@ -40,8 +41,7 @@ class _CurvePlot(Plot):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            place = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
-            self.pointed.emit(10 ** min(place.x(), 9))
+            self.pointed.emit(10 ** min(self.frame.place(event.position().x(), 0)[0], 9))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton:
@@ -141,22 +141,17 @@ class PruningPanel(Panel):
         shown = np.unique(np.minimum(np.searchsorted(places, wanted), len(places) - 1))
         training, validated, standard_error = (each[shown] for each in curve.errors[self._loss])
         widest = max(places[-1], math.log10(max(project.tree.structure.leaf_count, 2)))
-        self.plot.reset(
-            "Leaves",
-            self.measure.currentText(),
-            x_range=(0, widest),
-            percent="y" if self._in_percent else "",
-        )
         steps = (1, 2, 3, 5) if widest < 2 else (1, 3) if widest < 4 else (1,)
         ticks = [step * 10**power for power in range(8) for step in steps]
-        self.plot.name_ticks("bottom", [f"{tick:,}" for tick in ticks], np.log10(ticks).tolist())
-        for edge in (validated - standard_error, validated + standard_error):
-            self.plot.line(places[shown], edge, width=1, opacity=0.3)
-        self.plot.line(places[shown], training, "muted", name="Training")
-        self.plot.line(places[shown], validated, name="Cross-validated ± 1 SE")
-        if len(shown) < 60:
-            self.plot.points(places[shown], validated, size=5)
-        self._marker = self.plot.guide(x=0, ink="text")
+        series = [
+            band(places[shown], validated - standard_error, validated + standard_error),
+            line(places[shown], training, "muted", name="Training"),
+            line(places[shown], validated, name="Cross-validated ± 1 SE"),
+        ]
+        series += [points(places[shown], validated, size=5)] * (len(shown) < 60)
+        across = Axis("Leaves", (0, widest), names={math.log10(at): f"{at:,}" for at in ticks})
+        up = Axis(self.measure.currentText(), percent=self._in_percent)
+        self.plot.show_chart(Chart("", across, up, series))
         self.advice.setText(
             "Click, drag or press ← → to choose a size. Only training rows are used here."
         )
@@ -170,7 +165,7 @@ class PruningPanel(Panel):
     def _mark(self, leaves: int) -> None:
         assert self.curve is not None
         place = self._nearest(leaves)
-        self._marker.setValue(math.log10(leaves))
+        self.plot.show_markers(guide(math.log10(leaves), colour="text"))
         self.size_label.setText(counted(leaves, "leaf", "leaves"))
         training, validated, standard_error = (
             f"{each[place]:.1%}" if self._in_percent else rounded_number(each[place], 3)

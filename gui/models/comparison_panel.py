@@ -21,7 +21,7 @@ from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
 from gui.frontier.widgets import ColumnPair, ElidedLabel, Key
 from gui.models.comparer import Comparer
-from gui.models.comparison_plots import FrontierGrid, draw_curves
+from gui.models.comparison_plots import FrontierGrid, curves_chart
 from gui.models.comparison_table import table_columns
 from gui.widgets.choices import ListBox, fill
 from gui.widgets.dialogs import ask
@@ -202,7 +202,7 @@ class ComparisonPanel(Panel):
         if project is not None and standings is not None:
             self._stressed = "" if row is None else standings.rows[row].name
             self.keep_button.setEnabled(row is not None and self._stressed not in project.models)
-            draw_curves(self.curves, standings, project, self._stressed)
+            self.curves.show_chart(curves_chart(standings, project, self._stressed))
 
     def _fill_menu(self, menu: QMenu) -> None:
         menu.addAction(self.keep_button.text(), self._keep).setEnabled(self.keep_button.isEnabled())

@@ -9,40 +9,26 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
+from engine.charts import Axis, Chart, line
+from engine.evaluation.charts import ROC_AXES
 from engine.evaluation.comparison_figures import Standings
 from engine.evaluation.measures import MEASURES
 from engine.frontier.frontier import Frontier
+from engine.palette import class_colour
 from engine.project.project import Project
 from gui.frontier.plot import FrontierPlot
 from gui.frontier.widgets import ElidedLabel
 from gui.jobs import Jobs
-from gui.theme import class_colour
 from gui.widgets.layout import Scroller, vbox
-from gui.widgets.plots import Plot
 
 # Past the colours of the first classes, which the frontiers beside these curves use.
 _FIRST_COLOURS = (5, 9, 8, 3, 4, 6, 7, 10)
 _SHORTEST_TILE = 150
 
 
-def draw_curves(plot: Plot, standings: Standings, project: Project, stressed: str) -> None:
+def curves_chart(standings: Standings, project: Project, stressed: str) -> Chart:
     """ROC curves or, for a numeric target, the chosen measure fold by fold."""
-    classes, measure = project.problem.classes, MEASURES[standings.measure]
-    if classes:
-        name = classes[project.positive]
-        plot.reset(
-            "False positive rate",
-            "True positive rate",
-            title=f"ROC curves for {name}, pooled over the folds",
-            x_range=(0, 1),
-            y_range=(0, 1),
-            percent="xy",
-        )
-    else:
-        plot.reset("Fold", measure.title, title=f"{measure.title} in each fold")
-        count = len(standings.rows[0].by_fold[standings.measure])
-        numbers = range(1, count + 1, math.ceil(count / 12))
-        plot.name_ticks("bottom", [str(each) for each in numbers], numbers)
+    classes, measure, series = project.problem.classes, MEASURES[standings.measure], []
     for at, row in enumerate(standings.rows):
         trivial = not row.result.model.used_columns()
         own = class_colour(_FIRST_COLOURS[at] if at < len(_FIRST_COLOURS) else at + 3)
@@ -51,7 +37,12 @@ def draw_curves(plot: Plot, standings: Standings, project: Project, stressed: st
         curve = row.roc if classes else (np.arange(1.0, len(values) + 1), values)
         if curve is not None:
             width = 3.2 if row.name == stressed else 1.7
-            plot.line(curve[0], curve[1], ink, name=row.name, width=width, dashed=trivial)
+            series.append(line(curve[0], curve[1], ink, name=row.name, size=width, dashed=trivial))
+    if classes:
+        title = f"ROC curves for {classes[project.positive]}, pooled over the folds"
+        return Chart(title, *ROC_AXES, series)
+    folds = Axis("Fold", names={at + 1: str(at + 1) for at in range(len(values))})
+    return Chart(f"{measure.title} in each fold", folds, Axis(measure.title), series)
 
 
 class _Tile(QWidget):

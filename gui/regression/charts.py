@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QGridLayout,
@@ -15,14 +14,15 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from engine.charts import Chart
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.progress import Progress
 from engine.regression_analysis import tables
-from engine.regression_analysis.results import Chart, Finding, Severity
+from engine.regression_analysis.results import Finding, Severity
 from gui.jobs import Jobs
 from gui.regression.options import combo
 from gui.regression.pages import Page
-from gui.theme import THEME, class_colour, icon
+from gui.theme import THEME, icon
 from gui.widgets.choices import fill
 from gui.widgets.layout import Scroller, vbox
 from gui.widgets.plots import Plot
@@ -44,31 +44,10 @@ class ChartView(QWidget):
     def __init__(self, name: str) -> None:
         super().__init__()
         self.plot, self.caption = Plot(name), label(tone="muted", wrap=True)
-        self.chart: Chart | None = None
         vbox((self.plot, 1), self.caption, on=self, margins=0, spacing=0)
 
     def show_chart(self, chart: Chart) -> None:
-        self.chart, plot = chart, self.plot
-        shares: dict[str, Any] = {}
-        if chart.shares:
-            # A rare outcome's lines would lie flat on an axis that ran to 100%.
-            highest = max((np.nanmax(each.y, initial=0) for each in chart.series), default=0)
-            shares = {"y_range": (0, min(1.15 * highest, 1) or 1), "percent": "y"}
-        plot.reset(chart.x_label, chart.y_label, title=chart.title, **shares)
-        crowd = sum(len(each.x) for each in chart.series if each.mark == "points")
-        for mark, x, y, name, colour in chart.series:
-            plain = "faint" if mark == "dashed" else "accent"
-            ink = plain if colour is None else class_colour(colour)
-            if mark == "points":
-                size, opacity = (7, 0.85) if crowd < 120 else (5, 0.6) if crowd < 600 else (4, 0.45)
-                plot.points(x, y, ink, name=name, size=size, opacity=opacity)
-            elif mark == "ticks":
-                plot.points(x, y, ink, size=8, symbol="+")
-            else:
-                dashed = mark == "dashed"
-                plot.line(x, y, ink, name=name, dashed=dashed, width=1.2 if dashed else 2)
-        if chart.x_names:
-            plot.name_ticks("bottom", list(chart.x_names.values()), list(chart.x_names))
+        self.plot.show_chart(chart)
         self.caption.setText(chart.caption)
 
 

@@ -137,8 +137,9 @@ class RegressionPanel(Panel):
 
         def work(progress: Progress) -> None:
             from engine.report.regression_section import write_analysis
+            from gui.rendering.report_figures import inline_svg
 
-            write_analysis(path, ready or _analyse(project, model, progress))
+            write_analysis(path, ready or _analyse(project, model, progress), inline_svg)
 
         save_in_background(self, path, work, "Exporting the regression")
 

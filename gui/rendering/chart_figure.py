@@ -52,7 +52,7 @@ class Frame(NamedTuple):
 
 
 def draw_series(surface: Surface, frame: Frame, series: Series, colours: Colours) -> None:
-    x, y, colour = series.x, series.y, getattr(colours, series.colour, series.colour)
+    x, y, colour = series.x, series.y, colours.named(series.colour)
     if series.mark == "guide":
         x, y = np.where(np.isnan(x), frame.x, x), np.where(np.isnan(y), frame.y, y)
     runs = frame.runs(x, y)
@@ -93,7 +93,7 @@ def draw_legend(
         write(surface, (x, y), text, Style.SMALL, colours.muted)
         if series is None:
             continue
-        colour = getattr(colours, series.colour, series.colour)
+        colour = colours.named(series.colour)
         if series.mark in ("line", "guide"):
             surface.lines([((x - 18, y), (x - 4, y))], colour, series.size, dashed=series.dashed)
         else:
@@ -109,10 +109,10 @@ class ChartLayout:
         limits: tuple[Limits, Limits],
         fonts: Fonts,
         area: Box,
-        legend_lines: int,
+        legend_lines: int = 8,
     ) -> None:
         self.chart, self._fonts, self._area = chart, fonts, area
-        below = _LINE * (1 + bool(chart.x.label))
+        below = _LINE * (1 + bool(chart.x.label)) + 3
         # The legend's height and the ticks' width depend on each other, so the legend is placed
         # first for the whole width, and moved to the frame's left edge if it has room.
         self._legend = legend_entries(fonts, chart.series, area.width, legend_lines)
@@ -133,8 +133,6 @@ class ChartLayout:
     def _ticks(self, axis: Axis, limits: Limits, length: float, upright: bool) -> Ticks:
         """As many as can be written side by side. Names are shortened, but numbers never."""
         gap = (12 if axis.names else 30) if upright else (24 if axis.names else 56)
-        if callable(axis.names):
-            gap *= 2
         for most in range(max(int(length / gap), 2), 0, -1):
             ticks = sorted(axis.ticks(*limits, most))
             if ticks and isinstance(axis.names, Mapping):
@@ -160,13 +158,17 @@ class ChartLayout:
             surface.lines(grid, colours.border, 1, 0.5)
         corners = [(left, top)] * bool(self._up) + [(left, bottom), (right, bottom)]
         surface.lines([corners], colours.border, 1)
+        free, y = area.x, bottom + _LINE / 2 + 4
         for at, text in self._across:
+            # One at either end moves inward, and is left out if it then meets its neighbour.
             half = self._width(text) / 2
             x = min(max(frame.across(at), area.x + half), area.x + area.width - half)
-            write(surface, (x, bottom + _LINE / 2 + 1), text, Style.SMALL, ink, anchor=0.5)
+            if x - half >= free - 0.01:
+                write(surface, (x, y), text, Style.SMALL, ink, anchor=0.5)
+                free = x + half + 3
         for at, text in self._up:
             write(surface, (left - 5, frame.down(at)), text, Style.SMALL, ink, anchor=1)
-        below, beside = (left + width / 2, bottom + 1.5 * _LINE), (area.x + 7, top + height / 2)
+        below, beside = (left + width / 2, bottom + 1.5 * _LINE + 3), (area.x + 7, top + height / 2)
         write(surface, below, chart.x.label, Style.SMALL, ink, width + 20, 0.5)
         write(surface, beside, chart.y.label, Style.SMALL, ink, height + 10, 0.5, upright=True)
         draw_legend(surface, (self._legend_left, area.y), self._legend, colours)
@@ -179,7 +181,7 @@ class ChartFigure(Figure):
     chart: Chart
 
     def draw_body(self, surface: Surface, area: Box, colours: Colours) -> None:
-        ChartLayout(self.chart, self.chart.limits, surface.fonts, area, 8).draw(surface, colours)
+        ChartLayout(self.chart, self.chart.limits, surface.fonts, area).draw(surface, colours)
 
 
 def chart_figure(chart: Chart) -> ChartFigure:

@@ -89,11 +89,6 @@ class Pages(FigurePage):
         self.sheet.draw(surface, area)
 
 
-def diagram_svg(tree: Tree, options: DiagramOptions = DEFAULTS) -> str:
-    """Without an XML declaration, so that it can stand inside HTML."""
-    return Pages(tree, options).svg()
-
-
 def write_diagram(
     tree: Tree,
     path: Path,

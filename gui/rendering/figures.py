@@ -56,7 +56,10 @@ class Figure:
         return Box(0, 0, *self.size)
 
     def draw(self, surface: Surface) -> None:
-        x, y, width, height = self.bounds.grown(-MARGIN)
+        self.draw_within(surface, self.bounds.grown(-MARGIN))
+
+    def draw_within(self, surface: Surface, area: Box) -> None:
+        x, y, width, height = area
         if self.title:
             block = surface.fonts.wrapped(self.title, Style.HEADING, width)
             surface.text(x, y, block, LIGHT.text)
@@ -131,7 +134,7 @@ class FigurePage:
             raise MemoryError
         image.fill(Qt.GlobalColor.transparent if self.transparent else Qt.GlobalColor.white)
         with QPainter(image) as painter:
-            self._paint_whole(painter, area, zoom)
+            self.paint(painter, area, zoom)
         return image
 
     def image(self) -> QImage:
@@ -185,9 +188,9 @@ class FigurePage:
                 painter.restore()
 
     def _paint_page(self, painter: QPainter, number: int) -> None:
-        self._paint_whole(painter, self.area, self.scale)
+        self.paint(painter, self.area, self.scale)
 
-    def _paint_whole(self, painter: QPainter, area: Box, scale: float) -> None:
+    def paint(self, painter: QPainter, area: Box, scale: float) -> None:
         painter.scale(scale, scale)
         painter.translate(-area.x, -area.y)
         self.figure.draw(QtSurface(painter, self.fonts))

@@ -93,7 +93,7 @@ class MatrixFigure(Figure):
         x, y, width, height = layout.first
         strengths = np.nan_to_num(self.confusion.shares(self.shares or "row"))
         room = min(height / _LINE, width / (self._widest_cell(surface.fonts) + 3))
-        styles = (Style.LARGE, Style.LARGE_BOLD) if room > 1.8 else (Style.LABEL, Style.HEADING)
+        styles = (Style.LARGE, Style.LARGE_BOLD) if room > 2 else (Style.LABEL, Style.HEADING)
         styles = styles if room >= 1 else (Style.TINY, Style.TINY)
         smallest, sparse = min(width, height), len(counts) > 12
         gap, radius = (1.5, 5) if smallest > 24 else (0.5, 2) if smallest > 8 else (0, 0)

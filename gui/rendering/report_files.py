@@ -11,12 +11,14 @@ from engine.export.formats import write_text
 from engine.files import replacing
 from engine.progress import Progress
 from engine.project.project import Project, View
-from engine.report.blocks import Figure, Picture
+from engine.report.blocks import Figure
 from engine.report.composing import compose_report
 from engine.report.web_page import report_html
 from engine.trees.core.tree import Tree
-from gui.rendering.diagram_files import diagram_svg, ensure_application
+from gui.rendering.diagram_files import ensure_application
+from gui.rendering.diagram_page import DiagramPage
 from gui.rendering.options import DiagramOptions, Direction
+from gui.rendering.report_figures import inline_svg
 from gui.rendering.report_pdf import report_pdf
 
 # A diagram of up to this size can still be read once it is fitted to a page.
@@ -25,9 +27,10 @@ _LEAVES_TRIED = (20, 14, 10, 7, 5, 3)
 _MOST_LEAVES_ON_SCREEN = 200
 
 
-def _diagram(tree: Tree, most_leaves: int, direction: Direction) -> Picture:
-    options = DiagramOptions(most_leaves=most_leaves, direction=direction, transparent=True)
-    return Picture.of(diagram_svg(tree, options))
+def _diagram(tree: Tree, most_leaves: int, direction: Direction) -> DiagramPage:
+    return DiagramPage(
+        tree, DiagramOptions(most_leaves=most_leaves, direction=direction), Progress()
+    )
 
 
 def _diagrams(tree: Tree, for_screen: bool, progress: Progress) -> list[Figure]:
@@ -62,7 +65,7 @@ def write_report(
     diagrams = _diagrams(project.tree, not is_pdf, progress) if project.tree else []
     report = compose_report(project, view, title, measure, diagrams, progress)
     if not is_pdf:
-        write_text(path, report_html(report), progress)
+        write_text(path, report_html(report, inline_svg), progress)
         return
     with replacing(path) as draft:
         draft.write_bytes(report_pdf(report, progress))

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QByteArray, QLocale, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -22,12 +22,13 @@ from PySide6.QtGui import (
     QTextDocument,
     QTextFormat,
 )
-from PySide6.QtSvg import QSvgRenderer
 
 from engine.progress import Progress
 from engine.report.blocks import Picture, Report
 from engine.report.web_page import report_html
+from gui.rendering.figures import Drawable, FigurePage
 from gui.rendering.fonts import printable
+from gui.rendering.report_figures import figure_of
 from gui.theme import LIGHT
 
 _MARGIN = 64
@@ -47,26 +48,26 @@ class _Pictures(QPyTextObject):
     def __init__(self, page: QSizeF) -> None:
         super().__init__()
         self._page = page
-        self._pictures: list[Picture] = []
+        self._pictures: list[Drawable] = []
 
-    def add(self, picture: Picture) -> int:
-        """The number that names it in the HTML."""
-        self._pictures.append(picture)
-        return len(self._pictures) - 1
+    def add(self, picture: Picture) -> str:
+        """The markup that stands for it."""
+        self._pictures.append(figure_of(picture))
+        return f'<img src="{len(self._pictures) - 1}">'
 
-    def _picture(self, form: QTextFormat) -> Picture:
+    def _picture(self, form: QTextFormat) -> Drawable:
         return self._pictures[int(form.toImageFormat().name())]
 
     def intrinsicSize(self, _: QTextDocument, __: int, form: QTextFormat) -> QSizeF:
-        picture, tallest = self._picture(form), self._page.height() - _AROUND_A_FIGURE
+        picture, tallest = self._picture(form).bounds, self._page.height() - _AROUND_A_FIGURE
         scale = min(_PICTURE_SCALE, self._page.width() / picture.width, tallest / picture.height)
         return QSizeF(picture.width, picture.height) * scale
 
     def drawObject(self, painter: QPainter, box: Any, _: Any, __: int, form: QTextFormat) -> None:
         painter.save()
-        # An SVG's text starts from the painter's font.
-        painter.setFont(_font(12))
-        QSvgRenderer(QByteArray(self._picture(form).svg.encode())).render(painter, box)
+        page = FigurePage(self._picture(form))
+        painter.translate(box.topLeft())
+        page.paint(painter, page.area, box.width() / page.area.width)
         painter.restore()
 
 
@@ -89,7 +90,7 @@ def report_pdf(report: Report, progress: Progress) -> bytes:
     document.setDefaultFont(_font(12))
     document.setUseDesignMetrics(True)
     document.setDocumentMargin(0)
-    document.setHtml(printable(report_html(report, pictures.add)))
+    document.setHtml(printable(report_html(report, pictures.add, on_paper=True)))
     document.setTextWidth(page.width())
 
     with QPainter(writer) as painter:

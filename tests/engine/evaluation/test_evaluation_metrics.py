@@ -113,9 +113,10 @@ def test_curves_equal_scikit_learns(seed):
         observed, predicted = calibration_curve(truth, scores, n_bins=10)
         assert ranking.calibration().observed == close(observed)
         assert ranking.calibration().predicted == close(predicted)
-    for chart in CHARTS.values():
-        assert np.isfinite(chart(ranking).curve).all()
-        assert chart(ranking).table.shown()
+    for make in CHARTS.values():
+        chart, table = make(ranking, "yes")
+        assert all(np.isfinite([each.x, each.y]).all() for each in chart.series if each.name)
+        assert len(table)
 
 
 def test_undefined_figures_are_not_zero():

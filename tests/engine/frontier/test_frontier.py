@@ -1,5 +1,3 @@
-from xml.etree import ElementTree
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +9,6 @@ from engine.frontier.plane import Plane
 from engine.frontier.region_grid import sample_grid
 from engine.frontier.regions import tile
 from engine.progress import Progress
-from engine.report.frontier_svg import frontier_figure
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts, Levels
 from engine.trees.core.structure import Structure
@@ -112,22 +109,13 @@ def test_many_rows_become_density():
 def test_ticks_are_round_numbers_levels_and_dates():
     problem = mixed_problem()
     plane = Plane.through(problem, all_rows(problem), (0, 5))
-    assert [text for _, text in plane.x.ticks(Span(-0.11, 0.31), 5)] == [
+    assert [text for _, text in plane.x.ticks(-0.11, 0.31, 10)] == [
         *("-0.1", "0.0", "0.1", "0.2", "0.3")
     ]
-    assert [text for _, text in plane.y.ticks(plane.y.whole, 3)] == ["2020", "2021", "2022"]
+    assert [text for _, text in plane.y.ticks(*plane.y.whole, 6)] == ["2020", "2021", "2022"]
     colour = Plane.through(problem, all_rows(problem), (3, 0)).x
-    assert [text for _, text in colour.ticks(colour.whole, 9)] == ["missing", *"pqrstu"]
+    assert [text for _, text in colour.ticks(*colour.whole, 9)] == ["missing", *"pqrstu"]
     assert short_number(2.4371, 0.01) == 2.44
-
-
-def test_the_report_figure_keeps_users_text_as_text():
-    problem = problem_of({"<b>": [1, 2, 3, 4], "a&b": list("xyxy"), "y": ["<i>", "n"] * 2}, "y")
-    structure = Structure.lone_root().with_split(0, Cuts(0, (1.5,), 0), problem.table.specs)
-    tree = Tree.counted(structure, TreeSettings(), problem, all_rows(problem))
-    svg, caption = frontier_figure(tree, problem, all_rows(problem), Progress())
-    assert {"<b>", "a&b", "<i>"} <= set(ElementTree.fromstring(svg).itertext())
-    assert caption == "4 rows, 1 misclassified (×)."
 
 
 def test_one_input_is_refused_plainly():

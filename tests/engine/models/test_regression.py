@@ -1,7 +1,6 @@
 import math
 from dataclasses import replace
 from html.parser import HTMLParser
-from xml.etree import ElementTree
 
 import numpy as np
 import openpyxl
@@ -26,9 +25,9 @@ from engine.regression_analysis.choices import choices_for, with_regression
 from engine.regression_analysis.curves import fitted_lines, survival_curves
 from engine.regression_analysis.forest_plot import forest_of
 from engine.report.blocks import Report
-from engine.report.forest_plot_svg import forest_drawings
 from engine.report.regression_section import regression_section, write_analysis
 from engine.report.web_page import report_html
+from gui.rendering.report_figures import inline_svg
 from tests.regression_cases import (
     analysed,
     estimates,
@@ -237,6 +236,7 @@ def test_a_saved_model_scores_the_same_and_damage_is_refused(method, tmp_path):
             Regression.unpack(damaged, other, all_rows(problem), Progress())
 
 
+@pytest.mark.usefixtures("qapp")
 def test_names_stay_text_in_terms_and_exports(tmp_path):
     hostile = {"x": "=cmd|' /c calc'!A0", "group": "<script>a + b</script>", "noise": "I(x**2)"}
     analysis = analysed(simulated("logistic").rename(columns=hostile), "y", "logistic")
@@ -245,11 +245,11 @@ def test_names_stay_text_in_terms_and_exports(tmp_path):
     tags = []
     parser = HTMLParser()
     parser.handle_starttag = lambda tag, _: tags.append(tag)
-    write_analysis(tmp_path / "a.html", analysis)
+    write_analysis(tmp_path / "a.html", analysis, inline_svg)
     parser.feed((tmp_path / "a.html").read_text(encoding="utf-8"))
     assert "svg" in tags
     assert "script" not in tags
-    write_analysis(tmp_path / "a.xlsx", analysis)
+    write_analysis(tmp_path / "a.xlsx", analysis, inline_svg)
     name, estimate = openpyxl.load_workbook(tmp_path / "a.xlsx")["Coefficients"][3][:2]
     assert (name.value, name.data_type) == (hostile["x"], "s")
     assert estimate.value == pytest.approx(plain.coefficients[1].adjusted.value, rel=1e-14)
@@ -258,6 +258,7 @@ def test_names_stay_text_in_terms_and_exports(tmp_path):
 @settings(max_examples=150)
 @given(st.sampled_from(Method), st.integers(2, 30), st.integers(0, 10**6))
 @pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.usefixtures("qapp")
 def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed):
     random, frame = np.random.default_rng(seed), simulated(method, rows, seed)
     frame["same"], frame["twice"] = 0.1, 2 * frame["x"]
@@ -281,10 +282,9 @@ def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed
     scores = analysis.trained.scores(analysis.problem.table)
     assert np.isfinite(scores).all()
     assert not method.for_classes or (np.allclose(scores.sum(axis=1), 1) and scores.min() >= 0)
-    assert "nan" not in report_html(Report("", "", [], [], [regression_section(analysis)]))
-    assert len(forest_drawings(analysis)) == bool(forest_of(analysis).lines)
-    for drawing in forest_drawings(analysis):
-        ElementTree.fromstring(drawing)
+    page = report_html(Report("", "", [], [], [regression_section(analysis)]), inline_svg)
+    assert "nan" not in page
+    assert page.count("<svg") == bool(forest_of(analysis).lines)
     for effect in analysis.effects[: 2 * bool(len(analysis.rows))]:
         if method is Method.COX:
             assert survival_curves(analysis, effect[0]).series

@@ -59,7 +59,7 @@ def pick(qtbot, settle):
 
 
 def click_cell(qtbot, matrix, row, column):
-    qtbot.mouseClick(matrix, LEFT, pos=matrix.cell_box(row, column).center().toPoint())
+    qtbot.mouseClick(matrix, LEFT, pos=QPointF(*matrix.cell_box(row, column).centre).toPoint())
 
 
 def export_by_menu(qtbot, panel, text):
@@ -83,13 +83,13 @@ def test_the_matrix_shows_held_out_counts_shares_and_the_baseline(show, pick):
     missed = np.sum((actual == 0) & (predicted == 1))
     assert panel.side.rows.currentText() == "200 held-out rows"
     assert panel.side.positive.currentText() == "bad"
-    assert panel.matrix.cell_text(0, 1) == str(missed)
+    assert panel.matrix.figure.cell_text(0, 1) == str(missed)
     assert panel.headline.figure.text() == f"{np.mean(actual == predicted):.1%}"
     assert panel.headline.baseline.text() == f"Majority baseline {actual.mean():.1%}"
     pick(panel.mode, "each row")
-    assert panel.matrix.cell_text(0, 1) == f"{missed / np.sum(actual == 0):.1%}"
+    assert panel.matrix.figure.cell_text(0, 1) == f"{missed / np.sum(actual == 0):.1%}"
     pick(panel.mode, "each column")
-    assert panel.matrix.cell_text(0, 1) == f"{missed / np.sum(predicted == 1):.1%}"
+    assert panel.matrix.figure.cell_text(0, 1) == f"{missed / np.sum(predicted == 1):.1%}"
 
 
 def test_a_click_or_a_key_on_a_cell_shows_its_rows(qtbot, window, show, settle):
@@ -316,7 +316,7 @@ def test_each_curve_has_its_table(show, pick):
     panel = show("curves", project_of(loans(), "y", **SMALL))
     for kind, column in (("Gains", "Captured"), ("Lift", "Lift"), ("Calibration", "Observed")):
         pick(panel.kind, kind)
-        assert panel.plot.title == f"{kind} of bad: 200 held-out rows"
+        assert panel.plot.chart.title == f"{kind} of bad: 200 held-out rows"
         assert column in [each.title for each in panel.table.columns]
 
 

@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor
 
 from engine.data.core.partition import Part, PartitionSettings
@@ -12,6 +12,7 @@ from engine.models.baselines.settings import BaselineSettings
 from engine.progress import Progress
 from engine.project.models import with_fitted
 from engine.trees.core.splits import Oblique
+from gui.rendering.figures import FigurePage
 from gui.theme import THEME
 from tests.gui.driving import LEFT, pick
 from tests.tables import project_of
@@ -36,7 +37,7 @@ def panel(window, settle):
 
 
 def pixel(panel, x, y):
-    return panel.plot.page.point((x, y)).toPoint()
+    return QPointF(*panel.plot.frame.pixels([(x, y)])[0]).toPoint()
 
 
 def drag(qtbot, panel, start, end, release=True):
@@ -217,7 +218,7 @@ def test_sealed_rows_are_never_drawn(qtbot, window, panel, settle):
 def test_it_exports_as_vectors_on_white_from_the_dark_scheme(panel, settle, tmp_path):
     THEME.apply("dark")
     settle()
-    panel.plot.export(tmp_path / "frontier.svg")
+    FigurePage(panel.plot.figure()).save(tmp_path / "frontier.svg")
     drawing = ElementTree.parse(tmp_path / "frontier.svg").getroot()
     assert "place = hill" in " ".join(drawing.itertext())
     assert len(drawing.findall(".//{*}circle") + drawing.findall(".//{*}path")) > 100

@@ -106,7 +106,7 @@ def test_interactions_are_added_and_removed_by_clicking(use, qtbot):
     qtbot.waitUntil(partners.isVisible)
     use.choose(partners, "× flipper_length_mm")
     assert "flipper_length_mm × sex" in use.lines()
-    chart = use.page("Plot").view.chart
+    chart = use.page("Plot").view.plot.chart
     assert [one.name for one in chart.series if one.name] == ["Adelie", "Chinstrap", "Gentoo"]
     use.click(panel.form.interaction_boxes[0])
     assert "flipper_length_mm × sex" not in use.lines()

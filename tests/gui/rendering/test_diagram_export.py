@@ -17,7 +17,7 @@ from engine.progress import Progress
 from engine.trees.core import marks
 from engine.trees.core.wording import branch_text
 from gui.canvas.export_dialog import ExportDialog
-from gui.rendering.diagram_files import Pages, diagram_svg, write_diagram
+from gui.rendering.diagram_files import Pages, write_diagram
 from gui.rendering.fonts import Style, in_reading_order
 from gui.rendering.options import DiagramOptions, Direction, Paper
 from gui.theme import THEME
@@ -84,7 +84,7 @@ def test_a_very_tall_tree_stays_within_the_limits_of_pdf_and_png(data):
 def test_control_characters_and_markup_stay_harmless_text():
     tree = shaped_project(2).tree
     tree = marks.annotate(tree, 0, "=a\x01b", "one\ntwo ]]> <script>")
-    text = svg_text(diagram_svg(tree, DiagramOptions(full_cards=True, title="</svg>\x00&")))
+    text = svg_text(Pages(tree, DiagramOptions(full_cards=True, title="</svg>\x00&")).svg())
     assert "=a\ufffdb" in text and "one two ]]> <script>" in text and "</svg>\ufffd&" in text
 
 
@@ -103,7 +103,7 @@ def test_a_subtree_a_depth_or_a_number_of_leaves_can_be_chosen():
     assert shown(depth=2).nodes.tolist() == np.flatnonzero(structure.depth <= 2).tolist()
     assert shown(root=int(structure.ids[1])).nodes.tolist() == list(range(1, structure.end[1]))
     assert np.count_nonzero(~shown(most_leaves=12).is_open) == 12
-    subtree = diagram_svg(tree, DiagramOptions(root=int(structure.ids[1])))
+    subtree = Pages(tree, DiagramOptions(root=int(structure.ids[1]))).svg()
     assert f"Rows where {branch_text(structure, 1, tree.schema)}" in svg_text(subtree)
     with pytest.raises(UserError, match="no node 999"):
         shown(root=999)
