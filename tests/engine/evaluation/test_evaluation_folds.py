@@ -94,9 +94,9 @@ def test_groups_stay_whole_in_folds_of_like_size(groups):
 @pytest.mark.parametrize(
     ("plan", "message"),
     [
-        ({"folds": 1}, "at least 2 folds"),
+        ({"folds": 1}, "Folds must be .* at least 2"),
         ({"folds": 24, "group": "site"}, "23 groups cannot be dealt into 24 folds"),
-        ({"repeats": 0}, "repeats"),
+        ({"repeats": 0}, "Repeats must be"),
         ({"leave_one_out": True}, "limit is 5,000"),
         ({"group": "absent"}, "no column named 'absent'"),
     ],

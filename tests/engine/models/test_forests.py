@@ -165,7 +165,7 @@ def test_it_reports_errors_while_growing_and_can_be_cancelled():
 
 
 def test_too_many_trees_are_refused():
-    with pytest.raises(UserError, match="5,000 trees"):
+    with pytest.raises(UserError, match=r"Trees must be .* at most 5,000"):
         planted(problem_of(task("two"), "two"), trees=5001)
 
 

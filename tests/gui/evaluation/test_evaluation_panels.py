@@ -207,8 +207,8 @@ def test_fold_settings_give_a_row_for_each_fold_and_are_saved(
     assert panel.pages.button.text() == "Cross-validate"
     window.action("fold_settings").trigger()
     dialog = window.findChild(FoldDialog)
-    dialog.folds.setValue(3)
-    dialog.repeats.setValue(2)
+    dialog.form.controls["folds"].setValue(3)
+    dialog.form.controls["repeats"].setValue(2)
     qtbot.mouseClick(dialog.run, LEFT)
     settle()
     names, _, accuracy = (each.values for each in panel.table.columns[:3])
