@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.formatting import DAY, value_text
+from engine.data.core.naming import shortened
 from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.data.core.ticks import date_ticks, number_ticks
 from engine.errors import UserError
@@ -127,13 +128,8 @@ def shown_value(spec: ColumnSpec, value: float) -> str:
     return value_text(spec, value) or "missing"
 
 
-def shortened(text: str, most: int = _LONGEST_TICK) -> str:
-    """A name shortened in the middle, since long names often differ only at the end."""
-    text, tail = " ".join(text.split()), most // 3
-    return text if len(text) <= most else f"{text[: most - 1 - tail]}…{text[-tail:]}"
-
-
 def _level_ticks(levels: tuple[str, ...], span: Span, most: int) -> list[tuple[float, str]]:
     shown = range(math.ceil(span.low), min(math.floor(span.high) + 1, len(levels)))
     step = max(math.ceil(len(shown) / most), 1)
-    return [(float(at), shortened(levels[at])) for at in shown[::step]]
+    names = {float(at): " ".join(levels[at].split()) for at in shown[::step]}
+    return [(at, shortened(name, _LONGEST_TICK, middle=True)) for at, name in names.items()]

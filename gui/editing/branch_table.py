@@ -7,12 +7,13 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from engine.data.core.formatting import percent
 from engine.data.core.problem import Schema
 from engine.trees.core.conditions import branch_condition
 from engine.trees.core.splits import Split
 from engine.trees.core.tally import Tally
 from engine.trees.core.wording import condition_text
-from gui.editing.bars import Bars, percent, write
+from gui.editing.bars import Bars, write
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import RIGHT, smaller

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QPushButton, QWidget
 
-from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.formatting import counted, percent, rounded_number
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.table import Table
@@ -18,7 +18,7 @@ from engine.progress import Progress
 from engine.project.project import Project
 from engine.results import EXCEL_PERCENT, ResultColumn
 from engine.trees.core.tree import Tree
-from gui.editing.bars import Bars, percent
+from gui.editing.bars import Bars
 from gui.editing.leaves import HELD_OUT, TRAINING, Choice
 from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable

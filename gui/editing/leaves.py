@@ -9,12 +9,13 @@ import numpy as np
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
 
 from engine.arrays import Ints
+from engine.data.core.formatting import percent
 from engine.data.core.table import Kind
 from engine.project.project import Project
 from engine.results import ResultColumn
 from engine.trees.analysis.observed import observe, observe_target, observe_training
 from engine.trees.core.tree import Tree
-from gui.editing.bars import Bars, mean_date, percent
+from gui.editing.bars import Bars, mean_date
 from gui.editing.node_table import NodeTable
 from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel

@@ -8,7 +8,8 @@ from PySide6.QtCore import QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from gui.editing.bars import percent, write
+from engine.data.core.formatting import percent
+from gui.editing.bars import write
 from gui.theme import THEME, class_colour
 from gui.widgets.items import Index
 from gui.widgets.painting import CENTRE, RIGHT, fill_rounded, smaller

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
 
 from engine.charts import Axis, Chart, line, points
 from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.naming import shortened
 from engine.intervals import Z_95
 from engine.models.forests.forest import Forest
 from engine.models.forests.permutation import MOST_COLUMNS, Loss, Permutation
@@ -154,4 +155,4 @@ class MemberSection(Section):
 
     def _describe(self) -> None:
         text = member_text(self._forest, self.number.value() - 1) if self._forest else ""
-        self.note.setText(text if len(text) < 160 else f"{text[:159]}…")
+        self.note.setText(shortened(text, 160))
