@@ -173,13 +173,13 @@ class Comparison:
             project, deal_folds(project.problem, partition, plan), partition.training, sample
         )
 
+    @staticmethod
+    def inputs(project: Project, plan: FoldPlan) -> object:
+        """Results on the folds hold for as long as this stays equal."""
+        return project.problem, project.partition, _event(_judge(project)), plan
+
     def suits(self, project: Project, plan: FoldPlan) -> bool:
-        """Whether results on these folds still hold."""
-        same_rows = project.partition is self.project.partition
-        same_outcome = project.problem is self.project.problem and (
-            _event(_judge(project)) == _event(_judge(self.project))
-        )
-        return same_rows and same_outcome and plan == self.folds.plan
+        return self.inputs(project, plan) == self.inputs(self.project, self.folds.plan)
 
     @property
     def description(self) -> str:

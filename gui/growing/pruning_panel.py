@@ -12,7 +12,6 @@ from PySide6.QtWidgets import QWidget
 
 from engine.charts import Axis, Chart, band, guide, line, points
 from engine.data.core.formatting import counted, rounded_number
-from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.settings import Option
@@ -28,6 +27,7 @@ if TYPE_CHECKING:
     from gui.window.main_window import Window
 
 _MOST_POINTS = 300
+_VALIDATING = "Validating each size of tree"
 
 
 class _CurvePlot(Plot):
@@ -57,6 +57,7 @@ class _CurvePlot(Plot):
 class PruningPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
+        self._validated = self.background(lambda: self.document.project)
         self.curve: SizeCurve | None = None
         # The project that the curve is known to apply to, and the subtree being pointed at.
         self._project: Project | None = None
@@ -91,34 +92,19 @@ class PruningPanel(Panel):
             return
         self._project = self._pointed = None
         if project is None or (tree := project.tree) is None:
-            self.jobs.drop(self)
-            self._say("Grow a tree, or choose one in the Models tab, to see how to prune it.")
+            self.curve = None
+            self.pages.say("Grow a tree, or choose one in the Models tab, to see how to prune it.")
             return
-        if known is None or known.problem is not project.problem:
-            self._say("Validating each size of tree…")
-
-        def show(curve: SizeCurve) -> None:
+        problem, rows = project.problem, project.partition.training
+        curve = self._validated.get(
+            lambda progress: size_curve(tree, problem, rows, progress, known), _VALIDATING
+        )
+        if curve is not None:
             self.curve, self._project = curve, project
             self._draw()
-
-        self.jobs.start(
-            self,
-            lambda progress: size_curve(
-                tree, project.problem, project.partition.training, progress, known
-            ),
-            show,
-            label="Validating each size of tree",
-            failed=self._fail,
-        )
-
-    def _say(self, text: str) -> None:
-        self.curve = None
-        self.pages.say(text)
-
-    def _fail(self, error: Exception) -> None:
-        self._say(str(error) or "Cancelled. Change the tree to draw the curve again.")
-        if not isinstance(error, Cancelled | UserError):
-            self.main.show_error(error)
+        else:
+            self.curve = known if known and known.problem is problem else None
+            self.pages.wait_for(self._validated, f"{_VALIDATING}…")
 
     @property
     def _loss(self) -> Loss:

@@ -6,8 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
 
 from engine.data.core.naming import listed
 from engine.errors import UserError
@@ -25,11 +24,11 @@ from gui.models.comparison_plots import FrontierGrid, curves_chart
 from gui.models.comparison_table import table_columns
 from gui.widgets.choices import ListBox, fill
 from gui.widgets.dialogs import ask
-from gui.widgets.layout import Stretch, hbox, vbox
+from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
-from gui.widgets.text import hint, label, tooltip
+from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -44,22 +43,24 @@ _INVITATION = (
 class ComparisonPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self.comparer = Comparer(window, self)
+        self.comparer = Comparer(self.document)
         self.standings: Standings | None = None
         self._measure = self._reference = self._stressed = ""
         self._columns: tuple[str, str] | None = None
+        self._ranked = self.background(self._ranking_inputs)
         self._drawn: tuple[dict[str, Result], Choices] | None = None
         self.verdict, self.about = ElidedLabel(tone="heading"), ElidedLabel(tone="muted")
         self.notes = label(tone="warning", wrap=True)
         self.measure, self.reference = ListBox("Measure", 4), ListBox("Reference model", 4)
-        self.start_button, self.update_button = QPushButton("Compare"), QPushButton("Update")
+        self.update_button, self.pages = QPushButton("Update"), BodyOrHint(self)
+        self.start_button = self.pages.button
         self.keep_button, self.folds_button = QPushButton("Keep in project"), QPushButton("Folds…")
         self.keep_button.setToolTip(
             tooltip("Add the selected model, to save, evaluate and score with")
         )
         self.table, self.curves = ResultView("Comparison"), Plot("Compared curves")
         self.columns, self.frontiers, self.key = ColumnPair(self), FrontierGrid(self.jobs), Key()
-        self.caption, self.empty = ElidedLabel(tone="muted"), hint()
+        self.caption = ElidedLabel(tone="muted")
         self._lay_out()
         self._connect()
 
@@ -72,51 +73,48 @@ class ComparisonPanel(Panel):
             length_warning(project, self.comparer.plan(project)),
         )
         if comparison is not None and self.comparer.waiting():
-            self.comparer.start(comparison.sampled)
+            self.comparer.compare(comparison.sampled)
         elif warning and (comparison is None or comparison.sampled):
-            quick = {f"Use {SAMPLE_ROWS:,} rows": partial(self.comparer.start, sample=True)}
+            quick = {f"Use {SAMPLE_ROWS:,} rows": partial(self.comparer.compare, sample=True)}
             ask(
                 self,
                 warning,
-                (quick if can_sample(project) else {}) | {"Use all rows": self.comparer.start},
+                (quick if can_sample(project) else {}) | {"Use all rows": self.comparer.compare},
             )
         else:
-            self.comparer.start()
+            self.comparer.compare()
 
     def refresh(self) -> None:
         project, results = self.document.project, self.comparer.results()
         if project is None or not results:
-            self.jobs.drop(self)
             self.jobs.drop(self.frontiers)
             self.standings = self._drawn = None
-            running, failures = self.comparer.running, " ".join(self.comparer.failures().values())
-            self.empty.setText("Comparing…" if running else failures or _INVITATION)
-            self.start_button.setVisible(not running)
-            self._pages.setCurrentIndex(0)
+            if self.comparer.running:
+                self.pages.say("Comparing…")
+            else:
+                text = " ".join(self.comparer.failures().values()) or _INVITATION
+                self.pages.say(text, "Compare", self.main.action("compare_models").trigger)
             return
         measures = measures_for(project.problem, results)
         measure = self._measure if self._measure in measures else measures[0]
         trees = [name for name, result in results.items() if result.model.family == "tree"]
         wanted = (self._reference, *[project.active] * (project.active in trees), *trees, *results)
         reference = next(name for name in wanted if name in results)
-        self.jobs.start(
-            self,
-            lambda _: Standings.of(results, project.problem, project.positive, measure, reference),
-            partial(self._show, project),
+        standings = self._ranked.get(
+            lambda _: Standings.of(results, project.problem, project.positive, measure, reference)
         )
+        if standings is not None:
+            self._show(project, standings)
+        elif self._ranked.overdue or self._ranked.failure:
+            self.pages.wait_for(self._ranked, "Comparing…")
         self._draw_frontiers(project, results)
+
+    def _ranking_inputs(self) -> object:
+        return self.document.project, self.comparer.results(), self._measure, self._reference
 
     def _lay_out(self) -> None:
         for button in (self.start_button, self.update_button):
             button.setProperty("primary", True)
-        invitation, body = QWidget(), QWidget()
-        vbox(
-            Stretch(),
-            self.empty,
-            (self.start_button, 0, Qt.AlignmentFlag.AlignHCenter),
-            Stretch(),
-            on=invitation,
-        )
         words = vbox(self.verdict, self.about, spacing=0)
         self.measure.setFixedWidth(106)
         for combo in (self.reference, self.columns.across, self.columns.up):
@@ -141,16 +139,12 @@ class ComparisonPanel(Panel):
             choice, (self.frontiers, 1), self.caption, on=self._frontier_side, margins=0, spacing=2
         )
         pictures = hbox((self.curves, 2), (self._frontier_side, 3))
-        vbox(top, self.table, self.notes, (pictures, 1), on=body, margins=(10, 6, 8, 4))
-        self._pages = QStackedLayout(self)
-        self._pages.addWidget(invitation)
-        self._pages.addWidget(body)
+        vbox(top, self.table, self.notes, (pictures, 1), on=self.pages.body, margins=(10, 6, 8, 4))
 
     def _connect(self) -> None:
         self.watch(self.comparer.changed)
         self.watch(evaluator_of(self.main).changed)
-        for button in (self.start_button, self.update_button):
-            button.clicked.connect(self.main.action("compare_models").trigger)
+        self.update_button.clicked.connect(self.main.action("compare_models").trigger)
         self.folds_button.clicked.connect(self.main.action("fold_settings").trigger)
         self.keep_button.clicked.connect(self._keep)
         self.measure.activated.connect(lambda: self._set("_measure", self.measure.currentData()))
@@ -171,7 +165,7 @@ class ComparisonPanel(Panel):
         if comparison is None:
             return
         self.standings, running = standings, self.comparer.running
-        self._pages.setCurrentIndex(1)
+        self.pages.show_body()
         names, classes = [row.name for row in standings.rows], project.problem.classes
         self.verdict.setText(f"Comparing {listed(waiting)}…" if running else standings.verdict)
         positive = f"; positive class: {classes[project.positive]}" if classes else ""
@@ -244,7 +238,3 @@ class ComparisonPanel(Panel):
         self._frontier_side.hide()
         if not isinstance(error, UserError):
             self.main.show_error(error)
-
-
-def compare(window: Window) -> None:
-    window.show_panel("comparison").compare()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from importlib import import_module
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -13,7 +14,6 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.errors import Cancelled
 from engine.model.protocol import Model
 from engine.models.regressions.settings import RegressionSettings
 from engine.progress import Progress
@@ -51,10 +51,13 @@ class RegressionPanel(Panel):
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        # What the form's choices, its draft and the results were last made from.
-        self._choices_source: object = None
+        self._choices = self.background(
+            lambda: self.document.project and self.document.project.partition
+        )
+        self._analysis = self.background(lambda: self.model)
+        self._analysis.failed.connect(window.show_error)
+        # What the form's draft was last made from.
         self._loaded: Model | None = None
-        self._analysed: Model | None = None
         self._fitting = False
         self.form = SetupForm()
         self.form.edited.connect(self._on_edit)
@@ -101,13 +104,16 @@ class RegressionPanel(Panel):
         if (project := self.document.project) is None:
             return
         self._fitting &= self.document.busy
-        if self._choices_source is not project.partition:
-            self._choices_source = project.partition
-            self.form.setEnabled(False)
-            self.jobs.start(self.form, lambda progress: choices_for(project, progress), self._load)
-        elif self.form.choices is not None and not self.jobs.running(self.form):
-            self._load(self.form.choices)
-        self._show_results(project, self.model)
+        choices = self._choices.get(lambda progress: choices_for(project, progress))
+        self.form.setEnabled(choices is not None)
+        if choices is not None:
+            self._load(choices)
+        if (model := self.model) is not None:
+            self._analysis.get(partial(_analyse, project, model), "Estimating the regression")
+        if (analysis := self._analysis.result) is not None:
+            self.results.show_analysis(analysis)
+        elif not self._analysis.running:
+            self.results.analysis = None
         self._show_state()
 
     def fit(self) -> None:
@@ -132,8 +138,7 @@ class RegressionPanel(Panel):
         stem = f"{PurePath(project.source).stem} regression".strip()
         if not (path := choose_file_to_save(self, "Export the regression", stem, _FORMATS)):
             return
-        shown = self.results.analysis
-        ready = shown if shown is not None and shown.trained is model else None
+        ready = self._analysis.result
 
         def work(progress: Progress) -> None:
             from engine.report.regression_section import write_analysis
@@ -144,10 +149,7 @@ class RegressionPanel(Panel):
         save_in_background(self, path, work, "Exporting the regression")
 
     def _forget(self) -> None:
-        self.jobs.drop(self)
-        self.jobs.drop(self.form)
-        self.form.choices = self.results.analysis = None
-        self._choices_source = self._loaded = self._analysed = None
+        self.form.choices = self.results.analysis = self._loaded = None
         self._restore_page()
 
     def _restore_page(self) -> None:
@@ -165,42 +167,16 @@ class RegressionPanel(Panel):
             self._loaded = model
             settings = model.recipe if model else None
         self.form.load(choices, settings if isinstance(settings, RegressionSettings) else None)
-        self.form.setEnabled(True)
-        self._show_state()
-
-    def _show_results(self, project: Project, model: Model | None) -> None:
-        if model is None:
-            self.jobs.drop(self)
-            self._analysed = self.results.analysis = None
-        elif model is not self._analysed:
-            self._analysed = model
-            self.jobs.start(
-                self,
-                lambda progress: _analyse(project, model, progress),
-                self._on_analysis,
-                label="Estimating the regression",
-                failed=self._on_failure,
-            )
-        elif self.results.analysis is not None and not self.jobs.running(self):
-            self.results.show_analysis(self.results.analysis)
-
-    def _on_analysis(self, analysis: Analysis) -> None:
-        self.results.show_analysis(analysis)
-        self._show_state()
-
-    def _on_failure(self, error: Exception) -> None:
-        self.results.analysis = None
-        if not isinstance(error, Cancelled):
-            self.main.show_error(error)
-        self._show_state()
 
     def _show_state(self) -> None:
         form, model, lacking = self.form, self.model, self.form.lacking
-        working = self._fitting or self.jobs.running(self)
+        working = self._fitting or self._analysis.running
         same = model is not None and not lacking and form.describes(model.recipe)
         shown = self.results.analysis is not None and (same or (working and not lacking))
-        shown = shown or (self.results.analysis is not None and self.jobs.running(form))
-        self._stack.setCurrentWidget(self.results if shown else self.message)
+        shown = shown or (self.results.analysis is not None and self._choices.running)
+        self._stack.setCurrentWidget(
+            self.results if shown and not self._analysis.overdue else self.message
+        )
         self.fit_button.setVisible(not shown)
         self.fit_button.setEnabled(not lacking and not working)
         self.copy_button.setVisible(shown)

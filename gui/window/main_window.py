@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path, PurePath
-from typing import Any
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
@@ -63,10 +62,11 @@ class Window(QMainWindow):
     def action(self, name: str) -> QAction:
         return self._actions[name]
 
-    def panel(self, name: str) -> Any:
+    def panel(self, name: str) -> QWidget:
         return self.workbench.pages[name].panel()
 
-    def show_panel(self, name: str) -> Any:
+    def show_panel(self, name: str) -> QWidget:
+        """Bring a tab to the front. To call its panel, go through its PanelSpec."""
         return self.workbench.show_panel(name)
 
     def set_start_page(self, page: QWidget) -> None:
