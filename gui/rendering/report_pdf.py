@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QLocale, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QBuffer, QEventLoop, QLocale, QMarginsF, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
     QFont,
@@ -84,6 +84,8 @@ def report_pdf(report: Report, progress: Progress) -> bytes:
     page = QSizeF(writer.width() - 2 * _MARGIN, writer.height() - 2 * _MARGIN)
 
     progress.report(None, "Laying out the pages")
+    # The layout starts timers, which needs the event dispatcher that this gives a worker thread.
+    QEventLoop()
     document, pictures = QTextDocument(), _Pictures(page)
     document.documentLayout().registerHandler(QTextFormat.ObjectTypes.ImageObject, pictures)
     document.documentLayout().setPaintDevice(writer)
