@@ -29,7 +29,7 @@ def test_one_click_compares_and_any_model_can_be_kept(qtbot, window, settle, ope
     assert cells(panel, "AUC")[-1] == "0.500"
     assert cells(panel, "Difference")[-1].startswith("−0.4")
     assert panel.about.text().startswith("3-fold cross-validation of 160 rows")
-    assert len(panel.curves.item.items) == 5
+    assert len(panel.curves.chart.series) == 5
     assert [name for name, plot in panel.frontiers.plots.items() if plot.picture] == [
         *("Tree", *RIVALS[:3])
     ]
