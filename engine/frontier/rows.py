@@ -61,13 +61,11 @@ def misclassified(model: Model, problem: Problem, rows: Ints, progress: Progress
     return wrong
 
 
-def mark_rows(
-    cloud: Cloud, box: Box, cells: tuple[int, int], colouring: Colouring, most: int = MOST_DOTS
-) -> Marks:
+def mark_rows(cloud: Cloud, box: Box, cells: tuple[int, int], colouring: Colouring) -> Marks:
     inside = (cloud.xs >= box.x.low) & (cloud.xs <= box.x.high)
     inside &= (cloud.ys >= box.y.low) & (cloud.ys <= box.y.high)
     count, wrong = int(np.count_nonzero(inside)), np.flatnonzero(inside & cloud.wrong)
-    if count <= most:
+    if count <= MOST_DOTS:
         # In random order, so that a file sorted by class does not bury its first class.
         order = np.random.default_rng(0).permutation(np.flatnonzero(inside))
         return Marks(cloud.take(order), None, count, len(wrong))
