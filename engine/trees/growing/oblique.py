@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.progress import Progress
 from engine.trees.core.splits import Cuts, Oblique, Split
 from engine.trees.growing.best_splits import Candidate, assessed, column_tests
-from engine.trees.growing.subsample import responses, sample_of, subsample_inputs
+from engine.trees.growing.subsample import responses, subsample_inputs
 from engine.trees.growing.workspace import GrowthInputs
 
 _SAMPLE_ROWS, _MOST_COLUMNS, _CLASSES_TRIED = 10_000, 300, 3

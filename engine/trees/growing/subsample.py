@@ -6,7 +6,6 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.arrays import sample_of as sample_of
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Table
