@@ -74,7 +74,7 @@ def _counter(progress: Progress, total: int) -> Advance:
 def save_project(
     path: Path, project: Project, view: View, progress: Progress, *, with_columns: bool = True
 ) -> None:
-    """Without its columns, the file opens only beside another that has the same table."""
+    """Write a project. Without its columns, it opens only beside a file with the same table."""
     packed = [model.pack() for model in project.models.values()]
     manifest = msgspec.json.encode(_manifest(project, packed, view), enc_hook=np.generic.item)
     arrays: dict[str, Array] = {PARTITION: project.partition.parts}

@@ -1,9 +1,6 @@
 """The strip above the diagram: the legend and the tools."""
 
-from __future__ import annotations
-
 from html import escape
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
@@ -27,9 +24,7 @@ from gui.rendering.surfaces import QtSurface
 from gui.theme import THEME, icon
 from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 FOLD_ACTIONS = ("unfold_all", "fold_to_fit")
 LOOK_ACTIONS = ("left_to_right", "full_cards", "held_out_on_cards", "overview_map")

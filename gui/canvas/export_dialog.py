@@ -1,10 +1,8 @@
 """The dialog that exports and prints the diagram."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from PySide6.QtCore import QTimer
@@ -30,9 +28,7 @@ from gui.rendering.figures import FIGURE_FORMATS
 from gui.rendering.options import DiagramOptions, Direction, Paper
 from gui.widgets.dialogs import Dialog, choose_file_to_save
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 # A larger tree is first offered as it is folded on the canvas.
 _MOST_NODES_OFFERED = 1000

@@ -1,11 +1,6 @@
 """Giving the canvas the room of the panels around it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 def is_maximised(window: Window) -> bool:

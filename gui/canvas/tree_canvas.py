@@ -1,8 +1,6 @@
 """The diagram with its tools, following the selection, the search and the record."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt, QTimer
@@ -21,9 +19,7 @@ from gui.rendering.diagram import READABLE
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.layout import vbox
 from gui.window.actions import Menu
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 # A record's path lights up at this many milliseconds a test, and faster if it is long.
 _STEP_TIME = 110

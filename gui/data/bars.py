@@ -1,9 +1,6 @@
 """The strips above the data table."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPaintEvent, QResizeEvent
@@ -25,9 +22,7 @@ from gui.theme import THEME
 from gui.widgets.layout import hbox
 from gui.widgets.painting import smooth_painter
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class SearchBar(QWidget):

@@ -1,9 +1,5 @@
 """The Columns tab: every column at a glance, above the chosen one's details."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -22,9 +18,7 @@ from gui.widgets.dialogs import passing_menu
 from gui.widgets.items import selected_blocks
 from gui.widgets.layout import Scroller, vbox
 from gui.widgets.panel import Panel
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _SUMMARIES_WAITING = 40
 _CELLS_A_JOB = 2_000_000

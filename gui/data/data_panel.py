@@ -1,13 +1,11 @@
 """The Data tab: the rows, with what the model makes of them."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
 from pathlib import PurePath
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -32,9 +30,7 @@ from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.layout import vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _TYPING_PAUSE_MS = 150
 _VIEW_KEY = "data"

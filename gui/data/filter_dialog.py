@@ -1,9 +1,7 @@
 """Choosing which values of a column the Data tab shows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractListModel, QObject, Qt
@@ -28,9 +26,7 @@ from gui.widgets.dialogs import Dialog
 from gui.widgets.items import TOP, Index, Role
 from gui.widgets.layout import vbox
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 # Beyond these, a list view is slow to lay out; the search box reaches the rest.
 _MOST_LISTED = 2000

@@ -1,16 +1,10 @@
 """Telling the analyst what a change to the data did."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import QObject
 
 from engine.progress import Progress
 from engine.project.project import Project
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class Notices(QObject):

@@ -1,18 +1,13 @@
 """Quitting, appearance, layout and help."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QActionGroup
 
 from gui.desktop import appearance, layout, panels
 from gui.desktop.mnemonics import MnemonicsFirst
 from gui.window.actions import Command, Feature, Menu, always, late
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dark"}
 

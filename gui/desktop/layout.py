@@ -1,18 +1,13 @@
 """The sizes of the window and its panels, kept between runs."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QSettings
 from PySide6.QtWidgets import QSplitter
 
 from gui.widgets.dialogs import forget_folder
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 def restore_and_remember(window: Window) -> None:

@@ -1,9 +1,6 @@
 """Reaching every panel from the View menu and the keyboard."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
@@ -11,9 +8,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from gui.widgets.tab_order import tab_stops
 from gui.window.actions import Area
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class PanelMenu(QMenu):

@@ -1,19 +1,14 @@
 """A list of the keys, taken from the menus so that it is never out of date."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from html import escape
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu
 
 from gui.theme import THEME
 from gui.widgets.dialogs import show_text
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 def actions_in(menu: QMenu) -> Iterator[QAction]:

@@ -61,7 +61,7 @@ def write(
 
 @dataclass(frozen=True)
 class Bars:
-    """Classes show as true counts, or by the weight column if there is one. A mean is a shade."""
+    """Paints the class mix of some rows as a bar, or their mean as a shade."""
 
     classes: tuple[str, ...]
     positive: int

@@ -1,10 +1,7 @@
 """What the Node menu's commands and the whole-tree edits do."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtGui import QCursor
@@ -23,10 +20,7 @@ from gui.editing.note_dialog import NoteDialog
 from gui.editing.steps import LEVELS_NAMED, Edit, Selection, run_edit, selection
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.text import menu_text
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
-
+from gui.window.main_window import Window
 
 _MOST_PARTNERS = 50
 

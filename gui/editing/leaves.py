@@ -1,9 +1,6 @@
 """The table of leaves."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
@@ -20,9 +17,7 @@ from gui.editing.node_table import NodeTable
 from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 TRAINING, HELD_OUT = "Training rows", "Held-out rows"
 

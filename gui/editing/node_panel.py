@@ -1,9 +1,6 @@
 """The selected node: what it holds, the edits that it takes, and its candidate tests."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
@@ -21,9 +18,7 @@ from gui.editing.steps import Selection, apply_split, selection
 from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _CAPTIONED = {"split_best": "Split best", "edit_split": "Edit test", "prune_below": "Prune"}
 _PLAIN = (

@@ -1,10 +1,8 @@
 """A result table with a row per node, linked to the canvas."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -16,9 +14,7 @@ from engine.results import ResultColumn
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_text
 from gui.widgets.tables import ResultView
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _WIDEST_RULE, _WIDEST_OTHER = 1200, 130
 _WORDED_AT_ONCE = 300

@@ -1,9 +1,5 @@
 """A dialog for making a node's test by hand, with its effect shown as it changes."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
@@ -34,9 +30,7 @@ from gui.editing.weights_form import WeightsForm
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import Stretch, hbox
 from gui.widgets.text import hint, label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 Profile = CutProfile | LevelProfile
 _WEIGHTED_SUM = -1

@@ -1,12 +1,10 @@
 """Showing the rows behind a cell of the confusion matrix."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.arrays import Ints
 from engine.data.core.formatting import counted, value_text
 from engine.data.core.table import Table
 from engine.evaluation.choice import On
@@ -18,10 +16,7 @@ from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import vbox
 from gui.widgets.tables import ResultView
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from engine.arrays import Ints
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _MOST_LISTED = 5000
 

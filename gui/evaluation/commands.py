@@ -1,11 +1,8 @@
 """What the validation commands do."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from engine.data.core.formatting import counted, exact_number
 from engine.data.core.options import GUESS_ALL, ReadOptions
@@ -21,9 +18,7 @@ from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.fold_dialog import FoldDialog
 from gui.importing.question import explain_or_ask
 from gui.widgets.dialogs import ask, choose_table
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _SEALED_SHARES = (0.15, 0.10, 0.20)
 

@@ -1,9 +1,7 @@
 """Precision-recall, gains, lift and calibration; for a numeric target, the residuals."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtWidgets import QMenu
 
@@ -20,9 +18,7 @@ from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class CurvesPanel(ResultPanel):

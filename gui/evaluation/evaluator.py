@@ -1,9 +1,7 @@
 """The one choice of rows and the one evaluation that all result panels show."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,9 +13,7 @@ from engine.evaluation.separate_file import SeparateFile
 from engine.model.protocol import Model
 from engine.progress import Progress
 from gui.widgets.background import Background
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _REMEMBERED = 4
 # With more scores than this, an evaluation takes too much memory to be kept for an undo.

@@ -1,15 +1,9 @@
 """The commands and panels of this folder."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from engine.data.core.partition import Part
 from gui.document import Document
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 def _can_seal(document: Document) -> bool:

@@ -1,9 +1,7 @@
 """A row for each fold, and training against test scores."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from PySide6.QtWidgets import QPushButton
@@ -21,9 +19,7 @@ from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class FoldsPanel(ResultPanel):

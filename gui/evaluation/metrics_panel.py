@@ -1,9 +1,7 @@
 """All figures: the overall ones on top, and a row for each class."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QMenu
@@ -16,9 +14,7 @@ from gui.evaluation.result_panel import ResultPanel
 from gui.widgets.layout import vbox
 from gui.widgets.tables import ResultView, copy_table
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _TILES = ("accuracy", "baseline", "error_rate", "balanced_accuracy", "kappa", "log_loss")
 

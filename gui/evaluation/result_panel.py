@@ -1,9 +1,7 @@
 """What the result panels share: the side column, and never showing an older model's figures."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -15,9 +13,7 @@ from gui.evaluation.side import Side
 from gui.widgets.background import Background
 from gui.widgets.layout import BodyOrHint, hbox
 from gui.widgets.panel import Panel
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class ResultPanel(Panel):

@@ -1,9 +1,6 @@
 """The column beside each result: which rows, which positive class, and what to keep in mind."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 from PySide6.QtCore import Qt
@@ -27,9 +24,7 @@ from gui.evaluation.commands import choose_positive
 from gui.evaluation.evaluator import evaluator_of
 from gui.widgets.layout import Scroller, hbox, vbox
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _TRAINING_FOLDS = "training_folds"
 _OFFERS = ("fold_settings", "test_on_file", "seal_rows", "reveal_sealed")

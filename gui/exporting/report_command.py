@@ -1,17 +1,11 @@
 """Exporting the report from the window."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from engine.progress import Progress
 from gui.evaluation.evaluator import evaluator_of
 from gui.exporting.naming import data_stem
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.owner import save_in_background
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _FORMATS = {".html": "Web page", ".pdf": "PDF document"}
 

@@ -1,9 +1,5 @@
 """One of the project's forests: its error, its columns, their graph and its trees."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -29,9 +25,7 @@ from gui.models.settings_dialog import SettingsDialog
 from gui.widgets.background import Background
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _VIEW_KEY = "forest"
 _REMEMBERED = 8

@@ -1,9 +1,6 @@
 """The Stability tab: the tree's tests regrown on bootstrap samples, beside the canvas."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QPushButton, QSpinBox
@@ -18,9 +15,7 @@ from gui.forests.node_stability import NodeStability
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 # Up to this many cells times levels of the tree, checking is quick enough to start unasked.
 _QUICK = 1_000_000

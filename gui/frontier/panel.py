@@ -1,9 +1,7 @@
 """The Frontier tab: the active model's regions over two columns."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -34,9 +32,7 @@ from gui.widgets.choices import ListBox, fill
 from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _SIDE_WIDTH = 218
 _ROW_CHOICES = {

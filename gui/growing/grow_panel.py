@@ -1,10 +1,8 @@
 """The Grow tab. Changing a control regrows the tree."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from msgspec import structs
 from PySide6.QtWidgets import QPushButton, QToolButton, QWidget
@@ -22,9 +20,7 @@ from gui.widgets.layout import Gap, Scroller, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.settings import ChoiceBox, SettingsForm, in_section
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _DEFAULT = Option("default", "Default", "A small tree, sized by cross-validation and smoothed")
 _CUSTOM = Option("custom", "Custom", "The controls match no preset")

@@ -1,9 +1,5 @@
 """The Importance tab: each column's share of what the active model gains."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from engine.charts import Axis, Chart, bars
@@ -13,9 +9,7 @@ from gui.widgets.layout import BodyOrHint, hbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _MOST_BARS = 9
 

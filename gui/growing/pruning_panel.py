@@ -1,9 +1,6 @@
 """The Pruning tab: error against leaves. Clicking or dragging on it picks the tree's size."""
 
-from __future__ import annotations
-
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
@@ -22,9 +19,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.settings import ChoiceBox
 from gui.widgets.text import label
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _MOST_POINTS = 300
 _VALIDATING = "Validating each size of tree"

@@ -1,9 +1,6 @@
 """The Compare tab: what a tree's readability costs, against other models on the same folds."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 import msgspec
 from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
@@ -29,9 +26,7 @@ from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _MOST_ROWS_SHOWN = 8
 _INVITATION = (

@@ -1,9 +1,6 @@
 """The Models tab: the project's named models, of which one is active."""
 
-from __future__ import annotations
-
 import textwrap
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import (
     QEvent,
@@ -40,9 +37,7 @@ from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.painting import demibold, write_line
 from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 # An item's text is being edited at times, so its model's name is kept apart.
 _NAME, _SUMMARY = Qt.ItemDataRole.UserRole, Qt.ItemDataRole.UserRole + 1

@@ -1,18 +1,13 @@
 """Saving, autosave, undo and the History panel."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
 
 from gui.projects import files, undo
 from gui.projects.autosave import Autosave, autosave_of
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, always, late
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 def _install(window: Window) -> None:

@@ -1,11 +1,9 @@
 """Opening and saving projects, and asking before unsaved work is lost."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable
 from pathlib import Path, PurePath
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from PySide6.QtCore import Qt, SignalInstance
 
@@ -14,9 +12,7 @@ from engine.project.project import Project, View
 from gui.document import Document
 from gui.projects.view import show_project, view_of
 from gui.widgets.dialogs import ask, choose_file_to_save
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 Then = Callable[[], object]
 Loaded = TypeVar("Loaded")

@@ -1,8 +1,6 @@
 """The History panel: every step so far, and a click to return to any of them."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -15,9 +13,7 @@ from gui.widgets.layout import vbox
 from gui.widgets.painting import demibold, fill_rounded, write_line
 from gui.widgets.panel import Panel
 from gui.widgets.text import label, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 class _Steps(QAbstractListModel):

@@ -1,16 +1,10 @@
 """The undo and redo commands."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from PySide6.QtGui import QKeySequence
 
 from engine.data.core.naming import shortened
 from gui.widgets.text import menu_text, tooltip
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _LONGEST_IN_MENU = 48
 

@@ -1,18 +1,13 @@
 """The open tabs and the selected node, which are saved along with each panel's own view."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
 from engine.project.project import Project, View
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 _KEY = "window"
 

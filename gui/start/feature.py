@@ -1,9 +1,6 @@
 """The start page, and the menus of recent files and samples."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
@@ -13,9 +10,7 @@ from gui.start.page import StartPage
 from gui.start.samples import open_sample, samples
 from gui.widgets.text import menu_text
 from gui.window.actions import Command, Feature, Menu, always, late
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
+from gui.window.main_window import Window
 
 
 def _install(window: Window) -> None:

@@ -1,10 +1,7 @@
 """The page shown until something is open."""
 
-from __future__ import annotations
-
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon
@@ -24,10 +21,8 @@ from gui.start.cards import DropZone, RecentRow, SampleCard, Sketch
 from gui.start.samples import open_sample, samples
 from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.text import label
+from gui.window.main_window import Window
 from resources import FOLDER
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
 
 _RECENT_SHOWN = 5
 _CARDS_ACROSS = 3

@@ -1,11 +1,8 @@
 """The bundled sample tables."""
 
-from __future__ import annotations
-
 import tomllib
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -15,10 +12,8 @@ from engine.data.core.table import Kind
 from engine.progress import Progress
 from engine.project.project import Project
 from gui.projects.files import unless_edited_meanwhile
+from gui.window.main_window import Window
 from resources import FOLDER
-
-if TYPE_CHECKING:
-    from gui.window.main_window import Window
 
 
 class Sample(msgspec.Struct, frozen=True):

@@ -20,7 +20,7 @@ from engine.trees.core.tree import Tree
 
 @dataclass(frozen=True, eq=False)
 class Observed:
-    """A weight column counts here. Class weights, rebalancing and smoothing do not."""
+    """The rows at each node, by any weight column but without class weights or smoothing."""
 
     tally: Tally
     # The rows at each node or, with weights, Kish's effective number of them.

@@ -142,7 +142,7 @@ def _merged(split: Cuts | Levels, staying: int, going: int) -> Split:
 
 
 def _same_layout(old: Split, new: Split) -> bool:
-    """Whether each branch of the new test is plainly the old one's, adjusted."""
+    """Whether the new split's branches match the old one's, one for one."""
     if (type(old), columns_of(old), old.branches) != (type(new), columns_of(new), new.branches):
         return False
     if isinstance(old, Levels) and isinstance(new, Levels):
@@ -186,7 +186,7 @@ def _with_split(
     split: Split,
     keep: Sequence[int | None],
 ) -> Tree:
-    """Only the node's rows are sent down again; the leaves elsewhere keep their totals."""
+    """The tree with a new split at a node. Only that node's rows are routed again."""
     old = tree.structure
     new = old.with_split(node, split, tree.schema.specs, keep)
     weights = fitting_weights(tree.recipe, problem, rows)

@@ -83,7 +83,7 @@ class LevelProfile:
 
 
 class CutProfile:
-    """Running totals are kept for blocks of rows, so a cut costs a search and part of a block."""
+    """A node's running totals along a number, kept by block so that any cut is quick."""
 
     def __init__(self, node: NodeRows, spec: ColumnSpec, ordered: Ints, values: Array) -> None:
         """`ordered` are the node's rows that have a value, and `values` are theirs, ascending."""
@@ -145,7 +145,7 @@ class CutProfile:
         return places, split_figures(children, self._node.criterion)[0]
 
     def best_cut(self, split: Cuts | Oblique, moving: int) -> float:
-        """Where on its curve this cut leaves least impurity; where it is, unless that is worse."""
+        """The position at which this cut leaves the least impurity, the others staying put."""
         present = cuts_of(split)[moving]
         low, high = self.span(())
         places, impurities = self.curve(split, moving, low, high)
@@ -220,7 +220,7 @@ class CutProfile:
         return None
 
     def _bounded(self, value: float, widened: int = 1) -> float:
-        """Within the calendar, or small enough that differences do not overflow."""
+        """The value clipped to the calendar, or to where differences do not overflow."""
         if self.spec.kind is Kind.DATE:
             return float(min(max(value, CALENDAR[0]), CALENDAR[1] - 1))
         return float(min(max(value, -_LARGEST * widened), _LARGEST * widened))
@@ -235,7 +235,7 @@ def cuts_of(split: Cuts | Oblique) -> tuple[float, ...]:
 
 
 def profile_of(node: NodeRows, split: Split) -> CutProfile | LevelProfile:
-    """For any test on the same column, or on the same weighted sum."""
+    """The profile that serves any split on this one's column or weighted sum."""
     columns = node.problem.table.columns
     if isinstance(split, Oblique):
         return _sum_profile(node, [columns[at] for at in split.columns], split.weights)

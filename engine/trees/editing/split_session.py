@@ -39,7 +39,7 @@ def weighable_columns(schema: Schema) -> list[int]:
 
 @dataclass(frozen=True, eq=False)
 class SplitEditSession:
-    """A subject is a column's position, or None for a weighted sum."""
+    """The split editor's data at one node. A `subject` is a column, or None for a sum."""
 
     schema: Schema
     node: NodeRows

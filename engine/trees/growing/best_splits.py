@@ -32,7 +32,7 @@ class Candidate:
 
 
 def assessed(growth: GrowthInputs, rows: Ints, split: Split) -> Candidate:
-    """A split whose `missing` is -1 gets its largest branch for that."""
+    """A split with its figures. If its `missing` is -1, the largest branch takes that."""
     return _with_figures(growth, [_tallied(growth, rows, split)])[0]
 
 
@@ -46,7 +46,7 @@ def _tallied(growth: GrowthInputs, rows: Ints, split: Split) -> tuple[Split, Tal
 
 
 def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> list[Candidate]:
-    """Splits with as many branches are worked out together, for tables of thousands of columns."""
+    """The splits as candidates, worked out together where they have as many branches."""
     branches = np.array([split.branches for split, _ in tallied])
     figures = np.empty((len(tallied), 3))
     for count in set(branches.tolist()):
@@ -57,7 +57,7 @@ def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> l
 
 
 def column_tests(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Split]:
-    """Best first, as the grower ranks them. `missing` is -1 where the rows do not decide it."""
+    """Each column's best split, best first. `missing` is -1 where no row decides it."""
     rows = growth.weighted_rows(rows)
     if not len(rows) or not growth.inputs:
         return []

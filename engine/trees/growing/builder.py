@@ -47,7 +47,7 @@ class FixedSubtree:
         return FixedSubtree(Structure.lone_root(), np.ones(1, np.bool_))
 
     def fixed_in(self, grown: Structure) -> Mask:
-        """The nodes of a tree grown on this stock whose tests belong to the stock."""
+        """The nodes of a grown tree whose splits belong to this fixed subtree."""
         return np.isin(grown.ids, self.structure.ids[~self.structure.is_leaf])
 
 
@@ -152,7 +152,7 @@ def grow_on(
     rows: Ints,
     progress: Progress,
 ) -> Tree:
-    """As far as the stopping rules allow."""
+    """Grow the open leaves as far as the stopping rules allow."""
     deepest = DEEPEST_DEFAULT_TREE if settings.prune is Prune.AUTO else NO_LIMIT
     deepest = deepest if settings.max_depth is None else settings.max_depth
     depths = np.minimum(

@@ -59,7 +59,7 @@ def lookahead_split(
 
 
 def _questions(column: Column, rows: Ints, count: int) -> list[Mask]:
-    """For all of the column's rows, with levels and quantiles taken from `rows`."""
+    """Yes-or-no indicators of a column: its levels, or its quantiles among `rows`."""
     values = column.values[rows][~column.missing()[rows]]
     if column.kind is Kind.NOMINAL:
         sizes = np.bincount(values)
@@ -72,7 +72,7 @@ def _questions(column: Column, rows: Ints, count: int) -> list[Mask]:
 
 
 def _screen(growth: GrowthInputs, rows: Ints, greedy: Mask) -> tuple[int, Mask] | None:
-    """The column and the answers of the first question of the best two-level tree of questions.
+    """The column and sides of the root of the best two-level tree of indicators.
 
     None if starting from the `greedy` answers does about as well.
     """
