@@ -6,7 +6,6 @@ is a field of a `Settings` struct with the flag --depth and a number box from 1 
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cache
 from numbers import Integral, Real
@@ -39,8 +38,7 @@ class InvalidSetting(UserError, ValueError):
     """A ValueError too, so that a project file which holds one is reported as damaged."""
 
 
-@dataclass(frozen=True, eq=False)
-class Setting:
+class Setting(msgspec.Struct, frozen=True, eq=False):
     title: str
     help: str = ""
     # The bounds of a number, or of each in a tuple. `above` and `below` exclude the bound itself.
@@ -133,7 +131,7 @@ def _declared(struct: Any) -> dict[str, Setting]:
             kinds = get_args(hint) if isinstance(hint, UnionType) else (hint,)
             kind = get_origin(kinds[0]) or kinds[0]
             is_choice = isinstance(kind, type) and issubclass(kind, Choice)
-            found[field.name] = replace(
+            found[field.name] = msgspec.structs.replace(
                 setting,
                 name=field.name,
                 kind=kind,

@@ -1,6 +1,6 @@
 """Dealing rows into folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -35,7 +35,7 @@ class FoldPlan(Settings, frozen=True, omit_defaults=True):
         ),
     ] = None
     # None is the partition's.
-    seed: Annotated[int | None, replace(SEED, needs=_DEALT)] = None
+    seed: Annotated[int | None, msgspec.structs.replace(SEED, needs=_DEALT)] = None
     stratified: Annotated[
         bool, _Dealing("Stratified: the same mix of classes in each fold", flag="unstratified")
     ] = True

@@ -1,11 +1,12 @@
 """Dealing rows into training, test and sealed parts, and into folds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, partial
 from typing import Annotated
 
 import numpy as np
+from msgspec.structs import replace
 
 from engine.arrays import Array, Ints, Mask
 from engine.data.core.formatting import counted

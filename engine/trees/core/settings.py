@@ -1,6 +1,5 @@
 """How a tree is grown and pruned, the presets, and which settings exclude each other."""
 
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Self, cast
 
@@ -181,7 +180,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         tuple[tuple[float, ...], ...],
         _ByClass("Costs of mistakes", flag="cost", metavar="ACTUAL PREDICTED X", collect=_costs),
     ] = ()
-    seed: Annotated[int, replace(SEED, section=None)] = DEFAULT_SEED
+    seed: Annotated[int, msgspec.structs.replace(SEED, section=None)] = DEFAULT_SEED
     # The names of the only inputs that automatic steps may split on. Empty for all of them.
     only_columns: Annotated[tuple[str, ...], _Limit("Only columns")] = ()
 
