@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from engine.charts import Chart, ShareBar
 from engine.frontier.frontier import FrontierView
@@ -84,9 +83,8 @@ def table_blocks(table: ResultTable) -> list[Block]:
     return [Paragraph(table.title, "heading"), *parts, *left_out(len(table), "rows")]
 
 
-def matrix_blocks(table: Any, *cells: Any) -> list[Block]:
+def matrix_blocks(table: ResultTable) -> list[Block]:
     """A table with the same classes down and across. Long names head their columns by number."""
-    table = ResultTable.of_rows(table, *cells) if cells else table
     if len(table) > _WIDEST_MATRIX:
         remark = f"{table.title}: too large for a page, with {len(table):,} classes."
         return [Paragraph(remark, "muted")]
@@ -100,6 +98,3 @@ def matrix_blocks(table: Any, *cells: Any) -> list[Block]:
 def left_out(count: int, what: str) -> list[Block]:
     remark = Paragraph(f"The first {MOST_ROWS} of {count:,} {what} are shown.", "muted")
     return [remark] if count > MOST_ROWS else []
-
-
-Grid = partial(ResultTable.of_rows, "")

@@ -5,11 +5,12 @@ from pathlib import PurePath
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.core.formatting import counted, exact_number, rounded_number, value_text
+from engine.data.core.formatting import counted, exact_number, percent, rounded_number, value_text
 from engine.data.core.partition import Part
 from engine.data.core.roles import Role
 from engine.data.core.table import Column, Kind
 from engine.data.reading.proposals import role_notes
+from engine.evaluation.tabulating import matrix_table
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project
@@ -17,14 +18,13 @@ from engine.report.blocks import (
     MOST_ROWS,
     Block,
     Facts,
-    Grid,
     Paragraph,
     Section,
     left_out,
     matrix_blocks,
 )
+from engine.results import ResultTable
 from engine.settings import Settings, declared
-from engine.trees.diagram.cards import percent
 
 _PARTS = {
     Part.TRAINING: "training",
@@ -68,9 +68,10 @@ def data_section(project: Project, progress: Progress) -> Section:
         # Names and account numbers have no place in a document that is handed on.
         private = role in (Role.IDENTIFIER, Role.IGNORED)
         summary = "" if private else _summary(column, partition.training)
-        rows.append([column.name, role.value, column.kind.value, f"{missing:,}", summary])
+        rows.append([column.name, role.value, column.kind.value, missing, summary])
     header = ["Column", "Role", "Kind", "Missing", "Values in the training rows"]
-    blocks: list[Block] = [Facts(facts), Grid(header, rows), *left_out(len(columns), "columns")]
+    listing = ResultTable.of_rows("Columns", header, rows)
+    blocks: list[Block] = [Facts(facts), listing, *left_out(len(columns), "columns")]
     if notes := [*table.notes, *role_notes(table, problem.roles)]:
         blocks += [Paragraph("Notes on the data", "heading"), *map(Paragraph, notes)]
     return Section("Data", blocks)
@@ -88,7 +89,8 @@ def _summary(column: Column, rows: Ints) -> str:
     counts = np.bincount(values)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     shown = [
-        f"{column.levels[at]} ({percent(counts[at], len(values))})" for at in order[:_MOST_LEVELS]
+        f"{column.levels[at]} ({percent(counts[at] / len(values), 0)})"
+        for at in order[:_MOST_LEVELS]
     ]
     more = len(order) - len(shown)
     return ", ".join(shown) + (f" and {more:,} more" if more else "")
@@ -139,8 +141,7 @@ def settings_section(project: Project, model: Model) -> Section:
         Paragraph("Other settings are at their defaults.", "muted"),
     ]
     if decision.costs:
-        pairs = zip(classes, decision.costs, strict=True)
-        rows = [[name, *map(exact_number, costs)] for name, costs in pairs]
-        blocks += matrix_blocks("Costs", ["Actual \\ predicted", *classes], rows)
+        costs = matrix_table("Costs", classes, np.array(decision.costs), exact_number)
+        blocks += matrix_blocks(costs)
     blocks += [Paragraph(note) for note in model.notes()]
     return Section("Settings", blocks)

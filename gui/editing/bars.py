@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
-from engine.data.core.formatting import CALENDAR, DAY, rounded_number, value_text
+from engine.data.core.formatting import CALENDAR, DAY, percent, rounded_number, value_text
 from engine.data.core.table import ColumnSpec
 from engine.project.project import Project
 from engine.trees.analysis.observed import is_rebalanced
@@ -22,15 +22,6 @@ from gui.widgets.painting import LEFT, write_line
 
 _GAP = 3
 _THINNEST = 3
-
-
-def percent(share: float) -> str:
-    """Never 0% or 100% for a share that is neither."""
-    if share != share:
-        return "–"
-    if 0 < share < 0.0005 or 0.9995 <= share < 1 - 1e-12:
-        return "<0.1%" if share < 0.5 else ">99.9%"
-    return f"{share:.1%}"
 
 
 def figure(number: float) -> str:

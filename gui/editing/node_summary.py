@@ -7,14 +7,13 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.formatting import counted, percent, rounded_number
 from engine.trees.analysis.observed import Observed, is_rebalanced
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import rule_lines
-from engine.trees.diagram import cards
-from gui.editing.bars import Bars, percent, write
+from gui.editing.bars import Bars, write
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour
 from gui.widgets.layout import hbox, vbox
@@ -149,7 +148,7 @@ class NodeSummary(QWidget):
         for name, members in groups:
             rate = percent(here.tally.means[0, members].sum()) if here else "…"
             count = counts[members].sum()
-            seen = f"{count:,} ({cards.percent(count, counts.sum())})" if count else "0"
+            seen = f"{count:,} ({percent(count / counts.sum(), 0)})" if count else "0"
             cells.append([name, seen, percent(scores[members].sum()), rate])
         tips = []
         for at in ranked[:_MOST_IN_TIP].tolist():

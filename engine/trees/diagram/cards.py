@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.formatting import counted, percent, rounded_number
 from engine.data.core.partition import Partition
 from engine.data.core.problem import Problem
 from engine.intervals import wilson_bounds
@@ -92,14 +92,8 @@ def _estimates(tree: Tree, seen: Observed) -> Estimates:
     return Estimates(seen.tally.rows, rate, *wilson_bounds(rate * seen.size, seen.size))
 
 
-def percent(part: float, whole: float) -> str:
-    """Only none is 0% and only all is 100%."""
-    if not whole:
-        return "–"
-    share = 100 * part / whole
-    if 0 < share < 1:
-        return "<1%"
-    return ">99%" if 99 < share < 100 else f"{share:.0f}%"
+def _share(part: float, whole: float) -> str:
+    return percent(part / whole if whole else np.nan, 0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,10 +167,10 @@ class Cards:
     def card(self, node: int) -> Card:
         tree, rows = self.tree, int(self.rows[node])
         classes, prediction = tree.schema.classes, tree.node_predictions[node]
-        share = percent(rows, int(self.rows[0]))
+        share = _share(rows, int(self.rows[0]))
         counts = tree.tally.counts[node].tolist()
         if classes:
-            heading, rate = classes[prediction], percent(counts[prediction], rows)
+            heading, rate = classes[prediction], _share(counts[prediction], rows)
             bar = tuple((at, count / rows) for at, count in enumerate(counts) if count)
         else:
             heading, rate = self.number(prediction), ""
@@ -226,7 +220,7 @@ class Cards:
         lines += [f"{'and' if at else 'If'} {line}" for at, line in enumerate(rule)]
         target = tree.schema.specs[tree.schema.target].name
         lines.append(f"{'then ' if rule else ''}{target} = {card.heading}")
-        lines += ["", f"{counted(rows, 'training row')}, {percent(rows, self.rows[0])} of all"]
+        lines += ["", f"{counted(rows, 'training row')}, {_share(rows, self.rows[0])} of all"]
         if tree.schema.has_classes:
             figures = self._class_lines(tree.tally.counts[node].tolist())
         else:
@@ -254,7 +248,7 @@ class Cards:
             listed, rest = sorted(listed[: _MOST_CLASS_LINES - 1]), listed[_MOST_CLASS_LINES - 1 :]
 
         def figures(count: int) -> str:
-            return f"{count:,} ({percent(count, rows)})" if rows else "0"
+            return f"{count:,} ({_share(count, rows)})" if rows else "0"
 
         lines = [Line(classes[at], figures(counts[at]), at) for at in listed]
         if rest:
@@ -276,6 +270,6 @@ class Cards:
         if not rows:
             return "no rows"
         if self.tree.schema.has_classes:
-            return f"{percent(value, 1)} ({100 * low:.0f}–{100 * high:.0f})"
+            return f"{percent(value, 0)} ({100 * low:.0f}–{100 * high:.0f})"
         spread = "" if np.isnan(high) else f" (±{rounded_number(high - value, 2)})"
         return self.number(value) + spread

@@ -11,7 +11,7 @@ from engine.trees.core.routing import rows_at
 from engine.trees.core.settings import Balance, Prune
 from engine.trees.core.wording import branch_text
 from engine.trees.diagram.card_search import find_nodes
-from engine.trees.diagram.cards import Cards, Icon, Line, check_nodes, percent
+from engine.trees.diagram.cards import Cards, Icon, Line, check_nodes
 from tests.tables import project_of, real_frame
 
 COLUMNS = {
@@ -22,21 +22,6 @@ COLUMNS = {
 
 def stump(**settings):
     return project_of(COLUMNS, "y", max_depth=1, min_leaf=1, prune=Prune.NONE, **settings).tree
-
-
-@pytest.mark.parametrize(
-    ("part", "whole", "text"),
-    [
-        (0, 9, "0%"),
-        (1, 1000, "<1%"),
-        (1, 3, "33%"),
-        (999, 1000, ">99%"),
-        (9, 9, "100%"),
-        (0, 0, "–"),
-    ],
-)
-def test_only_none_and_all_are_0_and_100_per_cent(part, whole, text):
-    assert percent(part, whole) == text
 
 
 @pytest.mark.parametrize("balance", [Balance.NONE, Balance.WEIGHTS])
