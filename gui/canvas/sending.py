@@ -16,7 +16,7 @@ from engine.trees.core.tree import Tree
 from engine.trees.diagram.cards import Checks, check_nodes
 from gui.canvas.feature import CANVAS
 from gui.canvas.settings import read_settings
-from gui.rendering.diagram_files import Pages, write_diagram
+from gui.rendering.diagram_files import Pages
 from gui.rendering.figures import put_on_clipboard
 from gui.rendering.options import DiagramOptions
 
@@ -57,7 +57,7 @@ def order_as_shown(window: Window) -> Order:
 def save(window: Window, order: Order, path: Path) -> None:
     window.jobs.start(
         ("diagram", path),
-        lambda progress: write_diagram(order.tree, path, order.options, progress, order.checks()),
+        lambda progress: order.pages(progress).save(path),
         lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
         label="Exporting the diagram",
     )

@@ -9,7 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from engine.data.core.formatting import exact_number
-from engine.evaluation.charts import ClassCurve
+from engine.evaluation.charts import ClassCurve, roc_chart
 from engine.evaluation.choice import On
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.evaluation import Evaluation
@@ -99,7 +99,8 @@ class RocPanel(ResultPanel):
         self.interval.setText(measure.span(ranking.auc_interval))
         self.interval.setToolTip("95% interval (DeLong)")
         title = f"ROC curve of {name} against the rest, {area}: {made.description}"
-        self.plot.draw(title, *prepared)
+        self.plot.ranking = ranking
+        self.plot.show_chart(roc_chart(title, prepared.curves, prepared.folds))
         self._try(None)
 
     def exportable(self) -> Sequence[Any]:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from engine.charts import points
-from engine.evaluation.charts import ClassCurve, roc_chart
-from engine.evaluation.curves import Curve, Ranking
+from engine.evaluation.curves import Ranking
 from gui.widgets.plots import Plot
 
 _STEPS = {Qt.Key.Key_Left: -1, Qt.Key.Key_Down: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Up: 1}
@@ -26,12 +23,6 @@ class RocPlot(Plot):
         self._at = (0.0, 0.0)
         self.viewport().setCursor(Qt.CursorShape.CrossCursor)
         self.setAccessibleDescription("Drag, or use the arrow keys, to try a cut-off.")
-
-    def draw(
-        self, title: str, ranking: Ranking, curves: Sequence[ClassCurve], folds: Sequence[Curve]
-    ) -> None:
-        self.ranking = ranking
-        self.show_chart(roc_chart(title, curves, folds))
 
     def mark(self, false_positive_rate: float, recall: float) -> None:
         self._at = false_positive_rate, recall

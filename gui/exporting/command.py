@@ -68,7 +68,7 @@ def run(arguments: Namespace) -> Outcome:
 
 def _write_diagram(project: Project, path: Path, arguments: Namespace) -> None:
     tree = single_tree(project, "A diagram")
-    from gui.rendering.diagram_files import write_diagram
+    from gui.rendering.diagram_files import Pages
     from gui.rendering.options import DiagramOptions
 
-    write_diagram(tree, path, DiagramOptions(title=arguments.title or "", depth=arguments.depth))
+    Pages(tree, DiagramOptions(title=arguments.title or "", depth=arguments.depth)).save(path)

@@ -1,7 +1,6 @@
 """A tree's diagram on paper. No window is needed, and any thread will do."""
 
 import sys
-from pathlib import Path
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPageSize, QPainter
@@ -47,7 +46,7 @@ class Pages(FigurePage):
     def __init__(
         self,
         tree: Tree,
-        options: DiagramOptions,
+        options: DiagramOptions = DEFAULTS,
         progress: Progress | None = None,
         checks: Checks | None = None,
         paper: tuple[float, float] | None = None,
@@ -87,13 +86,3 @@ class Pages(FigurePage):
         painter.translate(-area.x, -area.y)
         painter.setClipRect(QRectF(*area))
         self.sheet.draw(surface, area)
-
-
-def write_diagram(
-    tree: Tree,
-    path: Path,
-    options: DiagramOptions = DEFAULTS,
-    progress: Progress | None = None,
-    checks: Checks | None = None,
-) -> None:
-    Pages(tree, options, progress, checks).save(path)

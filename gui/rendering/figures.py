@@ -144,15 +144,10 @@ class FigurePage:
         return image
 
     def pdf(self) -> bytes:
-        buffer = QBuffer()
-        buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-        writer = QPdfWriter(buffer)
-        writer.setTitle(printable(self.figure.title))
-        writer.setCreator("Treewright")
         size = QSizeF(self.width, self.height) * self.pdf_shrinkage
         size = QSizeF(math.ceil(size.width()), math.ceil(size.height()))
         exact = QPageSize(size, QPageSize.Unit.Point, "", QPageSize.SizeMatchPolicy.ExactMatch)
-        writer.setPageLayout(QPageLayout(exact, QPageLayout.Orientation.Portrait, QMarginsF()))
+        writer, buffer = pdf_writer(self.figure.title, exact)
         self.paint_pages(writer, self.pdf_shrinkage)
         return bytes(buffer.data().data())
 
@@ -194,6 +189,17 @@ class FigurePage:
         painter.scale(scale, scale)
         painter.translate(-area.x, -area.y)
         self.figure.draw(QtSurface(painter, self.fonts))
+
+
+def pdf_writer(title: str, size: QPageSize) -> tuple[QPdfWriter, QBuffer]:
+    """For pages without margins, and the buffer that it fills."""
+    buffer = QBuffer()
+    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
+    writer = QPdfWriter(buffer)
+    writer.setTitle(printable(title))
+    writer.setCreator("Treewright")
+    writer.setPageLayout(QPageLayout(size, QPageLayout.Orientation.Portrait, QMarginsF()))
+    return writer, buffer
 
 
 def put_on_clipboard(image: QImage, svg: str) -> None:

@@ -63,7 +63,7 @@ class Fonts:
     """Measures and wraps text. Use each from a single thread."""
 
     def __init__(self) -> None:
-        self.fonts = {style: _font(style) for style in Style}
+        self.fonts = {style: plain_font(style.size, style.bold) for style in Style}
         self.family = QFontInfo(self.fonts[Style.LABEL]).family()
         self._metrics = {style: QFontMetricsF(font) for style, font in self.fonts.items()}
         # Not lru_cache: its cycle would leave these fonts to be freed on another thread.
@@ -129,10 +129,10 @@ class Fonts:
         return tuple(lines)
 
 
-def _font(style: Style) -> QFont:
+def plain_font(size: int, bold: bool = False) -> QFont:
     font = QFont()
-    font.setPixelSize(style.size)
-    font.setWeight(QFont.Weight.DemiBold if style.bold else QFont.Weight.Normal)
+    font.setPixelSize(size)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     # Unhinted text has the same width at every zoom and on every device.
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     font.setStyleStrategy(QFont.StyleStrategy.NoSubpixelAntialias)

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Ints
-from engine.palette import class_colour, mixed
+from engine.palette import class_colour, colour_text, mixed, ramp
 from engine.trees.diagram.cards import Cards
 from gui.theme import LIGHT, Colours
 
 RAMP_STEPS = 16
 # Low means are cool and high ones warm.
 _RAMP = (class_colour(0), "#8fa0ab", class_colour(5))
+_MEAN_COLOURS = [*map(colour_text, ramp(_RAMP, np.linspace(0, 1, RAMP_STEPS + 1)))]
 _PAPER_GREYS = Colours(
     *("#ffffff", "#ffffff", "#f8f8f8", "#d6d6d6", "#111111", "#555555", "#a6a6a6"),
     *("#111111", "#e8e8e8", "#ffffff", "#111111", "#e8e8e8"),
@@ -47,8 +48,7 @@ class Palette:
             place = shade / RAMP_STEPS
             if self.grey:
                 return mixed("#bdbdbd", "#222222", place)
-            colour = mixed(_RAMP[1], _RAMP[2 if place > 0.5 else 0], abs(2 * place - 1))
-            return self._lifted(colour)
+            return self._lifted(_MEAN_COLOURS[shade])
         if self.grey:
             # Neighbours in a class bar are half the scale apart.
             rank = shade // 2 + shade % 2 * ((self.class_count + 1) // 2)

@@ -9,14 +9,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from PySide6.QtCore import QBuffer, QEventLoop, QLocale, QMarginsF, QRectF, QSizeF, Qt
+from PySide6.QtCore import QEventLoop, QLocale, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
     QColor,
-    QFont,
-    QPageLayout,
     QPageSize,
     QPainter,
-    QPdfWriter,
     QPyTextObject,
     QTextCursor,
     QTextDocument,
@@ -26,8 +23,8 @@ from PySide6.QtGui import (
 from engine.progress import Progress
 from engine.report.blocks import Picture, Report
 from engine.report.web_page import report_html
-from gui.rendering.figures import Drawable, FigurePage
-from gui.rendering.fonts import printable
+from gui.rendering.figures import Drawable, FigurePage, pdf_writer
+from gui.rendering.fonts import plain_font, printable
 from gui.rendering.report_figures import figure_of
 from gui.theme import LIGHT
 
@@ -72,15 +69,10 @@ class _Pictures(QPyTextObject):
 
 
 def report_pdf(report: Report, progress: Progress) -> bytes:
-    buffer = QBuffer()
-    buffer.open(QBuffer.OpenModeFlag.WriteOnly)
-    writer = QPdfWriter(buffer)
-    writer.setTitle(printable(report.title))
-    writer.setCreator("Treewright")
-    writer.setResolution(96)
     is_american = QLocale().territory() in (QLocale.Country.UnitedStates, QLocale.Country.Canada)
     size = QPageSize(QPageSize.PageSizeId.Letter if is_american else QPageSize.PageSizeId.A4)
-    writer.setPageLayout(QPageLayout(size, QPageLayout.Orientation.Portrait, QMarginsF()))
+    writer, buffer = pdf_writer(report.title, size)
+    writer.setResolution(96)
     page = QSizeF(writer.width() - 2 * _MARGIN, writer.height() - 2 * _MARGIN)
 
     progress.report(None, "Laying out the pages")
@@ -89,7 +81,7 @@ def report_pdf(report: Report, progress: Progress) -> bytes:
     document, pictures = QTextDocument(), _Pictures(page)
     document.documentLayout().registerHandler(QTextFormat.ObjectTypes.ImageObject, pictures)
     document.documentLayout().setPaintDevice(writer)
-    document.setDefaultFont(_font(12))
+    document.setDefaultFont(plain_font(12))
     document.setUseDesignMetrics(True)
     document.setDocumentMargin(0)
     document.setHtml(printable(report_html(report, pictures.add, on_paper=True)))
@@ -113,17 +105,9 @@ def report_pdf(report: Report, progress: Progress) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _font(size: int) -> QFont:
-    font = QFont()
-    font.setPixelSize(size)
-    # Hinted widths belong to a screen, and would not be those on the page.
-    font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
-    return font
-
-
 def _footer(painter: QPainter, page: QSizeF, text: str, number: int) -> None:
     box = QRectF(0, page.height() + 22, page.width(), 16)
-    painter.setFont(_font(10))
+    painter.setFont(plain_font(10))
     painter.setPen(QColor(LIGHT.muted))
     text = painter.fontMetrics().elidedText(
         text, Qt.TextElideMode.ElideRight, int(box.width()) - 60

@@ -17,7 +17,7 @@ def measure():
 
     from PySide6.QtWidgets import QApplication
 
-    from gui.rendering.diagram_files import write_diagram
+    from gui.rendering.diagram_files import Pages
     from gui.window.main_window import Window
 
     application = QApplication.instance() or QApplication([])
@@ -75,6 +75,6 @@ def measure():
     took = best_time(drag) / len(previews)
     yield Figure("Canvas: redraw for a pruning preview", took, "30 Hz", 2 * FRAME)
     with tempfile.TemporaryDirectory() as folder:
-        took = best_time(lambda: write_diagram(tree, Path(folder) / "tree.svg"), 1)
+        took = best_time(lambda: Pages(tree).save(Path(folder) / "tree.svg"), 1)
     yield Figure("Diagram: 10,000 nodes to SVG", took, "budget", 5)
     window.close_now()

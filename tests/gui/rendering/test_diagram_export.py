@@ -17,7 +17,7 @@ from engine.progress import Progress
 from engine.trees.core import marks
 from engine.trees.core.wording import branch_text
 from gui.canvas.export_dialog import ExportDialog
-from gui.rendering.diagram_files import Pages, write_diagram
+from gui.rendering.diagram_files import Pages
 from gui.rendering.fonts import Style, in_reading_order
 from gui.rendering.options import DiagramOptions, Direction, Paper
 from gui.theme import THEME
@@ -64,7 +64,7 @@ def test_each_format_is_written_with_a_clear_margin(data, tmp_path, name):
     tree = case_project(data, name).tree
     options = DiagramOptions(dpi=36 if name == "deep-chain" else 96, depth=60)
     for suffix in (".svg", ".png", ".pdf"):
-        write_diagram(tree, tmp_path / f"tree{suffix}", options)
+        Pages(tree, options).save(tmp_path / f"tree{suffix}")
     ElementTree.parse(tmp_path / "tree.svg")
     image = pixels(QImage(str(tmp_path / "tree.png")))
     assert (image[[0, 3, -4, -1]] == 255).all() and (image[:, [0, 3, -4, -1]] == 255).all()
@@ -141,19 +141,19 @@ def test_a_failed_export_harms_nothing(tmp_path):
     path.write_text("earlier")
     stopped.cancel()
     with pytest.raises(Cancelled):
-        write_diagram(tree, path, progress=stopped)
+        Pages(tree, progress=stopped).save(path)
     with pytest.raises(UserError, match="Cannot write"):
-        write_diagram(tree, tmp_path / "absent" / "tree.png")
+        Pages(tree).save(tmp_path / "absent" / "tree.png")
     with pytest.raises(UserError, match=r"not as tree\.gif"):
-        write_diagram(tree, tmp_path / "tree.gif")
+        Pages(tree).save(tmp_path / "tree.gif")
     assert list(tmp_path.iterdir()) == [path] and path.read_text() == "earlier"
 
 
 def test_no_window_or_display_is_needed(tmp_path):
     script = (
         "import sys, pathlib; from tests.diagrams import shaped_project;"
-        "from gui.rendering.diagram_files import write_diagram;"
-        "write_diagram(shaped_project(3).tree, pathlib.Path(sys.argv[1]))"
+        "from gui.rendering.diagram_files import Pages;"
+        "Pages(shaped_project(3).tree).save(pathlib.Path(sys.argv[1]))"
     )
     hidden = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
     environment = {name: value for name, value in os.environ.items() if name not in hidden}
