@@ -132,8 +132,8 @@ class ChartLayout:
 
     def _ticks(self, axis: Axis, limits: Limits, length: float, upright: bool) -> Ticks:
         """As many as can be written side by side. Names are shortened, but numbers never."""
-        gap = (12 if axis.names else 30) if upright else (24 if axis.names else 56)
-        for most in range(max(int(length / gap), 2), 0, -1):
+        fitting = max(int(length / (12 if upright else 24)), 2)
+        for most in range(fitting if axis.names else min(max(fitting * 2 // 3, 2), 10), 0, -1):
             ticks = sorted(axis.ticks(*limits, most))
             if ticks and isinstance(axis.names, Mapping):
                 room = _LONGEST_TICK if upright else max(length / len(ticks) - 8, _SHORTEST_TICK)

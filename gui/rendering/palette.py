@@ -48,7 +48,7 @@ class Palette:
             place = shade / RAMP_STEPS
             if self.grey:
                 return mixed("#bdbdbd", "#222222", place)
-            return self._lifted(_MEAN_COLOURS[shade])
+            return self._lifted(_MEAN_COLOURS[min(max(shade, 0), RAMP_STEPS)])
         if self.grey:
             # Neighbours in a class bar are half the scale apart.
             rank = shade // 2 + shade % 2 * ((self.class_count + 1) // 2)
