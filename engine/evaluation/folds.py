@@ -1,6 +1,6 @@
-"""Dealing rows into folds."""
+"""The folds of a cross-validation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Annotated
 
@@ -8,15 +8,15 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.core.folding import NEVER_TESTED, Deal, by_group, deal, groups_among
 from engine.data.core.formatting import counted
-from engine.data.core.partition import SEED, Partition, fold_numbers
+from engine.data.core.partition import SEED, Partition
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.settings import Setting, Settings
 
 DEFAULT_FOLDS = 10
 MOST_FITS = 5000
-_GROUPS_PLACED_SINGLY = 2000
 _DEALT = (lambda plan: not plan.leave_one_out, "Leaving one out has a fold for each row or group.")
 _Dealing = partial(Setting, needs=_DEALT)
 
@@ -57,45 +57,62 @@ class FoldPlan(Settings, frozen=True, omit_defaults=True):
 
 @dataclass(frozen=True, eq=False)
 class Folds:
-    """`numbers[repeat]` gives the fold of each of `rows`."""
+    """A deal of `rows` for each repeat."""
 
     plan: FoldPlan
     rows: Ints
-    numbers: tuple[Ints, ...]
-    per_repeat: int
+    deals: tuple[Deal, ...]
+    # Such as "grouped by patient". Empty for single rows at random.
+    manner: str = ""
+
+    @property
+    def per_repeat(self) -> int:
+        return self.deals[0].count
+
+    @property
+    def numbers(self) -> tuple[Ints, ...]:
+        return tuple(each.numbers for each in self.deals)
+
+    @property
+    def tested_count(self) -> int:
+        """Folds in order of time never test the earliest rows."""
+        return int(np.count_nonzero(self.deals[0].numbers != NEVER_TESTED))
 
     def __len__(self) -> int:
-        return self.per_repeat * len(self.numbers)
+        return self.per_repeat * len(self.deals)
 
     def split(self, fold: int) -> tuple[Ints, Ints]:
         """The training rows and the test rows of a fold, counted through all repeats."""
-        tested = self.numbers[fold // self.per_repeat] == fold % self.per_repeat
-        return self.rows.compress(~tested), self.rows.compress(tested)
+        dealt, number = self.deals[fold // self.per_repeat], fold % self.per_repeat
+        learned_from, tested = dealt.learned_from(number), dealt.tested(number)
+        return self.rows.compress(learned_from), self.rows.compress(tested)
 
     def name(self, fold: int) -> str:
         repeat, number = divmod(fold, self.per_repeat)
-        return f"{repeat + 1}.{number + 1}" if len(self.numbers) > 1 else str(number + 1)
+        return f"{repeat + 1}.{number + 1}" if len(self.deals) > 1 else str(number + 1)
 
     @property
     def settled(self) -> FoldPlan:
-        """The plan, with the number of folds that it came to."""
-        return msgspec.structs.replace(self.plan, folds=self.per_repeat)
+        """The plan, with the numbers of folds and repeats that it came to."""
+        return msgspec.structs.replace(self.plan, folds=self.per_repeat, repeats=len(self.deals))
 
     @property
     def description(self) -> str:
         kind = "leave-one-out" if self.plan.leave_one_out else f"{self.per_repeat}-fold"
-        repeats = f"{len(self.numbers)} × " if len(self.numbers) > 1 else ""
-        grouped = f" grouped by {self.plan.group}" if self.plan.group is not None else ""
-        return f"{repeats}{kind} cross-validation{grouped}"
+        repeats = f"{len(self.deals)} × " if len(self.deals) > 1 else ""
+        return f"{repeats}{kind} cross-validation {self.manner}".rstrip()
 
 
 def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
+    """As the problem's rows are dealt, unless the plan names a group column of its own."""
     rows = partition.training if plan.training_only else partition.unsealed
-    groups, units, noun = None, len(rows), "row"
-    if plan.group is not None:
+    if plan.group is None:
+        groups, column = groups_among(problem, rows), problem.dealing.group
+    else:
         # Rows without a value form one group, as they may well belong together.
         groups = np.unique(problem.table[plan.group].values[rows], return_inverse=True)[1]
-        units, noun = int(groups.max()) + 1, "group"
+        column = plan.group
+    units, noun = (len(rows), "row") if groups is None else (int(groups.max()) + 1, "group")
     count = min(DEFAULT_FOLDS, units) if plan.folds is None else plan.folds
     count, repeats = (units, 1) if plan.leave_one_out else (count, plan.repeats)
     if units < max(count, 2):
@@ -106,39 +123,23 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
             " Use fewer folds."
         )
 
-    def deal(seed: int) -> Ints:
-        if plan.leave_one_out:
-            return np.arange(units) if groups is None else groups
+    def deal_once(seed: int) -> Deal:
         stratified = plan.stratified and problem.has_classes
-        if groups is not None:
-            labels = problem.target.values[rows] if stratified else np.zeros(len(rows), np.int32)
-            return _group_folds(groups, labels, count, seed)[groups]
-        if stratified:
-            return fold_numbers(problem, rows, count, seed)
-        return np.random.default_rng(seed).permutation(len(rows)) % count
+        if groups is None:
+            dealt = deal(problem, rows, count, seed, stratified)
+            if plan.leave_one_out and not dealt.forward:
+                dealt = Deal(np.arange(units), count)
+        elif plan.leave_one_out:
+            dealt = Deal(groups, count)
+        else:
+            dealt = by_group(problem, rows, groups, count, seed, stratified)
+        return replace(dealt, numbers=dealt.numbers.astype(np.int16))
 
-    first = partition.settings.seed if plan.seed is None else plan.seed
-    numbers = tuple(deal(first + repeat).astype(np.int16) for repeat in range(repeats))
-    return Folds(plan, rows, numbers, count)
-
-
-def _group_folds(groups: Ints, labels: Ints, count: int, seed: int) -> Ints:
-    """Each group's fold. Large groups go first, to the fold with least of their classes."""
-    sizes, class_sizes = np.bincount(groups), np.bincount(labels)
-    jitter = np.random.default_rng(seed).uniform(0.5, 1.5, len(sizes))
-    order = np.argsort(-sizes * jitter)
-    large, small = np.split(order, [max(_GROUPS_PLACED_SINGLY, count)])
-    place = np.argsort(order)[groups]
-    among_large = place < len(large)
-    shares = np.zeros((len(large), len(class_sizes)))
-    np.add.at(shares, (place[among_large], labels[among_large]), 1)
-    # The last column evens out the sizes, and leaves no fold empty.
-    shares = np.c_[shares / np.maximum(class_sizes, 1), sizes[large] / len(groups)]
-    loads, numbers = np.zeros((count, shares.shape[1])), np.empty(len(sizes), np.int32)
-    for group, own in zip(large, shares, strict=True):
-        numbers[group] = fold = np.argmin(loads @ own)
-        loads[fold] += own
-    some_label = np.empty(len(sizes), np.int32)
-    some_label[groups] = labels
-    numbers[small[np.argsort(some_label[small], kind="stable")]] = np.arange(len(small)) % count
-    return numbers
+    seed = partition.settings.seed if plan.seed is None else plan.seed
+    first = deal_once(seed)
+    if first.forward:
+        # There is only one order, so repeats would all be the same.
+        return Folds(plan, rows, (first,), f"in order of {problem.dealing.by}")
+    deals = (first, *(deal_once(seed + repeat) for repeat in range(1, repeats)))
+    manner = "with copies together" if column is None else f"grouped by {column}"
+    return Folds(plan, rows, deals, "" if groups is None else manner)

@@ -1,5 +1,6 @@
-"""Dealing rows into training, test and sealed parts, and into folds."""
+"""Dealing rows into training, test and sealed parts."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property, partial
@@ -9,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Array, Ints, Mask
+from engine.data.core.folding import deal, groups_among, shuffled_by_class
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.errors import UserError
@@ -17,6 +19,7 @@ from engine.settings import Setting, Settings
 DEFAULT_SEED = 1
 SEED = Setting("Seed", "The same seed gives the same result", high=2**32 - 1, always_reported=True)
 FEWEST_ROWS_FOR_HOLDOUT = 150
+_LARGE_GROUP, _FEWEST_GROUPS_IN_STRATUM = 0.4, 3
 
 
 class Part(IntEnum):
@@ -120,20 +123,8 @@ class Partition:
         ]
 
 
-def shuffled_by_class(problem: Problem, rows: Ints, seed: int) -> Ints:
-    """Positions in `rows`, class after class, in random order within each class."""
-    order = np.random.default_rng(seed).permutation(len(rows))
-    if not problem.has_classes:
-        return order
-    labels = problem.target.values[rows].astype(np.int16)
-    return order[np.argsort(labels[order], kind="stable")]
-
-
 def fold_numbers(problem: Problem, rows: Ints, folds: int, seed: int) -> Ints:
-    """A stratified fold for each of `rows`. Fold sizes differ by at most one."""
-    numbers = np.empty(len(rows), np.int32)
-    numbers[shuffled_by_class(problem, rows, seed)] = np.arange(len(rows), dtype=np.int32) % folds
-    return numbers
+    return deal(problem, rows, folds, seed).numbers
 
 
 def draw_partition(
@@ -142,23 +133,23 @@ def draw_partition(
     excluded: Mask | None = None,
     seal: Mask | None = None,
 ) -> Partition:
-    """A stratified draw. Excluding rows moves no other row; every class keeps a training row."""
+    """A draw by the problem's `Dealing`. Excluding rows moves no other row."""
     rows = np.flatnonzero(problem.usable)
-    holdout = settings.holdout_for(len(rows))
-    if holdout + settings.sealed >= 1:
+    holdout, marked = settings.holdout_for(len(rows)), problem.dealing.marked(problem.table)
+    if marked is None and holdout + settings.sealed >= 1:
         raise UserError("The shares of rows held out and sealed must add up to less than 1.")
     parts = np.where(problem.usable, np.int8(Part.TRAINING), np.int8(Part.UNUSABLE))
-    if holdout or settings.sealed:
-        sizes = np.bincount(problem.target.values[rows]) if problem.has_classes else [len(rows)]
-        shuffled = rows[shuffled_by_class(problem, rows, settings.seed)]
-        for members in np.split(shuffled, np.cumsum(sizes)[:-1]):
+    if marked is not None:
+        _hold_out_marked(parts, problem, rows[marked[rows]], settings, seal)
+    elif (holdout or settings.sealed) and len(rows):
+        for members, units in _queues(problem, rows, settings.seed):
             if seal is None:
-                sealed = _first(members, round(len(members) * settings.sealed))
+                sealed = _first(members, units, len(members) * settings.sealed)
             else:
                 sealed = members[seal[members]]
             parts[sealed] = Part.SEALED
-            others = members[parts[members] == np.int8(Part.TRAINING)]
-            parts[_first(others, round(len(members) * holdout))] = Part.TEST
+            free = parts[members] == np.int8(Part.TRAINING)
+            parts[_first(members[free], units[free], len(members) * holdout)] = Part.TEST
     if seal is None and settings.sealed:
         seal = parts == Part.SEALED
     if excluded is not None:
@@ -168,6 +159,54 @@ def draw_partition(
     return Partition(settings, parts, seal)
 
 
-def _first(rows: Ints, count: int) -> Ints:
-    """The first `count` rows, but always leaving one."""
-    return rows[: min(count, len(rows) - 1)]
+def _hold_out_marked(
+    parts: Array, problem: Problem, marked: Ints, settings: PartitionSettings, seal: Mask | None
+) -> None:
+    """A new seal takes up to half of the marked rows."""
+    usable = np.count_nonzero(problem.usable)
+    if not 0 < len(marked) < usable:
+        rule = problem.dealing.description(problem.table).partition(": ")[2]
+        raise UserError(f"If {rule}, that is {'every' if len(marked) else 'no'} row with a target.")
+    parts[marked] = Part.TEST
+    if seal is not None:
+        parts[seal & problem.usable] = Part.SEALED
+    elif settings.sealed:
+        share = min(settings.sealed * usable / len(marked), 0.5)
+        for members, units in _queues(problem, marked, settings.seed):
+            parts[_first(members, units, len(members) * share)] = Part.SEALED
+
+
+def _queues(problem: Problem, rows: Ints, seed: int) -> Iterator[tuple[Ints, Array]]:
+    """For each stratum, its rows in the order of taking, and the unit that each belongs to."""
+    if problem.times is not None:
+        latest_first = rows[np.argsort(-problem.times[rows], kind="stable")]
+        yield latest_first, problem.times[latest_first]
+        return
+    labels = problem.target.values[rows] if problem.has_classes else np.zeros(len(rows), np.int32)
+    units = groups_among(problem, rows)
+    if units is None:
+        units, order = rows, shuffled_by_class(problem, rows, seed)
+    else:
+        labels = _group_strata(units, labels)[units]
+        places = np.random.default_rng(seed).permutation(units.max() + 1)
+        # A group with much of its stratum would be all that is held out, so it comes last.
+        large = np.bincount(units)[units] > np.bincount(labels)[labels] * _LARGE_GROUP
+        order = np.argsort((labels.astype(np.int64) * 2 + large) * len(places) + places[units])
+    for stratum in np.split(order, np.cumsum(np.bincount(labels))[:-1]):
+        yield rows[stratum], units[stratum]
+
+
+def _group_strata(groups: Ints, labels: Ints) -> Ints:
+    """Each group's rarest class. Classes with few groups share a stratum."""
+    rarity = np.argsort(np.argsort(np.bincount(labels), kind="stable")).astype(np.int32)
+    strata = np.full(groups.max() + 1, len(rarity), np.int32)
+    np.minimum.at(strata, groups, rarity[labels])
+    strata[np.bincount(strata)[strata] < _FEWEST_GROUPS_IN_STRATUM] = len(rarity)
+    return strata
+
+
+def _first(rows: Ints, units: Array, count: float) -> Ints:
+    """The first whole units that come nearest to `count` rows, but always leaving one unit."""
+    ends = np.r_[0, np.flatnonzero(units[1:] != units[:-1]) + 1]
+    nearest = int(np.abs(ends - round(count)).argmin())
+    return rows[: ends[max(nearest, min(round(count), len(ends) - 1, 1))]]

@@ -7,7 +7,8 @@ from functools import cached_property
 import msgspec
 import numpy as np
 
-from engine.arrays import Array, Floats, Mask
+from engine.arrays import Array, Floats, Ints, Mask
+from engine.data.core.dealing import Dealing
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.errors import UserError
@@ -58,6 +59,7 @@ class Schema(msgspec.Struct, frozen=True):
 class Problem:
     table: Table
     roles: Roles
+    dealing: Dealing = Dealing()  # noqa: RUF009 - frozen
 
     @property
     def target(self) -> Column:
@@ -104,6 +106,16 @@ class Problem:
         """The rows that have a target and, where weights are used, a weight above 0."""
         known = ~self.target.missing()
         return known if self.weights is None else known & (self.weights > 0)
+
+    @cached_property
+    def groups(self) -> Ints | None:
+        """Each table row's group, if rows are dealt by group."""
+        return self.dealing.groups(self.table)
+
+    @cached_property
+    def times(self) -> Floats | None:
+        """Each table row's place in time, if rows are dealt in order."""
+        return self.dealing.times(self.table)
 
     def check(self) -> None:
         """Raise UserError unless there is something to learn."""
