@@ -17,6 +17,7 @@ from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation, evaluate
 from engine.evaluation.folds import FoldPlan
+from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from engine.evaluation.separate_file import SeparateFile
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     heading = f"{project.active}, measured on {made.description}"
     if made.outcomes.classes:
         heading += f"; the positive class is {made.outcomes.classes[project.positive]}"
-    tables = all_tables(made, project.positive)
+    tables = all_tables(made, Lead.of(project))
     blocks = [f"{heading}.", *(f"{table.title}\n{table.text()}" for table in tables)]
     notes = [*made.cautions, *made.notes]
     if choice.on is None and made.on is On.FOLDS:

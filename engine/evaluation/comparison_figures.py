@@ -12,12 +12,15 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.core.formatting import rounded_number
 from engine.data.core.naming import listed
-from engine.data.core.problem import Problem
 from engine.evaluation.comparison import Result
 from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.evaluation import is_hand_edited
+from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
+from engine.evaluation.metrics import Confusion
 from engine.evaluation.validation import mean_and_std
+from engine.model.decision import Decision
+from engine.project.project import Project
 
 
 class Difference(NamedTuple):
@@ -51,15 +54,32 @@ def paired_difference(own: Floats, other: Floats, per_repeat: int, higher_wins: 
     return Difference(mean, mean - reach, mean + reach, int(wins), len(gaps))
 
 
-def measures_for(problem: Problem, results: Mapping[str, Result]) -> tuple[str, ...]:
+def measures_for(project: Project, results: Mapping[str, Result]) -> tuple[str, ...]:
     """Keys of MEASURES. Models are ranked by the first unless the analyst picks another."""
     if any(each.validation.outcomes.events is not None for each in results.values()):
         return ("concordance",)
-    if not problem.has_classes:
+    if not project.problem.has_classes:
         return "rmse", "mae", "r2"
-    if len(problem.classes) == 2:
-        return "auc", "accuracy", "f1", "log_loss"
-    return "macro_auc", "accuracy", "macro_f1", "log_loss"
+    lead = Lead.of(project)
+    if lead.ranks:
+        usual = ["auc", "lift", "accuracy", "log_loss"]
+    elif len(project.problem.classes) == 2:
+        usual = ["auc", "accuracy", "f1", "log_loss"]
+    else:
+        usual = ["macro_auc", "accuracy", "macro_f1", "log_loss"]
+    return ("cost", *usual[:2], usual[3]) if "cost" in lead.keys else tuple(usual)
+
+
+def _per_fold(result: Result, key: str, project: Project) -> Floats:
+    """Every model pays the active one's costs, and one without costs answers by them too."""
+    made, own = result.validation, result.model.decision
+    if key != "cost" or project.model is None:
+        return made.per_fold(key, project.positive)
+    costs = project.model.decision.costs
+    folds = [made.fold_outcomes(fold) for fold in range(len(made.results))]
+    if not own.costs and own.cutoff is None:
+        folds = [fold.decided(Decision(costs=costs)) for fold in folds]
+    return np.array([Confusion.of(fold).cost_figures(costs)["cost"] for fold in folds])
 
 
 def gap_text(key: str, gap: float, signed: bool = True) -> str:
@@ -99,13 +119,16 @@ class Standings:
 
     @staticmethod
     def of(
-        results: Mapping[str, Result], problem: Problem, positive: int, measure: str, reference: str
+        results: Mapping[str, Result], project: Project, measure: str, reference: str
     ) -> Standings:
         higher_wins = MEASURES[measure].higher_is_better
-        theirs, rows = results[reference].validation.per_fold(measure, positive), []
+        problem, positive = project.problem, project.positive
+        theirs, rows = _per_fold(results[reference], measure, project), []
         for name, result in results.items():
             made = result.validation
-            by_fold = {key: made.per_fold(key, positive) for key in measures_for(problem, results)}
+            by_fold = {
+                key: _per_fold(result, key, project) for key in measures_for(project, results)
+            }
             gap = paired_difference(by_fold[measure], theirs, made.folds.per_repeat, higher_wins)
             ranking = Ranking.of(made.outcomes, positive) if problem.has_classes else None
             rows.append(

@@ -13,6 +13,7 @@ from engine.evaluation.outcomes import Outcomes
 from engine.intervals import Z_95, Interval, wilson_bounds
 
 _STEPS_DRAWN = 300
+_TOP_SHARE = 0.1
 
 
 class Curve(NamedTuple):
@@ -110,6 +111,11 @@ class Ranking:
         variance += np.diff(alarms) @ (beating - self.auc) ** 2 / (sizes[1] - 1)
         half = Z_95 * float(np.sqrt(variance))
         return Interval(max(self.auc - half, 0), min(self.auc + half, 1)) if half > 1e-9 else None
+
+    @property
+    def top_lift(self) -> float:
+        """The rate in the tenth of the rows that score highest, over the rate in all of them."""
+        return float(self.captured(np.array(_TOP_SHARE))) / _TOP_SHARE if self.defined else np.nan
 
     @cached_property
     def average_precision(self) -> float:

@@ -58,6 +58,11 @@ MEASURES = {
         ".3f",
         "The chance that a row of the class scores above a row of another, ties counting half",
     ),
+    "lift": Measure(
+        "Top 10% lift",
+        ".2f",
+        "The class's rate in the tenth of the rows that score highest ÷ its rate in all rows",
+    ),
     "macro_f1": Measure("Macro F1", ".3f", "The mean of the classes' F1"),
     "macro_auc": Measure("Macro AUC", ".3f", "The mean of each class's AUC against the rest"),
     "rmse": Measure("RMSE", "", "The root of the mean squared error", False),

@@ -117,27 +117,13 @@ class Summary:
     confusion: Confusion | None = None
     by_class: dict[str, Floats] = field(default_factory=dict)
     auc_spans: tuple[Interval | None, ...] = ()
-
-    @property
-    def headline(self) -> str:
-        """The key of the figure to quote: accuracy, rmse or concordance."""
-        return next(iter(self.overall))
-
-    @property
-    def baseline(self) -> float:
-        """The headline figure of a model that ignores its inputs."""
-        return self.overall.get("baseline", self.overall.get("baseline_rmse", 0.5))
-
-    @property
-    def beats_baseline(self) -> bool:
-        if "cost" in self.overall:  # a model with costs gives up accuracy on purpose
-            return self.overall["cost"] < self.overall["baseline_cost"] * (1 - 1e-12)
-        gain = self.overall[self.headline] - self.baseline
-        return (-gain if self.headline == "rmse" else gain) > 1e-12 * self.baseline
+    # By class. They are kept out of `by_class`, since a mean of lifts says nothing.
+    lifts: Floats | None = None
 
     def figures(self, positive: int = 0) -> dict[str, float]:
         """The overall figures and those of the positive class."""
-        return self.overall | {key: float(each[positive]) for key, each in self.by_class.items()}
+        own = self.by_class | ({} if self.lifts is None else {"lift": self.lifts})
+        return self.overall | {key: float(each[positive]) for key, each in own.items()}
 
     def averages(self, weighted: bool) -> dict[str, float]:
         """Over the classes for which a figure is defined: alike (macro), or by their rows."""
@@ -169,12 +155,13 @@ def summarise(outcomes: Outcomes, progress: Progress | None = None) -> Summary:
 def _class_summary(outcomes: Outcomes, progress: Progress) -> Summary:
     compact, size = outcomes.condensed, outcomes.effective_rows
     confusion = Confusion.of(compact)
-    areas = np.full(len(outcomes.classes), np.nan)
+    areas, lifts = np.full((2, len(outcomes.classes)), np.nan)
     auc_spans: list[Interval | None] = [None] * len(areas)
     for position in np.flatnonzero(confusion.support):
         progress.check()
         ranking = Ranking.of(outcomes, int(position))
         areas[position], auc_spans[position] = ranking.auc, ranking.auc_interval
+        lifts[position] = ranking.top_lift
     given = compact.scores[np.arange(len(compact.actual)), compact.actual]
     overall = confusion.overall | {
         "log_loss": defined_mean(-np.log(np.clip(given, _TINY, 1 - _TINY)), compact.weights),
@@ -186,7 +173,9 @@ def _class_summary(outcomes: Outcomes, progress: Progress) -> Summary:
         key: wilson_interval(overall[key] * size, size) for key in ("accuracy", "error_rate")
     }
     by_class = confusion.by_class | {"auc": areas}
-    return Summary(outcomes.row_count, size, overall, spans, confusion, by_class, tuple(auc_spans))
+    return Summary(
+        outcomes.row_count, size, overall, spans, confusion, by_class, tuple(auc_spans), lifts
+    )
 
 
 def _number_summary(outcomes: Outcomes) -> Summary:

@@ -7,6 +7,7 @@ import numpy as np
 from engine.arrays import Floats
 from engine.data.core.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion, Summary
 from engine.evaluation.validation import Validation, mean_and_std
@@ -32,14 +33,15 @@ def shown_keys(summary: Summary) -> list[str]:
 
 def figure_name(summary: Summary, key: str, positive: int) -> str:
     """With the class that it is about, if any."""
-    if summary.confusion is not None and key in summary.by_class:
+    if summary.confusion is not None and key not in summary.overall:
         return f"{MEASURES[key].title} ({summary.confusion.classes[positive]})"
     return MEASURES[key].title
 
 
-def overall_table(title: str, summary: Summary, positive: int) -> ResultTable:
+def overall_table(title: str, summary: Summary, lead: Lead) -> ResultTable:
     """As texts, since each row has a format of its own."""
-    figures, keys = summary.figures(positive), shown_keys(summary)
+    positive = lead.positive
+    figures, keys = summary.figures(positive), lead.ordered(shown_keys(summary))
     spans = [MEASURES[key].span(summary.interval(key, positive)) for key in keys]
     columns = [
         ResultColumn("Figure", [figure_name(summary, key, positive) for key in keys]),
@@ -84,6 +86,7 @@ def fold_keys(summary: Summary) -> list[str]:
         "accuracy",
         *(["cost"] if "cost" in summary.overall else []),
         *area,
+        "lift",
         "precision",
         "recall",
         "f1",
@@ -93,10 +96,11 @@ def fold_keys(summary: Summary) -> list[str]:
     ]
 
 
-def fold_table(validation: Validation, positive: int, first: str = "") -> ResultTable:
+def fold_table(validation: Validation, lead: Lead, first: str = "") -> ResultTable:
     """The figure `first`, by default the headline, also stands there for the training rows."""
-    first, results = first or validation.summary.headline, validation.results
-    others = [(key, False) for key in fold_keys(validation.summary) if key != first]
+    summary, results, positive = validation.summary, validation.results, lead.positive
+    first = first or lead.headline(summary).key
+    others = [(key, False) for key in lead.ordered(fold_keys(summary)) if key != first]
     columns = [
         ResultColumn("Rows", [*(each.test.rows for each in results), None, None], count_text)
     ]
@@ -112,14 +116,14 @@ def fold_table(validation: Validation, positive: int, first: str = "") -> Result
     return ResultTable("Folds", [row_names("Fold", names), *columns], footer=2)
 
 
-def all_tables(made: Evaluation, positive: int) -> list[ResultTable]:
+def all_tables(made: Evaluation, lead: Lead) -> list[ResultTable]:
     found: list[ResultTable] = []
     if made.held_out is not None:
-        found.append(overall_table("Held-out rows (the headline)", made.held_out, positive))
+        found.append(overall_table("Held-out rows (the headline)", made.held_out, lead))
     title = "Figures" if made.validation is None else "Figures, pooled over the folds"
-    found.append(overall_table(title, made.summary, positive))
+    found.append(overall_table(title, made.summary, lead))
     if (confusion := made.summary.confusion) is not None:
         found += [confusion_table(confusion), class_table(made.summary, confusion)]
     if made.validation is not None:
-        found.append(fold_table(made.validation, positive))
+        found.append(fold_table(made.validation, lead))
     return found

@@ -130,6 +130,7 @@ def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
         roles=project.problem.roles,
         partition=project.partition.settings,
         positive_class=project.positive_class,
+        rate_view=project.rate_view,
         models=[
             StoredModel(name, model.family, model.decision, each.fields, list(each.arrays))
             for (name, model), each in zip(project.models.items(), packed, strict=True)
@@ -159,6 +160,7 @@ def load_project(
         models=models,
         active=manifest.active,
         positive_class=manifest.positive_class,
+        rate_view=manifest.rate_view,
     )
     return project.with_caches_filled(), manifest.view
 

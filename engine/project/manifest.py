@@ -48,6 +48,7 @@ class Manifest(Header):
     view: dict[str, Any]
     # The columns whose levels are too many for this file and have a member of their own.
     long_levels: frozenset[int] = frozenset()
+    rate_view: bool | None = None
 
 
 def _require(holds: object, otherwise: str) -> None:

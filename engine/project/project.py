@@ -24,6 +24,8 @@ from engine.trees.core.settings import TreeSettings
 if TYPE_CHECKING:
     from engine.trees.core.tree import Tree
 
+_DOMINANT_SHARE = 0.8
+
 
 @dataclass(frozen=True, eq=False)
 class Project:
@@ -38,6 +40,8 @@ class Project:
     active: str = ""
     # The class chosen as positive, if any.
     positive_class: str | None = None
+    # Whether cards are headed by the positive class's rate. None leaves it to the data.
+    rate_view: bool | None = None
 
     @staticmethod
     def start(
@@ -77,9 +81,30 @@ class Project:
         # On a tie the later class wins, so that it is "yes" and 1 rather than "no" and 0.
         return int(np.flatnonzero(counts == counts[counts > 0].min())[-1])
 
+    @cached_property
+    def has_rare_outcome(self) -> bool:
+        """Whether one class has so many of the training rows that accuracy says little."""
+        problem, rows = self.problem, self.partition.training
+        if not problem.has_classes or not len(rows):
+            return False
+        weights = None if problem.weights is None else problem.weights[rows]
+        totals = np.bincount(problem.target.values[rows], weights)
+        return bool(totals.max() >= _DOMINANT_SHARE * totals.sum())
+
+    @property
+    def shows_rates(self) -> bool:
+        chosen = self.has_rare_outcome if self.rate_view is None else self.rate_view
+        return chosen and self.problem.has_classes
+
+    @property
+    def rated_class(self) -> int | None:
+        """The class by whose rate a tree's nodes are headed, or None for their own classes."""
+        return self.positive if self.shows_rates else None
+
     def with_caches_filled(self) -> Project:
         """For a worker to call, so that the window need not pass over the rows for these."""
         _ = self.positive, self.partition.sizes, self.partition.training, self.partition.test
+        _ = self.has_rare_outcome
         return self
 
     def free_name(self, stem: str) -> str:

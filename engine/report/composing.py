@@ -10,6 +10,7 @@ from engine.errors import UserError
 from engine.evaluation.charts import CHARTS, roc_chart
 from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from engine.evaluation.tabulating import all_tables
@@ -64,9 +65,10 @@ def compose_report(
     except UserError as error:
         sections.append(Section("Evaluation", [Paragraph(str(error), "caution")]))
     else:
-        sections.append(_evaluation_section(made, project.positive))
-        tiles, cautions = _headline_tiles(made, project.positive), list(made.cautions)
-        cautions += _against_baseline(made.held_out or made.summary, project.positive)
+        lead = Lead.of(project)
+        sections.append(_evaluation_section(made, lead))
+        tiles, cautions = _headline_tiles(made, lead), list(made.cautions)
+        cautions += _against_baseline(made.held_out or made.summary, lead)
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
@@ -86,34 +88,34 @@ def compose_report(
     return Report(title, subtitle, tiles, cautions, sections)
 
 
-def _against_baseline(summary: Summary, positive: int) -> list[str]:
-    if summary.beats_baseline:
+def _against_baseline(summary: Summary, lead: Lead) -> list[str]:
+    quoted = lead.headline(summary)
+    if quoted.beats_baseline:
         return []
-    title = MEASURES["cost" if "cost" in summary.overall else summary.headline].title
+    title = MEASURES[quoted.key].title
     caution = f"{title} is no better than the baseline's, which ignores the inputs."
-    area = summary.interval("auc", positive)
+    area = summary.interval("auc", lead.positive)
     if area is not None and area.low > 0.5:
         caution += " The model does rank the rows better than chance, as its AUC shows."
     return [caution]
 
 
-def _headline_tiles(made: Evaluation, positive: int) -> list[Tile]:
+def _headline_tiles(made: Evaluation, lead: Lead) -> list[Tile]:
     summary = made.held_out or made.summary
     rows = counted(summary.rows, "held-out row") if made.held_out else made.description
-    key, figures = summary.headline, summary.figures(positive)
-    measure = MEASURES[key]
+    quoted, figures = lead.headline(summary), summary.figures(lead.positive)
+    measure = MEASURES[quoted.key]
     tiles = [
-        Tile(measure.title, measure.text(figures[key]), f"on {rows}"),
-        Tile("Baseline", measure.text(summary.baseline), "for a model that ignores the inputs"),
+        Tile(measure.title, measure.text(quoted.value), f"on {rows}"),
+        Tile("Baseline", measure.text(quoted.baseline), "for a model that ignores the inputs"),
     ]
-    if "cost" in figures:
-        cost, baseline = (MEASURES[key].text(figures[key]) for key in ("cost", "baseline_cost"))
-        tiles.append(Tile("Cost per row", cost, f"{baseline} for a model that ignores the inputs"))
-    two_classes = len(made.model.schema.classes) == 2
-    for key in ("auc" if two_classes else "macro_auc", "r2"):
-        if key in figures:
-            span = MEASURES[key].span(summary.interval(key, positive))
+    area = "auc" if len(made.model.schema.classes) == 2 else "macro_auc"
+    for key in ("auc", "lift") if lead.ranks else ("accuracy", area, "r2"):
+        if key in figures and key != quoted.key:
+            span = MEASURES[key].span(summary.interval(key, lead.positive))
             remark = f"95% interval {span}" if span else "on the same rows"
+            if key == "lift":
+                remark = f"times the overall rate of {made.outcomes.classes[lead.positive]}"
             tiles.append(Tile(MEASURES[key].title, MEASURES[key].text(figures[key]), remark))
     return tiles
 
@@ -133,11 +135,11 @@ def _importance_section(model: Model) -> Section:
     return Section("Importance", blocks)
 
 
-def _evaluation_section(made: Evaluation, positive: int) -> Section:
-    classes = made.model.schema.classes
+def _evaluation_section(made: Evaluation, lead: Lead) -> Section:
+    classes, positive = made.model.schema.classes, lead.positive
     blocks: list[Block] = [Paragraph(" ".join((f"Measured on {made.description}.", *made.notes)))]
     blocks += [Paragraph(caution, "caution") for caution in made.cautions]
-    for table in all_tables(made, positive):
+    for table in all_tables(made, lead):
         is_matrix = bool(classes) and tuple(table.header[1:]) == classes
         blocks += (matrix_blocks if is_matrix else table_blocks)(table)
     if classes and (ranking := Ranking.of(made.outcomes, positive)).defined:

@@ -55,11 +55,11 @@ class FoldsPanel(ResultPanel):
     def present(self, made: Evaluation, prepared: Any) -> None:
         validation = made.validation
         assert validation is not None
-        keys, chosen = fold_keys(made.summary), self.measure.currentData()
+        keys, chosen = self.lead.ordered(fold_keys(made.summary)), self.measure.currentData()
         key = chosen if chosen in keys else keys[0]
         fill(self.measure, [(MEASURES[each].title, each) for each in keys], key)
         self.measure.show()
-        self.table.show_table(fold_table(validation, self.positive, key))
+        self.table.show_table(fold_table(validation, self.lead, key))
 
         measure, test = MEASURES[key], validation.per_fold(key, self.positive)
         training = validation.per_fold(key, self.positive, training=True)

@@ -1,21 +1,35 @@
 """The figure to quote, with its interval and its baseline."""
 
+from typing import NamedTuple
+
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPaintEvent, QPen
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QWidget
 
-from engine.data.core.formatting import rounded_number
 from engine.evaluation.evaluation import Evaluation
+from engine.evaluation.leading import Lead, Quoted
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.metrics import Summary
 from engine.intervals import Interval
 from gui.theme import THEME
 from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.painting import fill_rounded, paint_dot, smooth_painter, tinted
 from gui.widgets.text import label, tooltip
 
-_DETAILS = {"accuracy": ("precision", "recall", "auc"), "rmse": ("mae", "r2"), "concordance": ()}
-_NAMES = {"accuracy": "accuracy", "rmse": "RMSE", "concordance": "concordance"}
+
+class _Wording(NamedTuple):
+    name: str
+    baseline: str
+    # The figures listed below it.
+    details: tuple[str, ...]
+
+
+_WORDINGS = {
+    "accuracy": _Wording("accuracy", "Majority baseline", ("precision", "recall", "auc")),
+    "auc": _Wording("AUC", "Guessing:", ("lift", "precision", "recall")),
+    "cost": _Wording("cost per row", "Always the cheapest:", ("auc", "precision", "recall")),
+    "rmse": _Wording("RMSE", "Always the mean:", ("mae", "r2")),
+    "concordance": _Wording("concordance", "Guessing:", ()),
+}
 
 
 class _Gauge(QWidget):
@@ -51,7 +65,6 @@ class Headline(QWidget):
         self.setFixedWidth(226)
         self.figure, self.name = label(tone="figure"), label(tone="muted")
         self.interval, self.baseline = label(tone="muted"), label(tone="muted", wrap=True)
-        self.cost = label()
         self._gauge = _Gauge()
         self.details: list[tuple[QLabel, ...]] = [
             (label(), label(tone="heading"), label(tone="muted")) for _ in range(3)
@@ -77,7 +90,6 @@ class Headline(QWidget):
             self.interval,
             self._gauge,
             self.baseline,
-            self.cost,
             Gap(8),
             self._whose,
             grid,
@@ -87,21 +99,24 @@ class Headline(QWidget):
             spacing=1,
         )
 
-    def show_evaluation(self, made: Evaluation, positive: int) -> None:
-        summary = made.held_out or made.summary
-        key, classes = summary.headline, made.outcomes.classes
-        measure, span = MEASURES[key], summary.interval(key)
-        self.figure.setText(measure.text(summary.overall[key]))
+    def show_evaluation(self, made: Evaluation, lead: Lead) -> None:
+        summary, positive = made.held_out or made.summary, lead.positive
+        quoted, classes = lead.headline(summary), made.outcomes.classes
+        key, wording = quoted.key, _WORDINGS[quoted.key]
+        measure, span = MEASURES[key], summary.interval(key, positive)
+        self.figure.setText(measure.text(quoted.value))
         kind = "held-out" if made.held_out else made.on.adjective
-        self.name.setText(f"{kind} {_NAMES[key]}")
+        self.name.setText(f"{kind} {wording.name}")
         self.figure.setToolTip(tooltip(measure.tip))
         self.interval.setText(f"95% interval {measure.span(span)}" if span else "")
         self.interval.setVisible(span is not None)
-        self._show_baseline(summary)
-        self._show_cost(summary)
+        self._show_baseline(quoted, span)
 
         own = made.summary.figures(positive)
-        keys = (key, *_DETAILS[key][::-1][:2]) if made.held_out else _DETAILS[key]
+        leading = [each for each in ("auc", "lift") if lead.ranks and each != key]
+        keys = list(dict.fromkeys([*leading, *wording.details]))
+        if made.held_out:
+            keys = [key, *(keys if lead.ranks else keys[::-1])]
         whose = f"{classes[positive]} as positive" if classes else ""
         whose = f"In the folds, {whose}".removesuffix(", ") if made.held_out else whose
         whose = f"With {whose}" if classes and not made.held_out else whose
@@ -117,24 +132,12 @@ class Headline(QWidget):
                 shown.setText(text)
                 shown.setToolTip(tooltip("95% interval" if shown is labels[2] and text else tip))
 
-    def _show_cost(self, summary: Summary) -> None:
-        self.cost.setVisible("cost" in summary.overall)
-        if "cost" in summary.overall:
-            cost, baseline = summary.overall["cost"], summary.overall["baseline_cost"]
-            shown = (rounded_number(each, 3) for each in (cost, baseline))
-            self.cost.setText("Cost per row {}, baseline {}".format(*shown))
-            self.cost.setToolTip(tooltip(f"Baseline: {MEASURES['baseline_cost'].tip.lower()}"))
-            self.cost.setProperty("tone", "" if summary.beats_baseline else "warning")
-            self.cost.style().polish(self.cost)
-
-    def _show_baseline(self, summary: Summary) -> None:
-        key, baseline = summary.headline, summary.baseline
-        measure, value, span = MEASURES[key], summary.overall[key], summary.interval(key)
-        name = {"accuracy": "Majority baseline", "rmse": "Always the mean:"}.get(key, "Guessing:")
-        verdict = "" if summary.beats_baseline or "cost" in summary.overall else ", not beaten"
-        self.baseline.setText(f"{name} {measure.text(baseline)}{verdict}")
+    def _show_baseline(self, quoted: Quoted, span: Interval | None) -> None:
+        (key, value, baseline), measure = quoted, MEASURES[quoted.key]
+        verdict = "" if quoted.beats_baseline else ", not beaten"
+        self.baseline.setText(f"{_WORDINGS[key].baseline} {measure.text(baseline)}{verdict}")
         self.baseline.setProperty("tone", "warning" if verdict else "muted")
         self.baseline.style().polish(self.baseline)
         self.baseline.setToolTip(tooltip("The tick on the bar: a model that ignores its inputs"))
-        end = 1.1 * max(baseline, span.high if span else value) if key == "rmse" else 1
+        end = 1 if measure.higher_is_better else 1.1 * max(baseline, span.high if span else value)
         self._gauge.show_figure(value, span, baseline, end)

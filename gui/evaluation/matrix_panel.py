@@ -60,7 +60,7 @@ class MatrixPanel(ResultPanel):
         return plotted(made.outcomes)
 
     def present(self, made: Evaluation, prepared: Any) -> None:
-        self.headline.show_evaluation(made, self.positive)
+        self.headline.show_evaluation(made, self.lead)
         confusion, mode = made.summary.confusion, self.mode.currentText()
         drawable = confusion is not None and len(confusion.classes) <= MOST_CLASSES_DRAWN
         self.mode.setVisible(drawable)

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation
+from engine.evaluation.leading import Lead
 from engine.progress import Progress
 from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.side import Side
@@ -25,7 +26,7 @@ class ResultPanel(Panel):
         self.watch(self.evaluator.changed)
         # What is on show: None while it is out of date.
         self.made: Evaluation | None = None
-        self.positive = 0
+        self.lead = Lead((), 0)
         self._prepared = self.background(self._inputs)
         self.side, shown = Side(window), QWidget()
         self.pages = BodyOrHint(shown)
@@ -34,6 +35,10 @@ class ResultPanel(Panel):
         shown.setMinimumSize(1, 1)
         hbox((shown, 1), self.side, on=self, margins=(6, 4, 8, 4), spacing=12)
         self.side.export_menu.aboutToShow.connect(self._fill_export_menu)
+
+    @property
+    def positive(self) -> int:
+        return self.lead.positive
 
     def obstacle(self) -> tuple[str, str] | None:
         """Why this panel has nothing to show, and the command that would help, if any."""
@@ -55,7 +60,7 @@ class ResultPanel(Panel):
         self.side.setEnabled(project is not None and project.model is not None)
         if project is not None:
             self.side.show_project(project)
-        if project and made and made is self.made and project.positive == self.positive:
+        if project and made and made is self.made and Lead.of(project) == self.lead:
             return
         self.made = None
         self.side.export.setEnabled(False)
@@ -74,7 +79,7 @@ class ResultPanel(Panel):
             folds = self.evaluator.choice.on_for(project) is On.FOLDS
             self._wait_for(self.evaluator, "Cross-validating…" if folds else "Measuring…")
         else:
-            self._show(made, project.positive)
+            self._show(made, Lead.of(project))
 
     def say(self, text: str, offer: str = "") -> None:
         """Show a message in place of the results, with a button for the command `offer`."""
@@ -102,13 +107,14 @@ class ResultPanel(Panel):
         project = self.document.project
         return project and (self.evaluator.result, project.positive)
 
-    def _show(self, made: Evaluation, positive: int) -> None:
+    def _show(self, made: Evaluation, lead: Lead) -> None:
+        positive = lead.positive
         # In a tuple, since a panel may prepare None.
         prepared = self._prepared.get(lambda progress: (self.prepare(made, positive, progress),))
         if prepared is None:
             self._wait_for(self._prepared, "Measuring…")
             return
-        self.made, self.positive = made, positive
+        self.made, self.lead = made, lead
         self.pages.show_body()
         self.side.export.setEnabled(True)
         self.remark()

@@ -90,14 +90,12 @@ class ComparisonPanel(Panel):
                 text = " ".join(self.comparer.failures().values()) or _INVITATION
                 self.pages.say(text, "Compare", self.main.action("compare_models").trigger)
             return
-        measures = measures_for(project.problem, results)
+        measures = measures_for(project, results)
         measure = self._measure if self._measure in measures else measures[0]
         trees = [name for name, result in results.items() if result.model.family == "tree"]
         wanted = (self._reference, *[project.active] * (project.active in trees), *trees, *results)
         reference = next(name for name in wanted if name in results)
-        standings = self._ranked.get(
-            lambda _: Standings.of(results, project.problem, project.positive, measure, reference)
-        )
+        standings = self._ranked.get(lambda _: Standings.of(results, project, measure, reference))
         if standings is not None:
             self._show(project, standings)
         elif self._ranked.overdue or self._ranked.failure:
@@ -164,7 +162,8 @@ class ComparisonPanel(Panel):
         names, classes = [row.name for row in standings.rows], project.problem.classes
         self.verdict.setText(f"Comparing {listed(waiting)}…" if running else standings.verdict)
         positive = f"; positive class: {classes[project.positive]}" if classes else ""
-        self.about.setText(f"{comparison.description}{positive}")
+        priced = f"; by the costs of {project.active}" * (standings.measure == "cost")
+        self.about.setText(f"{comparison.description}{positive}{priced}")
         failed = [f"{name} is left out. {why}" for name, why in self.comparer.failures().items()]
         notes = [*standings.cautions, *failed, *line_up(project)[1]]
         if waiting and not running:

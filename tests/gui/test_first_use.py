@@ -32,7 +32,7 @@ def test_a_class_that_is_never_predicted_comes_with_advice(window, settle):
     settle()
     panel = window.panel("matrix")
     assert "never predicted" in panel.side.notes.text()
-    assert panel.headline.cost.isHidden()
+    assert "cost" not in panel.headline.name.text()
 
 
 def test_a_tree_with_costs_is_judged_by_its_cost(window, settle):
@@ -43,8 +43,8 @@ def test_a_tree_with_costs_is_judged_by_its_cost(window, settle):
     test = project.partition.test
     actual, said = project.problem.target.values[test], project.tree.predict(project.table, test)
     cost = np.array([[0, 1], [9, 0]])[actual, said.predicted].mean()
-    assert headline.cost.text() == f"Cost per row {cost:g}, baseline {1 - actual.mean():g}"
-    assert "not beaten" not in headline.baseline.text()
+    assert headline.figure.text() == f"{cost:g}" and "cost per row" in headline.name.text()
+    assert headline.baseline.text().startswith(f"Always the cheapest: {1 - actual.mean():g}")
     assert "(set)" in window.panel("grow").costs.text()
 
 

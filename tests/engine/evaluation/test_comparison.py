@@ -49,7 +49,7 @@ def test_all_models_get_the_same_folds_and_no_sealed_row():
     for outcomes in others:
         np.testing.assert_array_equal([outcomes.rows, outcomes.folds], [first.rows, first.folds])
     assert set(first.rows).isdisjoint(project.partition.rows(Part.SEALED))
-    standings = Standings.of(results, project.problem, 0, "mae", "Tree")
+    standings = Standings.of(results, project, "mae", "Tree")
     assert standings.verdict.startswith("Linear regression beats Tree on MAE")
     assert standings.cautions[0].startswith("The folds flatter Tree, whose hand edits")
     target = project.problem.target.values
@@ -94,7 +94,7 @@ def test_beside_a_cox_model_all_are_judged_by_concordance_on_its_events():
     results = {each.name: comparison.run(each, Progress()) for each in compared_models}
     assert list(results) == ["Regression", "Noise", "Random forest", "Boosting", "Mean"]
     assert notes[0].startswith("“Other” is left out")
-    standings = Standings.of(results, project.problem, 0, "concordance", "Noise")
+    standings = Standings.of(results, project, "concordance", "Noise")
     assert standings.rows[0].difference.wins == 3
     assert standings.rows[-1].figures == {"concordance": (0.5, 0)}
     learned, tested = comparison.folds.split(1)

@@ -10,6 +10,7 @@ from sklearn.calibration import calibration_curve
 
 from engine.evaluation.charts import CHARTS
 from engine.evaluation.curves import Ranking
+from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion, summarise
 from engine.evaluation.outcomes import Outcomes, joined
@@ -19,6 +20,8 @@ from engine.intervals import Z_95, wilson_interval
 from engine.model.decision import Decision
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+BY_COST = Lead(("cost",), 0)
 
 
 def close(expected):
@@ -41,8 +44,8 @@ def test_the_cost_per_row_stands_beside_that_of_the_cheapest_single_answer():
     for outcomes in (priced, joined([priced, priced], 1)):
         figures = summarise(outcomes).overall
         assert (figures["cost"], figures["baseline_cost"]) == close((6 / 5, 3 / 5))
-    assert not summarise(priced).beats_baseline
-    assert summarise(replace(said, costs=((0, 1), (1.5, 0)))).beats_baseline
+    assert not BY_COST.headline(summarise(priced)).beats_baseline
+    assert BY_COST.headline(summarise(replace(said, costs=((0, 1), (1.5, 0))))).beats_baseline
 
 
 def numeric(actual, predicted, weights=None):
@@ -125,7 +128,7 @@ def test_undefined_figures_are_not_zero():
     assert summary.by_class["recall"] == close([1, 0, np.nan])
     assert summary.interval("precision", 1) is None
     assert MEASURES["precision"].text(summary.figures(1)["precision"]) == "undefined"
-    assert not summary.beats_baseline
+    assert not Lead((), 0).headline(summary).beats_baseline
 
 
 def test_rounding_hides_no_error():
