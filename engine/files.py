@@ -10,6 +10,21 @@ from pathlib import Path
 from engine.errors import UserError
 
 
+def is_same_file(one: Path, other: Path) -> bool:
+    """Also through links, and in another case where the file system ignores case."""
+    try:
+        return one.samefile(other)
+    except (OSError, ValueError):
+        return False
+
+
+def refuse_to_replace(output: Path, kept: Path, what: str) -> None:
+    if is_same_file(output, kept):
+        raise UserError(
+            f"{output.name} is {what}, which this would overwrite. Choose another name."
+        )
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield an empty file beside `path`, which takes its place only if the block succeeds."""

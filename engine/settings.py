@@ -5,6 +5,7 @@
 is a field of a `Settings` struct with the flag --depth and a number box from 1 to 50.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from functools import cache
@@ -77,6 +78,8 @@ class Setting(msgspec.Struct, frozen=True, eq=False):
     name: str = ""
     kind: Any = None
     optional: bool = False
+    # A count of rows, typed `int | float`, in which a float is a share of them.
+    takes_share: bool = False
     default: Any = None
 
     def belongs_to(self, settings: Any) -> bool:
@@ -95,11 +98,17 @@ class Setting(msgspec.Struct, frozen=True, eq=False):
         low, high = (f"{end:,}" for end in (self.low, self.high))
         start = f"above {low}" if self.above else f"at least {low}"
         end = f"below {high}" if self.below else f"at most {high}"
-        return f"{'a whole number, ' * (self.kind is int)}{start} and {end}"
+        share = ", or a share such as 3%" * self.takes_share
+        return f"{'a whole number, ' * (self.kind is int)}{start} and {end}{share}"
+
+    def is_share(self, value: Any) -> bool:
+        return self.takes_share and isinstance(value, float)
 
     def allows(self, value: Any) -> bool:
         if value is None:
             return self.optional
+        if self.is_share(value):
+            return bool(0 < value < 1)
         if self.options:
             return any(value == option.value for option in self.options)
         if self.kind is tuple and isinstance(value, tuple):
@@ -111,6 +120,13 @@ class Setting(msgspec.Struct, frozen=True, eq=False):
         number: Any = value
         on_open_end = (self.above and number == self.low) or (self.below and number == self.high)
         return bool(self.low <= number <= self.high) and not on_open_end
+
+
+def rows_meant(count_or_share: float, row_count: int) -> int:
+    """The rows that a setting which takes a share stands for. A share is rounded up."""
+    if isinstance(count_or_share, float):
+        return max(math.ceil(round(count_or_share * row_count, 6)), 1)
+    return count_or_share
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -136,6 +152,7 @@ def _declared(struct: Any) -> dict[str, Setting]:
                 name=field.name,
                 kind=kind,
                 optional=NoneType in kinds,
+                takes_share=kinds[:2] == (int, float),
                 default=field.default,
                 options=tuple(each.option for each in kind) if is_choice else setting.options,
             )

@@ -58,6 +58,10 @@ class Document(QObject):
         self.jobs = jobs
         self.history: History | None = None
         self.path: Path | None = None
+        # Fingerprints of that file as this window read or wrote it, the latest last.
+        self.file_versions: list[str] = []
+        # Other tables chosen since the project was opened, such as a test file.
+        self.files_read: set[Path] = set()
         self.view: View = {}
         self.preview: Tree | None = None
         self.selected_id: int | None = None
@@ -110,7 +114,7 @@ class Document(QObject):
         self.history = History(label, project)
         self.path, self.view, self._saved = path, view or {}, project
         self.selected_id = self.record_leaf_id = self.row_selection = self.preview = None
-        self.record_row = None
+        self.record_row, self.file_versions, self.files_read = None, [], set()
         self.opened.emit()
         self._announce(None)
 

@@ -62,6 +62,8 @@ def value_of(setting: Setting, text: Any, problem: Problem | None = None) -> Any
     try:
         if setting.collect:
             value = setting.collect(text, problem)
+        elif setting.takes_share and text.endswith("%"):
+            value = float(f"{text[:-1].strip()}e-2")
         else:
             value = (setting.parse or setting.kind)(text)
         if setting.allows(value):

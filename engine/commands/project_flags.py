@@ -8,6 +8,7 @@ from engine.data.core.naming import listed, quoted
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.file import load_project
+from engine.project.overwriting import check_output
 from engine.project.project import Project, View
 
 
@@ -19,8 +20,10 @@ def add_project_arguments(parser: ArgumentParser, output: str = "") -> None:
 
 
 def chosen_project(arguments: Namespace) -> tuple[Project, View]:
-    """The project, with the chosen model active."""
+    """The project, with the chosen model active. No output may replace it or its data."""
     project, view = load_project(arguments.project, Progress())
+    if output := getattr(arguments, "output", None):
+        check_output(output, project, arguments.project)
     if not project.models:
         raise UserError(f"{arguments.project.name} has no model.")
     name = arguments.model or project.active

@@ -23,6 +23,8 @@ class Snapshot(msgspec.Struct, frozen=True):
     path: str
     table_file: str
     work_file: str
+    # The fingerprints of the project's own file that the window knew.
+    file_versions: tuple[str, ...] = ()
 
 
 class Recovery:
@@ -44,7 +46,13 @@ class Recovery:
         return self._index.stat().st_mtime
 
     def write(
-        self, project: Project, view: View, title: str, path: Path | None, progress: Progress
+        self,
+        project: Project,
+        view: View,
+        title: str,
+        path: Path | None,
+        progress: Progress,
+        file_versions: tuple[str, ...] = (),
     ) -> None:
         with self._writing:
             last = self.snapshot()
@@ -53,10 +61,9 @@ class Recovery:
             name = min({"a.zip", "b.zip", "c.zip"} - kept)
             save_project(self.folder / name, project, view, progress, with_columns=not same_table)
             table_file = last.table_file if last and same_table else name
+            snapshot = Snapshot(title, str(path or ""), table_file, name, file_versions)
             with replacing(self._index) as draft:
-                draft.write_bytes(
-                    msgspec.json.encode(Snapshot(title, str(path or ""), table_file, name))
-                )
+                draft.write_bytes(msgspec.json.encode(snapshot))
             self._columns = project.table.columns
             for old in self.folder.glob("*.zip"):
                 if old.name not in (name, table_file):

@@ -10,7 +10,6 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSizePolicy,
-    QSpinBox,
     QToolButton,
     QWidget,
 )
@@ -22,6 +21,7 @@ from gui.rendering.legend import Entry, Legend, legend_entries
 from gui.rendering.palette import Palette
 from gui.rendering.surfaces import QtSurface
 from gui.theme import THEME, icon
+from gui.widgets.fields import WholeBox
 from gui.widgets.layout import hbox
 from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
@@ -81,7 +81,7 @@ class Bar(QWidget):
             )
         )
         self.search.setFixedWidth(96)
-        self.levels = QSpinBox(prefix="Levels: ")
+        self.levels = WholeBox(prefix="Levels: ")
         self.levels.setSpecialValueText("All levels")
         self.levels.setKeyboardTracking(False)
         self.levels.setObjectName("depth_limit")

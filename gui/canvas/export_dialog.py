@@ -15,8 +15,6 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFormLayout,
     QGridLayout,
-    QLineEdit,
-    QSpinBox,
     QWidget,
 )
 
@@ -27,6 +25,7 @@ from gui.canvas.page_preview import PagePreview, Proof, make_proof
 from gui.rendering.figures import FIGURE_FORMATS
 from gui.rendering.options import DiagramOptions, Direction, Paper
 from gui.widgets.dialogs import Dialog, choose_file_to_save
+from gui.widgets.fields import WholeBox, limited_field
 from gui.widgets.text import label
 from gui.window.main_window import Window
 
@@ -124,13 +123,13 @@ class ExportDialog(Dialog):
         if self._selected_id is not None:
             parts[f"From the selected node ({self._selected_id})"] = "subtree"
         self.part = _choice(parts, "whole" if len(structure) <= _MOST_NODES_OFFERED else "shown")
-        self.levels = QSpinBox(maximum=int(structure.depth.max()))
+        self.levels = WholeBox(high=int(structure.depth.max()))
         self.levels.setSpecialValueText("All")
         self.cards = _choice({"Compact": False, "Full": True}, options.full_cards)
         self.colour = _choice({"Colour": False, "Greyscale": True}, options.grey)
         directions = {"Top down": Direction.DOWN, "Left to right": Direction.RIGHT}
         self.direction = _choice(directions, options.direction)
-        self.title = QLineEdit(options.title, placeholderText="None", maxLength=400)
+        self.title = limited_field(options.title, 400, "None")
         self.legend = _tick("Legend", options.legend)
         self.held_out = _tick("Held-out figures", self._shown.held_out)
         self.held_out.setEnabled(len(self._shown.project.partition.test) > 0)
@@ -142,7 +141,8 @@ class ExportDialog(Dialog):
         self.tiled = _choice(
             {"Fit on one page": False, "Tile (PDF and print)": True}, options.tiled
         )
-        self.dpi = QSpinBox(minimum=36, maximum=1200, singleStep=50, suffix=" dpi (PNG)")
+        self.dpi = WholeBox(36, 1200, suffix=" dpi (PNG)")
+        self.dpi.setSingleStep(50)
         self.dpi.setValue(options.dpi)
         self.transparent = _tick("Transparent background", options.transparent)
 

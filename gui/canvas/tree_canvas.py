@@ -116,7 +116,9 @@ class TreeCanvas(QWidget):
         self.preview_notice.button.clicked.connect(lambda: document.show_preview(None))
         self.path_notice.button.clicked.connect(lambda: document.light_path_to(None))
         self._lighting.timeout.connect(self._light_next)
-        self.bar.levels.valueChanged.connect(lambda depth: self.arranger.limit_depth(depth or None))
+        self.bar.levels.valueChanged.connect(
+            lambda depth: self.arranger.limit_depth(int(depth) or None)
+        )
         search.textChanged.connect(self._search)
         search.returnPressed.connect(lambda: self._next_found(1))
         for keys, call in (

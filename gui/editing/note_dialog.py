@@ -5,13 +5,13 @@ from collections.abc import Callable
 from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFormLayout,
-    QLineEdit,
     QPlainTextEdit,
     QWidget,
 )
 
 from engine.trees.core.tree import Annotation
 from gui.widgets.dialogs import Dialog
+from gui.widgets.fields import limited_field
 
 _LONGEST_NAME = 200
 
@@ -21,7 +21,7 @@ class NoteDialog(Dialog):
         self, parent: QWidget, title: str, present: Annotation, save: Callable[[str, str], None]
     ) -> None:
         super().__init__(parent, title)
-        self.name = QLineEdit(present.name, maxLength=_LONGEST_NAME)
+        self.name = limited_field(present.name, _LONGEST_NAME)
         self.name.setPlaceholderText("Shown on the card and in the Leaves table")
         self.name.selectAll()
         self.note = QPlainTextEdit(present.note)

@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QListWidgetItem,
     QPushButton,
     QSizePolicy,
-    QSpinBox,
     QWidget,
 )
 
@@ -22,6 +21,7 @@ from engine.model.protocol import Model
 from engine.progress import Progress
 from gui.exporting.answer_view import REASON, PathDelegate, ProbabilityBars
 from gui.exporting.record_form import RecordForm
+from gui.widgets.fields import WholeBox
 from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label, tooltip
@@ -44,7 +44,7 @@ class WhatIfPanel(Panel):
         self._lighting = self._owns_path = False
         self._make_widgets()
         self.form.edited.connect(self._edit)
-        self.row.valueChanged.connect(lambda number: self._take_row(number - 1))
+        self.row.valueChanged.connect(lambda: self._take_row(self.row.value() - 1))
         self.typical.clicked.connect(lambda: self._take_row(-1))
         self.path.currentRowChanged.connect(self._select_test)
         self.document.opened.connect(self._forget)
@@ -55,7 +55,7 @@ class WhatIfPanel(Panel):
         self.caption, self.predicted = label(tone="muted"), label(tone="figure", wrap=True)
         self.details, self.note = label(tone="muted", wrap=True), label(tone="warning", wrap=True)
         self.bars, self.form = ProbabilityBars(), RecordForm()
-        self.row = QSpinBox(prefix="Row ")
+        self.row = WholeBox(prefix="Row ")
         self.row.setSpecialValueText("Data row")
         self.row.setKeyboardTracking(False)
         self.row.setAccessibleName("Fill the form from this data row")

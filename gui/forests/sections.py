@@ -10,7 +10,6 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
     QComboBox,
     QPushButton,
-    QSpinBox,
     QWidget,
 )
 
@@ -23,6 +22,7 @@ from engine.models.forests.permutation import MOST_COLUMNS, Loss, Permutation
 from engine.project.forest_members import member_text
 from engine.results import ResultColumn
 from gui.forests.bar_table import Bars, BarTable
+from gui.widgets.fields import WholeBox
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
 from gui.widgets.text import label, tooltip
@@ -133,7 +133,7 @@ class MemberSection(Section):
 
     def __init__(self) -> None:
         super().__init__("One of its trees")
-        self.number = QSpinBox(prefix="Tree ", minimum=1)
+        self.number = WholeBox(1, prefix="Tree ")
         self.number.setAccessibleName("Tree number")
         self.number.valueChanged.connect(lambda _: self._describe())
         self.show_button = QPushButton("Show on the canvas")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QPushButton, QSpinBox
+from PySide6.QtWidgets import QPushButton
 
 from engine.progress import Progress
 from engine.results import ResultColumn
@@ -12,6 +12,7 @@ from engine.trees.analysis.stability_figures import NodeFigures, node_figures
 from engine.trees.core.tree import Tree
 from gui.forests.bar_table import BarTable
 from gui.forests.node_stability import NodeStability
+from gui.widgets.fields import WholeBox
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, tooltip
@@ -47,7 +48,8 @@ class StabilityPanel(Panel):
         self._listed: _Result | None = None
         self.detail, self.advice = NodeStability(), hint()
         self.table = BarTable("Stability by node", stretched=(1,))
-        self.samples = QSpinBox(minimum=10, maximum=1000, singleStep=50, suffix=" samples")
+        self.samples = WholeBox(10, 1000, suffix=" samples")
+        self.samples.setSingleStep(50)
         self.samples.setAccessibleName("Bootstrap samples")
         self.button = QPushButton()
         self.button.setToolTip(tooltip(_ABOUT))

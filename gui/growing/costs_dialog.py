@@ -1,6 +1,5 @@
 """Class weights and the cost of each kind of mistake."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,15 +7,33 @@ from msgspec import structs
 from PySide6.QtCore import QAbstractTableModel, Qt, Signal
 from PySide6.QtWidgets import QDialogButtonBox, QTableView, QWidget
 
+from engine.errors import UserError
 from engine.trees.core.settings import Balance, TreeSettings
 from gui.widgets.dialogs import Dialog
+from gui.widgets.fields import typed_number
 from gui.widgets.items import TOP, Index
 from gui.widgets.layout import vbox
 from gui.widgets.text import label
 
 
+def _amount(text: str, is_cost: bool) -> float:
+    number = typed_number(text)
+    if number < 0 and is_cost:
+        raise UserError(
+            "A cost cannot be negative. For a gain, add the same amount to every cost in its row."
+        )
+    if number <= 0 and not is_cost:
+        raise UserError("A class weight must be above 0.")
+    if number > 1e100:
+        raise UserError("That number is too large.")
+    return number
+
+
 class _CostsModel(QAbstractTableModel):
     """A row per actual class: its weight, then the cost of predicting each class."""
+
+    # Why a typed value was not taken, or "" for one that was.
+    answered = Signal(str)
 
     def __init__(self, classes: Sequence[str], parent: QWidget) -> None:
         super().__init__(parent)
@@ -51,12 +68,14 @@ class _CostsModel(QAbstractTableModel):
         return Qt.AlignmentFlag.AlignCenter if role == Qt.ItemDataRole.TextAlignmentRole else None
 
     def setData(self, index: Index, value: object, role: int = 0) -> bool:
+        if value == self.data(index, Qt.ItemDataRole.EditRole):
+            return True
         try:
-            number = float(str(value).replace(",", "."))
-        except ValueError:
-            number = math.nan
-        if not (0 < number <= 1e100 or (number == 0 and index.column() > 0)):
+            number = _amount(str(value), is_cost=index.column() > 0)
+        except UserError as error:
+            self.answered.emit(f"{error} It stays {self.data(index, Qt.ItemDataRole.EditRole)}.")
             return False
+        self.answered.emit("")
         self.values[index.row(), index.column()] = number
         self.dataChanged.emit(index, index)
         return True
@@ -88,11 +107,23 @@ class CostsDialog(Dialog):
             " A class weight makes that class's rows count more, in the probabilities too, and"
             " replaces Balance."
         )
-        vbox(label(explanation, "muted", wrap=True), (self.table, 1), self.buttons, on=self)
-        self.resize(min(290 + 124 * len(classes), 900), min(190 + 32 * len(classes), 600))
+        self.problem = label(tone="warning", wrap=True)
+        self._unseen_refusal = False
+        self._grid.answered.connect(self._show_answer)
+        words = label(explanation, "muted", wrap=True)
+        vbox(words, (self.table, 1), self.problem, self.buttons, on=self)
+        self.resize(min(290 + 124 * len(classes), 900), min(220 + 32 * len(classes), 600))
+
+    def _show_answer(self, refusal: str) -> None:
+        self.problem.setText(refusal)
+        self._unseen_refusal = bool(refusal)
 
     def _finish(self) -> None:
         self.table.setCurrentIndex(TOP)  # Takes in a cell that is still being typed.
+        if self._unseen_refusal:
+            # The click or key that ended the typing must not also close the dialog.
+            self._unseen_refusal = False
+            return
         values = self._grid.values
         changed = values != self._grid.neutral
         weights = tuple(values[:, 0].tolist()) if changed[:, 0].any() else ()

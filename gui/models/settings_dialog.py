@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from itertools import pairwise
 
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
+from engine.data.core.naming import quoted
 from engine.model.protocol import Recipe
 from engine.models.families import model_kinds
 from engine.project.models import LONGEST_NAME
 from engine.project.project import Project
 from gui.widgets.dialogs import Dialog
+from gui.widgets.fields import limited_field
 from gui.widgets.layout import vbox
 from gui.widgets.settings import DraftForm
 from gui.widgets.text import label
@@ -33,7 +35,7 @@ class SettingsDialog(Dialog):
     ) -> None:
         kind, is_new = model_kinds()[method], name not in project.models
         super().__init__(parent, f"New {kind.noun}" if is_new else f"{kind.title} settings")
-        self.name = QLineEdit(name, maxLength=LONGEST_NAME, placeholderText=name)
+        self.name = limited_field(name, LONGEST_NAME, name)
         form = DraftForm(recipe, kind.asks_for, [spec.name for spec in project.table.specs])
         form.rows.insertRow(0, label("Name", "muted"), self.name)
         form.rows.setRowVisible(self.name, is_new)
@@ -43,6 +45,10 @@ class SettingsDialog(Dialog):
             lambda: done(self.name.text().strip() or name if is_new else name, form.values)
         )
         column = vbox(label(kind.about, "muted", wrap=True), form, on=self, spacing=12)
+        self.taken = label(tone="warning", wrap=True)
+        column.addWidget(self.taken)
+        self.taken.hide()
+        self.name.textEdited.connect(lambda text: self._say_if_taken(project, text))
         for note in recipe.cautions(len(project.partition.training), len(project.problem.classes)):
             column.addWidget(label(note, wrap=True))
         column.addWidget(buttons)
@@ -51,3 +57,8 @@ class SettingsDialog(Dialog):
             self.setTabOrder(first, second)
         if is_new:
             self.name.setFocus()
+
+    def _say_if_taken(self, project: Project, text: str) -> None:
+        name = " ".join(text.split())
+        self.taken.setText(f"That name is taken: it will be {quoted(project.free_name(name))}.")
+        self.taken.setVisible(name in project.models)

@@ -82,13 +82,14 @@ class Autosave(QObject):
             self._warn(UserError(f"Cannot write {self.root}: {error.strerror or error}."))
             return
         view, title, path = view_of(self._window), title_of(document), document.path
+        versions = tuple(document.file_versions)
 
         def written(_: None) -> None:
             self._written, self._warned = project, False
 
         self._jobs.start(
             self,
-            lambda progress: recovery.write(project, view, title, path, progress),
+            lambda progress: recovery.write(project, view, title, path, progress, versions),
             written,
             failed=self._warn,
             quiet=True,
@@ -176,6 +177,8 @@ class Autosave(QObject):
             project, view, path = restored
             show_project(self._window, project, f"Restore {title}", path, view)
             self._document.mark_saved(None, path)
+            if snapshot := claim.recovery.snapshot():
+                self._document.file_versions.extend(snapshot.file_versions)
             # The folder becomes this window's, so the work is never without a copy.
             if claim.lock.tryLock(0):
                 self._own = claim

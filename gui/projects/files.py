@@ -7,7 +7,9 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt, SignalInstance
 
+from engine.files import is_same_file
 from engine.progress import Progress
+from engine.project.overwriting import fingerprint
 from engine.project.project import Project, View
 from gui.document import Document
 from gui.projects.view import show_project, view_of
@@ -33,13 +35,15 @@ def _retry_on(signal: SignalInstance, again: Then) -> None:
 def open_project(window: Window, path: Path) -> None:
     from engine.project.file import load_project
 
-    def show(loaded: tuple[Project, View]) -> None:
-        show_project(window, loaded[0], f"Open {path.name}", path.absolute(), loaded[1])
+    def show(loaded: tuple[str, Project, View]) -> None:
+        version, project, view = loaded
+        show_project(window, project, f"Open {path.name}", path.absolute(), view)
+        window.document.file_versions.append(version)
         window.file_used.emit(path)
 
     window.jobs.start(
         "open",
-        lambda progress: load_project(path, progress),
+        lambda progress: (fingerprint(path), *load_project(path, progress)),
         unless_edited_meanwhile(window, show),
         label=f"Opening {path.name}",
     )
@@ -78,7 +82,10 @@ def save_as(window: Window, then: Then | None = None) -> None:
 
 
 def save_to(window: Window, path: Path, then: Then | None = None) -> None:
-    """Save in the background, once the steps already asked for are made."""
+    """Save in the background, once the steps already asked for are made.
+
+    Asks first if another window or program has saved over the project's file meanwhile.
+    """
     from engine.project.file import save_project
 
     document = window.document
@@ -95,12 +102,34 @@ def save_to(window: Window, path: Path, then: Then | None = None) -> None:
         _retry_on(document.changed, again)
         return
     project, view = history.project, view_of(window)
+    own, versions = document.path, document.file_versions
 
-    def write(progress: Progress) -> None:
+    def write(progress: Progress) -> str:
+        """Gives the fingerprint of someone else's save, if that stood in the way."""
         with _one_at_a_time:
+            found = fingerprint(path) if own and versions and is_same_file(path, own) else ""
+            if found and found not in versions:
+                return found
             save_project(path, project, view, progress)
+            versions.append(fingerprint(path))
+        return ""
 
-    def written(_: None) -> None:
+    def overwrite(version: str) -> None:
+        versions.append(version)
+        again()
+
+    def written(foreign_version: str) -> None:
+        if foreign_version:
+            question = (
+                f"{path.name} was saved from somewhere else, such as another window, after you"
+                " opened it. Saving over it would discard those changes."
+            )
+            answers = {
+                "Save as a new file…": lambda: save_as(window, then),
+                "Overwrite": lambda: overwrite(foreign_version),
+            }
+            ask(window, question, answers)
+            return
         window.file_used.emit(path)
         window.statusBar().showMessage(f"Saved {path.name}", 3000)
         if document.history is history:

@@ -20,6 +20,7 @@ from engine.settings import declared
 from gui.regression.predictors import MOST_IN_A_MENU
 from gui.theme import icon
 from gui.widgets.choices import ListBox
+from gui.widgets.fields import tell_refusal
 from gui.widgets.layout import vbox
 from gui.widgets.settings import NumberBox, SettingsForm, in_section
 from gui.widgets.text import label, menu_text, tooltip
@@ -86,6 +87,10 @@ class Options(QWidget):
 
     def _set_screen(self) -> None:
         threshold = max(self.threshold.value(), self._settings.alpha)
+        if threshold != self.threshold.value():
+            self.threshold.show_value(threshold)
+            reason = f"The screen cannot be stricter than alpha, so it is {threshold:g}."
+            tell_refusal(self.threshold, reason)
         self._change(screen=threshold if self.screens.isChecked() else None)
 
     def _set(self, name: str, value: Any) -> None:

@@ -16,7 +16,10 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.core.options import DATA_SUFFIXES
+from engine.errors import UserError
+from engine.project.overwriting import check_output
 from gui.widgets.layout import vbox
+from gui.widgets.owner import main_window
 from gui.widgets.text import menu_text
 
 Answer = Callable[[], object]
@@ -109,7 +112,26 @@ def choose_file_to_open(parent: QWidget, title: str, filters: str) -> Path | Non
 
 
 def choose_table(parent: QWidget, title: str) -> Path | None:
-    return choose_file_to_open(parent, title, f"Data ({DATA_PATTERNS});;All files (*)")
+    """The file is then safe from this project's exports."""
+    path = choose_file_to_open(parent, title, f"Data ({DATA_PATTERNS});;All files (*)")
+    if path is not None:
+        main_window(parent).document.files_read.add(path)
+    return path
+
+
+def _may_write(parent: QWidget, path: Path) -> bool:
+    window = main_window(parent)
+    document = window.document
+    if document.project is None:
+        return True
+    saving_project = document.path is not None and path.suffix == document.path.suffix
+    try:
+        own = None if saving_project else document.path
+        check_output(path, document.project, own, document.files_read)
+    except UserError as error:
+        window.show_error(error)
+        return False
+    return True
 
 
 def choose_file_to_save(
@@ -119,8 +141,12 @@ def choose_file_to_save(
     filters = {f"{name} (*{suffix})": suffix for suffix, name in formats.items()}
     proposed = str(_last_folder() / f"{stem}{next(iter(formats))}")
     name, chosen = QFileDialog.getSaveFileName(parent, title, proposed, ";;".join(filters))
-    if name and Path(name).suffix.lower() not in formats:
+    lacks_suffix = bool(name) and Path(name).suffix.lower() not in formats
+    if lacks_suffix:
         name += filters.get(chosen, next(iter(formats)))
+    if name and not _may_write(parent, Path(name)):
+        return None
+    if lacks_suffix:
         # The chooser asked about overwriting under the name without this suffix.
         question = f"{Path(name).name} exists already. Replace it?"
         if Path(name).exists() and (

@@ -1,6 +1,5 @@
 """The controls of declared settings. `picked` is sent only for the user's own changes."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -8,14 +7,21 @@ from typing import Any, TypeVar
 from msgspec import structs
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QFormLayout, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QSizePolicy, QWidget
 
+from engine.data.core.naming import quoted
+from engine.errors import UserError
 from engine.settings import Option, Setting, Settings, declared
 from gui.widgets.choices import SteadyBox, forbid
+from gui.widgets.fields import DecimalBox, typed_number
 from gui.widgets.text import label, tooltip
 
 W = TypeVar("W", bound=QWidget)
-_LARGEST = 1e12
+
+
+def _tidy(number: float) -> float:
+    """Without the error in the last digit that adding steps or dividing by 100 leaves."""
+    return float(f"{number:.15g}")
 
 
 class ChoiceBox(SteadyBox):
@@ -49,42 +55,75 @@ class ChoiceBox(SteadyBox):
         super().showPopup()
 
 
-class NumberBox(QDoubleSpinBox):
+class NumberBox(DecimalBox):
+    """Where the setting takes a share, a value between 0 and 1 is one."""
+
     picked = Signal(object)
 
     def __init__(self, setting: Setting) -> None:
-        super().__init__()
+        self._setting, self._scale = setting, 100 if setting.percent else 1
+        self.whole = setting.kind is int
+        # What the arrows stop short of an open end by, and None stands below the lowest value by.
+        self._least = 1 if self.whole or setting.percent else setting.step / 10
+        low = setting.low * self._scale - self._least * bool(setting.unset)
+        super().__init__(low, setting.high * self._scale, suffix="%" * setting.percent)
         _described(self, setting).setKeyboardTracking(False)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self._setting, self._scale = setting, 100 if setting.percent else 1
-        whole = setting.kind is int or setting.percent
-        self.setDecimals(0 if whole else 1 - math.floor(math.log10(setting.step)))
         self.setSingleStep(setting.step)
-        self.setSuffix("%" * setting.percent)
-        least = 10 ** -self.decimals()
-        low = setting.low * self._scale + least * setting.above
-        high = min(setting.high * self._scale - least * setting.below, _LARGEST)
-        # None stands one step below the lowest value.
-        self.setRange(low - least * bool(setting.unset), high)
         self.setSpecialValueText(setting.unset)
         self.valueChanged.connect(lambda: self.picked.emit(self.chosen))
 
     def show_value(self, value: float | None) -> None:
-        wanted = self.minimum() if value is None else value * self._scale
-        if wanted != self.value():
+        if (value and _tidy(value)) != self.chosen:
             with QSignalBlocker(self):
-                self.setValue(wanted)
+                self.setValue(self.minimum() if value is None else value * self._scale)
 
     @property
     def chosen(self) -> float | None:
         if self._setting.unset and self.value() == self.minimum():
             return None
-        return int(self.value()) if self._setting.kind is int else self.value() / self._scale
+        is_count = self.whole and not self._is_share(self.value())
+        return int(self.value()) if is_count else _tidy(self.value() / self._scale)
+
+    def read(self, typed: str) -> float:
+        setting = self._setting
+        if setting.takes_share and typed.endswith("%"):
+            value = number = _tidy(typed_number(typed[:-1]) / 100)
+        else:
+            number = typed_number(typed, self.whole)
+            value = int(number) if self.whole else number / self._scale
+        if not setting.allows(value):
+            shown = structs.replace(
+                setting, low=setting.low * self._scale, high=int(self.maximum())
+            )
+            wanted = (shown if setting.percent else setting).requirement
+            raise UserError(f"{quoted(typed)} cannot be used: it must be {wanted}.")
+        return number
+
+    def textFromValue(self, value: float) -> str:
+        if self._is_share(value):
+            return f"{super().textFromValue(value * 100)}%"
+        return super().textFromValue(value)
 
     def stepBy(self, steps: int) -> None:
-        """The step up from no limit is to 1: a limit of 0 is seldom wanted, and can be typed."""
-        super().stepBy(steps + (steps > 0 and self.chosen is None and self.value() == -1))
+        if self.refuses_text():
+            return
+        self.interpretText()
+        setting, value = self._setting, self.value()
+        if self._is_share(value):
+            value = min(max(value + steps / 100, min(value, 0.01)), 0.99)
+        else:
+            # The step up from no limit is to 1: a limit of 0 is seldom wanted, and can be typed.
+            value += steps * setting.step + (steps > 0 and self.chosen is None and value == -1)
+            low = setting.low * self._scale + self._least * setting.above
+            value = min(value, self.maximum() - self._least * setting.below)
+            value = value if value >= low else self.minimum() if setting.unset else low
+        self.setValue(_tidy(value))
+        self.selectAll()
+
+    def _is_share(self, value: float) -> bool:
+        return self._setting.takes_share and 0 < value < 1
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         if self.hasFocus():
