@@ -8,6 +8,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from engine.commands import flags
+from engine.commands.dealing_flags import add_dealing_flags, dealing_data, flagged_dealing
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
 from engine.data.core.formatting import counted
@@ -22,6 +23,7 @@ from engine.model.protocol import Recipe
 from engine.models.families import families, model_kinds
 from engine.progress import Progress
 from engine.project.columns import reassigned
+from engine.project.dealing import checked
 from engine.project.file import save_project
 from engine.project.project import Project
 from engine.settings import declared
@@ -48,6 +50,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         name: type(kind.recipe) for name, each in families().items() for kind in each.kinds.values()
     }
     flags.add_flags(parser, {"rows": PartitionSettings, **recipes})
+    add_dealing_flags(parser)
     add_reading_flags(parser)
 
 
@@ -63,7 +66,7 @@ def run(arguments: Namespace) -> Outcome:
         raise UserError(f"--model {arguments.model} {verb} --event.")
     if arguments.output.resolve() == arguments.data.resolve():
         raise UserError("The project would overwrite the data file. Give -o another name.")
-    options = reading_options(arguments)
+    options, dealing = reading_options(arguments), flagged_dealing(arguments)
     with loading_kernels(family.fitting) if family.uses_kernels else nullcontext():
         from engine.data.reading.read import read_table
 
@@ -77,7 +80,11 @@ def run(arguments: Namespace) -> Outcome:
         # Loading libraries is no part of the time to fit.
         import_module(family.fitting)
     started = time.perf_counter()
-    project = Project.start(table, roles, str(arguments.data.absolute()), options, partition)
+    if dealing is not None:
+        roles, dealing = checked(Problem(table, roles), dealing)
+        roles = reassigned(roles, frozenset(arguments.use) & roles.identifiers, Role.INPUT)
+    source = str(arguments.data.absolute())
+    project = Project.start(table, roles, source, options, partition, dealing)
     problem, rows = project.problem, project.partition.training
     problem.check()
     model = _recipe(arguments, family, problem).fit(problem, rows, progress)
@@ -90,7 +97,9 @@ def run(arguments: Namespace) -> Outcome:
     notes = list(dict.fromkeys([*project.notes(), *role_notes(table, roles), *more.notes]))
     data = {"model": arguments.model, "seconds": seconds, **model.facts(), **more.data}
     headline = f"{project.active} on {counted(len(rows), 'training row')}: {model.summary()}"
-    lines = (headline.removesuffix(": "), more.text, f"Saved as {arguments.output}")
+    data["dealing"] = dealing_data(project)
+    dealt = "" if project.dealing_line in notes else project.dealing_line
+    lines = (headline.removesuffix(": "), dealt, more.text, f"Saved as {arguments.output}")
     return Outcome({**data, "notes": notes}, "\n".join(filter(None, lines)), notes)
 
 

@@ -129,6 +129,7 @@ def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
         notes=project.table.notes,
         roles=project.problem.roles,
         partition=project.partition.settings,
+        dealing=project.problem.dealing,
         positive_class=project.positive_class,
         rate_view=project.rate_view,
         models=[
@@ -146,7 +147,8 @@ def load_project(
     """Raises UserError, naming the cause, for any file that is not a whole project."""
     with _opened(path) as archive, _opened(columns_from or path) as column_archive:
         manifest = _read_manifest(archive, path)
-        problem = Problem(_read_table(column_archive, manifest, progress), manifest.roles)
+        table = _read_table(column_archive, manifest, progress)
+        problem = Problem(table, manifest.roles, manifest.dealing)
         partition = _read_partition(archive, manifest, problem, progress)
         models = {
             model.name: _read_model(archive, position, model, problem, partition, progress)

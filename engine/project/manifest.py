@@ -6,6 +6,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array
+from engine.data.core.dealing import Dealing
 from engine.data.core.formatting import CALENDAR
 from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Part, PartitionSettings
@@ -49,6 +50,8 @@ class Manifest(Header):
     # The columns whose levels are too many for this file and have a member of their own.
     long_levels: frozenset[int] = frozenset()
     rate_view: bool | None = None
+    # Version 1 dealt single rows at random.
+    dealing: Dealing = Dealing()
 
 
 def _require(holds: object, otherwise: str) -> None:
@@ -62,6 +65,9 @@ def check_manifest(manifest: Manifest) -> None:
     roles = manifest.roles
     named = {roles.target, roles.weight, roles.event} - {None}
     _require(named <= names, "a role belongs to no column")
+    dealing = manifest.dealing
+    dealt_by = {dealing.group, dealing.by, *dealing.copies} - {None}
+    _require(dealt_by <= names, "rows are dealt by a column that is missing")
     models = {model.name for model in manifest.models}
     _require(len(models) == len(manifest.models), "two models have the same name")
     _require(manifest.active in (models or {""}), "the active model is missing")

@@ -11,11 +11,13 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Mask
+from engine.data.core.dealing import Dealing
 from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Partition, PartitionSettings, draw_partition
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Table
+from engine.data.reading.dependence import propose_dealing
 from engine.errors import UserError
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -50,9 +52,10 @@ class Project:
         source: str = "",
         read_options: ReadOptions | None = None,
         partition: PartitionSettings | None = None,
+        dealing: Dealing | None = None,
     ) -> Project:
         """A project without models. Its target need not be one that can be learned."""
-        problem = Problem(table, roles)
+        problem = Problem(table, roles, dealing or propose_dealing(Problem(table, roles)))
         drawn = draw_partition(problem, partition or PartitionSettings())
         return Project(source, read_options or ReadOptions(), problem, drawn)
 
@@ -101,6 +104,10 @@ class Project:
         """The class by whose rate a tree's nodes are headed, or None for their own classes."""
         return self.positive if self.shows_rates else None
 
+    @property
+    def dealing_line(self) -> str:
+        return f"Rows are dealt {self.problem.dealing.description(self.table)}."
+
     def with_caches_filled(self) -> Project:
         """For a worker to call, so that the window need not pass over the rows for these."""
         _ = self.positive, self.partition.sizes, self.partition.training, self.partition.test
@@ -130,16 +137,21 @@ class Project:
         roles: Roles | None = None,
         partition: PartitionSettings | None = None,
         excluded: Mask | None = None,
+        dealing: Dealing | None = None,
     ) -> Project:
         """Change any of these and refit every model. The table must keep its rows.
 
         A model that does not suit the new target is dropped.
         """
         problem = self.problem
-        if table is not None or roles is not None:
+        if table is not None or roles is not None or dealing is not None:
             problem = Problem(table or self.table, roles or problem.roles)
+            problem = replace(problem, dealing=self._dealing_for(problem, dealing))
         problem.check()
-        drawn = self.partition.redrawn(problem, partition or self.partition.settings, excluded)
+        # The old seal would cut across the new groups or the new order.
+        redealt = dealing is not None and not problem.dealing.deals_like(self.problem.dealing)
+        earlier = replace(self.partition, seal=None) if redealt else self.partition
+        drawn = earlier.redrawn(problem, partition or self.partition.settings, excluded)
         new_target = problem.target.spec != self.problem.target.spec
         models: dict[str, Model] = {}
         for name, model in self.models.items():
@@ -152,10 +164,29 @@ class Project:
         changed = replace(self, problem=problem, partition=drawn, models=models, active=active)
         return changed if models else changed.with_default_tree(progress)
 
+    def _dealing_for(self, problem: Problem, asked: Dealing | None) -> Dealing:
+        """An automatic one follows the roles, but moves no rows under a seal or a hand edit."""
+        if asked is not None:
+            return propose_dealing(problem) if asked.automatic else asked
+        old, roles = self.problem.dealing.suited_to(problem.table), problem.roles
+        if roles.target in (old.group, old.by):
+            return propose_dealing(problem)
+        if not old.automatic or roles == self.problem.roles or self.partition.seal is not None:
+            return old
+        if roles.target != self.problem.roles.target:
+            return propose_dealing(problem)
+        trees = filter(None, map(as_tree, self.models.values()))
+        if any(tree.structure.hand_work.any() for tree in trees):
+            return old
+        new = propose_dealing(problem)
+        return old if (old.copies or old.by) and new.group is None and new.by is None else new
+
     def notes(self) -> list[str]:
         """What was skipped in reading, left out of modelling, or found in fitting."""
         fitted = self.model.notes() if self.model else []
-        return [*self.table.notes, *self.partition.notes(self.problem), *fitted]
+        dealing = self.problem.dealing
+        dealt = [] if dealing.is_random else [self.dealing_line]
+        return [*self.table.notes, *dealt, *self.partition.notes(self.problem), *fitted]
 
 
 def as_tree(model: Model | None) -> Tree | None:

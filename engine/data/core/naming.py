@@ -21,3 +21,8 @@ def listed(items: Sequence[str], most: int = 5) -> str:
     """Such as "a, b and c" or "a, b and 7 more"."""
     shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
     return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
+
+
+def words_of(name: str) -> list[str]:
+    """The words of a column's name, in lower case: "patientID_2" has patient and id."""
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())

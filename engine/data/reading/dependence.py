@@ -1,0 +1,149 @@
+"""Choosing how rows are dealt, from the ways in which a table's rows depend on each other."""
+
+import numpy as np
+
+from engine.arrays import Array, Ints, sample_of
+from engine.data.core.dealing import Dealing, groups_of, renumbered, value_hashes
+from engine.data.core.naming import words_of
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Role
+from engine.data.core.table import Column, Kind
+from engine.data.reading.likeness import between_neighbours, target_scores, within_groups
+from engine.data.reading.repeating_ids import is_repeating_id
+
+_SAMPLE_ROWS = 50_000
+_FEWEST_GROUPS, _FEWEST_COPIED = 5, 8
+# Fewer repeats than this share of the rows, or of a class's rows, hardly move a figure.
+_LEAST_REPEATED = 0.05
+# How clearly the target must follow its neighbours in time: a correlation, and its z score.
+_LEAST_CORRELATION, _LEAST_Z, _FEWEST_DATES = 0.3, 3.0, 12
+_MOST_TRIED = 4
+_BIRTH_WORDS = frozenset(["birth", "birthdate", "birthday", "born", "dob", "nascimento", "nascita"])
+
+
+def propose_dealing(problem: Problem) -> Dealing:
+    """By a repeating id or by time, whichever ties rows closer; else by copies; else at random."""
+    rows = np.flatnonzero(problem.usable).astype(np.int32)
+    if len(rows) < 2 * _FEWEST_GROUPS:
+        return Dealing(automatic=True)
+    in_group, group = _closest_group(problem, rows)
+    in_time, dates = _closest_dates(problem, sample_of(rows, _SAMPLE_ROWS), group is None)
+    if dates is not None and in_time > in_group:
+        return Dealing(by=dates, automatic=True)
+    if group is not None:
+        return Dealing(group=group, automatic=True)
+    return Dealing(copies=input_names(problem) * has_copies(problem, rows), automatic=True)
+
+
+def input_names(problem: Problem) -> tuple[str, ...]:
+    return tuple(problem.table.columns[at].name for at in problem.inputs)
+
+
+def _closest_group(problem: Problem, rows: Ints) -> tuple[float, str | None]:
+    """Of the ids that repeat, the one whose rows are most alike in the target."""
+    found = {}
+    for column in problem.table.columns:
+        role = problem.roles.of(column.name)
+        if role is Role.IDENTIFIER or (
+            role is Role.IGNORED and is_repeating_id(column, problem.target)
+        ):
+            if (np.diff(column.values) > 0).all():
+                continue
+            groups = renumbered(groups_of(column)[rows])
+            sizes = np.bincount(groups)
+            repeats = len(sizes) <= (1 - _LEAST_REPEATED) * len(rows)
+            if repeats and len(sizes) >= _FEWEST_GROUPS and 2 * sizes.max() <= len(rows):
+                found[column.name] = groups
+    if not found:
+        return 0.0, None
+    # Whole groups, up to about the sample's size.
+    likeness = {}
+    for name, groups in found.items():
+        step = min(-(-len(rows) // _SAMPLE_ROWS), groups.max() // _FEWEST_GROUPS + 1)
+        kept = groups % step == 0
+        scores = target_scores(problem.target, rows[kept])
+        likeness[name] = within_groups(scores, groups[kept] // step)
+    closest = max(likeness, key=likeness.__getitem__)
+    return likeness[closest], closest
+
+
+def _closest_dates(problem: Problem, rows: Ints, in_series: bool) -> tuple[float, str | None]:
+    """The date column along which the target follows its neighbours, if any.
+
+    With `in_series`, it may also do so within the levels of an input, such as a shop's sales.
+    """
+    table = problem.table
+    # Times of follow-up shorten toward the end of any study.
+    if problem.roles.event is not None:
+        return 0.0, None
+    dated = [
+        column
+        for column in table.columns
+        if column.kind is Kind.DATE
+        and column is not problem.target
+        and not _BIRTH_WORDS.intersection(words_of(column.name))
+    ]
+    nominal = [table.columns[at] for at in problem.inputs if table.columns[at].kind is Kind.NOMINAL]
+    nominal = [each for each in nominal if len(each.levels) * _FEWEST_DATES <= len(rows)]
+    nominal.sort(key=lambda each: -len(each.levels))
+    best: tuple[float, str | None] = (0.0, None)
+    for column in dated[:_MOST_TRIED]:
+        known = rows[~np.isnan(column.values[rows])]
+        if len(known) < 0.9 * len(rows) or len(np.unique(column.values[known])) < _FEWEST_DATES:
+            continue
+        correlation = _in_time(problem.target, column, known, nominal[: _MOST_TRIED * in_series])
+        if correlation >= _LEAST_CORRELATION and correlation > best[0]:
+            best = correlation, column.name
+    return best
+
+
+def _in_time(target: Column, dates: Column, rows: Ints, nominal: list[Column]) -> float:
+    scores, times = target_scores(target, rows), dates.values[rows]
+    for series in (np.zeros(len(rows), np.int32), *(each.values[rows] + 1 for each in nominal)):
+        correlation, z = between_neighbours(scores, times, series)
+        if correlation >= _LEAST_CORRELATION and z >= _LEAST_Z:
+            return correlation
+    return 0.0
+
+
+def has_copies(problem: Problem, rows: Ints) -> bool:
+    """Whether far more rows are equal, in the inputs and the target, than chance gives.
+
+    Neither test assumes that the columns are independent, which real ones never are.
+    """
+    table, names = problem.table, input_names(problem)
+    if not names or getattr(problem.roles, "count", None) is not None:
+        return False
+    taken = slice(None) if len(rows) == table.row_count else rows
+    keys = value_hashes(table, problem.roles.target, taken)
+    for done, name in enumerate(names, 1):
+        keys += value_hashes(table, name, taken)
+        # Most tables' rows differ within their first few columns.
+        if done.bit_count() == 1 and _repeats(keys) < _FEWEST_COPIED:
+            return False
+    _, first, counts = np.unique(keys, return_index=True, return_counts=True)
+    labels = problem.target.values[rows[first]] if problem.has_classes else np.zeros_like(first)
+    extra, whole = np.bincount(labels, counts - 1), np.bincount(labels, counts)
+    if not ((extra >= _FEWEST_COPIED) & (extra >= _LEAST_REPEATED * whole)).any():
+        return False
+    if _copied_equally_often(counts):
+        return True
+    # By chance, rows that differ in just one input outnumber those that differ in none.
+    copied, distinct, examples = np.count_nonzero(counts > 1), keys[first], rows[first]
+    near = (_repeats(distinct - value_hashes(table, name, examples)) for name in names)
+    return bool(copied >= _FEWEST_COPIED) and all(2 * each < copied for each in near)
+
+
+def _repeats(keys: Array) -> int:
+    ordered = np.sort(keys)
+    return int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+
+
+def _copied_equally_often(counts: Ints) -> bool:
+    """Whether rows that stand k times far outnumber those that stand k - 1 and k + 1 times.
+
+    For independent rows from any distribution, f(k)² ≤ f(k - 1) f(k + 1) (k + 1) / k on average.
+    """
+    often = np.r_[np.bincount(counts), 0]
+    beside = np.sqrt((often[1:-2] + 1.0) * (often[3:] + 1.0))
+    return bool(((often[2:-1] >= 20) & (often[2:-1] > 8 * beside)).any())
