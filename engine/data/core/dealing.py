@@ -37,6 +37,9 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_random(self) -> bool:
         return self.group is None and not self.copies and self.by is None
 
+    def deals_like(self, other: Dealing) -> bool:
+        return msgspec.structs.replace(self, automatic=other.automatic) == other
+
     def suited_to(self, table: Table) -> Dealing:
         """Without the parts that name a column which the table lacks."""
         by = self.by if self.by is not None and self.by in table else None
@@ -94,7 +97,7 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
         elif self.start:
             rule = f"{name} from {self.start} is held out"
         else:
-            rule = f"the {'latest' if kind is Kind.DATE else 'highest'} {name} is held out"
+            rule = f"the {'latest' if kind is Kind.DATE else 'highest'} in {name} are held out"
         if not kind.has_levels:
             rule = f"by {'time' if kind is Kind.DATE else 'a column'}: {rule}"
         return f"{rule}, and in folds {together}" if together else rule
