@@ -99,7 +99,7 @@ def _left_by_rank(cells: Ints, outcomes: Floats) -> float:
         return 1.0
     places = (cells, np.unique(outcomes, return_inverse=True)[1])
     ranks = [(np.cumsum(np.bincount(each)) - np.bincount(each) / 2)[each] for each in places]
-    return float(1 - np.corrcoef(ranks)[0, 1] ** 2)
+    return float(1 - np.asarray(np.corrcoef(ranks))[0, 1] ** 2)
 
 
 def far_off_codes(column: Column) -> list[str]:
