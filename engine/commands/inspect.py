@@ -53,6 +53,8 @@ def _described(column: Column, roles: Roles) -> dict[str, Any]:
         "role": roles.of(column.name).value,
         "missing": len(column.values) - len(present),
     }
+    if column.spec.label:
+        described["label"] = column.spec.label
     if column.kind.has_levels:
         counts = np.bincount(present, minlength=len(column.levels))
         return described | {"levels": column.levels, "counts": counts.tolist()}

@@ -21,7 +21,14 @@ def run(arguments: Namespace) -> Outcome:
     options = reading_options(arguments)
     project, _ = chosen_project(arguments)
     model = project.models[project.active]
-    scored = score_file(model, arguments.data, arguments.output, options, byte_order_mark=False)
+    scored = score_file(
+        model,
+        arguments.data,
+        arguments.output,
+        options,
+        training=project.table,
+        byte_order_mark=False,
+    )
     data = {
         "output": str(arguments.output),
         "rows": scored.rows,

@@ -23,6 +23,8 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="the sheet of a workbook, by name or number")
     add("--decimal", choices=_MARKS, metavar="{point,comma}", help="how to read 1.234 and 1,234")
     add("--dates", choices=("day-first", "month-first"), help="how to read 03/04/2025")
+    add("--first-year", type=int, metavar="YEAR", help="two-digit years run from this one")
+    add("--percent-points", action="store_true", help="read 12%% as 12, not as 0.12")
     add("--encoding", metavar="NAME", help="such as utf-8, cp1250 or shift_jis")
     add("--delimiter", metavar="CHAR", help="a character, or tab, comma, semicolon, space, pipe")
     add("--quote", metavar="CHAR", help="the character around quoted cells, or none")
@@ -37,6 +39,8 @@ def reading_options(arguments: argparse.Namespace) -> ReadOptions:
         raise UserError(f"--header-row must be from 0 to {MAX_ROWS:,}.")
     if len(arguments.sheet or "") > 1000:
         raise UserError("--sheet takes a sheet's name or number, and none is so long.")
+    if not 1000 <= (1000 if arguments.first_year is None else arguments.first_year) <= 9900:
+        raise UserError("--first-year must be from 1000 to 9900.")
     kinds = {}
     for setting in arguments.kind:
         name, _, kind = setting.rpartition("=")
@@ -63,6 +67,8 @@ def reading_options(arguments: argparse.Namespace) -> ReadOptions:
         keep_footer=arguments.keep_footer,
         decimal=_MARKS.get(arguments.decimal),
         day_first=None if arguments.dates is None else arguments.dates == "day-first",
+        first_year=arguments.first_year,
+        percent_points=arguments.percent_points,
         kinds=kinds,
         orders=orders,
         missing=missing,

@@ -15,6 +15,7 @@ from engine.data.core.table import Table
 from engine.data.reading.matching import Matched, read_like
 from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
 from engine.data.writing.tables import check_table_path, write_table
+from engine.data.writing.workbook import check_sheet_size
 from engine.errors import UserError
 from engine.export.outputs import distinct_names, further_scores, output_names
 from engine.model.protocol import Model, Prediction
@@ -47,14 +48,18 @@ def score_file(
     options: ReadOptions = GUESS_ALL,
     progress: Progress | None = None,
     *,
+    training: Table | None = None,
     byte_order_mark: bool = True,
 ) -> Scored:
+    """Given the `training` table, values far outside its range are pointed out."""
     progress = progress or Progress()
     check_table_path(path)
     if path.exists() and source.exists() and path.samefile(source):
         raise UserError(f"{path.name} is the file being scored. Save the result under a new name.")
     specs, needed = model.schema.specs, model.used_columns()
-    matched = read_like(source, specs, needed, options, progress)
+    matched = read_like(source, specs, needed, options, progress, training)
+    if path.suffix.lower() == ".xlsx":
+        check_sheet_size(matched.raw)
     prediction = _predict(model, matched.table, progress)
     added = _added_columns(model, prediction, matched.raw.column_names)
     notes = (*matched.notes, *_renaming_note(model, list(added)))
@@ -63,8 +68,7 @@ def score_file(
     for title, values in zip(titles, further.values(), strict=True):
         added[title] = pa.array(values, from_pandas=True)
     table = matched.raw if path.suffix.lower() == ".csv" else _with_numbers(matched, progress)
-    for name, column in added.items():
-        table = table.append_column(name, column)
+    table = pa.Table.from_arrays([*table.columns, *added.values()], [*table.column_names, *added])
     write_table(path, table, progress, byte_order_mark=byte_order_mark)
 
     classes, names = model.schema.classes, [specs[at].name for at in needed]
@@ -114,15 +118,17 @@ def _renaming_note(model: Model, added: list[str]) -> list[str]:
 
 def _with_numbers(matched: Matched, progress: Progress) -> Any:
     """The input, with columns of plain numbers stored as numbers for a format that has types."""
-    table = matched.raw
-    for at, name in enumerate(table.column_names):
+    names, columns = matched.raw.column_names, matched.raw.columns
+    for at, (name, texts) in enumerate(zip(names, columns, strict=True)):
         progress.check()
-        texts = table.column(at)
         if not pa.types.is_string(texts.type):
             continue
         if not pc.all(pc.match_substring_regex(texts, _PLAIN_NUMBER)).as_py():
             continue
         numbers = blanks_as_nulls(texts).cast(pa.float64())
+        # More digits than any number keeps.
+        if pc.any(pc.match_substring_regex(texts, r"[1-9](?:\.?\d){17}")).as_py():
+            continue
         if name in matched.table:
             read = matched.table[name]
             # To the model, 1.200 may be a level or twelve hundred.
@@ -131,5 +137,5 @@ def _with_numbers(matched: Matched, progress: Progress) -> Any:
         elif pc.any(pc.match_substring_regex(texts, r"\.\d*0$")).as_py():
             continue
         whole = not pc.any(pc.match_substring_regex(texts, "[.eE]")).as_py()
-        table = table.set_column(at, name, numbers.cast(pa.int64()) if whole else numbers)
-    return table
+        columns[at] = numbers.cast(pa.int64()) if whole else numbers
+    return pa.Table.from_arrays(columns, names)

@@ -13,10 +13,20 @@ def _bound_forest_depths(manifest: Json) -> None:
             model["fields"]["max_depth"] = min(depth, 1_000_000_000)
 
 
+def _keep_text_formats(manifest: Json) -> None:
+    """12% was 12, and the forms that a column's text had were not recorded."""
+    manifest["read_options"]["percent_points"] = True
+    for column in manifest["columns"]:
+        column.setdefault("text", {})["unrecorded"] = True
+
+
 # The steps from version 1 to version 2, in order. Each changes the manifest in place. A key that
 # was renamed needs one, and so does a default that changed: write in the value that version 1
 # meant. A step may trust the layout, since an error in it reports the file as damaged.
-_FROM_VERSION_1: tuple[Callable[[Json], None], ...] = (_bound_forest_depths,)
+_FROM_VERSION_1: tuple[Callable[[Json], None], ...] = (
+    _bound_forest_depths,
+    _keep_text_formats,
+)
 
 
 def migrate(manifest: Json) -> None:

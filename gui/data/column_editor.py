@@ -18,7 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.core.formatting import counted
-from engine.data.core.naming import listed
+from engine.data.core.naming import listed, shortened
 from engine.data.core.roles import Role
 from engine.data.core.summaries import Summary
 from engine.data.core.table import ColumnSpec, Kind
@@ -56,6 +56,7 @@ class ColumnEditor(QWidget):
         self._document = document
         self._names: list[str] = []
         self.title = _yielding(label(tone="heading"))
+        self.description = label(tone="muted", wrap=True)
         self.kind, self.role = _choice("Kind", steps.KIND_TIPS), _choice("Role", steps.ROLE_TIPS)
         self.kind.activated.connect(self._set_kind)
         self.role.activated.connect(lambda: self._set_role(Role(self.role.currentData())))
@@ -66,6 +67,7 @@ class ColumnEditor(QWidget):
         choices = hbox((self.kind, 1), (self.role, 1))
         vbox(
             self.title,
+            self.description,
             choices,
             self.warning,
             self.ignore,
@@ -94,6 +96,8 @@ class ColumnEditor(QWidget):
         elide = Qt.TextElideMode.ElideRight
         self.title.setText(self.title.fontMetrics().elidedText(title, elide, self.width() - 20))
         self.title.setToolTip(tooltip(title))
+        self.description.setText(shortened(spec.label, 160))
+        self.description.setVisible(single and bool(spec.label))
         self.kind.setEnabled(single)
         self.kind.setCurrentIndex(self.kind.findData(spec.kind.value) if single else -1)
         self.role.setCurrentIndex(self.role.findData(min(roles).value) if len(roles) == 1 else -1)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QDialogButtonBox, QHeaderView, QPlainTextEdit
 
 from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.table import Table
 from engine.data.writing.formats import TABLE_FORMATS
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -38,16 +39,18 @@ def choose_and_score(window: Window) -> None:
     formats = dict(sorted(TABLE_FORMATS.items(), key=lambda each: each[0] != source.suffix.lower()))
     path = choose_file_to_save(window, "Save the scored rows", f"{source.stem}_scored", formats)
     if path is not None:
-        score(window, project.model, source, path, GUESS_ALL)
+        score(window, project.model, project.table, source, path, GUESS_ALL)
 
 
-def score(window: Window, model: Model, source: Path, path: Path, options: ReadOptions) -> None:
+def score(
+    window: Window, model: Model, training: Table, source: Path, path: Path, options: ReadOptions
+) -> None:
     def work(progress: Progress) -> Scored:
         from engine.export.scoring import score_file
 
-        return score_file(model, source, path, options, progress)
+        return score_file(model, source, path, options, progress, training=training)
 
-    again = partial(score, window, model, source, path)
+    again = partial(score, window, model, training, source, path)
     window.jobs.start(
         ("score", path),
         work,

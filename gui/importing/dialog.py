@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFrame,
@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 Origin = Path | bytes
 _TYPING_PAUSE_MS = 150
 _COLUMNS_FITTED = 40
+# Further encodings are in the form's list.
+_MOST_ANSWERS = 3
 
 
 def show_options(
@@ -188,15 +190,22 @@ class ImportDialog(Dialog):
         self.problem.setText(
             problem.question if isinstance(problem, AmbiguousFile) else str(problem)
         )
-        for choice in problem.choices if isinstance(problem, AmbiguousFile) else ():
+        for choice in problem.choices[:_MOST_ANSWERS] if isinstance(problem, AmbiguousFile) else ():
             self.answers.append(QPushButton(menu_text(choice.label), autoDefault=False))
+            self.answers[-1].setToolTip(tooltip(choice.sample) if choice.sample else "")
             self.answers[-1].clicked.connect(partial(self._answer, choice))
             self._problem_row.addWidget(self.answers[-1])
 
     def _answer(self, choice: Choice) -> None:
-        self.form.options = replace(
-            self.form.options, decimal=choice.options.decimal, day_first=choice.options.day_first
-        )
+        # The choice may also hold the answers that the preview assumed for other questions.
+        asked = self.preview.problem if self.preview else None
+        others = asked.choices if isinstance(asked, AmbiguousFile) else ()
+        answer = {
+            field: value
+            for field, value in asdict(choice.options).items()
+            if any(getattr(other.options, field) != value for other in others)
+        }
+        self.form.options = replace(self.form.options, **answer)
         self._read()
 
     def _column_clicked(self, index: QModelIndex) -> None:

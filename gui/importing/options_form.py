@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.data.core.options import ReadOptions
+from engine.data.core.options import ENCODINGS, ReadOptions
 from engine.data.core.table import Column, Kind
 from gui.widgets.choices import ListBox
 from gui.widgets.text import label, tooltip
@@ -19,30 +19,10 @@ if TYPE_CHECKING:
     from engine.data.reading.preview import Preview
 
 _AUTOMATIC = "Automatic"
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16": "UTF-16",
-    "cp1252": "Western",
-    "cp1250": "Central European",
-    "cp1251": "Cyrillic",
-    "cp1253": "Greek",
-    "cp1254": "Turkish",
-    "cp1255": "Hebrew",
-    "cp1256": "Arabic",
-    "cp1257": "Baltic",
-    "cp1258": "Vietnamese",
-    "cp874": "Thai",
-    "cp932": "Japanese",
-    "gb18030": "Chinese, simplified",
-    "cp950": "Chinese, traditional",
-    "cp949": "Korean",
-    "mac-roman": "Western (old Mac)",
-    "cp850": "Western (DOS)",
-}
 # By the field of ReadOptions: the caption, and the name of each value.
 _CHOICES: dict[str, tuple[str, Mapping[Any, str]]] = {
     "sheet": ("Sheet", {}),
-    "encoding": ("Encoding", _ENCODINGS),
+    "encoding": ("Encoding", ENCODINGS),
     "delimiter": (
         "Delimiter",
         {",": "Comma", ";": "Semicolon", "\t": "Tab", " ": "Space", "|": "Bar", ":": "Colon"},
@@ -50,11 +30,13 @@ _CHOICES: dict[str, tuple[str, Mapping[Any, str]]] = {
     "quote": ("Quotes", {'"': "Double", "'": "Single", "": "None"}),
     "decimal": ("Numbers", {".": "Decimal point: 1,234.5", ",": "Decimal comma: 1.234,5"}),
     "day_first": ("Dates", {True: "Day first: 31/12/2025", False: "Month first: 12/31/2025"}),
+    "first_year": ("Short years", {}),
 }
 _SWITCHES = {
     "keep_footer": "Keep totals and footnotes as rows",
     "keep_spellings": "Keep yes, Yes and YES apart",
     "keep_markers": "Keep ?, NULL and NA as levels",
+    "percent_points": "Read 12% as 12, not as 0.12",
 }
 
 
@@ -127,6 +109,9 @@ class OptionsForm(QWidget):
             if field == "sheet" and preview:
                 names = {sheet: sheet for sheet in preview.sheets}
             chosen, guess = getattr(self.options, field), getattr(found, field)
+            if field == "first_year":
+                years = sorted({1900, 1930, 1950, 1969, 2000, chosen or 1969})
+                names = {year: f"{year} to {year + 99}" for year in years}
             if chosen is not None:
                 names.setdefault(chosen, chosen)
             known = guess is not None and chosen is None and field not in ("decimal", "day_first")
@@ -152,6 +137,11 @@ class OptionsForm(QWidget):
         self._form.setRowVisible(self.combos["encoding"], not has_sheets)
         for widget in (self.combos["delimiter"], self.combos["quote"]):
             self._form.setRowVisible(widget, is_text)
+        specs = preview.table.specs if preview and preview.table else ()
+        short = any("%y" in pattern for spec in specs for pattern in spec.text.patterns)
+        self._form.setRowVisible(self.combos["first_year"], short)
+        signs = any("%" in form.prefix + form.suffix for spec in specs for form in spec.text.forms)
+        self._form.setRowVisible(self.switches["percent_points"], signs)
         for control in (self.header_row, self.switches["keep_footer"]):
             self._form.setRowVisible(control, is_text or has_sheets)
 

@@ -58,7 +58,7 @@ class ReadModel(QAbstractTableModel):
             return self._alignment(section)
         column = self.table.columns[section]
         if role == Role.ToolTipRole:
-            return tooltip(column.name)
+            return tooltip(": ".join(filter(None, (column.name, column.spec.label))))
         name = shortened(column.name, 30)
         return f"{name}\n{column.kind.value}" if role == Role.DisplayRole else None
 

@@ -47,8 +47,9 @@ class QuestionDialog(Dialog):
             f"::item {{ height: {_ROW_HEIGHT}px; padding-left: 6px; }}"
             "::item:selected { background: palette(highlight); color: palette(text); }"
         )
+        self.choices.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.choices.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.choices.addItems([choice.label for choice in asked.choices])
+        self.choices.addItems([choice.text for choice in asked.choices])
         self.choices.setCurrentRow(0)
         self.choices.setFixedHeight(min(len(asked.choices), _MOST_SHOWN) * _ROW_HEIGHT + 2)
         self.choices.itemDoubleClicked.connect(self.accept)

@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from engine.data.core.clock import clock_time
 from engine.data.core.table import ColumnSpec, Kind
 
 DAY = 86_400
@@ -48,4 +49,4 @@ def value_text(spec: ColumnSpec, value: float) -> str:
         moment = EPOCH + timedelta(seconds=float(value))
         text = moment.isoformat(" ")
         return text if spec.has_time else text.removesuffix(" 00:00:00")
-    return exact_number(value)
+    return clock_time(value) if spec.has_time else exact_number(value)

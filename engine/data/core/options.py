@@ -21,6 +21,26 @@ DATA_SUFFIXES = (
     *STATISTICS_SUFFIXES,
     ".arff",
 )
+ENCODINGS = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "cp1252": "Western",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp1258": "Vietnamese",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "gb18030": "Chinese, simplified",
+    "cp950": "Chinese, traditional",
+    "cp949": "Korean",
+    "mac-roman": "Western (old Mac)",
+    "cp850": "Western (DOS)",
+}
 
 
 class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -38,6 +58,10 @@ class ReadOptions(msgspec.Struct, frozen=True, omit_defaults=True):
     # These two settle columns that can be read both ways, such as 1.234 and 03/04/2025.
     decimal: str | None = None
     day_first: bool | None = None
+    # Two-digit years run from this one to 99 years later.
+    first_year: int | None = None
+    # Read 12% as 12, and not as 0.12.
+    percent_points: bool = False
     kinds: dict[str, Kind] = {}
     # Levels from lowest to highest. An order makes its column ordinal.
     orders: dict[str, tuple[str, ...]] = {}
@@ -72,13 +96,19 @@ class Choice(NamedTuple):
     label: str
     options: ReadOptions
     flag: str
+    # Some of the file as it would be read.
+    sample: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.label}: {self.sample}" if self.sample else self.label
 
 
 class AmbiguousFile(UserError):
     """The file can be read in several ways. The window asks; the message names the flags."""
 
     def __init__(self, question: str, choices: Sequence[Choice]) -> None:
-        answers = " or ".join(f"{choice.flag} ({choice.label})" for choice in choices[:8])
+        answers = " or ".join(f"{choice.flag} ({choice.text})" for choice in choices[:12])
         super().__init__(f"{question} Use {answers}.")
         self.question = question
         self.choices = tuple(choices)

@@ -73,6 +73,8 @@ def summarise(column: Column, target: Column) -> Summary:
 def _rounded(spec: ColumnSpec, value: float) -> str:
     if not math.isfinite(value):
         return "–"
+    if spec.has_time and spec.kind is Kind.CONTINUOUS:
+        return value_text(spec, round(value))
     return value_text(spec, value)[:10] if spec.kind is Kind.DATE else rounded_number(value)
 
 
@@ -86,8 +88,8 @@ def _number_figures(
     return [
         ("Mean", _rounded(spec, float(values.mean()))),
         ("Std. dev.", _rounded(spec, std)),
-        ("Lowest", f"{low:.7g}"),
-        ("Highest", f"{high:.7g}"),
+        ("Lowest", value_text(spec, low) if spec.has_time else f"{low:.7g}"),
+        ("Highest", value_text(spec, high) if spec.has_time else f"{high:.7g}"),
         median,
     ]
 
@@ -115,8 +117,11 @@ def _number_bars(
     if low == high or (high - low < MOST_BINS and (values == np.floor(values)).all()):
         labels = [value_text(spec, low + step) for step in range(int(high - low) + 1)]
         return (values - low).astype(np.int32), labels, (labels[0], labels[-1])
-    edges = _round_edges(low, high, DAY if spec.kind is Kind.DATE else 1)
-    if spec.kind is Kind.DATE:
+    clock = 3_600 if high - low > 36_000 else 60 if high - low > 600 else 1
+    edges = _round_edges(
+        low, high, DAY if spec.kind is Kind.DATE else clock if spec.has_time else 1
+    )
+    if spec.kind is Kind.DATE or spec.has_time:
         texts = [value_text(spec, edge) for edge in np.clip(edges, low, high).tolist()]
     else:
         texts = [exact_number(edge) for edge in edges.tolist()]

@@ -67,7 +67,10 @@ class TextFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     spellings: tuple[tuple[str, str], ...] = ()
     # (lowest, highest) of codes that the file declares missing, both included.
     missing_ranges: tuple[tuple[float, float], ...] = ()
-    # (cell, value) for cells that follow no form: ">20", "inf", or the label of a scale's end.
+    # (label, value) that the file gave to some numbers, such as a scale's ends. Training held
+    # the numbers, and a file to be scored may hold the labels.
+    labels: tuple[tuple[str, float], ...] = ()
+    # (cell, value) for cells that follow no form, such as ">20" and "inf".
     named: tuple[tuple[str, float], ...] = ()
     # Every form that the numbers had, or none if all were plain.
     forms: tuple[NumberForm, ...] = ()
@@ -76,6 +79,8 @@ class TextFormat(msgspec.Struct, frozen=True, omit_defaults=True):
     patterns: tuple[str, ...] = ()
     # Two-digit years run from this one to 99 years later.
     first_year: int = 1969
+    # Numbers that are made dates count from 1960, as in Stata and SAS.
+    since_1960: bool = False
     # The unit that the values are in, such as "mm". Cells in "cm" are converted to it.
     unit: str = ""
     # 12% is 0.12 and not 12.
@@ -105,6 +110,8 @@ class ColumnSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     text: TextFormat = TextFormat()
     # What the file says the column is, such as the question of a survey.
     label: str = ""
+    # What the file says it is for: "target", "weight" (SPSS's WEIGHT BY) or "ignored".
+    declared_role: str = ""
 
 
 @dataclass(frozen=True, eq=False)

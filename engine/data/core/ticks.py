@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from engine.data.core.formatting import DAY
+from engine.data.core.formatting import DAY, value_text
 from engine.data.core.table import ColumnSpec, Kind
 
 _CALENDAR_STEPS = (
@@ -33,6 +33,10 @@ def column_ticks(spec: ColumnSpec, low: float, high: float, most: int) -> list[t
     if spec.kind is Kind.ORDINAL:
         levels = range(max(math.ceil(low), 0), min(math.floor(high) + 1, len(spec.levels)))
         return [(at, spec.levels[at]) for at in levels[:: len(levels) // (2 * most + 1) + 1]]
+    if spec.kind is not Kind.DATE and spec.has_time:
+        unit = 3_600 if high - low > 3_600 * most / 2 else 60 if high - low > 60 * most / 2 else 1
+        places = [round(at * unit, 6) for at, _ in number_ticks(low / unit, high / unit, most)]
+        return [(at, value_text(spec, at)) for at in places]
     if spec.kind is not Kind.DATE:
         return number_ticks(low, high, most)
     # Times are read beside each other, so their year is left out.

@@ -72,18 +72,20 @@ class Filter(msgspec.Struct, frozen=True, omit_defaults=True):
 def typed_range(spec: ColumnSpec, text: str) -> tuple[float, float] | None:
     """The first and last value that a typed number, moment, day, month or year stands for."""
     from engine.data.reading.date_text import day_first_in, parse_date
-    from engine.data.reading.number_text import parse_number
+    from engine.data.reading.number_columns import typed_number
 
     text = text.strip()
     if spec.kind is Kind.CONTINUOUS:
-        value = parse_number(text, "." if "." in text and "," not in text else spec.text.decimal)
+        value = typed_number(
+            spec, text, "." if "." in text and "," not in text else spec.text.decimal
+        )
         return None if np.isnan(value) else (value, value)
     if _PERIOD.fullmatch(text):
         with suppress(ValueError):
             period = np.datetime64(text)
             start, stop = np.array([period, period + 1], "datetime64[s]").astype(float).tolist()
             return start, stop - (1e-3 if spec.has_time else DAY)
-    value = parse_date(text, day_first_in(spec.text.date_format) is not False)
+    value = parse_date(text, day_first_in(spec.text.date_format) is not False, spec.text.first_year)
     if np.isnan(value):
         return None
     return value, value + (DAY - 1e-3 if spec.has_time and ":" not in text else 0)

@@ -19,16 +19,17 @@ import pyarrow.compute as pc
 
 from engine.arrays import Array, Floats
 from engine.data.core.limits import check_memory, check_shape
+from engine.data.core.table import NumberForm
 from engine.data.reading.date_text import within_calendar
 from engine.data.reading.formats.source import Block, Source
 from engine.data.reading.markers import is_marker, marker_mask
 from engine.data.reading.number_text import (
     code_mask,
+    has_share,
     is_number,
     mark_of,
-    parse_numbers,
+    numbers_and_forms,
     plain_numbers,
-    units_in,
 )
 from engine.data.reading.texts import (
     Texts,
@@ -46,6 +47,10 @@ from engine.progress import Progress
 from engine.threads import map_columns
 
 _BLOCKS_AHEAD = 4
+_BARE_FORMS = {
+    mark: {NumberForm(sign, decimal=mark or "", negative=sign == "-") for sign in ("", "-", "+")}
+    for mark in (None, ".", ",")
+}
 
 
 @dataclass
@@ -53,7 +58,8 @@ class Numbers:
     values: Floats
     mark: str | None = None  # the decimal mark that the cells prove
     markers: set[str] = field(default_factory=set)
-    units: set[str] = field(default_factory=set)
+    forms: set[NumberForm] = field(default_factory=set)
+    full_width: bool = False
     are_dates: bool = False
 
 
@@ -93,7 +99,7 @@ class _Collector:
             if self.failed:
                 return
         if values is None:
-            values = self._codes(as_texts(array))
+            values = self._codes(array)
         end = self.rows + len(values)
         if end > len(self.stored):
             # Pages that are never written cost no memory, so the estimate can be generous.
@@ -103,12 +109,14 @@ class _Collector:
         self.stored[self.rows : end] = values
         self.rows = end
 
-    def _codes(self, texts: Texts) -> Array:
+    def _codes(self, array: Any) -> Array:
+        if pa.types.is_dictionary(array.type):
+            texts, codes = _dictionary_parts(array)
         # Looking for repeats is wasted on a column of ids or moments.
-        if self.text_count > 0.9 * self.rows > 10_000:
-            codes = np.arange(len(texts), dtype=np.int32)
+        elif self.text_count > 0.9 * self.rows > 10_000:
+            texts, codes = as_texts(array), np.arange(len(array), dtype=np.int32)
         else:
-            encoded = texts.dictionary_encode()
+            encoded = as_texts(array).dictionary_encode()
             codes, texts = as_numpy(encoded.indices, np.int32), encoded.dictionary
         self.texts.append(trimmed(texts))
         self.text_count += len(texts)
@@ -131,10 +139,15 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
         return within_calendar(_floats(pc.cast(moments, pa.int64())) / 1e6)
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         values = _floats(array)
-        too_long = pa.types.is_integer(kind) and (np.abs(values) >= 2.0**53).any()
-        return None if too_long else values
+        limit = 2.0**53 if pa.types.is_integer(kind) else np.inf
+        return None if (np.abs(values) >= limit).any() else values
+    if pa.types.is_dictionary(kind):
+        texts, codes = _dictionary_parts(array)
+        distinct = _as_numbers(texts, seen)
+        return None if distinct is None else distinct[codes]
     texts = as_texts(array)
     if (plain := plain_numbers(texts, seen.mark)) is not None:
+        seen.forms |= _BARE_FORMS[seen.mark]
         return plain
     if not _might_be_numbers(texts):
         return None
@@ -144,7 +157,12 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
             return None
         return _as_numbers(texts, seen)
     texts = trimmed(texts)
-    values = parse_numbers(texts, seen.mark or ".")
+    values, forms = numbers_and_forms(texts, seen.mark or ".")
+    # The meaning of 12%, and of 1,250 among decimals, depends on the whole column.
+    if any(
+        has_share(form) or (set(form.grouping) & {*".,"} and not form.decimal) for form in forms
+    ):
+        return None
     others = np.isnan(values) & ~blank(texts)
     if others.any():
         words = pc.unique(pick(texts, others))
@@ -154,7 +172,8 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
         seen.markers.update(words.to_pylist())
     if code_mask(texts, values).any():
         return None
-    seen.units |= units_in(pick(texts, ~others))
+    seen.forms |= forms
+    seen.full_width |= holds(texts, "\xef")
     return values
 
 
@@ -173,8 +192,13 @@ def _floats(array: Any) -> Floats:
         # Through the shortest decimal, or 0.1 would become 0.10000000149.
         array = pc.cast(array, pa.string())
     values = as_numpy(pc.cast(array, pa.float64(), safe=False), np.float64)
-    known = np.isfinite(values) & (as_mask(array.is_valid()) if array.null_count else True)
-    return np.where(known, values, np.nan)
+    return np.where(as_mask(array.is_valid()), values, np.nan) if array.null_count else values
+
+
+def _dictionary_parts(array: Any) -> tuple[Texts, Array]:
+    """The texts that an encoded array uses, without ever spelling out its rows."""
+    used = pc.dictionary_encode(array.indices, null_encoding="encode")
+    return as_texts(array.dictionary.take(used.dictionary)), as_numpy(used.indices, np.int32)
 
 
 def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec.structs import replace
@@ -10,8 +11,12 @@ from msgspec.structs import replace
 from engine.data.core.formatting import counted, exact_number, value_text
 from engine.data.core.naming import listed, quoted
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.data.reading.scales import scale_order
 from engine.errors import UserError
 from engine.progress import Progress
+
+if TYPE_CHECKING:
+    from engine.data.reading.collecting import Cells
 
 # The parsers are imported on use: they load Arrow, which the window does not need to start.
 
@@ -39,6 +44,14 @@ def converted(column: Column, kind: Kind, order: Sequence[str] = ()) -> tuple[Co
     """The column in another kind, and notes on the cells that could not follow."""
     if kind.has_levels:
         column = column if column.kind.has_levels else _as_levels(column)
+        becomes_ordinal = kind is Kind.ORDINAL and column.kind is not kind
+        # Labels are in the order of their codes already.
+        if (
+            becomes_ordinal
+            and not order
+            and not any(old.isdecimal() for old, _ in column.spec.text.spellings)
+        ):
+            order = [column.levels[at] for at in scale_order(column.levels) or ()]
         column = _reordered(column, order) if order else column
         return Column(replace(column.spec, kind=kind), column.values), []
     if kind is column.kind:
@@ -68,7 +81,9 @@ def _as_levels(column: Column) -> Column:
     elif text.decimal == ",":
         commas = tuple((level.replace(".", ","), level) for level in levels if "." in level)
         text = replace(text, spellings=commas)
-    return Column(ColumnSpec(column.name, Kind.NOMINAL, levels, text=text), codes)
+    return Column(
+        replace(column.spec, kind=Kind.NOMINAL, levels=levels, has_time=False, text=text), codes
+    )
 
 
 def _recoded(column: Column, levels: Sequence[str]) -> Column:
@@ -90,44 +105,61 @@ def _reordered(column: Column, order: Sequence[str]) -> Column:
 
 
 def _from_levels(column: Column, kind: Kind) -> tuple[Column, list[str]]:
-    from engine.data.core.options import GUESS_ALL
-    from engine.data.reading import interpreting
+    from engine.data.reading import number_columns
     from engine.data.reading.collecting import Cells
-    from engine.data.reading.date_text import day_first_in, has_time
     from engine.data.reading.texts import texts_of
 
     name, text = column.name, column.spec.text
     codes = np.where(column.values < 0, len(column.levels), column.values)
     cells = Cells(codes, texts_of([*column.levels, ""]))
+    if kind is Kind.DATE and (dated := _dates_from_levels(column.spec, cells)):
+        return dated
     # Value labels hide the numbers that the file holds.
     numbered = {label: code for code, label in text.spellings if code.lstrip("-").isdecimal()}
     if kind is Kind.CONTINUOUS and numbered:
         cells = Cells(codes, texts_of([*(numbered.get(each, each) for each in column.levels), ""]))
-    dates = interpreting.read_dates(cells, Progress()) if kind is Kind.DATE else None
-    if dates is not None and not np.isnan([*dates.values.values()]).all():
-        day_first = day_first_in(text.date_format) if dates.proven is None else dates.proven
-        if day_first is None and dates.is_open:
-            raise interpreting.date_question(name, dates, GUESS_ALL)
-        values = dates.values[day_first is not False]
-        form = text.date_format or interpreting.format_of(dates, day_first is not False)
-        text = replace(
-            text, date_format=form, spellings=(), missing=(*text.missing, *dates.markers)
-        )
-        notes = dates.stray_note(name, "date", _place)
-        return Column(ColumnSpec(name, kind, (), has_time(values), text), values[codes]), notes
-    numbers = interpreting.read_numbers(cells, Progress())
-    # Levels made from numbers have a decimal point, whatever their file had.
-    made = any(old.replace(",", ".") == new for old, new in text.spellings)
-    values = numbers.values["." if made else numbers.proven or text.decimal]
-    if column.levels and np.isnan(values).all():
+        text = replace(text, labels=tuple((label, float(code)) for label, code in numbered.items()))
+    scale = number_columns.find_scale(cells, fractions=not text.unrecorded)
+    numbers = number_columns.read_numbers(cells, Progress(), scale=scale)
+    if np.isnan(numbers.values["."]).all():
+        minutes_first = number_columns.are_minutes_first(name, cells)
+        numbers = number_columns.read_clocks(cells, Progress(), (), minutes_first)
+    if column.levels and np.isnan(numbers.values["."]).all():
         noun = "dates" if kind is Kind.DATE else "numbers"
         raise UserError(f"“{name}” cannot be {kind.value}: none of its values are {noun}.")
     notes = numbers.stray_note(name, "number", _place)
     notes += [f"“{marker}” counts as missing in “{name}”." for marker in numbers.markers]
+    # Levels made from numbers have a decimal point, whatever their file had, and keep its format.
+    made = not text.is_plain or any(old.replace(",", ".") == new for old, new in text.spellings)
     text = replace(text, date_format="", spellings=(), missing=(*text.missing, *numbers.markers))
-    result = Column(ColumnSpec(name, Kind.CONTINUOUS, text=text), values[codes])
-    result, more_notes = converted(result, kind)
+    mark = "." if made else numbers.proven or text.decimal
+    result = number_columns.number_column(name, numbers, mark, replace(text, unrecorded=False))
+    text = text if made else result.spec.text
+    spec = replace(
+        column.spec, kind=Kind.CONTINUOUS, levels=(), has_time=result.spec.has_time, text=text
+    )
+    result, more_notes = converted(Column(spec, result.values), kind)
     return result, notes + more_notes
+
+
+def _dates_from_levels(spec: ColumnSpec, cells: Cells) -> tuple[Column, list[str]] | None:
+    from engine.data.core.options import GUESS_ALL
+    from engine.data.reading.date_columns import date_column, read_dates
+    from engine.data.reading.date_text import day_first_in
+    from engine.data.reading.interpreting import date_question
+
+    dates, text = read_dates(cells, Progress()), spec.text
+    if np.isnan([*dates.values.values()]).all():
+        return None
+    day_first = day_first_in(text.date_format) if dates.proven is None else dates.proven
+    if day_first is None and dates.is_open:
+        raise date_question(spec.name, dates, GUESS_ALL)
+    text = replace(text, spellings=(), missing=(*text.missing, *dates.markers))
+    column = date_column(spec.name, dates, day_first is not False, replace(text, unrecorded=False))
+    # Levels made from dates keep the format of their file.
+    text = text if text.date_format else column.spec.text
+    spec = replace(spec, kind=Kind.DATE, levels=(), has_time=column.spec.has_time, text=text)
+    return Column(spec, column.values), dates.stray_note(spec.name, "date", _place)
 
 
 def _place(row: int) -> str:
@@ -137,15 +169,19 @@ def _place(row: int) -> str:
 def _numbers_as_dates(column: Column) -> tuple[Column, list[str]]:
     from engine.data.reading.date_text import dates_from_numbers, has_time, number_form
 
-    form = "%Y" if column.missing().all() else number_form(column.values)
+    form = (
+        "%Y" if column.missing().all() else number_form(column.values, column.spec.text.since_1960)
+    )
     seconds = dates_from_numbers(column.values, form) if form else None
     if seconds is None or (np.isnan(seconds) & ~column.missing()).any():
         raise UserError(
             f"“{column.name}” cannot be a date: its numbers are not all years, dates like "
             "20250403, spreadsheet days or seconds since 1970."
         )
-    text = replace(column.spec.text, date_format=form)
-    return Column(ColumnSpec(column.name, Kind.DATE, (), has_time(seconds), text), seconds), []
+    text = replace(column.spec.text, date_format=form, patterns=(form,))
+    return Column(
+        replace(column.spec, kind=Kind.DATE, has_time=has_time(seconds), text=text), seconds
+    ), []
 
 
 def without_codes(column: Column, codes: Sequence[str]) -> tuple[Column, list[str]]:
@@ -178,10 +214,9 @@ def without_codes(column: Column, codes: Sequence[str]) -> tuple[Column, list[st
 def code_values(spec: ColumnSpec, codes: Sequence[str]) -> list[float]:
     """Missing codes of a continuous or date column as stored values; NaN for mere words."""
     from engine.data.reading.date_text import day_first_in, parse_date
-    from engine.data.reading.number_text import parse_number
+    from engine.data.reading.number_columns import typed_number
 
     if spec.kind is Kind.DATE:
-        return [
-            parse_date(code, day_first_in(spec.text.date_format) is not False) for code in codes
-        ]
-    return [parse_number(code, "." if "." in code else spec.text.decimal) for code in codes]
+        day_first = day_first_in(spec.text.date_format) is not False
+        return [parse_date(code, day_first, spec.text.first_year) for code in codes]
+    return [typed_number(spec, code, "." if "." in code else spec.text.decimal) for code in codes]

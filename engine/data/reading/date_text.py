@@ -1,4 +1,8 @@
-"""Dates as people write them: 2025-04-03, 03/04/2025 14:30, 3 Apr 2025, 3. März 2025."""
+"""Dates as people write them: 2025-04-03, 03/04/2025 14:30, 3 Apr 2025, 3. März 2025.
+
+In a pattern, %Y, %y, %m, %d, %H, %I, %M, %S and %f stand for runs of digits as in strftime, %b for
+a word of MONTHS, %a for a weekday, %p for am or pm, and %z for an offset such as +01:00.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,18 @@ import pyarrow.compute as pc
 
 from engine.arrays import Array, Floats
 from engine.data.core.formatting import CALENDAR, DAY
-from engine.data.reading.texts import Texts, as_mask, as_numpy, blank, matches, pick, texts_of
+from engine.data.core.table import TextFormat
+from engine.data.reading.texts import (
+    Texts,
+    as_mask,
+    as_numpy,
+    blank,
+    bytes_of,
+    matches,
+    pick,
+    shapes_of,
+    texts_of,
+)
 
 _MONTH_NAMES = (
     "january gennaio janeiro januar jänner enero janvier",
@@ -42,15 +57,17 @@ _TIME = (
     r" ?(?:Z|UTC|GMT|(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
 _YEAR = r"(?P<year>\d{4}|\d\d)"
-_WEEKDAY = r"(?:[A-Za-zÀ-ÿ-]{2,13}\.?, )?"
+_WEEKDAY = r"(?:(?P<weekday>[A-Za-zÀ-ÿ-]{2,13})\.?, )?"
 _TWO_WAYS = rf"^(?P<day>\d\d?)[-/](?P<month>\d\d?)[-/]{_YEAR}{_TIME}"
 # Each with its strftime form, in which "-" stands for the separator found.
 _SHAPES = {
-    rf"^(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_TIME}": "%Y-%m-%d",
+    rf"^(?P<year>\d{{4}})[-/.年년] ?(?P<month>\d\d?)[-/.月월] ?(?P<day>\d\d?)[.日일]?{_TIME}": (
+        "%Y-%m-%d"
+    ),
     _TWO_WAYS: "%d-%m-%Y",
     # With a short year only 03.04.25 is a date: 3.4.25 is more often a version or a section.
-    rf"^(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{{4}}){_TIME}": "%d-%m-%Y",
-    rf"^(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d){_TIME}": "%d-%m-%Y",
+    rf"^(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{{4}})\.?{_TIME}": "%d-%m-%Y",
+    rf"^(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)\.?{_TIME}": "%d-%m-%Y",
     rf"^{_WEEKDAY}(?P<day>\d\d?)(?:st|nd|rd|th|\.)?(?: de |[-/ ])?(?P<month>{_WORD})\.?"
     rf"(?: de |, |[-/ ])?{_YEAR}{_TIME}": "%d-%b-%Y",
     rf"^{_WEEKDAY}(?P<month>{_WORD})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? {_YEAR}{_TIME}": (
@@ -59,6 +76,8 @@ _SHAPES = {
 }
 _ANY_SHAPE = "|".join(re.sub(r"\?P<\w+>", "?:", shape) for shape in _SHAPES)
 _ONE_DATE = re.compile(_ANY_SHAPE)
+_ISO = re.compile(r"%Y-%m-%d([T ]%H:%M(:%S(\.%f)?)?)?")
+FIRST_YEAR = TextFormat().first_year
 
 
 def is_date(text: str) -> bool:
@@ -66,10 +85,10 @@ def is_date(text: str) -> bool:
     return bool(_ONE_DATE.match(text))
 
 
-def parse_dates(texts: Texts, day_first: bool) -> Floats:
+def parse_dates(texts: Texts, day_first: bool, first_year: int = FIRST_YEAR) -> Floats:
     """Trimmed cells as seconds since 1970, NaN for all that are not dates.
 
-    A time with a zone becomes UTC. Short years run from 1969 to 2068.
+    A time with a zone becomes UTC. Two-digit years run from `first_year`.
     """
     seconds = np.full(len(texts), np.nan)
     left = ~blank(texts)
@@ -84,13 +103,16 @@ def parse_dates(texts: Texts, day_first: bool) -> Floats:
             break
         parts = pc.extract_regex(pick(texts, left), shape)
         rows = np.flatnonzero(left)[as_mask(parts.is_valid())]
-        seconds[rows] = _seconds(parts.drop_null(), swap=shape == _TWO_WAYS and not day_first)
+        swap = shape == _TWO_WAYS and not day_first
+        seconds[rows] = _seconds(parts.drop_null(), swap, first_year)
         left[rows] = False
     return within_calendar(seconds)
 
 
 def within_calendar(seconds: Floats) -> Floats:
-    return np.where((seconds >= CALENDAR[0]) & (seconds <= CALENDAR[1] - 1), seconds, np.nan)
+    """The last moment of 9999, with which databases mean "never", loses its fraction."""
+    inside = (seconds >= CALENDAR[0]) & (seconds <= CALENDAR[1])
+    return np.where(inside, np.minimum(seconds, CALENDAR[1] - 1), np.nan)
 
 
 def has_two_way_dates(texts: Texts) -> bool:
@@ -112,12 +134,14 @@ def _part_number(name: str, text: str) -> float:
     if text.isalpha():
         return MONTHS.get(text.lower(), 0)
     number = float(text.replace(",", "."))
-    return number + (1900 if number >= 69 else 2000) if (name, len(text)) == ("year", 2) else number
+    # Negative, to tell it from a year of the first century.
+    return number - 100 if (name, len(text)) == ("year", 2) else number
 
 
-def _seconds(parts: Any, swap: bool) -> Floats:
-    day, month = _part(parts, "day"), _part(parts, "month")
-    days = _days(_part(parts, "year"), *((day, month) if swap else (month, day)))
+def _seconds(parts: Any, swap: bool, first_year: int) -> Floats:
+    day, month, year = (_part(parts, name) for name in ("day", "month", "year"))
+    year = np.where(year < 0, first_year + (year - first_year) % 100, year)
+    days = days_since_1970(year, *((day, month) if swap else (month, day)))
     hour, minute, second, zone, zone_minute = (
         np.nan_to_num(_part(parts, name))
         for name in ("hour", "minute", "second", "zone", "zone_minute")
@@ -129,7 +153,7 @@ def _seconds(parts: Any, swap: bool) -> Floats:
     return np.where(valid, days * DAY + minutes * 60 + second, np.nan)
 
 
-def _days(year: Array, month: Array, day: Array) -> Floats:
+def days_since_1970(year: Array, month: Array, day: Array) -> Floats:
     months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
     start, end = (first.astype("datetime64[D]").astype(np.int64) for first in (months, months + 1))
     valid = (month >= 1) & (month <= 12) & (day >= 1) & (day <= end - start)
@@ -154,6 +178,45 @@ def date_format(example: str, day_first: bool) -> str:
     return "%Y-%m-%d"
 
 
+def date_patterns(texts: Texts, day_first: bool) -> tuple[str, ...]:
+    """The patterns of cells that are all dates, or none if they are ISO dates."""
+    data, starts = bytes_of(texts)
+    lengths = np.diff(starts)
+    if np.isin(lengths, (10, 19)).all():
+        dashes = data[starts[:-1] + 4] == ord("-")
+        colons = data[starts[:-1][lengths == 19] + 16] == ord(":")
+        if dashes.all() and colons.all() and (data[starts[:-1] + 7] == ord("-")).all():
+            return ()
+    shapes = shapes_of(texts)[0]
+    patterns = {_pattern(shape, day_first) for shape in shapes} - {""}
+    padded = all(re.match(r"\d{4}-\d\d-\d\d($|.\d\d)", shape) for shape in shapes)
+    return () if padded and all(map(_ISO.fullmatch, patterns)) else tuple(sorted(patterns))
+
+
+def _pattern(cell: str, day_first: bool) -> str:
+    for shape in _SHAPES:
+        if not (found := re.match(shape, cell)):
+            continue
+        day, month = ("%m", "%d") if shape == _TWO_WAYS and not day_first else ("%d", "%m")
+        codes = {
+            "weekday": "%a",
+            "year": "%Y" if len(found["year"]) == 4 else "%y",
+            "month": month if found["month"].isdigit() else "%b",
+            "day": day,
+            "hour": "%I" if found["half"] else "%H",
+            "minute": "%M",
+            "second": "%S" + re.sub(r"\d+", "%f", (found["second"] or "")[2:]),
+            "half": "%p",
+            "zone": "%z",
+        }
+        present = [name for name in codes if found.groupdict().get(name)]
+        for name in sorted(present, key=found.start, reverse=True):
+            rest = "" if name == "zone" else cell[found.end(name) :]
+            cell = cell[: found.start(name)] + codes[name] + rest
+        return cell
+    return ""
+
+
 def day_first_in(form: str) -> bool | None:
     """What a strftime form says about dates such as 03/04/2025."""
     return {"%d%m": True, "%m%d": False}.get(re.sub(r"[-/. ]", "", form)[:4])
@@ -163,29 +226,38 @@ def has_time(seconds: Floats) -> bool:
     return bool((seconds % DAY > 0).any())
 
 
-def parse_date(text: str, day_first: bool) -> float:
-    return float(parse_dates(texts_of([text.strip()]), day_first)[0])
+def parse_date(text: str, day_first: bool, first_year: int = FIRST_YEAR) -> float:
+    return float(parse_dates(texts_of([text.strip()]), day_first, first_year)[0])
 
 
-# Forms of dates that are written as plain numbers. The last is a spreadsheet's count of days.
-NUMBER_FORMS = ("%Y", "%Y%m%d", "%s", "days")
+# Dates that are counted: the seconds in one step, and the steps from the start to 1970.
+# Spreadsheets count "days"; Stata and SAS count from 1960.
+COUNTED_FORMS = {
+    "%s": (1, 0),
+    "days": (DAY, 25_569),
+    "days since 1960": (DAY, 3_653),
+    "seconds since 1960": (1, 3_653 * DAY),
+}
+NUMBER_FORMS = ("%Y", "%Y%m%d", *COUNTED_FORMS)
 
 
-def number_form(numbers: Floats) -> str:
+def number_form(numbers: Floats, since_1960: bool = False) -> str:
     """How numbers that the user calls dates are most likely meant."""
     low, high = np.nanmin(numbers), np.nanmax(numbers)
     if low >= 1000 and high <= 2999:
         return "%Y"
     if low >= 1000_01_01 and high <= 2999_12_31:
         return "%Y%m%d"
+    if since_1960:
+        return "days since 1960" if max(-low, high) < 110_000 else "seconds since 1960"
     return "days" if low >= 3000 and high < 110_000 else "%s" if high >= 1e8 else ""
 
 
 def dates_from_numbers(numbers: Floats, form: str) -> Floats:
-    if form == "%s":
-        return within_calendar(numbers)
-    if form == "days":
-        return within_calendar(np.round((numbers - 25_569) * DAY))
+    if form in COUNTED_FORMS:
+        step, start = COUNTED_FORMS[form]
+        return within_calendar(np.round((numbers - start) * step) if step > 1 else numbers - start)
     packed = numbers * 10_000 + 101 if form == "%Y" else numbers
     packed = np.where((packed % 1 == 0) & (np.abs(packed) < 1e8), packed, 0)
-    return within_calendar(_days(packed // 10_000, packed // 100 % 100, packed % 100) * DAY)
+    days = days_since_1970(packed // 10_000, packed // 100 % 100, packed % 100)
+    return within_calendar(days * DAY)

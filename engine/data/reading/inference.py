@@ -8,28 +8,45 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
-from engine.arrays import Mask
+from engine.arrays import Floats, Mask
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import ReadOptions
 from engine.data.core.table import Column, ColumnSpec, Kind, TextFormat
+from engine.data.reading.clock_text import is_clock
 from engine.data.reading.collecting import Cells, Numbers
+from engine.data.reading.date_columns import (
+    date_column,
+    first_year_around,
+    in_its_century,
+    read_dates,
+    repair_notes,
+)
 from engine.data.reading.date_text import has_time, is_date
-from engine.data.reading.formats.source import Declared, Source
+from engine.data.reading.formats.source import UNDECLARED, Declared, Source
 from engine.data.reading.interpreting import (
     Reading,
     agreed,
     date_label,
     date_question,
-    format_of,
     number_label,
     number_question,
-    read_dates,
-    read_numbers,
 )
 from engine.data.reading.levels import MOST_LEVELS_TIDIED, other_spellings, sorted_levels
 from engine.data.reading.markers import NEVER_LEVELS, is_marker
-from engine.data.reading.number_text import code_mask, is_number, units_in
+from engine.data.reading.number_columns import (
+    are_minutes_first,
+    find_scale,
+    look_like_fractions,
+    may_be_number,
+    number_column,
+    number_notes,
+    read_clocks,
+    read_numbers,
+    recorded_forms,
+)
+from engine.data.reading.number_text import code_mask, has_share
 from engine.data.reading.texts import (
     among,
     as_arrow,
@@ -39,12 +56,12 @@ from engine.data.reading.texts import (
     pick,
     texts_of,
 )
+from engine.data.reading.units import is_listed
 from engine.errors import UserError
 from engine.progress import Progress
 
 # Words that are levels in their own right even where numeric columns use them for "missing".
 _ANSWERS = frozenset({"none", "nil", "unknown", "missing", "-", "--", "*", "**", "/"})
-_UNDECLARED = Declared()
 
 
 def _mostly_values(reading: Reading[Any]) -> bool:
@@ -66,6 +83,18 @@ def _mostly_values(reading: Reading[Any]) -> bool:
     return distinct > 10 and strays <= max(0.05 * good, 2)
 
 
+def _are_named_steps(numbers: Reading[str]) -> bool:
+    """Whether a few whole numbers with bounds or units are levels: 1, 2, 3+ or 2 doors, 4 doors."""
+    values, unit = numbers.values["."], numbers.scale.unit
+    exact = np.unique(values[~np.isnan(values) & ~numbers.special][:100_000])
+    if numbers.special.any() and not len(exact):
+        return True
+    if (exact % 1).any() and len(exact) > 1:
+        return False
+    bounded = np.isfinite(values[numbers.special]).any()
+    return len(exact) <= (5 if bounded or (unit and not is_listed(unit)) else 2 if unit else -1)
+
+
 @dataclass
 class Inference:
     """Call `survey` on every column, and then `column` on each."""
@@ -81,7 +110,7 @@ class Inference:
     _marked: dict[str, list[str]] = field(default_factory=dict)
 
     def _declared(self, name: str) -> Declared:
-        return self.source.declared.get(name, _UNDECLARED)
+        return self.source.declared.get(name, UNDECLARED)
 
     def _codes(self, name: str) -> tuple[str, ...]:
         own = self.options.missing.get(name, ())
@@ -95,33 +124,61 @@ class Inference:
             return
         kind = self.options.kind_of(name) or declared.kind
         # Value labels become levels first, from which their codes can be had.
-        if declared.labels or (kind and kind.has_levels):
+        if (declared.order and declared.labels) or (kind and kind.has_levels):
             return
         # A spread of the texts says whether parsing all of them is worth while.
         step = max(len(found.texts) // 60, 1)
         spread = found.texts.take(as_arrow(np.arange(0, len(found.texts), step))).to_pylist()
         words = [text for text in spread if text and not is_marker(text)]
         codes = self._codes(name)
-        if kind is Kind.CONTINUOUS or 3 * sum(map(is_number, words)) >= len(words):
-            numbers = read_numbers(found, self.progress, codes)
-            if kind is Kind.CONTINUOUS or self._is_continuous(name, numbers):
-                self._numbers[name] = numbers
-                self._marks.add(numbers.proven)
-                self._markers.update(numbers.markers)
+        dated = sum(map(is_date, words))
+        # Among a few dates, the numbers are dates that lost their format.
+        if (
+            kind is not Kind.CONTINUOUS
+            and 2 < dated < len(words) / 3
+            and self._as_dates(name, found)
+        ):
+            return
+        if kind is Kind.CONTINUOUS or 3 * sum(map(may_be_number, words)) >= len(words):
+            scale = find_scale(found, not self.options.percent_points)
+            numbers = read_numbers(found, self.progress, codes, scale)
+            if (
+                self._is_continuous(name, numbers)
+                if kind is not Kind.CONTINUOUS
+                else not (np.isnan(numbers.values["."]).all() and any(map(is_clock, words)))
+            ):
+                self._keep_numbers(name, numbers)
                 return
-        if kind is Kind.DATE or 3 * sum(map(is_date, words)) >= len(words):
-            dates = read_dates(found, self.progress, codes)
-            if _mostly_values(dates) or (kind and not np.isnan(dates.values[True]).all()):
-                self._dates[name] = dates
-                self._markers.update(dates.markers)
-            elif dates.mixed:
-                self.notes.append(
-                    f"{quoted(name)} mixes day-first and month-first dates, so it was read as text."
-                )
+        if kind is not Kind.DATE and words and 2 * sum(map(is_clock, words)) >= len(words):
+            clocks = read_clocks(found, self.progress, codes, are_minutes_first(name, found))
+            several = len(np.unique(clocks.values["."][:1_000])) > 2 or ":" in words[0]
+            if kind or (several and _mostly_values(clocks)):
+                self._keep_numbers(name, clocks)
+                return
+        if kind is Kind.DATE or 3 * dated >= len(words):
+            self._as_dates(name, found, insist=kind is Kind.DATE)
+
+    def _keep_numbers(self, name: str, numbers: Reading[str]) -> None:
+        self._numbers[name] = numbers
+        self._marks.add(None if self._declared(name).decimal else numbers.proven)
+        self._markers.update(numbers.markers)
+
+    def _as_dates(self, name: str, cells: Cells, insist: bool = False) -> bool:
+        dates = read_dates(cells, self.progress, self._codes(name))
+        if _mostly_values(dates) or (insist and not np.isnan(dates.values[True]).all()):
+            self._dates[name] = in_its_century(name, dates, self.options, self.progress)
+            self._markers.update(dates.markers)
+        elif dates.mixed:
+            self.notes.append(
+                f"{quoted(name)} mixes day-first and month-first dates, so it was read as text."
+            )
+        return name in self._dates
 
     def _is_continuous(self, name: str, numbers: Reading[str]) -> bool:
         cells, values = numbers.cells, numbers.values["."]
         if code_mask(cells.texts, values).any():
+            return False
+        if (numbers.scale.unit or numbers.special.any()) and _are_named_steps(numbers):
             return False
         if _mostly_values(numbers):
             return True
@@ -136,12 +193,30 @@ class Inference:
 
     def column(self, name: str, found: Numbers | Cells) -> Column:
         if isinstance(found, Numbers):
-            return self._from_numbers(name, found)
-        if name in self._numbers:
-            return self._continuous(name, self._numbers.pop(name))
-        if name in self._dates:
-            return self._date(name, self._dates[name])
-        return self._nominal(name, found)
+            column = self._from_numbers(name, found)
+        elif name in self._numbers:
+            column = self._continuous(name, self._numbers.pop(name))
+        elif name in self._dates:
+            column = self._date(name, self._dates[name])
+        else:
+            column = self._nominal(name, found)
+        declared, text = self._declared(name), column.spec.text
+        if column.kind is Kind.CONTINUOUS:
+            self.notes += [] if text.is_plain else number_notes(name, text)
+            text = self._with_scale(text, column.values, declared)
+        text = replace(
+            text, missing_ranges=declared.missing_ranges, since_1960=self.source.since_1960
+        )
+        spec = replace(column.spec, text=text, label=declared.label, declared_role=declared.role)
+        return Column(spec, column.values)
+
+    def _with_scale(self, text: TextFormat, values: Floats, declared: Declared) -> TextFormat:
+        """What labels and percent signs would mean, should a file to be scored have them."""
+        labels = tuple((label, float(code)) for code, label in declared.labels)
+        if not any(map(has_share, text.forms)):
+            fractions = not self.options.percent_points and look_like_fractions(values)
+            text = replace(text, fractions=fractions)
+        return replace(text, labels=labels)
 
     def _usual_mark(self) -> str | None:
         return self.options.decimal or agreed(self._marks)
@@ -152,30 +227,28 @@ class Inference:
         return (*sorted(markers), *self._declared(name).missing)
 
     def _from_numbers(self, name: str, found: Numbers) -> Column:
-        if len(found.units) > 1:
-            self.notes.append(
-                f"{quoted(name)} mixes {listed(sorted(found.units))}. The numbers were taken as "
-                "written, without conversion."
-            )
         missing = self._missing(name, found.markers)
         if found.are_dates:
-            text = TextFormat(missing=missing)
+            text = TextFormat(missing=missing, first_year=first_year_around(found.values))
             return Column(
                 ColumnSpec(name, Kind.DATE, (), has_time(found.values), text), found.values
             )
-        text = TextFormat(found.mark or self._usual_mark() or ".", missing=missing)
+        mark = found.mark or self._usual_mark() or "."
+        forms = recorded_forms(found.forms, mark)
+        text = TextFormat(mark, missing=missing, forms=forms, full_width=found.full_width)
         return Column(ColumnSpec(name, Kind.CONTINUOUS, text=text), found.values)
 
     def _continuous(self, name: str, reading: Reading[str]) -> Column:
         mark = self._declared(name).decimal or reading.proven or self._usual_mark()
         if reading.is_open and not self._declared(name).decimal:
             example = reading.text(reading.example or 0)
-            # Programs that part cells with commas write decimal points, and group nothing.
-            plain = self.source.found.delimiter in (",", " ", None) and "." in example
+            # Programs that part cells with commas write decimal points.
+            delimiter = self.source.found.delimiter
+            plain = delimiter == "," or (delimiter in (" ", None) and "." in example)
             if mark is None and not (plain and self.source.found.sheet is None):
                 raise number_question(name, reading, self.options)
             mark = mark or "."
-            expected = mark == "." and "." in example and self.source.found.delimiter != ";"
+            expected = mark == "." and (plain or ("." in example and delimiter != ";"))
             if not self.options.decimal and not expected:
                 self.notes.append(
                     f"{quoted(name)}: {quoted(example)} was read as {number_label(reading, mark)}, "
@@ -183,13 +256,11 @@ class Inference:
                 )
         if reading.mixed:
             self.notes.append(f"{quoted(name)} mixes decimal points and commas; both were read.")
-        values = reading.values[mark or "."]
-        if reading.unread.any() and np.isnan(values).all():
+        if reading.unread.any() and np.isnan(reading.values[mark or "."]).all():
             raise UserError(f"{quoted(name)} cannot be continuous: it holds no numbers.")
         self.notes += reading.stray_note(name, "number", self.source.place)
-        units = units_in(pick(reading.cells.texts, ~np.isnan(values)))
-        numbers = Numbers(values[reading.cells.codes], mark, set(reading.markers), units)
-        return self._from_numbers(name, numbers)
+        text = TextFormat(missing=self._missing(name, reading.markers))
+        return number_column(name, reading, mark or ".", text)
 
     def _date(self, name: str, reading: Reading[bool]) -> Column:
         day_first = self.options.day_first if reading.proven is None else reading.proven
@@ -204,12 +275,9 @@ class Inference:
             )
         day_first = day_first is not False
         self.notes += reading.stray_note(name, "date", self.source.place)
-        seconds = reading.values[day_first]
-        text = TextFormat(
-            date_format=format_of(reading, day_first), missing=self._missing(name, reading.markers)
-        )
-        spec = ColumnSpec(name, Kind.DATE, has_time=has_time(seconds), text=text)
-        return Column(spec, seconds.take(reading.cells.codes))
+        self.notes += repair_notes(name, reading)
+        text = TextFormat(missing=self._missing(name, reading.markers))
+        return date_column(name, reading, day_first, text)
 
     def _level_markers(self, name: str, texts: Any) -> Mask:
         """Which of a text column's distinct texts stand for a missing value."""

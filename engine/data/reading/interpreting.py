@@ -16,10 +16,9 @@ from engine.data.core.formatting import EPOCH, counted, exact_number
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
 from engine.data.reading.collecting import Cells
-from engine.data.reading.date_text import date_format, has_two_way_dates, parse_dates
 from engine.data.reading.markers import marker_mask
-from engine.data.reading.number_text import parse_numbers
-from engine.data.reading.texts import Texts, among, blank, holds, pick
+from engine.data.reading.texts import Texts, among, blank, pick
+from engine.data.reading.units import AS_WRITTEN, Scale
 from engine.progress import Progress
 
 Way = TypeVar("Way", str, bool)
@@ -41,6 +40,16 @@ class Reading(Generic[Way]):
     # Texts that are neither values, blanks nor markers.
     unread: Mask = field(init=False)
     markers: list[str] = field(default_factory=list)
+    # Values that follow no form: bounds and infinity, or the day counts among dates.
+    special: Mask = field(init=False)
+    # As in TextFormat, for times and durations.
+    patterns: tuple[str, ...] = ()
+    # ISO dates had their day and month swapped back.
+    swapped: bool = False
+    # What the cells were read with.
+    scale: Scale = AS_WRITTEN
+    first_year: int | None = None
+    codes: tuple[str, ...] = ()
 
     @property
     def is_open(self) -> bool:
@@ -61,17 +70,15 @@ class Reading(Generic[Way]):
         ]
 
 
-def _sliced(
-    parse: Callable[[Texts, Way], Floats], texts: Texts, way: Way, progress: Progress
-) -> Floats:
+def sliced(parse: Callable[[Texts], Floats], texts: Texts, progress: Progress) -> Floats:
     values = np.empty(len(texts))
     for start in range(0, len(texts), _SLICE):
         progress.check()
-        values[start : start + _SLICE] = parse(texts.slice(start, _SLICE), way)
+        values[start : start + _SLICE] = parse(texts.slice(start, _SLICE))
     return values
 
 
-def _compare(
+def compared(
     cells: Cells, values: dict[Way, Floats], codes: tuple[str, ...], either: bool
 ) -> Reading[Way]:
     """With `either`, a cell that can only be read the rarer way is read that way."""
@@ -91,33 +98,15 @@ def _compare(
         proven if only_first or only_second else None,
         int(differing[0]) if len(differing) else None,
         bool(only_first and only_second),
+        codes=codes,
     )
+    reading.special = np.zeros(len(first), bool)
     reading.unread = np.isnan(values[proven]) & ~blank(cells.texts)
     rest = pick(cells.texts, reading.unread)
     marked = marker_mask(rest) | among(rest, codes)
     reading.markers = sorted(pc.unique(pick(rest, marked)).to_pylist())
     reading.unread[reading.unread] = ~marked
     return reading
-
-
-def read_numbers(cells: Cells, progress: Progress, codes: tuple[str, ...] = ()) -> Reading[str]:
-    dot = _sliced(parse_numbers, cells.texts, ".", progress)
-    separated = holds(cells.texts, ".") or holds(cells.texts, ",")
-    comma = _sliced(parse_numbers, cells.texts, ",", progress) if separated else dot
-    return _compare(cells, {".": dot, ",": comma}, codes, either=True)
-
-
-def read_dates(cells: Cells, progress: Progress, codes: tuple[str, ...] = ()) -> Reading[bool]:
-    day = _sliced(parse_dates, cells.texts, True, progress)
-    two_ways = has_two_way_dates(cells.texts)
-    month = _sliced(parse_dates, cells.texts, False, progress) if two_ways else day
-    return _compare(cells, {True: day, False: month}, codes, either=False)
-
-
-def format_of(reading: Reading[bool], day_first: bool) -> str:
-    dates = np.flatnonzero(~np.isnan(reading.values[day_first]))
-    first = reading.example if reading.example is not None else dates[0] if len(dates) else None
-    return "" if first is None else date_format(reading.text(first), day_first)
 
 
 def number_label(reading: Reading[str], mark: str) -> str:

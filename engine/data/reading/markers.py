@@ -18,7 +18,6 @@ _MARKERS = frozenset(marker.lower() for marker in NEVER_LEVELS) | {
     "na", "n/a", "n.a.", "n.a", "n. a.", "n/d", "n.d.", "n. d.", "nd", "n.v.", "k.a.", "k. a.",
     "s/d", "s/i", "none", "nil", "missing", "unknown", "not available", "no data", "(blank)",
     ".", "..", "...", "…", "-", "--", "---", "–", "—", "??", "???", "*", "**", "/",
-    "inf", "-inf", "+inf", "infinity", "-infinity",
 }  # fmt: skip
 
 

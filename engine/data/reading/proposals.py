@@ -11,7 +11,7 @@ from engine.data.core.naming import listed, quoted
 from engine.data.core.options import ReadOptions
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
-from engine.data.reading.conversion import with_kind
+from engine.data.reading.conversion import with_kind, with_missing_codes
 
 MOST_NUMERIC_CLASSES = 10
 _SAMPLE_ROWS = 20_000
@@ -39,6 +39,8 @@ def propose_roles(table: Table, target: str | None = None) -> Roles:
     identifiers = {
         column.name for column in table.columns if column.name != target and is_identifier(column)
     }
+    if target is None:
+        target = next((spec.name for spec in table.specs if spec.declared_role == "target"), None)
     if target is None:
         others = [column for column in table.columns if column.name not in identifiers]
         target = _likely_target(others or list(table.columns))
@@ -100,7 +102,9 @@ def prepared(table: Table, options: ReadOptions, target: str | None = None) -> t
 
 def is_identifier(column: Column) -> bool:
     """Whether a column names or numbers the rows. Values that merely all differ do not count."""
-    if column.kind in (Kind.DATE, Kind.ORDINAL):
+    if column.spec.declared_role == "ignored":
+        return True
+    if column.kind in (Kind.DATE, Kind.ORDINAL) or column.spec.has_time or column.spec.text.unit:
         return False
     words = _words(column.name)
     named_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
@@ -174,6 +178,12 @@ def _decides(column: Column, target: Column, rows: Array, whole: bool) -> bool:
 
 def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table:
     """Make classes of a numeric target with few values, unless the user chose its kind."""
+    if table[target].spec.text.named:
+        from engine.data.reading.number_columns import infinities
+
+        # The stand-in for infinity keeps an order, but is no amount to predict.
+        cells = [cell for cell, _ in infinities(table[target].spec.text)]
+        table = with_missing_codes(table, target, cells)
     column = table[target]
     if kind_chosen or column.kind is not Kind.CONTINUOUS:
         return table

@@ -110,6 +110,36 @@ def _endings_differ(texts: Texts) -> bool:
     return bool((endings[1:] != endings[:-1]).all())
 
 
+def shapes_of(texts: Texts) -> tuple[list[str], Array]:
+    """The distinct shapes of the cells, and each cell's position among them.
+
+    In a shape every digit is a 9, except a 0 that starts a run of digits. A column has few shapes,
+    so each can be studied in Python.
+    """
+    data, starts = bytes_of(texts)
+    digit = is_digit(data)
+    follows = np.append(False, digit)
+    follows[starts] = False
+    shaped = np.where(digit & (follows[:-1] | (data != ord("0"))), np.uint8(ord("9")), data)
+    encoded = from_bytes(shaped, starts).dictionary_encode()
+    return strings_of(encoded.dictionary), as_numpy(encoded.indices, np.int32)
+
+
+def is_digit(data: Array) -> Mask:
+    return data - np.uint8(ord("0")) < 10
+
+
+def from_bytes(data: Array, starts: Array) -> Texts:
+    return pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(data))
+
+
+def spelled_out_bytes(array: Any) -> int:
+    """The size of an array once every row holds its own value, and not a code for it."""
+    if not (pa.types.is_dictionary(array.type) and pa.types.is_string(array.type.value_type)):
+        return int(array.nbytes)
+    return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+
+
 def trimmed(texts: Texts) -> Texts:
     data, _ = bytes_of(texts)
     if not len(data) or (data.min() > 32 and data.max() < 128):
@@ -120,7 +150,19 @@ def trimmed(texts: Texts) -> Texts:
 def as_texts(array: Any) -> Texts:
     """Any array as text, with blanks for nulls."""
     if pa.types.is_floating(array.type):
-        array = pc.if_else(pc.is_nan(array), pa.nulls(len(array), array.type), array)
+        array = _floats_as_texts(array)
     if not pa.types.is_string(array.type):
         array = pc.cast(array, pa.string())
     return pc.fill_null(array, texts_of([""])[0]) if array.null_count else array
+
+
+def _floats_as_texts(array: Any) -> Any:
+    """Arrow would write a long whole number, such as an account's, with an exponent."""
+    array = pc.if_else(pc.is_nan(array), pa.nulls(len(array), array.type), array)
+    texts = pc.cast(array, pa.string())
+    if not pa.types.is_float64(array.type) or not holds(texts, "+"):
+        return texts
+    values = as_numpy(array, np.float64)
+    whole = (np.abs(values) < 2.0**63) & (values == np.floor(values)) & as_mask(array.is_valid())
+    digits = pc.cast(as_arrow(np.where(whole, values, 0).astype(np.int64), whole), pa.string())
+    return pc.coalesce(digits, texts)

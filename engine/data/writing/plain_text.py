@@ -4,10 +4,10 @@ import re
 
 # Both patterns suit Python's engine and Arrow's alike.
 FORMULA_START = "^[ \t\r\n\u00a0]*[-+=@＝＋－＠]"
-# Signed amounts such as -5, -1.200,75 €, -$3 and +2 %, and dashes that stand for "no value".
+# Signed amounts such as -5, -1.200,75 €, -$3, +2 % and -4 kg, and dashes that stand for "no value".
 HARMLESS = (
     r"^ *(?:-+|\+|[-+] ?(?:R?[$€£¥] ?)?(?:[0-9][0-9.,']*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?"
-    r" ?[%$€£¥]?) *$"
+    r" ?(?:[%$€£¥]|[A-Za-z°]{1,4})?|-[0-9]+:[0-9:.]+|-(?:[Ii]nf|Infinity)) *$"
 )
 _FORMULA_START, _HARMLESS = re.compile(FORMULA_START), re.compile(HARMLESS)
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, parquet
 
-from engine.data.reading.texts import blanks_as_nulls
+from engine.data.reading.texts import as_texts, blanks_as_nulls, spelled_out_bytes
 from engine.data.writing.formats import TABLE_FORMATS
 from engine.data.writing.plain_text import FORMULA_START, HARMLESS, guarded
 from engine.data.writing.workbook import Worksheet, check_sheet_size, write_workbook
@@ -19,6 +19,7 @@ from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 
 _BATCH_CELLS = 400_000
+_BATCH_BYTES = 2**26
 # Each column of a batch costs several calls, which would outweigh the cells of a wide table.
 _FEWEST_CSV_ROWS = 2_000
 
@@ -74,6 +75,8 @@ def write_tables(
 def _batches(table: Any, progress: Progress, cells: int = _BATCH_CELLS) -> Iterator[Any]:
     """At least one, so that a table without rows keeps its header."""
     size, rows = max(cells // max(table.num_columns, 1), 1), max(table.num_rows, 1)
+    total = sum(spelled_out_bytes(chunk) for column in table.columns for chunk in column.chunks)
+    size = min(size, _BATCH_BYTES * rows // max(total, 1) + 1)
     for start in range(0, rows, size):
         progress.report(start / rows, "Writing the table")
         yield table.slice(start, size)
@@ -105,8 +108,9 @@ def _plain(batch: Any) -> list[Any]:
 def _csv_cells(column: Any) -> Any:
     if pa.types.is_timestamp(column.type):
         return pc.replace_substring_regex(column.cast(pa.string()), r"\.0+\b", "")
-    if pa.types.is_floating(column.type) and pc.any(pc.is_inf(column)).as_py():
-        column = column.cast(pa.string())
+    # Arrow would write an account number with an exponent.
+    if pa.types.is_floating(column.type) and (pc.max(pc.abs(column)).as_py() or 0) >= 1e10:
+        column = as_texts(column)
     if not pa.types.is_string(column.type):
         return column
     risky = pc.match_substring_regex(column, FORMULA_START)

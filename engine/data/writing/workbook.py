@@ -23,7 +23,7 @@ from engine.errors import UserError
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
 _INSTEAD = "Save it as .csv or .parquet instead."
-_DATE, _TIME = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+_DATE, _TIME, _WHOLE = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0"
 # Excel counts days from 1899-12-30, and is wrong before March 1900.
 _DAY_OF_1970, _FIRST_DAY = 25_569, 61
 _UNWRITABLE = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if code not in (9, 10, 13)]
@@ -81,7 +81,7 @@ def _headers_only(
     """The workbook without its rows, and the attribute that gives a cell each number format."""
     memory, styles = io.BytesIO(), {"": "", "General": ""}
     with xlsxwriter.Workbook(memory, {"in_memory": True}) as book:
-        for form in chain([_DATE, _TIME], *(each.formats for each in sheets)):
+        for form in chain([_DATE, _TIME, _WHOLE], *(each.formats for each in sheets)):
             if form not in styles:
                 styles[form] = f' s="{book.add_format({"num_format": form})._get_xf_index()}"'
         left, right = (
@@ -140,16 +140,24 @@ def _content(name: str, form: str, styles: dict[str, str], column: Any) -> Any:
         fits = pc.greater_equal(days, _FIRST_DAY)
     elif pa.types.is_floating(kind):
         column = pc.if_else(pc.is_nan(column), None, column)
-        cells, fits = _value(column, styles[form]), pc.is_finite(column)
+        cells, fits = _number(column, form, styles), pc.is_finite(column)
     else:
         # Excel keeps 15 digits, which would change a long account number.
         cells, fits = (
-            _value(column, styles[form]),
+            _number(column, form, styles),
             pc.less(pc.abs(column.cast(pa.float64(), safe=False)), 1e15),
         )
     if pc.all(fits, min_count=0).as_py():
         return cells
     return pc.if_else(fits, cells, _text(name, column.cast(pa.string())))
+
+
+def _number(numbers: Any, form: str, styles: dict[str, str]) -> Any:
+    """Without a format, Excel shows a whole number of twelve digits as 1.23457E+11."""
+    sizes = pc.abs(numbers.cast(pa.float64(), safe=False))
+    long = not form and 1e11 <= (pc.max(sizes).as_py() or 0) < 1e15
+    whole = long and pc.all(pc.equal(sizes, pc.floor(sizes))).as_py()
+    return _value(numbers, styles[_WHOLE if whole else form])
 
 
 def _value(numbers: Any, attribute: str) -> Any:

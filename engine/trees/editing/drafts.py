@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from engine.data.core.table import ColumnSpec, Kind
 from engine.data.reading.date_text import parse_date
+from engine.data.reading.number_columns import typed_number
 from engine.data.reading.number_text import parse_number
 from engine.errors import UserError
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
@@ -18,10 +19,15 @@ from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
 def typed_value(text: str, spec: ColumnSpec | None = None) -> float:
     """A number or, for a date column, a date in ISO form or in the form of the column's file."""
     if spec is not None and spec.kind is Kind.DATE:
-        value = parse_date(text, day_first=not spec.text.date_format.startswith("%m"))
+        value = parse_date(
+            text,
+            day_first=not spec.text.date_format.startswith("%m"),
+            first_year=spec.text.first_year,
+        )
         wanted = "a date, such as 2025-03-31"
     else:
-        value, wanted = parse_number(text, "."), "a number"
+        value = parse_number(text, ".") if spec is None else typed_number(spec, text)
+        wanted = "a time, such as 1:30:00" if spec is not None and spec.has_time else "a number"
     if not math.isfinite(value):
         raise UserError(f"{text.strip()[:40]!r} is not {wanted}.")
     return value

@@ -1,10 +1,11 @@
-"""Weka's ARFF files, dense or sparse."""
+"""Weka's ARFF files, dense or sparse, and KEEL's form of them."""
 
 from __future__ import annotations
 
 import io
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -28,7 +29,7 @@ _JAVA_DATE = {
 
 def _unquoted(token: str) -> str:
     if token[0] not in "'\"":
-        return "" if token == "?" else token
+        return "" if token in ("?", "<null>") else token
     return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
 
 
@@ -52,7 +53,8 @@ def _declared(name: str, kind: str) -> tuple[Declared, str, str]:
         order = tuple(dict.fromkeys(level.strip() for level in levels))
         return Declared(Kind.NOMINAL, order), levels[0] if levels else "", ""
     word, *rest = _values(kind) or [""]
-    if word.lower() in ("numeric", "real", "integer"):
+    # KEEL adds the range: real [1.0, 10.5].
+    if word.lower().partition("[")[0] in ("numeric", "real", "integer"):
         return Declared(Kind.CONTINUOUS, decimal="."), "0", ""
     if word.lower() == "string":
         return Declared(Kind.NOMINAL), "", ""
@@ -67,15 +69,17 @@ def _declared(name: str, kind: str) -> tuple[Declared, str, str]:
 
 
 def open_arff(path: Path, options: ReadOptions) -> Source:
-    file = TextFile(path, options.encoding)
-    header, attributes = [], []
+    file = TextFile(path, options)
+    header, attributes, outputs = [], [], []
     for data_line, text, _ in _lines(file):
         if text.lower().startswith("@data"):
             break
         if found := _ATTRIBUTE.match(text):
             header.append(_unquoted(found[1]))
             attributes.append(_declared(header[-1], found[2]))
-        elif not text.lower().startswith("@relation"):
+        elif text.lower().startswith("@output"):
+            outputs = _values(text)[1:]
+        elif not text.lower().startswith(("@relation", "@input")):
             raise UserError(f"Line {data_line:,} is no part of an ARFF header: {quoted(text)}.")
     else:
         raise UserError("It has no @data line, so it is cut off or not an ARFF file.")
@@ -104,6 +108,9 @@ def open_arff(path: Path, options: ReadOptions) -> Source:
             yield Block([texts_of(column) for column in zip(*rows, strict=True)], 1.0)
 
     declared = {name: said for name, (said, _, _) in zip(names, attributes, strict=True)}
+    declared |= {
+        name: replace(declared[name], role="target") for name in outputs if name in declared
+    }
     source = Source(names, blocks, notes, declared=declared)
     return source
 

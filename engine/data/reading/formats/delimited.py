@@ -5,20 +5,26 @@ from __future__ import annotations
 import csv
 import io
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 
 from engine.data.core.formatting import counted
-from engine.data.core.options import ReadOptions
+from engine.data.core.naming import listed
+from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
+from engine.data.reading.formats.arff import open_arff
 from engine.data.reading.formats.dialect import STATED_DELIMITER, Dialect, find_dialect
-from engine.data.reading.formats.layout import HEAD_ROWS, Header, find_footer, find_header
+from engine.data.reading.formats.footer import find_footer
+from engine.data.reading.formats.layout import HEAD_ROWS, Header, find_header
+from engine.data.reading.formats.page import Body, cell_at, is_word
 from engine.data.reading.formats.rows import RowFilter
 from engine.data.reading.formats.source import Block, Source, column_names
 from engine.data.reading.formats.text_stream import TextFile, count_of, last_row_end
@@ -30,6 +36,7 @@ from engine.threads import parallel_map, thread_count
 _PIECE_BYTES = 2**22
 _HEAD_BYTES = 2**17
 _TAIL_BYTES = 2**14
+_WRAPPED = re.compile('^="([^"]*)"$')
 
 
 class _Parsed(NamedTuple):
@@ -41,12 +48,14 @@ class _Parsed(NamedTuple):
 def open_delimited(
     origin: Path | bytes, options: ReadOptions, scoring: bool, progress: Progress
 ) -> Source:
-    file = TextFile(origin, options.encoding)
+    file = TextFile(origin, options)
     head = next(file.pieces(_HEAD_BYTES), (b"", 1.0))[0].decode()
     if head.count("\n") < 30 and len(head) > _HEAD_BYTES // 2:
         head = next(file.pieces(_PIECE_BYTES))[0].decode()
     if re.match(r"\s*(<\?xml|<!doctype|<html|<table|%PDF|\{\\rtf|[\[{]\s*[{\"])", head, re.I):
         raise UserError("This is a web page or a document, not a table. Save it as CSV or xlsx.")
+    if re.match(r"(\s*%.*\n)*\s*@relation\b", head[:20_000], re.I) and isinstance(origin, Path):
+        return open_arff(origin, options)
     lines = list(islice(io.StringIO(head, newline=""), 5 * HEAD_ROWS + (options.header_row or 0)))
     dialect = find_dialect(
         lines, options, isinstance(origin, Path) and origin.suffix.lower() != ".csv"
@@ -57,6 +66,10 @@ def open_delimited(
     for row in islice(reader, HEAD_ROWS + (options.header_row or 0)):
         rows.append([] if not rows and STATED_DELIMITER.match(lines[0]) else row)
         ends.append(reader.line_num)
+    # Programs wrap text as ="0041" so that spreadsheets keep it as it is.
+    wrapped = '="' in head and any(_WRAPPED.fullmatch(cell) for row in rows for cell in row)
+    if wrapped:
+        rows = [[_WRAPPED.sub(r"\1", cell) for cell in row] for row in rows]
     header = find_header(rows, options.header_row)
     names, unnamed, notes = column_names(header.names)
     above = lines[: ends[header.body]]
@@ -69,7 +82,15 @@ def open_delimited(
     )
 
     def blocks() -> Iterator[Block]:
-        body = _Body(dialect, header, RowFilter(header.names, scoring), progress, len(above))
+        body = _Body(
+            dialect,
+            header,
+            RowFilter(header, scoring),
+            progress,
+            len(above),
+            options,
+            rows[header.body :],
+        )
         size = max(_PIECE_BYTES, 2_000 * len(names))
         pieces = _without_start(file.pieces(size, dialect.quote), len("".join(above).encode()))
         while batch := list(islice(pieces, min(thread_count(), 8))):
@@ -79,12 +100,18 @@ def open_delimited(
                     columns = body.parse(data, regular)
                 else:
                     columns = body.last(data, options.keep_footer)
+                if wrapped:
+                    columns = [
+                        pc.replace_substring_regex(each, _WRAPPED.pattern, r"\1")
+                        for each in columns
+                    ]
                 yield Block(body.filter.apply(columns), done)
         source.row_notes = body.notes()
         line_by_line = body.regular and not body.filter.notes()
         source.first_line = len(above) + 1 if line_by_line else None
 
     source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found, head=rows)
+    source.declared = {names[at]: said for at, said in header.declared.items() if at < len(names)}
     return source
 
 
@@ -105,9 +132,13 @@ class _Body:
     filter: RowFilter
     progress: Progress
     line: int  # how many lines have been read
+    options: ReadOptions
+    head: list[list[str]]
     rows: int = 0
     regular: bool = True
-    short: list[int] = field(default_factory=list)
+    # The first cell of each row that has too few, by its line.
+    short: dict[int, str] = field(default_factory=dict)
+    stray_quotes: list[int] = field(default_factory=list)
     footer_notes: list[str] = field(default_factory=list)
 
     @property
@@ -126,7 +157,7 @@ class _Body:
         inside: int | None = 0
         if table.num_rows != lines or self._ends_in_quote(data):
             # There are empty lines or cells of several lines, or a stray quote swallowed rows.
-            inside = self.dialect.quoted_newlines(data) if b"\n" in data else None
+            inside = self.dialect.quoted_newlines(data, self.width) if b"\n" in data else None
         if inside is None or table.num_rows + inside > lines:
             return None
         columns = [
@@ -171,30 +202,76 @@ class _Body:
     def _records(self, data: bytes) -> tuple[list[list[str]], list[int]]:
         """Rows, and the line on which each starts."""
         lines = list(io.StringIO(data.decode(), newline=""))
-        # The extra line ends up inside any quote that is still open.
-        reader = self.dialect.reader([*lines, "\n"])
         rows, starts, start = [], [], 0
-        for row in reader:
-            self.progress.check()
-            if start == len(lines):
-                break
-            if reader.line_num > start + 1:
-                self._check_quotes(lines[start : reader.line_num], self.line + start + 1)
-            rows.append(row)
-            starts.append(self.line + start + 1)
-            start = min(reader.line_num, len(lines))
+        while start < len(lines):
+            # The extra line ends up inside any quote that is still open.
+            first = start
+            reader = self.dialect.reader(
+                chain((lines[at] for at in range(first, len(lines))), "\n")
+            )
+            for row in reader:
+                self.progress.check()
+                if start == len(lines):
+                    break
+                end, number = first + reader.line_num, self.line + start + 1
+                starts.append(number)
+                if end > start + 1 and self._are_rows(lines[start:end], number):
+                    self.stray_quotes.append(number)
+                    rows.append(self.dialect.with_stray_quote(lines[start]))
+                    start += 1
+                    break
+                if end > start + 1:
+                    self._check_quotes(lines[start:end], number)
+                rows.append(row)
+                start = min(end, len(lines))
         self.line += len(lines)
         return rows, starts
 
-    def _check_quotes(self, lines: list[str], line: int) -> None:
-        self.regular = False
+    def _are_rows(self, lines: list[str], line: int) -> bool:
+        """Whether the lines that a quote would make into one row are each a row of the table."""
+        if self.options.quote is not None or len(lines) < 2 or self.width < 2:
+            return False
+        rows = [
+            self.dialect.with_stray_quote(each)
+            for each in (*lines[:-1][:20], lines[-1])
+            if each.strip()
+        ]
+        if any(len(row) != self.width for row in rows):
+            return False
+        body = Body([row for row in self.head if "\n" not in "".join(row)] or rows)
+        if any(is_word(cell_at(row, at)) for row in rows for at in body.numeric):
+            return False
+        # Two lines of a narrow table fit by chance, as an address with a comma may.
+        known = [each for row in rows for each in body.known(row)]
+        evidence = len(body.numeric) * len(rows) + sum(known)
+        if evidence >= 4 or (len(rows) < 3 and evidence < 2) or not self._are_well_quoted(lines):
+            return evidence >= 4
+        raise AmbiguousFile(
+            f"A quote on line {line:,} makes one cell of lines {line:,} to "
+            f"{line + len(lines) - 1:,}, which look like rows. Which are they?",
+            [
+                Choice(label, msgspec.structs.replace(self.options, quote=quote), f"--quote {flag}")
+                for label, quote, flag in (
+                    ("Rows: quotes are plain text", "", "none"),
+                    ("One cell", self.dialect.quote, shlex.quote(self.dialect.quote)),
+                )
+            ],
+        )
+
+    def _are_well_quoted(self, lines: list[str]) -> bool:
         try:
             list(self.dialect.reader(lines, strict=True))
         except csv.Error:
+            return False
+        return True
+
+    def _check_quotes(self, lines: list[str], line: int) -> None:
+        self.regular = False
+        if not self._are_well_quoted(lines):
             raise UserError(
                 f"Line {line:,} opens a quote that is not closed. The file is cut off, or its "
                 "quotes are plain text: say so in the import options (--quote none)."
-            ) from None
+            )
 
     def _columns(self, rows: list[list[str]], starts: list[int]) -> list[Any]:
         width, kept = self.width, []
@@ -211,7 +288,7 @@ class _Body:
                         "in the import options (--delimiter, --header-row)."
                     )
                 if row and any(self.header.names[len(row) :]):
-                    self.short.append(line)
+                    self.short[line] = row[0]
                 row = (row + [""] * width)[:width]
             kept.append(row)
         self.rows += len(kept)
@@ -229,7 +306,7 @@ class _Body:
         if not keep_footer:
             end, self.footer_notes = find_footer(rows, self.width, whole=not self.rows)
         parts.append(self._columns(rows[:end], starts[:end]))
-        if rows and self.short == [starts[-1]] and not data.endswith((b"\n", b"\r")):
+        if rows and list(self.short) == [starts[-1]] and not data.endswith((b"\n", b"\r")):
             raise UserError(
                 f"The file is cut off: its last line, {starts[-1]:,}, stops after "
                 f"{len(rows[-1]):,} of {self.width:,} cells."
@@ -238,9 +315,15 @@ class _Body:
 
     def notes(self) -> list[str]:
         notes = self.filter.notes() + self.footer_notes
-        if self.short:
+        if self.stray_quotes:
+            lines = listed([f"{line:,}" for line in self.stray_quotes])
             notes.append(
-                f"{counted(len(self.short), 'row')} had too few cells, first on line "
-                f"{self.short[0]:,}; the cells at the end count as missing."
+                f"A quote that would swallow the rows below it was kept as text, on line {lines}."
+            )
+        titles = set(self.filter.titles)
+        if short := [line for line, text in self.short.items() if text.strip() not in titles]:
+            notes.append(
+                f"{counted(len(short), 'row')} had too few cells, first on line "
+                f"{short[0]:,}; the cells at the end count as missing."
             )
         return notes

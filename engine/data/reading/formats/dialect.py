@@ -30,7 +30,7 @@ class Dialect:
 
     def reader(self, lines: Any, strict: bool = False) -> Any:
         return csv.reader(
-            lines,
+            (line.replace("\t", " ") for line in lines) if self.delimiter == " " else lines,
             delimiter=self.delimiter,
             quotechar=self.quote or None,
             quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
@@ -38,8 +38,20 @@ class Dialect:
             strict=strict,
         )
 
-    def quoted_newlines(self, data: bytes) -> int | None:
-        """How many lines end inside cells. None unless every quote opens or closes a cell."""
+    def with_stray_quote(self, line: str) -> list[str]:
+        """The cells of one line, on which a quote that is not closed is plain text."""
+        delimiter, quote = re.escape(self.delimiter), re.escape(self.quote)
+        quoted = f"{quote}((?:[^{quote}]|{quote}{quote})*){quote}(?={delimiter})"
+        found = re.findall(
+            f"(?:{quoted}|([^{delimiter}]*)){delimiter}", line.rstrip("\r\n") + self.delimiter
+        )
+        return [inside.replace(self.quote * 2, self.quote) or bare for inside, bare in found]
+
+    def quoted_newlines(self, data: bytes, width: int) -> int | None:
+        """How many lines end inside cells.
+
+        None unless every quote opens or closes a cell, and no cell seems to hold whole rows.
+        """
         if not self.quote:
             return 0
         text = np.frombuffer(b"\n" + data + b"\n", np.uint8)
@@ -48,7 +60,12 @@ class Dialect:
         outside = np.concatenate([text[quotes[::2] - 1], text[quotes[1::2] + 1]])
         if len(quotes) % 2 or not np.isin(outside, edges).all():
             return None
-        return int((np.searchsorted(quotes, np.flatnonzero(text == ord("\n"))) % 2).sum())
+        newlines, delimiters = (
+            np.diff(np.searchsorted(np.flatnonzero(text == ord(sign)), quotes))[::2]
+            for sign in ("\n", self.delimiter)
+        )
+        swallowed = (newlines > 0) & (delimiters >= np.maximum(newlines // 2, 1) * (width - 1))
+        return None if swallowed.any() else int(newlines.sum())
 
 
 def find_dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> Dialect:
@@ -64,6 +81,8 @@ def find_dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> 
         sample += line.rstrip("\r\n")[:2_000] + "\n" if len(sample) < 8_000 else ""
     if delimiter is None and _is_one_column_of_numbers(lines):
         delimiter = ";"
+    if delimiter is None and _are_lined_up(lines):
+        delimiter = " "
     if delimiter is None:
         candidates = [",", ";", "\t", "|", *([" "] if maybe_spaces else [])]
         detected = Detector().detect(sample, delimiters=candidates) if sample.strip() else None
@@ -83,3 +102,12 @@ def _is_one_column_of_numbers(lines: list[str]) -> bool:
         and all(is_number(cell) or is_marker(cell) for cell in cells)
         and bool(cells)
     )
+
+
+def _are_lined_up(lines: list[str]) -> bool:
+    """Numbers with runs of spaces between them, whatever stands between the other cells."""
+    rows = [line for line in lines[:60] if line.strip()]
+    lined_up = sum(
+        bool(re.match(r"\s*[-+.\d?]+(?: +[-+.\d?]+)* {2,}[-+.\d?]+\s", row)) for row in rows
+    )
+    return 2 * lined_up > len(rows)

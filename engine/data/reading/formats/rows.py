@@ -3,50 +3,91 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from engine.arrays import Mask
+from engine.arrays import Array, Mask
 from engine.data.core.formatting import counted
-from engine.data.reading.texts import among, as_texts, blank, pick, trimmed
+from engine.data.core.naming import listed, quoted
+from engine.data.reading.formats.layout import Header
+from engine.data.reading.formats.page import is_value
+from engine.data.reading.markers import marker_mask
+from engine.data.reading.texts import (
+    among,
+    as_texts,
+    blank,
+    matches,
+    pick,
+    strings_of,
+    texts_of,
+    trimmed,
+)
 
 
 @dataclass
 class RowFilter:
-    """Drops empty rows and repeats of the header, and counts them."""
+    """Drops empty rows, repeats of the header and the titles of further blocks, and counts them."""
 
-    header: Sequence[str]
+    header: Header
     # Scores are pasted beside their rows, so a file to be scored keeps its empty ones.
     keep_empty: bool
     empty: int = 0
     repeats: int = 0
+    titles: list[str] = field(default_factory=list)
 
     def apply(self, columns: list[Any]) -> list[Any]:
         if len(columns) < 2:
             return columns
-        drop = self._rows_of(columns, self.header) & any(self.header)
-        self.repeats += int(drop.sum())
-        if not self.keep_empty:
-            empty = self._rows_of(columns, [""] * len(columns))
-            self.empty += int(empty.sum())
-            drop |= empty
+        drop = self._dropped(columns)
         return [pick(column, ~drop) for column in columns] if drop.any() else columns
 
-    def keeps(self, row: Sequence[Any]) -> bool:
-        """The same for one row of a sheet, in which None is a blank."""
-        if len(row) < 2 or not (row[0] is None or isinstance(row[0], str)):
-            return True
-        if not self.keep_empty and all(cell is None or not str(cell).strip() for cell in row):
-            self.empty += 1
-            return False
-        if any(self.header) and all(
-            (cell or "") == name for cell, name in zip(row, self.header, strict=True)
-        ):
-            self.repeats += 1
-            return False
-        return True
+    def kept(self, rows: list[list[Any]]) -> list[list[Any]]:
+        """The same for the rows of a sheet, in which None is a blank."""
+        if not rows or len(rows[0]) < 2:
+            return rows
+        first, second = (*self.header.written, "")[:2]
+        odd = [
+            at
+            for at, row in enumerate(rows)
+            if not (text := _text(row[1])) or (text == second and _text(row[0]) == first)
+        ]
+        columns = [
+            texts_of(_text(rows[at][column]) for at in odd) for column in range(len(rows[0]))
+        ]
+        dropped = set(np.array(odd, int)[self._dropped(columns, np.array(odd, int))].tolist())
+        return [row for at, row in enumerate(rows) if at not in dropped] if dropped else rows
+
+    def _dropped(self, columns: list[Any], positions: Array | None = None) -> Mask:
+        """`positions` says where the rows stand, if others between them were left out."""
+        names = self.header.written
+        drop = self._rows_of(columns, names) & any(names)
+        self.repeats += int(drop.sum())
+        lone = self._rows_of(columns[1:], [""] * (len(columns) - 1))
+        if not lone.any():
+            return drop
+        rows = np.flatnonzero(lone)
+        texts = trimmed(as_texts(pick(columns[0], lone)))
+        empty = blank(texts)
+        # A title stands over the repeated names, with only titles and empty rows between.
+        places = np.arange(len(drop)) if positions is None else positions
+        others = np.flatnonzero(~lone)
+        following = np.append(others, -1)[np.searchsorted(others, rows)]
+        near = (places[following] - places[rows] == following - rows) & (following - rows <= 4)
+        titles = ~empty & (following >= 0) & drop[following] & near
+        if self.header.starts_with_values and len(columns) > 2 and not self.keep_empty:
+            titles |= matches(texts, r"\pL{2}.*[ :]|^\pL{4,}$") & ~marker_mask(texts)
+        for at, text in zip(np.flatnonzero(titles), strings_of(pick(texts, titles)), strict=True):
+            if is_value(text):
+                titles[at] = False
+            else:
+                self.titles.append(text)
+        drop[rows[titles]] = True
+        if not self.keep_empty:
+            self.empty += int(empty.sum())
+            drop[rows[empty]] = True
+        return drop
 
     @staticmethod
     def _rows_of(columns: list[Any], cells: Sequence[str]) -> Mask:
@@ -59,8 +100,16 @@ class RowFilter:
         return same
 
     def notes(self) -> list[str]:
+        titles = counted(len(self.titles), "title")
+        shown = listed(list(map(quoted, self.titles)))
         counts = (
             (self.empty, f"Skipped {counted(self.empty, 'empty row')}."),
             (self.repeats, f"Skipped {counted(self.repeats, 'repeat')} of the column names."),
+            (len(self.titles), f"Skipped {titles} among the rows: {shown}."),
         )
         return [note for count, note in counts if count]
+
+
+def _text(cell: object) -> str:
+    """Enough of a sheet's cell to tell blanks, names and titles."""
+    return cell.strip() if isinstance(cell, str) else "" if cell is None else "0"

@@ -29,6 +29,14 @@ class Declared:
     labels: tuple[tuple[str, str], ...] = ()  # (code, label)
     missing: tuple[str, ...] = ()
     decimal: str | None = None
+    missing_ranges: tuple[tuple[float, float], ...] = ()
+    label: str = ""
+    role: str = ""
+    # An Arrow array of the numbers in the file, where the blocks have labels, dates or blanks.
+    stored: Any = None
+
+
+UNDECLARED = Declared()
 
 
 @dataclass
@@ -48,6 +56,8 @@ class Source:
     head: Sequence[Sequence[str]] = ()
     # The file's line of the first row, as long as every row is the next line.
     first_line: int | None = None
+    # The format counts its dates from 1960.
+    since_1960: bool = False
 
     def place(self, row: int) -> str:
         """A row's position for a message."""

@@ -7,7 +7,8 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
+from dataclasses import replace
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
@@ -25,10 +26,12 @@ from engine.data.core.limits import check_memory, check_shape, check_unpacked
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
 from engine.data.reading.formats.cells import cell_array, cell_text
-from engine.data.reading.formats.layout import HEAD_ROWS, find_footer, find_header
+from engine.data.reading.formats.footer import find_footer
+from engine.data.reading.formats.layout import HEAD_ROWS, find_header
 from engine.data.reading.formats.opening import damaged
 from engine.data.reading.formats.rows import RowFilter
-from engine.data.reading.formats.source import Declared, Source, table_source
+from engine.data.reading.formats.sheet_size import check_open_document, check_sheet
+from engine.data.reading.formats.source import UNDECLARED, Source, table_source
 from engine.data.reading.number_text import mark_of
 from engine.errors import UserError
 from engine.progress import Progress
@@ -45,8 +48,9 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 unpacked = sum(member.file_size for member in archive.infolist())
-            check_unpacked(unpacked)
-            check_memory(unpacked)
+                check_unpacked(unpacked)
+                check_memory(unpacked)
+                check_open_document(archive)
         # By content, since the name may say otherwise.
         with path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
@@ -54,7 +58,7 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
             names = tuple(
                 each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet
             )
-            sheet = _chosen_sheet(book, names, options, progress)
+            sheet = _chosen_sheet(path, book, names, options, progress)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
         if "password" in str(error).lower():
             raise UserError("It is protected by a password. Save a copy without one.") from error
@@ -78,7 +82,7 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
 
 
 def _chosen_sheet(
-    book: Any, names: tuple[str, ...], options: ReadOptions, progress: Progress
+    path: Path, book: Any, names: tuple[str, ...], options: ReadOptions, progress: Progress
 ) -> Any:
     if (wanted := options.sheet) is not None:
         if wanted not in names and wanted.isdecimal() and 1 <= int(wanted) <= len(names):
@@ -86,14 +90,14 @@ def _chosen_sheet(
         if wanted not in names:
             others = listed([quoted(name) for name in names], 12)
             raise UserError(f"It has no sheet named {quoted(wanted)}, only {others}.")
-        return _load(book, wanted)
+        return _load(path, book, wanted)
     visible = {
         sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible
     }
     sheets = []
     for name in [name for name in names if name in visible] or names:
         progress.report(None, f"Reading the sheet {quoted(name)}")
-        if (sheet := _load(book, name)).start is not None:
+        if (sheet := _load(path, book, name)).start is not None:
             sheets.append(sheet)
     if not sheets:
         raise UserError("The workbook is empty.")
@@ -113,7 +117,10 @@ def _chosen_sheet(
     )
 
 
-def _load(book: Any, name: str) -> Any:
+def _load(path: Path, book: Any, name: str) -> Any:
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            check_sheet(archive, name)
     try:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
@@ -130,13 +137,29 @@ def _holds_table(sheet: Any) -> bool:
 def _rows(sheet: Any, progress: Progress) -> list[list[Any]]:
     """From the sheet's first row and its first used column, with None in blank cells."""
     check_shape(sheet.height, sheet.width)
-    check_memory(sheet.height * sheet.width * _BYTES_PER_CELL)
     rows: list[list[Any]] = []
+    # Empty rows share one list, so that a stray cell far below costs little.
+    empty, cells = [None] * sheet.width, 0
     coming: Iterator[list[Any]] = sheet.iter_rows(empty_as_none=True)
-    while batch := list(islice(coming, 20_000 // sheet.width + 1)):
+    while batch := [
+        empty if row == empty else row for row in islice(coming, 20_000 // sheet.width + 1)
+    ]:
         rows += batch
-        progress.report(0.5 * len(rows) / (sheet.end[0] + 1), "Reading")
+        cells += sum(len(row) for row in batch if row is not empty)
+        done = len(rows) / (sheet.end[0] + 1)
+        if batch[-1] is not empty and cells > 200_000:
+            check_memory(cells * (1 / done - 1) * _BYTES_PER_CELL)
+        progress.report(0.5 * done, "Reading")
     return rows
+
+
+def _without_long_gaps(rows: list[list[Any]]) -> list[list[Any]]:
+    """One empty row stands for each long run of them, so that a stray cell counts as a footnote."""
+    kept: list[list[Any]] = []
+    for _, same in groupby(rows, id):
+        run = list(same)
+        kept += run if len(run) < _TAIL_ROWS // 2 else run[:1]
+    return kept
 
 
 def _texts(rows: list[list[Any]]) -> list[list[str]]:
@@ -151,6 +174,9 @@ def _sheet_source(sheet: Any, options: ReadOptions, scoring: bool, progress: Pro
     header = find_header(head, options.header_row)
     merged = _fill_merged(sheet, rows, header.body)
     del rows[: header.body]
+    height = len(rows)
+    rows = _without_long_gaps(rows)
+    gaps = height - len(rows)
     footer_notes: list[str] = []
     if not options.keep_footer:
         start = max(len(rows) - _TAIL_ROWS, 0)
@@ -159,8 +185,8 @@ def _sheet_source(sheet: Any, options: ReadOptions, scoring: bool, progress: Pro
             _texts(rows[start:]), sheet.width if width > 1 else 1, not start
         )
         del rows[start + end :]
-    row_filter = RowFilter(header.names, scoring)
-    rows = [row for row in rows if row_filter.keeps(row)]
+    row_filter = RowFilter(header, scoring, empty=gaps)
+    rows = row_filter.kept(rows)
     arrays, marks = [], []
     for position in range(sheet.width):
         progress.report(0.5 + 0.4 * position / sheet.width)
@@ -174,7 +200,8 @@ def _sheet_source(sheet: Any, options: ReadOptions, scoring: bool, progress: Pro
             f"{counted(merged, 'merged cell')} gave their value to every row they span."
         )
     source.declared = {
-        name: Declared(decimal=mark) for name, mark in zip(source.names, marks, strict=True) if mark
+        name: replace(header.declared.get(at, UNDECLARED), decimal=mark)
+        for at, (name, mark) in enumerate(zip(source.names, marks, strict=True))
     }
     source.found = msgspec.structs.replace(options, sheet=sheet.name, header_row=header.row)
     source.head = head
@@ -196,8 +223,9 @@ def _fill_merged(sheet: Any, rows: list[list[Any]], first_row: int) -> int:
             and 0 <= column < sheet.width
         ):
             count += 1
-            for row in rows[top + 1 : bottom + 1]:
-                row[column] = rows[top][column]
+            for at in range(top + 1, min(bottom + 1, len(rows))):
+                if rows[top][column] is not None:
+                    rows[at] = [*rows[at][:column], rows[top][column], *rows[at][column + 1 :]]
     return count
 
 

@@ -10,15 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-import chardet
 import numpy as np
 
 from engine.data.core.limits import MAX_CELL_BYTES, check_unpacked
+from engine.data.core.options import ReadOptions
+from engine.data.reading.formats.encodings import BINARY, detect_encoding
 from engine.errors import UserError
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 _LONGEST_QUOTED = 2**16
-_BINARY = "This is not a table: the file holds binary data, not text."
 
 
 @contextmanager
@@ -34,21 +33,11 @@ def _opened(origin: Path | bytes) -> Iterator[tuple[IO[bytes], IO[bytes], int]]:
         yield stream, stored, origin.stat().st_size
 
 
-def detect_encoding(data: bytes) -> str | None:
-    """None for plain ASCII, which says nothing: the first accent may come a million rows later."""
-    if data.isascii() and b"\0" not in data:
-        return None
-    found = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data))
-    if not found["encoding"]:
-        raise UserError(_BINARY)
-    return codecs.lookup(found["encoding"]).name
-
-
 class TextFile:
     """A file, or pasted text as UTF-8."""
 
-    def __init__(self, origin: Path | bytes, encoding: str | None) -> None:
-        self._origin = origin
+    def __init__(self, origin: Path | bytes, options: ReadOptions) -> None:
+        self._origin, self._options, encoding = origin, options, options.encoding
         self.encoding = "utf-8" if isinstance(origin, bytes) else encoding
         try:
             "a".encode(self.encoding or "utf-8")
@@ -63,7 +52,7 @@ class TextFile:
         rest = b""
         for data, done in self._as_utf8(size):
             if b"\0" in data:
-                raise UserError(_BINARY)
+                raise UserError(BINARY)
             data = rest + data
             if done == 1:
                 yield data.removesuffix(b"\x1a"), done
@@ -78,7 +67,7 @@ class TextFile:
     def _as_utf8(self, size: int) -> Iterator[tuple[bytes, float]]:
         decoder = None
         for number, (data, done) in enumerate(self._chunks(size)):
-            self.encoding = self.encoding or detect_encoding(data)
+            self.encoding = self.encoding or detect_encoding(data, self._options)
             if self.encoding is not None:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 try:

@@ -1,0 +1,353 @@
+"""Giving the cells of another file the values that they would have had in training."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+
+from engine.arrays import Array, Floats, Mask
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed, quoted
+from engine.data.core.options import ReadOptions
+from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.data.reading.clock_text import has_minutes_first
+from engine.data.reading.collecting import Cells, Numbers, cells_of
+from engine.data.reading.conversion import code_values
+from engine.data.reading.date_columns import read_dates, repair_notes
+from engine.data.reading.date_text import NUMBER_FORMS, dates_from_numbers, day_first_in
+from engine.data.reading.formats.source import UNDECLARED, Source
+from engine.data.reading.interpreting import Reading, agreed, date_question
+from engine.data.reading.levels import are_plain_numbers, spelling_keys, word_key
+from engine.data.reading.markers import NEVER_LEVELS
+from engine.data.reading.number_columns import (
+    find_scale,
+    finite,
+    read_clocks,
+    read_numbers,
+    scale_of,
+    values_of,
+)
+from engine.data.reading.number_text import code_mask, has_share
+from engine.data.reading.ranges import fit_when_moved, moved, range_note
+from engine.data.reading.scales import truth_levels, truth_of
+from engine.data.reading.texts import (
+    Texts,
+    among,
+    as_mask,
+    as_numpy,
+    blank,
+    holds,
+    matches,
+    pick,
+    strings_of,
+    texts_of,
+)
+from engine.data.reading.version_1 import old_spellings
+from engine.errors import UserError
+from engine.progress import Progress
+
+_MOST_LOOKED_UP = 100_000
+
+
+@dataclass
+class Matcher:
+    """`typed` is for values that the user typed, in which a slip is an error."""
+
+    source: Source
+    options: ReadOptions
+    progress: Progress
+    training: Table | None = None
+    typed: bool = False
+    unseen: dict[str, int] = field(default_factory=dict)
+    missing: dict[str, int] = field(default_factory=dict)
+    _notes: list[str] = field(default_factory=list)
+    unseen_rows: dict[str, Mask] = field(default_factory=dict)
+    _mark: str | None = None
+    _day_first: bool | None = None
+
+    def table(
+        self,
+        specs: Sequence[ColumnSpec],
+        found: Mapping[int, Numbers | Cells],
+        rows: int,
+        needed: Collection[int],
+    ) -> Table:
+        numbers, dates = {}, {}
+        for at, cells in found.items():
+            if isinstance(cells, Cells) and specs[at].kind is Kind.CONTINUOUS:
+                numbers[at] = self._read_numbers(specs[at], cells)
+            elif isinstance(cells, Cells) and specs[at].kind is Kind.DATE:
+                dates[at] = self._read_dates(specs[at], cells)
+        marks = {each.mark for each in found.values() if isinstance(each, Numbers)}
+        marks |= {each.proven for each in numbers.values()}
+        self._mark = "." if self.typed else self.options.decimal or agreed(marks)
+        self._day_first = agreed({each.proven for each in dates.values()})
+        columns = []
+        for at, spec in enumerate(specs):
+            self.progress.report(0.9 + 0.1 * at / len(specs), "Matching the columns")
+            if at not in found:
+                absent = (
+                    np.full(rows, -1, np.int32) if spec.kind.has_levels else np.full(rows, np.nan)
+                )
+                columns.append(Column(spec, absent))
+                continue
+            cells = found[at]
+            if isinstance(cells, Numbers):
+                values = self._from_numbers(spec, cells, at in needed)
+            elif spec.kind.has_levels:
+                values = self._levels(spec, cells, at in needed or self.typed)
+            elif at in numbers:
+                values = self._numbers(spec, numbers[at], at in needed)
+            else:
+                values = self._dates(spec, dates[at], at in needed)
+            values = self._without_codes(spec, values)
+            if at in needed and not spec.kind.has_levels:
+                values = self._against_training(spec, cells, values)
+            columns.append(Column(spec, values))
+            if count := int(columns[-1].missing().sum()) - self.unseen.get(spec.name, 0):
+                self.missing[spec.name] = count
+        gaps = [
+            f"{quoted(specs[at].name)} ({self.missing[specs[at].name]:,}{self._rows(columns[at])})"
+            for at in sorted(needed)
+            if specs[at].name in self.missing
+        ]
+        notes = [*self.source.notes, *self.source.row_notes, *self._notes]
+        return Table(
+            tuple(columns), (*notes, *([f"Missing values: {listed(gaps, 8)}."] * bool(gaps)))
+        )
+
+    def _rows(self, column: Column) -> str:
+        absent = column.missing() & ~self.unseen_rows.get(column.name, np.False_)
+        rows = [f"{row + 1:,}" for row in np.flatnonzero(absent)[:4]]
+        return f", in {'row' if len(rows) == 1 else 'rows'} {listed(rows)}" if len(rows) < 4 else ""
+
+    def _codes(self, spec: ColumnSpec) -> tuple[str, ...]:
+        chosen = (*self.options.missing.get(spec.name, ()), *self.options.missing_everywhere)
+        return (*spec.text.missing, *chosen)
+
+    def _without_codes(self, spec: ColumnSpec, values: Array) -> Array:
+        if spec.kind.has_levels:
+            return values
+        declared = self.source.declared.get(spec.name, UNDECLARED)
+        if codes := (*self._codes(spec), *declared.missing):
+            values = np.where(np.isin(values, code_values(spec, codes)), np.nan, values)
+        for low, high in (*spec.text.missing_ranges, *declared.missing_ranges):
+            values = np.where((values >= low) & (values <= high), np.nan, values)
+        return values
+
+    def _against_training(self, spec: ColumnSpec, found: Numbers | Cells, values: Floats) -> Floats:
+        if self.training is None or spec.name not in self.training:
+            return values
+        trained = self.training[spec.name]
+        if trained.kind is not spec.kind:
+            return values
+        signed = isinstance(found, Cells) and holds(found.texts, "%")
+        # Only where the scale was left unsaid, by the file or by a version 1 project.
+        unsaid = spec.text.unrecorded if signed else any(map(has_share, spec.text.forms))
+        places = 2 if not spec.text.fractions and not signed else -2
+        if unsaid and fit_when_moved(values, trained.values, places):
+            self._notes.append(
+                f"{quoted(spec.name)}: the percentages were brought to the scale that they had in "
+                f"training, on which 12% is {'0.12' if places < 0 else '12'}."
+            )
+            values = moved(values, places)
+        self._notes += range_note(trained, values, self.source.place)
+        return values
+
+    def _read_numbers(self, spec: ColumnSpec, cells: Cells) -> Reading[str]:
+        text = spec.text
+        scale = scale_of(text)
+        # Where training counted odd cells as missing, the same cells must not become numbers.
+        if not (scale.unit or text.strays or text.unrecorded):
+            scale = scale._replace(unit=find_scale(cells, False).unit)
+        reading = read_numbers(cells, self.progress, (), scale, bounds=not text.unrecorded)
+        if np.isnan(reading.values["."]).all() or (text.patterns and spec.kind is not Kind.DATE):
+            clocks = read_clocks(cells, self.progress, (), has_minutes_first(text.patterns))
+            if clocks.patterns:
+                return clocks
+        return reading
+
+    def _read_dates(self, spec: ColumnSpec, cells: Cells) -> Reading[bool]:
+        first_year = self.options.first_year or spec.text.first_year
+        return read_dates(cells, self.progress, (), first_year, repair=not spec.text.unrecorded)
+
+    def _from_numbers(self, spec: ColumnSpec, found: Numbers, needed: bool) -> Floats:
+        if found.are_dates == (spec.kind is Kind.DATE) or np.isnan(found.values).all():
+            return found.values
+        if spec.text.date_format in NUMBER_FORMS:
+            return dates_from_numbers(found.values, spec.text.date_format)
+        if "days" in spec.text.patterns:
+            return dates_from_numbers(found.values, "days")
+        if needed:
+            has, had = ("dates", "numbers") if found.are_dates else ("numbers", "dates")
+            raise UserError(f"{quoted(spec.name)} holds {has}, but the model learned it as {had}.")
+        return np.full(len(found.values), np.nan)
+
+    def _checked(
+        self, spec: ColumnSpec, reading: Reading[Any], values: Floats, needed: bool
+    ) -> Floats:
+        noun = "date" if spec.kind is Kind.DATE else "number"
+        reading.unread &= ~among(reading.cells.texts, self._codes(spec))
+        if reading.unread.any():
+            example = quoted(reading.text(int(np.argmax(reading.unread))))
+            if self.typed:
+                raise UserError(f"{quoted(spec.name)} needs a {noun}, and {example} is not one.")
+            if needed and np.isnan(values).all():
+                raise UserError(f"{quoted(spec.name)} should hold {noun}s, but has {example}.")
+            self._notes += reading.stray_note(spec.name, noun, self.source.place)
+        return values[reading.cells.codes]
+
+    def _numbers(self, spec: ColumnSpec, reading: Reading[str], needed: bool) -> Floats:
+        declared = self.source.declared.get(spec.name)
+        mark = (declared and declared.decimal) or reading.proven or self._mark or spec.text.decimal
+        return self._checked(spec, reading, self._values(spec, reading, mark), needed)
+
+    def _values(self, spec: ColumnSpec, reading: Reading[str], mark: str) -> Floats:
+        """The value of each text, which training may have had under a name."""
+        texts, text = reading.cells.texts, spec.text
+        values = reading.values[mark] if text.unrecorded else values_of(reading, mark)[0]
+        values = finite(values, text)
+        known = dict((*text.labels, *text.named))
+        if not np.isin(values[~np.isnan(values)], (0, 1), invert=True).any():
+            words = strings_of(pc.unique(pick(texts, reading.unread)).slice(0, 20))
+            truths = {word: truth_of(word) for word in words}
+            if truths and None not in truths.values() and self._is_flag(spec):
+                known |= {word: float(bool(truth)) for word, truth in truths.items()}
+        if known:
+            positions = pc.index_in(texts, texts_of(known))
+            named = as_mask(positions.is_valid())
+            values = values.copy()
+            values[named] = np.array([*known.values()])[as_numpy(positions.drop_null(), np.int32)]
+            reading.unread &= ~named
+        return values
+
+    def _is_flag(self, spec: ColumnSpec) -> bool:
+        """Whether the column held only 0 and 1, as far as is known."""
+        if spec.kind.has_levels or spec.text.strays:
+            return False
+        if self.training is None or spec.name not in self.training:
+            return True
+        return bool(np.isin(self.training[spec.name].present(), (0, 1)).all())
+
+    def _day_first_for(self, spec: ColumnSpec, reading: Reading[bool], ask: bool) -> bool:
+        ways = (
+            reading.proven,
+            self.options.day_first,
+            self._day_first,
+            day_first_in(spec.text.date_format),
+        )
+        way = next((way for way in ways if way is not None), None)
+        if way is None and reading.is_open and self.typed:
+            raise UserError(f"Write the date for {quoted(spec.name)} like 2025-04-03.")
+        if way is None and reading.is_open and ask:
+            raise date_question(spec.name, reading, self.options)
+        return way is not False
+
+    def _dates(self, spec: ColumnSpec, reading: Reading[bool], needed: bool) -> Floats:
+        values = reading.values[self._day_first_for(spec, reading, needed)]
+        self._notes += repair_notes(spec.name, reading) if needed else []
+        if spec.text.date_format in NUMBER_FORMS:
+            numbers = read_numbers(reading.cells, self.progress).values[spec.text.decimal]
+            values = np.where(
+                np.isnan(values), dates_from_numbers(numbers, spec.text.date_format), values
+            )
+            reading.unread &= np.isnan(values)
+        return self._checked(spec, reading, values, needed)
+
+    def _levels(self, spec: ColumnSpec, cells: Cells, report: bool) -> Array:
+        texts = cells.texts
+        spelled = [*spec.levels, *(old for old, _ in spec.text.spellings)]
+        positions = pc.index_in(texts, texts_of(spelled))
+        known = as_mask(positions.is_valid())
+        codes = np.full(len(texts), -1, np.int32)
+        codes[known] = _level_codes(spec)[as_numpy(positions.drop_null(), np.int32)]
+        declared_missing = among(texts, self._codes(spec))
+        codes[declared_missing] = -1
+        unseen = ~known & ~blank(texts) & ~declared_missing & ~among(texts, NEVER_LEVELS)
+        if unseen.any() and (report or len(spec.levels) < 10_000):
+            codes[unseen] = self._other_spellings(spec, pick(texts, unseen))
+            unseen &= codes < 0
+        if unseen.any() and spec.text.missing_ranges:
+            numbers = read_numbers(cells, self.progress).values["."]
+            for low, high in spec.text.missing_ranges:
+                unseen &= ~((numbers >= low) & (numbers <= high))
+        if unseen.any():
+            self.unseen_rows[spec.name] = unseen[cells.codes]
+            rows = np.flatnonzero(self.unseen_rows[spec.name])
+            self.unseen[spec.name] = len(rows)
+            shown = [
+                f"{quoted(texts[cells.codes[row]].as_py())} in row {row + 1:,}" for row in rows[:3]
+            ]
+            if report:
+                self._notes.append(
+                    f"{quoted(spec.name)}: {counted(len(rows), 'row')} with a level unseen in "
+                    f"training, treated as missing: {', '.join(shown)}{', …' * (len(rows) > 3)}."
+                )
+        return codes[cells.codes]
+
+    def _other_spellings(self, spec: ColumnSpec, texts: Texts) -> Array:
+        """Level codes for texts that are no level as written, such as YES for yes or 1.0 for 1."""
+        codes = np.array(self._by_key(spec, texts), np.int32)
+        code_of = {level: code for code, level in enumerate(spec.levels)}
+        code_of |= {old: code_of.get(level, -1) for old, level in spec.text.spellings}
+        words = [level for level in spec.levels[:_MOST_LOOKED_UP] if word_key(level)]
+        uses = Counter(level.lower() for level in spec.levels)
+        lowered = {level.lower(): level for level in words if uses[level.lower()] == 1}
+        labelled = {old: level for old, level in spec.text.spellings if old.lstrip("-").isdecimal()}
+        # A label that training lacks stands for its code.
+        labels = self.source.declared.get(spec.name, UNDECLARED).labels
+        stored, truths = {label: code for code, label in labels}, truth_levels(spec.levels)
+        rest = np.flatnonzero(codes < 0)[:_MOST_LOOKED_UP]
+        for at, text in zip(
+            rest, strings_of(pick(texts, codes < 0).slice(0, len(rest))), strict=True
+        ):
+            # C4.5's files end each line with a full stop.
+            others = [stored.get(text), text.removesuffix("."), lowered.get(text.lower())]
+            others.append(labelled.get(re.sub(r"[.,]0+$", "", text)))
+            others += old_spellings(text, self.source) if spec.text.unrecorded else ()
+            found = [code_of[other] for other in others if other in code_of]
+            truth = truth_of(text)
+            codes[at] = found[0] if found else -1 if truth is None else truths.get(truth, -1)
+        return codes
+
+    def _by_key(self, spec: ColumnSpec, texts: Texts) -> list[int]:
+        own = cells_of(spec.levels)
+        cells = Cells(np.arange(len(texts), dtype=np.int32), texts)
+        level_keys: list[Any]
+        keys: list[Any]
+        if spec.text.date_format:
+            dates = self._read_dates(spec, cells)
+            keys = dates.values[self._day_first_for(spec, dates, ask=True)].tolist()
+            level_keys = read_dates(own, self.progress).values[True].tolist()
+        elif spec.text.patterns:
+            keys = self._read_numbers(spec, cells).values["."].tolist()
+            level_keys = read_clocks(own, self.progress, (), False).values["."].tolist()
+        elif are_plain_numbers(spec.levels):
+            # Only levels that were made from such numbers take units and bounds.
+            numbers = read_numbers(cells, self.progress, (), scale_of(spec.text), bounds=False)
+            values = self._values(spec, numbers, numbers.proven or self._mark or spec.text.decimal)
+            coded = code_mask(texts, values) & ~matches(texts, "E")
+            keys = np.where(coded, np.nan, values).tolist()
+            level_keys = [float(level) for level in spec.levels]
+        else:
+            lowered = {level.lower() for level in spec.levels}
+            keys = spelling_keys(strings_of(texts), lowered)
+            level_keys = spelling_keys(spec.levels, lowered)
+        code_of: dict[Any, int] = {}
+        for code, key in enumerate(level_keys):
+            # Where training kept two spellings apart, a third belongs to neither.
+            code_of[key] = -1 if key in code_of else code
+        return [code_of.get(key, -1) for key in keys]
+
+
+def _level_codes(spec: ColumnSpec) -> Array:
+    """The code of each level, and then of each other spelling."""
+    code_of = {level: code for code, level in enumerate(spec.levels)} if spec.text.spellings else {}
+    others = np.array([code_of.get(level, -1) for _, level in spec.text.spellings], np.int32)
+    return np.concatenate([np.arange(len(spec.levels), dtype=np.int32), others])
