@@ -1,0 +1,48 @@
+"""Small files that were once read or scored wrongly, from the command line to the scored file."""
+
+import csv
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.tables import CASES, FULL_FLAGS
+
+MISREADS = sorted(Path(CASES.parent, "misreads").iterdir())
+
+
+@pytest.mark.parametrize("case", MISREADS, ids=lambda case: case.name)
+def test_a_misread_file(cli, case, tmp_path):
+    stated = json.loads((case / "case.json").read_bytes())
+    train, target = next(case.glob("train.*")), stated["target"]
+    seen = cli("inspect", train, "--json")
+    assert seen.status == 0, seen.err
+    columns = {column["name"]: column for column in seen.json["columns"]}
+    assert seen.json["rows"] == stated["expect_rows"]
+    assert list(columns) == stated.get("expect_columns", list(columns))
+    for key, field in (("kinds", "kind"), ("missing", "missing"), ("levels", "levels")):
+        expected = stated.get(f"expect_{key}", {})
+        assert {name: columns[name][field] for name in expected} == expected
+    for name, role in stated.get("expect_roles", {}).items():
+        assert role == "count" or columns[name]["role"] == role
+    for name, total in stated.get("expect_sums", {}).items():
+        count = stated["expect_rows"] - columns[name]["missing"]
+        assert columns[name]["mean"] * count == pytest.approx(total)
+    if "expect_classes" in stated:
+        assert sorted(columns[target]["levels"]) == stated["expect_classes"]
+    assert re.search(stated.get("expect_note", ""), " ".join(seen.json["notes"]))
+    if not stated.keys() & {"expect_predictions", "expect_leaves", "test_file"}:
+        return
+    project, out = tmp_path / "p.treewright", tmp_path / "out.csv"
+    fitted = cli("fit", train, "--target", target, "-o", project, "--json", *FULL_FLAGS)
+    assert fitted.json["leaves"] == stated.get("expect_leaves", fitted.json["leaves"])
+    if "test_file" in stated:
+        judged = cli("evaluate", project, "--data", case / stated["test_file"], "--json")
+        assert judged.json["accuracy"] == stated["expect_accuracy"]
+    if "expect_predictions" in stated:
+        assert cli("predict", project, next(case.glob("score.*"), train), "-o", out).status == 0
+        with out.open(encoding="utf-8", newline="") as file:
+            rows = list(csv.DictReader(file))
+        expected = {"predicted": stated["expect_predictions"], **stated.get("expect_scored", {})}
+        assert {name: [row[name] for row in rows] for name in expected} == expected
