@@ -34,7 +34,7 @@ def _data(analysis: Analysis) -> dict[str, Any]:
     specs = analysis.problem.table.specs
     return {
         "coefficients": [_coefficient(each) for each in analysis.coefficients],
-        "rows_used": len(analysis.rows),
+        "rows_used": analysis.problem.cases(analysis.rows),
         "rows_left_out": analysis.left_out,
         "joint_tests": [
             {

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.core.folding import NEVER_TESTED, Deal, by_group, deal, groups_among
+from engine.data.core.folding import NEVER_TESTED, Deal, Subset, by_group, deal, groups_among
 from engine.data.core.formatting import counted
 from engine.data.core.partition import SEED, Partition
 from engine.data.core.problem import Problem
@@ -60,6 +60,7 @@ class Folds:
     """A deal of `rows` for each repeat."""
 
     plan: FoldPlan
+    problem: Problem
     rows: Ints
     deals: tuple[Deal, ...]
     # Such as "grouped by patient". Empty for single rows at random.
@@ -76,16 +77,20 @@ class Folds:
     @property
     def tested_count(self) -> int:
         """Folds in order of time never test the earliest rows."""
-        return int(np.count_nonzero(self.deals[0].numbers != NEVER_TESTED))
+        return self.problem.cases(self.rows[self.deals[0].numbers != NEVER_TESTED])
 
     def __len__(self) -> int:
         return self.per_repeat * len(self.deals)
 
     def split(self, fold: int) -> tuple[Ints, Ints]:
+        """The rows of `subsets`. In a table of counts a row may be on both sides."""
+        learned_from, tested = self.subsets(fold)
+        return learned_from.rows, tested.rows
+
+    def subsets(self, fold: int) -> tuple[Subset, Subset]:
         """The training rows and the test rows of a fold, counted through all repeats."""
         dealt, number = self.deals[fold // self.per_repeat], fold % self.per_repeat
-        learned_from, tested = dealt.learned_from(number), dealt.tested(number)
-        return self.rows.compress(learned_from), self.rows.compress(tested)
+        return dealt.split(self.problem, self.rows, number)
 
     def name(self, fold: int) -> str:
         repeat, number = divmod(fold, self.per_repeat)
@@ -112,7 +117,9 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
         # Rows without a value form one group, as they may well belong together.
         groups = np.unique(problem.table[plan.group].values[rows], return_inverse=True)[1]
         column = plan.group
-    units, noun = (len(rows), "row") if groups is None else (int(groups.max()) + 1, "group")
+    units, noun = problem.cases(rows), problem.noun
+    if groups is not None:
+        units, noun = int(groups.max()) + 1, "group"
     count = min(DEFAULT_FOLDS, units) if plan.folds is None else plan.folds
     count, repeats = (units, 1) if plan.leave_one_out else (count, plan.repeats)
     if units < max(count, 2):
@@ -127,7 +134,7 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
         stratified = plan.stratified and problem.has_classes
         if groups is None:
             dealt = deal(problem, rows, count, seed, stratified)
-            if plan.leave_one_out and not dealt.forward:
+            if plan.leave_one_out and not dealt.forward and problem.counts is None:
                 dealt = Deal(np.arange(units), count)
         elif plan.leave_one_out:
             dealt = Deal(groups, count)
@@ -139,7 +146,7 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
     first = deal_once(seed)
     if first.forward:
         # There is only one order, so repeats would all be the same.
-        return Folds(plan, rows, (first,), f"in order of {problem.dealing.by}")
+        return Folds(plan, problem, rows, (first,), f"in order of {problem.dealing.by}")
     deals = (first, *(deal_once(seed + repeat) for repeat in range(1, repeats)))
     manner = "with copies together" if column is None else f"grouped by {column}"
-    return Folds(plan, rows, deals, "" if groups is None else manner)
+    return Folds(plan, problem, rows, deals, "" if groups is None else manner)

@@ -18,7 +18,7 @@ from engine.project.project import as_tree
 if TYPE_CHECKING:
     from engine.models.regressions.regression import Regression
 
-_PER_ROW = "rows actual predicted scores weights events leaves fixed folds"
+_PER_ROW = "rows actual predicted scores weights counts events leaves fixed folds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,17 +41,25 @@ class Outcomes:
     repeats: int = 1
     # The model's `costs[actual][predicted]`, if it has any.
     costs: tuple[tuple[float, ...], ...] = ()
+    # In a table of counts, the cases of each entry. Its weight is that of them all.
+    counts: Ints | None = None
 
     @property
     def row_count(self) -> int:
-        return len(self.rows) // self.repeats
+        """In a table of counts, the cases."""
+        return (len(self.rows) if self.counts is None else int(self.counts.sum())) // self.repeats
+
+    @property
+    def noun(self) -> str:
+        return "row" if self.counts is None else "case"
 
     @cached_property
     def effective_rows(self) -> float:
         """How many independent, equally weighted rows these are worth (Kish), for intervals."""
         if self.weights is None or not len(self.rows):
             return self.row_count
-        return float(self.weights.sum() ** 2 / np.square(self.weights).sum()) / self.repeats
+        squares = np.square(self.weights) / (1 if self.counts is None else self.counts)
+        return float(self.weights.sum() ** 2 / squares.sum()) / self.repeats
 
     def take(self, entries: Array | slice) -> Outcomes:
         held = ((name, getattr(self, name)) for name in _PER_ROW.split())
@@ -111,6 +119,7 @@ def outcomes_of(model: Model, problem: Problem, rows: Ints) -> Outcomes:
         leaves=prediction.leaves,
         fixed=fixed,
         costs=model.decision.costs,
+        counts=None if problem.counts is None else problem.counts.take(rows),
     )
 
 

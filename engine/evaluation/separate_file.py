@@ -48,6 +48,9 @@ class SeparateFile:
         if roles.weight in matched.absent:
             notes.append(f"The file has no column {roles.weight!r}, so its rows weigh the same.")
             roles = msgspec.structs.replace(roles, weight=None)
+        if roles.count in matched.absent:
+            notes.append(f"The file has no column {roles.count!r}, so each row is one case.")
+            roles = msgspec.structs.replace(roles, count=None)
         tested = Problem(matched.table, roles)
         new = matched.unseen_rows.get(roles.target, np.zeros(tested.table.row_count, bool))
         if tested.weights is not None:
@@ -57,12 +60,11 @@ class SeparateFile:
             raise UserError(f"No row of {self.path.name} has {known} for {roles.target!r}.")
         rows = np.flatnonzero(tested.usable | new).astype(np.int32)
         outcomes = outcomes_of(model, tested, rows)
-        if left_out := tested.table.row_count - outcomes.row_count:
-            lacking = "a target" if tested.weights is None else "a target or a weight above 0"
-            lacking += "" if outcomes.events is None else " or a known event"
+        if left_out := tested.table.row_count - len(outcomes.rows):
+            lacking = tested.needs + ("" if outcomes.events is None else " or a known event")
             notes.insert(0, f"{counted(left_out, 'row')} left out for lack of {lacking}.")
         if new.any():
-            count = counted(int(new.sum()), "row")
+            count = tested.counted(np.flatnonzero(new))
             notes.insert(0, f"{count} of a class unseen in training, counted as errors.")
             outcomes = replace(
                 outcomes,

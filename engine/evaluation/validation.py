@@ -44,8 +44,8 @@ class Validation:
         return np.array([each.figures(positive)[key] if each else np.nan for each in summaries])
 
     def fold_outcomes(self, fold: int) -> Outcomes:
-        start = sum(each.test.rows for each in self.results[:fold])
-        entries = slice(start, start + self.results[fold].test.rows)
+        assert self.outcomes.folds is not None
+        entries = slice(*np.searchsorted(self.outcomes.folds, [fold, fold + 1]))
         return replace(self.outcomes.take(entries), folds=None, repeats=1)
 
 
@@ -62,19 +62,20 @@ def cross_validate(
     """Folds run in parallel. With `training`, each is also measured on its own training rows."""
     finished, inner = itertools.count(1), progress.silent()
     progress.report(0, "Cross-validating")
+    folds = replace(folds, problem=problem)
 
     def run_fold(fold: int) -> tuple[FoldResult, Outcomes]:
-        learned_from, tested = folds.split(fold)
+        learned_from, tested = folds.subsets(fold)
         started = time.perf_counter()
         try:
-            fitted = model.refit(problem, learned_from, inner)
+            fitted = model.refit(*learned_from, inner)
         except UserError as error:
             raise UserError(f"Fold {folds.name(fold)} cannot be fitted. {error}") from error
         seconds, tree = time.perf_counter() - started, as_tree(fitted)
-        outcomes = outcomes_of(fitted, problem, tested)
+        outcomes = outcomes_of(fitted, *tested)
         result = FoldResult(
             summarise(outcomes, inner),
-            _training_summary(fitted, problem, learned_from, inner) if training else None,
+            _training_summary(fitted, *learned_from, inner) if training else None,
             fitted.summary(),
             tree.structure.leaf_count if tree else None,
             seconds,

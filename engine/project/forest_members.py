@@ -17,7 +17,9 @@ from engine.trees.core.wording import describe_split
 
 def member_tree(forest: Forest, index: int, problem: Problem, rows: Ints) -> Tree:
     """A forest's member as a tree, counted on its bootstrap sample of the training `rows`."""
-    draws = bootstrap(forest.recipe.seed, index, rows, problem.table.row_count)
+    draws = bootstrap(forest.recipe.seed, index, rows, problem)
+    if problem.counts is not None:
+        return _counted(forest, index, problem.with_counts(draws), rows[draws[rows] > 0])
     return _counted(forest, index, problem, np.repeat(rows, draws[rows]))
 
 
@@ -41,5 +43,5 @@ def with_member_copy(project: Project, name: str, index: int) -> Project:
 
 
 def _counted(forest: Forest, index: int, problem: Problem, rows: Ints) -> Tree:
-    settings = member_settings(forest.recipe, problem, len(rows))
+    settings = member_settings(forest.recipe, problem, problem.cases(rows))
     return Tree.counted(forest.members[index].structure, settings, problem, rows)

@@ -50,7 +50,8 @@ def analyse(project: Project, trained: Model, progress: Progress) -> Analysis:
     effects, steps = select(settings, problem, candidates, sampler, progress)
     complete = complete_rows(problem.table, effects, rows)
     sizes = project.partition.sizes
-    left_out = sizes[Part.TRAINING] + sizes[Part.TEST] + sizes[Part.UNUSABLE] - len(complete)
+    left_out = sizes[Part.TRAINING] + sizes[Part.TEST] + sizes[Part.UNUSABLE]
+    left_out -= problem.cases(complete)
     analysis = Analysis(
         settings=settings,
         problem=problem,
@@ -124,7 +125,7 @@ def _joint_tests(sample: Sample, fit: Fit) -> dict[Effect, JointTest]:
 
 
 def _provisos(analysis: Analysis) -> Iterator[Finding]:
-    if analysis.left_out > len(analysis.rows):
+    if analysis.left_out > analysis.problem.cases(analysis.rows):
         yield Finding(
             Severity.CAUTION,
             "Most rows are incomplete",
@@ -154,9 +155,10 @@ def _rows_text(
     project: Project, model: Regression, effects: list[Effect], complete: Ints, left_out: int
 ) -> str:
     problem, partition = project.problem, project.partition
-    text = f"{counted(len(complete), 'complete row')} used"
+    text = f"{problem.counted(complete, 'complete')} used"
     if model.layout.event is not None:
-        text += f", with {counted(int(model.events(problem.table, complete)[0].sum()), 'event')}"
+        events = problem.cases(complete[model.events(problem.table, complete)[0]])
+        text += f", with {counted(events, 'event')}"
     if problem.roles.weight is not None and problem.weights is not None:
         text += f", weighted by {quoted(problem.roles.weight)}"
         if model.recipe.method is not Method.LINEAR:
@@ -169,12 +171,12 @@ def _rows_text(
     if (exposure := exposure_column(model.recipe, problem)) is not None:
         lacking[exposure.name] = ~(exposure.values > 0)
     if problem.roles.weight is not None and problem.weights is not None:
-        lacking[problem.roles.weight] = problem.weights == 0
-    counts = {name: int((mask & offered).sum()) for name, mask in lacking.items()}
+        lacking[problem.roles.weight] = ~(problem.table[problem.roles.weight].values > 0)
+    counts = {name: problem.cases(np.flatnonzero(mask & offered)) for name, mask in lacking.items()}
     ranked = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
     causes = listed([f"{quoted(name)} ({counts[name]:,})" for name in ranked], 3)
     text += f"; {left_out:,} left out for lack of {causes}." if left_out else "; none left out."
     for part, word in ((Part.EXCLUDED, "excluded"), (Part.SEALED, "sealed")):
         if size := partition.sizes[part]:
-            text += f" Not counting {counted(size, f'{word} row')}."
+            text += f" Not counting {counted(size, f'{word} {problem.noun}')}."
     return text

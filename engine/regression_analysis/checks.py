@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 import numpy as np
 from msgspec.structs import replace
-from statsmodels.stats.diagnostic import het_breuschpagan
-from statsmodels.stats.stattools import jarque_bera
 
-from engine.arrays import Floats, Ints
+from engine.arrays import Floats, Ints, Mask
+from engine.data.core.cases import case_quantiles
 from engine.data.core.naming import listed, quoted
 from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.estimates import fitted_means
@@ -92,15 +91,24 @@ def _with_robust_errors(sample: Sample, severity: Severity, title: str, text: st
 
 def residual_shape(sample: Sample, fit: Fit) -> Iterator[Finding]:
     """For a linear model: Koenker's Breusch–Pagan test on the fitted values, and Jarque–Bera."""
-    fitted, alpha = fitted_means(sample, fit), sample.settings.alpha
-    residuals = (sample.response.values - fitted) * np.sqrt(sample.response.weights)
+    fitted, alpha, counts = fitted_means(sample, fit), sample.settings.alpha, sample.response.counts
+
+    # statsmodels' forms of the two tests take no counts.
+    def mean(values: Floats, among: Mask | slice = slice(None)) -> float:
+        return float(np.average(values[among], weights=counts[among]))
+
+    def standardised(values: Floats) -> Floats:
+        centred = (values - mean(values)) / (np.ptp(values) or 1.0)
+        return np.asarray(centred / (np.sqrt(mean(centred**2)) or 1.0))
+
+    residuals = (sample.response.values - fitted) * np.sqrt(sample.response.case_weights)
     residuals /= np.sqrt(fit.deviance / sample.row_count)
     squares = residuals**2
     if len(fit.terms) > sample.settings.has_constant and np.ptp(squares) and np.ptp(fitted):
-        along = np.vander((fitted - fitted.mean()) / np.ptp(fitted), 2)
-        p_value = het_breuschpagan(residuals, along)[1]
-        edges = np.quantile(fitted, [1 / 3, 2 / 3])
-        low, high = squares[fitted <= edges[0]].mean(), squares[fitted >= edges[1]].mean()
+        correlation = mean(standardised(squares) * standardised(fitted))
+        p_value = chi_square_test(sample.row_count * correlation**2, 1).p_value
+        edges = case_quantiles(fitted, counts, [1 / 3, 2 / 3])
+        low, high = mean(squares, fitted <= edges[0]), mean(squares, fitted >= edges[1])
         shown = f"(Breusch–Pagan {p_phrase(p_value)})"
         if p_value < alpha and max(low, high) > _NOTABLE_RATIO**2 * min(low, high):
             way = "more" if high > low else "less"
@@ -108,7 +116,9 @@ def residual_shape(sample: Sample, fit: Fit) -> Iterator[Finding]:
             yield _with_robust_errors(sample, Severity.CAUTION, "A funnel shape", text)
         else:
             yield Finding(Severity.FINE, "No funnel shape", f"The spread is about even {shown}.")
-    _, p_value, skew, kurtosis = jarque_bera(residuals)
+    standard = standardised(residuals)
+    skew, kurtosis = mean(standard**2 * standard), mean((standard**2) ** 2)
+    p_value = chi_square_test(sample.row_count * (skew**2 + (kurtosis - 3) ** 2 / 4) / 6, 2).p_value
     if p_value < alpha and (abs(skew) > 0.75 or kurtosis > 5):
         side = "right" if skew > 0 else "left"
         shape = f"are skewed to the {side}" if abs(skew) > 0.75 else "have heavy tails"
@@ -151,7 +161,7 @@ def curvature_tests(sample: Sample, fit: Fit) -> dict[int, JointTest]:
         if len(term := sample.coding.terms[at]) == 1 and term[0].level < 0
     }
     own, total = len(fit.terms), len(fit.terms) + len(numeric)
-    too_large = total * sample.row_count > MOST_CELLS or total * fit.equations > MOST_COEFFICIENTS
+    too_large = total * len(sample.rows) > MOST_CELLS or total * fit.equations > MOST_COEFFICIENTS
     if not numeric or too_large or sample.row_count < own + 5:
         return {}
     design = sample.design[[*fit.terms, *numeric.values()]]
@@ -231,7 +241,7 @@ def proportional_hazards(sample: Sample, drift: dict[Effect, JointTest]) -> Iter
     specs, alpha = sample.problem.table.specs, sample.settings.alpha
     overall = f"overall {p_phrase(drift[()].p_value)}"
     assert sample.response.events is not None
-    least = _NOTABLE_SHARE * sample.response.events.sum()
+    least = _NOTABLE_SHARE * sample.response.counts[sample.response.events].sum()
     # Unless the overall test rejects, allow for having looked at every effect.
     limit = alpha if drift[()].p_value < alpha else alpha / (len(drift) - 1)
     drifting = [

@@ -69,8 +69,9 @@ def choices_for(project: Project, progress: Progress) -> Choices:
         role = roles.of(column.name)
         if role is Role.INPUT:
             inputs.append(column.spec)
-            missing[column.name] = int(column.missing()[rows].sum()) if column.has_missing else 0
-        if role in (Role.TARGET, Role.WEIGHT) or not numeric:
+            blank = rows[column.missing()[rows]] if column.has_missing else rows[:0]
+            missing[column.name] = problem.cases(blank)
+        if role in (Role.TARGET, Role.WEIGHT, Role.COUNT) or not numeric:
             continue
         if column.kind is Kind.CONTINUOUS and not (column.values < 0).any():
             exposures.append(column.name)

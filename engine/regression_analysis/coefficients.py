@@ -28,7 +28,7 @@ def crude_fits(sample: Sample) -> dict[Effect, Fit]:
 
 def is_wholly_separated(sample: Sample, fit: Fit) -> bool:
     """Every row is predicted with certainty."""
-    certain = fit.deviance < 1e-4 * sample.response.weights.mean()
+    certain = fit.deviance < 1e-4 * sample.response.mean_weight
     separated = fit.ending is Ending.SEPARATED
     return separated and sample.settings.method is not Method.POISSON and bool(certain)
 

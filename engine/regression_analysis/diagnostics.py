@@ -50,7 +50,7 @@ def troubles(
 
 
 def _too_few_rows(sample: Sample) -> Finding:
-    rows = counted(sample.row_count, "complete row")
+    rows = counted(sample.row_count, f"complete {sample.problem.noun}")
     if sample.has_variation:
         wanted = counted(len(sample.design), "term")
         text = f"{rows} cannot support {wanted}. Use fewer predictors, or merge rare levels."
@@ -113,14 +113,14 @@ def _redundancies(sample: Sample, fit: Fit) -> Iterator[Finding]:
 def _thin_data(sample: Sample, fit: Fit) -> Iterator[Finding]:
     response, method = sample.response, sample.settings.method
     terms = len(fit.terms) - sample.settings.has_constant
-    cases, noun = sample.case_count, "rows"
+    cases, noun = sample.case_count, f"{sample.problem.noun}s"
     counts = response.weights * sample.case_count / response.weights.sum()
     if response.events is not None:
         cases, noun = counts[response.events].sum(), "events"
     elif method is Method.POISSON:
         cases, noun = counts @ response.values, "events"
     elif method in (Method.LOGISTIC, Method.MULTINOMIAL):
-        cases, noun = np.bincount(response.values, counts).min(), "rows in the rarest class"
+        cases, noun = np.bincount(response.values, counts).min(), f"{noun} in the rarest class"
     if cases < (_CASES_A_TERM / 2 if method is Method.LINEAR else _CASES_A_TERM) * terms:
         yield Finding(
             Severity.CAUTION,

@@ -38,7 +38,7 @@ def fit_measures(sample: Sample, fit: Fit) -> Iterator[Measure]:
         if freedom > 0:
             yield _share("Dispersion", total / freedom, "Pearson χ² / df: 1 for Poisson counts.")
     elif response.events is not None:
-        cases = int(response.events.sum())
+        cases = int(response.counts[response.events].sum())
         risks = fit.slopes[0] @ sample.lines(fit.terms)
         yield _share(
             "Concordance",
@@ -66,7 +66,8 @@ def _linear_measures(sample: Sample, fit: Fit) -> Iterator[Measure]:
     yield _share(
         "R²", float(results.rsquared), f"The explained share of the outcome's spread about {about}."
     )
-    adjusted = float(results.rsquared_adj)
+    freedom = sample.row_count - sample.settings.has_constant
+    adjusted = float(1 - (1 - results.rsquared) * freedom / results.df_resid)
     yield _share("Adjusted R²", adjusted, "R², less what this many terms would explain by chance.")
     std = 0.0 if fits_exactly(sample, fit) else float(np.sqrt(results.scale))
     yield Measure("Residual SD", std, number_text(std, 4), "The typical size of a miss.")

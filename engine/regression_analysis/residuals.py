@@ -4,8 +4,9 @@ import numpy as np
 from scipy import special
 from statsmodels.genmod.families import Poisson
 
-from engine.arrays import Floats, sample_of
+from engine.arrays import Floats, Ints, sample_of
 from engine.charts import Axis, Chart, Series, line, points, reference
+from engine.data.core.cases import case_quantiles, ranked_values
 from engine.models.regressions.estimates import fitted_means
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.sample import Fit, Sample
@@ -45,17 +46,17 @@ def _scatter(x: Floats, y: Floats, weights: Floats, level: float = 0.0) -> list[
     ]
 
 
-def _quantile_chart(residuals: Floats, name: str) -> Chart:
-    count, ordered = len(residuals), np.sort(residuals)
+def _quantile_chart(residuals: Floats, counts: Ints, name: str) -> Chart:
+    count = int(counts.sum())
     shift = 0.375 if count <= 10 else 0.5
-    normal = special.ndtri((np.arange(1, count + 1) - shift) / (count + 1 - 2 * shift))
     # Evenly along the axis rather than the ranks, which keeps the tails.
-    even = np.unique(np.searchsorted(normal, np.linspace(normal[0], normal[-1], 600)))
-    shown = even.clip(max=count - 1) if count > MOST_POINTS else np.arange(count)
-    low, high = np.quantile(ordered, [0.25, 0.75])
+    even = special.ndtr(np.linspace(1, -1, 600) * special.ndtri(0.5 / count)) * count
+    ranks = np.unique(even.astype(np.int64)) if count > MOST_POINTS else np.arange(count)
+    normal = special.ndtri((ranks + 1 - shift) / (count + 1 - 2 * shift))
+    low, high = case_quantiles(residuals, counts, [0.25, 0.75])
     ends = normal[[0, -1]]
     fitted = (low + high) / 2 + ends * (high - low) / (2 * special.ndtri(0.75))
-    series = [points(normal[shown], ordered[shown]), reference(ends, fitted)]
+    series = [points(normal, ranked_values(residuals, counts, ranks)), reference(ends, fitted)]
     caption = "Q-Q plot: normal residuals follow the line."
     return Chart("Q-Q plot", Axis("Normal quantile"), Axis(name), series, caption)
 
@@ -70,13 +71,13 @@ def residual_charts(
         return _hazard_charts(sample, fit, drift)
     fitted, values = fitted_means(sample, fit), response.values
     if method is Method.LINEAR:
-        residuals, name = (values - fitted) * np.sqrt(response.weights), "Residual"
+        residuals, name = (values - fitted) * np.sqrt(response.case_weights), "Residual"
     else:
         residuals, name = Poisson().resid_dev(values, fitted), "Deviance residual"
     series = _scatter(fitted, residuals, response.weights)
     caption = f"Look for an even band without a bend.{sampling_note(len(fitted))}"
     against = Chart("Residuals", Axis("Fitted value"), Axis(name), series, caption)
-    return [against, _quantile_chart(residuals, name)]
+    return [against, _quantile_chart(residuals, response.counts, name)]
 
 
 def _class_charts(sample: Sample, model: Regression) -> list[Chart]:
@@ -120,7 +121,7 @@ def _hazard_charts(sample: Sample, fit: Fit, drift: dict[Effect, JointTest]) -> 
     martingale = -likelihood.expected(sets) / response.weights
     martingale[likelihood.events] += 1
     series = _scatter(sets.linear + sets.shift, martingale, response.weights)
-    caption = f"Look for a level local mean.{sampling_note(sample.row_count)}"
+    caption = f"Look for a level local mean.{sampling_note(len(sample.rows))}"
     charts = [
         Chart(
             "Residuals", Axis("Log relative hazard"), Axis("Martingale residual"), series, caption

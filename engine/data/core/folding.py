@@ -1,10 +1,12 @@
 """Dealing rows into folds, as the problem's `Dealing` says."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
+from engine.data.core.cases import dealt_cases
 from engine.data.core.dealing import renumbered
 from engine.data.core.problem import Problem
 
@@ -13,6 +15,13 @@ NEVER_TESTED = -1
 _NEVER_TESTED_SHARE = 1 / 3
 _FEWEST_MOMENTS = 3
 _GROUPS_PLACED_SINGLY = 2000
+
+
+class Subset(NamedTuple):
+    """Some rows. In a table of counts, the problem says how many of their cases."""
+
+    problem: Problem
+    rows: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +41,35 @@ class Deal:
         mask: Mask = self.numbers < fold if self.forward else self.numbers != fold
         return mask
 
+    def split(self, problem: Problem, rows: Ints, fold: int) -> tuple[Subset, Subset]:
+        """What a fold learns from, and what it tests, of the rows that were dealt."""
+        learned_from, tested = self.learned_from(fold), self.tested(fold)
+        return Subset(problem, rows.compress(learned_from)), Subset(problem, rows.compress(tested))
+
+
+@dataclass(frozen=True, eq=False)
+class CaseDeal(Deal):
+    """The folds of the cases in a table of counts. A row may be in them all, so only `split`."""
+
+    # For each fold: the table rows that it tests, and how many cases of each.
+    held: tuple[tuple[Ints, Ints], ...] = ()
+
+    def tested(self, fold: int) -> Mask:
+        raise TypeError("a fold of cases is no set of rows")
+
+    learned_from = tested
+
+    def split(self, problem: Problem, rows: Ints, fold: int) -> tuple[Subset, Subset]:
+        assert problem.counts is not None
+        tested, cases = self.held[fold]
+        counts = np.zeros(len(problem.counts), np.int64)
+        counts[tested] = cases
+        others = problem.counts - counts
+        return (
+            Subset(problem.with_counts(others), rows[others[rows] > 0]),
+            Subset(problem.with_counts(counts), tested),
+        )
+
 
 def deal(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool = True) -> Deal:
     """Into `folds` folds, or fewer if there are fewer rows, groups or moments than that."""
@@ -40,12 +78,39 @@ def deal(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool =
         return by_group(problem, rows, groups, folds, seed, stratified)
     if problem.times is not None and (forward := _by_time(problem.times[rows], folds)):
         return forward
-    folds = min(folds, len(rows))
+    folds = min(folds, problem.cases(rows))
+    if problem.counts is not None:
+        return _by_case(problem, rows, folds, seed, stratified)
     if not stratified:
         return Deal(np.random.default_rng(seed).permutation(len(rows)) % folds, folds)
     numbers = np.empty(len(rows), np.int32)
     numbers[shuffled_by_class(problem, rows, seed)] = np.arange(len(rows), dtype=np.int32) % folds
     return Deal(numbers, folds)
+
+
+def strata_of(problem: Problem, rows: Ints) -> list[Ints]:
+    """The rows of each class that occurs, or all of them for a numeric target."""
+    if not problem.has_classes:
+        return [rows]
+    labels = problem.target.values[rows]
+    ordered = rows[np.argsort(labels, kind="stable")]
+    return [each for each in np.split(ordered, np.bincount(labels).cumsum()) if len(each)]
+
+
+def _by_case(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool) -> CaseDeal:
+    """Each fold gets as many cases of each class as it would get rows of the expanded table."""
+    random, done = np.random.default_rng(seed), 0
+    found: list[list[Ints]] = [[] for _ in range(folds)]
+    for members in strata_of(problem, rows) if stratified else [rows]:
+        each, extra = divmod(problem.cases(members), folds)
+        sizes = each + ((np.arange(folds) - done) % folds < extra)
+        done += extra
+        for fold, cases in enumerate(dealt_cases(problem.counts_of(members), sizes, random)):
+            found[fold].append(np.array([members[cases > 0], cases[cases > 0]]))
+    pairs = (np.hstack(each) for each in found)
+    ordered = (each[:, np.argsort(each[0])] for each in pairs)
+    held = tuple((tested.astype(np.int32), cases) for tested, cases in ordered)
+    return CaseDeal(np.zeros(len(rows), np.int32), folds, held=held)
 
 
 def groups_among(problem: Problem, rows: Ints) -> Ints | None:

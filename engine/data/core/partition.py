@@ -10,7 +10,8 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Array, Ints, Mask
-from engine.data.core.folding import deal, groups_among, shuffled_by_class
+from engine.data.core.cases import drawn_cases
+from engine.data.core.folding import deal, groups_among, shuffled_by_class, strata_of
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.errors import UserError
@@ -68,6 +69,23 @@ class Partition:
     parts: Array
     # Every row under the seal, also while it is excluded or lacks a target. None without a seal.
     seal: Mask | None = None
+    # Where cases were dealt, two lines: each row's held-out cases and its sealed ones. `parts` then
+    # gives the first part that has any of its cases, and `seal` the rows that are wholly sealed.
+    dealt: Ints | None = None
+    # The rest is set by `in_pieces`. The cases in each row of a table of counts.
+    counts: Ints | None = None
+    # If these are pieces of the file's rows: the partition of those, and each piece's row.
+    divided_from: "Partition | None" = None
+    origins: Ints | None = None
+
+    @property
+    def own(self) -> "Partition":
+        """Of the file's own rows."""
+        return self.divided_from or self
+
+    def own_rows(self, rows: Ints) -> Ints:
+        """The file's rows that these are, or are pieces of."""
+        return rows if self.origins is None else np.unique(self.origins[rows])
 
     def rows(self, part: Part) -> Ints:
         return np.flatnonzero(self.parts == part).astype(np.int32)
@@ -103,24 +121,35 @@ class Partition:
         self, problem: Problem, settings: PartitionSettings, excluded: Mask | None = None
     ) -> "Partition":
         """Only a new sealed share moves the seal: no other change lets a model see its rows."""
-        seal = self.seal if settings.sealed == self.settings.sealed else None
+        own, kept = self.own, settings.sealed == self.settings.sealed
+        seal = own.seal if kept else None
+        if seal is not None and own.dealt is not None:
+            # Whole rows cannot keep some of their cases sealed.
+            seal = own.dealt[1] if _deals_cases(problem) else seal if seal.any() else None
         return draw_partition(
-            problem, settings, self.excluded if excluded is None else excluded, seal
+            problem, settings, own.excluded if excluded is None else excluded, seal
         )
 
     @cached_property
     def sizes(self) -> dict[Part, int]:
+        """In rows or, in a table of counts, in cases."""
+        if self.counts is not None:
+            return {part: int(self.counts[self.parts == part].sum()) for part in Part}
         return {part: int(np.count_nonzero(self.parts == part)) for part in Part}
 
     def notes(self, problem: Problem) -> list[str]:
         """Which rows take no part in modelling."""
-        lacking = "a target" if problem.weights is None else "a target or a weight above 0"
-        reasons = {Part.UNUSABLE: f"for lack of {lacking}", Part.EXCLUDED: "by choice"}
-        return [
-            f"{counted(self.sizes[part], 'row')} left out of modelling {reason}."
-            for part, reason in reasons.items()
-            if self.sizes[part]
-        ]
+        notes = []
+        reasons = {Part.UNUSABLE: f"for lack of {problem.needs}", Part.EXCLUDED: "by choice"}
+        for part, reason in reasons.items():
+            if self.counts is None:
+                size = counted(self.sizes[part], "row") if self.sizes[part] else ""
+            elif rows := len(self.rows(part)):
+                size = f"{counted(rows, 'row')} ({counted(self.sizes[part], 'case')})"
+            else:
+                continue
+            notes += [f"{size} left out of modelling {reason}."] if size else []
+        return notes
 
 
 def fold_numbers(problem: Problem, rows: Ints, folds: int, seed: int) -> Ints:
@@ -131,16 +160,29 @@ def draw_partition(
     problem: Problem,
     settings: PartitionSettings,
     excluded: Mask | None = None,
-    seal: Mask | None = None,
+    seal: Array | None = None,
 ) -> Partition:
-    """A draw by the problem's `Dealing`. Excluding rows moves no other row."""
+    """A draw by the problem's `Dealing`. Excluding rows moves no other row.
+
+    `seal` marks the rows that stay sealed, or gives how many cases of each do. A table of counts
+    must then go through `in_pieces`.
+    """
     rows = np.flatnonzero(problem.usable)
-    holdout, marked = settings.holdout_for(len(rows)), problem.dealing.marked(problem.table)
+    holdout, marked = (
+        settings.holdout_for(problem.cases(rows)),
+        problem.dealing.marked(problem.table),
+    )
     if marked is None and holdout + settings.sealed >= 1:
         raise UserError("The shares of rows held out and sealed must add up to less than 1.")
     parts = np.where(problem.usable, np.int8(Part.TRAINING), np.int8(Part.UNUSABLE))
+    dealt = None
     if marked is not None:
         _hold_out_marked(parts, problem, rows[marked[rows]], settings, seal)
+    elif problem.counts is not None and _deals_cases(problem) and (holdout or settings.sealed):
+        held, sealed = dealt = _hold_out_cases(problem, problem.counts, holdout, settings, seal)
+        untrained = rows[(held + sealed == problem.counts)[rows]]
+        parts[untrained] = np.where(held[untrained] > 0, Part.TEST, Part.SEALED)
+        seal = (sealed > 0) & (sealed == problem.counts) if settings.sealed else None
     elif (holdout or settings.sealed) and len(rows):
         for members, units in _queues(problem, rows, settings.seed):
             if seal is None:
@@ -156,7 +198,32 @@ def draw_partition(
         parts[excluded] = Part.EXCLUDED
     if not (parts == Part.TRAINING).any():
         raise UserError("No rows are left to train on.")
-    return Partition(settings, parts, seal)
+    return Partition(settings, parts, seal, dealt)
+
+
+def _deals_cases(problem: Problem) -> bool:
+    """A row's cases share its group and its date, so only a random draw parts them."""
+    return problem.counts is not None and problem.dealing.is_random
+
+
+def _hold_out_cases(
+    problem: Problem, counts: Ints, holdout: float, settings: PartitionSettings, seal: Array | None
+) -> Ints:
+    """Each row's held-out and sealed cases. Every class keeps a training case."""
+    held, sealed = dealt = np.zeros((2, len(counts)), np.int64)
+    if seal is not None:
+        sealed[:] = counts * seal if seal.dtype == np.bool_ else np.minimum(counts, seal)
+    random = np.random.default_rng(settings.seed)
+    # A stream of its own, so that the held-out cases stay the same when the seal is kept.
+    sealing = np.random.default_rng([settings.seed, 2])
+    for rows in strata_of(problem, np.flatnonzero(problem.usable)):
+        size = problem.cases(rows)
+        if seal is None:
+            wanted = min(round(size * settings.sealed), max(size - 1, 0))
+            sealed[rows] = drawn_cases(counts[rows], wanted, sealing)
+        free = counts[rows] - sealed[rows]
+        held[rows] = drawn_cases(free, min(round(size * holdout), max(free.sum() - 1, 0)), random)
+    return dealt
 
 
 def _hold_out_marked(

@@ -1,6 +1,6 @@
 """A table with roles: what is to be predicted from what."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from functools import cached_property
 
@@ -9,11 +9,14 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.dealing import Dealing
+from engine.data.core.formatting import counted
+from engine.data.core.naming import quoted
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.errors import UserError
 
 MAX_CLASSES = 1000
+MAX_CASES = 10**12
 # Fitting and measuring take weighted fourth powers of the target, which must stay within a float.
 SMALLEST_SCALE, LARGEST_SCALE = 1e-50, 1e50
 
@@ -40,6 +43,8 @@ class Schema(msgspec.Struct, frozen=True):
     # The inputs that had missing values, whose branch is therefore worth a label.
     incomplete: frozenset[int] = frozenset()
     event: int | None = None
+    # What its sizes count: "case" for a table of counts.
+    noun: str = "row"
 
     @property
     def target_kind(self) -> TargetKind:
@@ -60,6 +65,15 @@ class Problem:
     table: Table
     roles: Roles
     dealing: Dealing = Dealing()  # noqa: RUF009 - frozen
+    # By table row: its cases, where only some of those in the count column take part.
+    dealt_counts: Ints | None = None
+    # The problem of the file's own rows, if these are pieces of them. See pieces.py.
+    divided_from: "Problem | None" = None
+
+    @property
+    def own(self) -> "Problem":
+        """With the file's own rows. Start from this one to change the table or the roles."""
+        return self.divided_from or self
 
     @property
     def target(self) -> Column:
@@ -88,11 +102,57 @@ class Problem:
         incomplete = frozenset(at for at in self.inputs if self.table.columns[at].has_missing)
         target = self.table.position(self.roles.target)
         event = None if self.roles.event is None else self.table.position(self.roles.event)
-        return Schema(self.table.specs, target, self.inputs, incomplete, event)
+        return Schema(self.table.specs, target, self.inputs, incomplete, event, self.noun)
+
+    @property
+    def noun(self) -> str:
+        return "row" if self.roles.count is None else "case"
+
+    @cached_property
+    def counts(self) -> Ints | None:
+        """The cases in each table row, 0 where missing; None without a count column."""
+        if self.roles.count is None or self.dealt_counts is not None:
+            return self.dealt_counts
+        column = self.table[self.roles.count]
+        values, name = np.nan_to_num(column.values), quoted(column.name)
+        if column.kind is not Kind.CONTINUOUS or ((values < 0) | (values % 1 != 0)).any():
+            raise UserError(
+                f"The count column {name} must be continuous, with whole numbers of 0 or more."
+                " For fractions, make it the weight."
+            )
+        if values.max(initial=0) > MAX_CASES or values.sum() > MAX_CASES:
+            raise UserError(f"{name} counts more than {MAX_CASES:,} cases, which is the limit.")
+        return values.astype(np.int64)
+
+    def with_counts(self, counts: Ints) -> "Problem":
+        """The same table with other numbers of cases, as in a fold or a bootstrap sample."""
+        return replace(self, dealt_counts=counts)
+
+    def counts_of(self, rows: Ints) -> Ints:
+        return np.ones(len(rows), np.int64) if self.counts is None else self.counts[rows]
+
+    def cases(self, rows: Ints) -> int:
+        """The size of these rows: how many they are or, in a table of counts, their cases."""
+        return len(rows) if self.counts is None else int(self.counts[rows].sum())
+
+    def counted(self, rows: Ints, adjective: str = "") -> str:
+        """Such as "12 training rows" or "3,017 training cases"."""
+        return counted(self.cases(rows), f"{adjective} {self.noun}".lstrip())
 
     @cached_property
     def weights(self) -> Floats | None:
-        """One for each table row, 0 where missing; None without a weight column."""
+        """Each table row's weight times its count. None without either column."""
+        if self.counts is None:
+            return self._case_weights
+        each = 1.0 if self._case_weights is None else self._case_weights
+        return np.asarray(self.counts * each, np.float64)
+
+    def case_weights_of(self, rows: Ints) -> Floats:
+        """The weight of one case of each row."""
+        return np.ones(len(rows)) if self._case_weights is None else self._case_weights[rows]
+
+    @cached_property
+    def _case_weights(self) -> Floats | None:
         if self.roles.weight is None:
             return None
         column = self.table[self.roles.weight]
@@ -101,9 +161,16 @@ class Problem:
         weights: Floats = np.nan_to_num(column.values)
         return weights
 
+    @property
+    def needs(self) -> str:
+        """What a usable row has, such as "a target or a weight above 0" after "for lack of"."""
+        roles = (("weight", self.roles.weight), ("count", self.roles.count))
+        numbers = " or ".join(role for role, name in roles if name is not None)
+        return f"a target or a {numbers} above 0" if numbers else "a target"
+
     @cached_property
     def usable(self) -> Mask:
-        """The rows that have a target and, where weights are used, a weight above 0."""
+        """The rows that have a target, and any weight and count above 0."""
         known = ~self.target.missing()
         return known if self.weights is None else known & (self.weights > 0)
 

@@ -9,6 +9,7 @@ class Role(StrEnum):
     INPUT = "input"
     TARGET = "target"
     WEIGHT = "weight"
+    COUNT = "count"
     EVENT = "event"
     IDENTIFIER = "identifier"
     IGNORED = "ignored"
@@ -22,12 +23,16 @@ class Roles(msgspec.Struct, frozen=True):
     event: str | None = None
     identifiers: frozenset[str] = frozenset()
     ignored: frozenset[str] = frozenset()
+    # Each row stands for this many equal cases.
+    count: str | None = None
 
     def of(self, name: str) -> Role:
         if name == self.target:
             return Role.TARGET
         if name == self.weight:
             return Role.WEIGHT
+        if name == self.count:
+            return Role.COUNT
         if name == self.event:
             return Role.EVENT
         if name in self.ignored:

@@ -21,9 +21,9 @@ def fit_baseline(
     nothing_to_learn = (
         settings.method == "majority" or training.targets.min() == training.targets.max()
     )
-    coding = Coding() if nothing_to_learn else Coding.learn(problem, rows)
+    coding = Coding() if nothing_to_learn else Coding.learn(problem, training.rows)
     form = _learn(training, coding) if coding.terms else _constant(training)
-    remarks = [scale_note(settings, len(rows))]
+    remarks = [scale_note(settings, len(training))]
     if isinstance(form, Network) and (crowded := _with_pooled_levels(training, coding)):
         remarks.append(f"The rarest levels of {listed(crowded)} are treated as one.")
     return Baseline(

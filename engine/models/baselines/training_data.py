@@ -14,6 +14,9 @@ from engine.models.baselines.forms import Layer
 from engine.models.baselines.settings import BaselineSettings
 from engine.progress import Progress
 
+# scikit-learn's learners take no counts, so they get about this many cases as rows at most.
+_MOST_REPEATED_ROWS = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
@@ -34,6 +37,11 @@ class TrainingData:
         settings: BaselineSettings, problem: Problem, rows: Ints, progress: Progress
     ) -> TrainingData:
         weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+        if problem.counts is not None:
+            # A row's copies share its weight, so every total stays exact.
+            share = min(_MOST_REPEATED_ROWS / problem.cases(rows), 1.0)
+            copies = np.ceil(problem.counts[rows] * share).astype(np.int64)
+            rows, weights = np.repeat(rows, copies), np.repeat(weights / copies, copies)
         values, weights = problem.target.values[rows], weights / weights.mean()
         if problem.has_classes:
             seen = np.bincount(values) > 0

@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints, sample_of
+from engine.arrays import Array, Floats, Ints, Mask
+from engine.data.core.cases import resampled_cases, sampled_rows
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Kind
 from engine.errors import UserError
@@ -44,19 +45,30 @@ def member_settings(settings: ForestSettings, problem: Problem, row_count: int) 
     return plain.suited_to(problem)
 
 
-def bootstrap(seed: int, member: int, rows: Ints, row_count: int) -> Ints:
-    """How often a member draws each table row."""
-    picks = np.random.default_rng([seed, member]).integers(
-        len(rows), size=len(rows), dtype=np.int32
-    )
-    draws = np.zeros(row_count, np.int32)
-    draws[rows] = np.bincount(picks, minlength=len(rows))
+def bootstrap(seed: int, member: int, rows: Ints, problem: Problem) -> Ints:
+    """How often a member draws each table row, or any of its cases."""
+    random = np.random.default_rng([seed, member])
+    if problem.counts is None:
+        draws: Ints = np.zeros(problem.table.row_count, np.int32)
+        picks = random.integers(len(rows), size=len(rows), dtype=np.int32)
+        draws[rows] = np.bincount(picks, minlength=len(rows))
+    else:
+        draws = np.zeros_like(problem.counts)
+        draws[rows] = resampled_cases(problem.counts[rows], random)
     return draws
 
 
-def _binned(column: Column, rows: Ints) -> Coded:
+def is_out_of_bag(seed: int, member: int, draws: Ints, rows: Ints, problem: Problem) -> Mask:
+    """Whether a member's `draws` missed each of `rows`, or one case of each."""
+    if problem.counts is None:
+        return np.asarray(draws[rows] == 0)
+    missed = (1 - 1 / problem.counts[rows]) ** draws[rows]
+    return np.asarray(np.random.default_rng([seed, member, 3]).random(len(rows)) < missed)
+
+
+def _binned(column: Column, sample: Ints) -> Coded:
     """A column binned at the training rows' quantiles, or at their values if there are few."""
-    values = np.sort(column.values[sample_of(rows, _BINNED_ROWS)])
+    values = np.sort(column.values[sample])
     values = values[~np.isnan(values)]
     above = np.flatnonzero(values[1:] > values[:-1]) + 1
     if len(above) >= BINS:
@@ -75,6 +87,11 @@ def _grow_member(
     tries = max(math.isqrt(columns), 1)
     seed = int(np.random.default_rng([settings.seed, index, 1]).integers(1 << 62))
     randomness = Randomness(seed, tries, settings.extra, draws)
+    if problem.counts is not None:
+        # The sample is itself a table of counts.
+        drawn = problem.with_counts(draws)
+        growth = replace(growth, problem=drawn, weights=drawn.weights)
+        randomness = replace(randomness, draws=None)
     space = Workspace(growth, np.flatnonzero(draws > 0), progress, randomness=randomness)
     depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
     grown = grow_levels(space, np.array([depth]))
@@ -92,15 +109,13 @@ class _OutOfBag:
     """The running out-of-bag error. Trees are added in order, so threads change nothing."""
 
     def __init__(self, problem: Problem, rows: Ints, stop_when_stable: bool) -> None:
-        self.rows = sample_of(rows, WATCHED_ROWS)
+        self.rows = sampled_rows(rows, problem.counts, WATCHED_ROWS)
         self.members: list[Member] = []
         self.errors: list[float] = []
         self.stable = False
         self._stops, self._classes = stop_when_stable, len(problem.classes)
         self._actual = problem.target.values[self.rows]
-        self._weights = (
-            np.ones(len(self.rows)) if problem.weights is None else problem.weights[self.rows]
-        )
+        self._weights = problem.case_weights_of(self.rows)
         self._sums = np.zeros((len(self.rows), self._classes or 1))
         self._voters = np.zeros(len(self.rows))
         self._predicted, self._earlier = np.zeros((2, len(self.rows)))
@@ -145,17 +160,18 @@ def fit_forest(
     table = problem.table
     numeric = [at for at in problem.inputs if not table.columns[at].kind.has_levels]
 
-    turns = _TURNS if len(rows) > _MANY_ROWS else 1
+    cases, sample = problem.cases(rows), sampled_rows(rows, problem.counts, _BINNED_ROWS)
+    turns = _TURNS if cases > _MANY_ROWS else 1
 
     def bin_column(at: int) -> list[Coded]:
         progress.check()
-        fine = _binned(table.columns[at], rows)
+        fine = _binned(table.columns[at], sample)
         if turns == 1 or fine.levels * turns <= BINS:
             return [replace(fine, codes=fine.packed)] * turns
         return [coarsened(fine, turn, turns) for turn in range(turns)]
 
     bins = dict(zip(numeric, parallel_map(bin_column, numeric), strict=True))
-    plain = GrowthInputs(problem, member_settings(settings, problem, len(rows)), problem.weights)
+    plain = GrowthInputs(problem, member_settings(settings, problem, cases), problem.weights)
     lessons = [
         replace(plain, bins={at: each[turn] for at, each in bins.items()}) for turn in range(turns)
     ]
@@ -164,9 +180,9 @@ def fit_forest(
     def grow_member(index: int) -> None:
         if watch.stable:
             return
-        draws = bootstrap(settings.seed, index, rows, table.row_count)
+        draws = bootstrap(settings.seed, index, rows, problem)
         member = _grow_member(lessons[index % turns], settings, index, draws, progress.silent())
-        unseen = np.flatnonzero(draws[watch.rows] == 0)
+        unseen = np.flatnonzero(is_out_of_bag(settings.seed, index, draws, watch.rows, problem))
         watch.add(index, member, unseen, member.vote(table, watch.rows[unseen]))
         progress.partial = tuple(watch.errors)
         progress.report(len(watch.members) / settings.trees)

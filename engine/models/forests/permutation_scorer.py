@@ -4,12 +4,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, sample_of
+from engine.arrays import Floats, Ints
+from engine.data.core.cases import sampled_rows
 from engine.data.core.partition import Partition
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
 from engine.errors import UserError
-from engine.models.forests.fitting import bootstrap
+from engine.models.forests.fitting import bootstrap, is_out_of_bag
 from engine.models.forests.forest import Forest
 from engine.progress import Progress
 from engine.threads import parallel_map
@@ -27,13 +28,14 @@ class PermutationScorer:
         self, forest: Forest, problem: Problem, partition: Partition, size: int, progress: Progress
     ) -> None:
         self.forest, self.out_of_bag = forest, not len(partition.test)
-        rows = sample_of(partition.training if self.out_of_bag else partition.test, size)
+        part = partition.training if self.out_of_bag else partition.test
+        rows = sampled_rows(part, problem.counts, size)
         unseen = np.ones((len(forest.members), len(rows)), np.bool_)
 
         def find_unseen(index: int) -> None:
             progress.check()
-            seed, row_count = forest.recipe.seed, problem.table.row_count
-            unseen[index] = bootstrap(seed, index, partition.training, row_count)[rows] == 0
+            draws = bootstrap(forest.recipe.seed, index, partition.training, problem)
+            unseen[index] = is_out_of_bag(forest.recipe.seed, index, draws, rows, problem)
 
         if self.out_of_bag:
             parallel_map(find_unseen, range(len(forest.members)))
@@ -46,9 +48,7 @@ class PermutationScorer:
         entries = np.tile(self.rows, self.repeats)
         self._columns = [Column(each.spec, each.values[entries]) for each in problem.table.columns]
         self.actual = problem.target.values[entries]
-        self.weights = (
-            np.ones(len(entries)) if problem.weights is None else problem.weights[entries]
-        )
+        self.weights = problem.case_weights_of(entries)
 
     def scores(self, shuffled: Collection[int], progress: Progress, trees: slice = _ALL) -> Floats:
         """These trees' answer for each entry, or NaN if all of them drew its row.

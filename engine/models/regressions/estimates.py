@@ -7,7 +7,7 @@ from statsmodels.base.model import LikelihoodModelResults
 from statsmodels.regression.linear_model import WLS, RegressionResults
 from statsmodels.stats.sandwich_covariance import cov_white_simple
 
-from engine.arrays import Floats, Mask
+from engine.arrays import Floats, Ints, Mask
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.solving import Ending, inverse
@@ -53,7 +53,7 @@ def results_of(sample: Sample, fit: Fit) -> LikelihoodModelResults:
     design, response, bread = sample.lines(fit.terms), sample.response, inverse(fit.information)
     if sample.settings.method is Method.LINEAR:
         model = WLS(response.values, design.T, response.weights, hasconst=sample.settings.intercept)
-        model.rank = len(design)
+        model.rank, model.df_resid = len(design), sample.row_count - len(design)
         results = RegressionResults(model, fit.parameters, bread)
     else:
         results = LikelihoodModelResults(sample.likelihood(design), fit.parameters, bread)
@@ -61,23 +61,26 @@ def results_of(sample: Sample, fit: Fit) -> LikelihoodModelResults:
     results.model.data.xnames = [f"b{at}" for at in range(len(fit.parameters))]
     if sample.settings.uses_robust_errors:
         sample.progress.check()
-        results.cov_params_default = cov_white_simple((_scores(results), bread), False)
+        results.cov_params_default = cov_white_simple(
+            (_scores(results, response.counts), bread), False
+        )
     return results
 
 
-def _scores(results: LikelihoodModelResults) -> Floats:
+def _scores(results: LikelihoodModelResults, counts: Ints) -> Floats:
     """Each row's part in robust errors: HC3 for a linear model, or else HC0."""
     model = results.model
     if not isinstance(model, WLS):
         # A row of weight w is w cases, each with its own score.
         return np.asarray(model.score_obs(results.params) / np.sqrt(model.freq_weights)[:, None])
     leverages = np.einsum("ij,ij->i", model.wexog @ results.normalized_cov_params, model.wexog)
+    leverages /= counts
     # A row alone in its level is fitted exactly, so statsmodels' own HC3 divides 0 by 0.
     # Its error is taken to be of the usual size.
     alone = leverages > 1 - 1e-8
     residuals = results.wresid / np.where(alone, 1, 1 - leverages)
     residuals[alone] = np.sqrt(results.scale)
-    return np.asarray(model.wexog * residuals[:, None])
+    return np.asarray(model.wexog * (residuals / np.sqrt(counts))[:, None])
 
 
 def _to_own_units(sample: Sample, fit: Fit) -> Floats:
@@ -112,7 +115,7 @@ def estimates_of(sample: Sample, fit: Fit, with_errors: bool = True) -> Estimate
     if with_errors and fit.ending is Ending.SEPARATED:
         ranges = np.tile((sample.spans * sample.scales)[fit.terms], fit.equations)
         ranges = np.concatenate([np.where(ranges > 0, ranges, 1), np.ones(len(fit.cuts))])
-        spread = inverse(fit.information / sample.response.weights.mean())
+        spread = inverse(fit.information / sample.response.mean_weight)
         deviations = np.sqrt(np.abs(((change @ spread) * change).sum(axis=1)))
         boundless[fitted] = deviations * ranges > _BOUNDLESS
         tests[:, boundless] = np.nan

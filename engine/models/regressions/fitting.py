@@ -56,11 +56,12 @@ def fit_regression(
 
         effects, _ = select(settings, problem, effects, sampler, progress)
     sample = sampler(effects)
-    if incomplete := len(rows) - len(complete_rows(problem.table, effects, rows)):
-        some = counted(incomplete, "training row")
+    offered = problem.cases(rows)
+    if incomplete := offered - problem.cases(complete_rows(problem.table, effects, rows)):
+        some = counted(incomplete, f"training {problem.noun}")
         notes.append(
             f"Predictions come from a fit without the {some} with a missing predictor."
-            if sample.row_count < len(rows)
+            if sample.row_count < offered
             else f"Too few rows are complete, so predictions come from a fit in which {some}"
             " had their blanks filled with the training means."
         )
@@ -86,7 +87,8 @@ def _rows_for(
         return rows
     columns = problem.table.columns
     terms = sum(max(len(columns[effect[0]].levels) - 1, 1) for effect in effects)
-    if len(complete) < min(len(rows) / 2, _ROWS_A_TERM * terms) or len(complete) <= terms + 1:
+    size = problem.cases(complete)
+    if size < min(problem.cases(rows) / 2, _ROWS_A_TERM * terms) or size <= terms + 1:
         return rows
     values = problem.target.values
     if settings.method is Method.COX:

@@ -26,12 +26,24 @@ class Response:
 
     # Numbers, times, or positions in `classes`.
     values: Array
+    # Of all of a row's cases together.
     weights: Floats
+    # The cases in each row: 1, except in a table of counts.
+    counts: Ints
     # The target's levels that occur: in order for an ordinal model, or else reference first.
     classes: tuple[int, ...] = ()
     # The logarithm of the exposure.
     offset: Floats | None = None
     events: Mask | None = None
+
+    @property
+    def case_weights(self) -> Floats:
+        """The weight of one case of each row."""
+        return self.weights / self.counts
+
+    @property
+    def mean_weight(self) -> float:
+        return float(self.weights.sum() / self.counts.sum())
 
 
 def holds_numbers(column: Column) -> bool:
@@ -169,15 +181,16 @@ def response_of(
         rows, events = rows[order], events[order]
     values = target.values[rows]
     weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    counts = problem.counts_of(rows)
     if not settings.method.for_classes:
         exposure = exposure_column(settings, problem)
         offset = None if exposure is None else np.log(exposure.values[rows])
-        return rows, Response(values, weights, (), offset, events)
+        return rows, Response(values, weights, counts, (), offset, events)
     ordered = settings.method is Method.ORDINAL
     classes = levels_present(target, values, None if ordered else settings)
     positions = np.zeros(len(target.levels), np.intp)
     positions[list(classes)] = np.arange(len(classes))
-    return rows, Response(positions[values], weights, classes)
+    return rows, Response(positions[values], weights, counts, classes)
 
 
 def risk_order(times: Floats, events: Mask) -> Ints:

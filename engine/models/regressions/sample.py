@@ -109,14 +109,15 @@ class Sample:
 
     @property
     def row_count(self) -> int:
-        return len(self.rows)
+        """As if a table of counts had a row for each case."""
+        return self.problem.cases(self.rows)
 
     @property
     def case_count(self) -> float:
         """Weights count cases, except in a linear model, where they are precisions."""
-        weights = self.response.weights
-        linear = self.settings.method is Method.LINEAR
-        return len(weights) if linear else max(weights.sum(), len(weights))
+        if self.settings.method is Method.LINEAR:
+            return self.row_count
+        return max(float(self.response.weights.sum()), self.row_count)
 
     @property
     def has_variation(self) -> bool:
@@ -215,7 +216,7 @@ class Sample:
         # No gain can be seen that is lost in rounding the log-likelihood's parts.
         counts = self.response.values if self.settings.method is Method.POISSON else 0
         tolerance = max(
-            1e-9 * weights.mean(), 1e-13 * (weights * (1 + xlogy(counts, counts))).sum()
+            1e-9 * self.response.mean_weight, 1e-13 * (weights * (1 + xlogy(counts, counts))).sum()
         )
         if near and near.ending is Ending.CONVERGED and np.isin(terms, near.terms).all():
             found = maximise(model, _without_terms(near, terms), ridge, tolerance)

@@ -86,7 +86,8 @@ def log_likelihood(sample: Sample, fit: Fit) -> float:
         count = sample.row_count
         floor = 1e-28 * (weights @ values**2) + 1e-300
         spread = np.log(2 * np.pi * max(fit.deviance, floor) / count)
-        return float(np.log(weights).sum() - count * (spread + 1)) / 2
+        logs = sample.response.counts @ np.log(sample.response.case_weights)
+        return float(logs - count * (spread + 1)) / 2
     return -fit.deviance / 2
 
 

@@ -156,13 +156,13 @@ def proposed_predictors(
     """Every input but the empty, the mostly missing and those of too many levels; and notes."""
     columns, exposure = problem.table.columns, exposure_column(settings, problem)
     widths: dict[int, int] = {}
-    empty, wide, sparse = [], [], []
+    empty, wide, sparse, cases = [], [], [], problem.cases(rows)
     wanted = {*settings.always_kept, *(name for pair in settings.interactions for name in pair)}
     for at in problem.inputs:
         column = columns[at]
         if column is exposure:
             continue
-        known = int((~column.missing()[rows]).sum()) if column.has_missing else len(rows)
+        known = problem.cases(rows[~column.missing()[rows]]) if column.has_missing else cases
         levels = np.count_nonzero(np.bincount(column.values[rows] + 1)[1:]) if column.levels else 0
         if not known:
             empty.append(at)
@@ -170,7 +170,7 @@ def proposed_predictors(
             wide.append(at)
         else:
             widths[at] = max(int(levels) - 1, 1)
-            if 2 * known < len(rows) and column.name not in wanted:
+            if 2 * known < cases and column.name not in wanted:
                 sparse.append(at)
     # They would cost the other predictors most of their rows.
     sparse = sparse if len(sparse) < len(widths) else []

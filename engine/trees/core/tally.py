@@ -18,7 +18,7 @@ from engine.trees.kernels import nodes as kernels
 class Tally:
     """One row per node.
 
-    `counts` are true row counts: per class, or in one column for a numeric target.
+    `counts` are true counts of rows, or of cases: per class, or in one column for a numeric target.
     `totals` are weighted: per class, or (weight, sum, sum of squares) of the target less `centre`.
     """
 
@@ -68,19 +68,27 @@ def tally_groups(
     rows: Ints,
     weights: Floats | None = None,
     centre: float | None = None,
+    cases: Ints | None = None,
 ) -> Tally:
-    """Add up those of `rows` that have a target, by group. `weights` is by table row."""
+    """Add up those of `rows` that have a target, by group.
+
+    `weights` and `cases` are by table row, as a problem's `weights` and `counts` are.
+    """
     size = len(target.values)
     rows, groups = as_indices(rows, size), as_indices(groups, group_count)
     weights = None if weights is None else np.ascontiguousarray(weights, np.float64)
-    if len(groups) != len(rows) or (weights is not None and len(weights) != size):
+    cases = None if cases is None else np.ascontiguousarray(cases, np.int64)
+    if cases is not None and weights is None:
+        weights = cases.astype(np.float64)
+    lengths = {len(each) for each in (weights, cases) if each is not None}
+    if len(groups) != len(rows) or lengths - {size}:
         raise ValueError("groups must match the rows, and weights the target")
     classes = max(len(target.levels), 1) if target.kind.has_levels else 0
     if not classes and centre is None:
         centre = float(target.values[rows].mean()) if len(rows) else 0.0
     counts = np.zeros((group_count, classes or 1), np.int64)
     totals = np.zeros((group_count, classes or 3))
-    addresses = column_address(target), address_of(weights)
+    addresses = column_address(target), address_of(weights), address_of(cases)
     kernels.add_rows(groups, rows, *addresses, classes, centre or 0.0, counts, totals)
     if not classes:
         return Tally(counts, totals, centre)
@@ -94,8 +102,9 @@ def tally_nodes(
     rows: Ints,
     weights: Floats | None = None,
     centre: float | None = None,
+    cases: Ints | None = None,
 ) -> Tally:
     """Totals for every node, given the leaf that each of `rows` reached."""
-    leaves = tally_groups(reached, len(structure), target, rows, weights, centre)
+    leaves = tally_groups(reached, len(structure), target, rows, weights, centre, cases)
     counts = structure.subtree_sums(leaves.counts).astype(np.int64)
     return Tally(counts, structure.subtree_sums(leaves.totals), leaves.centre)

@@ -39,9 +39,11 @@ def _measure(splitter: Splitter, open_node: OpenNode) -> None:
         totals[WEIGHT], totals[AMOUNT] = count, ones
     else:
         target, origin, drift = float64s(splitter["target"]), first >> CLASS_BITS & ROW_MASK, 0.0
+        totals[COUNT] = 0.0
         for at in range(start, stop):
-            _, weight, output, amount = stats_of(rows[at], row_stats, n_outputs)
+            cases, weight, output, amount = stats_of(rows[at], row_stats, n_outputs)
             draws = rows[at] >> RANK_SHIFT
+            totals[COUNT] += draws * cases
             totals[WEIGHT] += draws * weight
             totals[AMOUNT + output] += draws * amount
             if splitter["target"]:
@@ -49,7 +51,7 @@ def _measure(splitter: Splitter, open_node: OpenNode) -> None:
                 drift += draws * weight * offset
                 sum_of_squares += draws * weight * offset * offset
         sum_of_squares -= drift * drift / totals[WEIGHT]
-    if (mixed & CLASS_MASK or sum_of_squares > 0) and count >= splitter["min_split"]:
+    if (mixed & CLASS_MASK or sum_of_squares > 0) and totals[COUNT] >= splitter["min_split"]:
         open_node["open"], open_node["max_features"] = 1, splitter["max_features"]
         open_node["purity"] = purity(splitter, totals, totals, 0.0)
         set_gain_limits(splitter, open_node, sum_of_squares)

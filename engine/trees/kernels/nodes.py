@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import kernel
-from engine.trees.kernels.memory import float64s, int32s
+from engine.trees.kernels.memory import float64s, int32s, int64s
 
 LEAF, CUTS, ORDER, LEVELS, OBLIQUE = range(5)
 
@@ -73,6 +73,7 @@ def add_rows(
     rows: Ints,
     target: int,
     weights: int,
+    cases: int,
     classes: int,
     centre: float,
     counts: Ints,
@@ -82,16 +83,17 @@ def add_rows(
     for at in range(len(rows)):
         row, group = rows[at], groups[at]
         weight = float64s(weights)[row] if weights else 1.0
+        count = int64s(cases)[row] if cases else 1
         if classes:
             label = int32s(target)[row]
             if label >= 0:
-                counts[group, label] += 1
+                counts[group, label] += count
                 if weights:
                     totals[group, label] += weight
         else:
             offset = float64s(target)[row] - centre
             if offset == offset:
-                counts[group, 0] += 1
+                counts[group, 0] += count
                 totals[group, 0] += weight
                 totals[group, 1] += weight * offset
                 totals[group, 2] += weight * offset * offset

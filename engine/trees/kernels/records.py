@@ -14,7 +14,8 @@ MISSING_RANK = (1 << 27) - 1
 # A row's stats are what it adds to a node: three floats, (count, weight, amount). A node's totals
 # are (count, weight, one amount per output). With three classes or more there is an output per
 # class and the amount is the weight. Otherwise there is one output, for the weighted target: 0 or
-# 1, or a number. Two-class Gini and variance are then the same calculation.
+# 1, or a number. Two-class Gini and variance are then the same calculation. A row's count is 1,
+# or in a table of counts its cases.
 COUNT, WEIGHT, AMOUNT = range(3)
 
 # Gains are rounded to this many steps of the most that a node could gain. Ties are then exact,

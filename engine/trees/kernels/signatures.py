@@ -40,7 +40,7 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
         nodes.walk_preorder: (_NODES, _INTS, _INTS, _INTS, _INTS, _INTS),
         nodes.add_up: (_INTS, _GRID),
         nodes.add_down: (_INTS, _GRID),
-        nodes.add_rows: (_INTS, _INTS, 0, 0, 0, 0.0, _LONG_GRID, _GRID),
+        nodes.add_rows: (_INTS, _INTS, 0, 0, 0, 0, 0.0, _LONG_GRID, _GRID),
         find_worth: (_INTS, _FLOATS, _FLOATS, _FLOATS, _LONG_GRID),
     },
     {

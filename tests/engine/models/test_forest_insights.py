@@ -68,7 +68,7 @@ def test_members_shown_as_trees_vote_as_in_the_forest(classes, weight):
     votes = np.mean([tree.scores(table) for tree in trees], axis=0)
     np.testing.assert_allclose(votes, forest.scores(table), atol=1e-6)
     for at, tree in enumerate(trees):
-        draws = bootstrap(forest.recipe.seed, at, rows, table.row_count)
+        draws = bootstrap(forest.recipe.seed, at, rows, project.problem)
         drawn = np.bincount(leaves_reached(tree.structure, table), draws, len(tree.structure))
         leaves = tree.structure.is_leaf
         np.testing.assert_array_equal(tree.tally.rows[leaves], drawn[leaves])
@@ -152,7 +152,7 @@ def test_many_rows_are_sampled_and_the_work_can_be_cancelled():
 def test_use_beneath_is_what_walking_each_drawn_row_gives():
     project = forested(signal(), trees=1)
     member, rows = project.model.members[0], project.partition.training
-    draws = bootstrap(project.model.recipe.seed, 0, rows, project.table.row_count)
+    draws = bootstrap(project.model.recipe.seed, 0, rows, project.problem)
     expected = np.zeros((5, 5))
     for row, leaf in zip(rows, leaves_reached(member.structure, project.table, rows), strict=True):
         met = list(

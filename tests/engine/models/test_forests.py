@@ -123,7 +123,7 @@ def test_out_of_bag_error_is_that_of_the_trees_that_did_not_draw_each_row(target
     forest, rows, actual = planted(problem), all_rows(problem), problem.target.values
     sums, voters = 0, 0
     for index, member in enumerate(forest.members):
-        unseen = bootstrap(forest.recipe.seed, index, rows, len(rows)) == 0
+        unseen = bootstrap(forest.recipe.seed, index, rows, problem) == 0
         sums = sums + member.vote(problem.table, rows).astype(float) * unseen[:, None]
         voters = voters + unseen
         known = voters > 0
