@@ -61,11 +61,13 @@ class _File(NamedTuple):
         )
 
 
-def _read(path: Path, options: ReadOptions, tree: Tree, progress: Progress) -> _File:
+def _read(
+    path: Path, options: ReadOptions, tree: Tree, training: Table, progress: Progress
+) -> _File:
     from engine.data.reading.matching import read_like
 
     needed = frozenset(tree.used_columns())
-    matched = read_like(path, tree.schema.specs, needed, options, progress)
+    matched = read_like(path, tree.schema.specs, needed, options, progress, training)
     return _File(path, options, matched.table, needed, matched.absent, matched.notes)
 
 
@@ -133,10 +135,11 @@ class DriftPanel(Panel):
             self.load(path)
 
     def load(self, path: Path, options: ReadOptions = GUESS_ALL) -> None:
-        if (tree := self.document.tree) is not None:
+        project, tree = self.document.project, self.document.tree
+        if project is not None and tree is not None:
             self.jobs.start(
                 (self, "read"),
-                partial(_read, path, options, tree),
+                partial(_read, path, options, tree, project.table),
                 self._keep,
                 label=f"Reading {path.name}",
                 failed=partial(self._refuse, path, options),
