@@ -6,6 +6,7 @@ from pathlib import Path
 
 from engine.data.core.naming import listed, quoted
 from engine.errors import UserError
+from engine.evaluation.choice import saved_test_file
 from engine.progress import Progress
 from engine.project.file import load_project
 from engine.project.overwriting import check_output
@@ -23,7 +24,8 @@ def chosen_project(arguments: Namespace) -> tuple[Project, View]:
     """The project, with the chosen model active. No output may replace it or its data."""
     project, view = load_project(arguments.project, Progress())
     if output := getattr(arguments, "output", None):
-        check_output(output, project, arguments.project)
+        test_file = saved_test_file(view).find(arguments.project)
+        check_output(output, project, arguments.project, [test_file] if test_file else [])
     if not project.models:
         raise UserError(f"{arguments.project.name} has no model.")
     name = arguments.model or project.active

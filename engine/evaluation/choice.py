@@ -1,14 +1,18 @@
 """Which rows are measured."""
 
+from contextlib import suppress
 from enum import StrEnum
+from pathlib import Path, PureWindowsPath
 
 import msgspec
 
+from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.partition import Part
 from engine.evaluation.folds import FoldPlan
 from engine.project.project import Project, View, saved_in
 
 VIEW_KEY = "evaluation"
+TEST_FILE_KEY = "test_file"
 
 
 class On(StrEnum):
@@ -45,6 +49,32 @@ class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
         return Choice(None if self.on is None or lacking.get(self.on) else self.on, plan)
 
 
-def saved_choice(project: Project, view: View) -> Choice:
-    """The choice that a project file holds. A test file is never reopened unasked."""
-    return saved_in(view, VIEW_KEY, Choice()).suited_to(project)
+class SavedTestFile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Where a project's test file was, and how it is read."""
+
+    path: str = ""
+    options: ReadOptions = GUESS_ALL
+
+    @property
+    def name(self) -> str:
+        return PureWindowsPath(self.path).name
+
+    def find(self, project_path: Path | None) -> Path | None:
+        """Where it was, or else beside the project. A network path is not followed unasked."""
+        on_server = self.path.replace("\\", "/").startswith(("//", "/?"))
+        places = [] if on_server else [Path(self.path)]
+        places += [project_path.parent / self.name] if project_path else []
+        for place in places if self.path else ():
+            with suppress(OSError):
+                if place.is_file():
+                    return place
+        return None
+
+
+def saved_test_file(view: View) -> SavedTestFile:
+    return saved_in(view, TEST_FILE_KEY, SavedTestFile())
+
+
+def saved_choice(project: Project, view: View, has_file: bool = False) -> Choice:
+    """The choice that a project file holds."""
+    return saved_in(view, VIEW_KEY, Choice()).suited_to(project, has_file)

@@ -16,7 +16,7 @@ from engine.data.core.problem import TargetKind
 from engine.data.core.table import Table
 from engine.evaluation.folds import FoldPlan, Folds, deal_folds
 from engine.evaluation.metrics import summarise
-from engine.evaluation.outcomes import joined
+from engine.evaluation.outcomes import Outcomes, joined, outcomes_of
 from engine.evaluation.validation import Validation, cross_validate
 from engine.model.decision import Decision
 from engine.model.protocol import Model, Recipe
@@ -57,6 +57,8 @@ class Result:
     model: Model
     validation: Validation
     on_sample: bool
+    # Of `model` itself, where `validation` is of the models that its procedure gives in the folds.
+    held_out: Outcomes | None = None
 
 
 def _cox_models(project: Project) -> dict[str, Regression]:
@@ -78,12 +80,15 @@ def _event(cox: Regression | None) -> Hashable:
     return cox.layout.event if cox else None
 
 
+def _with_events(outcomes: Outcomes, cox: Regression, table: Table) -> Outcomes:
+    events, known = cox.events(table, outcomes.rows)
+    return replace(outcomes, events=events).take(known)
+
+
 def _by_concordance(validation: Validation, cox: Regression, table: Table) -> Validation:
     """Any numeric model predicts a time, so it ranks the rows as a Cox model does."""
-    parts = []
-    for outcomes in map(validation.fold_outcomes, range(len(validation.results))):
-        events, known = cox.events(table, outcomes.rows)
-        parts.append(replace(outcomes, events=events).take(known))
+    folds = map(validation.fold_outcomes, range(len(validation.results)))
+    parts = [_with_events(outcomes, cox, table) for outcomes in folds]
     results = tuple(
         replace(result, test=summarise(part))
         for result, part in zip(validation.results, parts, strict=True)
@@ -192,9 +197,13 @@ class Comparison:
         if model is None:
             model = compared.recipe.fit(problem, self.training, progress.silent())
         validation = cross_validate(model, problem, self.folds, progress, training=False)
+        test = self.project.partition.test
+        shown = len(test) and not self.folds.plan.training_only
+        held_out = outcomes_of(model, problem, test) if shown else None
         if (judge := _judge(self.project)) and model.target_kind is not TargetKind.SURVIVAL:
             validation = _by_concordance(validation, judge, problem.table)
-        return Result(model, validation, self.sampled and compared.model is None)
+            held_out = held_out and _with_events(held_out, judge, problem.table)
+        return Result(model, validation, self.sampled and compared.model is None, held_out)
 
     def keeping(self, project: Project, name: str, result: Result, progress: Progress) -> Project:
         """The project with a compared model added, fitted on all of the training rows."""

@@ -17,10 +17,11 @@ from engine.evaluation.curves import Curve, Ranking
 from engine.evaluation.evaluation import is_hand_edited
 from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.metrics import Confusion
+from engine.evaluation.metrics import Confusion, summarise
+from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.validation import mean_and_std
 from engine.model.decision import Decision
-from engine.project.project import Project
+from engine.project.project import Project, as_tree
 
 
 class Difference(NamedTuple):
@@ -71,15 +72,27 @@ def measures_for(project: Project, results: Mapping[str, Result]) -> tuple[str, 
 
 
 def _per_fold(result: Result, key: str, project: Project) -> Floats:
-    """Every model pays the active one's costs, and one without costs answers by them too."""
-    made, own = result.validation, result.model.decision
-    if key != "cost" or project.model is None:
+    made = result.validation
+    if key != "cost":
         return made.per_fold(key, project.positive)
-    costs = project.model.decision.costs
-    folds = [made.fold_outcomes(fold) for fold in range(len(made.results))]
+    folds = map(made.fold_outcomes, range(len(made.results)))
+    return np.array([_cost(fold, result.model.decision, project) for fold in folds])
+
+
+def _held_out(result: Result, key: str, project: Project) -> float | None:
+    if result.held_out is None:
+        return None
+    if key == "cost":
+        return _cost(result.held_out, result.model.decision, project)
+    return summarise(result.held_out).figures(project.positive)[key]
+
+
+def _cost(outcomes: Outcomes, own: Decision, project: Project) -> float:
+    """Every model pays the active one's costs, and one without costs answers by them too."""
+    costs = (project.model.decision if project.model else own).costs
     if not own.costs and own.cutoff is None:
-        folds = [fold.decided(Decision(costs=costs)) for fold in folds]
-    return np.array([Confusion.of(fold).cost_figures(costs)["cost"] for fold in folds])
+        outcomes = outcomes.decided(Decision(costs=costs))
+    return Confusion.of(outcomes).cost_figures(costs)["cost"]
 
 
 def gap_text(key: str, gap: float, signed: bool = True) -> str:
@@ -103,6 +116,13 @@ class Standing:
     difference: Difference | None
     roc: Curve | None
     seconds: float
+    # The chosen measure of the model as it stands, on the held-out rows.
+    held_out: float | None = None
+
+    @property
+    def own_leaves(self) -> int | None:
+        tree = as_tree(self.result.model)
+        return tree.structure.leaf_count if tree else None
 
     @property
     def leaves(self) -> float | None:
@@ -140,6 +160,7 @@ class Standings:
                     None if name == reference else gap,
                     ranking.roc() if ranking and ranking.defined else None,
                     float(np.mean([fold.seconds for fold in made.results])),
+                    _held_out(result, measure, project),
                 )
             )
         return Standings(rows, measure, reference)

@@ -36,13 +36,20 @@ class Overview:
         self.summaries[name] = summary
 
 
+def standing_notes(project: Project) -> list[str]:
+    """All that there is to say about a project's data, roles and active model."""
+    return [*project.notes(), *role_notes(visible_table(project), project.problem.roles)]
+
+
 def consequences(before: Project, after: Project) -> list[str]:
     """What a change to the data did that was not asked for."""
-    known = set(before.notes())
-    notes = [note for note in after.notes() if note not in known]
-    roles = after.problem.roles
-    if roles.target != before.problem.roles.target:
-        notes += role_notes(visible_table(after), roles)
+    notes, known = after.notes(), set(before.notes())
+    was, now = before.problem.roles, after.problem.roles
+    if now.target != was.target:
+        notes = standing_notes(after)
+    elif len(after.problem.inputs) > len(before.problem.inputs):
+        notes, known = standing_notes(after), set(standing_notes(before))
+    notes = [note for note in notes if note not in known]
     if dropped := [quoted(name) for name in before.models if name not in after.models]:
         notes.append(f"Removed, as unsuited to the new target: {listed(dropped)}.")
     return notes

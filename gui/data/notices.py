@@ -8,13 +8,42 @@ from gui.window.main_window import Window
 
 
 class Notices(QObject):
-    """Reports what a new step did to the data. Silent after undo and redo."""
+    """Reports what a new step did to the data. Silent after undo and redo.
+
+    Any change, those too, withdraws the notes on the banner that it makes untrue.
+    """
 
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
         self._newest: object = None
+        # The project that the banner's notes were last checked against.
+        self._checked: Project | None = None
+        window.document.opened.connect(self._restart)
+        window.document.changed.connect(self._check_banner)
         window.document.changed.connect(self._follow)
+
+    def _restart(self) -> None:
+        self._window.jobs.drop((self, "banner"))
+        self._checked = self._window.document.project
+
+    def _check_banner(self) -> None:
+        before, now, banner = self._checked, self._window.document.project, self._window.banner
+        if before is None or now is None or before is now or banner.isHidden():
+            self._restart()
+            return
+
+        def work(_: Progress) -> set[str]:
+            from engine.project.overview import standing_notes
+
+            notes = Project.notes if before.problem is now.problem else standing_notes
+            return set(notes(before)) - set(notes(now))
+
+        def done(untrue: set[str]) -> None:
+            self._checked = now
+            banner.withdraw(untrue)
+
+        self._window.jobs.start((self, "banner"), work, done, quiet=True)
 
     def _follow(self) -> None:
         history = self._window.document.history

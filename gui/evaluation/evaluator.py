@@ -6,7 +6,15 @@ from typing import NamedTuple
 import msgspec
 
 from engine.data.core.partition import Partition
-from engine.evaluation.choice import VIEW_KEY, Choice, On, saved_choice
+from engine.evaluation.choice import (
+    TEST_FILE_KEY,
+    VIEW_KEY,
+    Choice,
+    On,
+    SavedTestFile,
+    saved_choice,
+    saved_test_file,
+)
 from engine.evaluation.evaluation import Evaluation, evaluate
 from engine.evaluation.folds import FoldPlan
 from engine.evaluation.separate_file import SeparateFile
@@ -38,7 +46,7 @@ class Evaluator(Background[Evaluation]):
 
     def __init__(self, window: Window) -> None:
         super().__init__(window.document, self._key)
-        self._document = window.document
+        self._window, self._document = window, window.document
         self._wanted = Choice()
         self.file: SeparateFile | None = None
         self._document.opened.connect(self._restore)
@@ -64,7 +72,10 @@ class Evaluator(Background[Evaluation]):
         self.retry()
 
     def use_file(self, file: SeparateFile) -> None:
-        self.file = file
+        document, self.file = self._document, file
+        path = str(file.path.absolute()).encode(errors="replace").decode()
+        document.view[TEST_FILE_KEY] = msgspec.to_builtins(SavedTestFile(path, file.options))
+        document.mark_saved(None, document.path)
         self.choose(On.FILE)
 
     def work(self) -> Callable[[Progress], Evaluation]:
@@ -90,9 +101,17 @@ class Evaluator(Background[Evaluation]):
         super()._finish(result)
 
     def _restore(self) -> None:
-        project = self._document.project
-        self._wanted = saved_choice(project, self._document.view) if project else Choice()
-        self.file = None
+        document, saved = self._document, saved_test_file(self._document.view)
+        project, path = document.project, saved.find(document.path)
+        self.file = SeparateFile(path, saved.options) if path else None
+        self._wanted = saved_choice(project, document.view, bool(path)) if project else Choice()
+        if path:
+            document.files_read.add(path)
+        elif saved.path:
+            self._window.notify(
+                f"The test file {saved.name} is not beside the project or where it was on this"
+                " computer. Choose it again to see its figures."
+            )
 
 
 def evaluator_of(window: Window) -> Evaluator:

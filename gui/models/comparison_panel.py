@@ -29,6 +29,8 @@ from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
 
 _MOST_ROWS_SHOWN = 8
+_PROCEDURES = "The folds compare procedures: each refits every model, and regrows every tree."
+_AS_THEY_STAND = "The held-out column judges the models on screen."
 _INVITATION = (
     "See what a tree's readability costs.\nYour models, a random forest, boosting, a regression and"
     " a baseline that ignores the inputs are cross-validated on the same folds."
@@ -45,6 +47,7 @@ class ComparisonPanel(Panel):
         self._ranked = self.background(self._ranking_inputs)
         self._drawn: tuple[dict[str, Result], Choices] | None = None
         self.verdict, self.about = ElidedLabel(tone="heading"), ElidedLabel(tone="muted")
+        self.method = label(_PROCEDURES, "muted", wrap=True)
         self.notes = label(tone="warning", wrap=True)
         self.measure, self.reference = ListBox("Measure", 4), ListBox("Reference model", 4)
         self.update_button, self.pages = QPushButton("Update"), BodyOrHint(self)
@@ -132,7 +135,15 @@ class ComparisonPanel(Panel):
             choice, (self.frontiers, 1), self.caption, on=self._frontier_side, margins=0, spacing=2
         )
         pictures = hbox((self.curves, 2), (self._frontier_side, 3))
-        vbox(top, self.table, self.notes, (pictures, 1), on=self.pages.body, margins=(10, 6, 8, 4))
+        vbox(
+            top,
+            self.table,
+            self.method,
+            self.notes,
+            (pictures, 1),
+            on=self.pages.body,
+            margins=(10, 6, 8, 4),
+        )
 
     def _connect(self) -> None:
         self.watch(self.comparer.changed)
@@ -164,6 +175,8 @@ class ComparisonPanel(Panel):
         positive = f"; positive class: {classes[project.positive]}" if classes else ""
         priced = f"; by the costs of {project.active}" * (standings.measure == "cost")
         self.about.setText(f"{comparison.description}{positive}{priced}")
+        has_held_out = any(row.held_out is not None for row in standings.rows)
+        self.method.setText(f"{_PROCEDURES} {_AS_THEY_STAND * has_held_out}")
         failed = [f"{name} is left out. {why}" for name, why in self.comparer.failures().items()]
         notes = [*standings.cautions, *failed, *line_up(project)[1]]
         if waiting and not running:

@@ -1,5 +1,6 @@
 import pytest
 from PySide6.QtWidgets import QMessageBox
+from sklearn.metrics import roc_auc_score
 
 from engine.evaluation import comparison
 from engine.trees.editing.edits import prune_below
@@ -29,6 +30,11 @@ def test_one_click_compares_and_any_model_can_be_kept(qtbot, window, settle, ope
     assert cells(panel, "AUC")[-1] == "0.500"
     assert cells(panel, "Difference")[-1].startswith("−0.4")
     assert panel.about.text().startswith("3-fold cross-validation of 160 rows")
+    project, rows = document.project, document.project.partition.test
+    actual, scores = project.problem.target.values[rows], project.tree.scores(project.table, rows)
+    assert cells(panel, "Held-out AUC")[0] == f"{roc_auc_score(actual, scores[:, 1]):.3f}"
+    assert cells(panel, "Leaves")[0] == str(project.tree.structure.leaf_count)
+    assert "compare procedures" in panel.method.text()
     assert len(panel.curves.chart.series) == 5
     assert [name for name, plot in panel.frontiers.plots.items() if plot.picture] == [
         *("Tree", *RIVALS[:3])
