@@ -14,6 +14,7 @@ from engine.arrays import Mask
 from engine.data.core.dealing import Dealing
 from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Partition, PartitionSettings, draw_partition
+from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Table
@@ -57,11 +58,13 @@ class Project:
         """A project without models. Its target need not be one that can be learned."""
         problem = Problem(table, roles, dealing or propose_dealing(Problem(table, roles)))
         drawn = draw_partition(problem, partition or PartitionSettings())
+        problem, drawn = in_pieces(problem, drawn)
         return Project(source, read_options or ReadOptions(), problem, drawn)
 
     @property
     def table(self) -> Table:
-        return self.problem.table
+        """The file's own rows. The partition's rows are those of `problem.table`."""
+        return self.problem.own.table
 
     @property
     def model(self) -> Model | None:
@@ -80,7 +83,9 @@ class Project:
             return classes.index(self.positive_class)
         if not classes:
             return 0
-        counts = np.bincount(self.problem.target.values[self.partition.unsealed])
+        rows = self.partition.unsealed
+        cases = None if self.problem.counts is None else self.problem.counts[rows]
+        counts = np.bincount(self.problem.target.values[rows], cases)
         # On a tie the later class wins, so that it is "yes" and 1 rather than "no" and 0.
         return int(np.flatnonzero(counts == counts[counts > 0].min())[-1])
 
@@ -106,6 +111,8 @@ class Project:
 
     @property
     def dealing_line(self) -> str:
+        if self.problem.counts is not None and self.problem.dealing.is_random:
+            return "Cases are dealt at random, one by one, so a row may be on both sides."
         return f"Rows are dealt {self.problem.dealing.description(self.table)}."
 
     def with_caches_filled(self) -> Project:
@@ -143,15 +150,16 @@ class Project:
 
         A model that does not suit the new target is dropped.
         """
-        problem = self.problem
+        problem = self.problem.own
         if table is not None or roles is not None or dealing is not None:
             problem = Problem(table or self.table, roles or problem.roles)
             problem = replace(problem, dealing=self._dealing_for(problem, dealing))
         problem.check()
         # The old seal would cut across the new groups or the new order.
         redealt = dealing is not None and not problem.dealing.deals_like(self.problem.dealing)
-        earlier = replace(self.partition, seal=None) if redealt else self.partition
+        earlier = replace(self.partition.own, seal=None) if redealt else self.partition
         drawn = earlier.redrawn(problem, partition or self.partition.settings, excluded)
+        problem, drawn = in_pieces(problem, drawn)
         new_target = problem.target.spec != self.problem.target.spec
         models: dict[str, Model] = {}
         for name, model in self.models.items():

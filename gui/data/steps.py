@@ -17,7 +17,8 @@ from gui.document import Document
 ROLE_TIPS = {
     Role.INPUT: "Models may use it",
     Role.TARGET: "What the models predict",
-    Role.WEIGHT: "How much each row counts",
+    Role.WEIGHT: "How much each row weighs, such as a survey weight",
+    Role.COUNT: "How many cases each row stands for, as in a frequency table",
     Role.EVENT: "For survival times: whether the event happened",
     Role.IDENTIFIER: "Names the rows; kept from the models",
     Role.IGNORED: "Kept from the models",
@@ -76,13 +77,13 @@ def include_all(document: Document) -> None:
     document.run(
         "Include all rows",
         lambda project, progress: columns.with_rows_excluded(
-            project, project.partition.rows(Part.EXCLUDED), False, progress
+            project, project.partition.own.rows(Part.EXCLUDED), False, progress
         ),
     )
 
 
 def has_excluded_rows(document: Document) -> bool:
-    return document.project is not None and document.project.partition.sizes[Part.EXCLUDED] > 0
+    return document.project is not None and document.project.partition.own.sizes[Part.EXCLUDED] > 0
 
 
 def add_column_menus(menu: QMenu, document: Document, names: Sequence[str]) -> None:

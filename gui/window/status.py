@@ -76,7 +76,7 @@ class StatusBar(QStatusBar):
         parts = ", ".join(f"{size:,} {_PART_NAMES[part]}" for part, size in sizes if size)
         facts = [
             PurePath(project.source).name[:50] or "Pasted table",
-            f"{counted(project.table.row_count, 'row')}: {parts}",
+            f"{counted(sum(project.partition.sizes.values()), project.problem.noun)}: {parts}",
         ]
         if project.model is not None:
             facts.append(f"{project.active[:70]}: {project.model.summary()}".removesuffix(": "))
