@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.commands import flags
+from engine.commands.dealing_flags import dealing_data
 from engine.commands.project_flags import add_project_arguments, chosen_project
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
@@ -57,12 +58,14 @@ def run(arguments: argparse.Namespace) -> Outcome:
     heading = f"{project.active}, measured on {made.description}"
     if made.outcomes.classes:
         heading += f"; the positive class is {made.outcomes.classes[project.positive]}"
+    dealt = made.on not in (On.FILE, On.TRAINING) and choice.plan.group is None
+    heading += f".\n{project.dealing_line}" if dealt else "."
     tables = all_tables(made, Lead.of(project))
-    blocks = [f"{heading}.", *(f"{table.title}\n{table.text()}" for table in tables)]
+    blocks = [heading, *(f"{table.title}\n{table.text()}" for table in tables)]
     notes = [*made.cautions, *made.notes]
     if choice.on is None and made.on is On.FOLDS:
         notes.append(CROSS_VALIDATED)
-    return Outcome(_data(made, project.positive) | {"notes": notes}, "\n\n".join(blocks), notes)
+    return Outcome(_data(made, project.positive) | {"notes": notes, "dealing": dealing_data(project)}, "\n\n".join(blocks), notes)
 
 
 def _choice(arguments: argparse.Namespace) -> Choice:

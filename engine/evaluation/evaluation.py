@@ -6,24 +6,33 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from engine.arrays import Floats
+from engine.data.core.dealing import Dealing
 from engine.data.core.formatting import counted, exact_number
 from engine.data.core.partition import Part
+from engine.data.core.problem import Problem
 from engine.data.core.table import Table
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
+from engine.evaluation.design_effects import allowing_for_dependence
 from engine.evaluation.folds import deal_folds
 from engine.evaluation.metrics import Summary, summarise
 from engine.evaluation.outcomes import Outcomes, outcomes_of
+from engine.evaluation.overlap import overlap_remarks
 from engine.evaluation.validation import Validation, cross_validate
 from engine.model.decision import Decision
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
+from engine.trees.core.structure import Mark
 
 if TYPE_CHECKING:
     from engine.evaluation.separate_file import SeparateFile
 
 CROSS_VALIDATED = "No rows are held out, so the figures are cross-validated."
+_TUNED = (
+    "You edited the tree with the held-out figure in view, so it is no untouched test and may"
+    " flatter the tree. A sealed set or a test file gives one."
+)
 _PARTS = {
     On.TEST: (Part.TEST, "held-out row", "No rows are held out."),
     On.TRAINING: (Part.TRAINING, "training row", ""),
@@ -50,6 +59,11 @@ class Evaluation:
     # The table that the outcomes' rows belong to, if not the project's.
     file_table: Table | None = None
 
+    @property
+    def tuned(self) -> bool:
+        """Whether the figure to quote is the held-out one of a tree edited with it in view."""
+        return (self.on is On.TEST or self.held_out is not None) and was_tuned(self.model)
+
     def decision_with(self, positive: int, cutoff: float) -> Decision:
         """The model's decision under a cut-off picked on these rows."""
         old = self.model.decision
@@ -72,12 +86,18 @@ def evaluate(
         outcomes, read, table = file.outcomes(model, project.problem, progress)
         description = f"{counted(outcomes.row_count, 'row')} of {file.path.name}"
         summary = summarise(outcomes, progress)
+        seen, equal = overlap_remarks(
+            project.problem, project.partition.training, table, outcomes.rows
+        )
+        remarks = tuple(seen), (*read, *equal)
         made = Evaluation(
-            on, model, outcomes, summary, description, notes=read, sees=(on,), file_table=table
+            on, model, outcomes, summary, description, *remarks, sees=(on,), file_table=table
         )
     else:
         made = _on_part(project, model, on, progress)
     cautions, notes = list(made.cautions), list(made.notes)
+    if made.tuned:
+        cautions.append(_TUNED)
     decision = model.decision
     if decision.cutoff is not None:
         name = project.problem.classes[decision.positive]
@@ -85,10 +105,9 @@ def evaluate(
         if set(made.sees) & set(decision.picked_on) and on is not On.TRAINING:
             cautions.append("The cut-off was picked on these rows, so the figures flatter it.")
     if made.outcomes.events is not None and on is not On.FILE:
-        dealt = (
-            made.validation.folds.rows if made.validation else project.partition.rows(_PARTS[on][0])
-        )
-        if unknown := len(dealt) - made.outcomes.row_count:
+        folded = made.validation
+        dealt = folded.folds.tested_count if folded else project.partition.sizes[_PARTS[on][0]]
+        if unknown := dealt - made.outcomes.row_count:
             notes.append(f"{counted(unknown, 'row')} left out for lack of a known event.")
     if made.outcomes.weights is not None:
         notes.append(f"Rows are weighted by {project.problem.roles.weight}.")
@@ -112,6 +131,20 @@ def is_hand_edited(model: Model) -> bool:
     )
 
 
+def was_tuned(model: Model) -> bool:
+    """Whether the analyst chose a split, a leaf, a class or the size. Names change no figure."""
+    tree = as_tree(model)
+    return tree is not None and bool(
+        tree.structure.marked(Mark.HAND).any()
+        or (tree.structure.nodes["fixed_class"] >= 0).any()
+        or tree.recipe.chosen_leaves is not None
+    )
+
+
+def _summarised(outcomes: Outcomes, problem: Problem, progress: Progress) -> Summary:
+    return allowing_for_dependence(summarise(outcomes, progress), outcomes, problem)
+
+
 def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Evaluation:
     part, noun, lacking = _PARTS[on]
     rows = project.partition.rows(part)
@@ -125,7 +158,7 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
         on,
         model,
         outcomes,
-        summarise(outcomes, progress),
+        _summarised(outcomes, project.problem, progress),
         counted(len(rows), noun),
         cautions=(flattering,) if on is On.TRAINING else (),
         notes=("Tuning from here on spoils these rows as a test.",) if on is On.SEALED else (),
@@ -141,7 +174,7 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
     if is_hand_edited(model):
         cause = "You edited the tree after seeing these rows, so the folds may flatter it"
         if len(test):
-            held_out = summarise(outcomes_of(model, problem, test), progress)
+            held_out = _summarised(outcomes_of(model, problem, test), problem, progress)
             cautions.append(f"{cause}: the held-out figure stays the headline.")
         else:
             cautions.append(f"{cause}. Hold rows out for a fair figure.")
@@ -149,12 +182,17 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
         notes.append("Leaving one row out tilts its model against its class, which lowers the AUC.")
     if len(folds.numbers) > 1 and problem.has_classes:
         notes.append(f"Counts add up the {len(folds.numbers)} repeats.")
+    if folds.deals[0].forward:
+        first = counted(int((folds.numbers[0] < 0).sum()), "row")
+        notes.append(f"Each fold learns only from earlier rows; the first {first} are never tested.")
+    # A plan's own group column stands in for the project's.
+    grouped = choice.plan.group and replace(problem, dealing=Dealing(choice.plan.group))
     apart = choice.plan.training_only and len(test)
     return Evaluation(
         On.FOLDS,
         model,
         validation.outcomes,
-        validation.summary,
+        allowing_for_dependence(validation.summary, validation.outcomes, grouped or problem),
         f"{folds.description} of {counted(len(folds.rows), 'training row' if apart else 'row')}",
         tuple(cautions),
         tuple(notes),

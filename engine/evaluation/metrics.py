@@ -119,6 +119,8 @@ class Summary:
     auc_spans: tuple[Interval | None, ...] = ()
     # By class. They are kept out of `by_class`, since a mean of lifts says nothing.
     lifts: Floats | None = None
+    # By figure and class, where rows depend on each other.
+    design_effects: dict[str, Floats] = field(default_factory=dict)
 
     def figures(self, positive: int = 0) -> dict[str, float]:
         """The overall figures and those of the positive class."""
@@ -140,6 +142,8 @@ class Summary:
             return None
         hits, trials = (each[positive] for each in self.confusion.fractions[key])
         worth = self.effective_rows / self.confusion.total if trials else 0
+        if key in self.design_effects:
+            worth /= self.design_effects[key][positive]
         return wilson_interval(hits * worth, trials * worth) if trials else None
 
 

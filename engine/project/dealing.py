@@ -1,11 +1,11 @@
 """The analyst's own choice of how rows are dealt."""
 
-from contextlib import suppress
+import re
 
 import numpy as np
 from msgspec import structs
 
-from engine.data.core.dealing import Dealing
+from engine.data.core.dealing import Dealing, start_value
 from engine.data.core.formatting import value_text
 from engine.data.core.naming import quoted
 from engine.data.core.problem import Problem
@@ -37,7 +37,7 @@ def checked(problem: Problem, dealing: Dealing) -> tuple[Roles, Dealing]:
     if dealing.by is None:
         return roles, dealing
     column = table[dealing.by]
-    dealing = structs.replace(dealing, start=_as_stored(column, dealing.start))
+    dealing = structs.replace(dealing, start=stored_start(column, dealing.start))
     if is_flag(column):
         if roles.of(column.name) is Role.INPUT:
             roles = reassigned(roles, frozenset([column.name]), Role.IGNORED)
@@ -48,18 +48,21 @@ def checked(problem: Problem, dealing: Dealing) -> tuple[Roles, Dealing]:
     return roles, dealing
 
 
-def _as_stored(column: Column, typed: str) -> str:
+def stored_start(column: Column, typed: str) -> str:
     """A level may be typed in another case, and a date as a year or a month."""
+    if typed in column.levels:
+        return typed
     typed = typed.strip()
-    if column.kind.has_levels and typed not in column.levels:
-        return next((each for each in column.levels if each.lower() == typed.lower()), typed)
-    if column.kind is Kind.DATE and typed:
-        with suppress(ValueError, OverflowError):
-            return value_text(column.spec, np.datetime64(typed, "s").astype(float).item())
-    return typed
+    if column.kind.has_levels:
+        typed = next((each for each in column.levels if each.lower() == typed.lower()), typed)
+    elif not typed:
+        return ""
+    elif column.kind is Kind.DATE and re.fullmatch(r"\d{4}(-\d\d)?", typed):
+        typed = f"{typed}-01-01"[:10]
+    return value_text(column.spec, start_value(column, typed))
 
 
-def with_dealing(project: Project, dealing: Dealing, progress: Progress) -> Project:
+def with_dealing(dealing: Dealing, project: Project, progress: Progress) -> Project:
     """Deal the rows anew. An automatic dealing is chosen from the table."""
     roles, dealing = checked(project.problem, dealing)
     return project.with_data(progress, roles=roles, dealing=dealing)

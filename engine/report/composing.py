@@ -8,6 +8,7 @@ from engine.charts import ShareBar
 from engine.data.core.formatting import counted
 from engine.errors import UserError
 from engine.evaluation.charts import CHARTS, roc_chart
+from engine.evaluation.choice import On
 from engine.evaluation.curves import Ranking
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.leading import Lead
@@ -66,7 +67,7 @@ def compose_report(
         sections.append(Section("Evaluation", [Paragraph(str(error), "caution")]))
     else:
         lead = Lead.of(project)
-        sections.append(_evaluation_section(made, lead))
+        sections.append(_evaluation_section(made, lead, project.dealing_line))
         tiles, cautions = _headline_tiles(made, lead), list(made.cautions)
         cautions += _against_baseline(made.held_out or made.summary, lead)
     progress.report(None, "Drawing the frontier")
@@ -103,6 +104,7 @@ def _against_baseline(summary: Summary, lead: Lead) -> list[str]:
 def _headline_tiles(made: Evaluation, lead: Lead) -> list[Tile]:
     summary = made.held_out or made.summary
     rows = counted(summary.rows, "held-out row") if made.held_out else made.description
+    rows += ", in view while editing" * made.tuned
     quoted, figures = lead.headline(summary), summary.figures(lead.positive)
     measure = MEASURES[quoted.key]
     tiles = [
@@ -135,9 +137,11 @@ def _importance_section(model: Model) -> Section:
     return Section("Importance", blocks)
 
 
-def _evaluation_section(made: Evaluation, lead: Lead) -> Section:
+def _evaluation_section(made: Evaluation, lead: Lead, dealt: str) -> Section:
     classes, positive = made.model.schema.classes, lead.positive
-    blocks: list[Block] = [Paragraph(" ".join((f"Measured on {made.description}.", *made.notes)))]
+    how = [dealt] * (made.on not in (On.FILE, On.TRAINING))
+    said = (f"Measured on {made.description}.", *how, *made.notes)
+    blocks: list[Block] = [Paragraph(" ".join(said))]
     blocks += [Paragraph(caution, "caution") for caution in made.cautions]
     for table in all_tables(made, lead):
         is_matrix = bool(classes) and tuple(table.header[1:]) == classes

@@ -57,7 +57,8 @@ def data_section(project: Project, progress: Progress) -> Section:
         ("Columns", f"{len(table.columns):,}, with {counted(len(problem.inputs), 'input')}"),
         ("Target", target),
     ]
-    if len(partition.training) < len(partition.unsealed):
+    facts.append(("Rows are dealt", problem.dealing.description(table)))
+    if len(partition.training) < len(partition.unsealed) and problem.dealing.by is None:
         how = "stratified by class" if problem.has_classes else "at random"
         facts.append(("Held-out rows", f"drawn {how}, with seed {partition.settings.seed}"))
     rows = []

@@ -4,6 +4,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from msgspec import structs
+
 from engine.data.core.formatting import counted, exact_number
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.partition import Part
@@ -12,8 +14,10 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.separate_file import SeparateFile
 from engine.model.decision import Decision
 from engine.progress import Progress
+from engine.project.dealing import with_dealing
 from engine.project.project import Project
 from engine.project.sealing import revealed, sealed
+from gui.evaluation.dealing_dialog import DealingDialog
 from gui.evaluation.evaluator import evaluator_of
 from gui.evaluation.fold_dialog import FoldDialog
 from gui.importing.question import explain_or_ask
@@ -33,6 +37,21 @@ def edit_folds(window: Window) -> None:
     if project is not None:
         dialog = FoldDialog(window, project, evaluator.choice.plan)
         dialog.accepted.connect(lambda: evaluator.choose(On.FOLDS, dialog.plan()))
+        dialog.open()
+
+
+def edit_dealing(window: Window) -> None:
+    def deal() -> None:
+        # A project of version 1 may have folds with a group column of their own.
+        choice = evaluator.choice
+        if choice.plan.group is not None:
+            evaluator.choose(choice.on, structs.replace(choice.plan, group=None))
+        window.document.run("Deal the rows", partial(with_dealing, dialog.dealing()))
+
+    evaluator, project = evaluator_of(window), window.document.project
+    if project is not None:
+        dialog = DealingDialog(window, project)
+        dialog.accepted.connect(deal)
         dialog.open()
 
 

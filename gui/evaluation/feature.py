@@ -49,13 +49,22 @@ FEATURE = Feature(
             tip="Repeat the whole procedure on folds, and measure each on the rows it did not see",
         ),
         Command(
+            "deal_rows",
+            "Ho&w rows are dealt…",
+            Menu.MODELS,
+            late("gui.evaluation.commands:edit_dealing"),
+            has_model,
+            order=41,
+            tip="Keep groups of rows together, or hold out by time or by a column",
+        ),
+        Command(
             "fold_settings",
             "&Fold settings…",
             Menu.MODELS,
             late("gui.evaluation.commands:edit_folds"),
             has_model,
             order=41,
-            tip="The number of folds, repeats, groups and leave-one-out",
+            tip="The number of folds, repeats and leave-one-out",
         ),
         Command(
             "test_on_file",

@@ -106,7 +106,7 @@ class Headline(QWidget):
         measure, span = MEASURES[key], summary.interval(key, positive)
         self.figure.setText(measure.text(quoted.value))
         kind = "held-out" if made.held_out else made.on.adjective
-        self.name.setText(f"{kind} {wording.name}")
+        self.name.setText(f"{wording.name} after edits" if made.tuned else f"{kind} {wording.name}")
         self.figure.setToolTip(tooltip(measure.tip))
         self.interval.setText(f"95% interval {measure.span(span)}" if span else "")
         self.interval.setVisible(span is not None)

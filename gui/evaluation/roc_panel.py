@@ -96,7 +96,7 @@ class RocPanel(ResultPanel):
         area = f"AUC {measure.text(ranking.auc)}"
         self.area.setText(area if made.validation is None else f"Pooled {area}")
         self.area.setToolTip(tooltip(measure.tip))
-        self.interval.setText(measure.span(ranking.auc_interval))
+        self.interval.setText(measure.span(made.summary.interval("auc", self.positive)))
         self.interval.setToolTip("95% interval (DeLong)")
         title = f"ROC curve of {name} against the rest, {area}: {made.description}"
         self.plot.ranking = ranking

@@ -1,5 +1,6 @@
 """The column beside each result: which rows, which positive class, and what to keep in mind."""
 
+import html
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -27,7 +28,7 @@ from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
 
 _TRAINING_FOLDS = "training_folds"
-_OFFERS = ("fold_settings", "test_on_file", "seal_rows", "reveal_sealed")
+_OFFERS = ("deal_rows", "fold_settings", "test_on_file", "seal_rows", "reveal_sealed")
 
 
 class _ElidingBox(QComboBox):
@@ -68,6 +69,10 @@ class Side(QWidget):
         self.export_menu = QMenu(self.export)
         self.export.setMenu(self.export_menu)
         self.cautions, self.notes = label("", "warning", True), label("", "muted", True)
+        self.dealt = label("", "muted", True)
+        self.dealt.setTextFormat(Qt.TextFormat.RichText)
+        self.dealt.setAccessibleName("How rows are dealt")
+        self.dealt.linkActivated.connect(lambda: window.action("deal_rows").trigger())
         self._positive_title = label("Positive", "muted")
 
         heading = hbox((label("Measured on", "muted"), 1), self.export)
@@ -114,6 +119,11 @@ class Side(QWidget):
         apart = on is On.FOLDS and choice.plan.training_only and offered[_TRAINING_FOLDS]
         self.rows.setCurrentIndex(self.rows.findData(_TRAINING_FOLDS if apart else str(on)))
         self.rows.setToolTip(tooltip(known.description if known else ""))
+        line = project.dealing_line
+        if on is On.FOLDS and choice.plan.group is not None:
+            line = f"These folds are grouped by {choice.plan.group}."
+        self.dealt.setText(f"{html.escape(line)} <a href='#'>Change…</a>")
+        self.dealt.setVisible(on not in (On.FILE, On.TRAINING))
         classes = project.problem.classes if project.model else ()
         self.positive.clear()
         self.positive.addItems(classes)
@@ -132,7 +142,7 @@ class Side(QWidget):
     def _remarks(self) -> QScrollArea:
         body = QWidget()
         column = vbox(on=body, margins=0, spacing=3)
-        for shown in (self.cautions, self.notes):
+        for shown in (self.cautions, self.dealt, self.notes):
             shown.setStyleSheet(f"font-size: {self.font().pointSizeF() * 0.9:.1f}pt")
             shown.setMinimumWidth(1)
             column.addWidget(shown)

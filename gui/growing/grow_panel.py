@@ -8,7 +8,7 @@ from msgspec import structs
 from PySide6.QtWidgets import QPushButton, QToolButton, QWidget
 
 from engine.data.core.formatting import counted
-from engine.data.core.partition import PartitionSettings
+from engine.data.core.partition import Part, PartitionSettings
 from engine.data.core.table import Kind
 from engine.project.columns import with_target
 from engine.project.growing import with_partition, with_tree_settings
@@ -19,7 +19,7 @@ from gui.growing.costs_dialog import CostsDialog
 from gui.widgets.layout import Gap, Scroller, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.settings import ChoiceBox, SettingsForm, in_section
-from gui.widgets.text import label
+from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
 
 _DEFAULT = Option("default", "Default", "A small tree, sized by cross-validation and smoothed")
@@ -71,8 +71,13 @@ class GrowPanel(Panel):
         self._settings = TreeSettings().suited_to(project.problem) if tree is None else tree.recipe
         targets.show_value(project.problem.roles.target)
         holdout = partition.holdout_for(project.partition.unsealed_count)
+        if marked := bool(project.problem.dealing.start):
+            holdout = project.partition.sizes[Part.TEST] / project.partition.unsealed_count
         for form in self._partition_forms:
             form.show_values(structs.replace(partition, holdout=holdout))
+        self.controls["holdout"].setEnabled(not marked)
+        about = declared(PartitionSettings)["holdout"].help
+        self.controls["holdout"].setToolTip(tooltip(project.dealing_line if marked else about))
         self._show_settings(project)
 
     def _lay_out(self) -> None:

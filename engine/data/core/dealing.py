@@ -78,7 +78,7 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
         column = table[self.by]
         if not self.start and not column.kind.has_levels:
             return None
-        value = _start_value(column, self.start)
+        value = start_value(column, self.start)
         marked: Mask = column.values == value if column.kind.has_levels else column.values >= value
         return marked
 
@@ -132,7 +132,7 @@ def value_hashes(table: Table, name: str, rows: Ints | slice = _ALL) -> Array:
     return bits
 
 
-def _start_value(column: Column, text: str) -> float:
+def start_value(column: Column, text: str) -> float:
     try:
         if column.kind.has_levels:
             return column.levels.index(text)

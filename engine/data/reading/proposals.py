@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import re
+import shlex
 
 import numpy as np
 
-from engine.arrays import Array
-from engine.data.core.naming import listed, quoted
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed, quoted, words_of
 from engine.data.core.options import ReadOptions
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
 from engine.data.reading.conversion import with_kind, with_missing_codes
+from engine.data.reading.repeating_ids import is_repeating_id
+from engine.data.reading.suspects import perfect_predictors, suspected_codes
 
-MOST_NUMERIC_CLASSES = 10
+# The most values of a numeric target that is taken as classes: if it is named like one, and if not.
+MOST_NUMERIC_CLASSES, _MOST_UNNAMED_CLASSES = 30, 10
+_CLASS_WORDS = frozenset((
+    "class", "classe", "clase", "klasse", "label", "category", "categoria", "kategorie", "type",
+    "tipo", "species", "diagnosis", "cluster", "segment", "group", "code", "letter",
+))  # fmt: skip
 _SAMPLE_ROWS = 20_000
 # The likeliest first: beside "survived", "class" is a ticket's.
 _TARGET_NAMES = (
@@ -44,15 +52,16 @@ def propose_roles(table: Table, target: str | None = None) -> Roles:
     if target is None:
         others = [column for column in table.columns if column.name not in identifiers]
         target = _likely_target(others or list(table.columns))
+    identifiers |= {
+        column.name
+        for column in table.columns
+        if column.name not in identifiers and is_repeating_id(column, table[target])
+    }
     return Roles(target, identifiers=frozenset(identifiers - {target}))
 
 
 def sounds_like_a_target(name: str) -> bool:
     return name.lower() in _TARGET_NAMES
-
-
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def _likely_target(columns: list[Column]) -> str:
@@ -76,8 +85,8 @@ def _likely_target(columns: list[Column]) -> str:
     return next(filter(usable, (*likely, *filled[::-1], *columns[::-1])), columns[-1]).name
 
 
-def role_notes(table: Table, roles: Roles) -> list[str]:
-    """What the user should know about these roles: ids set aside, and likely leaks."""
+def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str]:
+    """What the user should know: ids set aside, likely leaks and likely missing codes."""
     notes = []
     if ids := [spec.name for spec in table.specs if roles.of(spec.name) is Role.IDENTIFIER]:
         what = "an identifier" if len(ids) == 1 else "identifiers"
@@ -85,9 +94,24 @@ def role_notes(table: Table, roles: Roles) -> list[str]:
     if leaks := perfect_predictors(table, roles):
         notes.append(
             f"{'Each of ' * (len(leaks) > 1)}{_names(leaks)} alone predicts "
-            f"{quoted(roles.target)} perfectly. Check that it is known before the outcome is."
+            f"{quoted(roles.target)} perfectly, or nearly. Check that it is known before the"
+            " outcome is."
         )
+    if codes := suspected_codes(table, roles):
+        notes.append(_codes_note(table, codes, name_flags))
     return notes
+
+
+def _codes_note(table: Table, codes: dict[str, list[str]], name_flags: bool) -> str:
+    def where(name: str) -> str:
+        rows = int(np.isin(table[name].values, [float(code) for code in codes[name]]).sum())
+        return f"{listed(codes[name])} in {quoted(name)} ({counted(rows, 'row')})"
+
+    shown = list(codes)[:8]
+    places = listed([*map(where, shown), *list(codes)[8:]], 8)
+    note = f"Far from the other values, and perhaps a code for no value: {places}."
+    flags = (shlex.quote(f"{name}={code}") for name in shown for code in codes[name])
+    return note + f" If so, add --missing {' --missing '.join(flags)}" * name_flags
 
 
 def _names(names: list[str]) -> str:
@@ -106,7 +130,7 @@ def is_identifier(column: Column) -> bool:
         return True
     if column.kind in (Kind.DATE, Kind.ORDINAL) or column.spec.has_time or column.spec.text.unit:
         return False
-    words = _words(column.name)
+    words = words_of(column.name)
     named_id = bool(_ID_WORDS.intersection(words[:1] + words[-1:]))
     values = column.present(slice(None if column.kind.has_levels else _SAMPLE_ROWS))
     if len(values) < 3:
@@ -140,42 +164,6 @@ def is_identifier(column: Column) -> bool:
     return bool(in_order and len(values) >= 10 and not measured.intersection(words))
 
 
-def perfect_predictors(table: Table, roles: Roles) -> list[str]:
-    """Inputs that alone give the target of every row, which often means that they leak it."""
-    target = table[roles.target]
-    rows = np.flatnonzero(~target.missing())
-    if len(rows) < 6 or np.ptp(target.values[rows]) == 0:
-        return []
-    # Nearly every column fails on a sample, which spares sorting all rows.
-    sample = rows[:: max(len(rows) // 2_000, 1)]
-    return [
-        column.name
-        for column in table.columns
-        if roles.of(column.name) is Role.INPUT
-        and _decides(column, target, sample, whole=False)
-        and _decides(column, target, rows, whole=True)
-    ]
-
-
-def _decides(column: Column, target: Column, rows: Array, whole: bool) -> bool:
-    values = np.nan_to_num(column.values[rows], nan=np.inf)
-    order = np.argsort(values, kind="stable")
-    values, outcomes = values[order], target.values[rows][order]
-    new_value, new_outcome = values[1:] != values[:-1], outcomes[1:] != outcomes[:-1]
-    if (new_outcome & ~new_value).any():
-        return False
-    # Values that hardly repeat fit any target, unless they also put it in order.
-    repeats = 3 * (new_value.sum() + 1) <= len(rows)
-    if column.kind.has_levels:
-        return bool(repeats or not whole)
-    if target.kind.has_levels:
-        in_order = new_outcome.sum() < len(np.unique(outcomes))
-    else:
-        steps = np.diff(outcomes)
-        in_order = (steps >= 0).all() or (steps <= 0).all()
-    return bool(repeats or in_order)
-
-
 def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table:
     """Make classes of a numeric target with few values, unless the user chose its kind."""
     if table[target].spec.text.named:
@@ -187,12 +175,14 @@ def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table
     column = table[target]
     if kind_chosen or column.kind is not Kind.CONTINUOUS:
         return table
-    if len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > MOST_NUMERIC_CLASSES:
+    words = [word for word in words_of(target) if word not in ("id", "no", "nr", "number")]
+    most = MOST_NUMERIC_CLASSES if _CLASS_WORDS.intersection(words[-1:]) else _MOST_UNNAMED_CLASSES
+    if len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > most:
         return table
     values = column.present()
     distinct = np.unique(values)
     few = len(distinct) <= 2 or (
-        len(distinct) <= min(MOST_NUMERIC_CLASSES, len(values) // 3) and not (distinct % 1).any()
+        len(distinct) <= min(most, len(values) // 3) and not (distinct % 1).any()
     )
     if not few or not len(distinct):
         return table

@@ -102,6 +102,12 @@ def _left_by_rank(cells: Ints, outcomes: Floats) -> float:
     return float(1 - np.asarray(np.corrcoef(ranks))[0, 1] ** 2)
 
 
+def suspected_codes(table: Table, roles: Roles) -> dict[str, list[str]]:
+    """The far-off codes of each input that has any, and of the target."""
+    used = (each for each in table.columns if roles.of(each.name) in (Role.INPUT, Role.TARGET))
+    return {column.name: codes for column in used if (codes := far_off_codes(column))}
+
+
 def far_off_codes(column: Column) -> list[str]:
     """Repeated values, such as -999, that lie so far from the others that they look like codes."""
     spec = column.spec
