@@ -65,7 +65,11 @@ def run(arguments: argparse.Namespace) -> Outcome:
     notes = [*made.cautions, *made.notes]
     if choice.on is None and made.on is On.FOLDS:
         notes.append(CROSS_VALIDATED)
-    return Outcome(_data(made, project.positive) | {"notes": notes, "dealing": dealing_data(project)}, "\n\n".join(blocks), notes)
+    return Outcome(
+        _data(made, project.positive) | {"notes": notes, "dealing": dealing_data(project)},
+        "\n\n".join(blocks),
+        notes,
+    )
 
 
 def _choice(arguments: argparse.Namespace) -> Choice:

@@ -184,7 +184,9 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
         notes.append(f"Counts add up the {len(folds.numbers)} repeats.")
     if folds.deals[0].forward:
         first = counted(int((folds.numbers[0] < 0).sum()), "row")
-        notes.append(f"Each fold learns only from earlier rows; the first {first} are never tested.")
+        notes.append(
+            f"Each fold learns only from earlier rows; the first {first} are never tested."
+        )
     # A plan's own group column stands in for the project's.
     grouped = choice.plan.group and replace(problem, dealing=Dealing(choice.plan.group))
     apart = choice.plan.training_only and len(test)

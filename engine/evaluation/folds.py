@@ -25,6 +25,7 @@ class FoldPlan(Settings, frozen=True, omit_defaults=True):
     # None is 10, or as many as a tiny table has rows or groups.
     folds: Annotated[int | None, _Dealing("Folds", "The number of folds", 2, MOST_FITS)] = None
     repeats: Annotated[int, _Dealing("Repeats", "How often the folds are dealt", 1, 100)] = 1
+    # In place of the project's own dealing, for `evaluate --group` and projects of version 1.
     group: Annotated[
         str | None,
         Setting(
@@ -32,6 +33,7 @@ class FoldPlan(Settings, frozen=True, omit_defaults=True):
             "Rows with the same value, such as one customer's, stay in one fold",
             unset="No column",
             metavar="COL",
+            section=None,
         ),
     ] = None
     # None is the partition's.

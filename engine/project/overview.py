@@ -4,7 +4,8 @@ from dataclasses import replace
 
 from engine.data.core.naming import listed, quoted
 from engine.data.core.summaries import Summary, summarise
-from engine.data.reading.proposals import perfect_predictors, role_notes
+from engine.data.reading.proposals import role_notes
+from engine.data.reading.suspects import perfect_predictors, suspected_codes
 from engine.project.data_view import visible_table
 from engine.project.project import Project
 
@@ -16,6 +17,7 @@ class Overview:
         self._project, self._table = project, visible_table(project)
         self._target = self._table[project.problem.roles.target]
         self.perfect = frozenset(perfect_predictors(self._table, project.problem.roles))
+        self.codes = suspected_codes(self._table, project.problem.roles)
         self.summaries: dict[str, Summary] = {}
         if earlier is not None and earlier._target is self._target:
             self.summaries = {

@@ -17,9 +17,7 @@ class FoldDialog(Dialog):
         # What None stands for.
         self._usual = {"folds": DEFAULT_FOLDS, "seed": project.partition.settings.seed}
         unset = {name: usual for name, usual in self._usual.items() if getattr(plan, name) is None}
-        names = [each.name for each in project.table.columns if each is not project.problem.target]
-        plan = replace(plan, group=plan.group if plan.group in names else None, **unset)
-        self.form = form = DraftForm(plan, columns=names)
+        self.form = form = DraftForm(replace(plan, **unset))
         form.rows.setRowVisible(form.controls["stratified"], project.problem.has_classes)
         has_held_out = bool(project.partition.sizes[Part.TEST])
         form.rows.setRowVisible(form.controls["training_only"], has_held_out)

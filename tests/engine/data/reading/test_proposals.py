@@ -7,12 +7,12 @@ from engine.data.core.roles import Roles
 from engine.data.core.table import Kind
 from engine.data.reading.conversion import with_kind, with_missing_codes
 from engine.data.reading.proposals import (
-    perfect_predictors,
     propose_roles,
     role_notes,
     settle_target,
 )
 from engine.data.reading.read import read_table
+from engine.data.reading.suspects import perfect_predictors
 from engine.errors import UserError
 from tests.reading_helpers import cells, read
 
