@@ -1,0 +1,1 @@
+"""Formula columns: parsing, checking and computing them."""

@@ -1,0 +1,151 @@
+"""Computed columns in a table: what each is made from, and their values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.arrays import Floats, Mask
+from engine.data.core.formatting import DAY, value_text
+from engine.data.core.formula import MISSING
+from engine.data.core.naming import quoted
+from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.data.formulas.checking import FormulaError, Term, Type, checked
+from engine.data.formulas.evaluating import Texts, numbers, texts
+from engine.data.formulas.recoding import Banding
+
+SCOPE_LEVELS = ("no", "yes")
+_MOST_LEVELS = 100_000
+
+
+def sources(specs: Sequence[ColumnSpec], names: Iterable[str]) -> set[str]:
+    """These columns and all from which they are made, directly or not."""
+    formulas = {spec.name: spec.formula for spec in specs if spec.formula}
+    found, pending = set(), list(names)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += formulas[name].columns() if name in formulas else ()
+    return found
+
+
+def dependents(specs: Sequence[ColumnSpec], names: Iterable[str]) -> set[str]:
+    """These columns and all that are made from any of them, directly or not."""
+    found = set(names)
+    for spec in in_order(specs):
+        if spec.formula and found.intersection(spec.formula.columns()):
+            found.add(spec.name)
+    return found
+
+
+def relatives(specs: Sequence[ColumnSpec], name: str) -> set[str]:
+    """The columns that can give this one away: its sources, and what is made from those."""
+    return dependents(specs, sources(specs, [name])) - {name}
+
+
+def file_columns(specs: Sequence[ColumnSpec], positions: Iterable[int]) -> list[int]:
+    """The columns that a file needs in order to give those at these positions."""
+    names = sources(specs, (specs[at].name for at in positions))
+    return [at for at, spec in enumerate(specs) if spec.name in names and not spec.formula]
+
+
+def in_order(specs: Sequence[ColumnSpec]) -> list[ColumnSpec]:
+    """The computed columns, each after those that it uses."""
+    computed = {spec.name: spec for spec in specs if spec.formula}
+    uses = {name: spec.formula.columns() for name, spec in computed.items() if spec.formula}
+    try:
+        return [computed[x] for x in TopologicalSorter(uses).static_order() if x in computed]
+    except CycleError as error:
+        raise FormulaError(f"{quoted(error.args[1][0])} would be made from itself.") from None
+
+
+def term_of(spec: ColumnSpec, specs: Sequence[ColumnSpec]) -> Term:
+    """A computed column's checked formula. A test gives yes or no, and a rule is never missing."""
+    assert spec.formula is not None
+    term = checked(spec.formula, specs, Type.TEST if spec.is_scope else None)
+    if term.type is not Type.TEST:
+        return term
+    no, yes = (Term("text", Type.TEXT, value=word) for word in SCOPE_LEVELS)
+    term = Term("if", Type.TEXT, (term, yes, no))
+    return Term("coalesce", Type.TEXT, (term, no)) if spec.is_scope else term
+
+
+def computed(spec: ColumnSpec, table: Table) -> Column:
+    """The column on the rows that models learn from, which settle its kind and levels.
+
+    As far as they still apply, it keeps the kind, the order of levels and the labels in `spec`.
+    """
+    term = term_of(spec, table.specs)
+    plain = replace(spec.as_read, name=spec.name, file_name="", has_time=False)
+    if term.type is Type.TEXT:
+        result = texts(term, table)
+        found = list(result.levels)
+        if spec.is_scope:
+            found = list(SCOPE_LEVELS)
+        elif spec.kind is not Kind.ORDINAL or Banding.of(spec.formula or MISSING) is None:
+            # An empty band keeps its place, since a later file may fill it.
+            counts = np.bincount(result.codes + 1, minlength=len(found) + 1)[1:]
+            found = [found[at] for at in np.flatnonzero(counts)]
+            found = found if spec.kind is Kind.ORDINAL else sorted(found, key=str.casefold)
+    else:
+        values = numbers(term, table)
+        if term.type is Type.DATE:
+            has_time = bool((np.floor(values / DAY) * DAY < values).any())
+            return Column(replace(plain, kind=Kind.DATE, levels=(), has_time=has_time), values)
+        if not spec.kind.has_levels or len(np.unique(values)) > _MOST_LEVELS:
+            return Column(replace(plain, kind=Kind.CONTINUOUS, levels=()), values)
+        result = _as_texts(values)
+        found = list(result.levels)
+    levels = plain.levels if set(plain.levels) == set(found) else tuple(found)
+    plain = replace(plain, kind=spec.kind if spec.kind.has_levels else Kind.NOMINAL, levels=levels)
+    return Column(plain.labelled(dict(spec.labels)), result.over(levels))
+
+
+def _as_texts(values: Floats) -> Texts:
+    distinct = np.unique(values[~np.isnan(values)])
+    codes = np.where(np.isnan(values), -1, np.searchsorted(distinct, values))
+    number = ColumnSpec("", Kind.CONTINUOUS)
+    return Texts(codes, tuple(value_text(number, each) for each in distinct.tolist()))
+
+
+def recomputed(table: Table, changed: Iterable[str] | None = None) -> Table:
+    """With fresh values in the computed columns: all, or the `changed` and those that use them."""
+    stale = None if changed is None else dependents(table.specs, changed)
+    for spec in in_order(table.specs):
+        if stale is None or spec.name in stale:
+            try:
+                table = table.with_column(computed(spec, table))
+            except FormulaError as error:
+                owner = "The rule for rows" if spec.is_scope else f"The formula {quoted(spec.name)}"
+                raise FormulaError(f"{owner} would no longer work. {error}") from None
+    return table
+
+
+def completed(
+    specs: Sequence[ColumnSpec], read: Mapping[str, Column]
+) -> tuple[dict[str, Column], dict[str, Mask]]:
+    """A later file's computed columns, with exactly their specs, and their rows of unseen levels.
+
+    The columns in `read` may have further levels, since a formula tells new text from missing. A
+    computed column is left out if one that it uses is.
+    """
+    known = dict(read)
+    columns, unseen = {}, {}
+    for spec in in_order(specs):
+        assert spec.formula is not None
+        if not all(name in known for name in spec.formula.columns()):
+            continue
+        term, table = term_of(spec, specs), Table(tuple(known.values()))
+        if not spec.kind.has_levels:
+            known[spec.name] = columns[spec.name] = Column(spec, numbers(term, table))
+            continue
+        result = texts(term, table) if term.type is Type.TEXT else _as_texts(numbers(term, table))
+        plain = spec.as_read
+        columns[spec.name] = Column(spec, result.over(plain.levels))
+        known[spec.name] = Column(replace(plain, levels=result.levels), result.codes)
+        if (new := columns[spec.name].missing() & (result.codes >= 0)).any():
+            unseen[spec.name] = new
+    return columns, unseen

@@ -1,0 +1,191 @@
+"""Renaming a column and labelling its levels. Neither moves a row or changes a tree's decisions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import msgspec
+import numpy as np
+from msgspec import structs
+
+from engine.arrays import Floats
+from engine.data.core.naming import quoted
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Role
+from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.data.formulas.checking import level_numbers
+from engine.data.formulas.columns import dependents
+from engine.data.reading.conversion import converted
+from engine.errors import UserError
+from engine.model.protocol import Model
+from engine.progress import Progress
+from engine.project.project import Project, as_tree
+
+if TYPE_CHECKING:
+    from engine.trees.core.tree import Tree
+
+LONGEST_NAME = 200
+MOST_LABELLED_NUMBERS = 50
+T = TypeVar("T")
+
+
+def tidy_name(text: str) -> str:
+    name = " ".join(text.split())
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise UserError(f"A column needs a name, of at most {LONGEST_NAME} characters.")
+    return name
+
+
+def free_name(table: Table, text: str, own: str | None = None) -> str:
+    """The name, if no other column has it, here or in the file."""
+    name = tidy_name(text)
+    if any(name in (spec.name, spec.file_name) for spec in table.specs if spec.name != own):
+        raise UserError(f"There is a column named {quoted(name)} already.")
+    return name
+
+
+def renamed(project: Project, old: str, text: str, progress: Progress) -> Project:
+    if text == old or (new := free_name(project.table, text, old)) == old:
+        return project
+
+    def respecified(spec: ColumnSpec) -> ColumnSpec:
+        if spec.formula:
+            spec = structs.replace(spec, formula=spec.formula.renamed(old, new))
+        return spec.named(new) if spec.name == old else spec
+
+    def in_settings(field: str, value: Any) -> Any:
+        if field == "references":
+            return tuple((new if name == old else name, level) for name, level in value)
+        return value if field in ("start", "event_value") else _swapped(value, old, new)
+
+    project.table.position(old)
+    changed = _changed(project, lambda x: Column(respecified(x.spec), x.values), in_settings)
+    return _with_models(changed, project, in_settings, progress)
+
+
+def coded_levels(column: Column) -> tuple[str, ...]:
+    """What can be labelled: the levels as files have them, or a few distinct numbers."""
+    if column.kind.has_levels:
+        return column.spec.as_read.levels
+    few = column.kind is Kind.CONTINUOUS and all(
+        len(np.unique(column.present(rows))) <= MOST_LABELLED_NUMBERS
+        for rows in (slice(5_000), slice(None))
+    )
+    return converted(column, Kind.ORDINAL)[0].levels if few else ()
+
+
+def labelled(project: Project, name: str, labels: Mapping[str, str], progress: Progress) -> Project:
+    """`labels` are by the level as files have it. Labelled numbers become ordinal levels."""
+    old, roles = project.table[name], project.problem.roles
+    labels = {level: " ".join(label.split()) or level for level, label in labels.items()}
+    labels = {level: label for level, label in labels.items() if level != label}
+    if labels == dict(old.spec.labels):
+        return project
+    is_free = roles.of(name) in (Role.INPUT, Role.IGNORED, Role.IDENTIFIER)
+    is_free &= project.problem.dealing.by != name
+    if not old.kind.has_levels and not (is_free and coded_levels(old)):
+        raise UserError(f"{quoted(name)} is used as a number, so its values cannot have labels.")
+    shown = [labels.get(level, level) for level in coded_levels(old)]
+    if len(set(shown)) < len(shown):
+        twice = next(label for label in shown if shown.count(label) > 1)
+        raise UserError(f"Two levels would be {quoted(twice)}. To merge levels, group them.")
+    users = dependents(project.table.specs, [name])
+
+    def relabelled(column: Column) -> Column:
+        if column.name == name and not column.kind.has_levels:
+            column = converted(column, Kind.ORDINAL)[0]
+        if column.name == name:
+            return Column(column.spec.labelled(labels), column.values)
+        if column.name not in users or column.spec.is_scope or not old.kind.has_levels:
+            return column
+        # Levels that a formula passes on follow, unless they have labels of their own.
+        passed = column.spec.formula and name in (each.value for each in column.spec.formula.args)
+        own = dict(set(column.spec.labels) - set(old.spec.labels))
+        return Column(column.spec.labelled({**labels, **own}), column.values) if passed else column
+
+    now = dict(zip(old.levels, shown, strict=False))
+
+    def in_settings(field: str, value: Any) -> Any:
+        if field == "references":
+            return tuple((x, now.get(level, level) if x == name else level) for x, level in value)
+        owner = {"start": project.problem.dealing.by, "event_value": roles.event}.get(field)
+        return now.get(value, value) if owner == name else value
+
+    changed = _changed(project, relabelled, in_settings)
+    if project.positive_class in project.problem.classes:
+        changed = replace(changed, positive_class=changed.problem.classes[project.positive])
+    return _with_models(changed, project, in_settings, progress)
+
+
+def _swapped(value: Any, old: str, new: str) -> Any:
+    if type(value) in (tuple, frozenset):
+        return type(value)(_swapped(each, old, new) for each in value)
+    if isinstance(value, dict):
+        return {_swapped(key, old, new): each for key, each in value.items()}
+    return new if type(value) is str and value == old else value
+
+
+def _mapped(settings: T, change: Callable[[str, Any], Any]) -> T:
+    assert isinstance(settings, msgspec.Struct)
+    fields = structs.asdict(settings)
+    return structs.replace(settings, **{key: change(key, each) for key, each in fields.items()})
+
+
+def _changed(
+    project: Project, change: Callable[[Column], Column], in_settings: Callable[[str, Any], Any]
+) -> Project:
+    def rebuilt(problem: Problem) -> Problem:
+        return replace(
+            problem,
+            table=Table(tuple(map(change, problem.table.columns)), problem.table.notes),
+            roles=_mapped(problem.roles, in_settings),
+            dealing=_mapped(problem.dealing, in_settings),
+        )
+
+    return replace(project, problem=rebuilt(project.problem))
+
+
+def _with_models(
+    project: Project, before: Project, in_settings: Callable[[str, Any], Any], progress: Progress
+) -> Project:
+    problem = project.problem
+    pairs = enumerate(zip(before.table.specs, problem.table.specs, strict=True))
+    recoded = next((at for at, (old, new) in pairs if old.kind is not new.kind), None)
+
+    def carried(model: Model) -> Model:
+        model = replace(model, schema=problem.schema, recipe=_mapped(model.recipe, in_settings))
+        tree, uses_it = as_tree(model), recoded in model.used_columns()
+        if tree is not None and recoded is not None and uses_it:
+            numbers = np.array(level_numbers(problem.table.specs[recoded]))
+            return _cut_by_levels(tree, recoded, numbers)
+        # A regression's terms hold names.
+        if uses_it or model.family == "regression":
+            return model.refit(problem, project.partition.training, progress)
+        return model
+
+    return replace(project, models={name: carried(each) for name, each in project.models.items()})
+
+
+def _cut_by_levels(tree: Tree, column: int, values: Floats) -> Tree:
+    """The same tree, with its cuts on a number moved to the places of that number's levels."""
+    from engine.trees.core.splits import Cuts, columns_of
+
+    structure, specs = tree.structure, tree.schema.specs
+    for node in np.flatnonzero(~structure.is_leaf).tolist():
+        split = structure.split(node)
+        if split is None or column not in columns_of(split):
+            continue
+        places = np.empty(0)
+        if isinstance(split, Cuts):
+            places = np.searchsorted(values, split.cuts, "right") - 0.5
+            places[np.isinf(split.cuts)] = np.inf
+        if not len(places) or (np.diff(places) == 0).any():
+            raise UserError(
+                f"Node {structure.ids[node]} needs {quoted(specs[column].name)} as a number."
+                " Change its split first."
+            )
+        cuts = Cuts(column, tuple(places.tolist()), split.missing)
+        structure = structure.with_split(node, cuts, specs, structure.children(node).tolist())
+    return replace(tree, structure=structure)

@@ -1,0 +1,68 @@
+"""What follows for the roles from computed columns and the rule for rows."""
+
+from collections.abc import Collection
+
+import numpy as np
+from msgspec.structs import replace
+
+from engine.data.core.formula import Formula, call, column
+from engine.data.core.naming import listed, quoted
+from engine.data.core.roles import Role, Roles
+from engine.data.core.table import ColumnSpec, Table
+from engine.data.formulas.columns import computed, dependents, relatives
+
+_NARROWED = "{} in scope"
+
+
+def outcome_relatives(table: Table, roles: Roles) -> set[str]:
+    """The columns that give away the target or the event by the way that they are made."""
+    outcomes = {roles.target, roles.event or roles.target}
+    found = {name for outcome in outcomes for name in relatives(table.specs, outcome)}
+    return found - outcomes
+
+
+def without_leaks(table: Table, roles: Roles, spared: Collection[str] = ()) -> Roles:
+    """Those of the outcome's relatives that are inputs are ignored, unless `spared`."""
+    leaks = {name for name in outcome_relatives(table, roles) if roles.of(name) is Role.INPUT}
+    rules = {spec.name for spec in table.specs if spec.is_scope}
+    return replace(roles, ignored=roles.ignored | leaks.difference(spared) | rules)
+
+
+def leak_notes(table: Table, roles: Roles) -> list[str]:
+    related = outcome_relatives(table, roles)
+    names = [
+        quoted(spec.name)
+        for spec in table.specs
+        if spec.name in related and not spec.is_scope and roles.of(spec.name) is Role.IGNORED
+    ]
+    note = f"Not used to predict {quoted(roles.target)}, since a formula ties them to it"
+    return [f"{note}: {listed(names, 8)}."] if names else []
+
+
+def _without_levels(name: str, levels: Collection[str]) -> Formula:
+    return call("if", call("not", call("in", column(name), *levels)), column(name))
+
+
+def with_classes_in_scope(table: Table, roles: Roles) -> tuple[Table, Roles]:
+    """A class that only rows out of scope have is no class of the problem.
+
+    The target is then a copy without that class, for as long as the rule leaves it empty.
+    """
+    made = table[roles.target].spec
+    source = made.formula.args[-1].text if made.formula and made.formula.args else ""
+    if source in table and made.name == _NARROWED.format(source):
+        if len(dependents(table.specs, [made.name])) > 1:
+            return table, roles
+        table = table.without(made.name)
+        roles = replace(roles, target=source, ignored=roles.ignored - {source})
+    target, name = table[roles.target], _NARROWED.format(roles.target)
+    if table.in_scope is None or not target.kind.has_levels or name in table:
+        return table, roles
+    counts = np.bincount(target.values[table.in_scope] + 1, minlength=len(target.levels) + 1)[1:]
+    empty = [target.spec.as_read.levels[at] for at in np.flatnonzero(counts == 0)]
+    if not empty or np.count_nonzero(counts) < 2:
+        return table, roles
+    kept = tuple(target.levels[at] for at in np.flatnonzero(counts))
+    formula = _without_levels(target.name, empty)
+    spec = ColumnSpec(name, target.kind, kept, formula=formula, labels=target.spec.labels)
+    return table.with_column(computed(spec, table)), replace(roles, target=name)
