@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 LONGEST_NAME = 200
 MOST_LABELLED_NUMBERS = 50
-T = TypeVar("T")
+_Settings = TypeVar("_Settings", bound=msgspec.Struct)
 
 
 def tidy_name(text: str) -> str:
@@ -127,8 +127,7 @@ def _swapped(value: Any, old: str, new: str) -> Any:
     return new if type(value) is str and value == old else value
 
 
-def _mapped(settings: T, change: Callable[[str, Any], Any]) -> T:
-    assert isinstance(settings, msgspec.Struct)
+def _mapped(settings: _Settings, change: Callable[[str, Any], Any]) -> _Settings:
     fields = structs.asdict(settings)
     return structs.replace(settings, **{key: change(key, each) for key, each in fields.items()})
 
@@ -181,7 +180,8 @@ def _cut_by_levels(tree: Tree, column: int, values: Floats) -> Tree:
         if isinstance(split, Cuts):
             places = np.searchsorted(values, split.cuts, "right") - 0.5
             places[np.isinf(split.cuts)] = np.inf
-        if not len(places) or (np.diff(places) == 0).any():
+        # Each cut must lie between two levels, and no two between the same.
+        if not len(places) or (np.diff([-0.5, *places, len(values) - 0.5]) == 0).any():
             raise UserError(
                 f"Node {structure.ids[node]} needs {quoted(specs[column].name)} as a number."
                 " Change its split first."

@@ -160,12 +160,6 @@ def _with_table(project: Project, table: Table, roles: Roles, progress: Progress
     return project.with_data(progress, table=table, roles=without_leaks(table, narrowed, spared))
 
 
-def as_read(table: Table) -> Table:
-    """The file's own columns, under its own names and levels."""
-    own = (each for each in table.columns if each.spec.formula is None)
-    return Table(tuple(Column(each.spec.as_read, each.values) for each in own), table.notes)
-
-
 def replayed(old: Table, fresh: Table) -> Table:
     """A table that was just read, with the steps of another applied to it.
 

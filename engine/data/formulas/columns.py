@@ -21,6 +21,12 @@ SCOPE_LEVELS = ("no", "yes")
 _MOST_LEVELS = 100_000
 
 
+def as_read(table: Table) -> Table:
+    """The file's own columns, under its own names and levels."""
+    own = (each for each in table.columns if each.spec.formula is None)
+    return Table(tuple(Column(each.spec.as_read, each.values) for each in own), table.notes)
+
+
 def sources(specs: Sequence[ColumnSpec], names: Iterable[str]) -> set[str]:
     """These columns and all from which they are made, directly or not."""
     formulas = {spec.name: spec.formula for spec in specs if spec.formula}
@@ -125,14 +131,15 @@ def recomputed(table: Table, changed: Iterable[str] | None = None) -> Table:
 
 
 def completed(
-    specs: Sequence[ColumnSpec], read: Mapping[str, Column]
+    specs: Sequence[ColumnSpec], read: Mapping[str, Column], row_count: int
 ) -> tuple[dict[str, Column], dict[str, Mask]]:
     """A later file's computed columns, with exactly their specs, and their rows of unseen levels.
 
     The columns in `read` may have further levels, since a formula tells new text from missing. A
     computed column is left out if one that it uses is.
     """
-    known = dict(read)
+    # A formula may be a constant, and a table takes its length from its first column.
+    known = {"": Column(ColumnSpec("", Kind.CONTINUOUS), np.empty(row_count)), **read}
     columns, unseen = {}, {}
     for spec in in_order(specs):
         assert spec.formula is not None
