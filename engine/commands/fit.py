@@ -9,6 +9,7 @@ from pkgutil import resolve_name
 
 from engine.commands import flags
 from engine.commands.dealing_flags import add_dealing_flags, dealing_data, flagged_dealing
+from engine.commands.preparation_flags import add_preparation_flags, with_flagged_steps
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
 from engine.data.core.formatting import counted
@@ -26,6 +27,7 @@ from engine.project.columns import reassigned
 from engine.project.dealing import checked
 from engine.project.file import save_project
 from engine.project.project import Project
+from engine.project.targets import leak_notes, with_classes_in_scope, without_leaks
 from engine.settings import declared
 from engine.trees.kernels.precompile import loading_kernels
 
@@ -41,7 +43,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--preset", choices=presets, help="a bundle of the flags below, which override it")
     for name, text in (
         ("--ignore", "leave a column out"),
-        ("--use", "bring back a column set aside as an identifier"),
+        ("--use", "bring back a column that was set aside"),
     ):
         add(name, action="append", default=[], metavar="COL", help=f"{text} (repeatable)")
     add("--weight", metavar="COL", help="row weights")
@@ -50,6 +52,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         name: type(kind.recipe) for name, each in families().items() for kind in each.kinds.values()
     }
     flags.add_flags(parser, {"rows": PartitionSettings, **recipes})
+    add_preparation_flags(parser)
     add_dealing_flags(parser)
     add_reading_flags(parser)
 
@@ -72,9 +75,12 @@ def run(arguments: Namespace) -> Outcome:
 
         started = time.perf_counter()
         table = read_table(arguments.data, options, progress)
+        table, cautions = with_flagged_steps(table, arguments)
         roles = _roles(table, arguments)
         chosen = options.kind_of(roles.target) is not None or recipe.target_kind is not None
         table = settle_target(table, roles.target, chosen)
+        table, roles = with_classes_in_scope(table, roles)
+        roles = without_leaks(table, roles, arguments.use)
         read = time.perf_counter() - started
     if family.fitting:
         # Loading libraries is no part of the time to fit.
@@ -94,7 +100,8 @@ def run(arguments: Namespace) -> Outcome:
         resolve_name(family.fit_output)(project, progress) if family.fit_output else Outcome({}, "")
     )
     save_project(arguments.output, project, {}, progress)
-    notes = list(dict.fromkeys([*project.notes(), *role_notes(table, roles), *more.notes]))
+    notes = [*cautions, *project.notes(), *leak_notes(table, roles), *role_notes(table, roles)]
+    notes = list(dict.fromkeys([*notes, *more.notes]))
     data = {"model": arguments.model, "seconds": seconds, **model.facts(), **more.data}
     headline = f"{project.active} on {counted(len(rows), 'training row')}: {model.summary()}"
     data["dealing"] = dealing_data(project)

@@ -12,6 +12,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.table import Table
+from engine.data.formulas.columns import IN_SCOPE, as_read, file_columns, scope_notes
 from engine.data.reading.matching import Matched, read_like
 from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
 from engine.data.writing.tables import check_table_path, write_table
@@ -63,6 +64,10 @@ def score_file(
     prediction = _predict(model, matched.table, progress)
     added = _added_columns(model, prediction, matched.raw.column_names)
     notes = (*matched.notes, *_renaming_note(model, list(added)))
+    if (scope := matched.table.scope) is not None:
+        (title,) = distinct_names([IN_SCOPE], matched.raw.column_names, "{} ({})")
+        added[title] = texts_of(scope.levels).take(pa.array(scope.values, mask=scope.missing()))
+        notes += tuple(scope_notes(matched.table, "scored all the same, and marked"))
     further = further_scores(model, matched.table)
     titles = distinct_names(further, matched.raw.column_names, "{} ({})")
     for title, values in zip(titles, further.values(), strict=True):
@@ -71,7 +76,8 @@ def score_file(
     table = pa.Table.from_arrays([*table.columns, *added.values()], [*table.column_names, *added])
     write_table(path, table, progress, byte_order_mark=byte_order_mark)
 
-    classes, names = model.schema.classes, [specs[at].name for at in needed]
+    classes, names = model.schema.classes, [specs[at].name for at in file_columns(specs, needed)]
+    names += [specs[at].name for at in needed if specs[at].formula]
     tally = np.bincount(prediction.predicted, minlength=len(classes)).tolist() if classes else []
     return Scored(
         table.num_rows,
@@ -119,6 +125,7 @@ def _renaming_note(model: Model, added: list[str]) -> list[str]:
 def _with_numbers(matched: Matched, progress: Progress) -> Any:
     """The input, with columns of plain numbers stored as numbers for a format that has types."""
     names, columns = matched.raw.column_names, matched.raw.columns
+    own = as_read(matched.table)
     for at, (name, texts) in enumerate(zip(names, columns, strict=True)):
         progress.check()
         if not pa.types.is_string(texts.type):
@@ -129,8 +136,8 @@ def _with_numbers(matched: Matched, progress: Progress) -> Any:
         # More digits than any number keeps.
         if pc.any(pc.match_substring_regex(texts, r"[1-9](?:\.?\d){17}")).as_py():
             continue
-        if name in matched.table:
-            read = matched.table[name]
+        if name in own:
+            read = own[name]
             # To the model, 1.200 may be a level or twelve hundred.
             if not np.array_equal(numbers.to_numpy(), read.values, equal_nan=True):
                 continue

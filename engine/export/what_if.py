@@ -1,19 +1,23 @@
 """What a model says of one typed record, and how a tree got there."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
+from msgspec import structs
 
 from engine.data.core.formatting import counted, rounded_number, value_text
 from engine.data.core.naming import quoted
 from engine.data.core.table import Table
+from engine.data.formulas.columns import file_columns
+from engine.data.formulas.wording import formula_text
 from engine.data.reading.matching import record_table
 from engine.export.outputs import further_scores
 from engine.frontier.plane import typical_values
 from engine.model.protocol import Model
 from engine.project.project import Project, as_tree
+from engine.project.targets import outcome_relatives
 from engine.trees.core.conditions import Linear, reachable_condition_into
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import condition_text
@@ -44,27 +48,42 @@ class Answer:
 
 
 def form_columns(model: Model) -> list[int]:
-    """The columns that the model uses, the most important first."""
-    shares = model.importance()
-    return sorted(model.used_columns(), key=lambda column: -shares.get(column, 0))
+    """The file's columns that the model needs, the most important first; then the rule's."""
+    specs, shares = model.schema.specs, model.importance()
+    wanted = sorted(model.used_columns(), key=lambda column: -shares.get(column, 0))
+    # A rule that looks at the outcome says nothing of a new record.
+    outcome = set(file_columns(specs, [model.schema.target]))
+    rules = [at for at, spec in enumerate(specs) if spec.is_scope]
+    wanted += [at for at in rules if outcome.isdisjoint(file_columns(specs, [at]))]
+    return list(dict.fromkeys(each for at in wanted for each in file_columns(specs, [at])))
 
 
 def typical_record(project: Project) -> dict[str, str]:
     """The median or the commonest level of each input, among the training rows."""
     specs = project.table.specs
-    values = typical_values(project.problem, project.partition.training)
+    # A formula may use a column that is no input itself.
+    problem, roles = project.problem, project.problem.roles
+    named = {name for spec in specs if spec.formula for name in spec.formula.columns()}
+    roles = structs.replace(
+        roles, ignored=roles.ignored - named, identifiers=roles.identifiers - named
+    )
+    values = typical_values(replace(problem, roles=roles), project.partition.training)
     return {specs[at].name: value_text(specs[at], value) for at, value in values.items()}
 
 
 def row_record(project: Project, row: int) -> dict[str, str]:
     """Without the target, which may be sealed."""
-    columns = (each for each in project.table.columns if each is not project.problem.target)
+    roles = project.problem.roles
+    secret = {roles.target}
+    if (hidden := project.partition.hidden) is not None and hidden[row]:
+        secret |= outcome_relatives(project.table, roles)
+    columns = (each for each in project.table.columns if each.name not in secret)
     return {each.name: value_text(each.spec, each.values[row]) for each in columns}
 
 
 def answer(model: Model, record: Mapping[str, str]) -> Answer:
     """A blank is a missing value. Raises UserError for text that is no number or date."""
-    specs, used = model.schema.specs, model.used_columns()
+    specs, used = model.schema.specs, form_columns(model)
     typed = {specs[at].name: record.get(specs[at].name, "").strip() for at in used}
     table = record_table(specs, typed)
     prediction, target = model.predict(table), specs[model.schema.target]
@@ -74,6 +93,10 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
         for name, text in typed.items()
         if text and table[name].has_missing
     )
+    if table.scope is not None and table.in_scope is not None and not table.in_scope[0]:
+        rule = table.scope.spec.formula
+        if rule and set(file_columns(specs, [table.position(table.scope.name)])) <= set(used):
+            notes += (f"This record is out of scope. The rule is {formula_text(rule, specs)}.",)
     details = [
         f"{name.capitalize()}: {'not reached' if np.isnan(each[0]) else rounded_number(each[0])}"
         for name, each in further_scores(model, table).items()

@@ -9,11 +9,13 @@ from msgspec import structs
 from engine.arrays import Ints
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Kind, Table
+from engine.data.formulas.columns import recomputed
 from engine.data.reading import conversion
 from engine.data.reading.proposals import MOST_NUMERIC_CLASSES, is_identifier, settle_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.project.targets import with_classes_in_scope, without_leaks
 
 
 def with_role(project: Project, names: Sequence[str], role: Role, progress: Progress) -> Project:
@@ -24,15 +26,21 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         return project
     if roles.target in names:
         raise UserError(f"“{roles.target}” is the target. Make another column the target first.")
+    if table.scope is not None and table.scope.name in names:
+        raise UserError(f"“{table.scope.name}” is the rule for the rows, and has no other role.")
     if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.EVENT):
         raise UserError(f"Only one column can be the {role.value}.")
     changed = reassigned(roles, frozenset(names), role)
     if role is Role.TARGET:
-        chosen = project.read_options.kind_of(changed.target) is not None
+        chosen = project.read_options.kind_of(table[changed.target].spec.as_read.name) is not None
         table = settle_target(_unsettled(project), changed.target, chosen)
+        table = recomputed(table, [roles.target, changed.target])
         if is_identifier(table[roles.target]):
             changed = reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
         project = replace(project, positive_class=None)
+        table, changed = with_classes_in_scope(table, changed)
+    if role in (Role.TARGET, Role.EVENT):
+        changed = without_leaks(table, changed)
     return project.with_data(progress, table=table, roles=changed)
 
 
@@ -62,7 +70,8 @@ def _unsettled(project: Project) -> Table:
     if (
         target.kind is Kind.NOMINAL
         and len(target.levels) <= MOST_NUMERIC_CLASSES
-        and project.read_options.kind_of(target.name) is None
+        and project.read_options.kind_of(target.spec.as_read.name) is None
+        and not target.spec.labels
         and any(target.name in note for note in table.notes)
     ):
         with suppress(UserError):
@@ -80,23 +89,33 @@ def with_kind(
     column, options = project.table[name], project.read_options
     if kind is column.kind and tuple(order) in ((), column.levels):
         return project
-    table = conversion.with_kind(project.table, name, kind, order)
-    orders = {other: levels for other, levels in options.orders.items() if other != name}
-    if kind is Kind.ORDINAL:
-        orders[name] = table[name].levels
-    options = structs.replace(options, kinds={**options.kinds, name: kind}, orders=orders)
+    table = recomputed(conversion.with_kind(project.table, name, kind, order), [name])
+    own = table[name].spec.as_read
+    if own.kind is not kind or own.is_scope:
+        raise UserError(f"“{name}” is computed, and its formula decides its kind.")
+    if own.formula is None:
+        orders = {other: levels for other, levels in options.orders.items() if other != own.name}
+        if kind is Kind.ORDINAL:
+            orders[own.name] = own.levels
+        options = structs.replace(options, kinds={**options.kinds, own.name: kind}, orders=orders)
     return replace(project, read_options=options).with_data(progress, table=table)
 
 
 def with_missing_codes(
     project: Project, name: str, codes: Sequence[str], progress: Progress
 ) -> Project:
-    table, options = conversion.with_missing_codes(project.table, name, codes), project.read_options
-    if table[name].spec == project.table[name].spec:
+    spec, options = project.table[name].spec, project.read_options
+    if spec.formula:
+        raise UserError(f"“{name}” is computed. Let its formula give NULL for those values.")
+    table = conversion.with_missing_codes(project.table, name, codes)
+    if table[name].spec == spec:
         return project
-    declared = tuple(dict.fromkeys((*options.missing.get(name, ()), *codes)))
-    options = structs.replace(options, missing={**options.missing, name: declared})
-    return replace(project, read_options=options).with_data(progress, table=table)
+    own, codes = spec.as_read.name, conversion.own_levels(spec, codes)
+    declared = tuple(dict.fromkeys((*options.missing.get(own, ()), *codes)))
+    options = structs.replace(options, missing={**options.missing, own: declared})
+    return replace(project, read_options=options).with_data(
+        progress, table=recomputed(table, [name])
+    )
 
 
 def with_rows_excluded(project: Project, rows: Ints, exclude: bool, progress: Progress) -> Project:

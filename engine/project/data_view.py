@@ -15,6 +15,7 @@ from engine.data.reading.browsing import Filter, found_in, sorted_by
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
+from engine.project.targets import outcome_relatives
 
 PART_NAMES = {
     Part.TRAINING: "training",
@@ -125,7 +126,8 @@ class DataView:
 
 def _outcome_names(project: Project) -> set[str]:
     roles = project.problem.roles
-    return {name for name in (roles.target, roles.event) if name is not None}
+    outcomes = {name for name in (roles.target, roles.event) if name is not None}
+    return outcomes | outcome_relatives(project.table, roles)
 
 
 def _concealed(table: Table, names: set[str], hidden: Mask | None) -> Table:

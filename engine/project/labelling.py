@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from msgspec import structs
 
-from engine.arrays import Floats
+from engine.arrays import Array, Floats
 from engine.data.core.naming import quoted
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Role
@@ -176,7 +176,7 @@ def _cut_by_levels(tree: Tree, column: int, values: Floats) -> Tree:
         split = structure.split(node)
         if split is None or column not in columns_of(split):
             continue
-        places = np.empty(0)
+        places: Array = np.empty(0)
         if isinstance(split, Cuts):
             places = np.searchsorted(values, split.cuts, "right") - 0.5
             places[np.isinf(split.cuts)] = np.inf

@@ -13,6 +13,8 @@ from engine.data.core.partition import Part, PartitionSettings
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, ColumnSpec, Kind
+from engine.data.formulas.checking import FormulaError, Type
+from engine.data.formulas.columns import in_order, term_of
 from engine.model.decision import Decision
 from engine.project.archive import runs_of
 
@@ -74,6 +76,18 @@ def check_manifest(manifest: Manifest) -> None:
     settings = manifest.partition
     shares = (settings.holdout or 0.0, settings.sealed)
     _require(min(*shares, settings.seed) >= 0 and sum(shares) < 1, "the partition is invalid")
+
+
+def check_formulas(specs: tuple[ColumnSpec, ...]) -> None:
+    own = [spec.as_read.name for spec in specs if spec.formula is None]
+    _require(len(set(own)) == len(own), "two columns have the same name in the file")
+    _require(all(spec.formula for spec in specs if spec.is_scope), "the rule for rows is missing")
+    try:
+        for spec in in_order(specs):
+            has_levels = term_of(spec, specs).type is Type.TEXT
+            _require(spec.kind.has_levels or not has_levels, "a formula does not suit its column")
+    except FormulaError as error:
+        raise ValueError(f"a formula is invalid. {error}") from None
 
 
 def check_column(column: Column) -> None:

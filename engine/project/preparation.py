@@ -17,18 +17,18 @@ from engine.data.core.formula import Formula
 from engine.data.core.naming import listed, quoted
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
-from engine.data.formulas.columns import computed, dependents, recomputed
+from engine.data.formulas.checking import Type, checked
+from engine.data.formulas.columns import IN_SCOPE, computed, dependents, in_order, recomputed
 from engine.data.formulas.recoding import Banding, Grouping
 from engine.data.formulas.wording import formula_text
 from engine.data.reading.conversion import converted
+from engine.data.reading.proposals import settle_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project import labelling
 from engine.project.columns import reassigned, with_target
 from engine.project.project import Project
 from engine.project.targets import outcome_relatives, with_classes_in_scope, without_leaks
-
-SCOPE_NAME = "in scope"
 
 
 class StepKind(StrEnum):
@@ -82,12 +82,14 @@ def formula_spec(name: str, formula: Formula, table: Table, ordinal: bool = Fals
 
 
 def with_computed(table: Table, spec: ColumnSpec) -> Table:
+    # Refuses a column that would be made from itself.
+    in_order([*(each for each in table.specs if each.name != spec.name), spec])
     table = table.with_column(computed(spec, table))
     return recomputed(table, dependents(table.specs, [spec.name]) - {spec.name})
 
 
 def with_rule(table: Table, rule: Formula) -> Table:
-    name = table.scope.name if table.scope else SCOPE_NAME
+    name = table.scope.name if table.scope else IN_SCOPE
     while table.scope is None and name in table:
         name += " (rule)"
     table = with_computed(table, ColumnSpec(name, Kind.NOMINAL, formula=rule, is_scope=True))
@@ -114,14 +116,17 @@ def with_formula(
     if editing is None:
         spec = formula_spec(name, formula, project.table, ordinal)
     else:
+        formula = formula.renamed(editing, labelling.tidy_name(name))
         project = labelling.renamed(project, editing, name, progress)
         spec = project.table.specs[project.table.position(labelling.tidy_name(name))]
         if spec.formula == formula:
             return with_target(project, spec.name, progress) if as_target else project
-        spec = structs.replace(spec, formula=formula)
-        if ordinal:
-            spec = structs.replace(spec, levels=())
+        spec = structs.replace(spec, formula=formula, levels=() if ordinal else spec.levels)
+        if checked(formula, project.table.specs).type is Type.NUMBER:
+            spec = structs.replace(spec, kind=Kind.CONTINUOUS)
     table, roles = with_computed(project.table, spec), project.problem.roles
+    if spec.name == roles.target:
+        table = settle_target(table, spec.name, not project.problem.has_classes)
     if instead:
         inputs = frozenset(each for each in formula.columns() if roles.of(each) is Role.INPUT)
         roles = reassigned(roles, inputs, Role.IGNORED)

@@ -18,7 +18,7 @@ def outcome_relatives(table: Table, roles: Roles) -> set[str]:
     """The columns that give away the target or the event by the way that they are made."""
     outcomes = {roles.target, roles.event or roles.target}
     found = {name for outcome in outcomes for name in relatives(table.specs, outcome)}
-    return found - outcomes
+    return found - outcomes - {spec.name for spec in table.specs if spec.is_scope}
 
 
 def without_leaks(table: Table, roles: Roles, spared: Collection[str] = ()) -> Roles:
@@ -33,7 +33,7 @@ def leak_notes(table: Table, roles: Roles) -> list[str]:
     names = [
         quoted(spec.name)
         for spec in table.specs
-        if spec.name in related and not spec.is_scope and roles.of(spec.name) is Role.IGNORED
+        if spec.name in related and roles.of(spec.name) is Role.IGNORED
     ]
     note = f"Not used to predict {quoted(roles.target)}, since a formula ties them to it"
     return [f"{note}: {listed(names, 8)}."] if names else []

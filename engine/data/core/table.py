@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
@@ -10,6 +11,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array, Mask
+from engine.data.core.formula import Formula
 from engine.errors import UserError
 
 _ALL = slice(None)
@@ -112,6 +114,38 @@ class ColumnSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str = ""
     # What the file says it is for: "target", "weight" (SPSS's WEIGHT BY) or "ignored".
     declared_role: str = ""
+    # Its name in files, if it was renamed.
+    file_name: str = ""
+    # (level as files have it, level in `levels`) for those that were given a label.
+    labels: tuple[tuple[str, str], ...] = ()
+    # How it is computed from other columns. No file has it then.
+    formula: Formula | None = None
+    # The formula is the rule for the rows in scope, and the levels are no and yes.
+    is_scope: bool = False
+
+    @property
+    def as_read(self) -> ColumnSpec:
+        """With the name and the levels that files have."""
+        if not (self.file_name or self.labels):
+            return self
+        own = {label: level for level, label in self.labels}
+        levels = tuple(own.get(each, each) for each in self.levels) if own else self.levels
+        name = self.file_name or self.name
+        return msgspec.structs.replace(self, name=name, file_name="", levels=levels, labels=())
+
+    def named(self, name: str) -> ColumnSpec:
+        own = "" if self.formula else self.file_name or self.name
+        return msgspec.structs.replace(self, name=name, file_name="" if own == name else own)
+
+    def labelled(self, labels: Mapping[str, str]) -> ColumnSpec:
+        """With these labels, by the level as files have it. None is used if two levels clash."""
+        if not (labels or self.labels):
+            return self
+        own = self.as_read.levels
+        levels = tuple(labels.get(each, each) for each in own)
+        levels = levels if len(set(levels)) == len(own) else own
+        pairs = tuple(pair for pair in zip(own, levels, strict=True) if pair[0] != pair[1])
+        return msgspec.structs.replace(self, levels=levels, labels=pairs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,6 +204,27 @@ class Table:
     @cached_property
     def _positions(self) -> dict[str, int]:
         return {column.name: position for position, column in enumerate(self.columns)}
+
+    @cached_property
+    def scope(self) -> Column | None:
+        """The column that says which rows are in scope, if there is a rule."""
+        return next((column for column in self.columns if column.spec.is_scope), None)
+
+    @cached_property
+    def in_scope(self) -> Mask | None:
+        """None without a rule, or for a file that lacks what the rule needs."""
+        return None if self.scope is None or self.scope.has_missing else self.scope.values == 1
+
+    def with_column(self, column: Column) -> Table:
+        """In place of the one of the same name, or else at the end."""
+        if column.name not in self:
+            return Table((*self.columns, column), self.notes)
+        return Table(
+            tuple(column if x.name == column.name else x for x in self.columns), self.notes
+        )
+
+    def without(self, name: str) -> Table:
+        return Table(tuple(each for each in self.columns if each.name != name), self.notes)
 
     def position(self, name: str) -> int:
         if name not in self._positions:

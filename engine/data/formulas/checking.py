@@ -133,7 +133,9 @@ class _Checker:
         if part.op == "missing":
             return Term("missing", Type.ANY)
         if part.op == "text":
-            return Term("text", Type.TEXT, value=part.text) if part.text else Term("missing", Type.ANY)
+            return (
+                Term("text", Type.TEXT, value=part.text) if part.text else Term("missing", Type.ANY)
+            )
         if part.op == "number":
             if isinstance(part.value, str | None) or not math.isfinite(part.value):
                 raise FormulaError("This number is too large.", part)

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Floats, Mask
-from engine.data.core.formatting import DAY, value_text
+from engine.data.core.formatting import DAY, counted, value_text
 from engine.data.core.formula import MISSING
 from engine.data.core.naming import quoted
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
@@ -17,6 +17,7 @@ from engine.data.formulas.checking import FormulaError, Term, Type, checked
 from engine.data.formulas.evaluating import Texts, numbers, texts
 from engine.data.formulas.recoding import Banding
 
+IN_SCOPE = "in scope"
 SCOPE_LEVELS = ("no", "yes")
 _MOST_LEVELS = 100_000
 
@@ -25,6 +26,12 @@ def as_read(table: Table) -> Table:
     """The file's own columns, under its own names and levels."""
     own = (each for each in table.columns if each.spec.formula is None)
     return Table(tuple(Column(each.spec.as_read, each.values) for each in own), table.notes)
+
+
+def scope_notes(table: Table, fate: str) -> list[str]:
+    """How many rows the rule leaves out, if any, and what becomes of them."""
+    count = 0 if table.in_scope is None else int(np.count_nonzero(~table.in_scope))
+    return [f"{counted(count, 'row')} out of scope: {fate}."] if count else []
 
 
 def sources(specs: Sequence[ColumnSpec], names: Iterable[str]) -> set[str]:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 from sqlglot import exp, parser, tokens
 from sqlglot.dialects.dialect import Dialect
 from sqlglot.errors import ParseError, TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
 from engine.data.core.formula import MISSING, Formula, call, column, constant
 from engine.data.core.naming import quoted
@@ -108,7 +108,7 @@ def _syntax_tree(text: str) -> exp.Expr:
 
 def _tidied(found: list[Token]) -> list[Token]:
     """Names the commonest slips, some of which SQL would take for something else."""
-    opened = []
+    opened: list[Token] = []
     for before, token in zip([None, *found], found, strict=False):
         kind, follows = token.token_type, before is not None and before.token_type in _ENDS
         if kind is TokenType.SEMICOLON and opened:

@@ -25,19 +25,32 @@ MAX_LEVELS_FROM_NUMBERS = 1_000_000
 
 def with_kind(table: Table, name: str, kind: Kind, order: Sequence[str] = ()) -> Table:
     """`order` lists levels from lowest to highest. Values that are lost get a note."""
-    column, notes = converted(table[name], kind, order)
-    return _with_column(table, column, notes)
+    old = table[name]
+    column, notes = converted(_as_read(old), kind, own_levels(old.spec, order))
+    return _with_column(table, old.spec, column, notes)
 
 
 def with_missing_codes(table: Table, name: str, codes: Sequence[str]) -> Table:
     """Count more values, such as -200, as missing, here and in files to be scored."""
-    column, notes = without_codes(table[name], codes)
-    return _with_column(table, column, notes)
+    old = table[name]
+    column, notes = without_codes(_as_read(old), own_levels(old.spec, codes))
+    return _with_column(table, old.spec, column, notes)
 
 
-def _with_column(table: Table, column: Column, notes: list[str]) -> Table:
-    columns = tuple(column if old.name == column.name else old for old in table.columns)
-    return Table(columns, (*table.notes, *notes))
+def _as_read(column: Column) -> Column:
+    return Column(column.spec.labelled({}), column.values) if column.spec.labels else column
+
+
+def own_levels(spec: ColumnSpec, texts: Sequence[str]) -> list[str]:
+    """Labels as the levels that files have. Other texts stay."""
+    own = {label: level for level, label in spec.labels}
+    return [own.get(text, text) for text in texts]
+
+
+def _with_column(table: Table, old: ColumnSpec, column: Column, notes: list[str]) -> Table:
+    if old.labels:
+        column = Column(column.spec.labelled(dict(old.labels)), column.values)
+    return Table(table.with_column(column).columns, (*table.notes, *notes))
 
 
 def converted(column: Column, kind: Kind, order: Sequence[str] = ()) -> tuple[Column, list[str]]:

@@ -4,42 +4,28 @@ from __future__ import annotations
 
 import unicodedata
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import pyarrow as pa
 
-from engine.arrays import Mask
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.table import ColumnSpec, Kind, Table
+from engine.data.formulas.columns import as_read
 from engine.data.reading.collecting import Cells, Numbers, cells_of, collect
 from engine.data.reading.formats.opening import open_source, plain_errors
 from engine.data.reading.formats.source import UNDECLARED, Block, Source, table_source
 from engine.data.reading.matcher import Matcher
+from engine.data.reading.replaying import Matched as Matched
+from engine.data.reading.replaying import file_specs, replayed_on
 from engine.data.reading.texts import blank, spelled_out_bytes
 from engine.data.reading.version_1 import old_spellings
 from engine.errors import UserError
 from engine.progress import Progress
 
 _MOST_SPELLED_OUT = 2**27
-
-
-@dataclass(frozen=True)
-class Matched:
-    # Has exactly the given specs. An unseen level is -1, like a missing value.
-    table: Table
-    # A pyarrow.Table of every input row and column; from a text file, the text as written.
-    raw: Any
-    # By column name, for the columns that have any. Unseen levels are not counted as missing.
-    unseen: dict[str, int]
-    missing: dict[str, int]
-    absent: tuple[str, ...]
-    notes: tuple[str, ...]
-    # For each column in `unseen`, the rows concerned.
-    unseen_rows: dict[str, Mask]
 
 
 def read_like(
@@ -52,9 +38,13 @@ def read_like(
 ) -> Matched:
     """Columns are matched by name. Those at the `needed` positions must be in the file.
 
-    Given the `training` table, values far outside its range are pointed out.
+    Computed columns are computed, so it is their sources that must be there. Given the `training`
+    table, values far outside its range are pointed out.
     """
     progress = progress or Progress()
+    prepared, wanted = specs, needed
+    specs, needed = file_specs(prepared, wanted)
+    training = training and as_read(training)
     with plain_errors(Path(path)):
         source = open_source(Path(path), options, progress, scoring=True)
         written = _names_in_file(specs, source)
@@ -74,7 +64,7 @@ def read_like(
         columns = {at: found[name] for at, name in written.items()}
         columns |= _stored_numbers(specs, written, source, progress)
         table = matcher.table(specs, columns, rows, needed)
-    return Matched(
+    matched = Matched(
         table,
         _raw_table(source, blocks),
         matcher.unseen,
@@ -83,15 +73,18 @@ def read_like(
         table.notes,
         matcher.unseen_rows,
     )
+    return replayed_on(matched, prepared, wanted, {specs[at].name: x for at, x in columns.items()})
 
 
 def record_table(specs: Sequence[ColumnSpec], record: Mapping[str, str]) -> Table:
     """One row from typed values. A name that is left out is missing; a slip is a UserError."""
-    found = {
-        at: cells_of([record[spec.name]]) for at, spec in enumerate(specs) if spec.name in record
-    }
+    own, found = file_specs(specs, ())[0], {}
+    for at, spec in enumerate(each for each in specs if each.formula is None):
+        text = record.get(spec.name, "")
+        found[at] = cells_of([next((x for x, label in spec.labels if label == text), text)])
     matcher = Matcher(table_source([], []), GUESS_ALL, Progress(), typed=True)
-    return matcher.table(specs, found, 1, ())
+    matched = Matched(matcher.table(own, found, 1, ()), None, {}, {}, (), (), matcher.unseen_rows)
+    return replayed_on(matched, specs, (), {own[at].name: x for at, x in found.items()}).table
 
 
 def _stored_numbers(

@@ -37,8 +37,13 @@ def file_specs(
     specs: Sequence[ColumnSpec], needed: Collection[int]
 ) -> tuple[list[ColumnSpec], list[int]]:
     """The columns as files have them, and the positions among those that `needed` comes to."""
-    own, wanted = [at for at, x in enumerate(specs) if not x.formula], {*file_columns(specs, needed)}
-    return [specs[at].as_read for at in own], [place for place, at in enumerate(own) if at in wanted]
+    own, wanted = (
+        [at for at, x in enumerate(specs) if not x.formula],
+        {*file_columns(specs, needed)},
+    )
+    return [specs[at].as_read for at in own], [
+        place for place, at in enumerate(own) if at in wanted
+    ]
 
 
 def replayed_on(
@@ -74,11 +79,15 @@ def replayed_on(
             missing |= {spec.name: count - new} if count > new else {}
             if at in needed:
                 what = "no value, or a level unseen in training" if new else "no value"
-                notes.append(f"{quoted(spec.name)}: its formula gives {counted(count, 'row')} {what}.")
+                notes.append(
+                    f"{quoted(spec.name)}: its formula gives {counted(count, 'row')} {what}."
+                )
         if spec.is_scope and spec.name not in made:
             sources = (specs[each].as_read.name for each in file_columns(specs, [at]))
             lacking = listed([quoted(name) for name in sources if name not in cells])
-            notes.append(f"The rule for the rows in scope is not applied: the file lacks {lacking}.")
+            notes.append(
+                f"The rule for the rows in scope is not applied: the file lacks {lacking}."
+            )
     unseen_rows |= {names[name]: rows for name, rows in matched.unseen_rows.items()}
     return Matched(
         Table(tuple(columns[spec.name] for spec in specs), tuple(notes)),
