@@ -6,14 +6,13 @@ The branch with the most nesting below it goes last and needs no block of its ow
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum, auto
 from typing import NamedTuple
 
 from engine.data.core.formatting import rounded_number
-from engine.export.outputs import distinct_names
 from engine.progress import Progress
-from engine.trees.core.conditions import Condition, OneOf, branch_condition
+from engine.trees.core.conditions import Condition, branch_condition
 from engine.trees.core.tree import Tree
 
 
@@ -83,26 +82,11 @@ def leaves_of(tree: Tree) -> list[int]:
     return leaves
 
 
-def listed_levels(condition: OneOf, tree: Tree) -> list[str]:
-    """The levels to test for; or, on the branch for missing values, the levels to rule out."""
-    levels = tree.schema.specs[condition.column].levels
-    if condition.missing:
-        return [level for at, level in enumerate(levels) if at not in condition.levels]
-    return [levels[at] for at in sorted(condition.levels)]
-
-
 def identifier(name: str) -> str:
     """Something like the name that any language accepts."""
     plain = unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode()
     word = re.sub("[^A-Za-z0-9]+", "_", plain).strip("_").lower()[:40]
     return word if word[:1].isalpha() else f"x_{word}".rstrip("_")
-
-
-def variable_names(tree: Tree, reserved: Iterable[str]) -> dict[int, str]:
-    """A distinct identifier for each column that the tree uses."""
-    columns = tree.used_columns()
-    wanted = (identifier(tree.schema.specs[column].name) for column in columns)
-    return dict(zip(columns, distinct_names(wanted, reserved, "{}_{}"), strict=True))
 
 
 def one_line(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import msgspec
 
 from engine.errors import UserError
+from engine.export.outputs import Stored
 from engine.export.sql_dialects import DEFAULT_DIALECT
 from engine.files import replacing
 from engine.progress import Progress
@@ -37,6 +38,7 @@ RULE_TABLE_FORMATS = {".xlsx": "Excel workbook", ".csv": "CSV text"}
 class SqlOptions(msgspec.Struct, frozen=True):
     dialect: str = DEFAULT_DIALECT
     table: str = "data"
+    stored: Stored = Stored.AS_TRAINED
 
 
 DEFAULT_SQL = SqlOptions()
@@ -58,7 +60,7 @@ def model_text(project: Project, suffix: str, sql: SqlOptions, progress: Progres
     if suffix == ".sql":
         from engine.export.sql import tree_sql
 
-        return tree_sql(tree, sql.dialect, sql.table, progress)
+        return tree_sql(tree, sql.dialect, sql.table, progress, sql.stored)
     if suffix == ".py":
         from engine.export.python import tree_python
 

@@ -6,6 +6,23 @@ from typing import NamedTuple
 from engine.arrays import Floats
 from engine.data.core.table import Table
 from engine.model.protocol import Model
+from engine.settings import Choice
+
+
+class Stored(Choice):
+    """How the table that exported code scores holds its numbers and dates."""
+
+    AS_TRAINED = (
+        "as-trained",
+        "As in the data file",
+        "Only columns that the file wrote as formatted text, such as 1.200 €, are converted.",
+    )
+    TYPED = (
+        "typed",
+        "In number and date types",
+        "Nothing is converted from text, which gives the shortest query.",
+    )
+    TEXT = ("text", "As text", "Plain numbers are converted too. Other text counts as missing.")
 
 
 class Outputs(NamedTuple):

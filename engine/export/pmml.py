@@ -3,44 +3,47 @@
 import math
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from sqlglot import exp
 
 from engine.data.core.formatting import exact_number
 from engine.data.core.naming import XML_FORBIDDEN, quoted
-from engine.data.core.table import ColumnSpec, Kind
+from engine.data.core.table import ColumnSpec
 from engine.errors import UserError
 from engine.export.branches import one_line
-from engine.export.outputs import output_names
-from engine.export.pmml_fields import Transformations, content, element, opening
-from engine.export.raw_values import missing_numbers
+from engine.export.pmml_fields import DerivedFields, content, element, escaped, opening
+from engine.export.program import Program, Role
 from engine.progress import Progress
 from engine.trees.core.conditions import Condition, Linear, OneOf, branch_condition
 from engine.trees.core.tree import Tree
 
 _DEEPEST_MARGIN = 40
+_FEATURES = {
+    Role.PREDICTED: "predictedValue",
+    Role.PROBABILITY: "probability",
+    Role.LEAF: "entityId",
+    Role.OTHER: "transformedValue",
+}
 
 
 def tree_pmml(tree: Tree, progress: Progress) -> str:
-    schema = tree.schema
-    target, inputs = schema.specs[schema.target], [schema.specs[at] for at in tree.used_columns()]
+    schema, program = tree.schema, Program(tree)
+    target = schema.specs[schema.target]
+    read = {cell.name for value in program.values for cell in value.expression.find_all(exp.Column)}
+    inputs = [spec for spec in schema.specs if spec.name in read]
     _check_expressible(target, inputs)
-    names = output_names(schema.classes, (spec.name for spec in schema.specs))
-    writer = _Nodes(tree, [spec.name for spec in schema.specs])
-    nodes = list(writer.lines(progress))
+    taken = [spec.name for spec in schema.specs] + [each.name for each in program.outputs]
+    derived = DerivedFields(program.values, taken)
+    nodes = list(_Nodes(program, derived).lines(progress))
+    outputs = list(_outputs(program, derived))
 
     mining = [element("MiningField", name=target.name, usageType="target")]
     mining += [
         element("MiningField", name=spec.name, invalidValueTreatment="asMissing") for spec in inputs
     ]
-    outputs = [
-        _output(names.predicted, "predictedValue", "string" if schema.has_classes else "double")
-    ]
-    outputs += [
-        _output(name, "probability", "double", value=level)
-        for name, level in zip(names.probabilities, schema.classes, strict=True)
-    ]
-    outputs.append(_output(names.leaf, "entityId", "string"))
-    fields = [_target_field(target), *map(_input_field, inputs)]
+    fields = [_target_field(target)]
+    fields += [_input_field(spec.name, spec.name in derived.text_columns) for spec in inputs]
     model = opening(
         "TreeModel",
         functionName="classification" if schema.has_classes else "regression",
@@ -57,7 +60,7 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
         f"  {model}",
         *_section("MiningSchema", mining),
         *_section("Output", outputs),
-        *_section("LocalTransformations", writer.transformations.elements),
+        *_section("LocalTransformations", derived.elements),
         *nodes,
         "  </TreeModel>",
         "</PMML>\n",
@@ -67,7 +70,7 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
 
 def _check_expressible(target: ColumnSpec, inputs: list[ColumnSpec]) -> None:
     for spec in (target, *inputs):
-        others = (old for old, _ in spec.text.spellings)
+        others = (old for old, _ in (*spec.text.spellings, *spec.text.named))
         for text in (spec.name, *spec.levels, *others, *spec.text.missing):
             if XML_FORBIDDEN.search(text):
                 raise UserError(
@@ -81,9 +84,40 @@ def _section(tag: str, items: list[str], margin: str = "    ") -> list[str]:
     return [f"{margin}<{tag}>", *inner, f"{margin}</{tag}>"] if items else []
 
 
-def _output(name: str, feature: str, kind: str, **more: str) -> str:
-    optype = "categorical" if kind == "string" else "continuous"
-    return element("OutputField", name=name, optype=optype, dataType=kind, feature=feature, **more)
+def _outputs(program: Program, derived: DerivedFields) -> Iterator[str]:
+    classes = iter(program.tree.schema.classes)
+    leaf = next(each.name for each in program.outputs if each.role is Role.LEAF)
+    # An output can use only those before it, and the others may need the leaf.
+    for name, source, role in sorted(program.outputs, key=lambda each: each.role is Role.OTHER):
+        definition = ""
+        if isinstance(source, exp.Expr):
+            is_text = program.values.is_text(source)
+            definition = element("FieldRef", field=derived.field(source))
+        else:
+            is_text = role is Role.LEAF or any(isinstance(each, str) for each in source)
+            if role is Role.OTHER:
+                definition = _lookup(leaf, zip(program.leaves, source, strict=True), is_text)
+        yield element(
+            "OutputField",
+            definition,
+            name=name,
+            optype="categorical" if is_text else "continuous",
+            dataType="string" if is_text else "double",
+            feature=_FEATURES[role],
+            **({"value": next(classes)} if role is Role.PROBABILITY else {}),
+        )
+
+
+def _lookup(field: str, pairs: Iterable[tuple[int, str | float | None]], is_text: bool) -> str:
+    rows = "".join(
+        f"\n        <row><leaf>{leaf}</leaf><value>{escaped(str(value))}</value></row>"
+        for leaf, value in pairs
+        if value is not None and value == value
+    )
+    table = element("FieldColumnPair", field=field, column="leaf") + element("InlineTable", rows)
+    return element(
+        "MapValues", table, outputColumn="value", dataType="string" if is_text else "double"
+    )
 
 
 def _target_field(spec: ColumnSpec) -> str:
@@ -93,26 +127,18 @@ def _target_field(spec: ColumnSpec) -> str:
     return element("DataField", values, name=spec.name, optype="categorical", dataType="string")
 
 
-def _input_field(spec: ColumnSpec) -> str:
-    if spec.kind is not Kind.CONTINUOUS:
-        return element("DataField", name=spec.name, optype="categorical", dataType="string")
+def _input_field(name: str, is_text: bool) -> str:
+    if is_text:
+        return element("DataField", name=name, optype="categorical", dataType="string")
     most = sys.float_info.max
     finite = element("Interval", closure="closedClosed", leftMargin=-most, rightMargin=most)
-    codes = "".join(
-        element("Value", value=exact_number(code), property="missing")
-        for code in missing_numbers(spec)
-    )
-    return element(
-        "DataField", finite + codes, name=spec.name, optype="continuous", dataType="double"
-    )
+    return element("DataField", finite, name=name, optype="continuous", dataType="double")
 
 
 class _Nodes:
-    def __init__(self, tree: Tree, taken: list[str]) -> None:
-        self.tree, self.transformations = tree, Transformations(taken)
-        specs = tree.schema.specs
-        self._fields = {at: self.transformations.value(specs[at]) for at in tree.used_columns()}
-        self._sums: dict[object, str] = {}
+    def __init__(self, program: Program, derived: DerivedFields) -> None:
+        self.tree, self._program, self._derived = program.tree, program, derived
+        self._fields: dict[object, str] = {}
 
     def lines(self, progress: Progress) -> Iterator[str]:
         tree, structure = self.tree, self.tree.structure
@@ -148,16 +174,16 @@ class _Nodes:
 
     def _predicate(self, condition: Condition) -> str:
         """A missing value leaves it unknown, which sends the row to the default child."""
+        subject: object = (
+            (condition.columns, condition.weights)
+            if isinstance(condition, Linear)
+            else condition.column
+        )
+        if subject not in self._fields:
+            self._fields[subject] = self._derived.field(self._program.subject(condition), "sum")
+        field = self._fields[subject]
         if isinstance(condition, OneOf):
-            return self._membership(condition)
-        if isinstance(condition, Linear):
-            key = (condition.columns, condition.weights)
-            if key not in self._sums:
-                fields = (self._fields[column] for column in condition.columns)
-                self._sums[key] = self.transformations.weighted_sum(fields, condition.weights)
-            field = self._sums[key]
-        else:
-            field = self._fields[condition.column]
+            return _membership(field, self._program.listed(condition), condition.missing)
         if condition.low >= condition.high:
             return _without_values(field, condition.missing)
         bounds = [
@@ -170,21 +196,21 @@ class _Nodes:
         present = element("SimplePredicate", field=field, operator="isNotMissing")
         return "<True/>" if condition.missing else present
 
-    def _membership(self, condition: OneOf) -> str:
-        field, spec = self._fields[condition.column], self.tree.schema.specs[condition.column]
-        levels = [spec.levels[at] for at in sorted(condition.levels)]
-        if not levels:
-            return _without_values(field, condition.missing)
-        # An array has no escape for a backslash, and engines differ on the others.
-        if len(levels) == 1 or any(re.search(r'["\\\t\n\r]|  |]]>', level) for level in levels):
-            each = (
-                element("SimplePredicate", field=field, operator="equal", value=level)
-                for level in levels
-            )
-            return _combined("or", list(each))
-        items = content(" ".join(f'"{level}"' for level in levels))
-        array = element("Array", items, n=len(levels), type="string")
-        return element("SimpleSetPredicate", array, field=field, booleanOperator="isIn")
+
+def _membership(field: str, keys: list[str | float], negated: bool) -> str:
+    if not keys:
+        return "<True/>" if negated else "<False/>"
+    is_text = isinstance(keys[0], str)
+    texts = [key if isinstance(key, str) else exact_number(key) for key in keys]
+    # An array has no escape for a backslash, and engines differ on the others.
+    if len(texts) == 1 or any(re.search(r'["\\\t\n\r]|  |]]>', text) for text in texts):
+        operator = "notEqual" if negated else "equal"
+        each = [element("SimplePredicate", field=field, operator=operator, value=x) for x in texts]
+        return _combined("and" if negated else "or", each)
+    items = content(" ".join(f'"{text}"' if is_text else text for text in texts))
+    array = element("Array", items, n=len(texts), type="string" if is_text else "real")
+    operator = "isNotIn" if negated else "isIn"
+    return element("SimpleSetPredicate", array, field=field, booleanOperator=operator)
 
 
 def _without_values(field: str, missing: bool) -> str:

@@ -1,25 +1,15 @@
 """A tree as a Python module that needs only the standard library."""
 
 import keyword
-import math
 import re
-from pprint import pformat
+from collections.abc import Iterator
 
-from engine.data.core.formatting import exact_number, value_text
-from engine.data.core.table import ColumnSpec, Kind
-from engine.data.reading.date_text import MONTHS, NUMBER_FORMS
-from engine.export.branches import (
-    Action,
-    leaves_of,
-    listed_levels,
-    one_line,
-    steps,
-    variable_names,
-)
-from engine.export.outputs import output_names
-from engine.export.raw_values import date_order, missing_numbers, spellings_of, truth_levels
+from sqlglot import exp
+
+from engine.export.branches import Action, one_line, steps
+from engine.export.expressions import Expr, Function, Values, operation, regex
+from engine.export.program import Program
 from engine.progress import Progress
-from engine.trees.core.conditions import Condition, Linear, OneOf
 from engine.trees.core.tree import Tree
 from resources import FOLDER
 
@@ -31,46 +21,61 @@ _OPENING = '''\
 
 def predict(row: dict) -> dict:
     """Score one row, given by column name. None is a missing value."""
-    tidied = {{" ".join(str(name).strip().splitlines()): cell for name, cell in row.items()}}
-    leaf = _leaf({{**tidied, **row}})
-    return dict(zip(_OUTPUTS, (*_LEAVES[leaf], leaf)))
-
-
-def _leaf(row):'''
+    row = {{**{{" ".join(str(name).strip().splitlines()): row[name] for name in row}}, **row}}
+'''
+_MODULES = ("datetime", "math", "re")
+_RESERVED = (*keyword.kwlist, *_MODULES, "row", "dict", "zip", "str", "isinstance")
+# A missing number is NaN, for which every comparison is false. Missing text is empty.
+_TEMPLATES = {
+    "text": "_text({0})",
+    "date_text": "_text({0})",
+    "is_text": "isinstance({0}, str)",
+    "plain": "_number({0})",
+    "flag": "_number({0})",
+    "number": "_number({0})",
+    "seconds": "_seconds({0})",
+    "part": "_part({0}, {1})",
+    "strip": "{0}.strip({1})",
+    "no_digits": "re.sub('[0-9]', '', {0})",
+    "quotient": "({0} // {1})",
+    "lower": "{0}.lower()",
+    "replace": "{0}.replace({1}, {2})",
+    "paren": "({0})",
+    "between": "{1} <= {0} <= {2}",
+    "not": "not {0}",
+    "is": "math.isnan({0})",
+}
+_OPERATORS = {
+    "add": "+", "sub": "-", "mul": "*", "dpipe": "+", "and": "and", "or": "or",
+    "eq": "==", "lt": "<", "lte": "<=", "gt": ">", "gte": ">=",
+}  # fmt: skip
 
 
 def tree_python(tree: Tree, progress: Progress) -> str:
-    specs, classes = tree.schema.specs, tree.schema.classes
-    variables = variable_names(tree, (*keyword.kwlist, "row", "math"))
-    tables: dict[str, object] = {}
-    lines = [
-        f"    {name} = {_reading(specs[column], f'_{name.upper()}', tables)}"
-        for column, name in variables.items()
+    program = Program(tree, reserved=_RESERVED)
+    code = _Code(program.values)
+    lines = [x for value in program.values for x in code.assignment(value.name, value.expression)]
+    tested = ", ".join(program.input(column).name for column in tree.used_columns())
+    by_leaf = [each for each in program.outputs if not isinstance(each.source, exp.Expr)]
+    by_row = [
+        f", **{{{name!r}: {code(source)}}}"
+        for name, source, _ in program.outputs
+        if isinstance(source, exp.Expr)
     ]
-    ids = tree.structure.ids.tolist()
-    for action, nesting, conditions, node in steps(tree, progress):
-        margin = "    " * (nesting + 1)
-        if conditions:
-            (condition,) = conditions
-            lines.append(f"{margin}if {_condition(condition, tree, variables)}")
-            margin += "    "
-        if action is Action.GIVE:
-            lines.append(f"{margin}return {ids[node]}")
-    body = "\n".join(lines)
+    lines.append(f"return dict(zip(_OUTPUTS, _LEAVES[_leaf({tested})]){''.join(by_row)})")
+    body = "\n".join(f"    {line}" for line in lines)
+    tests = "\n".join((f"def _leaf({tested}):", *_leaf_lines(program, code, progress)))
 
-    helpers = _helpers(body)
-    if "_MONTHS" in helpers:
-        tables["_MONTHS"] = MONTHS
-    names = output_names(classes, (spec.name for spec in specs))
-    tables["_OUTPUTS"] = (names.predicted, *names.probabilities, names.leaf)
-    modules = [name for name in ("datetime", "math", "re") if f"{name}." in helpers]
+    results = zip(program.leaves, *(each.source for each in by_leaf), strict=True)
+    tables = [f"_OUTPUTS = {tuple(each.name for each in by_leaf)!r}", "_LEAVES = {"]
+    tables += [f"    {leaf}: {tuple(result)!r}," for leaf, *result in results]
+    helpers = _helpers(code.helpers)
+    modules = (name for name in _MODULES if f"{name}." in f"{helpers}{body}{tests}")
     opening = _OPENING.format(
-        about=_comment(f"{specs[tree.schema.target].name} ({tree.summary()})"),
+        about=_comment(f"{tree.schema.specs[tree.schema.target].name} ({tree.summary()})"),
         imports="".join(f"import {name}\n" for name in modules),
     )
-    constants = [f"{name} = {_literal(value)}" for name, value in tables.items()]
-    constants.append("\n".join(("_LEAVES = {", *_leaf_lines(tree), "}")))
-    parts = (f"{opening}\n{body}", helpers, "\n".join(constants))
+    parts = (opening + body, tests, helpers, "\n".join((*tables, "}")))
     return "\n\n\n".join(filter(None, parts)) + "\n"
 
 
@@ -79,90 +84,92 @@ def _comment(text: str) -> str:
     return re.sub("coding(?=[:=])", "coding ", one_line(text))
 
 
-def _literal(value: object) -> str:
-    return pformat(value, indent=4, width=1 << 30 if _is_short(value) else 100, sort_dicts=False)
-
-
-def _is_short(value: object) -> bool:
-    return len(repr(value)) < 80
-
-
-def _helpers(body: str) -> str:
-    """Those functions of the template that the body calls, directly or not."""
+def _helpers(wanted: set[str]) -> str:
     template = (FOLDER / "templates" / "reading.py.txt").read_text(encoding="utf-8")
-    functions = {each[4 : each.index("(")]: each for each in template.strip().split("\n\n\n")}
-    wanted = set(re.findall(r"[ (](_[a-z_]+)\(row\[", body))
-    if "_date" in wanted:
-        wanted |= {"_number", "_seconds"}
-    return "\n\n\n".join(text for name, text in functions.items() if name in wanted)
+    functions = template.strip().split("\n\n\n")
+    return "\n\n\n".join(each for each in functions if each[4 : each.index("(")] in wanted)
 
 
-def _value_reading(spec: ColumnSpec, kind: Kind, codes: list[float]) -> str:
-    arguments = [f"row[{spec.name!r}]"]
-    if kind is Kind.DATE:
-        arguments.append(repr(date_order(spec)))
-        if spec.text.date_format in NUMBER_FORMS:
-            arguments.append(repr(spec.text.date_format))
-    elif spec.text.decimal != ".":
-        arguments.append(repr(spec.text.decimal))
-    arguments += [f"codes={tuple(codes)!r}"] if codes else []
-    return f"{'_date' if kind is Kind.DATE else '_number'}({', '.join(arguments)})"
+def _leaf_lines(program: Program, code: "_Code", progress: Progress) -> Iterator[str]:
+    ids = program.tree.structure.ids.tolist()
+    for action, nesting, conditions, node in steps(program.tree, progress):
+        margin = "    " * (nesting + 1)
+        if conditions:
+            (condition,) = conditions
+            holds = program.holds(condition)
+            remark = ", ".join(x for part in holds.walk() for x in part.comments or ())
+            yield f"{margin}if {code(holds)}:{remark and f'  # {remark}'}"
+            margin += "    "
+        if action is Action.GIVE:
+            yield f"{margin}return {ids[node]}"
 
 
-def _reading(spec: ColumnSpec, table: str, tables: dict[str, object]) -> str:
-    """The call that gives a column's value. Adds the constants that it needs to `tables`."""
-    if not spec.kind.has_levels:
-        return _value_reading(spec, spec.kind, missing_numbers(spec))
-    spellings, name = spellings_of(spec), f"_LEVELS{table}"
-    exact: dict[object, str | None] = {level: level for level in spec.levels}
-    exact.update(spellings.exact.items())
-    exact.update(zip((True, False), truth_levels(spec) or (), strict=False))
-    tables[name] = (
-        exact | dict.fromkeys(spellings.missing),
-        spellings.by_value or spellings.lowered,
-    )
-    if not spellings.by_value:
-        return f"_level(row[{spec.name!r}], *{name})"
-    value = _value_reading(spec, spellings.value_kind, [])
-    return f"_valued_level(row[{spec.name!r}], *{name}, {value})"
+class _Code:
+    """Expressions as Python. `helpers` gathers the template's functions that they call."""
 
+    def __init__(self, values: Values) -> None:
+        self._values = values
+        self.helpers: set[str] = set()
 
-def _condition(condition: Condition, tree: Tree, variables: dict[int, str]) -> str:
-    """With its colon. A missing number is NaN, for which every comparison is false."""
-    if isinstance(condition, OneOf):
-        value, levels = variables[condition.column], listed_levels(condition, tree)
-        if len(levels) == 1:
-            return f"{value} {'!=' if condition.missing else '=='} {levels[0]!r}:"
-        members = f"{{{', '.join(map(repr, levels))}}}" if levels else "()"
-        return f"{value} {'not in' if condition.missing else 'in'} {members}:"
-    remark, low, high = "", condition.low, condition.high
-    if isinstance(condition, Linear):
-        terms = zip(condition.weights, condition.columns, strict=True)
-        value = " + ".join(f"{weight!r} * {variables[column]}" for weight, column in terms)
-    else:
-        value, spec = variables[condition.column], tree.schema.specs[condition.column]
-        dates = [value_text(spec, cut) for cut in (low, high) if math.isfinite(cut)]
-        remark = f"  # {', '.join(dates)}" if spec.kind is Kind.DATE and dates else ""
-    if low >= high:
-        holds = "False"
-    elif math.isinf(low):
-        holds = f"{value} <= {exact_number(high) if math.isfinite(high) else 'math.inf'}"
-    elif math.isinf(high):
-        holds = f"{value} > {exact_number(low)}"
-    else:
-        holds = f"{exact_number(low)} < {value} <= {exact_number(high)}"
-    if condition.missing:
-        holds = f"{holds} or math.isnan({value})".removeprefix("False or ")
-    return f"{holds}:{remark}"
+    def assignment(self, name: str, expression: Expr, missing: str = "") -> list[str]:
+        missing = missing or self._missing(expression)
+        if not isinstance(expression, exp.Case):
+            return [f"{name} = {self(expression, missing)}"]
+        lines: list[str] = []
+        for when in expression.args["ifs"]:
+            lines.append(f"{'elif' if lines else 'if'} {self(when.this)}:")
+            lines += [f"    {x}" for x in self.assignment(name, when.args["true"], missing)]
+        otherwise = self.assignment(name, expression.args.get("default") or exp.Null(), missing)
+        return [*lines, "else:", *(f"    {line}" for line in otherwise)]
 
+    def _missing(self, expression: Expr) -> str:
+        return "''" if self._values.is_text(expression) else "math.nan"
 
-def _leaf_lines(tree: Tree) -> list[str]:
-    leaves, classes = leaves_of(tree), tree.schema.classes
-    ids, predictions = tree.structure.ids[leaves].tolist(), tree.node_predictions[leaves].tolist()
-    results: list[tuple[object, ...]]
-    if classes:
-        pairs = zip(predictions, tree.node_scores[leaves].tolist(), strict=True)
-        results = [(classes[chosen], *shares) for chosen, shares in pairs]
-    else:
-        results = [(mean,) for mean in predictions]
-    return [f"    {leaf}: {result!r}," for leaf, result in zip(ids, results, strict=True)]
+    def __call__(self, expression: Expr, missing: str = "math.nan") -> str:
+        match expression:
+            case exp.Var():
+                return expression.name
+            case exp.Column():
+                return f"row[{expression.name!r}]"
+            case exp.Literal():
+                text = expression.name
+                return repr(text) if expression.is_string else text.removesuffix("e0")
+            case exp.Null():
+                return missing
+            case exp.Case():
+                missing = self._missing(expression)
+                whens = (
+                    f"{self(each.args['true'], missing)} if {self(each.this)} else "
+                    for each in expression.args["ifs"]
+                )
+                otherwise = self(expression.args.get("default") or exp.Null(), missing)
+                return f"({''.join(whens)}{otherwise})"
+            case exp.In() | exp.Not(this=exp.In()):
+                test = expression.this if isinstance(expression, exp.Not) else expression
+                members = ", ".join(map(self, test.expressions))
+                return f"{self(test.this)} {'in' if test is expression else 'not in'} {{{members}}}"
+            case exp.Not(this=exp.EQ() as equal):
+                return f"{self(equal.this)} != {self(equal.expression)}"
+            case exp.Or(this=exp.Not(this=exp.In() | exp.EQ() as test), expression=exp.Is() as gap):
+                # A missing value already differs from every constant.
+                if test.this == gap.this:
+                    return self(expression.this)
+            case exp.Is() if self._values.is_text(expression.this):
+                return f"{self(expression.this)} == ''"
+        return self._operation(operation(expression), list(expression.iter_expressions()))
+
+    def _operation(self, name: str, arguments: list[Expr]) -> str:
+        if name in _OPERATORS:
+            return f" {_OPERATORS[name]} ".join(map(self, arguments))
+        first, *others = arguments
+        subject = f"({self(first)})" if isinstance(first, exp.Binary) else self(first)
+        if name == Function.FITS:
+            return f"re.match({regex(others)!r}, {subject})"
+        if name == Function.SLICE:
+            return (
+                f"{subject}[{':'.join(each.name if each.name != '0' else '' for each in others)}]"
+            )
+        template = _TEMPLATES[name] if name != "coalesce" else "_first_known({0}, {rest})"
+        self.helpers.add(template.partition("(")[0])
+        rest = [self(each) for each in others]
+        return template.format(subject, *rest, rest=", ".join(rest))

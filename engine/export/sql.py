@@ -1,201 +1,325 @@
-"""A tree as one SELECT that returns a table's columns and the model's."""
+"""A tree as one SELECT: a table of leaves, joined on the CASE that finds each row's leaf."""
 
 import math
 import re
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+from itertools import groupby
 
-from engine.data.core.formatting import value_text
-from engine.data.core.table import Kind
+from sqlglot import exp
+
+from engine.data.core.formatting import EPOCH
+from engine.data.core.naming import quoted
 from engine.errors import UserError
-from engine.export.branches import (
-    Action,
-    identifier,
-    leaves_of,
-    listed_levels,
-    one_line,
-    steps,
-    variable_names,
-)
-from engine.export.outputs import Outputs, distinct_names, output_names
-from engine.export.sql_dialects import DIALECTS, dialect_name
-from engine.export.sql_values import (
-    NEW_LINE,
-    ColumnReader,
-    among,
-    case,
-    number_literal,
-    quoted_name,
-    text_literal,
-)
+from engine.export.branches import Action, identifier, one_line, steps
+from engine.export.expressions import Expr, Function, Value, all_of, node, operation
+from engine.export.outputs import Stored, distinct_names
+from engine.export.program import Program, Role
+from engine.export.sql_dialects import DIALECTS, Binding, Dialect, dialect_name
+from engine.export.sql_expressions import ROW, ExpressionWriter
 from engine.progress import Progress
-from engine.trees.core.conditions import Condition, Linear, OneOf
 from engine.trees.core.tree import Tree
 
-_ROW, _REACHED, _LEAF = "input_row", "reached", "value"
 _NAME_PART = r'"((?:[^"]|"")+)"|`([^`]+)`|\[([^]]+)\]|([^.]+)'
+_COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Between, exp.Is)
+# Keeps the names of values apart from reserved words and from the table's own columns.
+_PREFIX = "tw_"
+_WIDTH = 92
+_NOT_IN_NAMES = {"mysql": "[\U00010000-\U0010ffff]", "oracle": '["&]'}
 
 
-def tree_sql(tree: Tree, dialect: str, table: str, progress: Progress) -> str:
+def tree_sql(
+    tree: Tree, dialect: str, table: str, progress: Progress, stored: Stored = Stored.AS_TRAINED
+) -> str:
     """`table` may be qualified, as in sales.orders; quotes keep a dot inside a name."""
     if dialect_name(dialect) not in DIALECTS:
         raise UserError(f"{dialect!r} is not an SQL dialect. Choose from {', '.join(DIALECTS)}.")
-    if not table.strip(". "):
+    if not table.strip(". ") or not table.isprintable():
         raise UserError("The SQL needs the name of a table.")
     specs = tree.schema.specs
     for at in (*tree.used_columns(), tree.schema.target):
-        if any("\0" in text for text in (table, specs[at].name, *specs[at].levels)):
+        if any("\0" in text for text in (specs[at].name, *specs[at].levels)):
             raise UserError(f"SQL cannot hold the NUL character in {specs[at].name!r}.")
-    return _Query(tree, dialect_name(dialect), progress).over(table)
+    return _Query(Program(tree, stored), DIALECTS[dialect_name(dialect)], table, progress).text()
 
 
-def _indented(text: str) -> str:
-    return "  " + text.replace(NEW_LINE, f"{NEW_LINE}  ")
+def _indented(lines: Iterable[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
 
 
-def _select(items: Iterable[str], source: str = "") -> str:
-    listing = _indented(f",{NEW_LINE}".join(items))
-    return f"SELECT{NEW_LINE}{listing}" + (f"{NEW_LINE}FROM {source}" if source else "")
+def _listing(items: Sequence[list[str]]) -> list[str]:
+    """Items of one line or more, with commas between them."""
+    ends = [","] * (len(items) - 1) + [""]
+    return [x for item, end in zip(items, ends, strict=True) for x in (*item[:-1], item[-1] + end)]
 
 
-def _named(query: str, name: str) -> str:
-    return f"({NEW_LINE}{_indented(query)}{NEW_LINE}) AS {name}"
+def _select(items: Sequence[list[str]], *rest: str) -> list[str]:
+    lines = _listing(items)
+    if len(lines) == len(items) and len(" ".join(lines)) <= _WIDTH:
+        return [" ".join(("SELECT", *lines)), *filter(None, rest)]
+    return ["SELECT", *_indented(lines), *filter(None, rest)]
+
+
+def _bracketed(before: str, query: list[str], after: str = "") -> list[str]:
+    if query[0] in ("SELECT", "VALUES"):
+        closing = [] if query[-1][0] != " " else [""]
+        return _around(f"{before}(", [*query, *closing], f"){after}")
+    if len(query) == 1:
+        return [f"{before}({query[0]}){after}"]
+    return [f"{before}(", *_indented(query), f"){after}"]
+
+
+def _around(before: str, lines: list[str], after: str = "") -> list[str]:
+    lines = [before + lines[0], *lines[1:]]
+    return [*lines[:-1], lines[-1] + after]
+
+
+def _with(tables: dict[str, list[str]]) -> list[str]:
+    items = [_bracketed(f"{name} AS ", query) for name, query in tables.items()]
+    return _around("WITH ", _listing(items))
 
 
 class _Query:
-    def __init__(self, tree: Tree, dialect: str, progress: Progress) -> None:
-        self.tree, self.dialect, self.progress = tree, DIALECTS[dialect], progress
-        self.text = cache(lambda text: text_literal(text, self.dialect))
-        names = variable_names(tree, (_ROW, _REACHED, _LEAF))
-        self.values = {column: self._name(name) for column, name in names.items()}
-
-    def _name(self, name: str) -> str:
-        return quoted_name(name, self.dialect)
-
-    def over(self, table: str) -> str:
-        parts = (
-            (double.replace('""', '"') or tick or square or bare.strip())
+    def __init__(self, program: Program, dialect: Dialect, table: str, progress: Progress) -> None:
+        self.program, self.dialect, self.progress = program, dialect, progress
+        self.sql = ExpressionWriter(dialect)
+        parts = [
+            double.replace('""', '"') or tick or square or self.sql.stored_name(bare.strip())
             for double, tick, square, bare in re.findall(_NAME_PART, table.strip())
-        )
-        source = f"{'.'.join(map(self._name, parts))} AS {_ROW}"
-        dialect = self.dialect
-        if dialect.lateral:
-            query = self._leaf_query([], "")
-            joined = dialect.lateral.replace("\n", NEW_LINE).format(_indented(query), _REACHED)
-            source = f"{source}{NEW_LINE}{joined}"
-        else:
-            whole_row = f"{dialect.whole_row.format(_ROW)} AS {_ROW}"
-            source = _named(self._leaf_query([whole_row], source), _REACHED)
-        target = self.tree.schema.specs[self.tree.schema.target].name
-        # Neither a line break nor Spark's ${name} may take effect in a comment.
-        about = one_line(f"Predicts {target} ({self.tree.summary()})").replace("${", "$ {")
-        heading = f"-- {about}. Written by Treewright for {dialect.title}.\n"
-        query = _select([f"{_ROW}.*", *self._outputs()], source)
-        return heading + query.replace(NEW_LINE, "\n") + ";\n"
+        ]
+        self.table = ".".join(map(self.sql.name, parts))
+        self._table_names = parts
+        uses = [each.expression for each in program.values]
+        uses += [each.source for each in program.outputs if isinstance(each.source, exp.Expr)]
+        # The values that serve more than the tree's tests.
+        self._used = {use.name for each in uses for use in each.find_all(exp.Var)}
+        self._timestamps = self._compared_dates()
+        self._check_names()
+        self.layers = self._layers()
 
-    def _leaf_query(self, carried: list[str], source: str) -> str:
-        """Layer upon layer, each taking every column one stage nearer to the tested value."""
-        specs = self.tree.schema.specs
-        stages = {
-            value: ColumnReader(
-                specs[column], f"{_ROW}.{self._name(specs[column].name)}", value, self.dialect
-            ).stages()
-            for column, value in self.values.items()
+    def _own(self, name: str) -> str:
+        """For a part of the query, which must not hide the user's table."""
+        return distinct_names([name], self._table_names, "{}_{}")[0]
+
+    def _check_names(self) -> None:
+        cut: dict[bytes, str] = {}
+        for value in self.program.values:
+            for name in (each.name for each in value.expression.find_all(exp.Column)):
+                # PostgreSQL cuts long names, and most others ignore their case.
+                key = name if self.dialect.grammar == "postgres" else name.lower()
+                other = cut.setdefault(key.encode()[: self.dialect.longest_name], name)
+                if other != name:
+                    raise UserError(
+                        f"{self.dialect.title} cannot tell the columns {quoted(other)} and"
+                        f" {quoted(name)} apart. Rename one of them."
+                    )
+
+    def _compared_dates(self) -> set[str]:
+        """The plain dates that are only compared with constants, and so can stay dates."""
+        values = self.program.values
+        names = {
+            each.name
+            for each in values
+            if operation(each.expression) == Function.SECONDS
+            and isinstance(each.expression.expressions[0], exp.Column)
         }
-        for layer in range(max(map(len, stages.values()), default=0)):
-            items = [
-                f"{each[layer]} AS {value}" if layer < len(each) else value
-                for value, each in stages.items()
-            ]
-            query = _select([*carried, *items], source)
-            query += self.dialect.fence and f"{NEW_LINE}{self.dialect.fence}"
-            source, carried = _named(query, f"reading_{layer + 1}"), [_ROW] * len(carried)
-        return _select([*carried, f"{self._leaf_case()} AS {_LEAF}"], source)
+        return names - self._used
 
-    def _leaf_case(self) -> str:
-        ids = self.tree.structure.ids.tolist()
+    def _layers(self) -> dict[str, dict[str, tuple[Value, list[str]]]]:
+        """By the layer's name and then the column's. A plain column needs no layer."""
+        layers: dict[str, dict[str, tuple[Value, list[str]]]] = {}
+        values = sorted(self.program.values, key=lambda value: value.layer)
+        for _, members in groupby(values, lambda value: value.layer):
+            layer = self._own(f"step_{len(layers) + 1}")
+            for value in members:
+                if value.name in self._timestamps:
+                    cell = self.sql(value.expression.expressions[0])
+                    lines = [self.sql.template("timestamp", cell)]
+                else:
+                    lines = self._lines(value.expression)
+                if self.dialect.functions.get(operation(value.expression)) == "{0}":
+                    self.sql.references[value.name] = lines[0]
+                else:
+                    name = self.sql.references[value.name] = _PREFIX + value.name
+                    layers.setdefault(layer, {})[name] = value, lines
+                    if self.dialect.binding is Binding.JSON_TABLE and value.is_text:
+                        # Functions of text need its characters, and the tests only its bytes.
+                        as_text = f"(CONVERT({name} USING utf8mb4) COLLATE utf8mb4_bin)"
+                        self.sql.references[value.name] = (
+                            as_text if value.name in self._used else name
+                        )
+        return layers
+
+    def _lines(self, expression: Expr) -> list[str]:
+        if not isinstance(expression, exp.Case):
+            return [self.sql(expression)]
+        lines = []
+        for each in expression.args["ifs"]:
+            lines += _around(f"WHEN {self.sql(each.this)} THEN ", self._lines(each.args["true"]))
+        if otherwise := expression.args.get("default"):
+            lines += _around("ELSE ", self._lines(otherwise))
+        return ["CASE", *_indented(lines), "END"]
+
+    def text(self) -> str:
+        names, leaves = self._output_names(), self._own("leaves")
+        outputs = list(zip(names, self.program.outputs, strict=True))
+        tables = {}
+        columns = {name: x.source for name, x in outputs if not isinstance(x.source, exp.Expr)}
+        heading, rows = self._leaf_table(columns)
+        tables[leaves + heading] = rows
+        everything, order = f"{ROW}.*", ""
+        source = [f"FROM {self._aliased(self.table, ROW)}"]
+        if self.dialect.binding is Binding.COLUMNS:
+            hidden = [name for layer in self.layers.values() for name in layer]
+            steps = {name: self._items(name) for name in self.layers}
+            if self.dialect.grammar == "duckdb":
+                # Its users expect the rows in their order, which a join does not keep.
+                first = next(iter(steps), self._own("step_1"))
+                steps.setdefault(first, []).append(["ROW_NUMBER() OVER () AS tw__row"])
+                hidden, order = [*hidden, "tw__row"], "ORDER BY tw__row"
+            for name, items in steps.items():
+                tables[name] = _select([["*"], *items], *source)
+                source = [f"FROM {name} AS {ROW}"]
+            without = "EXCEPT" if self.dialect.grammar == "bigquery" else "EXCLUDE"
+            everything += f" {without} ({', '.join(hidden)})" if hidden else ""
+        elif self.dialect.binding is not Binding.SUBQUERY:
+            source += [line for name in self.layers for line in self._lateral(name)]
+        items = [
+            _around("", self._scoped(self._lines(each.source)), f" AS {name}")
+            if isinstance(each.source, exp.Expr)
+            else [f"{leaves}.{name}"]
+            for name, each in outputs
+        ]
+        if len(columns) == len(outputs):
+            items = [[f"{leaves}.*"]]
+        leaf = next(name for name, each in outputs if each.role is Role.LEAF)
+        join = _around(f"LEFT JOIN {leaves} ON {leaves}.{leaf} = ", self._scoped(self._leaf_case()))
+        query = _select([[everything], *items], *source, *join, order)
+        return "\n".join((self._heading(), *_with(tables), *query)) + ";\n"
+
+    def _heading(self) -> str:
+        tree = self.program.tree
+        target = tree.schema.specs[tree.schema.target].name
+        # Neither a line break, nor a client's encoding, nor ${name} may take effect in a comment.
+        about = one_line(f"Predicts {target} ({tree.summary()})").replace("${", "$ {")
+        about = about.encode("ascii", "backslashreplace").decode()
+        return f"-- {about}. Written by Treewright for {self.dialect.title}."
+
+    def _aliased(self, source: str, name: str) -> str:
+        return f"{source} {name}" if self.dialect.grammar == "oracle" else f"{source} AS {name}"
+
+    def _items(self, layer: str) -> list[list[str]]:
+        return [_around("", x, f" AS {name}") for name, (_, x) in self.layers[layer].items()]
+
+    def _lateral(self, layer: str) -> list[str]:
+        if self.dialect.binding is Binding.LATERAL:
+            query = _select(self._items(layer), self.dialect.fence)
+            return _bracketed(f"{self.dialect.lateral} ", query, self._aliased("", layer))
+        columns = []
+        for at, (name, (value, _)) in enumerate(self.layers[layer].items()):
+            kind = "DATETIME(6)" if value.name in self._timestamps else "DOUBLE"
+            # Bytes, or Zürich would equal Zurich.
+            kind = "BLOB" if value.is_text else kind
+            columns.append([f"{name} {kind} PATH '$[{at}]'"])
+        return [
+            "CROSS JOIN JSON_TABLE(JSON_ARRAY(",
+            *_indented(_listing([lines for _, lines in self.layers[layer].values()])),
+            "), '$' COLUMNS (",
+            *_indented(_listing(columns)),
+            f")) AS {layer}",
+        ]
+
+    def _scoped(self, lines: list[str]) -> list[str]:
+        """An expression where it sees the named values."""
+        if self.dialect.binding is not Binding.SUBQUERY or not self.layers:
+            return lines
+        tables, source = {}, ""
+        for name in self.layers:
+            items = [["*"]] * bool(source) + self._items(name)
+            tables[name] = _select(items, source and f"{source} {self.dialect.fence}")
+            source = f"FROM {name}"
+        return _bracketed("", [*_with(tables), *_around("SELECT ", lines, f" {source}")])
+
+    def _leaf_case(self) -> list[str]:
+        tree = self.program.tree
+        ids = tree.structure.ids.tolist()
         if len(ids) == 1:
-            return str(ids[0])
+            return [str(ids[0])]
         lines = ["CASE"]
-        for step in steps(self.tree, self.progress, self.dialect.deepest_case - 1):
+        for step in steps(tree, self.progress, self.dialect.deepest_case - 1):
             margin = "  " * (step.nesting + 1)
-            holds = " AND ".join(map(self._condition, step.conditions))
             if step.action is Action.CLOSE:
                 lines.append(f"{margin}END")
-            elif step.action is Action.OPEN:
-                lines.append(f"{margin}WHEN {holds} THEN CASE")
+            elif step.conditions:
+                condition = all_of(*map(self.program.holds, step.conditions)).unnest()
+                holds = self.sql(self._with_moments(condition))
+                result = "CASE" if step.action is Action.OPEN else ids[step.node]
+                lines.append(f"{margin}WHEN {holds} THEN {result}")
             else:
-                lines.append(
-                    f"{margin}{f'WHEN {holds} THEN' if holds else 'ELSE'} {ids[step.node]}"
-                )
-        return NEW_LINE.join([*lines, "END"])
+                lines.append(f"{margin}ELSE {ids[step.node]}")
+        return [*lines, "END"]
 
-    def _condition(self, condition: Condition) -> str:
-        if isinstance(condition, OneOf):
-            value = self.values[condition.column]
-            levels = [self.text(level) for level in listed_levels(condition, self.tree)]
-            if not levels:
-                return "1 = 1" if condition.missing else "1 = 0"
-            holds = among(value, levels, negated=condition.missing)
-        else:
-            value, holds = self._range(condition)
-        return f"({holds} OR {value} IS NULL)" if condition.missing else holds
+    def _with_moments(self, condition: Expr) -> Expr:
+        """Compares plain dates with dates, and not with seconds."""
+        for literal in list(condition.find_all(exp.Literal)) if self._timestamps else ():
+            test = literal.parent
+            if isinstance(test, _COMPARISONS) and test.this.name in self._timestamps:
+                written = self._moment(float(literal.name))
+                self.sql.references[written] = written
+                literal.replace(exp.Var(this=written))
+        return condition
 
-    def _range(self, condition: Condition) -> tuple[str, str]:
-        assert not isinstance(condition, OneOf)
-        date = None
-        if isinstance(condition, Linear):
-            terms = zip(condition.weights, condition.columns, strict=True)
-            value = " + ".join(f"{number_literal(by)} * {self.values[at]}" for by, at in terms)
-            value = f"({value})"
-        else:
-            value, spec = self.values[condition.column], self.tree.schema.specs[condition.column]
-            date = spec if spec.kind is Kind.DATE else None
-        if condition.low >= condition.high:
-            return value, "1 = 0"
-        bounds = [
-            f"{value} {sign} {number_literal(cut)}"
-            + (f" /* {value_text(date, cut)} */" if date else "")
-            for sign, cut in ((">", condition.low), ("<=", condition.high))
-            if math.isfinite(cut)
-        ]
-        return value, " AND ".join(bounds) or f"{value} IS NOT NULL"
+    def _moment(self, seconds: float) -> str:
+        """The last microsecond that is not above the cut."""
+        micro = round(seconds * 1e6)
+        moment = EPOCH + timedelta(microseconds=micro - (micro / 1e6 > seconds))
+        # SQLite compares the text.
+        text = moment.isoformat(" ", "milliseconds" if self.dialect.grammar == "sqlite" else "auto")
+        if "moment" in self.dialect.functions:
+            return self.sql.template("moment", f"'{text}'")
+        return self.sql(exp.cast(node(text), "timestampntz"))
 
-    def _output_names(self) -> Outputs:
-        schema = self.tree.schema
-        inputs = [spec.name for spec in schema.specs]
-        if self.dialect.quoting != "bigquery":
-            return output_names(schema.classes, inputs)
-        # BigQuery allows no brackets in the name of a column.
-        wanted = ["predicted", *(identifier(f"p {name}") for name in schema.classes), "leaf"]
-        predicted, *probabilities, leaf = distinct_names(wanted, inputs, "{}_{}")
-        return Outputs(predicted, tuple(probabilities), leaf)
-
-    def _outputs(self) -> list[str]:
-        tree, names, leaves = self.tree, self._output_names(), leaves_of(self.tree)
-        predictions, classes = tree.node_predictions[leaves].tolist(), tree.schema.classes
-        if classes:
-            predicted = self._by_leaf([self.text(classes[at]) for at in predictions])
-        else:
-            predicted = self._floats(predictions)
-        outputs = [f"{predicted} AS {self._name(names.predicted)}"]
-        for at, name in enumerate(names.probabilities):
+    def _leaf_table(
+        self, columns: dict[str, Sequence[str | float | None]]
+    ) -> tuple[str, list[str]]:
+        """What follows the table's name, and its query."""
+        cells = []
+        for values in columns.values():
             self.progress.check()
-            shares = self._floats(tree.node_scores[leaves, at].tolist())
-            outputs.append(f"{shares} AS {self._name(name)}")
-        return [*outputs, f"{_REACHED}.{_LEAF} AS {self._name(names.leaf)}"]
+            cells.append([self._constant(value) for value in values])
+            if isinstance(values[0], float) and self.dialect.grammar != "sqlite":
+                # The first row sets the type.
+                cells[-1][0] = self.sql(exp.cast(node(values[0]), "double"))
+        rows = [", ".join(row) for row in zip(*cells, strict=True)]
+        if "row" in self.dialect.functions:
+            named = zip(cells, columns, strict=True)
+            rows[0] = ", ".join(f"{column[0]} AS {name}" for column, name in named)
+            first, *others = (self.sql.template("row", row) for row in rows)
+            return "", [first, *(f"UNION ALL {row}" for row in others)]
+        names = f" ({', '.join(columns)})"
+        listing = _indented(_listing([[f"({row})"] for row in rows]))
+        if self.dialect.grammar in ("tsql", "snowflake"):
+            return "", ["SELECT * FROM (VALUES", *listing, f") AS leaf_rows{names}"]
+        return names, ["VALUES", *listing]
 
-    def _floats(self, numbers: list[float]) -> str:
-        chosen = self._by_leaf([number_literal(number) for number in numbers])
-        return f"CAST({chosen} AS {self.dialect.float_type})"
+    def _constant(self, value: str | float | None) -> str:
+        if isinstance(value, str):
+            return self.sql.text(value)
+        return "NULL" if value is None or math.isnan(value) else self.sql.number(repr(value))
 
-    def _by_leaf(self, results: list[str]) -> str:
-        """One result per leaf. The commonest needs no list."""
-        ids: dict[str, list[str]] = {}
-        leaf_ids = self.tree.structure.ids[self.tree.structure.is_leaf].tolist()
-        for leaf, result in zip(leaf_ids, results, strict=True):
-            ids.setdefault(result, []).append(str(leaf))
-        usual = max(ids, key=lambda result: len(ids[result]))
-        del ids[usual]
-        leaf = f"{_REACHED}.{_LEAF}"
-        return case(((among(leaf, each), result) for result, each in ids.items()), usual)
+    def _output_names(self) -> list[str]:
+        """Within the database's limits, and distinct even where case is ignored."""
+        grammar, room = self.dialect.grammar, self.dialect.longest_name
+        taken, names = {spec.name for spec in self.program.tree.schema.specs}, []
+        for name, _, _ in self.program.outputs:
+            if grammar == "bigquery":
+                # It allows no brackets in a name.
+                name = identifier(name)
+            elif grammar in _NOT_IN_NAMES:
+                name = re.sub(_NOT_IN_NAMES[grammar], "_", name)
+            numbered = "{}_{}" if grammar == "bigquery" else "{} ({})"
+            shortened = name.encode()[: room - 11].decode(errors="ignore") + "...)"
+            choices = (distinct_names([each], taken, numbered)[0] for each in (name, shortened))
+            names.append(next(each for each in choices if len(each.encode()) <= room))
+            taken.add(names[-1])
+        return [self.sql.name(self.sql.stored_name(name)) for name in names]

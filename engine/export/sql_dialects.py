@@ -1,46 +1,57 @@
-"""Where the SQL dialects differ. In each template, {0} is an expression."""
+"""Where the SQL dialects differ in ways that sqlglot does not cover.
 
+`functions` has a template for each `expressions.Function`, by its value. {0} and {1} are the
+arguments, and the name of another function in braces is that function of the first argument.
+"""
+
+from enum import Enum, auto
 from typing import NamedTuple
 
-_NUMBER = "'^[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]{{1,3}})?$'"
-_JSON_PARTS = "REPLACE({0}, ' ', '\",\"')"
+_NUMBER = "[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-2]?[0-9][0-9]?)?"
+_PADDED_NUMBER = f"^[ \\t]*({_NUMBER})[ \\t]*$"
+_WITHOUT_DIGITS = "REPLACE(" * 10 + "{0}" + "".join(f", '{digit}', '')" for digit in range(10))
+_BOOLEAN_WORDS = "WHEN 'true' THEN 1 WHEN 'false' THEN 0"
+_COMMON = {
+    "date_text": "{text}",
+    "plain": "{0}",
+    "flag": "{0}",
+    "part": "SPLIT_PART({0}, ' ', {1})",
+    "strip": "TRIM({0}, {1})",
+    "no_digits": "REGEXP_REPLACE({0}, '[0-9]', '')",
+    "quotient": "FLOOR({0} / {1})",
+}
+
+
+class Binding(Enum):
+    """How a query names values that it does not return."""
+
+    # A one-row subquery in the FROM clause for each layer, which sees the table's row.
+    LATERAL = auto()
+    # The same with JSON_TABLE, the only lateral join that MariaDB has.
+    JSON_TABLE = auto()
+    # Inside the subquery that finds the leaf.
+    SUBQUERY = auto()
+    # As further columns, which the last SELECT leaves out.
+    COLUMNS = auto()
 
 
 class Dialect(NamedTuple):
     title: str
-    # Its name in sqlglot, which quotes names and text.
-    quoting: str
-    # Any column as trimmed text.
-    text: str
-    # Text without the characters {1} at its ends.
-    strip: str
-    # Text as a float; NULL if it is no number.
-    parse_number: str
-    # Whether a column holds text.
-    is_text: str
-    # A column of a numeric type as a float.
-    number: str
-    # Whether a float is neither NaN nor infinite.
-    finite: str
-    # ISO text as seconds since 1970.
-    seconds: str
-    # Part {1} (from 1; {2} counts from 0) of text whose parts are parted by spaces.
-    part: str
-    substring: str = "SUBSTR({0}, {1}, {2})"
-    length: str = "LENGTH({0})"
-    plus: str = " || "
-    # Whether a column holds booleans, which it spells true and false or 1 and 0.
-    boolean: str = ""
-    # A date column as text, where that is not as for `text`.
-    date_text: str = ""
-    float_type: str = "DOUBLE"
-    text_type: str = "TEXT"
-    # Joins a one-row query {0} that sees the table's row, under the name {1}.
-    lateral: str = ""
-    # Keeps the planner from copying a query's expressions into every test that uses them.
+    # Its name in sqlglot.
+    grammar: str
+    # Besides the functions: "timestamp" of a cell, which is NULL for 30 February; "moment" of a
+    # text literal; and "row", one row of the table of leaves.
+    functions: dict[str, str]
+    binding: Binding = Binding.LATERAL
+    lateral: str = "CROSS JOIN LATERAL"
+    # Ends a layer's query. An OFFSET keeps the planner from copying it into every test.
     fence: str = ""
-    # Without a lateral join: the whole row {0} as one value.
-    whole_row: str = "{0}"
+    # In bytes.
+    longest_name: int = 128
+    # Names that were created without quotes are stored in capitals.
+    capitals: bool = False
+    # A decimal of more than 15 digits may not turn into the nearest float.
+    rounds_decimals: bool = False
     deepest_case: int = 9
 
 
@@ -48,119 +59,202 @@ DIALECTS = {
     "sqlite": Dialect(
         "SQLite",
         "sqlite",
-        text="TRIM({0}, CHAR(32, 9, 10, 13, 160))",
-        strip="TRIM({0}, {1})",
-        # Comparing with a number turns text into one only if all of it is one.
-        parse_number="CASE WHEN CAST({0} AS REAL) = {0} THEN CAST({0} AS REAL) END",
-        is_text="TYPEOF({0}) = 'text'",
-        number="CAST({0} AS REAL)",
-        finite="ABS({0}) < 9e999",
-        seconds="STRFTIME('%s', {0}) + ROUND(STRFTIME('%f', {0}) - STRFTIME('%S', {0}), 3)",
-        part=f"JSON_EXTRACT('[' || {_JSON_PARTS.format('JSON_QUOTE({0})')} || ']', '$[{{2}}]')",
-        boolean="TYPEOF({0}) IN ('integer', 'real')",
-        float_type="REAL",
-        # SQLite has no lateral join, but the argument of a table function may see the row.
-        lateral="CROSS JOIN JSON_EACH((\n{0}\n)) AS {1}",
-        fence="LIMIT -1 OFFSET 0",
+        _COMMON
+        | {
+            "text": "TRIM({0}, CHAR(32, 9, 10, 13, 160, 12288))",
+            "is_text": "TYPEOF({0}) = 'text'",
+            # Any column may hold text, as after a CSV import, and text sorts above every number.
+            "plain": "{number}",
+            "flag": "{number}",
+            # Comparing with a number turns text into one only if all of it is one.
+            "number": "IIF({0} = CAST({0} AS REAL), CAST({0} AS REAL), NULL)",
+            "timestamp": "IIF(TRIM({0}) LIKE DATE(SUBSTR(TRIM({0}), 1, 10), '+0 days') || '%',"
+            " STRFTIME('%Y-%m-%d %H:%M:%f', TRIM({0})), NULL)",
+            "moment": "{0}",
+            "seconds": "(STRFTIME('%s', {timestamp}) + STRFTIME('%f', {0}) - STRFTIME('%S', {0}))",
+            "part": "IFNULL(JSON_EXTRACT('[' || REPLACE(JSON_QUOTE({0}), ' ', '\",\"') || ']',"
+            " '$[{index}]'), '')",
+            "no_digits": _WITHOUT_DIGITS,
+            "quotient": "CAST({0} / {1} AS INTEGER)",
+        },
+        Binding.SUBQUERY,
+        fence="LIMIT 1 OFFSET 0",
+        longest_name=1_000,
     ),
     "postgresql": Dialect(
         "PostgreSQL",
         "postgres",
-        text="BTRIM(CAST({0} AS TEXT), E' \\t\\n\\r')",
-        strip="BTRIM({0}, {1})",
-        parse_number=f"CASE WHEN {{0}} ~ {_NUMBER} THEN CAST({{0}} AS DOUBLE PRECISION) END",
-        is_text="PG_TYPEOF({0}) NOT IN ('integer', 'bigint', 'float8', 'real', 'numeric')",
-        # Through text, because a cast in a branch that is not taken must be valid too.
-        number="CAST(CAST({0} AS TEXT) AS DOUBLE PRECISION)",
-        finite="ABS({0}) < 'Infinity'",
-        seconds="CASE WHEN {0} ~ '^[0-9]{{4}}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])($|[ T])'"
-        " THEN CAST(EXTRACT(EPOCH FROM CAST({0} || CASE WHEN {0} ~ ':.*[-+Z]' THEN '' ELSE ' UTC'"
-        " END AS TIMESTAMPTZ)) AS DOUBLE PRECISION) END",
-        part="NULLIF(SPLIT_PART({0}, ' ', {1}), '')",
-        boolean="CAST(PG_TYPEOF({0}) AS TEXT) = 'boolean'",
-        date_text="BTRIM(TO_JSONB({0}) #>> '{{}}')",
-        float_type="DOUBLE PRECISION",
-        lateral="CROSS JOIN LATERAL (\n{0} OFFSET 0\n) AS {1}",
+        _COMMON
+        | {
+            "text": "BTRIM({0}::TEXT, E' \\t\\n\\r' || CHR(160))",
+            "date_text": "BTRIM(TO_JSONB({0}) #>> '{{}}', E' \\t\\n\\r' || CHR(160))",
+            "is_text": "JSONB_TYPEOF(TO_JSONB({0})) = 'string'",
+            # Through text, because a cast in a branch that is not taken must be valid too.
+            "flag": f"CASE {{0}}::TEXT {_BOOLEAN_WORDS} ELSE {{0}}::TEXT::FLOAT8 END",
+            "number": f"SUBSTRING({{0}}::TEXT FROM '{_PADDED_NUMBER}')::FLOAT8",
+            # A cast would abort the query on a day that does not exist.
+            "timestamp": "CASE WHEN PG_TYPEOF({0})::TEXT ~ '^(date|timestamp)'"
+            " OR JSONB_PATH_EXISTS(TO_JSONB(LEFT(BTRIM({0}::TEXT), 10)),"
+            " '$.datetime(\"YYYY-MM-DD\")', silent => TRUE) THEN {0}::TIMESTAMP END",
+            "moment": "TIMESTAMP {0}",
+            "seconds": "EXTRACT(EPOCH FROM {timestamp})::FLOAT8",
+            "fits": "{0} ~ {1}",
+            "strip": "BTRIM({0}, {1})",
+            "no_digits": "TRANSLATE({0}, '0123456789', '')",
+        },
         fence="OFFSET 0",
+        longest_name=63,
     ),
-    "duckdb": Dialect(
-        "DuckDB",
-        "duckdb",
-        text="TRIM(CAST({0} AS VARCHAR), ' ' || CHR(9) || CHR(10) || CHR(13) || CHR(160))",
-        strip="TRIM({0}, {1})",
-        parse_number="TRY_CAST({0} AS DOUBLE)",
-        is_text="TYPEOF({0}) = 'VARCHAR'",
-        # A 32-bit 0.1 is taken as 0.1, and not as 0.10000000149.
-        number="CASE TYPEOF({0}) WHEN 'FLOAT' THEN TRY_CAST(CAST({0} AS STRING) AS DOUBLE)"
-        " ELSE TRY_CAST({0} AS DOUBLE) END",
-        finite="ISFINITE({0})",
-        seconds="EPOCH_US(CASE WHEN REGEXP_MATCHES({0}, ':.*[-+Z]') THEN TRY_CAST({0} AS"
-        " TIMESTAMPTZ) ELSE TRY_CAST({0} || CASE WHEN {0} LIKE '%:%:%' THEN '' WHEN {0} LIKE '%:%'"
-        " THEN ':00' ELSE ' 00:00:00' END || '+00' AS TIMESTAMPTZ) END) / 1e6",
-        part="NULLIF(SPLIT_PART({0}, ' ', {1}), '')",
-        boolean="TYPEOF({0}) = 'BOOLEAN'",
+    "mysql": Dialect(
+        "MySQL or MariaDB",
+        "mysql",
+        _COMMON
+        | {
+            "text": "REGEXP_REPLACE(CONVERT({0} USING utf8mb4), '^[[:space:]]+|[[:space:]]+$', '')",
+            "is_text": "CHARSET({0}) <> 'binary'",
+            "number": f"IF(CONVERT({{0}} USING utf8mb4) REGEXP '{_PADDED_NUMBER}', {{0}} + 0e0,"
+            " NULL)",
+            "timestamp": "IF({0} REGEXP '^ *[0-9]{{4}}-(0[1-9]|1[0-2])-(0[1-9]|[1-3][0-9])',"
+            " CAST({0} AS DATETIME(6)), NULL)",
+            "seconds": "TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {timestamp}) / 1e6",
+            "fits": "{0} REGEXP {1}",
+            "part": "SUBSTRING_INDEX(SUBSTRING_INDEX(CONCAT({0}, SPACE({1})), ' ', {1}), ' ', -1)",
+            "strip": "REGEXP_REPLACE({0}, {ends}, '')",
+            "moment": "TIMESTAMP {0}",
+            "row": "SELECT {0}",
+        },
+        Binding.JSON_TABLE,
+        longest_name=64,
     ),
     "sqlserver": Dialect(
         "SQL Server",
         "tsql",
-        text="TRIM(CAST({0} AS NVARCHAR(4000))) COLLATE Latin1_General_100_BIN2",
-        strip="TRIM({1} FROM {0})",
-        parse_number="TRY_CAST(NULLIF({0}, '') AS FLOAT)",
-        is_text="CAST(SQL_VARIANT_PROPERTY({0}, 'BaseType') AS SYSNAME) LIKE '%char'",
-        number="TRY_CAST({0} AS FLOAT)",
-        text_type="NVARCHAR(4000)",
-        finite="",
-        seconds="DATEDIFF_BIG(MICROSECOND, CAST('1970-01-01' AS DATETIMEOFFSET),"
-        " TRY_CAST({0} AS DATETIMEOFFSET)) / 1e6",
-        part="JSON_VALUE('[\"' + "
-        + _JSON_PARTS.format("STRING_ESCAPE({0}, 'json')")
-        + " + '\"]', '$[{2}]')",
-        substring="SUBSTRING({0}, {1}, {2})",
-        length="LEN({0})",
-        plus=" + ",
-        boolean="SQL_VARIANT_PROPERTY({0}, 'BaseType') = 'bit'",
-        date_text="TRIM(CONVERT(NVARCHAR(100), {0}, 126))",
-        float_type="FLOAT",
-        lateral="CROSS APPLY (\n{0}\n) AS {1}",
-        # The limit is ten, and the reading of a value may add some of its own.
+        _COMMON
+        | {
+            # Style 126 gives ISO dates, and all the digits of a float in place of six.
+            "text": "TRIM(N' ' + NCHAR(9) + NCHAR(10) + NCHAR(13) + NCHAR(160) FROM"
+            " CONVERT(NVARCHAR(4000), {0}, 126)) COLLATE Latin1_General_100_BIN2",
+            # To a number this adds nothing, and to text a character.
+            "is_text": "LEN({0} + '0') > LEN({0})",
+            "number": "IIF({0} LIKE '%[0-9]%', TRY_CAST({0} AS FLOAT), NULL)",
+            "timestamp": "IIF({text} LIKE '____-__-__%', TRY_CAST({0} AS DATETIME2), NULL)",
+            "seconds": "DATEDIFF_BIG(MICROSECOND, CAST('1970-01-01' AS DATETIME2), {timestamp})"
+            " / 1e6",
+            "part": "COALESCE(JSON_VALUE('[\"' + REPLACE(STRING_ESCAPE({0}, 'json'), ' ', '\",\"')"
+            " + '\"]', '$[{index}]'), '') COLLATE Latin1_General_100_BIN2",
+            "strip": "TRIM({1} FROM {0})",
+            "no_digits": _WITHOUT_DIGITS,
+        },
+        lateral="CROSS APPLY",
+        rounds_decimals=True,
+        # The limit is ten, and the planner may copy a conversion's CASE into the tree's.
         deepest_case=5,
     ),
-    "spark": Dialect(
-        "Spark",
-        "spark",
-        text="BTRIM(CAST({0} AS STRING), ' \\t\\n\\r\\u00a0')",
-        strip="BTRIM({0}, {1})",
-        parse_number="TRY_CAST({0} AS DOUBLE)",
-        is_text="TYPEOF({0}) = 'string'",
-        number="CASE TYPEOF({0}) WHEN 'float' THEN TRY_CAST(CAST({0} AS STRING) AS DOUBLE)"
-        " ELSE TRY_CAST({0} AS DOUBLE) END",
-        text_type="STRING",
-        finite="ABS({0}) < CAST('Infinity' AS DOUBLE)",
-        seconds="UNIX_MICROS(TRY_CAST({0} || CASE WHEN {0} RLIKE ':.*[-+Z]' THEN '' WHEN {0} LIKE"
-        " '%:%:%' THEN 'Z' WHEN {0} LIKE '%:%' THEN ':00Z' ELSE ' 00:00:00Z' END AS TIMESTAMP))"
-        " / 1e6",
-        part="NULLIF(SPLIT_PART({0}, ' ', {1}), '')",
-        boolean="TYPEOF({0}) = 'boolean'",
-        whole_row="STRUCT({0}.*)",
+    "oracle": Dialect(
+        "Oracle",
+        "oracle",
+        _COMMON
+        | {
+            "text": "REGEXP_REPLACE({0}, '^[[:space:]]+|[[:space:]]+$', '')",
+            # JSON has ISO dates, whatever the session's settings.
+            "date_text": "TRIM(JSON_VALUE(JSON_ARRAY({0}), '$[0]'))",
+            "is_text": "JSON_ARRAY({0}) LIKE '[\"%'",
+            # TO_CHAR(0.5) begins with the session's decimal mark.
+            "number": "NANVL(CAST(REPLACE({0}, '.', SUBSTR(TO_CHAR(0.5), 1, 1)) AS BINARY_DOUBLE"
+            " DEFAULT NULL ON CONVERSION ERROR), NULL)",
+            "timestamp": "CAST(REPLACE({date_text}, 'T', ' ') AS TIMESTAMP"
+            " DEFAULT NULL ON CONVERSION ERROR, 'YYYY-MM-DD HH24:MI:SS.FF')",
+            "moment": "TIMESTAMP {0}",
+            "seconds": "(TRUNC({timestamp}, 'MI') - DATE '1970-01-01') * 86400"
+            " + EXTRACT(SECOND FROM {timestamp})",
+            "fits": "REGEXP_LIKE({0}, {1}, 'c')",
+            "part": "REGEXP_SUBSTR({0}, '[^ ]+', 1, {1})",
+            "strip": "LTRIM(RTRIM({0}, {1}), {1})",
+            "row": "SELECT {0} FROM DUAL",
+        },
+        lateral="CROSS APPLY",
+        fence="FROM DUAL",
+        capitals=True,
+    ),
+    "duckdb": Dialect(
+        "DuckDB",
+        "duckdb",
+        _COMMON
+        | {
+            "text": "TRIM({0}::TEXT, E' \\t\\n\\r' || CHR(160) || CHR(12288))",
+            "is_text": "TYPEOF({0}) = 'VARCHAR'",
+            "flag": "{0}::DOUBLE",
+            "number": f"TRY_CAST(REGEXP_EXTRACT({{0}}::TEXT, '{_PADDED_NUMBER}', 1) AS DOUBLE)",
+            "timestamp": "TRY_CAST({0} AS TIMESTAMP)",
+            "moment": "TIMESTAMP {0}",
+            "seconds": "EPOCH_US({timestamp}) / 1e6",
+            "fits": "REGEXP_MATCHES({0}, {1})",
+            "no_digits": "TRANSLATE({0}, '0123456789', '')",
+        },
+        Binding.COLUMNS,
+        longest_name=1_000,
+        rounds_decimals=True,
+    ),
+    "snowflake": Dialect(
+        "Snowflake",
+        "snowflake",
+        _COMMON
+        | {
+            "text": "TRIM({0}::VARCHAR, ' \\t\\n\\r\\u00a0\\u3000')",
+            "is_text": "IS_VARCHAR(TO_VARIANT({0}))",
+            "flag": f"CASE {{0}}::VARCHAR {_BOOLEAN_WORDS} ELSE TO_VARIANT({{0}})::DOUBLE END",
+            # A float's text is rounded, so only text goes through text.
+            "number": "IFF({is_text}, NULLIF(TRY_TO_DOUBLE({text}), 'NaN'::DOUBLE),"
+            " AS_DOUBLE(TO_VARIANT({0})))",
+            "timestamp": "IFF({text} LIKE '____-__-__%', TRY_TO_TIMESTAMP_NTZ({text}), NULL)",
+            "seconds": "DATE_PART(EPOCH_MICROSECOND, {timestamp}) / 1e6",
+            "fits": "REGEXP_LIKE({0}, {1})",
+        },
+        Binding.COLUMNS,
+        longest_name=255,
+        capitals=True,
     ),
     "bigquery": Dialect(
         "BigQuery",
         "bigquery",
-        text="TRIM(CAST({0} AS STRING))",
-        strip="TRIM({0}, {1})",
-        parse_number="SAFE_CAST({0} AS FLOAT64)",
-        is_text="STARTS_WITH(FORMAT('%T', {0}), '\"')",
-        number="SAFE_CAST({0} AS FLOAT64)",
-        text_type="STRING",
-        finite="NOT IS_NAN({0}) AND NOT IS_INF({0})",
-        seconds="UNIX_MICROS(SAFE_CAST({0} AS TIMESTAMP)) / 1e6",
-        part="SPLIT({0}, ' ')[SAFE_OFFSET({2})]",
-        boolean="FORMAT('%T', {0}) IN ('true', 'false')",
-        float_type="FLOAT64",
+        _COMMON
+        | {
+            "text": "TRIM(CAST({0} AS STRING))",
+            "is_text": "STARTS_WITH(TO_JSON_STRING({0}), '\"')",
+            "flag": f"CASE {{text}} {_BOOLEAN_WORDS} ELSE CAST({{text}} AS FLOAT64) END",
+            "number": f"SAFE_CAST(REGEXP_EXTRACT({{text}}, '^{_NUMBER}$') AS FLOAT64)",
+            "timestamp": "DATETIME(SAFE_CAST({0} AS TIMESTAMP))",
+            "seconds": "UNIX_MICROS(SAFE_CAST({0} AS TIMESTAMP)) / 1e6",
+            "fits": "REGEXP_CONTAINS({0}, {1})",
+            "part": "IFNULL(SPLIT({0}, ' ')[SAFE_OFFSET({index})], '')",
+            "row": "SELECT {0}",
+        },
+        Binding.COLUMNS,
+        longest_name=300,
+    ),
+    "spark": Dialect(
+        "Spark",
+        "spark",
+        _COMMON
+        | {
+            "text": "BTRIM(CAST({0} AS STRING), ' \\t\\n\\r\\u00a0\\u3000')",
+            "is_text": "TYPEOF({0}) = 'string'",
+            "flag": "CAST({0} AS DOUBLE)",
+            "number": f"TRY_CAST(REGEXP_EXTRACT({{text}}, '^{_NUMBER}$', 0) AS DOUBLE)",
+            "timestamp": "TRY_CAST({0} AS TIMESTAMP_NTZ)",
+            "seconds": "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', {timestamp}) / 1e6",
+            "fits": "{0} RLIKE {1}",
+        },
+        longest_name=255,
     ),
 }
 DEFAULT_DIALECT = "sqlite"
-_OTHER_NAMES = {"postgres": "postgresql", "tsql": "sqlserver", "mssql": "sqlserver"}
+_OTHER_NAMES = {
+    "postgres": "postgresql",
+    "tsql": "sqlserver",
+    "mssql": "sqlserver",
+    "mariadb": "mysql",
+}
 
 
 def dialect_name(written: str) -> str:

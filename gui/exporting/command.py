@@ -15,6 +15,7 @@ from engine.export.formats import (
     single_tree,
     write_model,
 )
+from engine.export.outputs import Stored
 from engine.export.sql_dialects import DIALECTS, dialect_name
 from engine.progress import Progress
 from engine.project.project import Project
@@ -29,6 +30,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     dialect_help = f"of the SQL (default: {DEFAULT_SQL.dialect})"
     add("--dialect", type=dialect_name, choices=DIALECTS, help=dialect_help)
     add("--table", metavar="NAME", help=f"that the SQL scores (default: {DEFAULT_SQL.table})")
+    stored_help = f"how that table holds numbers and dates (default: {DEFAULT_SQL.stored})"
+    add("--stored", choices=[each.value for each in Stored], help=stored_help)
     add("--title", metavar="TEXT", help="of a diagram or a report")
     add("--depth", type=int, metavar="N", help="draw only this many levels below the root")
 
@@ -48,6 +51,7 @@ def run(arguments: Namespace) -> Outcome:
     for name, applies in (
         ("dialect", suffix == ".sql"),
         ("table", suffix == ".sql"),
+        ("stored", suffix == ".sql"),
         ("title", not is_text),
         ("depth", not is_text and not is_report),
     ):
@@ -55,7 +59,8 @@ def run(arguments: Namespace) -> Outcome:
             raise UserError(f"--{name} does not apply to {'a report' if is_report else path.name}.")
     if is_text:
         table = DEFAULT_SQL.table if arguments.table is None else arguments.table
-        sql = SqlOptions(arguments.dialect or DEFAULT_SQL.dialect, table)
+        stored = Stored(arguments.stored or DEFAULT_SQL.stored)
+        sql = SqlOptions(arguments.dialect or DEFAULT_SQL.dialect, table, stored)
         write_model(project, path, sql, Progress())
     elif is_report:
         from gui.rendering.report_files import write_saved_report

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import msgspec
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QFontDatabase, QGuiApplication
 from PySide6.QtWidgets import (
     QComboBox,
@@ -27,6 +27,7 @@ from engine.export.formats import (
     model_text,
     write_model,
 )
+from engine.export.outputs import Stored
 from engine.export.sql_dialects import DIALECTS
 from engine.progress import Progress
 from engine.project.project import saved_in
@@ -65,6 +66,7 @@ class TextDialog(Dialog):
         self._pause.timeout.connect(self._update)
         self.formats.currentChanged.connect(self._update)
         self.dialect.currentIndexChanged.connect(self._update)
+        self.stored.currentIndexChanged.connect(self._update)
         self.table.textEdited.connect(self._wait_for_typing)
         self.finished.connect(self._stop)
         self.resize(860, 600)
@@ -77,20 +79,24 @@ class TextDialog(Dialog):
             self.formats.addTab(each.title)
         self.about, self.remark = label(tone="muted"), label(tone="muted")
         self.problem = label(tone="warning", wrap=True)
-        self.dialect, self.table = QComboBox(), QLineEdit()
+        self.dialect, self.table, self.stored = QComboBox(), QLineEdit(), QComboBox()
+        for at, stored in enumerate(Stored):
+            self.stored.addItem(stored.option.text, stored.value)
+            self.stored.setItemData(at, stored.option.tip, Qt.ItemDataRole.ToolTipRole)
+        self.stored.setToolTip("How the table in your database holds its numbers and dates")
         for name, dialect in DIALECTS.items():
             self.dialect.addItem(dialect.title, name)
         self.table.setPlaceholderText("schema.table")
         self.sql_options = QWidget()
         options = QHBoxLayout(self.sql_options)
         options.setContentsMargins(0, 0, 0, 0)
-        for title, field in (("&Dialect", self.dialect), ("&Table", self.table)):
+        fields = {"&Dialect": self.dialect, "&Table": self.table, "&Values stored": self.stored}
+        for title, field in fields.items():
             caption = label(title)
             caption.setBuddy(field)
             options.addWidget(caption)
             options.addWidget(field, int(field is self.table))
             options.addSpacing(12)
-        options.addStretch(1)
         self.preview = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.preview.setAccessibleName("Preview")
         self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -128,13 +134,15 @@ class TextDialog(Dialog):
 
     @property
     def sql(self) -> SqlOptions:
-        return SqlOptions(self.dialect.currentData(), self.table.text())
+        stored = Stored(self.stored.currentData())
+        return SqlOptions(self.dialect.currentData(), self.table.text(), stored)
 
     def _restore(self) -> None:
         fresh = SqlOptions(table=data_stem(self._project).replace(".", "_"))
         saved = saved_in(self._window.document.view, _VIEW_KEY, fresh)
         self.dialect.setCurrentIndex(max(self.dialect.findData(saved.dialect), 0))
         self.table.setText(saved.table)
+        self.stored.setCurrentIndex(self.stored.findData(saved.stored.value))
 
     def _wait_for_typing(self) -> None:
         self._stop()

@@ -91,7 +91,9 @@ def test_sql_takes_the_dialect_and_the_table(export, ages):
     database.execute('CREATE TABLE "new rows" AS SELECT 30 AS age')
     text = export(ages, "tree.sql", "--table", "main.new rows").read_text("utf-8")
     assert fetched(database.execute(text))[0]["predicted"] == "yes"
-    assert "CROSS APPLY" in export(ages, "tree.sql", "--dialect", "SQL Server").read_text("utf-8")
+    flags = ("--dialect", "SQL Server")
+    assert "source.[age] <=" in export(ages, "tree.sql", *flags).read_text("utf-8")
+    assert "TRY_CAST" in export(ages, "tree.sql", *flags, "--stored", "text").read_text("utf-8")
 
 
 def test_python_runs_without_any_package(export, ages, tmp_path):
@@ -206,7 +208,7 @@ def test_reports_on_other_models(export, credit):
     ("name", "flags", "cause"),
     [
         ("old.doc", (), ".pmml"),
-        ("old.sql", ("--dialect", "oracle"), "oracle"),
+        ("old.sql", ("--dialect", "access"), "access"),
         ("old.sql", ("--table", ""), "table"),
         ("old.sql", ("--report",), ".html or .pdf"),
         ("old.pmml", ("--model", "Linear"), "single tree"),

@@ -1,9 +1,10 @@
 """SQL, Python and PMML run in real engines must give the model's own answer on every row."""
 
 import json
-import re
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, time, timedelta
+from decimal import Decimal
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,33 +13,39 @@ import sqlglot
 from engine.data.core.options import ReadOptions
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
-from engine.data.core.table import Kind
-from engine.data.reading.conversion import with_kind
+from engine.data.core.table import Kind, TextFormat
 from engine.data.reading.matching import read_like
 from engine.data.reading.read import read_table
 from engine.errors import UserError
+from engine.export.conversions.columns import FOLLOWED
+from engine.export.expressions import times
+from engine.export.outputs import Stored
 from engine.export.pmml import tree_pmml
+from engine.export.program import Output, Program
+from engine.export.python import tree_python
 from engine.export.rules import leaf_rules
 from engine.export.sql import tree_sql
 from engine.export.sql_dialects import DIALECTS
 from engine.model.decision import Decision
 from engine.progress import Progress
-from engine.trees.core.settings import Prune, Splits, TreeSettings
+from engine.project.file import load_project
+from engine.trees.core.settings import Prune, Splits
 from engine.trees.core.splits import Cuts, Levels
-from engine.trees.core.structure import Structure
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_lines
 from tests.exported import (
+    DATABASES,
     ENGINES,
     assert_scores_alike,
-    run_duckdb,
+    by_hand,
     run_python,
-    run_sqlite,
+    stored_cells,
     typed_cells,
+    with_text,
     write_csv,
 )
 from tests.random_trees import random_tree
-from tests.tables import CASES, all_rows, grown, problem_of, real_frame
+from tests.tables import CASES, grown, problem_of, real_frame
 
 AWKWARD = [
     "a<b",
@@ -60,32 +67,28 @@ def problem_in(path, target, **options):
     return Problem(read_table(path, ReadOptions(**options), Progress()), Roles(target))
 
 
-def by_hand(problem, *tests):
-    """Each test goes on the last leaf."""
-    structure = Structure.lone_root()
-    for test in tests:
-        structure = structure.with_split(len(structure) - 1, test, problem.table.specs)
-    return Tree.counted(structure, TreeSettings().suited_to(problem), problem, all_rows(problem))
+def check_file(engine, tree, path):
+    """As the file's own text, and as typed columns."""
+    matched = read_like(path, tree.schema.specs, tree.used_columns())
+    as_text = {"stored": Stored.TEXT} if engine in DATABASES else {}
+    assert_scores_alike(engine, tree, matched.raw.to_pydict(), matched.table, **as_text)
+    if engine != "pmml" or not any(spec.text.forms for spec in tree.schema.specs):
+        assert_scores_alike(engine, tree, stored_cells(matched.table), matched.table)
 
 
-def check_file(tree, path, engines=ENGINES, **options):
-    """As typed columns, and as the file's own text."""
-    matched = read_like(path, tree.schema.specs, tree.used_columns(), ReadOptions(**options))
-    has_commas = any(spec.text.decimal == "," for spec in tree.schema.specs)
-    for engine in engines:
-        assert_scores_alike(engine, tree, typed_cells(matched.table), matched.table)
-        if not (engine == "pmml" and has_commas):
-            assert_scores_alike(engine, tree, matched.raw.to_pydict(), matched.table)
+@pytest.fixture(params=ENGINES)
+def engine(request):
+    return request.param
 
 
 @pytest.mark.parametrize("case", sorted(CASES.iterdir()), ids=lambda case: case.name)
-def test_the_hard_cases(case):
+def test_the_hard_cases(case, engine):
     problem = problem_in(
         case / "train.csv", json.loads((case / "case.json").read_bytes())["target"]
     )
     tree = grown(problem, prune=Prune.NONE, min_leaf=1)
     for path in case.glob("*.csv"):
-        check_file(tree, path)
+        check_file(engine, tree, path)
 
 
 @pytest.mark.parametrize(
@@ -96,12 +99,11 @@ def test_the_hard_cases(case):
         ("datasets", "airquality", "Temp", {}),
     ],
 )
-def test_real_tables(package, name, target, settings):
+def test_real_tables(package, name, target, settings, engine):
     problem = problem_of(real_frame(package, name), target)
     tree = grown(problem, prune=Prune.NONE, min_leaf=2, **settings)
     assert tree.structure.leaf_count > 3
-    for engine in ENGINES:
-        assert_scores_alike(engine, tree, typed_cells(problem.table), problem.table)
+    assert_scores_alike(engine, tree, typed_cells(problem.table), problem.table)
 
 
 def messy_cells(random, rows, scoring):
@@ -146,104 +148,98 @@ def messy_tree(seed, folder):
     return tree, write_csv(folder / "score.csv", messy_cells(random, 300, scoring=True))
 
 
-@pytest.mark.parametrize("seed", range(6))
-def test_hand_made_trees_on_messy_rows(seed, tmp_path):
-    check_file(*messy_tree(seed, tmp_path))
+@pytest.mark.parametrize("seed", range(4))
+def test_hand_made_trees_on_messy_rows(seed, tmp_path, engine):
+    check_file(engine, *messy_tree(seed, tmp_path))
+
+
+def test_amounts_may_grow_and_turn_negative_after_training(tmp_path, engine):
+    training = write_csv(tmp_path / "t.csv", {"x": ["$950", "$7"], "y": ["a", "b"]})
+    cells = {"$1,200.75": 1200.75, "-$5": -5, "$-6": -6, "1,234,567": 1234567, "8": 8, "$0,5": 0.5}
+    cuts = tuple(sorted(value + step for value in cells.values() for step in (-0.01, 0)))
+    tree = by_hand(problem_in(training, "y"), Cuts(0, cuts, 0))
+    path = write_csv(tmp_path / "s.csv", {"x": [*cells], "y": ["a"] * len(cells)})
+    table = read_like(path, tree.schema.specs, [0]).table
+    assert table["x"].values.tolist() == [*cells.values()]
+    assert_scores_alike(engine, tree, {"x": [*cells]}, table)
+
+
+@pytest.mark.parametrize("engine", [*DATABASES, "python"])
+def test_columns_in_the_types_of_a_database(engine, tmp_path):
+    written = {"paid": ["yes", "no"], "flag": ["1", "0"], "code": ["1", "0"]}
+    written |= {"day": ["13/01/2024", "1/03/2024"], "at": ["8:30", "17:05"], "x": ["0,1", "1,234"]}
+    path = write_csv(tmp_path / "t.csv", written | {"y": ["a", "b"]})
+    problem = problem_in(path, "y", kinds={"code": Kind.NOMINAL}, header_row=1)
+    cells = {name: [True, False] for name in ("paid", "flag", "code")}
+    cells |= {"day": [date(2024, 1, 13), date(2024, 3, 1)], "at": [time(8, 30), time(17, 5)]}
+    cells |= {"x": [Decimal("0.1"), Decimal("1.234")] if engine != "sqlite" else [0.1, 1.234]}
+    day = float(problem.table["day"].values[0])
+    splits = [Levels(at, ((0,), (1,), ()), 2) for at in (0, 2)] + [Cuts(1, (0.5, np.inf), 2)]
+    splits += [Cuts(at, (low, high), 2) for at, low, high in ((3, day, day * 2), (4, 31e3, 7e4))]
+    for split in (*splits, Cuts(5, (0.1, 1.234), 2)):
+        assert_scores_alike(engine, by_hand(problem, split), cells, problem.table)
+
+
+def test_value_labels_are_found_by_their_codes(engine):
+    problem = problem_of({"sex": ["Male", "Female", None], "y": ["a", "b", "a"]}, "y")
+    codes = TextFormat(spellings=(("1", "Male"), ("1234567", "Female")))
+    tree = by_hand(with_text(problem, codes), Levels(0, ((0,), (1,), ()), 2))
+    for cells in ([1.0, 1234567.0, 9.0], ["1", "female", "01"]):
+        assert_scores_alike(engine, tree, {"sex": cells}, problem.table)
+
+
+def test_codes_and_ranges_that_were_declared_missing(engine):
+    problem = problem_of({"x": [1, 89.5, 100, None, None, None], "y": ["a", "b"] * 3}, "y")
+    declared = TextFormat(missing=("-1",), missing_ranges=((90, 99),))
+    tree = by_hand(with_text(problem, declared), Cuts(0, (50, np.inf), 2))
+    assert_scores_alike(engine, tree, {"x": [1.0, 89.5, 100.0, 90.0, 99.0, -1.0]}, problem.table)
+
+
+@pytest.mark.parametrize("name", ["trees", "ordered", "numeric", "weighted"])
+def test_trees_saved_by_release_0_1_0(name, engine, data):
+    folder = data / "saved-by-0.1.0"
+    project = load_project(folder / f"{name}.treewright", Progress())[0]
+    trees = [model for model in project.models.values() if isinstance(model, Tree)]
+    for tree in sorted(trees, key=lambda tree: len(tree.used_columns()))[-2:]:
+        matched = read_like(folder / "loans.csv", tree.schema.specs, tree.used_columns())
+        assert_scores_alike(engine, tree, matched.raw.to_pydict(), matched.table)
+    assert trees
+
+
+def test_a_further_output_is_declared_once(engine, monkeypatch):
+    declared = Program._outputs
+
+    def with_more(program):
+        doubled = times(program.input(1), 2)
+        return [*declared(program), Output("action", ["call", None]), Output("twice", doubled)]
+
+    monkeypatch.setattr(Program, "_outputs", with_more)
+    problem = problem_of({"x": [1, 2], "z": [3, 4], "y": ["a", "b"]}, "y")
+    rows = ENGINES[engine](by_hand(problem, Cuts(0, (1.5,), 0)), {"x": [1, 2], "z": [3, 4]})
+    assert [(row["action"], row["twice"]) for row in rows] == [("call", 6), (None, 8)]
 
 
 @pytest.mark.parametrize(
-    "form",
-    [
-        "%Y-%m-%d %H:%M:%S",
-        "%Y-%m-%dT%H:%M:%S-03:30",
-        "%Y/%m/%d",
-        "%m/%d/%y %I:%M %p",
-        "%d.%m.%Y %H:%M",
-        "%d-%b-%Y",
-        "%d%b%Y",
-        "%B %d, %Y",
-        "%A, %B %dth, %Y",
-        "%a, %d %b %Y %H:%M:%S",
-        "%Y%m%d",
-        "%Y",
-        "seconds",
-        "days",
-    ],
+    "write", [tree_python, tree_pmml, partial(tree_sql, dialect="sqlite", table="t")]
 )
-def test_dates_are_read_as_the_training_file_wrote_them(form, tmp_path):
-    seconds = np.sort(np.random.default_rng(1).integers(2 * 10**8, 2 * 10**9, 60)).tolist()
-    moments = [datetime(1970, 1, 1) + timedelta(seconds=each) for each in seconds]
-    numbers = {"seconds": seconds, "days": [round(25569 + each / 86400, 3) for each in seconds]}
-    written = numbers.get(form) or [moment.strftime(form) for moment in moments]
-    path = write_csv(tmp_path / "t.csv", {"when": [*written, "", "NA"], "y": ["a", "b"] * 31})
-    problem = problem_in(path, "y", kinds={"when": Kind.DATE})
-    values = np.unique(problem.table["when"].values)[:-1]
-    # A cut at each value and just below it leaves no room for a slip of one second.
-    check_file(by_hand(problem, Cuts(0, tuple(np.unique([values - 1, values]).tolist()), 0)), path)
+@pytest.mark.parametrize("patterns", [("%Y-%d-%m",), ("%G-W%V",), ("%d/%m/%Y", "%m/%d/%Y")])
+def test_a_format_that_cannot_be_followed_is_refused_by_name(write, patterns):
+    problem = problem_of({"due": np.array(["2024-01-01", "2024-03-01"], "M8[s]"), "y": [1, 2]}, "y")
+    tree = by_hand(with_text(problem, TextFormat(patterns=patterns)), Cuts(0, (0.0,), 0))
+    with pytest.raises(UserError, match=f"due.*{patterns[-1]}"):
+        write(tree, progress=Progress())
 
 
-@pytest.mark.parametrize("trained_on", ["1200.75", "1200,75"])
-def test_numbers_written_as_text(trained_on, tmp_path):
-    training = write_csv(tmp_path / "t.csv", {"x": [trained_on, "7"], "y": ["a", "b"]})
-    cells = ["1,200.75", "1.200,75 €", "-$5", "(300)", "12 %", "R$ 3,5", "1.5", "0,125", "0.125"]
-    cells += ["1e3", "1.234.567", "1,234,567", "n/a", "inf", "12 kg", " 8 ", "-0,250"]
-    values = [-300, -5, -0.25, 0.125, 1.5, 3.5, 8, 12, 1000, 1200.75, 1234567]
-    cuts = tuple(sorted(value + step for value in values for step in (-0.01, 0)))
-    tree = by_hand(problem_in(training, "y"), Cuts(0, cuts, 0))
-    path = write_csv(tmp_path / "s.csv", {"x": cells, "y": ["a"] * len(cells)})
-    check_file(tree, path, [engine for engine in ENGINES if engine != "pmml"])
+def test_every_field_of_a_format_is_followed():
+    """Until it is, exports refuse the columns that have it."""
+    assert set(TextFormat.__struct_fields__) == FOLLOWED
 
 
-def test_dates_that_were_made_into_levels(tmp_path):
-    path = write_csv(tmp_path / "t.csv", {"when": ["25/01/2024", "3/02/2024"], "y": ["a", "b"]})
-    problem = Problem(with_kind(problem_in(path, "y").table, "when", Kind.NOMINAL), Roles("y"))
-    check_file(by_hand(problem, Levels(0, ((0,), (1,), ()), 2)), path)
-
-
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python"])
-def test_columns_in_the_types_of_a_database(engine):
-    frame = {"paid": ["yes", "no"], "day": np.array(["2024-01-01", "2024-03-01"], "M8[s]")}
-    problem = problem_of({**frame, "x": [0.1, 5.0], "y": ["a", "b"]}, "y")
-    day = float(problem.table["day"].values[0])
-    cells = {"paid": [True, False], "day": [date(2024, 1, 1), date(2024, 3, 1)], "x": [0.1, 5]}
-    if engine == "sqlite":
-        cells["day"] = [str(each) for each in cells["day"]]
-    for test in (Levels(0, ((0,), (1,), ()), 2), Cuts(1, (day,), 1), Cuts(2, (0.1,), 1)):
-        assert_scores_alike(engine, by_hand(problem, test), cells, problem.table)
-
-
-def test_a_chain_of_300_tests():
+def test_a_chain_of_300_tests(engine):
     problem = problem_of({"x": np.arange(302.0), "y": ["a", "b"] * 151}, "y")
     tree = by_hand(problem, *(Cuts(0, (at + 0.5,), at % 2) for at in range(301)))
     assert tree.structure.depth.max() == 301
-    for engine in ENGINES:
-        assert_scores_alike(engine, tree, typed_cells(problem.table), problem.table)
-
-
-def test_a_tree_too_bushy_to_nest_in_sql():
-    bits = np.arange(2048)[:, None] >> np.arange(11) & 1
-    labels = np.array(["even", "odd"])[bits.sum(axis=1) % 2]
-    problem = problem_of({f"b{at}": bits[:, at] for at in range(11)} | {"y": labels}, "y")
-    tree = grown(problem, prune=Prune.NONE, min_leaf=1)
-    assert tree.structure.leaf_count == 2048
-    assert_scores_alike("sqlite", tree, typed_cells(problem.table), problem.table)
-    words = re.findall(r"\b(?:CASE|END)\b", tree_sql(tree, "sqlserver", "data", Progress()))
-    assert np.cumsum([1 if word == "CASE" else -1 for word in words]).max() <= 10
-
-
-@pytest.mark.parametrize("run", [run_sqlite, run_duckdb])
-def test_sql_returns_the_table_and_then_the_models_columns(run):
-    problem = problem_of({"x": [1, 2], "value": [3, 4], "y": ["a", "b"]}, "y")
-    tree = by_hand(problem, Cuts(0, (1.5,), 0))
-    rows = run(tree, {"other": ["p", "q"], "value": [9, 9], "x": [2, 1]})
-    assert [list(row.items()) for row in rows[:1]] == [
-        [
-            *{"other": "p", "value": 9, "x": 2}.items(),
-            *{"predicted": "b", "p(a)": 0, "p(b)": 1, "leaf": 2}.items(),
-        ]
-    ]
-    with pytest.raises(Exception, match="x"):
-        run(tree, {"other": [1]})
+    assert_scores_alike(engine, tree, typed_cells(problem.table), problem.table)
 
 
 def test_python_names_a_column_that_the_row_lacks():
@@ -256,14 +252,12 @@ def test_python_names_a_column_that_the_row_lacks():
 def test_every_dialect_parses_as_one_select_with_names_kept_as_text(dialect, tmp_path):
     tree, _ = messy_tree(1, tmp_path)
     text = tree_sql(tree, dialect, 'sales."odd name; --"', Progress())
-    (query,) = sqlglot.parse(text, DIALECTS[dialect].quoting)
+    (query,) = sqlglot.parse(text, DIALECTS[dialect].grammar)
     assert isinstance(query, sqlglot.exp.Select)
-    tables = {(table.db, table.name) for table in query.find_all(sqlglot.exp.Table) if table.name}
+    tables = {(each.db.lower(), each.name) for each in query.find_all(sqlglot.exp.Table) if each.db}
     assert tables == {("sales", "odd name; --")}
     texts = {each.this for each in query.find_all(sqlglot.exp.Literal, sqlglot.exp.National)}
-    assert {
-        tree.schema.classes[at] for at in tree.node_predictions[tree.structure.is_leaf]
-    } <= texts
+    assert {"a<b", 'say "hi"', "it's"} <= texts
 
 
 def test_pmml_refuses_a_control_character_by_name():

@@ -80,6 +80,11 @@ def test_the_preview_is_what_is_copied_and_saved(
     qtbot.waitUntil(dialog.copy_button.isEnabled)
     shown = dialog.preview.toPlainText()
     assert "PostgreSQL" in shown and 'FROM "shop"."orders"' in shown
+    qtbot.keyClick(dialog.stored, Qt.Key.Key_End)
+    qtbot.waitUntil(dialog.copy_button.isEnabled)
+    assert "FLOAT8" not in shown
+    shown = dialog.preview.toPlainText()
+    assert "FLOAT8" in shown
     qtbot.mouseClick(dialog.copy_button, LEFT)
     choose_path(tmp_path / "tree.sql")
     qtbot.mouseClick(dialog.save_button, LEFT)
@@ -87,7 +92,8 @@ def test_the_preview_is_what_is_copied_and_saved(
     written = (tmp_path / "tree.sql").read_text("utf-8")
     assert written == QGuiApplication.clipboard().text()
     assert written.startswith(shown[:300])
-    assert opened.document.view["sql_export"] == {"dialect": "postgresql", "table": "shop.orders"}
+    kept = {"dialect": "postgresql", "table": "shop.orders", "stored": "text"}
+    assert opened.document.view["sql_export"] == kept
 
 
 def test_each_tab_previews_its_format_and_rules_save_as_a_sheet(
