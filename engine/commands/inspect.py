@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
         roles = propose_roles(table)
     else:
         table, roles = prepared(table, options, arguments.target)
-    notes = [*table.notes, *role_notes(table, roles)]
+    notes = [*table.notes, *role_notes(table, roles, name_flags=True)]
     if untargeted := int(table[roles.target].missing().sum()):
         notes.append(f"The target “{roles.target}” is missing in {counted(untargeted, 'row')}.")
     columns = [_described(column, roles) for column in table.columns]

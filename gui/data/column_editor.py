@@ -63,6 +63,11 @@ class ColumnEditor(QWidget):
         self.warning = label(LEAK_WARNING, "warning", wrap=True)
         self.ignore = QPushButton("Ignore this column")
         self.ignore.clicked.connect(lambda: self._set_role(Role.IGNORED))
+        self.far_off, self._far_codes = QPushButton(), list[str]()
+        self.far_off.setToolTip("It repeats, far from the other values, like a code for no value")
+        self.far_off.clicked.connect(
+            lambda: steps.declare_missing(document, self._names[0], self._far_codes)
+        )
         self.details = QWidget()
         choices = hbox((self.kind, 1), (self.role, 1))
         vbox(
@@ -71,6 +76,7 @@ class ColumnEditor(QWidget):
             choices,
             self.warning,
             self.ignore,
+            self.far_off,
             self.details,
             Stretch(),
             on=self,
@@ -105,6 +111,11 @@ class ColumnEditor(QWidget):
         self._show_order(spec)
         self.declared.setText(f"Counted as missing: {listed(spec.text.missing, 8)}"[:300])
         self.declared.setVisible(bool(spec.text.missing))
+
+    def show_far_off(self, codes: list[str]) -> None:
+        self._far_codes = codes
+        self.far_off.setText(f"Count {listed(codes, 2)} as missing")
+        self.far_off.setVisible(bool(codes))
 
     def show_summary(self, summary: Summary | None, perfect: bool) -> None:
         self.warning.setVisible(perfect)

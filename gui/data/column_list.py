@@ -27,8 +27,8 @@ from gui.widgets.painting import fill_rounded, smaller, write_line
 from gui.widgets.text import tooltip
 
 LEAK_WARNING = (
-    "This column alone predicts the target perfectly. If it is only known after the outcome,"
-    " ignore it."
+    "This column alone predicts the target perfectly, or nearly. If it is only known after the"
+    " outcome, ignore it."
 )
 _HISTOGRAM_WIDTH = 48
 
@@ -71,6 +71,9 @@ class ColumnList(QAbstractListModel):
     def is_perfect(self, name: str) -> bool:
         return self.overview is not None and name in self.overview.perfect
 
+    def far_off_codes(self, name: str) -> list[str]:
+        return self.overview.codes.get(name, []) if self.overview else []
+
     def role(self, name: str) -> ColumnRole:
         return self.project.problem.roles.of(name) if self.project else ColumnRole.INPUT
 
@@ -100,6 +103,8 @@ class ColumnPainter(QStyledItemDelegate):
         write_line(painter, words.translated(0, line - 2), columns.caption(name), colours.muted)
         if columns.is_perfect(name):
             _paint_badge(painter, words, "perfect", colours.warning_soft, colours.warning)
+        elif (codes := columns.far_off_codes(name)) and role is ColumnRole.INPUT:
+            _paint_badge(painter, words, f"{codes[0]}?", colours.warning_soft, colours.warning)
         elif role is ColumnRole.TARGET:
             _paint_badge(painter, words, role.value, colours.accent, colours.on_accent)
         elif role is not ColumnRole.INPUT:

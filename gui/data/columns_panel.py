@@ -113,6 +113,7 @@ class ColumnsPanel(Panel):
             single = len(names) == 1
             summary = columns.summary(names[0]) if single else None
             self.editor.show_summary(summary, single and columns.is_perfect(names[0]))
+            self.editor.show_far_off(columns.far_off_codes(names[0]) if single else [])
             self.list.viewport().update()
 
     def _want(self, name: str) -> None:

@@ -1,9 +1,13 @@
 """Telling the analyst what a change to the data did."""
 
+from functools import partial
+
 from PySide6.QtCore import QObject
 
+from engine.data.reading.suspects import FAR_OFF
 from engine.progress import Progress
 from engine.project.project import Project
+from gui.data.steps import declare_suspected_codes
 from gui.window.main_window import Window
 
 
@@ -22,6 +26,8 @@ class Notices(QObject):
         window.document.opened.connect(self._restart)
         window.document.changed.connect(self._check_banner)
         window.document.changed.connect(self._follow)
+        remedy = partial(declare_suspected_codes, window.document)
+        window.banner.offer(FAR_OFF, "Count as missing", remedy)
 
     def _restart(self) -> None:
         self._window.jobs.drop((self, "banner"))

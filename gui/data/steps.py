@@ -11,7 +11,11 @@ from engine.data.core.naming import listed, quoted
 from engine.data.core.partition import Part
 from engine.data.core.roles import Role
 from engine.data.core.table import Kind
+from engine.data.reading.suspects import suspected_codes
+from engine.progress import Progress
 from engine.project import columns
+from engine.project.data_view import visible_table
+from engine.project.project import Project
 from gui.document import Document
 
 ROLE_TIPS = {
@@ -64,6 +68,15 @@ def declare_missing(document: Document, name: str, codes: Sequence[str]) -> None
         f"Count {listed(codes)} as missing in {quoted(name)}",
         lambda project, progress: columns.with_missing_codes(project, name, codes, progress),
     )
+
+
+def declare_suspected_codes(document: Document) -> None:
+    def change(project: Project, progress: Progress) -> Project:
+        for name, codes in suspected_codes(visible_table(project), project.problem.roles).items():
+            project = columns.with_missing_codes(project, name, codes, progress)
+        return project
+
+    document.run("Count the far-off codes as missing", change)
 
 
 def exclude(document: Document, rows: Ints, excluded: bool) -> None:

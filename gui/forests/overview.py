@@ -87,6 +87,10 @@ class Overview(QWidget):
         self.facts.setText(f"{counted(trees, 'tree')}{cuts}, on {counted(rows, 'training row')}")
         judged = f"{WATCHED_ROWS:,} training rows" if rows > WATCHED_ROWS else "Training rows"
         note = f"{judged}, each judged by the trees that did not draw it."
+        if project.problem.groups is not None:
+            note += " Groups are drawn whole."
+        elif project.problem.times is not None:
+            note = "There is none for rows in order: the trees have learned from later rows."
         if trees < forest.recipe.trees:
             note += f" Stable after {trees:,} of {forest.recipe.trees:,} trees."
         elif forest.recipe.stop_when_stable:

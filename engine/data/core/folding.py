@@ -132,6 +132,13 @@ def blocks_among(problem: Problem, rows: Ints, stretches: int) -> Ints | None:
     return blocks if blocks.max(initial=0) + 1 >= _FEWEST_MOMENTS else None
 
 
+def block_draws(blocks: Ints, random: np.random.Generator) -> Ints:
+    """How often a bootstrap sample of whole blocks draws each row."""
+    count = int(blocks.max()) + 1
+    draws: Ints = np.bincount(random.integers(count, size=count), minlength=count)[blocks]
+    return draws
+
+
 def shuffled_by_class(problem: Problem, rows: Ints, seed: int) -> Ints:
     """Positions in `rows`, class after class, in random order within each class."""
     order = np.random.default_rng(seed).permutation(len(rows))

@@ -14,7 +14,7 @@ from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
 from engine.data.reading.conversion import with_kind, with_missing_codes
 from engine.data.reading.repeating_ids import is_repeating_id
-from engine.data.reading.suspects import perfect_predictors, suspected_codes
+from engine.data.reading.suspects import FAR_OFF, perfect_predictors, suspected_codes
 
 # The most values of a numeric target that is taken as classes: if it is named like one, and if not.
 MOST_NUMERIC_CLASSES, _MOST_UNNAMED_CLASSES = 30, 10
@@ -109,7 +109,7 @@ def _codes_note(table: Table, codes: dict[str, list[str]], name_flags: bool) -> 
 
     shown = list(codes)[:8]
     places = listed([*map(where, shown), *list(codes)[8:]], 8)
-    note = f"Far from the other values, and perhaps a code for no value: {places}."
+    note = f"{FAR_OFF}: {places}."
     flags = (shlex.quote(f"{name}={code}") for name in shown for code in codes[name])
     return note + f" If so, add --missing {' --missing '.join(flags)}" * name_flags
 

@@ -9,6 +9,7 @@ from engine.data.core.formatting import exact_number
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
 
+FAR_OFF = "Far from the other values, and perhaps a code for no value"
 # The share of the errors of guessing that an almost perfect column leaves.
 _MOST_CLASS_ERRORS, _MOST_SQUARED_ERROR = 0.04, 0.01
 _SCREENED_ROWS, _SAMPLE_ROWS = 2_000, 50_000

@@ -11,6 +11,7 @@ from sklearn.linear_model import SGDClassifier, SGDRegressor
 from sklearn.svm import SVC, SVR
 
 from engine.arrays import Floats, Ints
+from engine.data.core.folding import NEVER_TESTED, Deal
 from engine.models.baselines.baseline import log_probabilities
 from engine.models.baselines.coding import Coding
 from engine.models.baselines.forms import Layer, Network, radial_kernel
@@ -50,7 +51,7 @@ def fit_svm(training: TrainingData, coding: Coding) -> Network:
     if len(training) <= MOST_ROWS_FOR_EXACT_SVM:
         kernel = radial_kernel(coded, coded, gamma)
         layer = _exact_svm(sample, kernel, np.arange(len(sample)))
-        weights, offsets = _finished(layer, _unseen_margins(sample, kernel, layer), sample)
+        weights, offsets = _finished(layer, *_unseen_margins(sample, kernel, layer))
         support = np.flatnonzero(weights.any(axis=1))
         return Network(coding, ((weights[support], offsets),), coded[support], gamma)
     mapping = Nystroem(gamma=gamma, n_components=LANDMARKS, random_state=training.seed).fit(coded)
@@ -112,18 +113,23 @@ def _exact_svm(training: TrainingData, kernel: Floats, chosen: Ints) -> Layer:
     return weights, offsets
 
 
-def _unseen_margins(training: TrainingData, kernel: Floats, whole: Layer) -> Floats:
+def _unseen_margins(
+    training: TrainingData, kernel: Floats, whole: Layer
+) -> tuple[Floats, TrainingData]:
     """Cross-validated margins for calibration; those on its own rows are overconfident."""
     margins: Floats = kernel @ whole[0] + whole[1]
     if not training.classes or len(training) < _FEWEST_ROWS_FOR_FOLDS:
-        return margins
-    by_class = np.argsort(training.targets, kind="stable")
-    for fold in range(_CALIBRATION_FOLDS):
-        training.progress.report((fold + 1) / (_CALIBRATION_FOLDS + 1))
-        held = by_class[fold::_CALIBRATION_FOLDS]
-        weights, offsets = _exact_svm(training, kernel, np.setdiff1d(by_class, held))
+        return margins, training
+    places = np.argsort(np.argsort(training.targets, kind="stable"))
+    by_class = Deal(places % _CALIBRATION_FOLDS, _CALIBRATION_FOLDS)
+    dealt = training.dealt(_CALIBRATION_FOLDS) or by_class
+    for fold in range(dealt.count):
+        training.progress.report((fold + 1) / (dealt.count + 1))
+        held = dealt.tested(fold)
+        weights, offsets = _exact_svm(training, kernel, np.flatnonzero(dealt.learned_from(fold)))
         margins[held] = kernel[held] @ weights + offsets
-    return margins
+    tested = dealt.numbers != NEVER_TESTED
+    return margins[tested], training.take(tested)
 
 
 def _finished(layer: Layer, margins: Floats, sample: TrainingData) -> Layer:

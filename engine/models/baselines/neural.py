@@ -22,6 +22,9 @@ def fit_neural_net(training: TrainingData, coding: Coding) -> Network:
     spare = min(len(training) // 7, _MOST_HELD_BACK) * (len(training) >= _FEWEST_ROWS_TO_HOLD_BACK)
     training = mixed.take(slice(spare, None))
     judged = mixed.take(slice(spare)) if spare else training
+    if spare and (dealt := mixed.dealt(len(mixed) // spare)):
+        last = dealt.count - 1
+        training, judged = mixed.take(dealt.learned_from(last)), mixed.take(dealt.tested(last))
     coded = judged.coded(coding)
     estimator = (MLPClassifier if training.classes else MLPRegressor)(
         hidden_layer_sizes=(settings.units,) * settings.layers,

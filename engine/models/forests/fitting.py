@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.cases import resampled_cases, sampled_rows
+from engine.data.core.folding import block_draws, groups_among
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Kind
 from engine.errors import UserError
@@ -46,10 +47,13 @@ def member_settings(settings: ForestSettings, problem: Problem, row_count: int) 
 
 
 def bootstrap(seed: int, member: int, rows: Ints, problem: Problem) -> Ints:
-    """How often a member draws each table row, or any of its cases."""
+    """How often a member draws each table row, or any of its cases. Groups are drawn whole."""
     random = np.random.default_rng([seed, member])
-    if problem.counts is None:
-        draws: Ints = np.zeros(problem.table.row_count, np.int32)
+    draws: Ints = np.zeros(problem.table.row_count, np.int32)
+    if (groups := groups_among(problem, rows)) is not None:
+        draws = draws if problem.counts is None else np.zeros_like(problem.counts)
+        draws[rows] = block_draws(groups, random) * problem.counts_of(rows)
+    elif problem.counts is None:
         picks = random.integers(len(rows), size=len(rows), dtype=np.int32)
         draws[rows] = np.bincount(picks, minlength=len(rows))
     else:
@@ -60,7 +64,7 @@ def bootstrap(seed: int, member: int, rows: Ints, problem: Problem) -> Ints:
 
 def is_out_of_bag(seed: int, member: int, draws: Ints, rows: Ints, problem: Problem) -> Mask:
     """Whether a member's `draws` missed each of `rows`, or one case of each."""
-    if problem.counts is None:
+    if problem.counts is None or problem.groups is not None:
         return np.asarray(draws[rows] == 0)
     missed = (1 - 1 / problem.counts[rows]) ** draws[rows]
     return np.asarray(np.random.default_rng([seed, member, 3]).random(len(rows)) < missed)
@@ -114,6 +118,8 @@ class _OutOfBag:
         self.errors: list[float] = []
         self.stable = False
         self._stops, self._classes = stop_when_stable, len(problem.classes)
+        # Trees that left a row out have learned from later rows, which no forecast can.
+        self._fair = problem.times is None or problem.groups is not None
         self._actual = problem.target.values[self.rows]
         self._weights = problem.case_weights_of(self.rows)
         self._sums = np.zeros((len(self.rows), self._classes or 1))
@@ -134,7 +140,7 @@ class _OutOfBag:
         self._voters[unseen] += 1
         mean = sums.argmax(axis=1) if self._classes else sums[:, 0] / self._voters[unseen]
         self._predicted[unseen] = mean
-        self.errors.append(self._distance(self._actual))
+        self.errors.append(self._distance(self._actual) if self._fair else math.nan)
         if self._stops and len(self.members) % _STABLE_TREES == 0:
             scale = 1.0 if self._classes else 3 * float(self._actual.std())
             changed = self._distance(self._earlier)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints, sample_of
+from engine.data.core.folding import block_draws, blocks_among
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
 from engine.progress import Progress
@@ -23,6 +24,8 @@ from engine.trees.growing.builder import FixedSubtree, grow_by, growth_inputs
 
 MOST_NODES = 500
 _VALUES_KEPT = 2_000
+# Rows that follow time are drawn in this many stretches.
+_STRETCHES = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +41,11 @@ class Stability:
 
 def resampled(problem: Problem, rows: Ints, seed: int, sample: int) -> Problem:
     """A bootstrap sample as a table, with a row drawn twice standing twice."""
-    drawn = np.sort(np.random.default_rng([seed, sample]).choice(rows, len(rows)))
+    random, blocks = np.random.default_rng([seed, sample]), blocks_among(problem, rows, _STRETCHES)
+    if blocks is None:
+        drawn = np.sort(random.choice(rows, len(rows)))
+    else:
+        drawn = np.repeat(rows, block_draws(blocks, random))
     columns = (Column(each.spec, each.values.take(drawn)) for each in problem.table.columns)
     return Problem(Table(tuple(columns)), problem.roles)
 
@@ -84,9 +91,10 @@ def measure_stability(
     nodes, quiet = _largest_inner_nodes(tree), progress.silent()
     stocks = list(_fixed_subtrees(tree.structure, nodes))
     values = list(_values_at(tree, nodes, problem.table, rows))
-    result, every_row = Stability(tree, nodes, values, ()), np.arange(len(rows), dtype=np.int32)
+    result = Stability(tree, nodes, values, ())
     for sample in range(samples):
         drawn = resampled(problem, rows, tree.recipe.seed, sample)
+        every_row = np.arange(drawn.table.row_count, dtype=np.int32)
         growth = growth_inputs(tree.recipe, drawn, every_row, quiet)
         splits: list[Split | None] = [None] * len(nodes)
         for step, (places, fixed_subtree) in enumerate(stocks):

@@ -31,15 +31,20 @@ def test_a_misread_file(cli, case, tmp_path):
         assert columns[name]["mean"] * count == pytest.approx(total)
     if "expect_classes" in stated:
         assert sorted(columns[target]["levels"]) == stated["expect_classes"]
-    assert re.search(stated.get("expect_note", ""), " ".join(seen.json["notes"]))
+    project, out = tmp_path / "p.treewright", tmp_path / "out.csv"
+    if "test_file" not in stated:
+        assert re.search(stated.get("expect_note", ""), " ".join(seen.json["notes"]))
+    for model in ("tree", "forest") if "expect_auc_below" in stated else ():
+        assert cli("fit", train, "--target", target, "-o", project, "--model", model).status == 0
+        assert cli("evaluate", project, "--json").json["auc"] < stated["expect_auc_below"]
     if not stated.keys() & {"expect_predictions", "expect_leaves", "test_file"}:
         return
-    project, out = tmp_path / "p.treewright", tmp_path / "out.csv"
     fitted = cli("fit", train, "--target", target, "-o", project, "--json", *FULL_FLAGS)
     assert fitted.json["leaves"] == stated.get("expect_leaves", fitted.json["leaves"])
     if "test_file" in stated:
         judged = cli("evaluate", project, "--data", case / stated["test_file"], "--json")
-        assert judged.json["accuracy"] == stated["expect_accuracy"]
+        assert judged.json["accuracy"] == stated.get("expect_accuracy", judged.json["accuracy"])
+        assert re.search(stated.get("expect_note", ""), " ".join(judged.json["notes"]))
     if "expect_predictions" in stated:
         assert cli("predict", project, next(case.glob("score.*"), train), "-o", out).status == 0
         with out.open(encoding="utf-8", newline="") as file:
