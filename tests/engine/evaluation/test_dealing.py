@@ -150,8 +150,7 @@ def test_the_held_out_figure_of_an_edited_tree_is_not_untouched():
     named = project.with_model(annotate(project.tree, 0, "All", ""))
     assert not evaluate(named, Choice(), Progress()).cautions
     node = int(project.tree.structure.ids[0])
-    rows = project.partition.training
-    pruned = project.with_model(prune_below(project.tree, project.problem, rows, node, Progress()))
+    pruned = project.with_model(prune_below(project.tree, node))
     made = evaluate(pruned, Choice(), Progress())
     assert made.tuned
     assert "no untouched test" in made.cautions[0]

@@ -72,9 +72,10 @@ def test_perfect_predictors(tmp_path):
         noise=np.arange(ROWS) * 1.5,
         y=np.where(late, "late", "early"),
     )
-    assert perfect_predictors(table, Roles("y")) == ["minutes", "refund", "reason"]
+    assert perfect_predictors(table, Roles("y")) == ["minutes", "refund", "reason", "nearly"]
     assert perfect_predictors(table, Roles("y", ignored=frozenset({"refund", "reason"}))) == [
-        "minutes"
+        "minutes",
+        "nearly",
     ]
 
 
