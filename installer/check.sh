@@ -80,7 +80,7 @@ done
 for format in png pdf py pmml graphml html; do
     treewright export batch.treewright -o "tree.$format" >/dev/null
 done
-for dialect in sqlite postgresql duckdb sqlserver spark bigquery; do
+for dialect in sqlite postgresql mysql sqlserver oracle duckdb snowflake bigquery spark; do
     treewright export batch.treewright -o tree.sql --dialect "$dialect" >/dev/null
 done
 treewright fit "${table/credit/survival}" --target Months --event Status --model cox \
