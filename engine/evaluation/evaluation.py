@@ -68,7 +68,7 @@ class Evaluation:
         """The model's decision under a cut-off picked on these rows."""
         old = self.model.decision
         seen = tuple(sorted({*old.picked_on, *map(str, self.sees)}))
-        return Decision(positive=positive, cutoff=cutoff, costs=old.costs, picked_on=seen)
+        return old.with_cutoff_of(Decision(positive=positive, cutoff=cutoff, picked_on=seen))
 
 
 def evaluate(

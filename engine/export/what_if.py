@@ -125,9 +125,8 @@ def _leaf_text(tree: Tree, leaf: int) -> str:
     if tree.structure.nodes["fixed_class"][leaf] >= 0:
         return f"{text}; class set by hand"
     if tree.schema.has_classes and tree.node_scores[leaf].argmax() != tree.node_predictions[leaf]:
-        return (
-            f"{text}; class chosen by the {'costs' if tree.decision.cutoff is None else 'cut-off'}"
-        )
+        basis = tree.decision.basis
+        return f"{text}; class chosen by the {basis}{'s' * (basis != 'cut-off')}"
     return text
 
 

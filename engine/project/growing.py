@@ -2,9 +2,12 @@
 
 from msgspec import structs
 
+from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.trees.core.settings import TreeSettings
+from engine.trees.core.settings import Prune, TreeSettings
+
+_LEAVES_GROWN_ANYWAY = 8
 
 
 def with_tree_settings(settings: TreeSettings, project: Project, progress: Progress) -> Project:
@@ -22,6 +25,20 @@ def with_tree_settings(settings: TreeSettings, project: Project, progress: Progr
 def regrown(project: Project, progress: Progress) -> Project:
     settings = TreeSettings() if project.tree is None else project.tree.recipe
     return with_tree_settings(settings.without_chosen_size(), project, progress)
+
+
+def grown_anyway(project: Project, progress: Progress) -> Project:
+    """A small tree where automatic pruning left one leaf, as if its size had been picked by eye."""
+    automatic = TreeSettings() if project.tree is None else project.tree.recipe
+    # The pruning sequence can be too coarse to hold a small tree.
+    for settings in (
+        structs.replace(automatic, chosen_leaves=_LEAVES_GROWN_ANYWAY),
+        structs.replace(automatic, prune=Prune.NONE, max_leaves=_LEAVES_GROWN_ANYWAY),
+    ):
+        grown = with_tree_settings(settings, project, progress)
+        if grown.tree is not None and len(grown.tree.structure) > 1:
+            return grown
+    raise UserError("No input can split these rows under the present settings.")
 
 
 def with_partition(changes: dict[str, float], project: Project, progress: Progress) -> Project:

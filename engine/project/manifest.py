@@ -115,5 +115,6 @@ def check_parts(parts: Array, problem: Problem) -> None:
 def check_decision(decision: Decision, class_count: int) -> None:
     sides = {len(decision.costs), *map(len, decision.costs)}
     _require(not decision.costs or sides == {class_count}, "a model has invalid costs")
+    _require(len(decision.weights) in (0, class_count), "a model has invalid class weights")
     _require(0 <= decision.positive < max(class_count, 1), "a model has an invalid positive class")
     _require(decision.cutoff is None or class_count, "a model has an invalid cut-off")

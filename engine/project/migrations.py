@@ -20,12 +20,20 @@ def _keep_text_formats(manifest: Json) -> None:
         column.setdefault("text", {})["unrecorded"] = True
 
 
+def _keep_tree_estimates(manifest: Json) -> None:
+    """Probabilities were weighted by class, and smoothing could overturn a leaf's majority."""
+    for model in manifest["models"]:
+        if model["family"] == "tree":
+            model["fields"]["version_1_estimates"] = True
+
+
 # The steps from version 1 to version 2, in order. Each changes the manifest in place. A key that
 # was renamed needs one, and so does a default that changed: write in the value that version 1
 # meant. A step may trust the layout, since an error in it reports the file as damaged.
 _FROM_VERSION_1: tuple[Callable[[Json], None], ...] = (
     _bound_forest_depths,
     _keep_text_formats,
+    _keep_tree_estimates,
 )
 
 

@@ -3,6 +3,7 @@
 from pathlib import PurePath
 
 import numpy as np
+from msgspec import structs
 
 from engine.arrays import Ints
 from engine.data.core.formatting import counted, exact_number, percent, rounded_number, value_text
@@ -13,7 +14,7 @@ from engine.data.reading.proposals import role_notes
 from engine.evaluation.tabulating import matrix_table
 from engine.model.protocol import Model
 from engine.progress import Progress
-from engine.project.project import Project
+from engine.project.project import Project, as_tree
 from engine.report.blocks import (
     MOST_ROWS,
     Block,
@@ -127,16 +128,19 @@ def _recipe_facts(recipe: Settings, classes: tuple[str, ...]) -> list[tuple[str,
 def settings_section(project: Project, model: Model) -> Section:
     classes, decision = model.schema.classes, model.decision
     facts = [("Model", model.summary() or project.active)]
-    facts += _recipe_facts(model.recipe, classes)
-    if project.tree is not None and project.tree.shrinkage:
-        pull = rounded_number(project.tree.shrinkage)
+    recipe, tree = model.recipe, as_tree(model)
+    if tree is not None:
+        recipe = structs.replace(tree.recipe, criterion=tree.criterion)
+    facts += _recipe_facts(recipe, classes)
+    if tree is not None and tree.shrinkage:
+        pull = rounded_number(tree.shrinkage)
         facts.append(("Smoothing", f"each estimate is pulled toward its parent's by {pull} rows"))
     if decision.cutoff is not None:
         rule = f"{classes[decision.positive]} from a probability of {exact_number(decision.cutoff)}"
         facts.append(("Decision", rule))
     elif classes:
         rule = "the class of least expected cost" if decision.costs else "the likeliest class"
-        facts.append(("Decision", rule))
+        facts.append(("Decision", rule + " once the classes are weighted" * bool(decision.weights)))
     blocks: list[Block] = [
         Facts(facts),
         Paragraph("Other settings are at their defaults.", "muted"),

@@ -8,7 +8,8 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Ints
-from engine.trees.core.tree import Tree
+from engine.project.growing import grown_anyway
+from engine.trees.core.tree import NO_PATTERN, Tree
 from engine.trees.diagram.card_search import find_nodes
 from engine.trees.diagram.cards import Checks, check_nodes
 from gui.canvas.arranger import Arranger
@@ -43,6 +44,8 @@ class TreeCanvas(QWidget):
         self.arranger = Arranger(window.document, self.view)
         self.preview_notice = Notice("leave_preview", "Close the preview")
         self.path_notice = Notice("clear_path", "Clear")
+        self.pattern_notice = Notice("grow_anyway", "Grow anyway")
+        self.pattern_notice.setToolTip(NO_PATTERN)
         self.checks: Checks | None = None
         self._checked: tuple[Tree, object] | None = None
         self._found: Ints = np.empty(0, np.int64)
@@ -53,6 +56,7 @@ class TreeCanvas(QWidget):
         self._lighting = QTimer(self, interval=_STEP_TIME)
         vbox(
             self.bar,
+            self.pattern_notice,
             (self.view, 1),
             self.preview_notice,
             self.path_notice,
@@ -81,6 +85,8 @@ class TreeCanvas(QWidget):
                 )
         preview = f"Preview of a tree with {tree.summary()}. The project is unchanged."
         self.preview_notice.say(preview if self._document.preview else "")
+        unsplit = tree.found_no_pattern and not self._document.preview
+        self.pattern_notice.say(NO_PATTERN if unsplit else "")
         self._found = find_nodes(tree, self.bar.search.text())
         self.view.wants_overview = self.arranger.settings.overview
         self.arranger.show_tree(tree, compared, self.checks)
@@ -115,6 +121,9 @@ class TreeCanvas(QWidget):
         view.escaped.connect(self._escape)
         self.preview_notice.button.clicked.connect(lambda: document.show_preview(None))
         self.path_notice.button.clicked.connect(lambda: document.light_path_to(None))
+        self.pattern_notice.button.clicked.connect(
+            lambda: document.run("Grow anyway", grown_anyway)
+        )
         self._lighting.timeout.connect(self._light_next)
         self.bar.levels.valueChanged.connect(
             lambda depth: self.arranger.limit_depth(int(depth) or None)

@@ -12,10 +12,10 @@ from engine.arrays import Floats
 from engine.data.core.formatting import CALENDAR, DAY, percent, rounded_number, value_text
 from engine.data.core.table import ColumnSpec
 from engine.project.project import Project
-from engine.trees.analysis.observed import is_rebalanced
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
+from engine.trees.core.weighting import is_rebalanced
 from gui.rendering.palette import RAMP_STEPS, Palette
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import LEFT, write_line
@@ -64,7 +64,9 @@ class Bars:
     def of(project: Project, tree: Tree) -> Bars:
         problem, root = project.problem, tree.tally.take(np.array([0]))
         # Totals that also hold class weights or costs would not be the rows' own mix.
-        weighted = problem.weights is not None and not is_rebalanced(tree) and not tree.recipe.costs
+        weighted = problem.weights is not None and not (
+            is_rebalanced(tree.recipe) or tree.recipe.costs
+        )
         if problem.has_classes:
             return Bars(problem.classes, project.positive, weighted)
         std = float(np.sqrt(impurity(root.totals, Criterion.VARIANCE)[0]))

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from engine.data.core.formatting import counted, percent, rounded_number
-from engine.trees.analysis.observed import Observed, is_rebalanced
+from engine.trees.analysis.observed import Observed
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
 from engine.trees.core.tree import Annotation, Tree
@@ -191,11 +191,14 @@ def _verdict(chosen: Selection) -> str:
         )
     elif classes and tree.decision.costs:
         text += ", the class of least cost"
+        text += " once the classes are weighted" * bool(tree.decision.weights)
+    elif classes and tree.decision.weights:
+        text += ", the likeliest once the classes are weighted"
     if not tree.tally.weight[node]:
         return f"{text}. No training row comes here, so the estimate is its parent's."
     ways = {
         f"weighted by {project.problem.roles.weight}": project.problem.weights is not None,
-        "weighted by class": is_rebalanced(tree),
+        "weighted by class": tree.has_rebalanced_tally,
         "smoothed toward the parent's": bool(tree.shrinkage) and node > 0,
     }
     if said := " and ".join(way for way, holds in ways.items() if holds):

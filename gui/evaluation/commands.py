@@ -127,6 +127,6 @@ def remove_cutoff(window: Window) -> None:
         model = project.model
         if model is None:
             return project
-        return project.with_model(model.deciding(Decision(costs=model.decision.costs)))
+        return project.with_model(model.deciding(model.decision.with_cutoff_of(Decision())))
 
     window.document.run("Remove the cut-off", change)

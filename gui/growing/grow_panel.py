@@ -132,6 +132,9 @@ class GrowPanel(Panel):
         for form in self._tree_forms:
             form.show_values(settings)
             form.enable_for(settings, reason_against)
+        unchosen = structs.replace(settings, criterion=None)
+        usual = unchosen.criterion_for(has_classes, len(project.partition.training))
+        self.controls["criterion"].setItemText(0, f"Auto: {usual.definition.label}")
         presets = self.controls["preset"]
         matching = (
             each.value
@@ -154,7 +157,7 @@ class GrowPanel(Panel):
         settings, note, remedy = self._settings, "", ""
         if settings.chosen_leaves is not None:
             size = counted(settings.chosen_leaves, "leaf", "leaves")
-            note, remedy = f"You chose {size} on the pruning curve.", "Let pruning choose"
+            note, remedy = f"You chose a size of up to {size}.", "Let pruning choose"
         elif settings.only_columns:
             note = f"This tree splits only on {' and '.join(settings.only_columns)}."
             remedy = "Use all columns"

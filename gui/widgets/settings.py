@@ -156,8 +156,9 @@ def _control_for(setting: Setting, columns: Sequence[str]) -> ChoiceBox | Number
         return NumberBox(setting)
     if setting.kind is bool:
         return SwitchBox(setting)
-    names = [Option(None, setting.unset), *map(Option, columns, columns)]
-    return _described(ChoiceBox(setting.options or names), setting)
+    unset = [Option(None, setting.unset)] if setting.optional or not setting.options else []
+    options = setting.options or map(Option, columns, columns)
+    return _described(ChoiceBox([*unset, *options]), setting)
 
 
 class SettingsForm(QWidget):

@@ -22,6 +22,23 @@ EIGHT_TABLES = (
     ("MASS", "biopsy", "class"),
     ("carData", "TitanicSurvival", "survived"),
 )
+RARE_OUTCOMES = (
+    ("modeldata", "lending_club", "Class"),
+    ("ISLR", "Caravan", "Purchase"),
+    ("ISLR", "Default", "default"),
+)
+# None of these had any part in choosing the default tree's constants.
+KEPT_ASIDE = (
+    ("AER", "HMDA", "deny"),
+    ("AER", "SwissLabor", "participation"),
+    ("ISLR", "College", "Private"),
+    ("DAAG", "spam7", "yesno"),
+    ("modeldata", "wa_churn", "churn"),
+    ("modeldata", "stackoverflow", "Remote"),
+    ("carData", "Chile", "vote"),
+    ("carData", "Arrests", "released"),
+)
+TABLES = {"eight tables": EIGHT_TABLES, "rare outcomes": RARE_OUTCOMES, "kept aside": KEPT_ASIDE}
 
 
 def judged(labels, probabilities, size):
@@ -47,11 +64,10 @@ def validated(recipe, peer, repeats, tables=EIGHT_TABLES):
 
 
 def measure():
-    ours, theirs = validated(TreeSettings(), DecisionTreeClassifier(random_state=0), repeats=3)
-    for at, name in enumerate(("AUC", "accuracy", "leaves")):
-        yield Figure(
-            f"default tree, eight tables: {name}", ours[at], "scikit-learn", theirs[at], ""
-        )
+    for title, tables in TABLES.items():
+        ours, theirs = validated(TreeSettings(), DecisionTreeClassifier(random_state=0), 3, tables)
+        for at, name in enumerate(("AUC", "accuracy", "leaves")):
+            yield Figure(f"default tree, {title}: {name}", ours[at], "scikit-learn", theirs[at], "")
     ours, theirs = validated(ForestSettings(), RandomForestClassifier(random_state=0), repeats=1)
     for at, name in enumerate(("AUC", "accuracy")):
         yield Figure(

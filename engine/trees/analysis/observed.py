@@ -12,7 +12,6 @@ from engine.data.core.table import Column, Table
 from engine.intervals import wilson_bounds
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.routing import leaves_reached
-from engine.trees.core.settings import Balance
 from engine.trees.core.structure import Structure
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree
@@ -67,10 +66,6 @@ def observe_target(tree: Tree, problem: Problem, rows: Ints) -> Observed:
 
 def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:
     """As `observe_target` on the training rows, which a tree without weights has counted."""
-    if problem.weights is not None or is_rebalanced(tree):
+    if problem.weights is not None or tree.has_rebalanced_tally:
         return observe_target(tree, problem, rows)
     return Observed(tree.tally, tree.tally.rows.astype(np.float64))
-
-
-def is_rebalanced(tree: Tree) -> bool:
-    return tree.recipe.balance is not Balance.NONE or bool(tree.recipe.class_weights)

@@ -6,8 +6,13 @@ from engine.arrays import Floats
 from engine.trees.core.structure import Structure
 from engine.trees.core.tally import Tally
 
+# Smoothing leaves a node's commonest class this share of its lead over each other class.
+_LEAD_KEPT = 0.1
 
-def node_estimates(structure: Structure, tally: Tally, shrinkage: float) -> Floats:
+
+def node_estimates(
+    structure: Structure, tally: Tally, shrinkage: float, keep_majority: bool = True
+) -> Floats:
     """Each node's own means, or with `shrinkage` hierarchically shrunk ones.
 
     Each step from a parent to a child is then divided by 1 + shrinkage / evidence, where the
@@ -28,4 +33,18 @@ def node_estimates(structure: Structure, tally: Tally, shrinkage: float) -> Floa
         # A step may overshoot, and no class that was seen should become impossible.
         estimates = np.maximum(estimates, means[0] / max(rows[0], 1))
         estimates /= estimates.sum(axis=1, keepdims=True)
+        if keep_majority:
+            return _keeping_majority(estimates, means)
     return estimates
+
+
+def _keeping_majority(smoothed: Floats, shares: Floats) -> Floats:
+    """Moved back toward each node's own shares, as far as keeps its commonest class ahead."""
+    commonest = np.arange(len(shares)), shares.argmax(axis=1)
+    lead = shares[commonest][:, None] - shares
+    lost = lead - (smoothed[commonest][:, None] - smoothed)
+    allowed = (1 - _LEAD_KEPT) * lead
+    too_far = (lead > 1e-9) & (lost > allowed)
+    kept = np.divide(allowed, lost, np.ones_like(lead), where=too_far).min(axis=1, keepdims=True)
+    moved: Floats = kept * smoothed + (1 - kept) * shares
+    return moved

@@ -10,7 +10,7 @@ from engine.trees.core.tally import Tally
 
 
 class Loss(StrEnum):
-    # Misclassification, or its cost where there are costs.
+    # Misclassification, weighted by any costs and class weights.
     ERROR = "error"
     # How far off the probabilities are (log loss), or the mean (squared error).
     FIT = "fit"
@@ -18,22 +18,22 @@ class Loss(StrEnum):
 
 # Keeps one surprising row from outweighing all the others.
 _LEAST_PROBABILITY = 0.003
+_LIKELIEST = Decision()
 
 
-def class_losses(estimates: Floats, loss: Loss, costs: tuple[tuple[float, ...], ...]) -> Floats:
+def class_losses(estimates: Floats, loss: Loss, decision: Decision) -> Floats:
     """The loss of one row, by node and by the row's class."""
     if loss is Loss.FIT:
         return np.log((1 + _LEAST_PROBABILITY) / (estimates + _LEAST_PROBABILITY))
-    table = np.array(costs) if costs else 1 - np.eye(estimates.shape[1])
-    return table.T[Decision(costs=costs).classes(estimates)]
+    return decision.mistakes(estimates.shape[1])[decision.classes(estimates)]
 
 
 def node_losses(
-    estimates: Floats, tally: Tally, loss: Loss, costs: tuple[tuple[float, ...], ...] = ()
+    estimates: Floats, tally: Tally, loss: Loss, decision: Decision = _LIKELIEST
 ) -> Floats:
     """Summed over the rows in `tally`. A numeric target's loss is always squared."""
     if tally.centre is None:
-        summed: Floats = (class_losses(estimates, loss, costs) * tally.totals).sum(axis=1)
+        summed: Floats = (class_losses(estimates, loss, decision) * tally.totals).sum(axis=1)
         return summed
     weight, total, squares = tally.totals.T
     offset = estimates[:, 0] - tally.centre

@@ -19,6 +19,9 @@ from engine.trees.kernels.precompile import wait_for_kernels
 if TYPE_CHECKING:
     from engine.trees.core.tree import Tree
 
+# With fewer rows validation says too little to size a tree, so the default one stays whole.
+_FEWEST_ROWS_TO_VALIDATE = 20
+
 
 class Splits(Choice):
     BINARY = "binary", "Two groups", "The best two subsets; ordinals keep order"
@@ -83,7 +86,7 @@ _PESSIMISTIC = (
     "This belongs to pessimistic pruning.",
 )
 _RATIO = (
-    lambda tree: tree.criterion.definition.by_ratio,
+    lambda tree: tree.criterion and tree.criterion.definition.by_ratio,
     "This belongs to the gain-ratio criterion.",
 )
 _BINNED = (
@@ -101,8 +104,15 @@ LeafSize = Annotated[
 
 class TreeSettings(Recipe, frozen=True, kw_only=True):
     criterion: Annotated[
-        Criterion, _Main("Criterion", "The test that leaves least impurity wins", options=_CRITERIA)
-    ] = Criterion.GINI
+        Criterion | None,
+        _Main(
+            "Criterion",
+            "The test that leaves least impurity wins. Unless one is chosen, it is entropy with"
+            " automatic pruning, otherwise Gini, and variance for a numeric target",
+            options=_CRITERIA,
+            unset="Auto",
+        ),
+    ] = None
     prune: Annotated[
         Prune, _Main("Pruning", "How the grown tree is cut back, never using held-out rows")
     ] = Prune.AUTO
@@ -186,7 +196,17 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
 
     @property
     def target_kind(self) -> TargetKind | None:
-        return None if self.criterion.suits(has_classes=True) else TargetKind.NUMBER
+        numeric = self.criterion is not None and self.criterion.suits(has_classes=False)
+        return TargetKind.NUMBER if numeric else None
+
+    def is_smoothed(self, row_count: int) -> bool:
+        """Whether this is the default procedure, with enough training rows to validate."""
+        return self.prune is Prune.AUTO and row_count >= _FEWEST_ROWS_TO_VALIDATE
+
+    def criterion_for(self, has_classes: bool, row_count: int) -> Criterion:
+        """The chosen one. Failing that, the default tree splits by the measure that sizes it."""
+        usual = Criterion.ENTROPY if self.is_smoothed(row_count) else Criterion.GINI
+        return self.criterion or usual.or_default(has_classes)
 
     def inputs(self, problem: Problem) -> tuple[int, ...]:
         """The positions of the columns that automatic steps may split on."""
@@ -206,7 +226,9 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, chosen_leaves=None)
 
     def suited_to(self, problem: Problem) -> Self:
-        changes: dict[str, Any] = {"criterion": self.criterion.or_default(problem.has_classes)}
+        changes: dict[str, Any] = {}
+        if self.criterion is not None:
+            changes["criterion"] = self.criterion.or_default(problem.has_classes)
         if len(self.class_weights) != len(problem.classes):
             changes["class_weights"] = ()
         if len(self.costs) != len(problem.classes):
@@ -223,7 +245,11 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
 
 _FULL = partial(TreeSettings, splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1)
 _PRESETS = {
-    "hunt": Preset("Hunt", "Gini, a branch per level, grown until every leaf is pure", _FULL()),
+    "hunt": Preset(
+        "Hunt",
+        "Gini, a branch per level, grown until every leaf is pure",
+        _FULL(criterion=Criterion.GINI),
+    ),
     "id3": Preset(
         "ID3",
         "Entropy, a branch per level, grown until every leaf is pure",
@@ -240,7 +266,12 @@ _PRESETS = {
         "CART",
         "Gini or variance, two-way tests, cost-complexity pruning",
         TreeSettings(
-            prune=Prune.COST_COMPLEXITY, min_leaf=7, min_split=20, max_depth=30, complexity=0.01
+            criterion=Criterion.GINI,
+            prune=Prune.COST_COMPLEXITY,
+            min_leaf=7,
+            min_split=20,
+            max_depth=30,
+            complexity=0.01,
         ),
     ),
 }
@@ -268,7 +299,7 @@ def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
     needed = "a numeric target" if has_classes else "a target with classes"
     checks = (
         (
-            not criterion.suits(has_classes),
+            criterion is not None and not criterion.suits(has_classes),
             Conflict(("criterion",), f"The {criterion} criterion needs {needed}."),
         ),
         (

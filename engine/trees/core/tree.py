@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 import numpy as np
@@ -14,9 +14,9 @@ from engine.arrays import Array, Floats, Ints
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.data.core.table import Table
-from engine.model.decision import Decision
 from engine.model.protocol import Model, Packed, Prediction
 from engine.progress import Progress
+from engine.trees.core.criteria import Criterion
 from engine.trees.core.estimates import node_estimates
 from engine.trees.core.importance import column_importance, split_gains
 from engine.trees.core.packing import pack_structure, unpack_structure
@@ -24,8 +24,14 @@ from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.structure import Structure
 from engine.trees.core.tally import Tally, tally_nodes
-from engine.trees.core.weighting import fitting_weights
+from engine.trees.core.weighting import decision_for, is_rebalanced, rebalanced_weights
 from engine.trees.kernels.precompile import wait_for_kernels
+
+NO_PATTERN = "No pattern was found: no split held up on rows that did not choose it."
+_REBALANCED_SCALE = (
+    "This tree keeps the probabilities that Treewright 0.1.0 gave it, which are weighted by class."
+    " Regrow it for probabilities on the table's own scale."
+)
 
 
 class Annotation(msgspec.Struct, frozen=True):
@@ -35,9 +41,16 @@ class Annotation(msgspec.Struct, frozen=True):
 
 class _Stored(msgspec.Struct):
     settings: TreeSettings
-    shrinkage: float
+    shrinkage: Annotated[float, msgspec.Meta(ge=0)]
     next_id: int
     annotations: dict[int, Annotation]
+    no_pattern: bool = False
+    version_1_estimates: bool = False
+
+
+def _tally_of(structure: Structure, problem: Problem, rows: Ints, weights: Floats | None) -> Tally:
+    reached = leaves_reached(structure, problem.table, rows)
+    return tally_nodes(structure, reached, problem.target, rows, weights)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -53,13 +66,16 @@ class Tree(Model):
     shrinkage: float = 0.0
     # By node id.
     annotations: Mapping[int, Annotation] = field(default_factory=dict)
+    # Automatic pruning found no split that held on other rows.
+    no_pattern: bool = False
+    # Until it is regrown, a tree from a version 1 file keeps the probabilities that it was saved
+    # with: class weights and balancing are in its tally, and smoothing may overturn a majority.
+    version_1_estimates: bool = False
 
     @staticmethod
     def counted(structure: Structure, settings: TreeSettings, problem: Problem, rows: Ints) -> Tree:
         """The tree that these training rows make of a structure."""
-        reached = leaves_reached(structure, problem.table, rows)
-        weights = fitting_weights(settings, problem, rows)
-        tally = tally_nodes(structure, reached, problem.target, rows, weights)
+        tally = _tally_of(structure, problem, rows, problem.weights)
         return Tree.tallied(structure, settings, problem, tally)
 
     @staticmethod
@@ -69,14 +85,28 @@ class Tree(Model):
         return Tree(
             schema=problem.schema,
             recipe=settings,
-            decision=Decision(costs=settings.costs),
+            decision=decision_for(settings, tally.totals[0]),
             structure=structure,
             tally=tally,
         )
 
+    @property
+    def criterion(self) -> Criterion:
+        return self.recipe.criterion_for(self.schema.has_classes, int(self.tally.rows[0]))
+
+    @property
+    def has_rebalanced_tally(self) -> bool:
+        return self.version_1_estimates and is_rebalanced(self.recipe)
+
+    def row_weights(self, problem: Problem, rows: Ints) -> Floats | None:
+        """What each table row adds to the tally. None if all add 1."""
+        if self.has_rebalanced_tally:
+            return rebalanced_weights(self.recipe, problem, rows)
+        return problem.weights
+
     def recounted(self, structure: Structure, problem: Problem, rows: Ints) -> Tree:
         """This tree with an edited structure."""
-        tally = Tree.counted(structure, self.recipe, problem, rows).tally
+        tally = _tally_of(structure, problem, rows, self.row_weights(problem, rows))
         return replace(self, structure=structure, tally=tally)
 
     def snipped(self, nodes: Array) -> Tree:
@@ -87,7 +117,9 @@ class Tree(Model):
     @cached_property
     def node_scores(self) -> Floats:
         """What each node would give as a leaf: class probabilities, or a mean in one column."""
-        return node_estimates(self.structure, self.tally, self.shrinkage)
+        return node_estimates(
+            self.structure, self.tally, self.shrinkage, not self.version_1_estimates
+        )
 
     @cached_property
     def node_predictions(self) -> Array:
@@ -110,9 +142,24 @@ class Tree(Model):
     def used_columns(self) -> tuple[int, ...]:
         return self.structure.used_columns()
 
+    def gains(self) -> Floats:
+        """The fall in impurity at each node times its weight, with any class weights."""
+        weighted = replace(self.tally, totals=self.decision.weighted(self.tally.totals))
+        return split_gains(self.structure, weighted, self.criterion)
+
     def importance(self) -> dict[int, float]:
-        gains = split_gains(self.structure, self.tally, self.recipe.criterion)
-        return column_importance(self.structure, gains)
+        return column_importance(self.structure, self.gains())
+
+    @property
+    def found_no_pattern(self) -> bool:
+        return self.no_pattern and len(self.structure) == 1
+
+    def notes(self) -> list[str]:
+        if self.found_no_pattern:
+            return [f"{NO_PATTERN} To grow a tree anyway, choose another kind of pruning."]
+        if self.has_rebalanced_tally:
+            return [_REBALANCED_SCALE]
+        return []
 
     def facts(self) -> dict[str, Any]:
         return {"leaves": self.structure.leaf_count, "depth": int(self.structure.depth.max())}
@@ -129,7 +176,12 @@ class Tree(Model):
 
     def pack(self) -> Packed:
         stored = _Stored(
-            self.recipe, self.shrinkage, self.structure.next_id, dict(self.annotations)
+            self.recipe,
+            self.shrinkage,
+            self.structure.next_id,
+            dict(self.annotations),
+            self.no_pattern,
+            self.version_1_estimates,
         )
         arrays = pack_structure(self.structure)
         if not np.array_equal(self.tally.totals, self.tally.counts):
@@ -142,8 +194,14 @@ class Tree(Model):
         stored = msgspec.convert(packed.fields, _Stored, str_keys=True)
         structure = unpack_structure(packed.arrays, problem.schema, stored.next_id)
         tree = Tree.counted(structure, stored.settings.suited_to(problem), problem, rows)
-        # Pruning and editing add fractions in another order than counting does.
-        tally = tree.tally.rounded_as(packed.arrays.get("totals"))
-        return replace(
-            tree, tally=tally, shrinkage=stored.shrinkage, annotations=stored.annotations
+        tree = replace(
+            tree,
+            shrinkage=stored.shrinkage,
+            annotations=stored.annotations,
+            no_pattern=stored.no_pattern,
+            version_1_estimates=stored.version_1_estimates,
         )
+        if tree.has_rebalanced_tally:
+            tree = tree.recounted(structure, problem, rows)
+        # Pruning and editing add fractions in another order than counting does.
+        return replace(tree, tally=tree.tally.rounded_as(packed.arrays.get("totals")))

@@ -1,15 +1,35 @@
-"""The weight that each training row carries while a tree learns."""
+"""Class weights, balancing and costs: what they do to the split search and to a leaf's class.
+
+They never change a tree's tally, so its probabilities are on the table's own scale.
+"""
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.core.problem import Problem
+from engine.model.decision import Decision
 from engine.trees.core.settings import Balance, TreeSettings
 
 
-def fitting_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Floats | None:
+def is_rebalanced(settings: TreeSettings) -> bool:
+    return settings.balance is not Balance.NONE or bool(settings.class_weights)
+
+
+def decision_for(settings: TreeSettings, class_totals: Floats) -> Decision:
+    """Its class weights are scaled so that the training rows keep their total weight."""
+    if settings.class_weights:
+        weights = np.array(settings.class_weights)
+    elif settings.balance is not Balance.NONE:
+        weights = np.divide(1, class_totals, np.zeros(len(class_totals)), where=class_totals > 0)
+    else:
+        return Decision(costs=settings.costs)
+    weights *= class_totals.sum() / (weights @ class_totals or 1.0)
+    return Decision(costs=settings.costs, weights=tuple(weights.tolist()))
+
+
+def rebalanced_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Floats | None:
     """Row weights times class weights or rebalancing, per table row. None if all are 1."""
-    if settings.balance is Balance.NONE and not settings.class_weights:
+    if not is_rebalanced(settings):
         return problem.weights
     labels = problem.target.values[rows]
     given = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
@@ -31,8 +51,8 @@ def fitting_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Flo
 
 
 def growing_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Floats | None:
-    """As `fitting_weights`, and in choosing tests a class also counts by what missing it costs."""
-    weights = fitting_weights(settings, problem, rows)
+    """For the split search: rebalanced, and a class also counts by what missing it costs."""
+    weights = rebalanced_weights(settings, problem, rows)
     stakes = np.sum(settings.costs, axis=-1)
     if not np.any(stakes):
         return weights

@@ -161,7 +161,7 @@ class Cards:
         if tree.structure.nodes["fixed_class"][node] >= 0:
             return "by hand"
         if predicted != tree.node_scores[node].argmax():
-            return "by cost" if tree.decision.cutoff is None else "by cut-off"
+            return f"by {tree.decision.basis}"
         return "by weight" if predicted == tree.tally.totals[node].argmax() else "by smoothing"
 
     def card(self, node: int) -> Card:

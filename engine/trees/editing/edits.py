@@ -23,7 +23,6 @@ from engine.trees.core.splits import Cuts, Levels, Split, columns_of
 from engine.trees.core.structure import Mark, Structure
 from engine.trees.core.tally import Tally, tally_groups
 from engine.trees.core.tree import Tree
-from engine.trees.core.weighting import fitting_weights
 
 
 def lone_root(settings: TreeSettings, problem: Problem, rows: Ints) -> Tree:
@@ -67,10 +66,11 @@ def prune_weakest(tree: Tree, node_id: int) -> Tree:
     free = np.flatnonzero(last & ~structure.pinned)
     if not len(free):
         raise UserError("Only hand-made or locked splits are left. Use Prune below to remove one.")
-    losses = [impurity(tree.tally.totals, tree.recipe.criterion) * tree.tally.weight]
+    totals = tree.decision.weighted(tree.tally.totals)
+    weight = totals.sum(axis=1) if tree.schema.has_classes else tree.tally.weight
+    losses = [impurity(totals, tree.criterion) * weight]
     if count := len(tree.schema.classes):
-        costs = np.array(tree.recipe.costs) if tree.recipe.costs else 1 - np.eye(count)
-        losses.append((tree.tally.totals @ costs).min(axis=1))
+        losses.append((tree.tally.totals @ tree.decision.mistakes(count).T).min(axis=1))
     savings = [
         (loss - structure.subtree_sums(loss * structure.is_leaf))[free] / (branches[free] - 1)
         for loss in losses
@@ -189,7 +189,7 @@ def _with_split(
     """The tree with a new split at a node. Only that node's rows are routed again."""
     old = tree.structure
     new = old.with_split(node, split, tree.schema.specs, keep)
-    weights = fitting_weights(tree.recipe, problem, rows)
+    weights = tree.row_weights(problem, rows)
     reached = leaves_reached(new, problem.table, node_rows)
     leaves = tally_groups(reached, len(new), problem.target, node_rows, weights, tree.tally.centre)
     outside = np.r_[:node, old.end[node] : len(old)]

@@ -46,7 +46,7 @@ class NodeRows:
             rows_at(tree.structure, node, problem.table, rows),
             growing_weights(tree.recipe, problem, rows),
             tree.tally.centre,
-            tree.recipe.criterion,
+            tree.criterion,
         )
 
     def tally(self, groups: Ints, group_count: int, rows: Ints) -> Tally:

@@ -15,10 +15,9 @@ from engine.trees.core.settings import Prune, TreeSettings, conflict
 from engine.trees.core.structure import Mark
 from engine.trees.core.tally import tally_nodes
 from engine.trees.core.tree import Tree
-from engine.trees.core.weighting import fitting_weights
 from engine.trees.fitting.pruning import PruningPath, pessimistically_pruned
 from engine.trees.fitting.sizing import path_of, validate
-from engine.trees.growing.builder import FixedSubtree, grow_by, grow_on, is_smoothed
+from engine.trees.growing.builder import FixedSubtree, grow_by, grow_on
 from engine.trees.growing.candidates import hand_growth_inputs
 from engine.trees.growing.fixed_subtree import fixed_subtree_of, may_grow
 
@@ -73,6 +72,8 @@ def grow_below(
         grown = grow_by(
             fixed_subtree, growth, tree.recipe, rows, np.full(len(structure), levels), progress
         )
+    if tree.has_rebalanced_tally:
+        return tree.recounted(grown.structure, problem, rows)
     return replace(tree, structure=grown.structure, tally=grown.tally)
 
 
@@ -80,16 +81,18 @@ def inheriting(tree: Tree, earlier: Tree) -> Tree:
     """With the earlier tree's names, notes and cut-off."""
     if tree.schema.classes != earlier.schema.classes:
         return tree
+    # A cut-off on weighted probabilities would mean something else on true ones.
+    rescaled = earlier.has_rebalanced_tally
     noted = set(tree.structure.ids[tree.structure.marked(Mark.NOTED)].tolist())
     return replace(
         tree,
         annotations={at: each for at, each in earlier.annotations.items() if at in noted},
-        decision=earlier.decision.with_costs(tree.recipe.costs),
+        decision=tree.decision if rescaled else tree.decision.with_cutoff_of(earlier.decision),
     )
 
 
 def numbered_after(fixed_subtree: FixedSubtree, tree: Tree) -> Tree:
-    """With consecutive ids for the nodes that are not the stock's."""
+    """With consecutive ids for the nodes that are not the fixed subtree's."""
     first, structure = fixed_subtree.structure.next_id, tree.structure
     new = np.flatnonzero(structure.ids >= first)
     structure = structure.with_field("id", new, first + np.arange(len(new)))
@@ -118,10 +121,10 @@ def _grown_and_pruned(
     progress: Progress,
 ) -> Tree:
     task = (fixed_subtree, settings, problem, rows, progress)
-    if is_smoothed(settings, rows):
+    if settings.is_smoothed(len(rows)):
         validation = validate(*task)
         if settings.chosen_leaves is None:
-            return validation.by_smoothed_fit()
+            return validation.default_tree()
         return validation.smoothed(validation.path.place_within(settings.chosen_leaves))
     if settings.chosen_leaves is not None:
         path = path_of(grow_on(*task), fixed_subtree)
@@ -148,9 +151,9 @@ def _by_reduced_error(
     """Grow on two thirds of the rows, and keep the splits that help on the rest."""
     aside = fold_numbers(problem, rows, 3, settings.seed) == 2
     tree = grow_on(fixed_subtree, settings, problem, rows[~aside], progress)
-    structure, weights = tree.structure, fitting_weights(settings, problem, rows)
+    structure = tree.structure
     reached = leaves_reached(structure, problem.table, rows[aside])
-    held_out = tally_nodes(structure, reached, problem.target, rows[aside], weights)
-    losses = node_losses(tree.node_scores, held_out, Loss.ERROR, settings.costs)
+    held_out = tally_nodes(structure, reached, problem.target, rows[aside], problem.weights)
+    losses = node_losses(tree.node_scores, held_out, Loss.ERROR, tree.decision)
     pruned = PruningPath.of(tree, fixed_subtree.fixed_in(structure), losses).at(0.0)
     return tree.recounted(pruned.structure, problem, rows)

@@ -51,9 +51,7 @@ class PruningPath:
     @staticmethod
     def by_training(tree: Tree, fixed: Mask, loss: Loss, shrinkage: float = 0.0) -> PruningPath:
         estimates = node_estimates(tree.structure, tree.tally, shrinkage)
-        return PruningPath.of(
-            tree, fixed, node_losses(estimates, tree.tally, loss, tree.recipe.costs)
-        )
+        return PruningPath.of(tree, fixed, node_losses(estimates, tree.tally, loss, tree.decision))
 
     def ccp_alphas(self, lowest: float = 0.0) -> Floats:
         """The least price at which each subtree is the best, from the smallest subtree on."""

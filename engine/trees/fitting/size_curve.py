@@ -16,7 +16,7 @@ from engine.trees.core.losses import Loss
 from engine.trees.core.tree import Tree
 from engine.trees.fitting.fit import inheriting, numbered_after
 from engine.trees.fitting.sizing import Validation, validate
-from engine.trees.growing.builder import FixedSubtree, is_smoothed
+from engine.trees.growing.builder import FixedSubtree
 from engine.trees.growing.fixed_subtree import fixed_subtree_of
 
 
@@ -44,7 +44,7 @@ class SizeCurve:
         """What regrowing `earlier` gives with this subtree's size chosen."""
         validation = self.validation
         settings = msgspec.structs.replace(earlier.recipe, chosen_leaves=int(self.leaves[place]))
-        if is_smoothed(settings, self.rows):
+        if settings.is_smoothed(len(self.rows)):
             tree = validation.smoothed(place)
         else:
             tree = validation.path.at(validation.ccp_alphas[place])
@@ -76,7 +76,7 @@ def size_curve(
     ):
         return known
     validation = validate(fixed_subtree, settings, problem, rows, progress)
-    shrinkage = validation.by_smoothed_fit().shrinkage if is_smoothed(settings, rows) else 0.0
+    shrinkage = validation.default_tree().shrinkage if settings.is_smoothed(len(rows)) else 0.0
 
     def errors(loss: Loss) -> Errors:
         training = validation.training_loss(loss, shrinkage)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,20 +19,21 @@ from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree
-from engine.trees.core.weighting import fitting_weights
 from engine.trees.fitting.pruning import PruningPath
-from engine.trees.growing.builder import FixedSubtree, grow_on
+from engine.trees.growing.builder import FixedSubtree, grow_on, settled
 
 FOLDS = 10
 # The default tree stops adding folds once they have validated this many rows.
 _ENOUGH_VALIDATED_ROWS = 25_000
-_SHRINKAGES = (2.0, 5.0, 10.0, 20.0, 40.0, 80.0, 160.0, 320.0)
-MOST_DEFAULT_LEAVES = 100
-# Each leaf of the default tree must earn this share of all that any size gains, and this many
-# rows' loss at the root, which keeps a tree small where there is little to gain.
-_LEAF_PRICE, _LEAF_PRICE_IN_ROWS = 0.0023, 0.9
-# The validated loss is noisy from size to size, and this share of training loss steadies it.
-_TRAINING_SHARE = 0.4
+# Sizes are compared under strong smoothing, which favours the splits that hold for many rows. The
+# chosen size then gets the shrinkage that suits it.
+_SIZING_SHRINKAGE, _USUAL_SHRINKAGE = 80.0, 20.0
+_SHRINKAGES = (1.0, 5.0, _USUAL_SHRINKAGE, _SIZING_SHRINKAGE, 320.0)
+# Each leaf of the default tree must earn this share of the most that any size gains, and add this
+# much to the log likelihood of the validated rows.
+_LEAF_SHARE, _LEAF_LOG_LIKELIHOOD = 0.0035, 0.5
+# How many times likelier the validated rows must be under the default tree than without its splits.
+_LEAST_LIKELIHOOD_RATIO = 20.0
 # Beyond this many values, folds run one at a time, each on all cores, to bound the memory.
 _MOST_VALUES_SIDE_BY_SIDE = 20_000_000
 
@@ -40,8 +42,7 @@ def path_of(tree: Tree, fixed_subtree: FixedSubtree) -> PruningPath:
     fixed = fixed_subtree.fixed_in(tree.structure)
     if tree.recipe.prune is not Prune.AUTO:
         return PruningPath.by_training(tree, fixed, Loss.ERROR)
-    # With typical smoothing, so that splits rank by what they will really change.
-    return PruningPath.by_training(tree, fixed, Loss.FIT, float(tree.tally.counts[0].sum()) ** 0.5)
+    return PruningPath.by_training(tree, fixed, Loss.FIT, _SIZING_SHRINKAGE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,13 +55,13 @@ class _Fold:
     def losses(self, loss: Loss, shrinkage: float) -> Floats:
         tree = self.path.tree
         estimates = node_estimates(tree.structure, tree.tally, shrinkage)
-        return node_losses(estimates, self.held_out, loss, tree.recipe.costs)
+        return node_losses(estimates, self.held_out, loss, tree.decision)
 
     def squared_losses(self, loss: Loss, shrinkage: float) -> Floats:
         tree, held_out = self.path.tree, self.held_out
         estimates = node_estimates(tree.structure, tree.tally, shrinkage)
         if self.powers is None or held_out.centre is None:
-            terms = class_losses(estimates, loss, tree.recipe.costs) ** 2 * held_out.totals
+            terms = class_losses(estimates, loss, tree.decision) ** 2 * held_out.totals
         else:
             offset = held_out.centre - estimates
             binomial = np.array([1, 4, 6, 4, 1]) * offset ** np.arange(4, -1, -1)
@@ -76,6 +77,8 @@ class Validation:
     path: PruningPath
     ccp_alphas: Floats
     folds: list[_Fold]
+    # The number of validated rows or, with weights, Kish's effective number of them.
+    effective_rows: float
 
     @cached_property
     def leaves(self) -> Ints:
@@ -84,7 +87,7 @@ class Validation:
     def training_loss(self, loss: Loss, shrinkage: float) -> Floats:
         tree = self.path.tree
         estimates = node_estimates(tree.structure, tree.tally, shrinkage)
-        losses = node_losses(estimates, tree.tally, loss, tree.recipe.costs)
+        losses = node_losses(estimates, tree.tally, loss, tree.decision)
         mean: Floats = self.path.leaf_sums(losses, self.ccp_alphas) / tree.tally.weight[0]
         return mean
 
@@ -113,27 +116,39 @@ class Validation:
             limit += allowed.standard_error(Loss.ERROR, 0.0)[errors.argmin()]
         return self.path.at(allowed.ccp_alphas[np.argmax(errors <= limit)])
 
-    @cached_property
-    def fit_losses(self) -> Floats:
-        """By amount of shrinkage and by subtree."""
-        return np.array([self.validated_loss(Loss.FIT, each) for each in _SHRINKAGES])
-
-    def smoothed(self, size: int) -> Tree:
+    def smoothed(self, place: int) -> Tree:
         """The subtree at this place in the sequence, with the shrinkage that validates best."""
-        shrinkage = _SHRINKAGES[self.fit_losses[:, size].argmin()]
-        return replace(self.path.at(self.ccp_alphas[size]), shrinkage=shrinkage)
+        tree = self.path.at(self.ccp_alphas[place])
+        if len(tree.structure) == 1:
+            # For the splits that the analyst may add.
+            return replace(tree, shrinkage=_USUAL_SHRINKAGE)
+        best = min(_SHRINKAGES, key=lambda each: self.validated_loss(Loss.FIT, each)[place])
+        return replace(tree, shrinkage=best)
 
-    def by_smoothed_fit(self) -> Tree:
-        """The default tree."""
-        most = self.path.tree.recipe.max_leaves or MOST_DEFAULT_LEAVES
-        # One split with many branches may pass the limit, rather than leave no split at all.
-        sizes = max(int(np.count_nonzero(self.leaves <= most)), 2)
-        best = int(self.fit_losses[:, :sizes].min(axis=1).argmin())
-        training = self.training_loss(Loss.FIT, _SHRINKAGES[best])
-        loss = ((1 - _TRAINING_SHARE) * self.fit_losses[best] + _TRAINING_SHARE * training)[:sizes]
-        row_loss = loss[0] / self.path.tree.tally.counts[0].sum()
-        ccp_alpha = max(_LEAF_PRICE * (loss[0] - loss.min()), _LEAF_PRICE_IN_ROWS * row_loss)
-        return self.smoothed(int(np.argmin(loss + ccp_alpha * self.leaves[:sizes])))
+    def default_tree(self) -> Tree:
+        """The size that validates best at a price per leaf, if it clearly beats the smallest.
+
+        The smallest is one leaf, or the analyst's own splits.
+        """
+        if len(self.leaves) > 1:
+            fit = self._log_likelihoods(_SIZING_SHRINKAGE)
+            price = max(_LEAF_SHARE * fit.max(), _LEAF_LOG_LIKELIHOOD)
+            place = 1 + int(np.argmax((fit - price * self.leaves)[1:]))
+            if self._log_likelihoods(_USUAL_SHRINKAGE)[place] > math.log(_LEAST_LIKELIHOOD_RATIO):
+                return self.smoothed(place)
+        grown = self.path.tree
+        barred = grown.recipe.max_depth == 0 or grown.recipe.max_leaves == 1
+        searched = not barred and not grown.structure.hand_work.any()
+        return replace(self.smoothed(0), no_pattern=searched)
+
+    def _log_likelihoods(self, shrinkage: float) -> Floats:
+        """Of the validated rows under each subtree, less that under the smallest."""
+        loss = self.validated_loss(Loss.FIT, shrinkage)
+        if not self.path.tree.schema.has_classes:
+            # Errors are taken as normal, with the variance that the best size leaves.
+            loss = loss / (2 * max(loss.min(), 1e-12 * loss[0]) or 1.0)
+        gained: Floats = self.effective_rows * (loss[0] - loss)
+        return gained
 
 
 def validate(
@@ -148,16 +163,16 @@ def validate(
     numbers = fold_numbers(problem, rows, fold_count, settings.seed)
     if settings.prune is Prune.AUTO:
         fold_count = min(fold_count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // len(rows)))
-    weights, target = fitting_weights(settings, problem, rows), problem.target
+    weights, target = problem.weights, problem.target
     path = path_of(
         grow_on(fixed_subtree, settings, problem, rows, progress.part(0, fold_count + 1)),
         fixed_subtree,
     )
-    finished = [0]
+    finished, fold_settings = [0], settled(settings, problem, rows)
 
     def grow_fold(fold: int) -> _Fold:
         training, held = rows[numbers != fold], rows[numbers == fold]
-        tree = grow_on(fixed_subtree, settings, problem, training, progress.silent())
+        tree = grow_on(fixed_subtree, fold_settings, problem, training, progress.silent())
         structure, centre, powers = tree.structure, tree.tally.centre, None
         reached = leaves_reached(structure, problem.table, held)
         if centre is not None:
@@ -171,4 +186,7 @@ def validate(
 
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
     folds = list((map if large else parallel_map)(grow_fold, range(fold_count)))
-    return Validation(path, path.ccp_alphas(), folds)
+    validated = rows[numbers < fold_count]
+    shares = np.ones(len(validated)) if weights is None else weights[validated]
+    effective_rows = float(shares.sum() ** 2 / (shares @ shares or 1.0))
+    return Validation(path, path.ccp_alphas(), folds, effective_rows)

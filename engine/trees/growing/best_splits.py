@@ -52,7 +52,7 @@ def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> l
     for count in set(branches.tolist()):
         alike = np.flatnonzero(branches == count)
         totals = np.stack([tallied[at][1].totals for at in alike])
-        figures[alike] = np.transpose(split_figures(totals, growth.settings.criterion))
+        figures[alike] = np.transpose(split_figures(totals, growth.criterion))
     return [Candidate(*each, *row) for each, row in zip(tallied, figures.tolist(), strict=True)]
 
 

@@ -10,11 +10,9 @@ from engine.arrays import Floats, Ints, Mask
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Kind, Table
-from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.core.criteria import Criterion
-from engine.trees.core.importance import split_gains
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Intervals, Prune, TreeSettings
 from engine.trees.core.structure import Mark, Structure
@@ -25,13 +23,11 @@ from engine.trees.growing.encoding import Coded, binned, sorted_rows
 from engine.trees.growing.grower import Refiner, class_totals, grafted, grow_levels
 from engine.trees.growing.refining import refiner_for
 from engine.trees.growing.workspace import GrowthInputs, Workspace
-from engine.trees.kernels.records import ROW_MASK
 from engine.trees.kernels.thresholds import cut_between
 
 NO_LIMIT = 1 << 30
-# Below this many rows validation says too little to size a tree, so the default one stays whole.
-FEWEST_ROWS_TO_VALIDATE = 30
 DEEPEST_DEFAULT_TREE = 12
+# Times the gain expected of a useless split; see search_column.
 _CHANCE_CHARGE = 3.5
 
 
@@ -51,26 +47,20 @@ class FixedSubtree:
         return np.isin(grown.ids, self.structure.ids[~self.structure.is_leaf])
 
 
-def is_smoothed(settings: TreeSettings, rows: Ints) -> bool:
-    """Whether this is the default procedure, with enough rows to validate."""
-    return settings.prune is Prune.AUTO and len(rows) >= FEWEST_ROWS_TO_VALIDATE
-
-
-def leaf_size(settings: TreeSettings, row_count: int) -> int:
-    if settings.min_leaf is not None:
-        return settings.min_leaf
-    if settings.prune is not Prune.AUTO or row_count < FEWEST_ROWS_TO_VALIDATE:
-        return 1
-    return int(np.clip(row_count**0.5 / 7, 2, 20))
+def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSettings:
+    """With the criterion and the leaf size that these rows get where none was chosen."""
+    usual = int(np.clip(len(rows) ** 0.5 / 3, 5, 20)) if settings.is_smoothed(len(rows)) else 1
+    criterion = settings.criterion_for(problem.has_classes, len(rows))
+    return msgspec.structs.replace(
+        settings, criterion=criterion, min_leaf=settings.min_leaf or usual
+    )
 
 
 def growth_inputs(
     settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
 ) -> GrowthInputs:
-    if problem.table.row_count > ROW_MASK:
-        raise UserError(f"A tree can be grown on at most {ROW_MASK:,} rows.")
-    settings = msgspec.structs.replace(settings, min_leaf=leaf_size(settings, len(rows)))
-    charge = _CHANCE_CHARGE if is_smoothed(settings, rows) else 0.0
+    settings = settled(settings, problem, rows)
+    charge = _CHANCE_CHARGE if settings.is_smoothed(len(rows)) else 0.0
     growth = GrowthInputs(problem, settings, growing_weights(settings, problem, rows), {}, charge)
     if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
         return growth
@@ -170,7 +160,7 @@ def grow_on(
 def _best_first(tree: Tree, fixed: Mask, most_leaves: int) -> Mask:
     """The splits that growing would make if it always took the largest gain next."""
     structure = tree.structure
-    gains = np.where(fixed, np.inf, split_gains(structure, tree.tally, tree.recipe.criterion))
+    gains = np.where(fixed, np.inf, tree.gains())
     taken, leaves, waiting = np.zeros(len(structure), np.bool_), 1, [(0.0, 0)]
     while waiting:
         _, node = heapq.heappop(waiting)

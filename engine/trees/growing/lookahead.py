@@ -157,4 +157,4 @@ def _two_level_gain(growth: GrowthInputs, rows: Ints, split: Split, progress: Pr
         groups[side] = count + _best_branches(growth, rows, side, progress)[side]
         count = int(groups.max()) + 1
     tally = tally_groups(groups, count, growth.problem.target, rows, growth.weights)
-    return float(split_figures(tally.totals, growth.settings.criterion)[1])
+    return float(split_figures(tally.totals, growth.criterion)[1])

@@ -8,16 +8,17 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints, sample_of
 from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.progress import Progress
-from engine.trees.core.splits import Cuts, Oblique, Split
+from engine.trees.core.splits import Cuts, Oblique, Split, columns_of
 from engine.trees.growing.best_splits import Candidate, assessed, column_tests
 from engine.trees.growing.subsample import responses, subsample_inputs
 from engine.trees.growing.workspace import GrowthInputs
 
 _SAMPLE_ROWS, _MOST_COLUMNS, _CLASSES_TRIED = 10_000, 300, 3
-# A longer test must gain this share more than a shorter one, and this many rows' impurity more.
-_CLEARLY, _CHANCE_ROWS = 0.15, 4.0
-# A second digit in the weights must gain this share more.
-_DIGIT_WORTH = 0.03
+# A test with more columns must gain this share more, or else halve the impurity that is left.
+_CLEARLY = 0.15
+# Each further column, and each further digit of the weights, must gain this many rows' impurity.
+_CHANCE_ROWS = 4.0
+_MOST_DIGITS, _NEWTON_STEPS = 3, 12
 
 Terms = tuple[tuple[int, ...], tuple[float, ...]]
 
@@ -29,27 +30,26 @@ def oblique_split(
     sample = sample_of(rows, _SAMPLE_ROWS)
     single = assessed(growth, sample, greedy)
     chance = _CHANCE_ROWS * (single.impurity + single.gain) / len(sample)
-    best, best_score = None, single.gain
-    proposals = list(dict.fromkeys(_proposals(growth, sample)))
-    for ((columns, _), digits), found in zip(
-        proposals,
-        _best_cuts(growth, sample, [terms for terms, _ in proposals], progress),
-        strict=True,
-    ):
-        if found is not None:
-            extra = len(columns) - 1
-            score = (found.gain - extra * chance) / (1 + _CLEARLY) ** extra
-            score /= 1 + _DIGIT_WORTH * digits
-            if score > best_score:
-                best, best_score = found.split, score
-    if not isinstance(best, Oblique):
+    proposals = dict(reversed(list(_proposals(growth, sample))))
+    cuts = _best_cuts(growth, sample, list(proposals), progress)
+    rival = single
+    for count in (2, 3):
+        scored = [
+            (found.gain - chance * (digits + count - len(columns_of(rival.split))), found)
+            for ((columns, _), digits), found in zip(proposals.items(), cuts, strict=True)
+            if found is not None and len(columns) == count
+        ]
+        score, found = max(scored, key=lambda pair: pair[0], default=(-math.inf, single))
+        if score > rival.gain + min(_CLEARLY * rival.gain, rival.impurity / 2):
+            rival = found
+    if not isinstance(best := rival.split, Oblique):
         return None
     (exact,) = _best_cuts(growth, rows, [(best.columns, best.weights)], progress)
     return exact.split if exact is not None and isinstance(exact.split, Oblique) else None
 
 
 def _proposals(growth: GrowthInputs, rows: Ints) -> Iterator[tuple[Terms, int]]:
-    """Least-squares directions on the best pair of columns and on one more, with spare digits."""
+    """Directions on the best pair of columns and on one more, each with its spare digits."""
     table = growth.problem.table
     usable = [at for at in growth.inputs if table.columns[at].kind is Kind.CONTINUOUS]
     if len(usable) < 2:
@@ -63,13 +63,15 @@ def _proposals(growth: GrowthInputs, rows: Ints) -> Iterator[tuple[Terms, int]]:
         values = (values - (root**2 * values).sum(axis=0)) * root
         std = np.sqrt((values**2).sum(axis=0))
         standard = np.nan_to_num(values / std, posinf=0, neginf=0)
-    for response in (responses(growth, rows, _CLASSES_TRIED) * root).T:
-        reach = standard.T @ response
+    for response in responses(growth, rows, _CLASSES_TRIED).T:
+        reach = standard.T @ (response * root[:, 0])
         kept = np.sort(np.argsort(-np.abs(reach), kind="stable")[:_MOST_COLUMNS])
         for chosen, slopes in _subsets(standard[:, kept].T @ standard[:, kept], reach[kept]):
+            if growth.problem.has_classes:
+                slopes = _logistic_slopes(standard[:, kept[chosen]] / root, response, root**2)
             if np.all(slopes != 0):
                 columns = tuple(usable[at] for at in kept[chosen])
-                for digits in (0, 1):
+                for digits in range(_MOST_DIGITS):
                     yield (columns, _rounded(slopes / std[kept[chosen]], digits)), digits
 
 
@@ -89,6 +91,22 @@ def _subsets(correlation: Floats, reach: Floats) -> Iterator[tuple[list[int], Ar
         added[pair] = -1.0
         three = sorted([*pair, int(added.argmax())])
         yield three, np.linalg.solve(correlation[np.ix_(three, three)], reach[three])
+
+
+def _logistic_slopes(values: Floats, in_class: Floats, weights: Floats) -> Floats:
+    """A logistic fit follows the rows near the boundary, where far ones pull least squares."""
+    design = np.hstack([np.ones_like(weights), values])
+    weighted, fitted = (design * weights).T, np.zeros(design.shape[1])
+    # A slight ridge keeps the steps finite where the classes part cleanly or columns are alike.
+    ridge = 1e-9 * np.eye(len(fitted))
+    for _ in range(_NEWTON_STEPS):
+        rate = (1 + np.tanh(design @ fitted / 2)) / 2
+        curvature = (weighted * (rate * (1 - rate))) @ design + ridge
+        step = np.linalg.solve(curvature, weighted @ (in_class - rate) - ridge @ fitted)
+        fitted += step
+        if np.abs(step).max() < 1e-3:
+            break
+    return fitted[1:]
 
 
 def _rounded(slopes: Floats, spare_digits: int) -> tuple[float, ...]:

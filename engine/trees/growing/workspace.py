@@ -13,6 +13,7 @@ from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
+from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import address_of, as_indices, table_layout
 from engine.trees.core.settings import Intervals, Splits, TreeSettings
 from engine.trees.growing.encoding import Coded, encodings
@@ -53,6 +54,10 @@ class GrowthInputs:
     def __post_init__(self) -> None:
         if self.problem.table.row_count > records.ROW_MASK:
             raise UserError(f"Trees and forests are grown on at most {records.ROW_MASK:,} rows.")
+
+    @property
+    def criterion(self) -> Criterion:
+        return (self.settings.criterion or Criterion.GINI).or_default(self.problem.has_classes)
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -206,14 +211,14 @@ class Workspace:
         if problem.has_classes and weights is None:
             return None
         row_stats = np.ones((problem.table.row_count, 3))
-        summands = self.growth.settings.criterion.definition.summands(problem, self.centre)
+        summands = self.growth.criterion.definition.summands(problem, self.centre)
         for place, summand in zip((records.WEIGHT, records.AMOUNT), summands, strict=True):
             row_stats[:, place] = summand if weights is None else summand * weights
         return row_stats
 
     def _shared_settings(self, count: int) -> Array:
         problem, settings, randomness = self.growth.problem, self.growth.settings, self.randomness
-        classes, criterion = len(problem.classes), settings.criterion.definition
+        classes, criterion = len(problem.classes), self.growth.criterion.definition
         whole_logs = criterion.measure == "entropy" and self.growth.weights is None
         by_ratio, min_leaf = criterion.by_ratio, settings.min_leaf or 1
         values = {

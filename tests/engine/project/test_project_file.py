@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from engine.data.core import limits
 from engine.data.core.roles import Roles
@@ -20,6 +21,7 @@ from engine.project.archive import BLOCK, narrowest_type
 from engine.project.file import load_project, save_project
 from engine.project.project import Project
 from engine.project.recovery import Recovery
+from engine.trees.core.criteria import Criterion
 from tests import ROOT
 from tests.projects import VIEW, StopsAfter, assert_same_project, full_project
 from tests.tables import project_of, real_frame, table_of
@@ -106,7 +108,11 @@ def test_a_version_1_file_opens_whole(data):
     assert sizes == [33, 15, 12, 0, 0]
     rows = project.partition.training
     models = {
-        name: tree.recounted(tree.structure, expected.problem, rows)
+        name: replace(
+            tree.recounted(tree.structure, expected.problem, rows),
+            recipe=structs.replace(tree.recipe, criterion=Criterion.GINI),
+            version_1_estimates=True,
+        )
         for name, tree in expected.models.items()
     }
     assert_same_project(project, replace(expected, partition=project.partition, models=models))

@@ -133,4 +133,4 @@ def test_the_editor_agrees_with_the_candidates_under_weights_and_costs(analyst):
     assert verdict.loss.lines == ["As good as the best test"]
     assert verdict.numbers[1].text() == f"{best.gain:.3f}"
     said = analyst.panel.summary.verdict.text()
-    assert "least cost" in said and "weighted by class" in said
+    assert "least cost" in said and "once the classes are weighted" in said

@@ -1,8 +1,9 @@
 import math
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtWidgets import QDialogButtonBox
+from PySide6.QtWidgets import QDialogButtonBox, QPushButton
 
 from engine.trees.core.settings import PRESETS
 from gui.growing.costs_dialog import CostsDialog
@@ -63,7 +64,7 @@ def test_settings_that_cannot_go_together_are_disabled_with_the_reason(qtbot, se
     settle()
     assert not grow.controls["oblique"].isEnabled()
     assert "two-way cuts" in grow.controls["oblique"].toolTip()
-    variance = grow.controls["criterion"].model().item(4)
+    variance = grow.controls["criterion"].model().item(5)
     assert not variance.isEnabled()
     assert "numeric target" in variance.toolTip()
 
@@ -74,7 +75,7 @@ def test_the_target_and_the_share_held_out(qtbot, window, settle, grow):
     type_into(qtbot, grow.controls["holdout"], "20")
     settle()
     assert not window.document.tree.schema.classes
-    assert grow.controls["criterion"].currentText() == "Variance"
+    assert grow.controls["criterion"].currentText() == "Auto: Variance"
     assert len(window.document.project.partition.test) == 200
 
 
@@ -134,7 +135,7 @@ def test_cancel_keeps_the_tree_and_resets_the_controls(qtbot, window, settle, gr
     window.statusBar().cancel.click()
     settle()
     assert window.document.project is before
-    assert grow.controls["criterion"].currentText() == "Gini"
+    assert grow.controls["criterion"].currentText() == "Auto: Entropy"
 
 
 @pytest.mark.parametrize("content", [b"", bytes(range(256)) * 8, None, b"x,y\n1,a\n2,a\n3,a\n"])
@@ -152,3 +153,25 @@ def test_a_bad_file_gets_a_plain_message_and_the_window_carries_on(
     window.open_path(FOLDER / "samples" / "iris.csv")
     settle()
     assert window.action("export_diagram").isEnabled()
+
+
+def test_the_criterion_says_what_is_used_until_one_is_chosen(qtbot, window, settle, grow):
+    assert grow.controls["criterion"].currentText() == "Auto: Entropy"
+    choose(qtbot, grow.controls["prune"], "No")
+    settle()
+    assert grow.controls["criterion"].currentText() == "Auto: Gini"
+    assert window.document.tree.criterion == "gini"
+
+
+def test_where_no_pattern_is_found_a_tree_can_be_grown_anyway(qtbot, window, settle, tmp_path):
+    noise = np.random.default_rng(1).normal(size=(300, 3))
+    np.savetxt(tmp_path / "noise.csv", noise, "%.3f", ",", header="a,b,y", comments="")
+    window.open_path(tmp_path / "noise.csv", "y")
+    settle()
+    button = window.findChild(QPushButton, "grow_anyway")
+    assert button.isVisible()
+    assert button.parent().message.text().startswith("No pattern was found")
+    qtbot.mouseClick(button, LEFT)
+    settle()
+    assert window.document.tree.structure.leaf_count > 1
+    assert not button.isVisible()

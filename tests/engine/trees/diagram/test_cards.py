@@ -35,10 +35,10 @@ def test_a_card_says_why_its_class_is_not_the_commonest():
     tree = stump()  # the second leaf has 1 a and 3 b
     changed = {
         "": tree,
-        "by smoothing": replace(tree, shrinkage=100.0),
+        "by smoothing": replace(tree, shrinkage=100.0, version_1_estimates=True),
         "by cost": tree.deciding(Decision(costs=((0, 9), (1, 0)))),
         "by cut-off": tree.deciding(Decision(positive=1, cutoff=0.9)),
-        "by weight": replace(tree, tally=replace(tree.tally, totals=tree.tally.totals * [9, 1])),
+        "by weight": tree.deciding(Decision(weights=(9, 1))),
         "by hand": marks.set_class(tree, int(tree.structure.ids[2]), 0),
     }
     assert [Cards(each).card(2).reason for each in changed.values()] == list(changed)

@@ -81,7 +81,7 @@ def test_the_curve_gives_the_impurity_with_the_cut_moved_there(mixed, split, pic
         children = session.node.tally(
             branches_taken(moved, problem.table, rows), moved.branches, rows
         )
-        expected = split_figures(children.totals, tree.recipe.criterion)[0]
+        expected = split_figures(children.totals, tree.criterion)[0]
         assert impurities[at] == pytest.approx(expected, rel=1e-9)
 
 
