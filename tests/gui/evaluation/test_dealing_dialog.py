@@ -4,7 +4,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 
 from gui.evaluation.dealing_dialog import DealingDialog
-from gui.importing.opening import open_table
+from gui.importing.opening import open_data
 from tests.dependent_tables import visits, walk
 from tests.gui.driving import LEFT, pick
 from tests.tables import project_of
@@ -50,7 +50,7 @@ def test_one_click_makes_a_far_off_code_missing(window, qtbot, settle, tmp_path)
     frame = visits(200, 1)
     frame.loc[:6, "pulse"] = -999
     frame.to_csv(tmp_path / "t.csv", index=False)
-    open_table(window, tmp_path / "t.csv")
+    open_data(window, tmp_path / "t.csv")
     settle()
     assert "-999 in “pulse” (7 rows)" in window.banner.message.text()
     qtbot.mouseClick(window.banner.remedy, LEFT)
