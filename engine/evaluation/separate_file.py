@@ -14,6 +14,7 @@ from engine.data.core.naming import quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.table import Table
+from engine.data.formulas.columns import scope_notes
 from engine.errors import UserError
 from engine.evaluation.outcomes import Outcomes, outcomes_of
 from engine.model.protocol import Model
@@ -55,12 +56,18 @@ class SeparateFile:
         new = matched.unseen_rows.get(roles.target, np.zeros(tested.table.row_count, bool))
         if tested.weights is not None:
             new = new & (tested.weights > 0)
+        scope = tested.table.in_scope
+        new = new if scope is None else new & scope
+        if scope is not None and not scope.any():
+            raise UserError(f"No row of {self.path.name} is in scope.")
         if not tested.usable.any():
             known = "a class that the model knows" if problem.has_classes else "a value"
             raise UserError(f"No row of {self.path.name} has {known} for {roles.target!r}.")
         rows = np.flatnonzero(tested.usable | new).astype(np.int32)
         outcomes = outcomes_of(model, tested, rows)
-        if left_out := tested.table.row_count - len(outcomes.rows):
+        notes[:0] = scope_notes(tested.table, "left out")
+        offered = tested.table.row_count if scope is None else int(scope.sum())
+        if left_out := offered - len(outcomes.rows):
             lacking = tested.needs + ("" if outcomes.events is None else " or a known event")
             notes.insert(0, f"{counted(left_out, 'row')} left out for lack of {lacking}.")
         if new.any():

@@ -23,6 +23,7 @@ PART_NAMES = {
     Part.SEALED: "sealed",
     Part.EXCLUDED: "excluded",
     Part.UNUSABLE: "unusable",
+    Part.OUT_OF_SCOPE: "out of scope",
 }
 _SCORES_AT_ONCE = 1 << 19
 

@@ -148,6 +148,7 @@ def load_project(
     with _opened(path) as archive, _opened(columns_from or path) as column_archive:
         manifest = _read_manifest(archive, path)
         table = _read_table(column_archive, manifest, progress)
+        stored.check_formulas(table.specs)
         problem = Problem(table, manifest.roles, manifest.dealing)
         partition = _read_partition(archive, manifest, problem, progress)
         models = {

@@ -141,6 +141,7 @@ def _changed(
             table=Table(tuple(map(change, problem.table.columns)), problem.table.notes),
             roles=_mapped(problem.roles, in_settings),
             dealing=_mapped(problem.dealing, in_settings),
+            divided_from=problem.divided_from and rebuilt(problem.divided_from),
         )
 
     return replace(project, problem=rebuilt(project.problem))

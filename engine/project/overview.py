@@ -8,6 +8,7 @@ from engine.data.reading.proposals import role_notes
 from engine.data.reading.suspects import perfect_predictors, suspected_codes
 from engine.project.data_view import visible_table
 from engine.project.project import Project
+from engine.project.targets import leak_notes
 
 
 class Overview:
@@ -40,7 +41,8 @@ class Overview:
 
 def standing_notes(project: Project) -> list[str]:
     """All that there is to say about a project's data, roles and active model."""
-    return [*project.notes(), *role_notes(visible_table(project), project.problem.roles)]
+    table, roles = visible_table(project), project.problem.roles
+    return [*project.notes(), *leak_notes(table, roles), *role_notes(table, roles)]
 
 
 def consequences(before: Project, after: Project) -> list[str]:
@@ -49,7 +51,7 @@ def consequences(before: Project, after: Project) -> list[str]:
     was, now = before.problem.roles, after.problem.roles
     if now.target != was.target:
         notes = standing_notes(after)
-    elif len(after.problem.inputs) > len(before.problem.inputs):
+    elif len(after.problem.inputs) > len(before.problem.inputs) or before.table is not after.table:
         notes, known = standing_notes(after), set(standing_notes(before))
     notes = [note for note in notes if note not in known]
     if dropped := [quoted(name) for name in before.models if name not in after.models]:

@@ -131,7 +131,7 @@ def with_formula(
         inputs = frozenset(each for each in formula.columns() if roles.of(each) is Role.INPUT)
         roles = reassigned(roles, inputs, Role.IGNORED)
     if as_target and spec.name != roles.target:
-        problem = replace(project.problem, table=table, roles=roles)
+        problem = replace(project.problem.own, table=table, roles=roles)
         return with_target(replace(project, problem=problem), spec.name, progress)
     return _with_table(project, table, roles, progress)
 

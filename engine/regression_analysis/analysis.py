@@ -176,7 +176,8 @@ def _rows_text(
     ranked = sorted((name for name in counts if counts[name]), key=lambda name: -counts[name])
     causes = listed([f"{quoted(name)} ({counts[name]:,})" for name in ranked], 3)
     text += f"; {left_out:,} left out for lack of {causes}." if left_out else "; none left out."
-    for part, word in ((Part.EXCLUDED, "excluded"), (Part.SEALED, "sealed")):
+    words = {Part.OUT_OF_SCOPE: "out-of-scope", Part.EXCLUDED: "excluded", Part.SEALED: "sealed"}
+    for part, word in words.items():
         if size := partition.sizes[part]:
             text += f" Not counting {counted(size, f'{word} {problem.noun}')}."
     return text

@@ -125,7 +125,8 @@ def with_regression(
         kind = Kind.NOMINAL if settings.method.for_classes else Kind.CONTINUOUS
         kind = Kind.ORDINAL if settings.method is Method.ORDINAL else kind
         table = _with_target_as(project.problem, kind)
-        options = structs.replace(options, kinds={**options.kinds, roles.target: kind})
+        if (own := table[roles.target].spec.as_read).formula is None:
+            options = structs.replace(options, kinds={**options.kinds, own.name: kind})
     if settings.method is Method.COX and event not in (None, roles.event):
         roles = reassigned(roles, frozenset([str(event)]), Role.EVENT)
     if table is not project.table or roles != project.problem.roles:

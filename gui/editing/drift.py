@@ -64,11 +64,13 @@ class _File(NamedTuple):
 def _read(
     path: Path, options: ReadOptions, tree: Tree, training: Table, progress: Progress
 ) -> _File:
+    from engine.data.formulas.columns import rows_in_scope
     from engine.data.reading.matching import read_like
 
     needed = frozenset(tree.used_columns())
     matched = read_like(path, tree.schema.specs, needed, options, progress, training)
-    return _File(path, options, matched.table, needed, matched.absent, matched.notes)
+    table = rows_in_scope(matched.table)
+    return _File(path, options, table, needed, matched.absent, table.notes)
 
 
 def _points(change: float) -> str:

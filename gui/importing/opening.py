@@ -12,10 +12,12 @@ from PySide6.QtGui import QGuiApplication
 
 from engine.data.core.naming import quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.table import Table
 from engine.data.reading.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.project.targets import without_leaks
 from gui.importing.dialog import Origin, name_of, show_options
 from gui.importing.question import explain_or_ask
 from gui.projects.files import unless_edited_meanwhile
@@ -102,7 +104,7 @@ def read_again(window: Window) -> None:
         window.notify(" ".join(new.table.notes) or "The file was read again.")
 
     def work(options: ReadOptions, progress: Progress) -> Project:
-        return _project(origin, options, old.problem.roles.target, progress, insist=False)
+        return _project(origin, options, old.problem.roles.target, progress, old.table)
 
     show_options(
         window, origin, old.read_options, lambda options: _read(window, origin, options, work, done)
@@ -123,18 +125,26 @@ def _project(
     options: ReadOptions,
     target: str | None,
     progress: Progress,
-    insist: bool = True,
+    earlier: Table | None = None,
 ) -> Project:
-    """Runs on a worker. Without `insist`, a target that the table lacks is proposed anew."""
+    """Runs on a worker.
+
+    The steps that prepared an `earlier` table are repeated, and a target that is gone is then
+    proposed anew.
+    """
     from engine.data.reading.read import read_pasted, read_table
+    from engine.project.preparation import replayed
 
     if isinstance(origin, Path):
         table, source = read_table(origin, options, progress), str(origin.absolute())
     else:
         table, source = read_pasted(origin.decode(), options, progress), ""
+    table = table if earlier is None else replayed(earlier, table)
     progress.report(None, "Proposing roles")
-    table, roles = prepared(table, options, target if insist or (target or "") in table else None)
-    return Project.start(table, roles, source, options)
+    table, roles = prepared(
+        table, options, target if not earlier or (target or "") in table else None
+    )
+    return Project.start(table, without_leaks(table, roles), source, options)
 
 
 def _read(

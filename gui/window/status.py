@@ -17,6 +17,7 @@ _PART_NAMES = {
     Part.SEALED: "sealed",
     Part.EXCLUDED: "excluded",
     Part.UNUSABLE: "without a target or weight",
+    Part.OUT_OF_SCOPE: "out of scope",
 }
 _SLOW_SECONDS = 0.3
 

@@ -29,6 +29,7 @@ class Part(IntEnum):
     SEALED = 2
     EXCLUDED = 3
     UNUSABLE = 4
+    OUT_OF_SCOPE = 5
 
 
 def _share(text: str) -> float:
@@ -141,6 +142,7 @@ class Partition:
         """Which rows take no part in modelling."""
         notes = []
         reasons = {Part.UNUSABLE: f"for lack of {problem.needs}", Part.EXCLUDED: "by choice"}
+        reasons[Part.OUT_OF_SCOPE] = "as out of scope"
         for part, reason in reasons.items():
             if self.counts is None:
                 size = counted(self.sizes[part], "row") if self.sizes[part] else ""
@@ -175,6 +177,8 @@ def draw_partition(
     if marked is None and holdout + settings.sealed >= 1:
         raise UserError("The shares of rows held out and sealed must add up to less than 1.")
     parts = np.where(problem.usable, np.int8(Part.TRAINING), np.int8(Part.UNUSABLE))
+    if problem.table.in_scope is not None:
+        parts[~problem.table.in_scope] = Part.OUT_OF_SCOPE
     dealt = None
     if marked is not None:
         _hold_out_marked(parts, problem, rows[marked[rows]], settings, seal)

@@ -170,8 +170,10 @@ class Problem:
 
     @cached_property
     def usable(self) -> Mask:
-        """The rows that have a target, and any weight and count above 0."""
+        """The rows in scope that have a target, and any weight and count above 0."""
         known = ~self.target.missing()
+        if self.table.in_scope is not None:
+            known &= self.table.in_scope
         return known if self.weights is None else known & (self.weights > 0)
 
     @cached_property

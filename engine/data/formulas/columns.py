@@ -16,6 +16,7 @@ from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.data.formulas.checking import FormulaError, Term, Type, checked
 from engine.data.formulas.evaluating import Texts, numbers, texts
 from engine.data.formulas.recoding import Banding
+from engine.errors import UserError
 
 IN_SCOPE = "in scope"
 SCOPE_LEVELS = ("no", "yes")
@@ -32,6 +33,16 @@ def scope_notes(table: Table, fate: str) -> list[str]:
     """How many rows the rule leaves out, if any, and what becomes of them."""
     count = 0 if table.in_scope is None else int(np.count_nonzero(~table.in_scope))
     return [f"{counted(count, 'row')} out of scope: {fate}."] if count else []
+
+
+def rows_in_scope(table: Table) -> Table:
+    """Without the other rows, and with a note on them."""
+    if table.in_scope is None:
+        return table
+    if not table.in_scope.any():
+        raise UserError("No row of the file is in scope.")
+    columns = tuple(Column(each.spec, each.values[table.in_scope]) for each in table.columns)
+    return Table(columns, (*scope_notes(table, "left out"), *table.notes))
 
 
 def sources(specs: Sequence[ColumnSpec], names: Iterable[str]) -> set[str]:
