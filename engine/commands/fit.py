@@ -100,7 +100,12 @@ def run(arguments: Namespace) -> Outcome:
         resolve_name(family.fit_output)(project, progress) if family.fit_output else Outcome({}, "")
     )
     save_project(arguments.output, project, {}, progress)
-    notes = [*cautions, *project.notes(), *leak_notes(table, roles), *role_notes(table, roles)]
+    notes = [
+        *cautions,
+        *project.notes(),
+        *leak_notes(table, roles),
+        *role_notes(table, roles, name_flags=True),
+    ]
     notes = list(dict.fromkeys([*notes, *more.notes]))
     data = {"model": arguments.model, "seconds": seconds, **model.facts(), **more.data}
     headline = f"{project.active} on {counted(len(rows), 'training row')}: {model.summary()}"

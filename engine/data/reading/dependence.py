@@ -112,7 +112,7 @@ def has_copies(problem: Problem, rows: Ints) -> bool:
     Neither test assumes that the columns are independent, which real ones never are.
     """
     table, names = problem.table, input_names(problem)
-    if not names or getattr(problem.roles, "count", None) is not None:
+    if not names or problem.roles.count is not None:
         return False
     taken = slice(None) if len(rows) == table.row_count else rows
     keys = value_hashes(table, problem.roles.target, taken)

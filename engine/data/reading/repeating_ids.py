@@ -12,6 +12,8 @@ from engine.data.reading.likeness import between_neighbours, target_scores, with
 
 _SAMPLE_ROWS = 20_000
 _FEWEST_NAMED, _FEWEST_UNNAMED = 8, 20
+# With fewer than 50 values, an id of an unknown thing with more rows than this is a category.
+_MOST_ROWS_EACH = 20
 _ID_ENDINGS = frozenset(["id", "uuid", "guid", "identifier", "mrn", "cpf", "cnpj"])
 _NUMBER_ENDINGS = frozenset(["no", "nr", "num", "number", "code", "key", "name", "ref"])
 # One of these is measured again and again, and a model is meant for new ones.
@@ -21,6 +23,7 @@ _INDIVIDUALS = frozenset((
     "student", "pupil", "child", "infant", "mother", "household", "family", "player", "speaker",
     "donor", "animal", "mouse", "rat", "litter", "session", "paciente", "cliente", "paziente",
     "kunde", "kunden", "proband", "pid", "uid", "usubjid", "subjid", "ptid", "patid", "hhid",
+    "study", "case",
 ))  # fmt: skip
 # New rows come from the same ones of these, so they are fair inputs.
 _CATEGORIES = frozenset((
@@ -63,7 +66,8 @@ def is_repeating_id(column: Column, target: Column) -> bool:
     if individual and named_id:
         return True
     if named_id:
-        return (not subject and (coded or many)) or len(distinct) > 50
+        small = many and sizes.mean() <= _MOST_ROWS_EACH
+        return bool((not subject and (coded or many)) or len(distinct) > 50 or small)
     # A count, such as of children, has a few common values; so has a school subject.
     even = sizes.max() <= 4 * np.median(sizes) and sizes.max() <= len(values) / 5
     if individual:
