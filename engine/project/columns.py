@@ -1,6 +1,6 @@
 """Steps that change a column's role or kind, or the rows in use. Each refits every model."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -104,17 +104,25 @@ def with_kind(
 def with_missing_codes(
     project: Project, name: str, codes: Sequence[str], progress: Progress
 ) -> Project:
-    spec, options = project.table[name].spec, project.read_options
-    if spec.formula:
-        raise UserError(f"“{name}” is computed. Let its formula give NULL for those values.")
-    table = conversion.with_missing_codes(project.table, name, codes)
-    if table[name].spec == spec:
+    return with_codes_missing(project, {name: codes}, progress)
+
+
+def with_codes_missing(
+    project: Project, by_column: Mapping[str, Sequence[str]], progress: Progress
+) -> Project:
+    table, missing = project.table, dict(project.read_options.missing)
+    for name, codes in by_column.items():
+        spec = table[name].spec
+        if spec.formula:
+            raise UserError(f"“{name}” is computed. Let its formula give NULL for those values.")
+        table, own = conversion.with_missing_codes(table, name, codes), spec.as_read.name
+        added = conversion.own_levels(spec, codes)
+        missing[own] = tuple(dict.fromkeys((*missing.get(own, ()), *added)))
+    if table.specs == project.table.specs:
         return project
-    own, codes = spec.as_read.name, conversion.own_levels(spec, codes)
-    declared = tuple(dict.fromkeys((*options.missing.get(own, ()), *codes)))
-    options = structs.replace(options, missing={**options.missing, own: declared})
+    options = structs.replace(project.read_options, missing=missing)
     return replace(project, read_options=options).with_data(
-        progress, table=recomputed(table, [name])
+        progress, table=recomputed(table, list(by_column))
     )
 
 

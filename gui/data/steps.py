@@ -72,9 +72,8 @@ def declare_missing(document: Document, name: str, codes: Sequence[str]) -> None
 
 def declare_suspected_codes(document: Document) -> None:
     def change(project: Project, progress: Progress) -> Project:
-        for name, codes in suspected_codes(visible_table(project), project.problem.roles).items():
-            project = columns.with_missing_codes(project, name, codes, progress)
-        return project
+        codes = suspected_codes(visible_table(project), project.problem.roles)
+        return columns.with_codes_missing(project, codes, progress)
 
     document.run("Count the far-off codes as missing", change)
 
