@@ -22,9 +22,9 @@ from tests.tables import real_frame, table_of
 FOLDER = Path(__file__).parent / "data" / "regression"
 
 
-def fitted(frame, target, method, *, holdout=0.0, weight=None, event=None, **settings):
+def fitted(frame, target, method, *, holdout=0.0, weight=None, event=None, count=None, **settings):
     """A project whose active model is this regression."""
-    roles = Roles(target, weight=weight, event=event)
+    roles = Roles(target, weight=weight, event=event, count=count)
     project = Project.start(table_of(frame), roles, partition=PartitionSettings(holdout))
     recipe = RegressionSettings(method=Method(method), **settings)
     model = recipe.fit(project.problem, project.partition.training, Progress())

@@ -40,7 +40,8 @@ def run(arguments: Namespace) -> Outcome:
     ]
     node_id, rows = int(tree.structure.ids[node]), int(tree.tally.rows[node])
     rule = rule_text(tree.structure, node, tree.schema) or "the root"
-    heading = f"Node {node_id} ({rule}): {counted(rows, 'training row')}, {tree.criterion}"
+    size = counted(rows, f"training {tree.schema.noun}")
+    heading = f"Node {node_id} ({rule}): {size}, {tree.criterion}"
     columns = [
         ResultColumn(key.replace("_", " ").capitalize(), [each[key] for each in found])
         for key in ("column", *_FIGURES, "test")

@@ -80,7 +80,7 @@ def _calibration(ranking: Ranking, name: str) -> tuple[Chart, ResultTable]:
     columns = [
         row_names("Predicted", [_percent(each) for each in bins.predicted]),
         ResultColumn("Observed", bins.observed.tolist(), _percent),
-        ResultColumn("Rows", bins.weight.tolist(), count_text),
+        ResultColumn(f"{ranking.noun}s".capitalize(), bins.weight.tolist(), count_text),
     ]
     series = [
         line(bins.predicted, bins.observed, name=name),

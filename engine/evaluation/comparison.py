@@ -136,7 +136,11 @@ def line_up(project: Project) -> tuple[list[ComparedModel], list[str]]:
 def length_warning(project: Project, plan: FoldPlan) -> str:
     """What to say before starting a long comparison. Empty for a short one."""
     problem, rows = project.problem, _row_count(project)
-    folds = rows if plan.leave_one_out else (plan.folds or 10) * plan.repeats
+    folds = (
+        project.partition.unsealed_count
+        if plan.leave_one_out
+        else (plan.folds or 10) * plan.repeats
+    )
     work = rows * len(problem.inputs) * folds * max(len(problem.classes) / 2, 1)
     if work < _LONG_WORK and folds <= _MANY_FOLDS:
         return ""
@@ -188,7 +192,7 @@ class Comparison:
 
     @property
     def description(self) -> str:
-        rows = counted(len(self.folds.rows), "row")
+        rows = self.project.problem.counted(self.folds.rows)
         return f"{self.folds.description} of {'a sample of ' * self.sampled}{rows}"
 
     def run(self, compared: ComparedModel, progress: Progress) -> Result:

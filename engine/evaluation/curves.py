@@ -50,6 +50,7 @@ class Ranking:
     false_alarms: Floats
     # Effective rows for each unit of weight.
     worth: float = 1.0
+    noun: str = "row"
 
     @staticmethod
     def of(outcomes: Outcomes, positive: int) -> Ranking:
@@ -65,7 +66,7 @@ class Ranking:
             others = np.cumsum(np.bincount(steps, compact.weights * ~wanted))
         hits, others = np.r_[0.0, hits], np.r_[0.0, others]
         worth = float(share(outcomes.effective_rows, hits[-1] + others[-1]))
-        return Ranking(0.0 - distinct, hits, others, worth)
+        return Ranking(0.0 - distinct, hits, others, worth, outcomes.noun)
 
     @property
     def defined(self) -> bool:

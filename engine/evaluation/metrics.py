@@ -23,13 +23,14 @@ class Confusion:
 
     classes: tuple[str, ...]
     counts: Floats
+    noun: str = "row"
 
     @staticmethod
     def of(outcomes: Outcomes) -> Confusion:
         size = len(outcomes.classes)
         cells = outcomes.actual.astype(np.int64) * size + outcomes.predicted
         counts = np.bincount(cells, outcomes.weights, size * size)
-        return Confusion(outcomes.classes, counts.reshape(size, size).astype(float))
+        return Confusion(outcomes.classes, counts.reshape(size, size).astype(float), outcomes.noun)
 
     @cached_property
     def support(self) -> Floats:

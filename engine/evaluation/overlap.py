@@ -20,7 +20,8 @@ def overlap_remarks(
     known, tested = _keys(own, names, training), _keys(file, names, rows)
     equal = np.isin(tested, known)
     count, cautions, notes = int(equal.sum()), [], []
-    if count:
+    # Two tables of counts list the same combinations, whoever their cases are.
+    if count and problem.counts is None:
         # A new row equals a training row about as often as a training row equals another.
         counts = np.unique(known, return_counts=True)[1]
         chance = 0.0 if problem.dealing.copies else 1 - np.mean(counts == 1) / counts.mean()

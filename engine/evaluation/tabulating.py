@@ -68,7 +68,11 @@ def confusion_table(confusion: Confusion, shares: str = "") -> ResultTable:
 
 def class_table(summary: Summary, confusion: Confusion) -> ResultTable:
     macro, weighted = summary.averages(weighted=False), summary.averages(weighted=True)
-    columns = [ResultColumn("Rows", [*confusion.support, None, None], count_text)]
+    columns = [
+        ResultColumn(
+            f"{confusion.noun}s".capitalize(), [*confusion.support, None, None], count_text
+        )
+    ]
     for key, values in summary.by_class.items():
         measure = MEASURES[key]
         cells = [*values, macro[key], weighted[key]]
@@ -102,7 +106,11 @@ def fold_table(validation: Validation, lead: Lead, first: str = "") -> ResultTab
     first = first or lead.headline(summary).key
     others = [(key, False) for key in lead.ordered(fold_keys(summary)) if key != first]
     columns = [
-        ResultColumn("Rows", [*(each.test.rows for each in results), None, None], count_text)
+        ResultColumn(
+            f"{validation.outcomes.noun}s".capitalize(),
+            [*(each.test.rows for each in results), None, None],
+            count_text,
+        )
     ]
     for key, training in [(first, False), (first, True), *others]:
         measure, values = MEASURES[key], validation.per_fold(key, positive, training=training)

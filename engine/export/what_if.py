@@ -121,7 +121,8 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
 def _leaf_text(tree: Tree, leaf: int) -> str:
     leaf_id, rows = int(tree.structure.ids[leaf]), int(tree.tally.rows[leaf])
     name = tree.annotations[leaf_id].name if leaf_id in tree.annotations else ""
-    text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {counted(rows, 'training row')}"
+    size = counted(rows, f"training {tree.schema.noun}")
+    text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {size}"
     if tree.structure.nodes["fixed_class"][leaf] >= 0:
         return f"{text}; class set by hand"
     if tree.schema.has_classes and tree.node_scores[leaf].argmax() != tree.node_predictions[leaf]:

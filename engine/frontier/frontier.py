@@ -80,9 +80,10 @@ class Frontier:
     def marks(self, box: Box, cells: tuple[int, int]) -> Marks:
         return mark_rows(self.cloud, box, cells, self.colouring)
 
-    def rows_text(self, marks: Marks, noun: str = "row") -> str:
+    def rows_text(self, marks: Marks, adjective: str = "") -> str:
         """Such as "1,200 rows, 31 misclassified (×)"."""
-        total = len(self.cloud.rows)
+        total = self.cloud.cases(slice(None))
+        noun = f"{adjective} {'row' if self.cloud.counts is None else 'case'}".lstrip()
         text = ("" if marks.rows == total else f"{marks.rows:,} of ") + counted(total, noun)
         if marks.density is not None:
             text += " as density"

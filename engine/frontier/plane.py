@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, sample_of
+from engine.data.core.cases import sampled_rows
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Table
 from engine.errors import UserError
@@ -83,7 +84,7 @@ class Plane:
 
 def typical_values(problem: Problem, rows: Ints) -> dict[int, float]:
     """Each input's median or commonest level. It lies within these rows' range."""
-    rows, typical = sample_of(rows, _TYPICAL_SAMPLE), {}
+    rows, typical = sampled_rows(rows, problem.counts, _TYPICAL_SAMPLE), {}
     for at in problem.inputs:
         column = problem.table.columns[at]
         if not len(known := column.present(rows)):

@@ -28,16 +28,22 @@ class Cloud:
     ys: Floats
     targets: Array
     wrong: Mask
+    # In a table of counts, the cases in each table row.
+    counts: Ints | None = None
 
     @staticmethod
     def of(problem: Problem, rows: Ints, plane: Plane, wrong: Mask) -> Cloud:
         columns = problem.table.columns
         xs, ys = (axis.places(columns[axis.column], rows) for axis in (plane.x, plane.y))
-        return Cloud(rows, xs, ys, problem.target.values[rows], wrong)
+        return Cloud(rows, xs, ys, problem.target.values[rows], wrong, problem.counts)
 
     def take(self, chosen: Array) -> Cloud:
-        parts: tuple[Array, ...] = (self.rows, self.xs, self.ys, self.targets, self.wrong)
-        return Cloud(*(part[chosen] for part in parts))
+        places = self.rows[chosen], self.xs[chosen], self.ys[chosen]
+        return Cloud(*places, self.targets[chosen], self.wrong[chosen], self.counts)
+
+    def cases(self, chosen: Array | slice) -> int:
+        rows = self.rows[chosen]
+        return len(rows) if self.counts is None else int(self.counts[rows].sum())
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,13 +71,14 @@ def mark_rows(cloud: Cloud, box: Box, cells: tuple[int, int], colouring: Colouri
     inside = (cloud.xs >= box.x.low) & (cloud.xs <= box.x.high)
     inside &= (cloud.ys >= box.y.low) & (cloud.ys <= box.y.high)
     count, wrong = int(np.count_nonzero(inside)), np.flatnonzero(inside & cloud.wrong)
+    sizes = count if cloud.counts is None else cloud.cases(inside), cloud.cases(wrong)
     if count <= MOST_DOTS:
         # In random order, so that a file sorted by class does not bury its first class.
         order = np.random.default_rng(0).permutation(np.flatnonzero(inside))
-        return Marks(cloud.take(order), None, count, len(wrong))
+        return Marks(cloud.take(order), None, *sizes)
     seen = cloud if count == len(inside) else cloud.take(np.flatnonzero(inside))
     crosses = cloud.take(sample_of(wrong, _CROSSES_OVER_DENSITY))
-    return Marks(crosses, _density(seen, box, cells, colouring), count, len(wrong))
+    return Marks(crosses, _density(seen, box, cells, colouring), *sizes)
 
 
 def _cells_along(places: Floats, span: Span, count: int) -> Ints:

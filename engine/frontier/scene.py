@@ -86,9 +86,9 @@ class Scene:
         return found is not None and not found.regions
 
     @property
-    def noun(self) -> str:
+    def adjective(self) -> str:
         shown = self.choices.shown
-        return f"{shown} row" if shown in (Shown.TRAINING, Shown.TEST) else "row"
+        return str(shown) if shown in (Shown.TRAINING, Shown.TEST) else ""
 
     def holding(self, held: dict[str, Held]) -> Scene:
         """The same scene with the other columns held at other values."""

@@ -111,7 +111,13 @@ def step_table(analysis: Analysis) -> ResultTable:
     if any(step.aic is not None for step in steps):
         scores = [nan if step.aic is None else step.aic for step in steps]
         columns.append(_column("AIC", scores, ",.1f", "Of the model without the predictor."))
-    return ResultTable("Selection", [*columns, _column("Rows", [step.rows for step in steps], ",")])
+    return ResultTable(
+        "Selection",
+        [
+            *columns,
+            _column(f"{analysis.problem.noun}s".capitalize(), [step.rows for step in steps], ","),
+        ],
+    )
 
 
 def predictor_check_table(analysis: Analysis) -> ResultTable:
@@ -155,7 +161,8 @@ def equations(analysis: Analysis) -> dict[str, list[str]]:
     trained, layout = equation_lines(analysis.trained), analysis.trained.layout
     if trained not in found.values():
         how = "a penalised fit to" if layout.penalised else "from"
-        found[f"Equation used for predictions, {how} {layout.rows:,} training rows"] = trained
+        size = f"{layout.rows:,} training {analysis.problem.noun}s"
+        found[f"Equation used for predictions, {how} {size}"] = trained
     return found
 
 

@@ -75,7 +75,7 @@ def compose_report(
     with suppress(UserError):
         sections.append(frontier_section(project, view, progress))
 
-    trained = counted(len(project.partition.training), "training row")
+    trained = project.problem.counted(project.partition.training, "training")
     if tree is not None:
         facts = tree.facts()
         tiles.append(
@@ -103,7 +103,11 @@ def _against_baseline(summary: Summary, lead: Lead) -> list[str]:
 
 def _headline_tiles(made: Evaluation, lead: Lead) -> list[Tile]:
     summary = made.held_out or made.summary
-    rows = counted(summary.rows, "held-out row") if made.held_out else made.description
+    rows = (
+        counted(summary.rows, f"held-out {made.outcomes.noun}")
+        if made.held_out
+        else made.description
+    )
     rows += ", in view while editing" * made.tuned
     quoted, figures = lead.headline(summary), summary.figures(lead.positive)
     measure = MEASURES[quoted.key]

@@ -59,19 +59,20 @@ class Bars:
     weighted: bool
     # For a mean: enough digits to tell nodes apart.
     digits: int = 4
+    noun: str = "row"
 
     @staticmethod
     def of(project: Project, tree: Tree) -> Bars:
         problem, root = project.problem, tree.tally.take(np.array([0]))
         # Totals that also hold class weights or costs would not be the rows' own mix.
-        weighted = problem.weights is not None and not (
+        weighted = problem.roles.weight is not None and not (
             is_rebalanced(tree.recipe) or tree.recipe.costs
         )
         if problem.has_classes:
-            return Bars(problem.classes, project.positive, weighted)
+            return Bars(problem.classes, project.positive, weighted, noun=problem.noun)
         std = float(np.sqrt(impurity(root.totals, Criterion.VARIANCE)[0]))
         size = np.log10(max(abs(root.means[0, 0]) / (std or np.inf), 1))
-        return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)))
+        return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)), problem.noun)
 
     def amounts(self, tally: Tally) -> Floats:
         """Per class, or in one column for a numeric target."""

@@ -67,7 +67,9 @@ class BranchTable(QWidget):
         names = [bars.classes[at] for at in self._classes]
         painter.setFont(smaller(self.font()))
         rate = "Rate" if bars.classes else "Mean"
-        boxes = self._paint_line(painter, 0, ["Branch", "Rows", *names, rate], colours.muted)
+        boxes = self._paint_line(
+            painter, 0, ["Branch", f"{bars.noun}s".capitalize(), *names, rate], colours.muted
+        )
         painter.fillRect(0, height - 1, self.width(), 1, QColor(colours.border))
         for position, box in zip(self._classes, boxes[2:], strict=False):
             painter.fillRect(QRectF(box.left(), height - 3, box.width(), 3), class_colour(position))

@@ -63,7 +63,8 @@ class _Model(QAbstractListModel):
         children = candidate.children
         texts = branch_texts(candidate.split, self.schema, 12, _BRANCHES_IN_TIP)
         lines = [
-            f"{text}: {counted(children.rows[at], 'row')} ({self.bars.mix_text(children, at)})"
+            f"{text}: {counted(children.rows[at], self.bars.noun)}"
+            f" ({self.bars.mix_text(children, at)})"
             for at, text in enumerate(texts)
         ]
         more = candidate.split.branches - len(texts)

@@ -155,7 +155,7 @@ def show_node_rows(window: Window) -> None:
     project, tree, node = chosen
 
     def find(_: Progress) -> RowSelection:
-        rows = rows_at(tree.structure, node, project.table, project.partition.training)
+        rows = rows_at(tree.structure, node, project.problem.table, project.partition.training)
         return RowSelection(f"Training rows at {chosen.title}", rows)
 
     def show(found: RowSelection) -> None:

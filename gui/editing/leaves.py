@@ -69,7 +69,7 @@ def _leaf_columns(
         ResultColumn(
             "Predicts", np.array(classes, object)[predicted] if classes else predicted, form
         ),
-        ResultColumn("Rows", seen.tally.rows[leaves]),
+        ResultColumn(f"{problem.noun}s".capitalize(), seen.tally.rows[leaves]),
         ResultColumn("Share", share, percent, f"Of all these rows{weighted}"),
         ResultColumn("Rate" if classes else "Mean", rates[leaves], form, what + weighted, "–"),
         ResultColumn("Low", low, form, f"The low end of the {interval}", "–"),
@@ -84,7 +84,7 @@ def _leaf_columns(
     ]
     if other is not None:
         column = problem.table[other]
-        means = observe(tree.structure, problem.table, column, rows, problem.weights).rate()[leaves]
+        means = observe(tree.structure, problem, column, rows).rate()[leaves]
         title, tip = f"Mean {other}", f"Over the rows that have a value{weighted}"
         if column.kind is Kind.DATE:
             dates = [mean_date(column.spec, mean) for mean in means]

@@ -68,7 +68,7 @@ class _Model(QAbstractListModel):
         level, facts = int(self.levels[index.row()]), self.facts
         if role == Qt.ItemDataRole.ToolTipRole:
             rows, mix = facts.tally.counts[level].sum(), facts.bars.mix_text(facts.tally, level)
-            return tooltip(f"{facts.names[level]}\n{counted(rows, 'row')} ({mix})")
+            return tooltip(f"{facts.names[level]}\n{counted(rows, facts.bars.noun)} ({mix})")
         return facts.names[level] if role == Qt.ItemDataRole.DisplayRole else None
 
 

@@ -96,7 +96,7 @@ def reveal(window: Window) -> None:
         window.show_panel("matrix")
 
     if (project := window.document.project) is not None:
-        rows = counted(project.partition.sizes[Part.SEALED], "sealed row")
+        rows = counted(project.partition.sizes[Part.SEALED], f"sealed {project.problem.noun}")
         question = f"Reveal the {rows}? They are a fair test only of the models as they are now."
         ask(window, question, {"Reveal": run})
 

@@ -24,7 +24,7 @@ class DealingDialog(Dialog):
     def __init__(self, parent: QWidget, project: Project) -> None:
         super().__init__(parent, "How rows are dealt")
         self._project, now = project, project.problem.dealing
-        others = [each for each in project.table.columns if each is not project.problem.target]
+        others = [each for each in project.table.columns if each is not project.problem.own.target]
         self.automatic = QCheckBox("Choose from the table")
         self.automatic.setToolTip("By a repeating id, by time or by copies, or else at random")
         self.automatic.setChecked(now.automatic)

@@ -83,7 +83,11 @@ class MatrixPanel(ResultPanel):
                 [
                     ResultColumn("Actual", [names[row] for row, _ in cells]),
                     ResultColumn("Predicted", [names[column] for _, column in cells]),
-                    ResultColumn("Rows", [counts[cell] for cell in cells], count_text),
+                    ResultColumn(
+                        f"{confusion.noun}s".capitalize(),
+                        [counts[cell] for cell in cells],
+                        count_text,
+                    ),
                     ResultColumn("Share", shares, MEASURES["recall"].text, "Of the actual class"),
                 ]
             )

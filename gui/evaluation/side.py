@@ -99,13 +99,14 @@ class Side(QWidget):
         revealed = sizes[Part.SEALED] and project.partition.settings.revealed
         known = self._evaluator.result
         folds = known.validation.folds.settled if known and known.validation else choice.plan
+        nouns = f"{project.problem.noun}s"
         offered: dict[str, str] = {
-            On.TEST: f"{sizes[Part.TEST]:,} held-out rows" if sizes[Part.TEST] else "",
+            On.TEST: f"{sizes[Part.TEST]:,} held-out {nouns}" if sizes[Part.TEST] else "",
             On.FOLDS: folds.name,
-            _TRAINING_FOLDS: "Folds of the training rows" if sizes[Part.TEST] else "",
-            On.TRAINING: f"{sizes[Part.TRAINING]:,} training rows",
+            _TRAINING_FOLDS: f"Folds of the training {nouns}" if sizes[Part.TEST] else "",
+            On.TRAINING: f"{sizes[Part.TRAINING]:,} training {nouns}",
             On.FILE: file.path.name if file else "",
-            On.SEALED: f"{sizes[Part.SEALED]:,} sealed rows" if revealed else "",
+            On.SEALED: f"{sizes[Part.SEALED]:,} sealed {nouns}" if revealed else "",
         }
         self.rows.clear()
         for on, text in offered.items():

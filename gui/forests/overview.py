@@ -77,15 +77,20 @@ class Overview(QWidget):
         forests = {name: each for name, each in project.models.items() if isinstance(each, Forest)}
         wanted = (project.active, str(self._document.view.get(_VIEW_KEY)), *forests)
         self._name = self._document.view[_VIEW_KEY] = next(at for at in wanted if at in forests)
-        forest, rows = forests[self._name], len(project.partition.training)
+        forest, rows = forests[self._name], project.problem.cases(project.partition.training)
+        noun = project.problem.noun
         self.choice.clear()
         self.choice.addItems(list(forests))
         self.choice.setCurrentText(self._name)
         self.choice.show()
         self.stops.setChecked(forest.recipe.stop_when_stable)
         trees, cuts = len(forest.members), " with random cuts" * forest.recipe.extra
-        self.facts.setText(f"{counted(trees, 'tree')}{cuts}, on {counted(rows, 'training row')}")
-        judged = f"{WATCHED_ROWS:,} training rows" if rows > WATCHED_ROWS else "Training rows"
+        self.facts.setText(
+            f"{counted(trees, 'tree')}{cuts}, on {counted(rows, f'training {noun}')}"
+        )
+        judged = (
+            f"{WATCHED_ROWS:,} training {noun}s" if rows > WATCHED_ROWS else f"Training {noun}s"
+        )
         note = f"{judged}, each judged by the trees that did not draw it."
         if project.problem.groups is not None:
             note += " Groups are drawn whole."

@@ -117,7 +117,9 @@ class SliceValues(Scroller):
             row.blockSignals(True)
             row.hide()
             row.deleteLater()
-        self.rows = {at: ValueRow(scene.project.table.columns[at], scene.sample) for at in wanted}
+        self.rows = {
+            at: ValueRow(scene.project.problem.table.columns[at], scene.sample) for at in wanted
+        }
         for place, (at, row) in enumerate(self.rows.items()):
             row.chosen.connect(lambda value, at=at: self.chosen.emit(at, value))
             row.refused.connect(self.refused)

@@ -52,7 +52,11 @@ def draw_rows(surface: Surface, frame: Frame, view: FrontierView, colours: Colou
     marks, dots, colouring = view.marks, view.marks.dots, view.frontier.colouring
     if marks.density is not None:
         _draw_cells(surface, frame, marks.density)
-    room = frame.area.width * frame.area.height / max(marks.rows, 1)
+    room = (
+        frame.area.width
+        * frame.area.height
+        / max(marks.rows if marks.dots.counts is None else len(marks.dots.rows), 1)
+    )
     size = float(np.clip(0.3 * room**0.5, 3.0, 7.0))
     centres = np.c_[frame.across(dots.xs), frame.down(dots.ys)]
     inks = colouring.inks(dots.targets).astype(np.int64)

@@ -82,7 +82,7 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
         marked: Mask = column.values == value if column.kind.has_levels else column.values >= value
         return marked
 
-    def description(self, table: Table) -> str:
+    def description(self, table: Table, noun: str = "row") -> str:
         """Such as "by time: the latest in “day” are held out"."""
         together = ""
         if self.group is not None:
@@ -90,7 +90,7 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
         elif self.copies:
             together = "copied rows stay together"
         if self.by is None:
-            return f"by group: {together}" if together else "at random, row by row"
+            return f"by group: {together}" if together else f"at random, {noun} by {noun}"
         name, kind = quoted(self.by), table[self.by].kind
         if kind.has_levels:
             rule = f"by a column: {name} = {self.start} is held out"

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.core.cases import case_quantiles
 from engine.data.core.formatting import DAY, exact_number, rounded_number, value_text
 from engine.data.core.table import Column, ColumnSpec, Kind
 
@@ -43,31 +44,42 @@ class Summary:
         return int(self.counts[: -1 if lumped else None].sum(axis=1).max(initial=0))
 
 
-def summarise(column: Column, target: Column) -> Summary:
-    """A column's figures and distribution, by class if the target has few enough."""
+def summarise(column: Column, target: Column, cases: Ints | None = None) -> Summary:
+    """A column's figures and distribution, by class if the target has few enough.
+
+    In a table of counts, `cases` gives those of each row.
+    """
     classes = target.levels if len(target.levels) <= MOST_CLASSES else ()
-    present = ~column.missing()
+    blank = column.missing()
+    present = ~blank if cases is None else ~blank & (cases > 0)
+    counts = None if cases is None else cases[present]
     values, width = column.values[present], len(classes) + 1
     groups = target.values[present] % width if classes else np.zeros(len(values), np.int32)
-    spec, missing = column.spec, len(present) - len(values)
+    spec, missing = column.spec, missing_count(column, cases)
     if not len(values):
         return Summary(spec, missing, [], [], np.zeros((0, width), np.int64), classes)
 
     def tally(bars: Ints, labels: list[str]) -> Ints:
-        return np.bincount(bars * width + groups, minlength=len(labels) * width).reshape(-1, width)
+        sizes = np.bincount(bars * width + groups, counts, len(labels) * width)
+        return sizes.astype(np.int64).reshape(-1, width)
 
     if spec.kind.has_levels:
-        sizes = np.bincount(values, minlength=len(spec.levels))
+        sizes = np.bincount(values, counts, len(spec.levels))
         bar_of, labels = _level_bars(spec, sizes)
         figures = [("Levels", f"{len(sizes):,}"), ("Commonest", spec.levels[sizes.argmax()])]
         return Summary(spec, missing, figures, labels, tally(bar_of[values], labels), classes)
     low, high = float(values.min()), float(values.max())
     bars, labels, ends = _number_bars(spec, values, low, high)
     with np.errstate(all="ignore"):
-        means = np.bincount(groups, values, width) / np.bincount(groups, minlength=width)
-        figures = _number_figures(spec, values, low, high)
+        sums = np.bincount(groups, values if counts is None else values * counts, width)
+        means = sums / np.bincount(groups, counts, width)
+        figures = _number_figures(spec, values, counts, low, high)
     class_means = [_rounded(spec, mean) for mean in means.tolist()]
     return Summary(spec, missing, figures, labels, tally(bars, labels), classes, ends, class_means)
+
+
+def missing_count(column: Column, cases: Ints | None) -> int:
+    return int((column.missing() if cases is None else cases[column.missing()]).sum())
 
 
 def _rounded(spec: ColumnSpec, value: float) -> str:
@@ -79,14 +91,18 @@ def _rounded(spec: ColumnSpec, value: float) -> str:
 
 
 def _number_figures(
-    spec: ColumnSpec, values: Floats, low: float, high: float
+    spec: ColumnSpec, values: Floats, counts: Ints | None, low: float, high: float
 ) -> list[tuple[str, str]]:
-    median = ("Median", _rounded(spec, float(np.median(values))))
+    middle = np.median(values) if counts is None else case_quantiles(values, counts, [0.5])[0]
+    median = ("Median", _rounded(spec, float(middle)))
     if spec.kind is Kind.DATE:
         return [("Earliest", value_text(spec, low)), ("Latest", value_text(spec, high)), median]
-    std = float(values.std(ddof=1)) if len(values) > 1 else math.nan
+    size = len(values) if counts is None else int(counts.sum())
+    mean = float(np.average(values, weights=counts))
+    variance = float(np.average((values - mean) ** 2, weights=counts))
+    std = math.sqrt(variance * size / (size - 1)) if size > 1 else math.nan
     return [
-        ("Mean", _rounded(spec, float(values.mean()))),
+        ("Mean", _rounded(spec, mean)),
         ("Std. dev.", _rounded(spec, std)),
         ("Lowest", value_text(spec, low) if spec.has_time else f"{low:.7g}"),
         ("Highest", value_text(spec, high) if spec.has_time else f"{high:.7g}"),

@@ -5,7 +5,9 @@ import re
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.data.core.cases import sampled_rows
 from engine.data.core.formatting import exact_number
+from engine.data.core.problem import Problem
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
 
@@ -21,6 +23,8 @@ def perfect_predictors(table: Table, roles: Roles) -> list[str]:
     """Inputs that alone give the target of all or nearly all rows, as a leak of it does."""
     target = table[roles.target]
     rows = np.flatnonzero(~target.missing())
+    if roles.count is not None:
+        rows = sampled_rows(rows, Problem(table, roles).counts, _SAMPLE_ROWS)
     if len(rows) < 6 or np.ptp(target.values[rows]) == 0:
         return []
     # Nearly every column fails on a small sample.

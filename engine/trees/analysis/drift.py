@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+import msgspec
 import numpy as np
 from scipy.special import betainc, ndtr, stdtr
 
@@ -55,22 +56,21 @@ def find_drift(tree: Tree, problem: Problem, rows: Ints, new: Table, position: i
     """
     new_rows = np.arange(new.row_count, dtype=np.int32)
     weighted = problem.roles.weight is not None and not new[problem.roles.weight].missing().all()
-    sides = ((problem, rows), (Problem(new, problem.roles), new_rows))
+    roles = problem.roles if weighted else msgspec.structs.replace(problem.roles, weight=None)
+    # Without the count column, each row of the file is one case.
+    counted = roles.count is not None and not new[roles.count].missing().all()
+    other = Problem(new, roles if counted else msgspec.structs.replace(roles, count=None))
+    sides = ((replace(problem, roles=roles), rows), (other, new_rows))
 
     def seen(column_of: Callable[[Problem], Column]) -> list[Observed]:
-        return [
-            observe(
-                tree.structure, side.table, column_of(side), at, side.weights if weighted else None
-            )
-            for side, at in sides
-        ]
+        return [observe(tree.structure, side, column_of(side), at) for side, at in sides]
 
     was, now = seen(_ones)
     shares = [each.tally.weight / (each.tally.weight[0] or np.nan) for each in (was, now)]
     sizes = [np.full(len(tree.structure), each.size[0]) for each in (was, now)]
     share = Change(shares[0], shares[1], _beyond_chance(_share_p_values(*shares, *sizes)))
-    rate, unrated = None, int(new[problem.roles.target].missing().sum())
-    if unrated < new.row_count:
+    rate, unrated = None, other.cases(new_rows[other.target.missing()])
+    if unrated < other.cases(new_rows):
         known = seen(lambda side: side.target)
         rate = _rate_change(known[0], known[1], position)
     leaves = tree.structure.is_leaf & (was.tally.rows + now.tally.rows > 0)

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.core.problem import Problem
-from engine.data.core.table import Column, Table
+from engine.data.core.table import Column
 from engine.intervals import wilson_bounds
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.routing import leaves_reached
@@ -46,22 +46,21 @@ class Observed:
         return rate - half, rate + half
 
 
-def observe(
-    structure: Structure, table: Table, column: Column, rows: Ints, weights: Floats | None
-) -> Observed:
-    """Add up a column of `table` over those of `rows` that have a value in it."""
+def observe(structure: Structure, problem: Problem, column: Column, rows: Ints) -> Observed:
+    """Add up a column of the problem's table over those of `rows` that have a value in it."""
     if column.has_missing:
         rows = rows[~column.missing()[rows]]
-    reached = leaves_reached(structure, table, rows)
-    tally = tally_nodes(structure, reached, column, rows, weights)
+    reached, weights = leaves_reached(structure, problem.table, rows), problem.weights
+    tally = tally_nodes(structure, reached, column, rows, weights, cases=problem.counts)
     if weights is None:
         return Observed(tally, tally.rows.astype(np.float64))
-    squares = structure.subtree_sums(np.bincount(reached, weights[rows] ** 2, len(structure)))
+    by_row = weights[rows] * problem.case_weights_of(rows)
+    squares = structure.subtree_sums(np.bincount(reached, by_row, len(structure)))
     return Observed(tally, tally.weight**2 / np.where(squares > 0, squares, 1))
 
 
 def observe_target(tree: Tree, problem: Problem, rows: Ints) -> Observed:
-    return observe(tree.structure, problem.table, problem.target, rows, problem.weights)
+    return observe(tree.structure, problem, problem.target, rows)
 
 
 def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:

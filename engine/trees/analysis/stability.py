@@ -11,7 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Floats, Ints, sample_of
+from engine.arrays import Floats, Ints
+from engine.data.core.cases import resampled_cases, sampled_rows
 from engine.data.core.folding import block_draws, blocks_among
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
@@ -40,14 +41,19 @@ class Stability:
 
 
 def resampled(problem: Problem, rows: Ints, seed: int, sample: int) -> Problem:
-    """A bootstrap sample as a table, with a row drawn twice standing twice."""
+    """A bootstrap sample as a table, with a row drawn twice standing or counting twice."""
     random, blocks = np.random.default_rng([seed, sample]), blocks_among(problem, rows, _STRETCHES)
-    if blocks is None:
+    counts = problem.counts
+    if blocks is not None:
+        drawn = np.repeat(rows, block_draws(blocks, random))
+        counts = None if counts is None else counts[drawn]
+    elif counts is None:
         drawn = np.sort(random.choice(rows, len(rows)))
     else:
-        drawn = np.repeat(rows, block_draws(blocks, random))
+        counts = resampled_cases(counts[rows], random)
+        drawn, counts = rows[counts > 0], counts[counts > 0]
     columns = (Column(each.spec, each.values.take(drawn)) for each in problem.table.columns)
-    return Problem(Table(tuple(columns)), problem.roles)
+    return Problem(Table(tuple(columns)), problem.roles, dealt_counts=counts)
 
 
 def _largest_inner_nodes(tree: Tree) -> Ints:
@@ -67,8 +73,8 @@ def _fixed_subtrees(structure: Structure, nodes: Ints) -> Iterator[tuple[Ints, F
         yield places, FixedSubtree(above, np.isin(origins, nodes[places]))
 
 
-def _values_at(tree: Tree, nodes: Ints, table: Table, rows: Ints) -> Iterator[Floats]:
-    waiting = {0: rows}
+def _values_at(tree: Tree, nodes: Ints, problem: Problem, rows: Ints) -> Iterator[Floats]:
+    table, waiting = problem.table, {0: rows}
     for node in nodes.tolist():
         split, here = tree.structure.split(node), waiting.pop(node)
         assert split is not None
@@ -77,7 +83,10 @@ def _values_at(tree: Tree, nodes: Ints, table: Table, rows: Ints) -> Iterator[Fl
             if child in nodes:
                 waiting[child] = here[branches == branch]
         if isinstance(split, Cuts):
-            column, kept = table.columns[split.column], sample_of(here, _VALUES_KEPT)
+            column, kept = (
+                table.columns[split.column],
+                sampled_rows(here, problem.counts, _VALUES_KEPT),
+            )
             values = column.values[kept].astype(np.float64)
             yield np.sort(values[values >= 0 if column.kind.has_levels else ~np.isnan(values)])
         else:
@@ -90,7 +99,7 @@ def measure_stability(
     """`rows` are the training rows. While it runs, `progress.partial` is the result so far."""
     nodes, quiet = _largest_inner_nodes(tree), progress.silent()
     stocks = list(_fixed_subtrees(tree.structure, nodes))
-    values = list(_values_at(tree, nodes, problem.table, rows))
+    values = list(_values_at(tree, nodes, problem, rows))
     result = Stability(tree, nodes, values, ())
     for sample in range(samples):
         drawn = resampled(problem, rows, tree.recipe.seed, sample)

@@ -45,7 +45,7 @@ def rebalanced_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> 
         random = np.random.default_rng(settings.seed)
         for label in present:
             members = labels == label
-            draws = max(len(rows) // len(present), 1)
+            draws = max(problem.cases(rows) // len(present), 1)
             weights[rows[members]] = random.multinomial(draws, given[members] / totals[label])
     return weights
 

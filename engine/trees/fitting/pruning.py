@@ -89,7 +89,9 @@ def pessimistically_pruned(
     weights = growing_weights(tree.recipe, problem, rows)
     # The limits depend on how many rows there are, so weights are scaled to a mean of 1.
     weights = (
-        np.ones(problem.table.row_count) if weights is None else weights / weights[rows].mean()
+        np.ones(problem.table.row_count)
+        if weights is None
+        else weights * problem.cases(rows) / weights[rows].sum()
     )
     nodes, (first_child, children) = structure.nodes.copy(), structure.links
     first_child = first_child.copy()

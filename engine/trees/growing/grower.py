@@ -14,7 +14,7 @@ from engine.trees.core.structure import Structure, new_leaves, read_split, spans
 from engine.trees.growing.workspace import Workspace
 from engine.trees.kernels import dividing, levels
 from engine.trees.kernels.nodes import LEAF
-from engine.trees.kernels.records import AMOUNT, SPLIT, WEIGHT
+from engine.trees.kernels.records import AMOUNT, COUNT, SPLIT, WEIGHT
 from engine.trees.kernels.routines import link_routines
 
 # Given a node's rows and its greedy split, a better split or None.
@@ -131,8 +131,8 @@ def search_each_column(workspace: Workspace, open_node: Array) -> tuple[Array, l
 
 
 def _refine(workspace: Workspace, level: Level, refine: Refiner) -> None:
-    sizes = level.open_nodes["stop"] - level.open_nodes["start"]
-    fewest = max(_REFINED_SHARE * len(workspace.entries), _FEWEST_ROWS_REFINED)
+    sizes = level.totals[:, COUNT]
+    fewest = max(_REFINED_SHARE * workspace.cases, _FEWEST_ROWS_REFINED)
     for at in np.flatnonzero((level.nodes["kind"] != LEAF) & (sizes >= fewest)):
         workspace.progress.check()
         greedy = level.split(int(at))

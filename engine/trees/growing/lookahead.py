@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask, sample_of
+from engine.data.core.cases import sampled_rows
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
@@ -33,12 +34,17 @@ def lookahead_split(
     whole: GrowthInputs, node_rows: Ints, greedy: Split, progress: Progress
 ) -> Split | None:
     """A test whose two levels clearly gain more than the greedy test's, if there is one."""
-    judged = sample_of(node_rows, _JUDGED_ROWS)
+    roles, counts = whole.problem.roles, whole.problem.counts
+    judged = sampled_rows(node_rows, counts, _JUDGED_ROWS)
     table = Table(
         tuple(Column(each.spec, each.values[judged]) for each in whole.problem.table.columns)
     )
     weights = None if whole.weights is None else whole.weights[judged]
-    growth = GrowthInputs(Problem(table, whole.problem.roles), whole.settings, weights)
+    if weights is not None and counts is not None:
+        # The sample has a row for each case.
+        weights, ignored = weights / counts[judged], roles.ignored | {roles.count or ""}
+        roles = msgspec.structs.replace(roles, count=None, ignored=ignored)
+    growth = GrowthInputs(Problem(table, roles), whole.settings, weights)
     rows = np.arange(len(judged), dtype=np.int32)
     greedy_sides = branches_taken(greedy, growth.problem.table, rows) > 0
     if (screened := _screen(growth, sample_of(rows, _SCREENED_ROWS), greedy_sides)) is None:

@@ -29,7 +29,7 @@ def oblique_split(
     """A test on two or three continuous columns, if one clearly beats the greedy test."""
     sample = sample_of(rows, _SAMPLE_ROWS)
     single = assessed(growth, sample, greedy)
-    chance = _CHANCE_ROWS * (single.impurity + single.gain) / len(sample)
+    chance = _CHANCE_ROWS * (single.impurity + single.gain) / growth.problem.cases(sample)
     proposals = dict(reversed(list(_proposals(growth, sample))))
     cuts = _best_cuts(growth, sample, list(proposals), progress)
     rival = single

@@ -20,7 +20,8 @@ def subsample_inputs(
     table = Table((*inputs, Column(target.spec, target.values[rows])))
     weights = None if growth.weights is None else growth.weights[rows]
     settings = msgspec.structs.replace(growth.settings, only_columns=())
-    small = GrowthInputs(Problem(table, Roles(target.name)), settings, weights)
+    counts = None if growth.problem.counts is None else growth.problem.counts[rows]
+    small = GrowthInputs(Problem(table, Roles(target.name), dealt_counts=counts), settings, weights)
     return small, np.arange(len(rows), dtype=np.int32)
 
 
@@ -29,7 +30,7 @@ def responses(growth: GrowthInputs, rows: Ints, most: int) -> Floats:
     values = growth.problem.target.values[rows]
     if not growth.problem.has_classes:
         return np.asarray(values[:, None] - values.mean())
-    counts = np.bincount(values)
+    counts = np.bincount(values, growth.problem.counts_of(rows))
     present = np.count_nonzero(counts)
     commonest = np.argsort(-counts, kind="stable")[: 1 if present <= 2 else min(present, most)]
     return np.asarray(values[:, None] == commonest, np.float64)

@@ -41,7 +41,10 @@ class Randomness:
 
 @dataclass(frozen=True, eq=False)
 class GrowthInputs:
-    """What a tree learns from, other than which rows. `weights` has one value per table row."""
+    """What a tree learns from, other than which rows.
+
+    `weights` has one value per table row, and includes its count as a problem's do.
+    """
 
     problem: Problem
     settings: TreeSettings
@@ -112,6 +115,7 @@ class Workspace:
         self.entries |= labels
         draws = None if randomness is None else randomness.draws
         self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
+        self.cases = problem.cases(rows)
         self.columns = self._lay_out_columns(len(rows))
         self.list_count = int(np.count_nonzero(self.columns["entries"]))
         # By row, padded to whole words of bits: the side taken at the last two-way split.
@@ -199,7 +203,7 @@ class Workspace:
         columns["multiway"] = np.where(has_levels, by_level, by_interval)
         if settings.guards:
             # As in C4.5, a column with nearly a level per row does not raise the average gain.
-            averaged = ~has_levels | (columns["levels"] < 0.3 * row_count)
+            averaged = ~has_levels | (columns["levels"] < 0.3 * self.cases)
             columns["averaged"] = averaged if averaged.any() else 1
         if self.randomness is not None:
             # Ties go to the first column, which in a forest should be any.
@@ -211,6 +215,8 @@ class Workspace:
         if problem.has_classes and weights is None:
             return None
         row_stats = np.ones((problem.table.row_count, 3))
+        if problem.counts is not None:
+            row_stats[:, records.COUNT] = problem.counts
         summands = self.growth.criterion.definition.summands(problem, self.centre)
         for place, summand in zip((records.WEIGHT, records.AMOUNT), summands, strict=True):
             row_stats[:, place] = summand if weights is None else summand * weights

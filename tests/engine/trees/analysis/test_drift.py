@@ -31,7 +31,7 @@ def test_the_mean_of_a_column_skips_its_missing_values_and_has_students_interval
     frame = mixed_frame()
     problem = problem_of(frame, "y")
     table, ages = problem.table, frame.age[frame.spend > 50].dropna()
-    seen = observe(stump(problem).structure, table, table["age"], all_rows(problem), None)
+    seen = observe(stump(problem).structure, problem, table["age"], all_rows(problem))
     expected = stats.t.interval(0.95, len(ages) - 1, ages.mean(), ages.sem())
     assert [end[2] for end in seen.bounds()] == pytest.approx(list(expected))
 
