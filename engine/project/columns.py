@@ -19,7 +19,7 @@ from engine.project.targets import with_classes_in_scope, without_leaks
 
 
 def with_role(project: Project, names: Sequence[str], role: Role, progress: Progress) -> Project:
-    """Give columns a role. The column that was the target, weight or event becomes an input."""
+    """Give columns a role. A column that was alone in it becomes an input."""
     table, roles = project.table, project.problem.roles
     names = [name for name in names if roles.of(table[name].name) is not role]
     if not names:
@@ -28,7 +28,7 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         raise UserError(f"“{roles.target}” is the target. Make another column the target first.")
     if table.scope is not None and table.scope.name in names:
         raise UserError(f"“{table.scope.name}” is the rule for the rows, and has no other role.")
-    if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.EVENT):
+    if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.COUNT, Role.EVENT):
         raise UserError(f"Only one column can be the {role.value}.")
     changed = reassigned(roles, frozenset(names), role)
     if role is Role.TARGET:
@@ -58,6 +58,7 @@ def reassigned(roles: Roles, names: frozenset[str], role: Role) -> Roles:
     return Roles(
         target=min(names) if role is Role.TARGET else roles.target,
         weight=single(roles.weight, Role.WEIGHT),
+        count=single(roles.count, Role.COUNT),
         event=single(roles.event, Role.EVENT),
         identifiers=several(roles.identifiers, Role.IDENTIFIER),
         ignored=several(roles.ignored, Role.IGNORED),
@@ -128,7 +129,7 @@ def with_codes_missing(
 
 def with_rows_excluded(project: Project, rows: Ints, exclude: bool, progress: Progress) -> Project:
     """Leave rows out of modelling, or with `exclude` false bring them back."""
-    excluded = project.partition.excluded.copy()
+    excluded = project.partition.own.excluded.copy()
     if (excluded[rows] == exclude).all():
         return project
     excluded[rows] = exclude

@@ -25,6 +25,8 @@ PART_NAMES = {
     Part.UNUSABLE: "unusable",
     Part.OUT_OF_SCOPE: "out of scope",
 }
+# What a row of counts shows if its cases are in more than one part.
+DIVIDED = "divided"
 _SCORES_AT_ONCE = 1 << 19
 
 
@@ -46,10 +48,10 @@ class Query(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def suited_to(self, data_view: DataView) -> Query:
         """Without what refers to columns that are gone or have changed kind."""
-        table, sizes = data_view.table, data_view.project.partition.sizes
+        table = data_view.table
         return msgspec.structs.replace(
             self,
-            part=self.part if self.part is not None and sizes[self.part] else None,
+            part=self.part if self.part in data_view.parts else None,
             filters=tuple(
                 each
                 for each in self.filters
@@ -69,6 +71,12 @@ class DataView:
     added: dict[str, Added]
     hidden_rows: Mask | None
     hidden_columns: frozenset[str]
+
+    @property
+    def parts(self) -> list[Part]:
+        """Those that have any row or case."""
+        partition = self.project.partition
+        return [part for part in Part if partition.sizes[part] or partition.own.sizes[part]]
 
     def column(self, added: Added) -> Column | None:
         return next((self.table[name] for name, each in self.added.items() if each is added), None)
@@ -93,11 +101,13 @@ class DataView:
 
     def rows(self, query: Query, among: Ints | None, progress: Progress) -> Ints:
         """The table rows that answer a query, in its order."""
-        kept = np.full(self.table.row_count, among is None)
+        kept, partition = np.full(self.table.row_count, among is None), self.project.partition
         if among is not None:
-            kept[among] = True
+            kept[partition.own_rows(among)] = True
         if query.part is not None:
-            kept &= self.project.partition.parts == np.int8(query.part)
+            in_part = np.zeros(len(kept), bool)
+            in_part[partition.own_rows(partition.rows(query.part))] = True
+            kept &= in_part
         for each in query.filters:
             progress.check()
             kept &= each.keeps(self.table[each.column])
@@ -121,7 +131,13 @@ class DataView:
         return found
 
     def part_sizes(self, rows: Ints) -> dict[Part, int]:
-        parts = self.project.partition.parts[rows]
+        """In rows or, in a table of counts, in cases."""
+        partition = self.project.partition
+        if partition.origins is not None:
+            rows = np.flatnonzero(np.isin(partition.origins, rows))
+        parts = partition.parts[rows]
+        if partition.counts is not None:
+            return {part: int(partition.counts[rows[parts == part]].sum()) for part in Part}
         return {part: int(np.count_nonzero(parts == np.int8(part))) for part in Part}
 
 
@@ -143,20 +159,27 @@ def _concealed(table: Table, names: set[str], hidden: Mask | None) -> Table:
 
 def visible_table(project: Project) -> Table:
     """The project's table with the outcomes of sealed rows missing."""
-    return _concealed(project.table, _outcome_names(project), project.partition.hidden)
+    return _concealed(project.table, _outcome_names(project), project.partition.own.hidden)
 
 
 def make_data_view(project: Project, model: Model | None, progress: Progress) -> DataView:
     """The target comes first, then what the model makes of each row, then the file's columns."""
-    table, target, hidden = project.table, project.problem.target, project.partition.hidden
+    table, target, hidden = project.table, project.problem.own.target, project.partition.own.hidden
     outputs = _outputs(project, model, progress) if model is not None else {}
-    part = ColumnSpec(_free(table, Added.PART.value), Kind.NOMINAL, tuple(PART_NAMES.values()))
-    added = {**outputs, Added.PART: Column(part, project.partition.parts.astype(np.int32))}
+    added = {**outputs, Added.PART: _part_column(project)}
     others = (column for column in table.columns if column is not target)
     secret = _outcome_names(project) | {column.name for column in outputs.values()}
     shown = _concealed(Table((target, *added.values(), *others)), secret, hidden)
     names = {column.name: key for key, column in added.items()}
     return DataView(project, model, shown, names, hidden, frozenset(secret))
+
+
+def _part_column(project: Project) -> Column:
+    partition, names = project.partition, tuple(PART_NAMES.values())
+    codes = partition.own.parts.astype(np.int32)
+    if partition.origins is not None:
+        codes[partition.origins[len(codes) :]], names = len(names), (*names, DIVIDED)
+    return Column(ColumnSpec(_free(project.table, Added.PART.value), Kind.NOMINAL, names), codes)
 
 
 def _free(table: Table, name: str) -> str:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from engine.data.core.naming import listed, quoted
-from engine.data.core.summaries import Summary, summarise
+from engine.data.core.summaries import Summary, missing_count, summarise
 from engine.data.reading.proposals import role_notes
 from engine.data.reading.suspects import perfect_predictors, suspected_codes
 from engine.project.data_view import visible_table
@@ -20,7 +20,9 @@ class Overview:
         self.perfect = frozenset(perfect_predictors(self._table, project.problem.roles))
         self.codes = suspected_codes(self._table, project.problem.roles)
         self.summaries: dict[str, Summary] = {}
-        if earlier is not None and earlier._target is self._target:
+        self._counts = project.problem.own.counts
+        same_cases = earlier is not None and earlier._counts is self._counts
+        if earlier is not None and same_cases and earlier._target is self._target:
             self.summaries = {
                 name: summary
                 for name, summary in dict(earlier.summaries).items()
@@ -32,10 +34,13 @@ class Overview:
         return project.problem is own.problem and project.partition is own.partition
 
     def summarise(self, name: str) -> None:
-        summary, whole = summarise(self._table[name], self._target), self._project.table[name]
+        summary, whole = (
+            summarise(self._table[name], self._target, self._counts),
+            self._project.table[name],
+        )
         if whole is not self._table[name]:
             # A sealed outcome is hidden, not missing.
-            summary = replace(summary, missing=int(whole.missing().sum()))
+            summary = replace(summary, missing=missing_count(whole, self._counts))
         self.summaries[name] = summary
 
 

@@ -8,7 +8,9 @@ from msgspec import structs
 from engine.arrays import Ints
 from engine.data.core.formatting import counted, exact_number, percent, rounded_number, value_text
 from engine.data.core.partition import Part
+from engine.data.core.problem import Problem
 from engine.data.core.roles import Role
+from engine.data.core.summaries import missing_count
 from engine.data.core.table import Column, Kind
 from engine.data.reading.proposals import role_notes
 from engine.evaluation.tabulating import matrix_table
@@ -52,26 +54,37 @@ def data_section(project: Project, progress: Progress) -> Section:
     target = f"{problem.roles.target}, " + (
         counted(len(problem.classes), "class", "classes") if problem.has_classes else "a number"
     )
+    shares = ", ".join(parts) if parts[1:] else "all for training"
     facts = [
         ("Source", source_name(project)),
-        ("Rows", f"{table.row_count:,} ({', '.join(parts) if parts[1:] else 'all for training'})"),
+        *([("Rows", f"{table.row_count:,}")] if problem.counts is not None else []),
+        (f"{problem.noun}s".capitalize(), f"{sum(partition.sizes.values()):,} ({shares})"),
         ("Columns", f"{len(table.columns):,}, with {counted(len(problem.inputs), 'input')}"),
         ("Target", target),
     ]
-    facts.append(("Rows are dealt", problem.dealing.description(table)))
+    facts.append(
+        (
+            f"{problem.noun}s are dealt".capitalize(),
+            problem.dealing.description(table, problem.noun),
+        )
+    )
     if len(partition.training) < len(partition.unsealed) and problem.dealing.by is None:
         how = "stratified by class" if problem.has_classes else "at random"
-        facts.append(("Held-out rows", f"drawn {how}, with seed {partition.settings.seed}"))
+        facts.append(
+            (f"Held-out {problem.noun}s", f"drawn {how}, with seed {partition.settings.seed}")
+        )
     rows = []
-    columns = sorted(table.columns, key=lambda column: column is not problem.target)
+    columns = sorted(problem.table.columns, key=lambda column: column is not problem.target)
     for column in columns[:MOST_ROWS]:
         progress.check()
-        role, missing = problem.roles.of(column.name), int(column.missing().sum())
+        role, missing = problem.roles.of(column.name), missing_count(column, problem.counts)
         # Names and account numbers have no place in a document that is handed on.
         private = role in (Role.IDENTIFIER, Role.IGNORED)
-        summary = "" if private else _summary(column, partition.training)
+        summary = (
+            "" if private or role is Role.COUNT else _summary(column, problem, partition.training)
+        )
         rows.append([column.name, role.value, column.kind.value, missing, summary])
-    header = ["Column", "Role", "Kind", "Missing", "Values in the training rows"]
+    header = ["Column", "Role", "Kind", "Missing", f"Values in the training {problem.noun}s"]
     listing = ResultTable.of_rows("Columns", header, rows)
     blocks: list[Block] = [Facts(facts), listing, *left_out(len(columns), "columns")]
     if notes := [*table.notes, *role_notes(table, problem.roles)]:
@@ -79,19 +92,21 @@ def data_section(project: Project, progress: Progress) -> Section:
     return Section("Data", blocks)
 
 
-def _summary(column: Column, rows: Ints) -> str:
-    values = column.present(rows)
+def _summary(column: Column, problem: Problem, rows: Ints) -> str:
+    values, cases = column.present(rows), problem.counts_of(rows[~column.missing()[rows]])
     if not len(values):
         return "none"
     if column.kind is Kind.DATE:
         return " to ".join(value_text(column.spec, end) for end in (values.min(), values.max()))
     if column.kind is Kind.CONTINUOUS:
-        low, high, mean = map(rounded_number, (values.min(), values.max(), values.mean()))
+        low, high, mean = map(
+            rounded_number, (values.min(), values.max(), np.average(values, weights=cases))
+        )
         return f"{low} to {high}, mean {mean}"
-    counts = np.bincount(values)
+    counts = np.bincount(values, cases)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
     shown = [
-        f"{column.levels[at]} ({percent(counts[at] / len(values), 0)})"
+        f"{column.levels[at]} ({percent(counts[at] / cases.sum(), 0)})"
         for at in order[:_MOST_LEVELS]
     ]
     more = len(order) - len(shown)
@@ -134,7 +149,12 @@ def settings_section(project: Project, model: Model) -> Section:
     facts += _recipe_facts(recipe, classes)
     if tree is not None and tree.shrinkage:
         pull = rounded_number(tree.shrinkage)
-        facts.append(("Smoothing", f"each estimate is pulled toward its parent's by {pull} rows"))
+        facts.append(
+            (
+                "Smoothing",
+                f"each estimate is pulled toward its parent's by {pull} {model.schema.noun}s",
+            )
+        )
     if decision.cutoff is not None:
         rule = f"{classes[decision.positive]} from a probability of {exact_number(decision.cutoff)}"
         facts.append(("Decision", rule))

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.data.core.formatting import counted
 from engine.data.core.partition import Part
-from engine.project.data_view import PART_NAMES
+from engine.project.data_view import PART_NAMES, DataView
 from gui.theme import THEME
 from gui.widgets.layout import hbox
 from gui.widgets.painting import smooth_painter
@@ -54,17 +54,20 @@ class SearchBar(QWidget):
             row.addWidget(button)
 
     def show_counts(
-        self, whole: dict[Part, int], shown: dict[Part, int], part: Part | None
+        self, data_view: DataView, count: int, shown: dict[Part, int], part: Part | None
     ) -> None:
-        offered: list[Part | None] = [None, *(each for each in Part if whole[each])]
+        """`count` rows are listed. `shown` has their rows or cases in each part."""
+        offered: list[Part | None] = [None, *data_view.parts]
         if offered != self._offered:
             self._offered = offered
             self.parts.clear()
             names = ("all rows" if each is None else PART_NAMES[each] for each in offered)
             self.parts.addItems([name.capitalize() for name in names])
         self.parts.setCurrentIndex(offered.index(part))
-        count, total = sum(shown.values()), sum(whole.values())
+        total = data_view.table.row_count
         text = counted(total, "row") if count == total else f"{count:,} of {counted(total, 'row')}"
+        if data_view.project.problem.counts is not None:
+            text += f", {counted(sum(shown.values()), 'case')}"
         parts = [f"{size:,} {PART_NAMES[each]}" for each, size in shown.items() if size]
         detailed = f"{text}: {', '.join(parts)}" if len(parts) > 1 else text
         self._counts = text, detailed

@@ -211,9 +211,7 @@ class DataPanel(Panel):
         self.query = answer.query
         self.document.view[_VIEW_KEY] = msgspec.to_builtins(answer.query)
         self.grid.show_rows(answer.data_view, answer.query, answer.rows)
-        self.bar.show_counts(
-            answer.data_view.project.partition.sizes, answer.sizes, answer.query.part
-        )
+        self.bar.show_counts(answer.data_view, len(answer.rows), answer.sizes, answer.query.part)
         self.nothing.setHidden(len(answer.rows) > 0)
         self._show_chips(answer.data_view)
         if lit:

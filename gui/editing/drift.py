@@ -85,7 +85,7 @@ def _columns(drift: Drift, bars: Bars) -> list[ResultColumn]:
     in_points = "New less old, in percentage points"
     columns = [
         ResultColumn("Moved", moved, tip=_SUMMARY_TIP, order=-kinds),
-        ResultColumn("New rows", drift.rows),
+        ResultColumn(f"New {bars.noun}s", drift.rows),
         ResultColumn("Share", share.before, percent, "Of the project's rows"),
         ResultColumn("New share", share.after, percent, "The share of the new file's rows", "–"),
         ResultColumn(
@@ -214,12 +214,13 @@ class DriftPanel(Panel):
         nodes = nodes[np.argsort(~moved[nodes], kind="stable")]
         columns = _columns(drift.take(nodes), Bars.of(project, tree))
         self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
-        text = f"{file.path.name}, {counted(drift.rows[0], 'row')}, against {name.lower()}: "
+        size = counted(drift.rows[0], tree.schema.noun)
+        text = f"{file.path.name}, {size}, against {name.lower()}: "
         text += f"{moved.sum():,} of {counted(len(moved), 'node')} moved."
         text += f" Stability index {drift.stability:.3f}."
         text += "" if drift.rate else " No target, so shares only."
         if drift.rate and drift.unrated:
-            text += f" No known target in {counted(drift.unrated, 'row')}."
+            text += f" No known target in {counted(drift.unrated, tree.schema.noun)}."
         if project.problem.roles.weight and not drift.weighted:
             text += " No weights, so rows count alike."
         self.summary.show_lines([text], f"{text}\n{_SUMMARY_TIP}")
