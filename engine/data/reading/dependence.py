@@ -32,11 +32,27 @@ def propose_dealing(problem: Problem) -> Dealing:
         return Dealing(by=dates, automatic=True)
     if group is not None:
         return Dealing(group=group, automatic=True)
-    return Dealing(copies=input_names(problem) * has_copies(problem, rows), automatic=True)
+    copies = _copy_columns(problem, rows) if has_copies(problem, rows) else ()
+    return Dealing(copies=copies, automatic=True)
 
 
 def input_names(problem: Problem) -> tuple[str, ...]:
     return tuple(problem.table.columns[at].name for at in problem.inputs)
+
+
+def _copy_columns(problem: Problem, rows: Ints) -> tuple[str, ...]:
+    """The inputs and, only if they are too coarse to tell rows apart, the target.
+
+    Parting equal inputs by their target would train on just the rows that contradict a test row.
+    """
+    table, names, target = problem.table, input_names(problem), problem.roles.target
+    sample = sample_of(rows, _SAMPLE_ROWS)
+    keys = np.zeros(len(sample), np.uint64)
+    for name in names:
+        keys += value_hashes(table, name, sample)
+    with_target = keys + value_hashes(table, target, sample)
+    coarse = 2 * (len(sample) - _repeats(keys)) < len(sample) - _repeats(with_target)
+    return (*names, target) if coarse else names
 
 
 def _closest_group(problem: Problem, rows: Ints) -> tuple[float, str | None]:
@@ -128,9 +144,10 @@ def has_copies(problem: Problem, rows: Ints) -> bool:
         return False
     if _copied_equally_often(counts):
         return True
-    # By chance, rows that differ in just one input outnumber those that differ in none.
+    # By chance, rows that differ in just one column outnumber those that differ in none.
     copied, distinct, examples = np.count_nonzero(counts > 1), keys[first], rows[first]
-    near = (_repeats(distinct - value_hashes(table, name, examples)) for name in names)
+    compared = (*names, problem.roles.target)
+    near = (_repeats(distinct - value_hashes(table, name, examples)) for name in compared)
     return bool(copied >= _FEWEST_COPIED) and all(2 * each < copied for each in near)
 
 

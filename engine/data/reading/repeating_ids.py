@@ -23,7 +23,7 @@ _INDIVIDUALS = frozenset((
     "student", "pupil", "child", "infant", "mother", "household", "family", "player", "speaker",
     "donor", "animal", "mouse", "rat", "litter", "session", "paciente", "cliente", "paziente",
     "kunde", "kunden", "proband", "pid", "uid", "usubjid", "subjid", "ptid", "patid", "hhid",
-    "study", "case",
+    "study", "case", "cow", "pig",
 ))  # fmt: skip
 # New rows come from the same ones of these, so they are fair inputs.
 _CATEGORIES = frozenset((

@@ -116,7 +116,7 @@ def suspected_codes(table: Table, roles: Roles) -> dict[str, list[str]]:
 def far_off_codes(column: Column) -> list[str]:
     """Repeated values, such as -999, that lie so far from the others that they look like codes."""
     spec = column.spec
-    if spec.kind is not Kind.CONTINUOUS or spec.has_time:
+    if spec.kind is not Kind.CONTINUOUS or spec.has_time or spec.formula:
         return []
     sample = column.present(slice(None, None, max(len(column.values) // _SAMPLE_ROWS, 1)))
     values, counts = np.unique(sample, return_counts=True)

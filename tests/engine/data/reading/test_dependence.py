@@ -46,6 +46,7 @@ def test_an_amount_that_the_table_is_sorted_by_stays_an_input():
         ("AER", "Fatalities", "fatal"),
         ("AER", "Affairs", "rating"),
         ("carData", "Arrests", "released"),
+        ("robustbase", "foodstamp", "income"),
         ("datasets", "warpbreaks", "breaks"),
     ],
 )
