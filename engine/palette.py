@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 
 from engine.arrays import Floats
 
+# The ramp of means and rates has one colour more than this.
+RAMP_STEPS = 16
 # Okabe and Ito's colour-blind-safe set, then four of Paul Tol's.
 _CLASS_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd2c"),

@@ -30,6 +30,8 @@ _MOST_AT_ONCE = 12_000
 # How many branches one unfolding or one edit brings into sight.
 _MOST_NEW_BRANCHES = 24
 _TAG_MARGIN = 12
+# A tree of up to so many nodes is drawn tight if it would otherwise be smaller than this zoom.
+_MOST_TIGHT_NODES, _ROOMY = 60, 0.85
 
 
 class Arranger(QObject):
@@ -65,7 +67,8 @@ class Arranger(QObject):
 
     def show_tree(self, tree: Tree, compared: bool, checks: Checks | None) -> None:
         document, was = self._document, self.drafts
-        cards = Cards(tree, self.settings.full_cards, compared, checks)
+        rated_class = document.project.rated_class if document.project else None
+        cards = Cards(tree, self.settings.full_cards, compared, checks, rated_class)
         self.drafts = Drafts(cards, self._fonts, _MOST_LEVELS)
         if was is not None and was.tree is tree:
             self._arrange(self._steady())
@@ -262,8 +265,9 @@ class Arranger(QObject):
 
     def _arrange(self, then: Callable[[], None] | None = None) -> None:
         """Lay the tree out by the settings, fit the view to it, and then move the view."""
-        if (drafts := self.drafts) is None:
+        if self.drafts is None:
             return
+        self.drafts = drafts = self._suited_to_room(self.drafts)
         structure, settings, jobs = drafts.tree.structure, self.settings, self._document.jobs
         downward = settings.direction is Direction.DOWN
         if settings.folded is None:
@@ -298,6 +302,15 @@ class Arranger(QObject):
             show(Diagram(drafts, nodes, sizes, downward, AIR))
         else:
             jobs.start(self, lambda _: Diagram(drafts, nodes, sizes, downward, AIR), show)
+
+    def _suited_to_room(self, drafts: Drafts) -> Drafts:
+        cards, downward = drafts.cards, self.settings.direction is Direction.DOWN
+        usual = Drafts(cards, self._fonts, _MOST_LEVELS) if drafts.tight else drafts
+        if cards.full or cards.compared or not downward or len(cards.rows) > _MOST_TIGHT_NODES:
+            return usual
+        if Diagram.whole_zoom(usual, self._camera.room) >= _ROOMY:
+            return usual
+        return drafts if drafts.tight else Drafts(cards, self._fonts, _MOST_LEVELS, tight=True)
 
     def _look_at(self, node: int) -> None:
         if (diagram := self._view.diagram) is not None:

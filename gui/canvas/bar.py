@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 from engine.data.core.formatting import counted
 from gui.rendering.diagram import Diagram
 from gui.rendering.drafting import Drafts
+from gui.rendering.fonts import Style
 from gui.rendering.legend import Entry, Legend, legend_entries
 from gui.rendering.palette import Palette
 from gui.rendering.surfaces import QtSurface
@@ -27,7 +28,7 @@ from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
 
 FOLD_ACTIONS = ("unfold_all", "fold_to_fit")
-LOOK_ACTIONS = ("left_to_right", "full_cards", "held_out_on_cards", "overview_map")
+LOOK_ACTIONS = ("rates_on_cards", "left_to_right", "full_cards", "held_out_on_cards", "overview_map")
 _NARROW = 640
 _MOST_IN_TOOLTIP = 31
 
@@ -57,9 +58,14 @@ class LegendStrip(QWidget):
         if self._shown is not None:
             drafts, entries, palette = self._shown
             legend = Legend(drafts, entries, self.width() - 6, most_lines=2)
+            key = drafts.fonts.wrapped(drafts.cards.key(brief=True), Style.SMALL, self.width())
+            fits = legend.height + key.height <= self.height()
             with QPainter(self) as painter:
-                top = (self.height() - legend.height) / 2
-                legend.draw(QtSurface(painter, drafts.fonts), 0, top, palette)
+                surface = QtSurface(painter, drafts.fonts)
+                top = (self.height() - legend.height - key.height * fits) / 2
+                legend.draw(surface, 0, top, palette)
+                if fits:
+                    surface.text(0, top + legend.height, key, palette.colours.muted)
 
 
 class Bar(QWidget):
@@ -113,7 +119,7 @@ class Bar(QWidget):
             margins=(8, 2, 2, 0),
             spacing=2,
         )
-        for name in ("fit_tree", "enlarge_tree"):
+        for name in ("fit_tree", "enlarge_tree", "rates_on_cards"):
             row.addWidget(_button(window.action(name)))
         row.addWidget(self.more)
         self.setMinimumWidth(200)

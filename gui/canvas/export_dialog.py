@@ -84,6 +84,7 @@ class ExportDialog(Dialog):
             root=self._selected_id if part == "subtree" else None,
             folded=self._shown.options.folded if part == "shown" else (),
             depth=self.levels.value() or None,
+            rated_class=self._shown.options.rated_class,
             full_cards=self.cards.currentData(),
             grey=self.colour.currentData(),
             direction=Direction(self.direction.currentData()),
@@ -104,7 +105,7 @@ class ExportDialog(Dialog):
         self._pause.stop()
         self._window.jobs.drop(self)
         if result == QDialog.DialogCode.Accepted:
-            look = msgspec.structs.replace(self.order().options, root=None, folded=(), depth=None)
+            look = msgspec.structs.replace(self.order().options, root=None, folded=(), depth=None, rated_class=None)
             self._window.document.view["diagram_export"] = msgspec.to_builtins(look)
         super().done(result)
 

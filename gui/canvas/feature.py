@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QKeySequence
@@ -32,6 +33,22 @@ def _has_inner_node(document: Document) -> bool:
 def _has_held_out_rows(document: Document) -> bool:
     project = document.project
     return has_tree(document) and project is not None and len(project.partition.test) > 0
+
+
+def _has_classes(document: Document) -> bool:
+    return document.tree is not None and document.tree.schema.has_classes
+
+
+def _shows_rates(window: Window) -> bool:
+    return window.document.project is not None and window.document.project.shows_rates
+
+
+def _switch_rates(window: Window) -> None:
+    wanted = not _shows_rates(window)
+    window.document.run(
+        "Show rates on cards" if wanted else "Show classes on cards",
+        lambda project, _: replace(project, rate_view=wanted),
+    )
 
 
 def _view(
@@ -172,6 +189,17 @@ FEATURE = Feature(
             30,
             lambda canvas: canvas.arranger.turn(),
             checked=lambda window: read_settings(window.document.view).direction is Direction.RIGHT,
+        ),
+        Command(
+            "rates_on_cards",
+            "&Rates on cards",
+            Menu.VIEW,
+            _switch_rates,
+            _has_classes,
+            icon="mdi6.percent-outline",
+            order=31,
+            tip="Head and colour each card by the rate of the positive class",
+            checked=_shows_rates,
         ),
         _switch("full_cards", "Full &cards", 31, "full_cards"),
         _switch(

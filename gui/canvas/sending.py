@@ -48,6 +48,7 @@ def order_as_shown(window: Window) -> Order:
     settings = read_settings(window.document.view)
     options = DiagramOptions(
         folded=CANVAS.show(window).canvas.arranger.folded_ids(),
+        rated_class=project.rated_class,
         full_cards=settings.full_cards,
         direction=settings.direction,
     )

@@ -68,7 +68,7 @@ class TreeView(QWidget):
     def show_diagram(self, diagram: Diagram) -> None:
         self.diagram, self.camera.bounds = diagram, diagram.bounds
         self.highlights = Highlights()
-        self.diagram_palette = Palette(THEME.colours, len(diagram.tree.schema.classes))
+        self.diagram_palette = Palette(THEME.colours, len(diagram.drafts.cards.content.scale.names))
         self.overview.show_diagram(diagram, self.diagram_palette)
 
     def clear(self) -> None:

@@ -11,12 +11,13 @@ from PySide6.QtGui import QColor, QPainter
 from engine.arrays import Floats
 from engine.data.core.formatting import CALENDAR, DAY, percent, rounded_number, value_text
 from engine.data.core.table import ColumnSpec
+from engine.palette import RAMP_STEPS
 from engine.project.project import Project
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
 from engine.trees.core.weighting import is_rebalanced
-from gui.rendering.palette import RAMP_STEPS, Palette
+from gui.rendering.palette import Palette
 from gui.theme import THEME, class_colour
 from gui.widgets.painting import LEFT, write_line
 

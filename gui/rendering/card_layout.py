@@ -10,7 +10,6 @@ from gui.rendering.palette import Palette
 from gui.rendering.surfaces import Box, Surface
 
 PADDING = 5
-BAR_HEIGHT = 5
 _LEAST_WIDTH = 66
 _SPACE = 7
 _SWATCH = 11
@@ -32,11 +31,13 @@ class CardLayout:
     height: float
     rows: tuple[_Row, ...]
     bar_top: float
+    bar_height: float
 
 
-def card_layout_of(card: Card, fonts: Fonts) -> CardLayout:
+def card_layout_of(card: Card, fonts: Fonts, tight: bool = False, tested: str = "") -> CardLayout:
+    """`tested` is the column that the node splits on, to be named in place of the card's lines."""
     rows: list[_Row] = []
-    top, width = 3.0, float(_LEAST_WIDTH)
+    top, width, face = 1.0 if tight else 3.0, float(_LEAST_WIDTH), card.face
 
     def add(
         left: str, right: str, style: Style, tone: str, usual: float, swatch: int | None = None
@@ -52,17 +53,21 @@ def card_layout_of(card: Card, fonts: Fonts) -> CardLayout:
 
     if card.name:
         add(card.name, "", Style.HEADING, "accent", 120)
-    rate = f"{card.reason} · {card.rate}" if card.reason else card.rate
-    add(card.heading, rate, Style.HEADING, "text", 110)
-    bar_top, top = top + 1, top + BAR_HEIGHT + 3
-    for line in card.lines:
+    add(face.heading, face.beside, Style.HEADING, "text", 110)
+    bar_top, bar_height = (top, 3) if tight else (top + 1, 5)
+    top = bar_top + bar_height + (0 if tight else 2)
+    if face.prediction:
+        add(face.prediction, "", Style.SMALL, "accent", 130)
+    if tested:
+        add(tested, "", Style.LABEL, "text", 170)
+    for line in () if tested else card.lines:
         top += 4 * line.apart + (line.swatch is not None)
         usual = 1000 if line.swatch is None else 130
         add(line.left, line.right, Style.SMALL, "text", usual, line.swatch)
     if card.note:
         top += 4
         add(card.note, "", Style.SMALL, "text", max(width - 2 * PADDING, 130))
-    return CardLayout(card, width, top + 2, tuple(rows), bar_top)
+    return CardLayout(card, width, top + (1 if tight else 2), tuple(rows), bar_top, bar_height)
 
 
 def draw_words(surface: Surface, card_layout: CardLayout, box: Box, palette: Palette) -> None:
@@ -82,12 +87,11 @@ def draw_words(surface: Surface, card_layout: CardLayout, box: Box, palette: Pal
         taken = 0
 
 
-def draw_bar(surface: Surface, card: Card, bar: Box, shade: int, palette: Palette) -> None:
-    if not palette.class_count or not card.bar:
+def draw_bar(surface: Surface, card: Card, bar: Box, palette: Palette) -> None:
+    if not palette.class_count or not card.face.bar:
         surface.box(bar, 0, palette.colours.border)
     start = bar.x
-    for position, share in card.bar:
+    for shade, share in card.face.bar:
         length = share * bar.width if palette.class_count else max(share * bar.width, 2)
-        colour = palette.strong(position if palette.class_count else shade)
-        surface.box(Box(start, bar.y, length, bar.height), 0, colour)
+        surface.box(Box(start, bar.y, length, bar.height), 0, palette.strong(shade))
         start += length

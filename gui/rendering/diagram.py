@@ -46,10 +46,10 @@ class Diagram:
         across, along = (0, 1) if downward else (1, 0)
         self.breadth = np.maximum(sizes[:, across], sizes[:, 2 + across] + _LABEL_AIR * downward)
         self.card_length = sizes[:, along]
-        self.stub = STUB if downward else 2 * STUB
+        self.stub = 2 if drafts.tight else STUB if downward else 2 * STUB
         labels = sizes[:, 2 + along] + self.stub * (sizes[:, 3] > 0)
         self.placement = placed = place(
-            self.parent, self.level, self.breadth, labels, self.card_length, air
+            self.parent, self.level, self.breadth, labels, self.card_length, air, drafts.tight
         )
         self.across, self.along = placed.across, placed.card_start[self.level]
         # What the tag of a folded node takes after its card.
@@ -70,6 +70,13 @@ class Diagram:
 
         everything = np.arange(len(drafts.tree.structure))
         return everything if fits(everything, READABLE) else nodes_that_fit(drafts.tree, fits)
+
+    @staticmethod
+    def whole_zoom(drafts: Drafts, room: Point) -> float:
+        """The zoom at which all of a top-down tree fits in so many screen pixels."""
+        nodes = np.arange(len(drafts.tree.structure))
+        box = Diagram(drafts, nodes, drafts.measured(nodes), downward=True).bounds
+        return min(room[0] / box.width, room[1] / box.height)
 
     def aired(self, width: float, height: float) -> Diagram:
         """The diagram with longer branches, if that costs no zoom when fitted to this size."""

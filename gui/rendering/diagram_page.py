@@ -67,8 +67,8 @@ class DiagramPage:
     ) -> None:
         self.options, self.fonts, self._progress = options, Fonts(), progress
         self.title = options.title or "Decision tree"
-        self.palette = Palette.for_paper(len(tree.schema.classes), options.grey)
-        cards = Cards(tree, options.full_cards, checks is not None, checks)
+        cards = Cards(tree, options.full_cards, checks is not None, checks, options.rated_class)
+        self.palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
         drafts = Drafts(cards, self.fonts, _MOST_LEVELS)
         nodes = _chosen_nodes(tree, options)
         sizes = []

@@ -5,28 +5,31 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.trees.core.wording import branch_text
+from engine.trees.core.wording import branch_text, tested_text, without_subject
 from engine.trees.diagram.cards import Cards
 from gui.rendering.card_layout import CardLayout, card_layout_of
 from gui.rendering.fonts import Block, Fonts, Style
-from gui.rendering.palette import shades_of
 
 LABEL_WIDTH = 108
 _MOST_SAMPLES = 80
 
 
 class Drafts:
-    """Each node's card layout and label, made on first use. Use it from one thread."""
+    """Each node's card layout and label, made on first use. Use it from one thread.
 
-    def __init__(self, cards: Cards, fonts: Fonts, most_levels: int) -> None:
-        self.cards, self.tree, self.fonts = cards, cards.tree, fonts
+    `tight` ones take less room: a node names the column that it splits on in place of its counts,
+    and its branches give only their values.
+    """
+
+    def __init__(self, cards: Cards, fonts: Fonts, most_levels: int, tight: bool = False) -> None:
+        self.cards, self.tree, self.fonts, self.tight = cards, cards.tree, fonts, tight
         self._most_levels = most_levels
         self._card_layouts: dict[int, CardLayout] = {}
         self._labels: dict[int, Block] = {0: Block((), Style.LABEL, 0)}
 
-    @cached_property
+    @property
     def shades(self) -> Ints:
-        return shades_of(self.cards)
+        return self.cards.content.shades
 
     @cached_property
     def most_measured(self) -> int:
@@ -36,13 +39,18 @@ class Drafts:
 
     def card_layout(self, node: int) -> CardLayout:
         if node not in self._card_layouts:
-            self._card_layouts[node] = card_layout_of(self.cards.card(node), self.fonts)
+            tested = tested_text(self.tree.structure, node, self.tree.schema) if self.tight else ""
+            card = self.cards.card(node)
+            self._card_layouts[node] = card_layout_of(card, self.fonts, self.tight, tested)
         return self._card_layouts[node]
 
     def label(self, node: int) -> Block:
         if node not in self._labels:
-            text = branch_text(self.tree.structure, node, self.tree.schema, self._most_levels)
-            self._labels[node] = self.fonts.balanced(text, Style.LABEL, LABEL_WIDTH)
+            structure, schema = self.tree.structure, self.tree.schema
+            text = branch_text(structure, node, schema, self._most_levels)
+            tested = tested_text(structure, int(structure.parent[node]), schema)
+            text = without_subject(text, tested) if self.tight else text
+            self._labels[node] = self.fonts.balanced(text, Style.LABEL, LABEL_WIDTH, tested)
         return self._labels[node]
 
     def label_within(self, node: int, width: float, height: float) -> Block:
@@ -66,10 +74,12 @@ class Drafts:
         sizes = np.empty((len(nodes), 4))
         shades = self.shades[nodes]
         firsts = nodes[np.unique(shades, return_index=True)[1]]
-        if schema.has_classes:
-            firsts = np.array(sorted(firsts, key=lambda at: -len(schema.classes[self.shades[at]])))
+        if names := self.cards.content.scale.names:
+            firsts = np.array(sorted(firsts, key=lambda at: -len(names[self.shades[at]])))
         sampled = self.measured(np.append(firsts[:_MOST_SAMPLES], nodes[0]))
-        sizes[:, :2] = sampled[:, :2].max(axis=0) + np.array([10, 0])
+        # Any card may have a line for its prediction.
+        predicts = bool(self.tree.shrinkage and not schema.has_classes or self.tree.decision.basis)
+        sizes[:, :2] = sampled[:, :2].max(axis=0) + np.array([10, Style.SMALL.height * predicts])
         columns = structure.nodes["column"][structure.parent[nodes]]
         tested, first, kind = np.unique(columns[1:], return_index=True, return_inverse=True)
         labels = np.full((len(tested), 2), (1.5 * LABEL_WIDTH, 4.0 * Style.LABEL.height))

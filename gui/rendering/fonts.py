@@ -10,8 +10,10 @@ from PySide6.QtGui import QFont, QFontInfo, QFontMetricsF, QTextLayout, QTextOpt
 # Line ends and tabs become spaces. The other controls are not allowed in XML.
 _SPACES = re.compile("[\t-\r\x85\u2028\u2029]")
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-# Lines may break after an underscore, but not at these spaces.
-_BREAK = "\u200b"
+# Lines break at spaces, but not at these. Only a name too long for any line is broken inside.
+_BREAK, _JOIN = "\u200b", "\u2060"
+_WIDEST_NAME = 240
+_INSIDE_WORDS = re.compile(r"(?<=[!-/:-@\[-`{-~–—])(?=[^ ])|(?<=[^ ])(?=[(\[{$+\\])")
 _UNBROKEN = re.compile(r"(?<= [≤≥<>≠=]) |(?<= or) (?=missing$)")
 _SET = re.compile(r"\{[^{}]{1,24}\}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
@@ -59,6 +61,11 @@ def in_reading_order(line: str, style: Style) -> str:
     return line
 
 
+def _glued(text: str, name: str) -> str:
+    """With no-break spaces where a line must not end."""
+    return _UNBROKEN.sub("\xa0", text).replace(name, name.replace(" ", "\xa0"))
+
+
 class Fonts:
     """Measures and wraps text. Use each from a single thread."""
 
@@ -68,7 +75,7 @@ class Fonts:
         self._metrics = {style: QFontMetricsF(font) for style, font in self.fonts.items()}
         # Not lru_cache: its cycle would leave these fonts to be freed on another thread.
         self._widths: dict[tuple[str, Style], float] = {}
-        self._blocks: dict[tuple[str, Style, float], Block] = {}
+        self._blocks: dict[tuple[str, Style, float, str], Block] = {}
 
     def width(self, text: str, style: Style) -> float:
         if (width := self._widths.get((text, style))) is None:
@@ -85,22 +92,29 @@ class Fonts:
         cut = mode.ElideMiddle if in_middle else mode.ElideRight
         return self._metrics[style].elidedText(text, cut, width)
 
-    def balanced(self, text: str, style: Style, usual: float) -> Block:
-        """Text wrapped to about `usual` width, or wider to avoid many lines or a broken word."""
-        whole = self.width(printable(text), style)
-        if whole <= usual:
-            return Block((printable(text),), style, whole)
-        longest = max(self.width(word, style) for word in re.split(r"[\s_]", printable(text)))
-        limit = max(usual, min(longest + 16, 200), min(whole / 2.5, 210), 7 * whole**0.5)
-        return self.wrapped(text, style, limit)
+    def balanced(self, text: str, style: Style, usual: float, name: str = "") -> Block:
+        """Text wrapped to about `usual` width, or wider to avoid many lines or a broken name."""
+        text, name = printable(text), printable(name)
+        if (whole := self.width(text, style)) <= usual:
+            return Block((text,), style, whole)
+        name = name if self.width(name, style) < _WIDEST_NAME else ""
+        longest = max(self.width(word, style) for word in _glued(text, name).split(" ")) + 2
+        limit = max(usual, min(longest, _WIDEST_NAME + 20), min(whole / 2.5, 210), 7 * whole**0.5)
+        return self.wrapped(text, style, limit, name)
 
-    def wrapped(self, text: str, style: Style, limit: float) -> Block:
+    def wrapped(self, text: str, style: Style, limit: float, name: str = "") -> Block:
+        """`name` stays on one line although it has spaces."""
         text = printable(text)
         if (whole := self.width(text, style)) <= limit:
             return Block((text,), style, whole)
-        if (text, style, limit) not in self._blocks:
-            plain = text.replace(_BREAK, "")
-            marked = _UNBROKEN.sub("\xa0", plain.replace("_", f"_{_BREAK}"))
+        if (key := (text, style, limit, name)) not in self._blocks:
+            plain = text.replace(_BREAK, "").replace(_JOIN, "")
+            marked = " ".join(
+                _INSIDE_WORDS.sub(_JOIN, word)
+                if self.width(word, style) <= limit
+                else word.replace("_", f"_{_BREAK}").replace("\xa0", " ")
+                for word in _glued(plain, name).split(" ")
+            )
             lines = self._lines(plain, marked, style, limit)
             # A short set of levels reads best on one line, if that costs no extra line.
             found = _SET.search(marked)
@@ -108,8 +122,8 @@ class Fonts:
                 glued = marked.replace(found[0], found[0].replace(" ", "\xa0"))
                 lines = min(self._lines(plain, glued, style, limit), lines, key=len)
             width = max(self.width(line.rstrip(), style) for line in lines)
-            self._blocks[text, style, limit] = Block(lines, style, width)
-        return self._blocks[text, style, limit]
+            self._blocks[key] = Block(lines, style, width)
+        return self._blocks[key]
 
     def _lines(self, plain: str, marked: str, style: Style, limit: float) -> tuple[str, ...]:
         """`plain`, cut where Qt breaks `marked`."""
@@ -122,7 +136,7 @@ class Fonts:
         while (line := layout.createLine()).isValid():
             line.setLineWidth(limit)
             part = units[2 * line.textStart() : 2 * (line.textStart() + line.textLength())]
-            length = len(part.decode("utf-16-le").replace(_BREAK, ""))
+            length = len(part.decode("utf-16-le").replace(_BREAK, "").replace(_JOIN, ""))
             lines.append(plain[taken : taken + length])
             taken += length
         layout.endLayout()

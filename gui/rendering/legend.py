@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.palette import RAMP_STEPS
 from engine.trees.diagram.cards import Icon
 from gui.rendering.drafting import Drafts
 from gui.rendering.fonts import Block, Style
 from gui.rendering.icons import draw_icon
-from gui.rendering.palette import RAMP_STEPS, Palette
+from gui.rendering.palette import Palette
 from gui.rendering.surfaces import Box, Surface
 
 _MOST_CLASSES = 60
@@ -21,7 +22,7 @@ _COUNT_ROOM = 32
 
 class Entry(NamedTuple):
     text: str
-    # A class position, a sign, or the steps of the ramp of means.
+    # A class position, a sign, or the steps of the ramp.
     symbol: int | Icon | range | None = None
     style: Style = Style.LABEL
 
@@ -33,25 +34,17 @@ class Entry(NamedTuple):
 
 
 def legend_entries(drafts: Drafts) -> list[Entry]:
-    cards, schema = drafts.cards, drafts.tree.schema
-    target = schema.specs[schema.target].name
-    if schema.has_classes:
-        listed = np.arange(len(schema.classes))
-        if len(listed) > _MOST_CLASSES:
-            listed = np.sort(
-                np.argsort(-drafts.tree.tally.counts[0], kind="stable")[:_MOST_CLASSES]
-            )
-        entries = [Entry(target, style=Style.HEADING)]
-        entries += [Entry(schema.classes[at], at) for at in listed.tolist()]
-        if unlisted := len(schema.classes) - len(listed):
-            entries.append(Entry(f"and {unlisted:,} rarer classes"))
-    else:
-        low, high = map(cards.number, cards.mean_range)
-        entries = [
-            Entry(f"mean {target}", style=Style.HEADING),
-            Entry(low),
-            Entry(high, range(RAMP_STEPS + 1)),
-        ]
+    cards, (title, names, ramp) = drafts.cards, drafts.cards.content.scale
+    entries = [Entry(title, style=Style.HEADING)]
+    listed = np.arange(len(names))
+    if len(listed) > _MOST_CLASSES:
+        listed = np.sort(np.argsort(-drafts.tree.tally.counts[0], kind="stable")[:_MOST_CLASSES])
+    entries += [Entry(names[at], at) for at in listed.tolist()]
+    if unlisted := len(names) - len(listed):
+        entries.append(Entry(f"and {unlisted:,} rarer classes"))
+    for at, text in enumerate(ramp):
+        steps = RAMP_STEPS // (len(ramp) - 1)
+        entries.append(Entry(text, range((at - 1) * steps, at * steps + 1) if at else None))
     marked = np.flatnonzero(drafts.tree.structure.hand_work).tolist()
     icons = {icon for node in marked for icon in cards.icons(node)}
     return entries + [Entry(icon.value, icon, Style.SMALL) for icon in Icon if icon in icons]
@@ -94,7 +87,7 @@ class Legend:
                 draw_icon(surface, symbol, x, y + 2, palette.colours.accent)
             elif isinstance(symbol, range):
                 for step in symbol:
-                    part = Box(x + step * _RAMP_STEP, y + 3, _RAMP_STEP + 0.8, 9)
+                    part = Box(x + (step - symbol.start) * _RAMP_STEP, y + 3, _RAMP_STEP + 0.8, 9)
                     surface.box(part, 0, palette.strong(step))
             elif symbol is not None:
                 surface.box(Box(x, y + 2.5, 10, 10), 2.5, palette.strong(symbol))

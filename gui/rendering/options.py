@@ -32,6 +32,8 @@ class DiagramOptions(msgspec.Struct, frozen=True, kw_only=True):
     depth: Annotated[int, msgspec.Meta(ge=0)] | None = None
     most_leaves: int | None = None
 
+    # The class by whose rate cards are headed, if any.
+    rated_class: int | None = None
     full_cards: bool = False
     grey: bool = False
     direction: Direction = Direction.DOWN

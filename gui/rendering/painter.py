@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.palette import mixed
-from gui.rendering.card_layout import BAR_HEIGHT, PADDING, draw_bar, draw_words
+from gui.rendering.card_layout import PADDING, draw_bar, draw_words
 from gui.rendering.diagram import Diagram
 from gui.rendering.fonts import Block, Style
 from gui.rendering.palette import Palette
@@ -73,11 +73,12 @@ class TreePainter:
             behind = diagram.box(across + 4, along + 3, breadth - 8, length)
             surface.box(behind, RADIUS, fill, line)
         surface.box(box, RADIUS, fill, line)
-        bar = Box(box.x + PADDING, box.y + card_layout.bar_top, box.width - 2 * PADDING, BAR_HEIGHT)
+        width = box.width - 2 * PADDING
+        bar = Box(box.x + PADDING, box.y + card_layout.bar_top, width, card_layout.bar_height)
         if self.glance:
-            self._glance(card_layout.card.heading, box)
+            self._glance(card_layout.card.face.heading, box)
             bar = Box(bar.x, box.y + box.height - 13, bar.width, 8)
-        draw_bar(surface, card_layout.card, bar, shade, palette)
+        draw_bar(surface, card_layout.card, bar, palette)
         if self.page is not None and not self.page.holds(diagram.node_box(at)):
             return
         if not self.glance:

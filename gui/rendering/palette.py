@@ -4,13 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Ints
-from engine.palette import class_colour, colour_text, mixed, ramp
-from engine.trees.diagram.cards import Cards
+from engine.palette import RAMP_STEPS, class_colour, colour_text, mixed, ramp
 from gui.theme import LIGHT, Colours
 
-RAMP_STEPS = 16
-# Low means are cool and high ones warm.
+# Low means and rates are cool and high ones warm.
 _RAMP = (class_colour(0), "#8fa0ab", class_colour(5))
 _MEAN_COLOURS = [*map(colour_text, ramp(_RAMP, np.linspace(0, 1, RAMP_STEPS + 1)))]
 _PAPER_GREYS = Colours(
@@ -20,17 +17,10 @@ _PAPER_GREYS = Colours(
 )
 
 
-def shades_of(cards: Cards) -> Ints:
-    """For each node, its class position, or the step of its mean on the ramp."""
-    if cards.tree.schema.has_classes:
-        return cards.tree.node_predictions
-    return np.rint(cards.mean_places * RAMP_STEPS).astype(np.int32)
-
-
 @dataclass(frozen=True)
 class Palette:
     colours: Colours
-    # 0 for a numeric target.
+    # 0 where shades are steps on the ramp.
     class_count: int
     grey: bool = False
 
@@ -63,7 +53,9 @@ class Palette:
 
     def leaf(self, shade: int) -> tuple[str, str]:
         """The fill and the outline of a leaf's card."""
-        fill = self.tint(shade, 0.24 if self.colours.dark else 0.15)
+        strength = 0.24 if self.colours.dark else 0.15
+        # On a ramp the fill is all that tells neighbouring shades apart.
+        fill = self.tint(shade, strength if self.class_count or self.grey else strength + 0.16)
         return fill, "#333333" if self.grey else self.tint(shade, 0.85)
 
     def _lifted(self, colour: str) -> str:

@@ -27,19 +27,22 @@ _LEAVES_TRIED = (20, 14, 10, 7, 5, 3)
 _MOST_LEAVES_ON_SCREEN = 200
 
 
-def _diagram(tree: Tree, most_leaves: int, direction: Direction) -> DiagramPage:
-    return DiagramPage(
-        tree, DiagramOptions(most_leaves=most_leaves, direction=direction), Progress()
-    )
-
-
-def _diagrams(tree: Tree, for_screen: bool, progress: Progress) -> list[Figure]:
+def _diagrams(
+    tree: Tree, rated_class: int | None, for_screen: bool, progress: Progress
+) -> list[Figure]:
     """As much of the tree as a page can show, and on a screen more of it to scroll through."""
+
+    def diagram(most_leaves: int, direction: Direction) -> DiagramPage:
+        options = DiagramOptions(
+            most_leaves=most_leaves, direction=direction, rated_class=rated_class
+        )
+        return DiagramPage(tree, options, Progress())
+
     leaves = tree.structure.leaf_count
     counts = dict.fromkeys(min(count, leaves) for count in _LEAVES_TRIED)
     for count, direction in product(counts, Direction):
         progress.report(None, "Drawing the tree")
-        picture = _diagram(tree, count, direction)
+        picture = diagram(count, direction)
         if picture.width <= _WIDEST and picture.height <= _TALLEST:
             break
     if count == leaves:
@@ -48,7 +51,7 @@ def _diagrams(tree: Tree, for_screen: bool, progress: Progress) -> list[Figure]:
     if for_screen:
         caption = "Show the whole tree" if leaves <= _MOST_LEAVES_ON_SCREEN else "Show more of it"
         figures.append(
-            Figure(_diagram(tree, _MOST_LEAVES_ON_SCREEN, Direction.RIGHT), caption, True)
+            Figure(diagram(_MOST_LEAVES_ON_SCREEN, Direction.RIGHT), caption, True)
         )
     return figures
 
@@ -62,7 +65,8 @@ def write_report(
     title: str = "",
 ) -> None:
     is_pdf = path.suffix.lower() == ".pdf"
-    diagrams = _diagrams(project.tree, not is_pdf, progress) if project.tree else []
+    tree = project.tree
+    diagrams = _diagrams(tree, project.rated_class, not is_pdf, progress) if tree else []
     report = compose_report(project, view, title, measure, diagrams, progress)
     if not is_pdf:
         write_text(path, report_html(report, inline_svg), progress)

@@ -1,6 +1,7 @@
 """Tests and rules in an analyst's words. Numbers are exact: the number shown is the number used."""
 
 import math
+import re
 from collections.abc import Iterable
 
 from engine.data.core.formatting import exact_number, value_text
@@ -16,6 +17,8 @@ from engine.trees.core.conditions import (
 )
 from engine.trees.core.splits import Split
 from engine.trees.core.structure import Structure
+
+_AFTER_SUBJECT = re.compile(r" (?:= |in |is |(?=[≤≥>≠] |not in ))(.+)", re.DOTALL)
 
 
 def subject_text(condition: Condition, schema: Schema) -> str:
@@ -98,6 +101,18 @@ def branch_text(
     if node == 0:
         return ""
     return condition_text(reachable_condition_into(structure, node, schema), schema, most_levels)
+
+
+def tested_text(structure: Structure, node: int, schema: Schema) -> str:
+    """The column or sum that a node splits on; empty for a leaf."""
+    split = structure.split(node)
+    return subject_text(branch_condition(split, 0, schema), schema) if split else ""
+
+
+def without_subject(text: str, subject: str) -> str:
+    """Such as "≤ 2" or "{a, b}", for a branch whose parent names the column."""
+    rest = _AFTER_SUBJECT.fullmatch(text, len(subject)) if text.startswith(subject) else None
+    return rest[1] if rest else text
 
 
 def describe_split(split: Split, schema: Schema, most_levels: int | None = None) -> str:

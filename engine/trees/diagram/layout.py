@@ -44,6 +44,7 @@ def place(
     label_length: Floats,
     card_length: Floats,
     air: float = 0,
+    tight: bool = False,
 ) -> Placement:
     """Where each card and label goes. `air` is added to the length of every branch."""
     across = tidy_positions(parent, breadth)
@@ -52,7 +53,7 @@ def place(
     np.maximum.at(cards, level, card_length)
     np.maximum.at(sweeps, level[1:], np.abs(across[1:] - across[parent[1:]]))
     # A branch that sweeps far needs more room to turn in.
-    branches = np.clip(12 + 0.05 * sweeps, 16, 56) + air
+    branches = np.clip(12 + 0.05 * sweeps, 16, 56) * (0.5 if tight else 1) + air
     branches[0] = 0
     stop = np.cumsum(branches + labels + cards)
     extent = float((across + breadth / 2).max())

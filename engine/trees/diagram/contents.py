@@ -1,0 +1,357 @@
+"""The kinds of figures that a card can hold: classes, one class's rate, or a mean.
+
+A kind says what heads a card, which lines follow, and what colours it. `Cards` adds what all have.
+"""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.arrays import Floats, Ints
+from engine.data.core.formatting import counted, percent, rounded_number
+from engine.intervals import wilson_bounds
+from engine.palette import RAMP_STEPS
+from engine.trees.analysis.observed import Observed
+from engine.trees.core.criteria import Criterion, impurity
+from engine.trees.core.tree import Tree
+
+_MOST_COUNTS_IN_A_LINE = 4
+_MOST_CLASS_LINES = 6
+# The ends of the colour ramp stand for this many times the overall odds, and as many times less.
+_ODDS_AT_RAMP_END = 5
+_WHY = {
+    "by hand": "It was set by hand.",
+    "by cost": "It is the answer of least expected cost.",
+    "by cut-off": "The model's cut-off decides.",
+    "by weight": "Its rows weigh the most.",
+    "by smoothing": "These rows are too few to outweigh the rates of the nodes above.",
+}
+
+
+class Line(NamedTuple):
+    left: str
+    right: str = ""
+    # The class whose colour stands before it.
+    swatch: int | None = None
+    # Set apart from the lines above it.
+    apart: bool = False
+
+
+class Face(NamedTuple):
+    """The top of a card."""
+
+    heading: str
+    # The small text to its right.
+    beside: str
+    # (shade, share of the bar's length)
+    bar: tuple[tuple[int, float], ...]
+    # What the model answers, if the rows' own figures do not say it.
+    prediction: str = ""
+
+
+class Scale(NamedTuple):
+    """What the shades stand for: a name for each, or texts at even steps along the colour ramp."""
+
+    title: str
+    names: tuple[str, ...] = ()
+    ramp: tuple[str, ...] = ()
+
+
+class Estimates(NamedTuple):
+    """At each node: the figure that its card gives, with a 95% interval."""
+
+    rows: Ints
+    value: Floats
+    low: Floats
+    high: Floats
+
+
+def share_text(part: float, whole: float) -> str:
+    return percent(part / whole if whole else np.nan, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Content(ABC):
+    tree: Tree
+
+    @property
+    @abstractmethod
+    def scale(self) -> Scale: ...
+
+    @cached_property
+    @abstractmethod
+    def shades(self) -> Ints:
+        """For each node, its place among the scale's names, or its step on the ramp."""
+
+    @abstractmethod
+    def key(self, full: bool) -> tuple[str, str]:
+        """What the first line and the sizes are."""
+
+    @abstractmethod
+    def face(self, node: int) -> Face: ...
+
+    def size_text(self, node: int) -> str:
+        return counted(int(self.tree.tally.rows[node]), "row")
+
+    @abstractmethod
+    def details(self, node: int) -> list[Line]:
+        """For a full card and for the tooltip."""
+
+    @abstractmethod
+    def answer(self, node: int) -> str:
+        """What the model predicts at a node."""
+
+    def remarks(self, node: int) -> list[str]:
+        """Sentences on why the answer is not what the rows suggest."""
+        return []
+
+    @abstractmethod
+    def estimates(self, seen: Observed) -> Estimates: ...
+
+    @abstractmethod
+    def estimate_text(self, value: float, low: float, high: float) -> str: ...
+
+    @property
+    def _target(self) -> str:
+        return self.tree.schema.specs[self.tree.schema.target].name
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Content):
+    """Headed by the predicted class."""
+
+    @property
+    def scale(self) -> Scale:
+        return Scale(self._target, self.tree.schema.classes)
+
+    @cached_property
+    def shades(self) -> Ints:
+        return self.tree.node_predictions
+
+    def key(self, full: bool) -> tuple[str, str]:
+        few = full or len(self.tree.schema.classes) <= _MOST_COUNTS_IN_A_LINE
+        return "predicted class, its rate", "rows per class" if few else "its rows"
+
+    def face(self, node: int) -> Face:
+        counts, reason = self.tree.tally.counts[node].tolist(), self.reason(node)
+        rows = sum(counts)
+        bar = tuple((at, count / rows) for at, count in enumerate(counts) if count)
+        rate = share_text(counts[self.tree.node_predictions[node]], rows)
+        return Face(self.answer(node), rate, bar, reason and f"predicted {reason}")
+
+    def size_text(self, node: int) -> str:
+        counts = self.tree.tally.counts[node].tolist()
+        if len(counts) <= _MOST_COUNTS_IN_A_LINE:
+            return " · ".join(f"{count:,}" for count in counts)
+        return f"{counts[self.tree.node_predictions[node]]:,} of {sum(counts):,}"
+
+    def details(self, node: int) -> list[Line]:
+        classes, counts = self.tree.schema.classes, self.tree.tally.counts[node].tolist()
+        listed, rows = list(range(len(counts))), sum(counts)
+        if len(listed) > _MOST_COUNTS_IN_A_LINE:
+            listed = [at for at in listed if counts[at]]
+        rest: list[int] = []
+        if len(listed) > _MOST_CLASS_LINES:
+            listed.sort(key=lambda at: -counts[at])
+            listed, rest = sorted(listed[: _MOST_CLASS_LINES - 1]), listed[_MOST_CLASS_LINES - 1 :]
+
+        def figures(count: int) -> str:
+            return f"{count:,} ({share_text(count, rows)})" if rows else "0"
+
+        # Where colours stand for rates, no colour is a class's.
+        named = bool(self.scale.names)
+        lines = [Line(classes[at], figures(counts[at]), at if named else None) for at in listed]
+        if rest:
+            lines.append(Line(f"{len(rest)} others", figures(sum(counts[at] for at in rest))))
+        return lines
+
+    def answer(self, node: int) -> str:
+        return self.tree.schema.classes[int(self.tree.node_predictions[node])]
+
+    def reason(self, node: int) -> str:
+        """What outweighs the commonest class of the node's rows, if anything does."""
+        tree, counts = self.tree, self.tree.tally.counts[node]
+        predicted = tree.node_predictions[node]
+        if counts[predicted] == counts.max():
+            return ""
+        if tree.structure.nodes["fixed_class"][node] >= 0:
+            return "by hand"
+        if predicted != tree.node_scores[node].argmax():
+            return f"by {tree.decision.basis}"
+        return "by weight" if predicted == tree.tally.totals[node].argmax() else "by smoothing"
+
+    def remarks(self, node: int) -> list[str]:
+        reason, name = self.reason(node), self.answer(node)
+        said = [f"{name} is not the commonest class here. {_WHY[reason]}"] if reason else []
+        rated, counts = self._rated[node], self.tree.tally.counts[node]
+        probability = percent(self.tree.node_scores[node, rated])
+        if probability != percent(counts[rated] / max(counts.sum(), 1)):
+            said.append(f"Predicted probability of {self.tree.schema.classes[rated]}: {probability}")
+        return said
+
+    def estimates(self, seen: Observed) -> Estimates:
+        rate = seen.tally.means[np.arange(len(seen.size)), self._rated]
+        return Estimates(seen.tally.rows, rate, *wilson_bounds(rate * seen.size, seen.size))
+
+    def estimate_text(self, value: float, low: float, high: float) -> str:
+        return f"{percent(value, 0)} ({100 * low:.0f}–{100 * high:.0f})"
+
+    @property
+    def _rated(self) -> Ints:
+        """At each node, the class whose rate is shown."""
+        return self.tree.node_predictions
+
+
+@dataclass(frozen=True, eq=False)
+class Rates(Classes):
+    """Headed by the rate of one class, and coloured by that rate against the overall one."""
+
+    positive: int
+
+    @cached_property
+    def rates(self) -> Floats:
+        """By any weight column. NaN without rows."""
+        tally = self.tree.tally
+        amounts = tally.counts if self.tree.has_rebalanced_tally else tally.totals
+        whole = amounts.sum(axis=1)
+        rates: Floats = amounts[:, self.positive] / np.where(whole > 0, whole, np.nan)
+        return rates
+
+    @cached_property
+    def scale(self) -> Scale:
+        overall = self.rates[0]
+        low, high = (
+            overall * times / (1 - overall + overall * times)
+            for times in (1 / _ODDS_AT_RAMP_END, _ODDS_AT_RAMP_END)
+        )
+        ramp = f"≤ {percent(low)}", f"{percent(overall)} overall", f"≥ {percent(high)}"
+        return Scale(f"{self._target} = {self._name}", ramp=ramp)
+
+    @cached_property
+    def shades(self) -> Ints:
+        with np.errstate(all="ignore"):
+            log_odds = np.log(self.rates / (1 - self.rates))
+            places = np.clip((log_odds - log_odds[0]) / np.log(_ODDS_AT_RAMP_END), -1, 1)
+        steps: Ints = np.rint((np.nan_to_num(places) + 1) * RAMP_STEPS / 2).astype(np.int32)
+        return steps
+
+    def key(self, full: bool) -> tuple[str, str]:
+        rate = f"{'weighted ' * self._is_weighted}rate of {self._name}"
+        return rate, "rows per class" if full else f"{self._name} of its rows"
+
+    def face(self, node: int) -> Face:
+        rate = self.rates[node]
+        bar = ((int(self.shades[node]), float(rate / self._highest)),) if rate > 0 else ()
+        prediction = self.reason(node) and f"predicts {self.answer(node)}"
+        return Face(percent(rate), self._name, bar, prediction)
+
+    def size_text(self, node: int) -> str:
+        counts = self.tree.tally.counts[node]
+        return f"{counts[self.positive]:,} of {counts.sum():,}"
+
+    def estimate_text(self, value: float, low: float, high: float) -> str:
+        return f"{percent(value)} ({100 * low:.1f}–{100 * high:.1f})"
+
+    @cached_property
+    def _rated(self) -> Ints:
+        return np.full(len(self.rates), self.positive)
+
+    @property
+    def _name(self) -> str:
+        return self.tree.schema.classes[self.positive]
+
+    @cached_property
+    def _highest(self) -> float:
+        return float(np.nanmax(self.rates))
+
+    @cached_property
+    def _is_weighted(self) -> bool:
+        tally = self.tree.tally
+        return not self.tree.has_rebalanced_tally and not np.array_equal(tally.totals, tally.counts)
+
+
+@dataclass(frozen=True, eq=False)
+class Means(Content):
+    """Headed by the mean of the node's rows, by any weight column."""
+
+    @cached_property
+    def scale(self) -> Scale:
+        low, high = map(self.number, self._range)
+        return Scale(f"{self._mean} {self._target}", ramp=(low, high))
+
+    @cached_property
+    def shades(self) -> Ints:
+        return np.rint(self._places * RAMP_STEPS).astype(np.int32)
+
+    def key(self, full: bool) -> tuple[str, str]:
+        return f"{self._mean} of its rows", "rows"
+
+    def face(self, node: int) -> Face:
+        mean, answer = self.number(self.tree.tally.means[node, 0]), self.answer(node)
+        # An inner node gives no answer.
+        differs = answer != mean and self.tree.structure.is_leaf[node]
+        bar = ((int(self.shades[node]), float(self._places[node])),)
+        return Face(mean, "mean", bar, f"predicts {answer}" if differs else "")
+
+    def details(self, node: int) -> list[Line]:
+        if (rows := self.tree.tally.rows[node]) < 2:
+            return []
+        variance = impurity(self.tree.tally.totals[node], Criterion.VARIANCE) * rows / (rows - 1)
+        return [Line("std. dev.", rounded_number(float(np.sqrt(variance))))]
+
+    def answer(self, node: int) -> str:
+        return self.number(self.tree.node_predictions[node])
+
+    def remarks(self, node: int) -> list[str]:
+        mean = self.number(self.tree.tally.means[node, 0])
+        if mean == self.answer(node) or not self.tree.tally.rows[node]:
+            return []
+        return [f"The {self._mean} here is {mean}. The prediction is smoothed toward those above."]
+
+    def estimates(self, seen: Observed) -> Estimates:
+        return Estimates(seen.tally.rows, seen.rate(), *seen.bounds())
+
+    def estimate_text(self, value: float, low: float, high: float) -> str:
+        spread = "" if np.isnan(high) else f" (±{rounded_number(high - value, 2)})"
+        return self.number(value) + spread
+
+    def number(self, value: float) -> str:
+        return "–" if np.isnan(value) else rounded_number(value, self._digits)
+
+    @cached_property
+    def _mean(self) -> str:
+        tally = self.tree.tally
+        return "mean" if np.array_equal(tally.weight, tally.rows) else "weighted mean"
+
+    @cached_property
+    def _range(self) -> tuple[float, float]:
+        means = self.tree.tally.means
+        return float(np.nanmin(means)), float(np.nanmax(means))
+
+    @cached_property
+    def _places(self) -> Floats:
+        """Each mean from 0, the tree's lowest, to 1, its highest."""
+        (low, high), means = self._range, self.tree.tally.means[:, 0]
+        if high <= low:
+            return np.full(len(means), 0.5)
+        places: Floats = np.nan_to_num((means - low) / (high - low), nan=0.5)
+        return places
+
+    @cached_property
+    def _digits(self) -> int:
+        """Enough to tell means apart when they are large and close together."""
+        low, high = self._range
+        if high <= low:
+            return 4
+        return int(np.clip(3 + np.log10(max(-low, high) / (high - low)), 4, 12))
+
+
+def content_of(tree: Tree, rated_class: int | None = None) -> Content:
+    if not tree.schema.has_classes:
+        return Means(tree)
+    return Classes(tree) if rated_class is None else Rates(tree, rated_class)
