@@ -41,6 +41,12 @@ def ramp(stops: Sequence[str], shares: ArrayLike) -> Floats:
     return np.stack([np.interp(np.asarray(shares), places, each) for each in by_channel], axis=-1)
 
 
+@lru_cache(64)
+def ramp_colour(step: int) -> str:
+    """Low means and rates are blue and high ones vermilion, which the colour-blind tell apart."""
+    return colour_text(ramp((class_colour(0), "#8fa0ab", class_colour(5)), step / RAMP_STEPS))
+
+
 @lru_cache(4096)
 def mixed(base: str, other: str, share: float) -> str:
     return colour_text(ramp((base, other), share))

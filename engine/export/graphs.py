@@ -9,11 +9,12 @@ from engine.data.core.formatting import counted
 from engine.data.core.naming import XML_FORBIDDEN
 from engine.export.branches import one_line, prediction_texts
 from engine.export.outputs import output_names
-from engine.palette import class_colour
+from engine.palette import class_colour, ramp_colour
 from engine.progress import Progress
 from engine.trees.core.conditions import branch_condition
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import branch_text, subject_text
+from engine.trees.diagram.contents import Rates, content_of
 
 
 def _nodes(tree: Tree, progress: Progress) -> Iterator[tuple[int, str, str]]:
@@ -38,9 +39,9 @@ def _dot_label(*texts: str) -> str:
     return '"' + "\\n".join(escaped) + '"'
 
 
-def tree_dot(tree: Tree, progress: Progress) -> str:
+def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> str:
     ids, parents = tree.structure.ids.tolist(), tree.structure.parent.tolist()
-    rows, predictions = tree.tally.rows.tolist(), prediction_texts(tree)
+    rows, content = tree.tally.rows.tolist(), content_of(tree, rated_class)
     lines = [
         "digraph tree {",
         "  graph [ordering=out];",
@@ -50,12 +51,13 @@ def tree_dot(tree: Tree, progress: Progress) -> str:
     ]
     for node, subject, branch in _nodes(tree, progress):
         name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
-        figures, style = counted(rows[node], "row"), ""
-        if tree.schema.has_classes and not subject:
-            chosen = int(tree.node_predictions[node])
-            figures += f", p = {tree.node_scores[node, chosen]:.3f}"
-            style = f', color="{class_colour(chosen)}", fillcolor="{class_colour(chosen)}30"'
-        label = _dot_label(name, subject or predictions[node], figures)
+        face, style = content.face(node), ""
+        figures = f"{face.heading} {face.beside}, {counted(rows[node], 'row')}"
+        if not subject:
+            shade = int(content.shades[node])
+            colour = class_colour(shade) if content.scale.names else ramp_colour(shade)
+            style = f', color="{colour}", fillcolor="{colour}30"'
+        label = _dot_label(name, subject, figures, "" if subject else face.prediction)
         lines.append(f"  {ids[node]} [label={label}{style}];")
         if node:
             lines.append(f"  {ids[parents[node]]} -> {ids[node]} [label={_dot_label(branch)}];")
@@ -66,7 +68,7 @@ def _xml_text(text: str) -> str:
     return XML_FORBIDDEN.sub(lambda found: one_line(found[0]), text)
 
 
-def tree_graphml(tree: Tree, progress: Progress) -> str:
+def tree_graphml(tree: Tree, progress: Progress, rated_class: int | None = None) -> str:
     import networkx
 
     structure, schema = tree.structure, tree.schema
@@ -74,7 +76,12 @@ def tree_graphml(tree: Tree, progress: Progress) -> str:
         each.tolist() for each in (structure.ids, structure.parent, structure.depth)
     )
     rows, predictions = tree.tally.rows.tolist(), prediction_texts(tree)
-    shares = [_xml_text(name) for name in output_names(schema.classes).probabilities] or ["mean"]
+    shares = [_xml_text(name) for name in output_names(schema.classes).probabilities]
+    figures = dict(zip(shares or ["predicted value"], tree.node_scores.T.tolist(), strict=True))
+    if not schema.has_classes:
+        figures["mean"] = tree.tally.means[:, 0].tolist()
+    elif rated_class is not None:
+        figures["rate"] = Rates(tree, rated_class).rates.tolist()
     graph = networkx.DiGraph(target=_xml_text(schema.specs[schema.target].name))
     for node, subject, branch in _nodes(tree, progress):
         facts: dict[str, Any] = {
@@ -83,7 +90,7 @@ def tree_graphml(tree: Tree, progress: Progress) -> str:
             "leaf": not subject,
             "depth": depths[node],
             "rows": rows[node],
-            **dict(zip(shares, tree.node_scores[node].tolist(), strict=True)),
+            **{name: values[node] for name, values in figures.items()},
         }
         if annotation := tree.annotations.get(ids[node]):
             facts |= {"name": _xml_text(annotation.name), "note": _xml_text(annotation.note)}

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.formatting import counted, percent, rounded_number
 from engine.data.core.table import Kind
 from engine.export.branches import leaves_of, one_line, prediction_texts
 from engine.export.outputs import output_names
@@ -28,22 +28,29 @@ class Evidence:
     support: Floats
     # The share of the rows that have the predicted class, or their mean. NaN without rows.
     rate: Floats
+    # In the rate view, the share that have the positive class, and that over the share in all rows.
+    positive_rate: Floats | None = None
+    lift: Floats | None = None
 
     @staticmethod
-    def of(tree: Tree, observed: Observed) -> "Evidence":
+    def of(tree: Tree, observed: Observed, rated_class: int | None) -> "Evidence":
         tally = observed.tally
         nodes = np.arange(len(tally.rows))
         rate = tally.means[nodes, tree.node_predictions if tree.schema.has_classes else 0]
-        return Evidence(tally.rows, tally.rows / max(tally.rows[0], 1), rate)
+        support = tally.rows / max(tally.rows[0], 1)
+        if rated_class is None:
+            return Evidence(tally.rows, support, rate)
+        rates = observed.rate(rated_class)
+        return Evidence(tally.rows, support, rate, rates, rates / (rates[0] or np.nan))
 
 
 def evidence(project: Project, tree: Tree) -> tuple[Evidence, Evidence | None]:
     """From the training rows, and from the held-out rows if there are any."""
-    problem, partition = project.problem, project.partition
-    training = Evidence.of(tree, observe_training(tree, problem, partition.training))
+    problem, partition, rated = project.problem, project.partition, project.rated_class
+    training = Evidence.of(tree, observe_training(tree, problem, partition.training), rated)
     if not len(partition.test):
         return training, None
-    return training, Evidence.of(tree, observe_target(tree, problem, partition.test))
+    return training, Evidence.of(tree, observe_target(tree, problem, partition.test), rated)
 
 
 def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]]:
@@ -66,22 +73,28 @@ def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]
             waiting[child] = {**known, subject: (merged, condition_text(merged, schema))}
 
 
-def _evidence_text(found: Evidence, node: int, tree: Tree) -> str:
+def _evidence_text(found: Evidence, node: int, tree: Tree, positive: int) -> str:
     text = f"support {counted(int(found.rows[node]), 'row')} ({found.support[node]:.1%})"
     if np.isnan(found.rate[node]):
         return text
     if tree.schema.has_classes:
-        return f"{text}, confidence {found.rate[node]:.1%}"
+        text += f", confidence {found.rate[node]:.1%}"
+        if found.positive_rate is None or found.lift is None:
+            return text
+        rate, lift = percent(found.positive_rate[node]), found.lift[node]
+        return f"{text}, {tree.schema.classes[positive]} rate {rate} (lift {lift:.2f})"
     return f"{text}, mean {rounded_number(found.rate[node], 6)}"
 
 
 def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
     target, ids = tree.schema.specs[tree.schema.target].name, tree.structure.ids.tolist()
     predictions, (training, held_out) = prediction_texts(tree), evidence(project, tree)
-    by_hand = tree.structure.nodes["fixed_class"] >= 0
+    by_hand, positive = tree.structure.nodes["fixed_class"] >= 0, project.positive
     lines = [f"Rules for {target}: {counted(tree.structure.leaf_count, 'rule')}, one per leaf."]
     if tree.schema.has_classes:
         lines.append("Confidence is the share of a rule's rows that have the class it predicts.")
+    elif tree.shrinkage:
+        lines.append("THEN gives a smoothed prediction. A mean is that of the rule's own rows.")
     for number, (node, conditions) in enumerate(leaf_rules(tree, progress), 1):
         name, note = _annotation(tree, ids[node])
         lines += ["", f"Rule {number} (leaf {ids[node]}){f': {name}' if name else ''}"]
@@ -90,8 +103,10 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
             f"  {'THEN' if conditions else 'ALWAYS'} {target} = {predictions[node]}"
             + " (set by hand)" * bool(by_hand[node])
         )
-        lines.append(f"  Training: {_evidence_text(training, node, tree)}")
-        lines += [f"  Held out: {_evidence_text(held_out, node, tree)}"] if held_out else []
+        lines.append(f"  Training: {_evidence_text(training, node, tree, positive)}")
+        lines += (
+            [f"  Held out: {_evidence_text(held_out, node, tree, positive)}"] if held_out else []
+        )
         lines += [f"  Note: {note}"] if note else []
     return "".join(f"{line if line.isprintable() else one_line(line)}\n" for line in lines)
 
@@ -120,6 +135,12 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
                 ResultColumn(f"{prefix}rows", found.rows[leaves]),
                 ResultColumn(f"{prefix}support", found.support[leaves], ".1%"),
                 ResultColumn(f"{prefix}{rate}", found.rate[leaves], form),
+            ]
+        if found is not None and found.positive_rate is not None and found.lift is not None:
+            title = f"{prefix}{classes[project.positive]} rate"
+            columns += [
+                ResultColumn(title, found.positive_rate[leaves], ".1%"),
+                ResultColumn(f"{prefix}lift", found.lift[leaves], ".2f"),
             ]
     for at, name in enumerate(output_names(classes).probabilities):
         columns.append(ResultColumn(name, tree.node_scores[leaves, at], ".1%"))

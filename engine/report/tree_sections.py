@@ -43,10 +43,12 @@ def edits_section(tree: Tree) -> Section:
 
 
 def leaves_section(project: Project, tree: Tree) -> Section:
-    structure, classes = tree.structure, tree.schema.classes
+    structure, classes, rated = tree.structure, tree.schema.classes, project.rated_class
     (training, held_out), predictions = evidence(project, tree), prediction_texts(tree)
     leaves = np.flatnonzero(structure.is_leaf)
     largest = leaves[np.argsort(-training.rows[leaves], kind="stable")][:MOST_ROWS].tolist()
+    if (rates := training.positive_rate) is not None:
+        largest.sort(key=lambda node: -np.nan_to_num(rates[node]))
     rows = []
     for node in largest:
         node_id = int(structure.ids[node])
@@ -56,13 +58,27 @@ def leaves_section(project: Project, tree: Tree) -> Section:
     columns = [*ResultTable.of_rows("", ["Leaf", "Rule", "Predicts"], rows).columns]
     rate, form = ("correct", MEASURES["accuracy"].text) if classes else ("mean", rounded_number)
     for prefix, found in (("", training), ("held-out ", held_out)):
-        if found is not None:
-            columns += [
-                ResultColumn(f"{prefix}rows".capitalize(), found.rows[largest]),
-                ResultColumn(f"{prefix}{rate}".capitalize(), found.rate[largest], form, blank="–"),
+        if found is None:
+            continue
+        columns.append(ResultColumn(f"{prefix}rows".capitalize(), found.rows[largest]))
+        shown = [(rate, found.rate, form)]
+        if found.positive_rate is not None and found.lift is not None:
+            shown = [
+                ("rate", found.positive_rate, form),
+                ("lift", found.lift, MEASURES["lift"].text),
             ]
+        for title, values, text in shown:
+            title = f"{prefix}{title}".capitalize()
+            columns.append(ResultColumn(title, values[largest], text, blank="–"))
     opening = "From the largest to the smallest, by training rows."
-    if classes:
+    if rated is not None:
+        opening = (
+            f"From the highest training rate to the lowest. “Rate” is the share of a leaf's rows"
+            f" that are “{classes[rated]}”, and “lift” is that over the share in all rows."
+        )
+    elif not classes and tree.shrinkage:
+        opening += " A prediction is smoothed toward the nodes above; a mean is the rows' own."
+    elif classes:
         opening += (
             " “Correct” is the share of a leaf's rows that have the class it predicts. The bar"
             " shows its classes in the diagram's colours."

@@ -28,7 +28,13 @@ from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
 
 FOLD_ACTIONS = ("unfold_all", "fold_to_fit")
-LOOK_ACTIONS = ("rates_on_cards", "left_to_right", "full_cards", "held_out_on_cards", "overview_map")
+LOOK_ACTIONS = (
+    "rates_on_cards",
+    "left_to_right",
+    "full_cards",
+    "held_out_on_cards",
+    "overview_map",
+)
 _NARROW = 640
 _MOST_IN_TOOLTIP = 31
 

@@ -105,7 +105,9 @@ class ExportDialog(Dialog):
         self._pause.stop()
         self._window.jobs.drop(self)
         if result == QDialog.DialogCode.Accepted:
-            look = msgspec.structs.replace(self.order().options, root=None, folded=(), depth=None, rated_class=None)
+            look = msgspec.structs.replace(
+                self.order().options, root=None, folded=(), depth=None, rated_class=None
+            )
             self._window.document.view["diagram_export"] = msgspec.to_builtins(look)
         super().done(result)
 

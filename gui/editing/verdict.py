@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QGridLayout
 
+from engine.data.core.formatting import percent
 from engine.trees.core.tally import Tally
 from engine.trees.core.wording import describe_split
 from engine.trees.editing.split_session import SplitEditSession
@@ -38,7 +39,9 @@ class Verdict(QFrame):
             best = f"Best: {describe_split(session.found[0].split, session.schema, LEVELS_NAMED)}"
             amount = f"{figure(abs(figures.loss))} {session.merit}"
             if figures.loss > 0:
-                loss = f"Loses {amount}, {figures.loss_share:.0%} of the best"
+                loss = (
+                    f"Has {percent(1 - figures.loss_share, 0)} of the best test's {session.merit}"
+                )
             else:
                 loss = (
                     f"Beats the search by {amount}" if figures.loss else "As good as the best test"

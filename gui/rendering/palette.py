@@ -2,14 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from engine.palette import RAMP_STEPS, class_colour, colour_text, mixed, ramp
+from engine.palette import RAMP_STEPS, class_colour, mixed, ramp_colour
 from gui.theme import LIGHT, Colours
 
-# Low means and rates are cool and high ones warm.
-_RAMP = (class_colour(0), "#8fa0ab", class_colour(5))
-_MEAN_COLOURS = [*map(colour_text, ramp(_RAMP, np.linspace(0, 1, RAMP_STEPS + 1)))]
 _PAPER_GREYS = Colours(
     *("#ffffff", "#ffffff", "#f8f8f8", "#d6d6d6", "#111111", "#555555", "#a6a6a6"),
     *("#111111", "#e8e8e8", "#ffffff", "#111111", "#e8e8e8"),
@@ -38,7 +33,7 @@ class Palette:
             place = shade / RAMP_STEPS
             if self.grey:
                 return mixed("#bdbdbd", "#222222", place)
-            return self._lifted(_MEAN_COLOURS[min(max(shade, 0), RAMP_STEPS)])
+            return self._lifted(ramp_colour(shade))
         if self.grey:
             # Neighbours in a class bar are half the scale apart.
             rank = shade // 2 + shade % 2 * ((self.class_count + 1) // 2)

@@ -50,9 +50,7 @@ def _diagrams(
     figures = [Figure(picture, f"The tree ({tree.summary()}), with its smaller branches folded.")]
     if for_screen:
         caption = "Show the whole tree" if leaves <= _MOST_LEAVES_ON_SCREEN else "Show more of it"
-        figures.append(
-            Figure(diagram(_MOST_LEAVES_ON_SCREEN, Direction.RIGHT), caption, True)
-        )
+        figures.append(Figure(diagram(_MOST_LEAVES_ON_SCREEN, Direction.RIGHT), caption, True))
     return figures
 
 

@@ -27,6 +27,8 @@ class Sample(msgspec.Struct, frozen=True):
     event: str | None = None
     kinds: dict[str, Kind] = {}
     orders: dict[str, tuple[str, ...]] = {}
+    # The settings of a regression to open on, where a tree would mislead.
+    regression: dict[str, str] = {}
 
     @property
     def path(self) -> Path:
@@ -45,7 +47,14 @@ class Sample(msgspec.Struct, frozen=True):
         table, roles = prepared(read_table(self.path, options, progress), options, self.target)
         if self.event is not None:
             roles = reassigned(roles, frozenset([self.event]), Role.EVENT)
-        return Project.start(table, roles, str(self.path), options)
+        project = Project.start(table, roles, str(self.path), options)
+        if not self.regression:
+            return project
+        from engine.models.regressions.settings import RegressionSettings
+        from engine.project.models import with_fitted
+
+        settings = msgspec.convert(self.regression, RegressionSettings)
+        return with_fitted(project, settings, settings.method.caption, progress)
 
 
 @cache
@@ -55,8 +64,13 @@ def samples() -> list[Sample]:
 
 
 def open_sample(window: Window, sample: Sample) -> None:
+    def show(project: Project) -> None:
+        window.start_project(project)
+        if sample.regression:
+            window.show_panel("regression")
+
     def read() -> None:
-        done = unless_edited_meanwhile(window, window.start_project)
+        done = unless_edited_meanwhile(window, show)
         window.jobs.start("open", sample.project, done, label=f"Opening {sample.title}")
 
     window.when_safe_to_leave(read)

@@ -89,13 +89,14 @@ class Window(QMainWindow):
             self.when_safe_to_leave(lambda: open_data(self, path, target))
 
     def start_project(self, project: Project) -> None:
-        """Show a table that was just read, with its notes, and grow its default tree."""
+        """Show a table that was just read, with its notes, and give it a tree if it has no model."""
         for tabs in self.workbench.tabs.values():
             tabs.setCurrentIndex(0)
         self.document.open(project, f"Open {PurePath(project.source).name or 'a pasted table'}")
         if notes := project.notes():
             self.notify(" ".join(notes))
-        self.document.run("Growing the tree", Project.with_default_tree, undoable=False)
+        if not project.models:
+            self.document.run("Growing the tree", Project.with_default_tree, undoable=False)
 
     def notify(self, text: str) -> None:
         self.banner.say(text, problem=False)

@@ -18,7 +18,14 @@ def exact_number(number: float) -> str:
 
 def rounded_number(number: float, digits: int = 4) -> str:
     """A statistic for reading: significant digits, but never fewer than the whole part."""
-    return f"{number:,.0f}" if 10 ** (digits - 1) <= abs(number) < 1e15 else f"{number:.{digits}g}"
+    if 10 ** (digits - 1) <= abs(number) < 1e15:
+        return f"{number:{thousands_mark(number)}.0f}"
+    return f"{number:.{digits}g}"
+
+
+def thousands_mark(largest: float) -> str:
+    """Values of four digits have none, since they may be years."""
+    return "," if abs(largest) >= 9999.5 else ""
 
 
 def percent(share: float, decimals: int = 1) -> str:

@@ -27,9 +27,14 @@ def _error(totals: Floats) -> Array:
     return np.asarray(1 - _shares(totals).max(axis=-1))
 
 
+def _difference(whole: Floats, part: Floats) -> Floats:
+    """0 where it would be negative, or nothing but rounding error."""
+    return np.where(whole - part > 1e-14 * whole, whole - part, 0.0)
+
+
 def _variance(totals: Floats) -> Array:
     weight, total, squares = np.moveaxis(totals, -1, 0)
-    return np.asarray(squares / weight - (total / weight) ** 2)
+    return _difference(squares / weight, (total / weight) ** 2)
 
 
 def _target_summands(problem: Problem, centre: float) -> tuple[float, Array | float]:
@@ -106,7 +111,7 @@ def split_figures(children: Floats, criterion: Criterion) -> tuple[Floats, Float
 
     def figures(measure: Criterion) -> tuple[Floats, Floats]:
         after = (shares * impurity(children, measure)).sum(axis=-1)
-        return after, np.maximum(impurity(children.sum(axis=-2), measure) - after, 0.0)
+        return after, _difference(impurity(children.sum(axis=-2), measure), after)
 
     after, gain = figures(criterion)
     information = figures(Criterion.ENTROPY)[1] if has_classes else gain

@@ -127,7 +127,9 @@ class Cards:
             rule[_MOST_RULE_LINES - 1 :] = [f"{len(rule) - _MOST_RULE_LINES + 1} more conditions"]
         lines += [f"{'and' if at else 'If'} {line}" for at, line in enumerate(rule)]
         target = tree.schema.specs[tree.schema.target].name
-        lines.append(f"{'then predict' if rule else 'Predict'} {target} = {self.content.answer(node)}")
+        lines.append(
+            f"{'then predict' if rule else 'Predict'} {target} = {self.content.answer(node)}"
+        )
         lines += ["", f"{counted(rows, 'training row')}, {share_text(rows, self.rows[0])} of all"]
         figures = self.content.details(node)
         if self.compared and self.checks is not None:

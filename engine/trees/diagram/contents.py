@@ -191,7 +191,9 @@ class Classes(Content):
         rated, counts = self._rated[node], self.tree.tally.counts[node]
         probability = percent(self.tree.node_scores[node, rated])
         if probability != percent(counts[rated] / max(counts.sum(), 1)):
-            said.append(f"Predicted probability of {self.tree.schema.classes[rated]}: {probability}")
+            said.append(
+                f"Predicted probability of {self.tree.schema.classes[rated]}: {probability}"
+            )
         return said
 
     def estimates(self, seen: Observed) -> Estimates:
