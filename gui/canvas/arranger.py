@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import msgspec
@@ -31,7 +31,9 @@ _MOST_AT_ONCE = 12_000
 _MOST_NEW_BRANCHES = 24
 _TAG_MARGIN = 12
 # A tree of up to so many nodes is drawn tight if it would otherwise be smaller than this zoom.
-_MOST_TIGHT_NODES, _ROOMY = 60, 0.85
+_MOST_TIGHT_NODES, _ROOMY = 120, 0.85
+# Wider labels save height and narrower ones width.
+_TIGHT_LABEL_WIDTHS = (108, 190, 70)
 
 
 class Arranger(QObject):
@@ -46,6 +48,8 @@ class Arranger(QObject):
         self._fonts = Fonts()
         self.settings = read_settings(document.view)
         self.drafts: Drafts | None = None
+        # Other drafts of the same cards, made when they are needed.
+        self._tight: list[Drafts] = []
         self._before_preview: CanvasSettings | None = None
         # The project's tree as last shown, after what it was grown from.
         self._known: tuple[object, Tree] | None = None
@@ -69,7 +73,7 @@ class Arranger(QObject):
         document, was = self._document, self.drafts
         rated_class = document.project.rated_class if document.project else None
         cards = Cards(tree, self.settings.full_cards, compared, checks, rated_class)
-        self.drafts = Drafts(cards, self._fonts, _MOST_LEVELS)
+        self.drafts, self._tight = Drafts(cards, self._fonts, _MOST_LEVELS), []
         if was is not None and was.tree is tree:
             self._arrange(self._steady())
         elif document.preview is not None:
@@ -267,7 +271,7 @@ class Arranger(QObject):
         """Lay the tree out by the settings, fit the view to it, and then move the view."""
         if self.drafts is None:
             return
-        self.drafts = drafts = self._suited_to_room(self.drafts)
+        drafts = self._suited_to_room(self.drafts)
         structure, settings, jobs = drafts.tree.structure, self.settings, self._document.jobs
         downward = settings.direction is Direction.DOWN
         if settings.folded is None:
@@ -303,14 +307,20 @@ class Arranger(QObject):
         else:
             jobs.start(self, lambda _: Diagram(drafts, nodes, sizes, downward, AIR), show)
 
-    def _suited_to_room(self, drafts: Drafts) -> Drafts:
-        cards, downward = drafts.cards, self.settings.direction is Direction.DOWN
-        usual = Drafts(cards, self._fonts, _MOST_LEVELS) if drafts.tight else drafts
-        if cards.full or cards.compared or not downward or len(cards.rows) > _MOST_TIGHT_NODES:
+    def _suited_to_room(self, usual: Drafts) -> Drafts:
+        """The usual drafts, or else the tight ones that show the whole tree largest."""
+        cards, downward = usual.cards, self.settings.direction is Direction.DOWN
+        if cards.full or cards.compared or not downward:
             return usual
-        if Diagram.whole_zoom(usual, self._camera.room) >= _ROOMY:
+        if len(cards.rows) > min(_MOST_TIGHT_NODES, usual.most_measured):
             return usual
-        return drafts if drafts.tight else Drafts(cards, self._fonts, _MOST_LEVELS, tight=True)
+        zoom = partial(Diagram.whole_zoom, room=self._camera.room)
+        if zoom(usual) >= _ROOMY:
+            return usual
+        self._tight = self._tight or [
+            Drafts(cards, self._fonts, _MOST_LEVELS, True, width) for width in _TIGHT_LABEL_WIDTHS
+        ]
+        return max(self._tight, key=zoom)
 
     def _look_at(self, node: int) -> None:
         if (diagram := self._view.diagram) is not None:

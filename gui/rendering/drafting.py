@@ -21,9 +21,16 @@ class Drafts:
     and its branches give only their values.
     """
 
-    def __init__(self, cards: Cards, fonts: Fonts, most_levels: int, tight: bool = False) -> None:
+    def __init__(
+        self,
+        cards: Cards,
+        fonts: Fonts,
+        most_levels: int,
+        tight: bool = False,
+        label_width: float = LABEL_WIDTH,
+    ) -> None:
         self.cards, self.tree, self.fonts, self.tight = cards, cards.tree, fonts, tight
-        self._most_levels = most_levels
+        self._most_levels, self._label_width = most_levels, label_width
         self._card_layouts: dict[int, CardLayout] = {}
         self._labels: dict[int, Block] = {0: Block((), Style.LABEL, 0)}
 
@@ -50,7 +57,7 @@ class Drafts:
             text = branch_text(structure, node, schema, self._most_levels)
             tested = tested_text(structure, int(structure.parent[node]), schema)
             text = without_subject(text, tested) if self.tight else text
-            self._labels[node] = self.fonts.balanced(text, Style.LABEL, LABEL_WIDTH, tested)
+            self._labels[node] = self.fonts.balanced(text, Style.LABEL, self._label_width, tested)
         return self._labels[node]
 
     def label_within(self, node: int, width: float, height: float) -> Block:

@@ -113,7 +113,7 @@ class Cards:
         """How to read a card."""
         first, second = self.content.key(self.full)
         if brief:
-            return f"Cards: {first}; {second}, % of all rows"
+            return f"Cards: {first}; {second}; % of all rows"
         text = f"Each card: {first}; {second}; share of all {self.rows[0]:,} training rows."
         return f"{text} In brackets, 95% intervals." if self.compared else text
 

@@ -135,7 +135,7 @@ class Classes(Content):
 
     def key(self, full: bool) -> tuple[str, str]:
         few = full or len(self.tree.schema.classes) <= _MOST_COUNTS_IN_A_LINE
-        return "predicted class, its rate", "rows per class" if few else "its rows"
+        return "predicted class and its rate", "rows per class" if few else "its rows out of all"
 
     def face(self, node: int) -> Face:
         counts, reason = self.tree.tally.counts[node].tolist(), self.reason(node)
@@ -244,7 +244,7 @@ class Rates(Classes):
 
     def key(self, full: bool) -> tuple[str, str]:
         rate = f"{'weighted ' * self._is_weighted}rate of {self._name}"
-        return rate, "rows per class" if full else f"{self._name} of its rows"
+        return rate, "rows per class" if full else "events out of rows"
 
     def face(self, node: int) -> Face:
         rate = self.rates[node]
