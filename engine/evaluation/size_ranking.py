@@ -15,7 +15,7 @@ from engine.trees.fitting.size_curve import Errors, SizeCurve
 
 
 def ranking_by_size(curve: SizeCurve, positive: int, progress: Progress) -> dict[str, Errors]:
-    """By key of MEASURES. Validated figures are means over the folds that have both kinds of row."""
+    """By key of MEASURES. Validated figures are means over the folds where defined."""
     validation = curve.validation
 
     def figures(path: PruningPath, tally: Tally, ccp_alphas: Floats) -> Floats:
@@ -44,6 +44,6 @@ def ranking_by_size(curve: SizeCurve, positive: int, progress: Progress) -> dict
     by_key = {}
     for at, key in enumerate(("auc", "lift")):
         mean, std = np.transpose([mean_and_std(each) for each in folds[:, at].T])
-        known = max(np.count_nonzero(~np.isnan(folds[:, at, 0])), 1)
+        known = int(np.isfinite(folds[:, at, 0]).sum()) or 1
         by_key[key] = Errors(training[at], mean, np.nan_to_num(std) / np.sqrt(known))
     return by_key

@@ -71,7 +71,7 @@ def model_text(project: Project, suffix: str, sql: SqlOptions, progress: Progres
         return tree_pmml(tree, progress)
     from engine.export.graphs import tree_dot, tree_graphml
 
-    return tree_dot(tree, progress) if suffix == ".dot" else tree_graphml(tree, progress)
+    return (tree_dot if suffix == ".dot" else tree_graphml)(tree, progress, project.rated_class)
 
 
 def write_model(project: Project, path: Path, sql: SqlOptions, progress: Progress) -> None:

@@ -52,7 +52,7 @@ def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> 
     for node, subject, branch in _nodes(tree, progress):
         name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
         face, style = content.face(node), ""
-        figures = f"{face.heading} {face.beside}, {counted(rows[node], 'row')}"
+        figures = f"{face.heading} {face.beside}, {counted(rows[node], tree.schema.noun)}"
         if not subject:
             shade = int(content.shades[node])
             colour = class_colour(shade) if content.scale.names else ramp_colour(shade)

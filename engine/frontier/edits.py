@@ -25,6 +25,7 @@ from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.core.tree import Tree
 from engine.trees.editing.edits import set_split
+from engine.trees.growing.whole_numbers import whole_split
 
 # A line this close to level or upright, as a slope on the screen, is meant as an ordinary cut.
 _STRAIGHT = 0.04
@@ -115,6 +116,7 @@ def _active_tree(project: Project) -> Tree:
 
 def with_split(project: Project, node_id: int, split: Split) -> Project:
     rows = project.partition.training
+    split = whole_split(split, project.problem.table, rows)
     return project.with_model(
         set_split(_active_tree(project), project.problem, rows, node_id, split)
     )

@@ -229,8 +229,10 @@ class TreeCanvas(QWidget):
         self._path = [] if tree is None or leaf is None else tree.structure.path(leaf)
         text = ""
         if leaf is not None and self.arranger.drafts is not None:
-            heading = self.arranger.drafts.cards.card(leaf).heading
-            text = f"The record's path ends at node {document.record_leaf_id}: {heading}"
+            answer = self.arranger.drafts.cards.content.answer(leaf)
+            text = (
+                f"The record's path ends at node {document.record_leaf_id}, which predicts {answer}"
+            )
         self.path_notice.say(text)
 
     def _light_path(self) -> None:

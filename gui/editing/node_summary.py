@@ -11,8 +11,9 @@ from engine.data.core.formatting import counted, percent, rounded_number
 from engine.trees.analysis.observed import Observed
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
-from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.tree import Annotation
 from engine.trees.core.wording import rule_lines
+from engine.trees.diagram.contents import Rates
 from gui.editing.bars import Bars, write
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour
@@ -90,7 +91,7 @@ class NodeSummary(QWidget):
         self.title, self.state = Lines("text"), label(tone="muted")
         self.title.setFont(demibold(self.title.font()))
         self.rule, self.note, self.size_line = Lines("text"), Lines("accent"), Lines("muted")
-        self.figures = Figures()
+        self.figures, self.rate_line = Figures(), Lines("text")
         self.verdict: QLabel = label(wrap=True)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.heading = hbox((self.title, 1), self.state)
@@ -100,6 +101,7 @@ class NodeSummary(QWidget):
             self.note,
             self.size_line,
             self.figures,
+            self.rate_line,
             self.verdict,
             on=self,
             margins=0,
@@ -126,12 +128,15 @@ class NodeSummary(QWidget):
             size += f" · {held_out.tally.counts[node].sum():,} held out"
         self.size_line.show_lines([size], size)
         if tree.schema.has_classes:
-            self._show_classes(tree, node, held_out, len(project.partition.test) > 0)
+            self._show_classes(chosen, held_out, len(project.partition.test) > 0)
         else:
             self._show_means(chosen, held_out, len(project.partition.test) > 0)
+        rate = _rate_lines(chosen)
+        self.rate_line.show_lines(rate, "".join(rate))
         self.verdict.setText(_verdict(chosen))
 
-    def _show_classes(self, tree: Tree, node: int, held: Observed | None, tested: bool) -> None:
+    def _show_classes(self, chosen: Selection, held: Observed | None, tested: bool) -> None:
+        project, tree, node = chosen
         classes, counts, scores = (
             tree.schema.classes,
             tree.tally.counts[node],
@@ -144,11 +149,12 @@ class NodeSummary(QWidget):
         if many:
             groups.append((f"{len(classes) - len(shown)} others", ranked[len(shown) :].tolist()))
         here = held and Observed(held.tally.take(np.array([node])), held.size[[node]])
-        cells = [["Class", "Training", "Probability", "Held out"]]
+        decimals = int(project.shows_rates)
+        cells = [["Class", "Training", "Predicted", "Held out"]]
         for name, members in groups:
             rate = percent(here.tally.means[0, members].sum()) if here else "…"
             count = counts[members].sum()
-            seen = f"{count:,} ({percent(count / counts.sum(), 0)})" if count else "0"
+            seen = f"{count:,} ({percent(count / counts.sum(), decimals)})" if count else "0"
             cells.append([name, seen, percent(scores[members].sum()), rate])
         tips = []
         for at in ranked[:_MOST_IN_TIP].tolist():
@@ -167,14 +173,29 @@ class NodeSummary(QWidget):
             texts = ["…", "…"]
             if tally:
                 here = tally.take(np.array([node]))
-                std = np.sqrt(impurity(here.totals, Criterion.VARIANCE))[0]
+                rows = int(here.rows[0])
+                std = np.sqrt(
+                    impurity(here.totals, Criterion.VARIANCE)[0] * rows / max(rows - 1, 1)
+                )
                 texts = [
                     bars.rate_text(here.means[0, 0]),
-                    rounded_number(std) if here.rows[0] else "–",
+                    rounded_number(std) if rows > 1 else "–",
                 ]
             for row, cell in zip(cells, (title, *texts), strict=True):
                 row.append(cell)
         self.figures.show_cells(cells, [], "")
+
+
+def _rate_lines(chosen: Selection) -> list[str]:
+    """In the rate view, how the node's rate compares with that of all rows."""
+    project, tree, node = chosen
+    if project.rated_class is None or not node:
+        return []
+    rates = Rates(tree, project.rated_class).rates
+    if not rates[0] or np.isnan(rates[node]):
+        return []
+    name, lift = tree.schema.classes[project.rated_class], rates[node] / rates[0]
+    return [f"{name}: {percent(rates[node])}, {lift:.2f} × the overall {percent(rates[0])}"]
 
 
 def _verdict(chosen: Selection) -> str:

@@ -76,4 +76,6 @@ def _write_diagram(project: Project, path: Path, arguments: Namespace) -> None:
     from gui.rendering.diagram_files import Pages
     from gui.rendering.options import DiagramOptions
 
-    Pages(tree, DiagramOptions(title=arguments.title or "", depth=arguments.depth)).save(path)
+    title, rated_class = arguments.title or "", project.rated_class
+    options = DiagramOptions(title=title, depth=arguments.depth, rated_class=rated_class)
+    Pages(tree, options).save(path)

@@ -9,11 +9,14 @@ from PySide6.QtWidgets import QWidget
 
 from engine.charts import Axis, Chart, band, guide, line, points
 from engine.data.core.formatting import counted, rounded_number
+from engine.evaluation.leading import Lead
+from engine.evaluation.measures import MEASURES
+from engine.evaluation.size_ranking import ranking_by_size
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.settings import Option
 from engine.trees.core.losses import Loss
-from engine.trees.fitting.size_curve import SizeCurve, size_curve
+from engine.trees.fitting.size_curve import Errors, SizeCurve, size_curve
 from gui.widgets.layout import BodyOrHint, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
@@ -54,6 +57,9 @@ class PruningPanel(Panel):
         super().__init__(window)
         self._validated = self.background(lambda: self.document.project)
         self.curve: SizeCurve | None = None
+        # What can be plotted, by Loss or by key of MEASURES, and the analyst's pick among them.
+        self._measured: dict[str, Errors] = {}
+        self._chosen = ""
         # The project that the curve is known to apply to, and the subtree being pointed at.
         self._project: Project | None = None
         self._pointed: int | None = None
@@ -63,8 +69,8 @@ class PruningPanel(Panel):
         self.plot.released.connect(self._adopt)
         self.plot.stepped.connect(self._step)
         self.measure = ChoiceBox()
-        self.measure.setAccessibleName("Measure of error")
-        self.measure.picked.connect(self._draw)
+        self.measure.setAccessibleName("Measure")
+        self.measure.picked.connect(self._choose)
         self.size_label, self.figures = label(tone="figure"), label(wrap=True)
         self.advice, self.pages = label(tone="muted", wrap=True), BodyOrHint(self)
         side = QWidget()
@@ -91,36 +97,55 @@ class PruningPanel(Panel):
             self.pages.say("Grow a tree, or choose one in the Models tab, to see how to prune it.")
             return
         problem, rows = project.problem, project.partition.training
-        curve = self._validated.get(
-            lambda progress: size_curve(tree, problem, rows, progress, known), _VALIDATING
-        )
-        if curve is not None:
-            self.curve, self._project = curve, project
+        lead = Lead.of(project)
+
+        def validate(progress: Progress) -> tuple[SizeCurve, dict[str, Errors]]:
+            curve = size_curve(tree, problem, rows, progress, known)
+            measured = ranking_by_size(curve, lead.positive, progress) if lead.ranks else {}
+            return curve, measured | {str(loss): errors for loss, errors in curve.errors.items()}
+
+        if (found := self._validated.get(validate, _VALIDATING)) is not None:
+            (self.curve, self._measured), self._project = found, project
             self._draw()
         else:
             self.curve = known if known and known.problem is problem else None
             self.pages.wait_for(self._validated, f"{_VALIDATING}…")
 
     @property
-    def _loss(self) -> Loss:
-        loss: Loss = self.measure.options[self.measure.currentIndex()].value
-        return loss
+    def _errors(self) -> Errors:
+        return self._measured[self.measure.options[self.measure.currentIndex()].value]
 
     @property
     def _in_percent(self) -> bool:
         return self.measure.currentText() == "Error rate"
 
+    def _choose(self, measure: str) -> None:
+        self._chosen = measure
+        self._draw()
+
+    def _offer(self, project: Project) -> None:
+        titles: dict[str, tuple[str, str]] = {"rmse": (Loss.FIT, "RMSE")}
+        if project.problem.has_classes:
+            lead = Lead.of(project)
+            key, title = (
+                ("cost", "Mean cost") if "cost" in lead.keys else ("error_rate", "Error rate")
+            )
+            titles = {key: (Loss.ERROR, title), "log_loss": (Loss.FIT, "Log loss")}
+            titles |= {key: (key, MEASURES[key].title) for key in ("auc", "lift") if lead.ranks}
+            titles = {key: titles[key] for key in lead.ordered(titles)}
+        self.measure.offer([Option(*each) for each in titles.values()])
+        if any(option.value == self._chosen for option in self.measure.options):
+            self.measure.show_value(self._chosen)
+
     def _draw(self) -> None:
         curve, project = self.curve, self._project
         if curve is None or project is None or project.tree is None:
             return
-        error = "Mean cost" if project.tree.recipe.costs else "Error rate"
-        options = [Option(Loss.ERROR, error), Option(Loss.FIT, "Log loss")]
-        self.measure.offer(options if project.problem.has_classes else [Option(Loss.FIT, "RMSE")])
+        self._offer(project)
         places = np.log10(curve.leaves)
         wanted = np.linspace(0, places[-1], _MOST_POINTS)
         shown = np.unique(np.minimum(np.searchsorted(places, wanted), len(places) - 1))
-        training, validated, standard_error = (each[shown] for each in curve.errors[self._loss])
+        training, validated, standard_error = (each[shown] for each in self._errors)
         widest = max(places[-1], math.log10(max(project.tree.structure.leaf_count, 2)))
         steps = (1, 2, 3, 5) if widest < 2 else (1, 3) if widest < 4 else (1,)
         ticks = [step * 10**power for power in range(8) for step in steps]
@@ -150,7 +175,7 @@ class PruningPanel(Panel):
         self.size_label.setText(counted(leaves, "leaf", "leaves"))
         training, validated, standard_error = (
             f"{each[place]:.1%}" if self._in_percent else rounded_number(each[place], 3)
-            for each in self.curve.errors[self._loss]
+            for each in self._errors
         )
         size = int(self.curve.leaves[place])
         near = "" if size == leaves else f"Nearest on the curve: {size:,}\n"

@@ -85,7 +85,8 @@ class Drafts:
             firsts = np.array(sorted(firsts, key=lambda at: -len(names[self.shades[at]])))
         sampled = self.measured(np.append(firsts[:_MOST_SAMPLES], nodes[0]))
         # Any card may have a line for its prediction.
-        predicts = bool(self.tree.shrinkage and not schema.has_classes or self.tree.decision.basis)
+        smoothed = self.tree.shrinkage and not schema.has_classes
+        predicts = bool(smoothed or self.tree.decision.basis)
         sizes[:, :2] = sampled[:, :2].max(axis=0) + np.array([10, Style.SMALL.height * predicts])
         columns = structure.nodes["column"][structure.parent[nodes]]
         tested, first, kind = np.unique(columns[1:], return_index=True, return_inverse=True)

@@ -89,7 +89,7 @@ class Window(QMainWindow):
             self.when_safe_to_leave(lambda: open_data(self, path, target))
 
     def start_project(self, project: Project) -> None:
-        """Show a table that was just read, with its notes, and give it a tree if it has no model."""
+        """Show a table that was just read, with its notes, and grow a tree if it has no model."""
         for tabs in self.workbench.tabs.values():
             tabs.setCurrentIndex(0)
         self.document.open(project, f"Open {PurePath(project.source).name or 'a pasted table'}")

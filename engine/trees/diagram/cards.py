@@ -97,12 +97,14 @@ class Cards:
         if self.full:
             lines = [
                 *content.details(node),
-                Line(counted(rows, "row"), f"{share} of all", apart=True),
+                Line(counted(rows, self.tree.schema.noun), f"{share} of all", apart=True),
                 Line(f"node {self.tree.structure.ids[node]}"),
             ]
         else:
             # Said once, "of rows" explains that corner of every card.
-            lines = [Line(content.size_text(node), share + " of rows" * (node == 0))]
+            lines = [
+                Line(content.size_text(node), share + f" of {self.tree.schema.noun}s" * (node == 0))
+            ]
         if self.compared:
             lines += self._compared_lines(node)
         annotation = self.annotation(node)
@@ -112,9 +114,11 @@ class Cards:
     def key(self, brief: bool = False) -> str:
         """How to read a card."""
         first, second = self.content.key(self.full)
+        noun = self.tree.schema.noun
+        second = second.replace("row", noun)
         if brief:
-            return f"Cards: {first}; {second}; % of all rows"
-        text = f"Each card: {first}; {second}; share of all {self.rows[0]:,} training rows."
+            return f"Cards: {first}; {second}; % of all {noun}s"
+        text = f"Each card: {first}; {second}; share of all {self.rows[0]:,} training {noun}s."
         return f"{text} In brackets, 95% intervals." if self.compared else text
 
     def description(self, node: int) -> str:
@@ -130,11 +134,12 @@ class Cards:
         lines.append(
             f"{'then predict' if rule else 'Predict'} {target} = {self.content.answer(node)}"
         )
-        lines += ["", f"{counted(rows, 'training row')}, {share_text(rows, self.rows[0])} of all"]
+        size = counted(rows, f"training {tree.schema.noun}")
+        lines += ["", f"{size}, {share_text(rows, self.rows[0])} of all"]
         figures = self.content.details(node)
         if self.compared and self.checks is not None:
             training, held_out = self._compared_lines(node)
-            held = counted(int(self.checks.held_out.tally.rows[node]), "row")
+            held = counted(int(self.checks.held_out.tally.rows[node]), tree.schema.noun)
             figures += [training, Line(f"held out, {held}", held_out.right)]
         lines += [f"{line.left}: {line.right}" for line in figures]
         if remarks := self.content.remarks(node):

@@ -96,7 +96,7 @@ class Content(ABC):
     def face(self, node: int) -> Face: ...
 
     def size_text(self, node: int) -> str:
-        return counted(int(self.tree.tally.rows[node]), "row")
+        return counted(int(self.tree.tally.rows[node]), self.tree.schema.noun)
 
     @abstractmethod
     def details(self, node: int) -> list[Line]:

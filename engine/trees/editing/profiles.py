@@ -20,6 +20,7 @@ from engine.trees.core.tally import Tally, tally_groups
 from engine.trees.core.tree import Tree
 from engine.trees.core.weighting import growing_weights
 from engine.trees.growing.encoding import sorted_rows
+from engine.trees.growing.whole_numbers import has_whole_numbers
 from engine.trees.kernels.thresholds import cut_between
 
 _LARGEST = 1e300
@@ -38,6 +39,8 @@ class NodeRows:
     weights: Floats | None
     centre: float | None
     criterion: Criterion
+    # Those of the whole tree.
+    training: Ints
 
     @staticmethod
     def of(tree: Tree, problem: Problem, rows: Ints, node: int) -> NodeRows:
@@ -47,6 +50,7 @@ class NodeRows:
             growing_weights(tree.recipe, problem, rows),
             tree.tally.centre,
             tree.criterion,
+            rows,
         )
 
     def tally(self, groups: Ints, group_count: int, rows: Ints) -> Tally:
@@ -85,8 +89,14 @@ class LevelProfile:
 class CutProfile:
     """A node's running totals along a number, kept by block so that any cut is quick."""
 
-    def __init__(self, node: NodeRows, spec: ColumnSpec, ordered: Ints, values: Array) -> None:
-        """`ordered` are the node's rows that have a value, and `values` are theirs, ascending."""
+    def __init__(
+        self, node: NodeRows, spec: ColumnSpec, ordered: Ints, values: Array, whole: bool = False
+    ) -> None:
+        """`ordered` are the node's rows that have a value, and `values` are theirs, ascending.
+
+        A `whole` column holds only whole numbers, and so gets whole cuts.
+        """
+        self._whole = whole
         self.spec, self.values = spec, values.astype(np.float64, copy=False)
         self._node, self._ordered = node, ordered
         cells = len(ordered) * max(len(node.problem.classes), 3)
@@ -197,7 +207,8 @@ class CutProfile:
             below, above = self._distinct[after - 1 : after + 1].tolist()
             if above - below >= 2 * slack:
                 low, high = below, above
-        return cut_between(low, high, self.spec.kind is Kind.DATE) if low < high else place
+        cut = cut_between(low, high, self.spec.kind is Kind.DATE) if low < high else place
+        return float(math.floor(cut)) if self._whole else cut
 
     def next_cut(self, cut: float, steps: int) -> float:
         """The cut that lies so many distinct values further up or, if negative, down."""
@@ -242,7 +253,8 @@ def profile_of(node: NodeRows, split: Split) -> CutProfile | LevelProfile:
     column = columns[split.column]
     if isinstance(split, Cuts):
         ordered = sorted_rows(column, node.rows)
-        return CutProfile(node, column.spec, ordered, column.values[ordered])
+        whole = has_whole_numbers(column, node.training)
+        return CutProfile(node, column.spec, ordered, column.values[ordered], whole)
     codes, count = column.values[node.rows], len(column.levels)
     return LevelProfile(node.tally(np.where(codes < 0, count, codes), count + 1, node.rows))
 

@@ -35,6 +35,8 @@ class SizeCurve:
     fixed_subtree: FixedSubtree
     validation: Validation
     errors: dict[Loss, Errors]
+    # The smoothing with which every size is judged.
+    shrinkage: float
 
     @property
     def leaves(self) -> Ints:
@@ -90,5 +92,5 @@ def size_curve(
         )
 
     return SizeCurve(
-        problem, rows, fixed_subtree, validation, {loss: errors(loss) for loss in Loss}
+        problem, rows, fixed_subtree, validation, {loss: errors(loss) for loss in Loss}, shrinkage
     )

@@ -99,9 +99,13 @@ class Validation:
         variance = np.maximum(squares - self.validated_loss(loss, shrinkage) ** 2, 0)
         return np.sqrt(variance / sum(int(fold.held_out.counts[0].sum()) for fold in self.folds))
 
+    @cached_property
+    def typical_alphas(self) -> Floats:
+        """Each subtree is the best over a range of prices, and is tried at its geometric middle."""
+        return np.append(1e300, np.sqrt(self.ccp_alphas[1:] * self.ccp_alphas[:-1]))
+
     def _mean(self, by_fold: list[Floats]) -> Floats:
-        # Each subtree is the best over a range of prices, and is tried at its geometric middle.
-        typical = np.append(1e300, np.sqrt(self.ccp_alphas[1:] * self.ccp_alphas[:-1]))
+        typical = self.typical_alphas
         pairs = zip(self.folds, by_fold, strict=True)
         total = np.sum([fold.path.leaf_sums(values, typical) for fold, values in pairs], axis=0)
         mean: Floats = total / (sum(fold.held_out.weight[0] for fold in self.folds) or 1.0)

@@ -22,6 +22,7 @@ from engine.trees.core.weighting import growing_weights
 from engine.trees.growing.encoding import Coded, binned, sorted_rows
 from engine.trees.growing.grower import Refiner, class_totals, grafted, grow_levels
 from engine.trees.growing.refining import refiner_for
+from engine.trees.growing.whole_numbers import has_whole_numbers, whole_structure
 from engine.trees.growing.workspace import GrowthInputs, Workspace
 from engine.trees.kernels.thresholds import cut_between
 
@@ -101,7 +102,8 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
         above = np.searchsorted(values, values[(len(values) * steps - 1) // settings.bins], "right")
         above = np.minimum(above, np.searchsorted(values, values[-1]))
         bounds = [(values[at - 1], values[at]) for at in above]
-    return np.unique([cut_between(float(low), float(high), is_date) for low, high in bounds])
+    edges = np.array([cut_between(float(low), float(high), is_date) for low, high in bounds])
+    return np.unique(np.floor(edges) if has_whole_numbers(column, rows) else edges)
 
 
 def grow_by(
@@ -128,6 +130,8 @@ def grow_by(
     refine: Refiner | None = refiner_for(growth, progress)
     grown = grow_levels(space, depths[leaves], refine)
     structure, origins = grafted(base.with_field("marks", leaves, marks), leaves, grown)
+    new = np.flatnonzero(origins >= len(base))
+    structure = whole_structure(structure, new, problem.table, all_rows)
     if len(base) > 1 or growth.weights is not None or not problem.has_classes:
         return Tree.counted(structure, settings, problem, all_rows)
     # The grower's own totals are the true counts, which saves sending the rows down again.

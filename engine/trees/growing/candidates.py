@@ -11,6 +11,7 @@ from engine.trees.core.routing import rows_at
 from engine.trees.core.tree import Tree
 from engine.trees.growing.best_splits import Candidate, column_candidates
 from engine.trees.growing.builder import growth_inputs
+from engine.trees.growing.whole_numbers import whole_split
 from engine.trees.growing.workspace import GrowthInputs
 
 
@@ -31,4 +32,6 @@ def candidates(
 ) -> list[Candidate]:
     """Best first, one for each column that can split the node."""
     growth = hand_growth_inputs(tree, problem, rows, node, progress)
-    return column_candidates(growth, rows_at(tree.structure, node, problem.table, rows), progress)
+    table = problem.table
+    found = column_candidates(growth, rows_at(tree.structure, node, table, rows), progress)
+    return [replace(each, split=whole_split(each.split, table, rows)) for each in found]

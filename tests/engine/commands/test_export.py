@@ -187,7 +187,8 @@ def test_the_report_judges_a_rare_class_fairly(export):
     outcomes = ["yes" if x > 200 and x % 3 == 0 else "no" for x in range(300)]
     columns = {"x": range(300), "y": outcomes}
     plain = Page(export(project_of(columns, "y", max_depth=1, prune="none"), "a.html")).text
-    assert "Accuracy is no better" in plain and "better than chance" in plain
+    assert "no better" not in plain and "rate of yes" in plain
+    assert plain.index("AUC") < plain.index("Top 10% lift") < plain.index("Accuracy")
     priced = project_of(columns, "y", max_depth=1, prune="none", costs=((0, 1), (9, 0)))
     text = Page(export(priced, "b.html")).text
     assert "Cost per row" in text and "no better" not in text

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.comparison import ComparedModel, Comparison
@@ -9,12 +10,14 @@ from engine.evaluation.comparison_figures import Standings, measures_for
 from engine.evaluation.evaluation import evaluate
 from engine.evaluation.folds import FoldPlan
 from engine.evaluation.leading import Lead
+from engine.evaluation.size_ranking import ranking_by_size
 from engine.evaluation.tabulating import all_tables
 from engine.models.baselines.settings import BaselineSettings
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.trees.core.settings import Prune
-from tests.tables import project_of
+from engine.trees.fitting.size_curve import size_curve
+from tests.tables import project_of, real_frame
 
 COSTS = ((0.0, 1.0), (20.0, 0.0))
 
@@ -63,3 +66,18 @@ def test_costs_lead_and_rivals_answer_by_them():
     assert measures_for(project, results)[:3] == ("cost", "auc", "lift")
     rows = Standings.of(results, project, "cost", "Tree").rows
     assert [row.figures["cost"][0] for row in rows] == pytest.approx([0.36, 0.95])
+
+
+def test_the_auc_of_each_size_agrees_with_scikit_learn():
+    project = project_of(real_frame("ISLR", "Default"), "default", prune=Prune.NONE, max_depth=4)
+    tree, problem, rows = project.tree, project.problem, project.partition.training
+    curve = size_curve(tree, problem, rows, Progress())
+    areas = ranking_by_size(curve, 1, Progress())["auc"]
+    expected = [
+        roc_auc_score(
+            problem.target.values[rows], curve.subtree(at, tree).scores(problem.table, rows)[:, 1]
+        )
+        for at in range(len(curve.leaves))
+    ]
+    assert len(expected) > 2 and areas.training == pytest.approx(expected)
+    assert areas.validated[0] == 0.5 and 0.85 < areas.validated[-1] < 1

@@ -11,7 +11,8 @@ from engine.trees.core.routing import rows_at
 from engine.trees.core.settings import Balance, Prune
 from engine.trees.core.wording import branch_text
 from engine.trees.diagram.card_search import find_nodes
-from engine.trees.diagram.cards import Cards, Icon, Line, check_nodes
+from engine.trees.diagram.cards import Cards, Icon, check_nodes
+from engine.trees.diagram.contents import Line
 from tests.tables import project_of, real_frame
 
 COLUMNS = {
@@ -27,8 +28,12 @@ def stump(**settings):
 @pytest.mark.parametrize("balance", [Balance.NONE, Balance.WEIGHTS])
 def test_a_card_has_true_counts_whatever_the_class_weights(balance):
     card = Cards(stump(balance=balance)).card(2)
-    assert (card.heading, card.rate, card.lines) == ("b", "75%", (Line("1 · 3", "40%"),))
-    assert card.bar == ((0, 0.25), (1, 0.75))
+    assert (card.face.heading, card.face.beside, card.lines) == (
+        "b",
+        "75%",
+        (Line("1 · 3", "40%"),),
+    )
+    assert card.face.bar == ((0, 0.25), (1, 0.75))
 
 
 def test_a_card_says_why_its_class_is_not_the_commonest():
@@ -41,7 +46,7 @@ def test_a_card_says_why_its_class_is_not_the_commonest():
         "by weight": tree.deciding(Decision(weights=(9, 1))),
         "by hand": marks.set_class(tree, int(tree.structure.ids[2]), 0),
     }
-    assert [Cards(each).card(2).reason for each in changed.values()] == list(changed)
+    assert [Cards(each).content.reason(2) for each in changed.values()] == list(changed)
 
 
 def test_a_card_shows_hand_work():
@@ -49,22 +54,51 @@ def test_a_card_shows_hand_work():
     leaf = int(tree.structure.ids[2])
     tree = marks.annotate(marks.set_class(tree, leaf, 0), leaf, "Large", "Ask why")
     card = Cards(tree, full=True).card(2)
-    assert (card.name, card.heading, card.rate, card.note) == ("Large", "a", "25%", "Ask why")
+    assert (card.name, card.face.heading, card.face.beside, card.note) == (
+        "Large",
+        "a",
+        "25%",
+        "Ask why",
+    )
     assert {Icon.FIXED, Icon.NOTE} <= set(card.icons)
-    assert "If size > 6.5\nthen y = a" in Cards(tree).description(2)
+    assert "If size > 6\nthen predict y = a" in Cards(tree).description(2)
+
+
+def test_a_mean_is_the_rows_own_and_a_smoothed_prediction_is_named():
+    columns = {"x": [0.0, 0, 1, 1], "y": [10.0, 20, 70, 100]}
+    tree = project_of(columns, "y", min_leaf=1, prune=Prune.NONE).tree
+    assert (
+        Cards(tree).card(1).face[:2] == ("15", "mean") and not Cards(tree).card(1).face.prediction
+    )
+    smoothed = replace(tree, shrinkage=4.0)
+    face = Cards(smoothed).card(1).face
+    assert face.heading == "15"
+    assert face.prediction == f"predicts {smoothed.node_predictions[1]:.4g}" != "predicts 15"
+    assert Cards(smoothed).content.scale.ramp == ("15", "85")
+
+
+def test_a_rate_card_has_the_rate_its_events_and_a_shade_against_the_overall_rate():
+    cards = Cards(stump(), rated_class=1)
+    assert cards.card(2).face[:2] == ("75.0%", "b")
+    assert cards.card(2).lines == (Line("3 of 4", "40%"),)
+    assert cards.content.shades.tolist() == [8, 0, 16]
+    # Odds of 3 to 7, divided and multiplied by 5.
+    assert cards.content.scale.ramp == ("≤ 7.9%", "30.0% overall", "≥ 68.2%")
+    priced = stump().deciding(Decision(costs=((0, 9), (1, 0))))
+    assert Cards(priced, rated_class=1).card(2).face.prediction == "predicts a"
 
 
 def test_large_means_that_are_close_can_be_told_apart():
     columns = {"x": [0.0, 0, 1, 1], "y": [1000.01, 1000.01, 1000.03, 1000.03]}
     cards = Cards(project_of(columns, "y", min_leaf=1, prune=Prune.NONE).tree)
-    assert [cards.card(node).heading for node in (1, 2)] == ["1000.01", "1000.03"]
+    assert [cards.card(node).face.heading for node in (1, 2)] == ["1000.01", "1000.03"]
 
 
 @pytest.mark.parametrize("target", ["species", "body_mass_g"])
 def test_held_out_figures_agree_with_scipy(target):
     project = project_of(real_frame("palmerpenguins", "penguins"), target, max_depth=2)
     tree = project.tree
-    checks = check_nodes(tree, project.problem, project.partition)
+    checks = Cards(tree, checks=check_nodes(tree, project.problem, project.partition)).estimates
     for found, rows in zip(
         checks, (project.partition.training, project.partition.test), strict=True
     ):
