@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from engine.arrays import Ints
 from engine.data.core.table import Column, Kind
-from engine.data.reading.texts import bytes_of, texts_of
+from engine.data.reading.formats.cells import clock_array
+from engine.data.reading.texts import blanks_as_nulls, bytes_of, texts_of
 from engine.data.writing.plain_text import guarded
 from engine.data.writing.tables import write_table
 from engine.errors import UserError
@@ -32,6 +33,8 @@ def _cells(column: Column, rows: Ints, written: Callable[[str], str] = str) -> A
             [texts_of(written(column.levels[at]) for at in run.tolist()) for run in runs]
         )
         return texts.take(pa.array((np.cumsum(used) - 1)[values], mask=missing))
+    if column.kind is Kind.CONTINUOUS and column.spec.has_time:
+        return blanks_as_nulls(clock_array(values))
     values[missing] = 0
     if column.kind is Kind.DATE:
         ticks = (values * 1e6).round().astype(np.int64)

@@ -94,7 +94,7 @@ class DataViewModel(QAbstractTableModel):
         if self.data_view is not None and self.data_view.is_hidden(row, column.name):
             return "sealed"
         value = column.values[row]
-        if column.kind is not Kind.CONTINUOUS or value != value:
+        if column.kind is not Kind.CONTINUOUS or column.spec.has_time or value != value:
             return value_text(column.spec, value)[:_LONGEST_TEXT]
         if added is Added.PROBABILITY:
             return f"{value:.3f}"

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer, Signal
 from PySide6.QtWidgets import (
     QFrame,
+    QMenu,
     QPlainTextEdit,
     QPushButton,
     QTableView,
@@ -34,8 +35,7 @@ if TYPE_CHECKING:
 Origin = Path | bytes
 _TYPING_PAUSE_MS = 150
 _COLUMNS_FITTED = 40
-# Further encodings are in the form's list.
-_MOST_ANSWERS = 3
+_MOST_BUTTONS = 2
 
 
 def show_options(
@@ -190,11 +190,19 @@ class ImportDialog(Dialog):
         self.problem.setText(
             problem.question if isinstance(problem, AmbiguousFile) else str(problem)
         )
-        for choice in problem.choices[:_MOST_ANSWERS] if isinstance(problem, AmbiguousFile) else ():
-            self.answers.append(QPushButton(menu_text(choice.label), autoDefault=False))
-            self.answers[-1].setToolTip(tooltip(choice.sample) if choice.sample else "")
-            self.answers[-1].clicked.connect(partial(self._answer, choice))
-            self._problem_row.addWidget(self.answers[-1])
+        choices = problem.choices if isinstance(problem, AmbiguousFile) else ()
+        if len(choices) > _MOST_BUTTONS:
+            self.answers.append(QPushButton("Choose", autoDefault=False))
+            menu = QMenu(self.answers[0])
+            for choice in choices:
+                menu.addAction(menu_text(choice.text), partial(self._answer, choice))
+            self.answers[0].setMenu(menu)
+        else:
+            for choice in choices:
+                self.answers.append(QPushButton(menu_text(choice.text), autoDefault=False))
+                self.answers[-1].clicked.connect(partial(self._answer, choice))
+        for button in self.answers:
+            self._problem_row.addWidget(button)
 
     def _answer(self, choice: Choice) -> None:
         # The choice may also hold the answers that the preview assumed for other questions.

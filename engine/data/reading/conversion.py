@@ -120,6 +120,7 @@ def _reordered(column: Column, order: Sequence[str]) -> Column:
 def _from_levels(column: Column, kind: Kind) -> tuple[Column, list[str]]:
     from engine.data.reading import number_columns
     from engine.data.reading.collecting import Cells
+    from engine.data.reading.number_text import has_share
     from engine.data.reading.texts import texts_of
 
     name, text = column.name, column.spec.text
@@ -147,7 +148,12 @@ def _from_levels(column: Column, kind: Kind) -> tuple[Column, list[str]]:
     text = replace(text, date_format="", spellings=(), missing=(*text.missing, *numbers.markers))
     mark = "." if made else numbers.proven or text.decimal
     result = number_columns.number_column(name, numbers, mark, replace(text, unrecorded=False))
-    text = text if made else result.spec.text
+    if not made:
+        signed = any(map(has_share, result.spec.text.forms))
+        fractions = scale.fractions and (
+            signed or number_columns.look_like_fractions(result.values)
+        )
+        text = replace(result.spec.text, fractions=fractions)
     spec = replace(
         column.spec, kind=Kind.CONTINUOUS, levels=(), has_time=result.spec.has_time, text=text
     )

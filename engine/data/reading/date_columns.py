@@ -39,6 +39,9 @@ _BIRTH = re.compile(
     r"birth|born|\bdob|dob\b|nasc|nacim|naiss|geb(urt|oren)|urodz|naroz|рожд", re.IGNORECASE
 )
 _FUTURE = re.compile(r"matur|expir|\bdue|\bend|until|retire|scadenz|venc|fällig", re.IGNORECASE)
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(?<!to.)(date|dob|fecha)(?![a-z])|datum|^day$)|(?<!To)Date\b"
+)
 _YEARS_AHEAD = 20
 
 
@@ -88,6 +91,13 @@ def _swap_back(texts: Texts, day: Floats, month: Floats) -> bool:
     moved = days_since_1970(year + 1970, day_of_month, month_of_year + 1) * DAY + day[iso] % DAY
     day[iso] = month[iso] = moved
     return True
+
+
+def are_day_counts(name: str, numbers: Floats) -> bool:
+    """Whether a column is named as a date, and holds a spreadsheet's days from 1968 to 2036."""
+    if not _DATE_NAME.search(name):
+        return False
+    return bool(np.fmin.reduce(numbers) > 25_000 and np.fmax.reduce(numbers) < 50_000)
 
 
 def repair_notes(name: str, reading: Reading[bool]) -> list[str]:

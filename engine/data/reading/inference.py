@@ -16,7 +16,9 @@ from engine.data.core.options import ReadOptions
 from engine.data.core.table import Column, ColumnSpec, Kind, TextFormat
 from engine.data.reading.clock_text import is_clock
 from engine.data.reading.collecting import Cells, Numbers
+from engine.data.reading.conversion import converted
 from engine.data.reading.date_columns import (
+    are_day_counts,
     date_column,
     first_year_around,
     in_its_century,
@@ -208,7 +210,13 @@ class Inference:
             text, missing_ranges=declared.missing_ranges, since_1960=self.source.since_1960
         )
         spec = replace(column.spec, text=text, label=declared.label, declared_role=declared.role)
-        return Column(spec, column.values)
+        column = Column(spec, column.values)
+        guessed = not (self.options.kind_of(name) or declared.kind or text.since_1960)
+        is_bare = column.kind is Kind.CONTINUOUS and text.is_plain
+        if guessed and is_bare and are_day_counts(name, column.values):
+            self.notes.append(f"{quoted(name)}: a spreadsheet's day counts were read as dates.")
+            return converted(column, Kind.DATE)[0]
+        return column
 
     def _with_scale(self, text: TextFormat, values: Floats, declared: Declared) -> TextFormat:
         """What labels and percent signs would mean, should a file to be scored have them."""

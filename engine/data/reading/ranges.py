@@ -32,8 +32,8 @@ def range_note(trained: Column, values: Floats, place: Callable[[int], str]) -> 
 
     row, most = int(far.argmax()), 2 * far.sum() > (~np.isnan(values)).sum()
     return [
-        f"{quoted(trained.name)}: {counted(int(far.sum()), 'row')} far outside the training range "
-        f"of {shown(low)} to {shown(high)}, such as {shown(values[row])} in {place(row)}."
+        f"{quoted(trained.name)}: {counted(int(far.sum()), 'row')} far outside the training file's "
+        f"range of {shown(low)} to {shown(high)}, such as {shown(values[row])} in {place(row)}."
         + " Check that both files use the same unit."
         * bool(most and trained.kind is not Kind.DATE)
     ]

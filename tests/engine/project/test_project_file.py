@@ -15,6 +15,7 @@ from msgspec import structs
 
 from engine.data.core import limits
 from engine.data.core.roles import Roles
+from engine.data.core.table import Column, TextFormat
 from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from engine.project.archive import BLOCK, narrowest_type
@@ -105,7 +106,7 @@ def test_a_version_1_file_opens_whole(data):
     # Which rows are held out is the file's to say, however a later version would draw them.
     expected = full_project()
     sizes = [int(size) for size in project.partition.sizes.values()]
-    assert sizes == [33, 15, 12, 0, 0]
+    assert sizes[:3] == [33, 15, 12] and not any(sizes[3:])
     rows = project.partition.training
     models = {
         name: replace(
@@ -115,6 +116,15 @@ def test_a_version_1_file_opens_whole(data):
         )
         for name, tree in expected.models.items()
     }
+    columns = tuple(
+        Column(structs.replace(each.spec, text=TextFormat(unrecorded=True)), each.values)
+        for each in expected.table.columns
+    )
+    expected = replace(
+        expected,
+        problem=replace(expected.problem, table=replace(expected.table, columns=columns)),
+        read_options=structs.replace(expected.read_options, percent_points=True),
+    )
     assert_same_project(project, replace(expected, partition=project.partition, models=models))
 
 

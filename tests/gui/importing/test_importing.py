@@ -140,3 +140,42 @@ def test_paste(window, settle, qtbot):
     qtbot.keyClick(window, Qt.Key.Key_V, Qt.KeyboardModifier.ControlModifier)
     settle()
     assert cells(window.document.project.table["x"]) == ["1.5", "2.5"]
+
+
+@pytest.mark.parametrize(
+    ("content", "answer", "expected"),
+    [
+        ("x,y\nКиїв,a\nLviv,b\n".encode("cp1251"), "Cyrillic: Київ", ["Київ", "Lviv"]),
+        ("x,y\n25/03/58,a\n25/03/66,b\n", "1966", ["1958-03-25", "1966-03-25"]),
+        ('x,y\n"r,s\nt,u\nv",w\n', "Rows: quotes are plain text", ['"r', "t", 'v"']),
+    ],
+)
+@pytest.mark.parametrize("in_preview", [False, True])
+def test_every_question_can_be_answered(
+    window, settle, qtbot, tmp_path, previewed, content, answer, expected, in_preview
+):
+    window.open_path(written(tmp_path, content))
+    settle()
+    question = shown(window, "import_question")
+    if in_preview:
+        qtbot.mouseClick(question.options_button, LEFT)
+        buttons = previewed().answers
+        offered = buttons[0].menu().actions() if buttons[0].menu() else buttons
+        chosen = next(each for each in offered if each.text() == answer)
+        chosen.trigger() if buttons[0].menu() else qtbot.mouseClick(chosen, LEFT)
+        assert not previewed().problem.isVisible()
+        qtbot.mouseClick(previewed().import_button, LEFT)
+    else:
+        item = question.choices.findItems(answer, Qt.MatchFlag.MatchExactly)[0]
+        question.choices.setCurrentItem(item)
+        qtbot.mouseClick(question.open_button, LEFT)
+    settle()
+    assert cells(window.document.project.table["x"]) == expected
+
+
+def test_percentages_can_be_read_as_points(window, qtbot, tmp_path, choose_path, previewed):
+    choose_path(written(tmp_path, "x,y\n5%,a\n7%,b\n"))
+    window.action("import_with_options").trigger()
+    assert previewed().read_view.model().index(0, 0).data() == "0.05"
+    qtbot.keyClick(previewed().form.switches["percent_points"], Qt.Key.Key_Space)
+    assert previewed().read_view.model().index(0, 0).data() == "5"

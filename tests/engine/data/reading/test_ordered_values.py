@@ -178,7 +178,7 @@ def test_values_far_from_training_are_pointed_out(tmp_path):
     euros = read(tmp_path, "x\n" + "".join(f"{n}.5\n" for n in range(10, 90)))
     cents = read(tmp_path, "x\n" + "".join(f"{n}50\n" for n in range(10, 90)))
     assert (
-        "far outside the training range of 10.5 to 89.5"
+        "far outside the training file's range of 10.5 to 89.5"
         in scored(tmp_path, euros, "x\n1250\n").notes[0]
     )
     assert "same unit" in scored(tmp_path, cents, "x\n12.5\n20\n").notes[0]
@@ -290,3 +290,12 @@ def test_times_and_durations_in_typed_files(tmp_path):
 def test_infinity_in_a_typed_file(tmp_path):
     parquet.write_table(pa.table({"x": [1.125, np.inf, 3.0, None]}), tmp_path / "t.parquet")
     assert cells(read_table(tmp_path / "t.parquet")["x"]) == ["1.125", "3.1", "3", ""]
+
+
+def test_day_counts_under_the_name_of_a_date(tmp_path):
+    table = read(
+        tmp_path, "order_date,sales to date,updates\n45296,45296,45296\n45307,45307,45307\n"
+    )
+    assert [spec.kind for spec in table.specs] == ["date", "continuous", "continuous"]
+    new = scored(tmp_path, table, "order_date,sales to date,updates\n45296,1,1\n2024-01-16,1,1\n")
+    assert cells(new["order_date"]) == cells(table["order_date"]) == ["2024-01-05", "2024-01-16"]
