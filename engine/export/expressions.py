@@ -56,6 +56,10 @@ class Function(StrEnum):
     NO_DIGITS = "no_digits"
     # (number, divisor) The whole part of the quotient, for numbers that are not negative.
     QUOTIENT = "quotient"
+    # (number) As a float, though it may be stored as an integer or a decimal.
+    FLOAT = "float"
+    # (number above 0) Its logarithm to base 10.
+    LOG10 = "log10"
 
     def __call__(self, *arguments: Operand) -> Expr:
         return exp.Anonymous(this=self.value, expressions=[node(each) for each in arguments])
@@ -79,6 +83,12 @@ def node(operand: Operand) -> Expr:
     if isinstance(operand, str):
         return exp.Literal(this=operand, is_string=True)
     return exp.Literal(this=exact_number(operand), is_string=False)
+
+
+def floating(number: float) -> Expr:
+    """With an exponent, or some databases would reckon with an integer or an exact decimal."""
+    text = repr(float(number))
+    return exp.Literal(this=text if "e" in text else f"{text}e0", is_string=False)
 
 
 def remarked(expression: Expr, remark: str) -> Expr:
@@ -130,6 +140,11 @@ def any_of(*conditions: Expr) -> Expr:
 
 def negated(condition: Expr) -> Expr:
     return exp.Not(this=_bracketed(condition, exp.And, exp.Or))
+
+
+def present(value: Expr) -> Expr:
+    """For a number."""
+    return negated(binary(exp.Is, value, None))
 
 
 def within(number: Expr, low: Operand, high: Operand) -> Expr:

@@ -10,6 +10,7 @@ from sqlglot import exp
 from engine.data.core.formatting import exact_number
 from engine.data.core.naming import XML_FORBIDDEN, quoted
 from engine.data.core.table import ColumnSpec
+from engine.data.formulas.columns import sources
 from engine.errors import UserError
 from engine.export.branches import one_line
 from engine.export.pmml_fields import DerivedFields, content, element, escaped, opening
@@ -31,9 +32,12 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
     schema, program = tree.schema, Program(tree)
     target = schema.specs[schema.target]
     read = {cell.name for value in program.values for cell in value.expression.find_all(exp.Column)}
-    inputs = [spec for spec in schema.specs if spec.name in read]
-    _check_expressible(target, inputs)
-    taken = [spec.name for spec in schema.specs] + [each.name for each in program.outputs]
+    inputs = [spec for spec in program.cells if spec.name in read]
+    computed = sources(schema.specs, (schema.specs[at].name for at in tree.used_columns()))
+    _check_expressible(
+        target, [*inputs, *(x for x in schema.specs if x.name in computed and x.formula)]
+    )
+    taken = [each.name for each in (target, *program.cells)] + [x.name for x in program.outputs]
     derived = DerivedFields(program.values, taken)
     nodes = list(_Nodes(program, derived).lines(progress))
     outputs = list(_outputs(program, derived))

@@ -14,7 +14,8 @@ from engine.export.outputs import distinct_names
 
 _FUNCTIONS = {
     "add": "+", "sub": "-", "mul": "*", "dpipe": "concat", "lower": "lowercase",
-    "and": "and", "or": "or", "not": "not",
+    "and": "and", "or": "or", "not": "not", "div": "/", "abs": "abs", "floor": "floor",
+    "ln": "ln", "log10": "log10", "sqrt": "sqrt", "pow": "pow", "length": "stringLength",
 }  # fmt: skip
 _COMPARISONS = {
     "eq": "equal", "in": "isIn", "lt": "lessThan", "lte": "lessOrEqual", "gt": "greaterThan",
@@ -125,6 +126,8 @@ class DerivedFields:
                 return (_text if expression.is_string else _number)(expression.name)
             case exp.Paren():
                 return self(expression.this)
+            case exp.Anonymous(this=Function.FLOAT):
+                return self(expression.expressions[0])
             case exp.Case():
                 return self._case(expression)
             case exp.Between():

@@ -12,8 +12,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from engine.data.core.formatting import value_text
-from engine.export.branches import identifier
-from engine.export.conversions.columns import Conversions, Keys
+from engine.data.formulas.columns import IN_SCOPE, rule_for_new_rows
 from engine.export.expressions import (
     Expr,
     Values,
@@ -21,12 +20,14 @@ from engine.export.expressions import (
     among,
     any_of,
     binary,
+    floating,
     negated,
     node,
     plus,
     times,
 )
-from engine.export.outputs import Stored, output_names
+from engine.export.inputs import Inputs
+from engine.export.outputs import Stored, distinct_names, output_names
 from engine.trees.core.conditions import Condition, Interval, Linear, OneOf, branch_condition
 from engine.trees.core.splits import Cuts, Oblique
 from engine.trees.core.tree import Tree
@@ -54,10 +55,11 @@ class Program:
     ) -> None:
         """No value gets a `reserved` name."""
         self.tree, self.values = tree, Values(reserved)
-        self._conversions = Conversions(self.values, stored)
-        self._inputs: dict[int, Expr] = {}
-        self._keys: dict[int, Keys] = {}
-        self._tested, self._not_flags = _survey(tree)
+        specs, (tested, not_flags) = tree.schema.specs, _survey(tree)
+        # The columns of the table that the code scores.
+        self.cells = [spec.as_read for spec in specs if spec.formula is None]
+        flags = set(tree.used_columns()) - not_flags
+        self._inputs = Inputs(specs, self.values, stored, tested, flags)
         for column in tree.used_columns():
             self.input(column)
         self.leaves: list[int] = tree.structure.ids[tree.structure.is_leaf].tolist()
@@ -65,36 +67,34 @@ class Program:
 
     def input(self, column: int) -> Expr:
         """A column's value, as the tree tests it."""
-        if column not in self._inputs:
-            spec = self.tree.schema.specs[column]
-            name, tested = identifier(spec.name), self._tested.get(column, ())
-            value, self._keys[column] = self._conversions.of(
-                name, spec, tested, column not in self._not_flags
-            )
-            self._inputs[column] = self.values.named(name, value)
-        return self._inputs[column]
+        return self._inputs.value(column)
 
     def _outputs(self) -> list[Output]:
         tree, classes = self.tree, self.tree.schema.classes
-        names = output_names(classes, (spec.name for spec in tree.schema.specs))
+        taken = [spec.name for spec in self.cells]
+        names = output_names(classes, taken)
         predictions = tree.node_predictions[tree.structure.is_leaf].tolist()
         predicted = [classes[at] for at in predictions] if classes else predictions
         outputs = [Output(names.predicted, predicted, Role.PREDICTED)]
         for at, name in enumerate(names.probabilities):
             shares = tree.node_scores[tree.structure.is_leaf, at].tolist()
             outputs.append(Output(name, shares, Role.PROBABILITY))
-        return [*outputs, Output(names.leaf, self.leaves, Role.LEAF)]
+        outputs.append(Output(names.leaf, self.leaves, Role.LEAF))
+        if (rule := rule_for_new_rows(tree.schema.specs, tree.schema.target)) is not None:
+            (name,) = distinct_names([IN_SCOPE], taken, "{} ({})")
+            outputs.append(Output(name, self.input(rule)))
+        return outputs
 
     def subject(self, condition: Condition) -> Expr:
         """What a condition compares."""
         if isinstance(condition, Linear):
             terms = zip(condition.weights, condition.columns, strict=True)
-            return plus(*(times(_float(weight), self.input(column)) for weight, column in terms))
+            return plus(*(times(floating(weight), self.input(column)) for weight, column in terms))
         return self.input(condition.column)
 
     def listed(self, condition: OneOf) -> list[str | float]:
         """The values to test for; or, on the branch for missing values, those to rule out."""
-        keys = self._keys[condition.column]
+        keys = self._inputs.keys[condition.column]
         return [*dict.fromkeys(key for at in _listed(condition, len(keys)) for key in keys[at])]
 
     def holds(self, condition: Condition) -> Expr:
@@ -122,12 +122,6 @@ class Program:
             text = value_text(self.tree.schema.specs[condition.column], cut)
             literal.comments = None if text == literal.name else [text]
         return literal
-
-
-def _float(number: float) -> Expr:
-    """With an exponent, or some databases would multiply by an exact decimal."""
-    text = repr(number)
-    return exp.Literal(this=text if "e" in text else f"{text}e0", is_string=False)
 
 
 def _listed(condition: OneOf, level_count: int) -> list[int]:

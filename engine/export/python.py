@@ -24,7 +24,7 @@ def predict(row: dict) -> dict:
     row = {{**{{" ".join(str(name).strip().splitlines()): row[name] for name in row}}, **row}}
 '''
 _MODULES = ("datetime", "math", "re")
-_RESERVED = (*keyword.kwlist, *_MODULES, "row", "dict", "zip", "str", "isinstance")
+_RESERVED = (*keyword.kwlist, *_MODULES, "row", "dict", "zip", "str", "isinstance", "abs", "len")
 # A missing number is NaN, for which every comparison is false. Missing text is empty.
 _TEMPLATES = {
     "text": "_text({0})",
@@ -38,6 +38,14 @@ _TEMPLATES = {
     "strip": "{0}.strip({1})",
     "no_digits": "re.sub('[0-9]', '', {0})",
     "quotient": "({0} // {1})",
+    "float": "{0}",
+    "abs": "abs({0})",
+    "floor": "({0} // 1)",
+    "ln": "math.log({0})",
+    "log10": "math.log10({0})",
+    "sqrt": "math.sqrt({0})",
+    "pow": "math.pow({0}, {1})",
+    "length": "len({0})",
     "lower": "{0}.lower()",
     "replace": "{0}.replace({1}, {2})",
     "paren": "({0})",
@@ -46,7 +54,7 @@ _TEMPLATES = {
     "is": "math.isnan({0})",
 }
 _OPERATORS = {
-    "add": "+", "sub": "-", "mul": "*", "dpipe": "+", "and": "and", "or": "or",
+    "add": "+", "sub": "-", "mul": "*", "div": "/", "dpipe": "+", "and": "and", "or": "or",
     "eq": "==", "lt": "<", "lte": "<=", "gt": ">", "gte": ">=",
 }  # fmt: skip
 

@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from engine.data.core.formatting import EPOCH
 from engine.data.core.naming import quoted
+from engine.data.formulas.columns import file_columns
 from engine.errors import UserError
 from engine.export.branches import Action, identifier, one_line, steps
 from engine.export.expressions import Expr, Function, Value, all_of, node, operation
@@ -37,8 +38,11 @@ def tree_sql(
     if not table.strip(". ") or not table.isprintable():
         raise UserError("The SQL needs the name of a table.")
     specs = tree.schema.specs
-    for at in (*tree.used_columns(), tree.schema.target):
-        if any("\0" in text for text in (specs[at].name, *specs[at].levels)):
+    for at in (*tree.used_columns(), *file_columns(specs, tree.used_columns()), tree.schema.target):
+        if any(
+            "\0" in text
+            for text in (specs[at].as_read.name, *specs[at].as_read.levels, *specs[at].levels)
+        ):
             raise UserError(f"SQL cannot hold the NUL character in {specs[at].name!r}.")
     return _Query(Program(tree, stored), DIALECTS[dialect_name(dialect)], table, progress).text()
 
@@ -310,7 +314,7 @@ class _Query:
     def _output_names(self) -> list[str]:
         """Within the database's limits, and distinct even where case is ignored."""
         grammar, room = self.dialect.grammar, self.dialect.longest_name
-        taken, names = {spec.name for spec in self.program.tree.schema.specs}, []
+        taken, names = {spec.name for spec in self.program.cells}, []
         for name, _, _ in self.program.outputs:
             if grammar == "bigquery":
                 # It allows no brackets in a name.

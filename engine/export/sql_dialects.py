@@ -19,6 +19,7 @@ _COMMON = {
     "strip": "TRIM({0}, {1})",
     "no_digits": "REGEXP_REPLACE({0}, '[0-9]', '')",
     "quotient": "FLOOR({0} / {1})",
+    "log10": "LOG10({0})",
 }
 
 
@@ -171,6 +172,7 @@ DIALECTS = {
             "part": "REGEXP_SUBSTR({0}, '[^ ]+', 1, {1})",
             "strip": "LTRIM(RTRIM({0}, {1}), {1})",
             "row": "SELECT {0} FROM DUAL",
+            "log10": "LOG(10, {0})",
         },
         lateral="CROSS APPLY",
         fence="FROM DUAL",
@@ -209,6 +211,7 @@ DIALECTS = {
             "timestamp": "IFF({text} LIKE '____-__-__%', TRY_TO_TIMESTAMP_NTZ({text}), NULL)",
             "seconds": "DATE_PART(EPOCH_MICROSECOND, {timestamp}) / 1e6",
             "fits": "REGEXP_LIKE({0}, {1})",
+            "log10": "LOG(10, {0})",
         },
         Binding.COLUMNS,
         longest_name=255,

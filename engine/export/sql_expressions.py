@@ -73,6 +73,8 @@ class ExpressionWriter:
         return type(expression)(**{key: lowered_argument(each) for key, each in arguments})
 
     def _function(self, name: str, first: Expr, *others: Expr) -> Expr:
+        if name == Function.FLOAT:
+            return exp.cast(self._lowered(first), "double")
         if name == Function.SLICE:
             return self._lowered(_substring(first, *(int(each.name) for each in others)))
         if name == Function.FITS and name not in self.dialect.functions:

@@ -76,6 +76,13 @@ def file_columns(specs: Sequence[ColumnSpec], positions: Iterable[int]) -> list[
     return [at for at, spec in enumerate(specs) if spec.name in names and not spec.formula]
 
 
+def rule_for_new_rows(specs: Sequence[ColumnSpec], target: int) -> int | None:
+    """The position of the rule for rows, unless it needs the outcome, which new rows lack."""
+    outcome = set(file_columns(specs, [target]))
+    rules = (at for at, spec in enumerate(specs) if spec.is_scope)
+    return next((at for at in rules if outcome.isdisjoint(file_columns(specs, [at]))), None)
+
+
 def in_order(specs: Sequence[ColumnSpec]) -> list[ColumnSpec]:
     """The computed columns, each after those that it uses."""
     computed = {spec.name: spec for spec in specs if spec.formula}
