@@ -67,8 +67,10 @@ class Notices(QObject):
     def _tell(self, before: Project, after: Project) -> None:
         def work(_: Progress) -> list[str]:
             from engine.project.overview import consequences
+            from engine.trees.core.tree import NO_PATTERN
 
-            return consequences(before, after)
+            # The canvas has a line of its own for that.
+            return [note for note in consequences(before, after) if NO_PATTERN not in note]
 
         def done(notes: list[str]) -> None:
             if notes and self._window.document.project is after:
