@@ -15,6 +15,7 @@ COMMANDS = {
     "candidates": Command("engine.commands.candidates", "rank each column's best test at a node"),
     "evaluate": Command("engine.commands.evaluate", "measure a project's model"),
     "predict": Command("engine.commands.predict", "score a data file"),
+    "refresh": Command("engine.commands.refresh", "carry a project on to a later data file"),
     "export": Command("gui.exporting.command", "write a diagram, rules, code or a report"),
 }
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.arrays import Ints
-from engine.data.core.formatting import counted
 from engine.progress import Progress
 from engine.project.history import History
-from engine.project.project import Project, View, hand_work_lost
+from engine.project.losses import losses
+from engine.project.project import Project, View
 from gui.jobs import Jobs
 
 if TYPE_CHECKING:
@@ -29,6 +29,7 @@ class _Request:
     change: Change
     key: str
     undoable: bool
+    then: Callable[[], object] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,16 +123,24 @@ class Document(QObject):
         self._saved, self.path = project, path
         self.saved_changed.emit()
 
-    def run(self, label: str, change: Change, *, key: str = "", undoable: bool = True) -> None:
+    def run(
+        self,
+        label: str,
+        change: Change,
+        *,
+        key: str = "",
+        undoable: bool = True,
+        then: Callable[[], object] | None = None,
+    ) -> None:
         """Make one step, in the background, after those already asked for.
 
         `change` gets the project as it is by then, so it should name nodes by id. It supersedes
         the last request if that has the same `key`, as when a control is changed twice.
-        A step that discards hand work is confirmed first.
+        A step that discards hand work is confirmed first. `then` is called once it is made.
         """
         if key and self._requests and self._requests[-1].key == key:
             self._requests.pop()
-        self._requests.append(_Request(label, change, key, undoable))
+        self._requests.append(_Request(label, change, key, undoable, then))
         if len(self._requests) == 1:
             self._start_next()
 
@@ -173,9 +182,9 @@ class Document(QObject):
             return
         request = self._requests[0]
 
-        def work(progress: Progress) -> tuple[Project, int]:
+        def work(progress: Progress) -> tuple[Project, str]:
             changed = request.change(project, progress).with_caches_filled()
-            return changed, hand_work_lost(project, changed)
+            return changed, losses(project, changed)
 
         self.jobs.start(
             self,
@@ -185,11 +194,11 @@ class Document(QObject):
             failed=self._abandon,
         )
 
-    def _confirm(self, request: _Request, project: Project, lost: int) -> None:
+    def _confirm(self, request: _Request, project: Project, lost: str) -> None:
         if not lost:
             self._apply(request, project)
             return
-        question = f"This discards {counted(lost, 'node')} that you edited. You can undo it."
+        question = f"{lost} You can undo it."
         self.confirmation_needed.emit(
             (question, lambda: self._apply(request, project), lambda: self._abandon(None))
         )
@@ -206,6 +215,8 @@ class Document(QObject):
         del self._requests[0]
         self._start_next()
         self._announce(before)
+        if request.then is not None:
+            request.then()
 
     def _abandon(self, error: Exception | None) -> None:
         self._requests.clear()

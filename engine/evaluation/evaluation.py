@@ -33,6 +33,13 @@ _TUNED = (
     "You edited the tree with the held-out figure in view, so it is no untouched test and may"
     " flatter the tree. A sealed set or a test file gives one."
 )
+_SAW_HELD_OUT = (
+    "The tree's splits were chosen on some rows that are now held out, so the figures flatter it."
+)
+_PROCEDURE = (
+    "Folds judge the procedure, not the tree on screen: each keeps your edits, and regrows the"
+    " rest."
+)
 _PARTS = {
     On.TEST: (Part.TEST, "held-out row", "No rows are held out."),
     On.TRAINING: (Part.TRAINING, "training row", ""),
@@ -98,6 +105,8 @@ def evaluate(
     cautions, notes = list(made.cautions), list(made.notes)
     if made.tuned:
         cautions.append(_TUNED)
+    if project.tree and project.tree.saw_held_out and on in (On.TEST, On.SEALED):
+        cautions.append(_SAW_HELD_OUT)
     decision = model.decision
     if decision.cutoff is not None:
         name = project.problem.classes[decision.positive]
@@ -127,7 +136,9 @@ def is_hand_edited(model: Model) -> bool:
     """Whether folds keep any test or class that was chosen with their rows in view."""
     tree = as_tree(model)
     return tree is not None and bool(
-        tree.structure.pinned.any() or (tree.structure.nodes["fixed_class"] >= 0).any()
+        tree.edited
+        or tree.structure.pinned.any()
+        or (tree.structure.nodes["fixed_class"] >= 0).any()
     )
 
 
@@ -135,7 +146,8 @@ def was_tuned(model: Model) -> bool:
     """Whether the analyst chose a split, a leaf, a class or the size. Names change no figure."""
     tree = as_tree(model)
     return tree is not None and bool(
-        tree.structure.marked(Mark.HAND).any()
+        tree.edited
+        or tree.structure.marked(Mark.HAND).any()
         or (tree.structure.nodes["fixed_class"] >= 0).any()
         or tree.recipe.chosen_leaves is not None
     )
@@ -178,6 +190,8 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
             cautions.append(f"{cause}: the held-out figure stays the headline.")
         else:
             cautions.append(f"{cause}. Hold rows out for a fair figure.")
+    if project.tree and project.tree.is_touched:
+        notes.append(_PROCEDURE)
     if problem.has_classes and folds.per_repeat == len(folds.rows):
         notes.append("Leaving one row out tilts its model against its class, which lowers the AUC.")
     if len(folds.numbers) > 1 and problem.has_classes:

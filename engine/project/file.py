@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Array
 from engine.data.core import limits
+from engine.data.core.kept_parts import UNDEALT
 from engine.data.core.partition import Part, Partition
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Table
@@ -39,6 +40,7 @@ from engine.threads import map_columns
 MANIFEST = "project.json"
 PARTITION = "partition.npy"
 SEAL = "seal.npy"
+KEPT = "kept.npy"
 MAX_MANIFEST_BYTES = 2**30
 # What zipfile, numpy, msgspec and the models raise on content that they cannot make sense of.
 _DAMAGE = (
@@ -80,6 +82,8 @@ def save_project(
     arrays: dict[str, Array] = {PARTITION: project.partition.parts}
     if project.partition.seal is not None:
         arrays[SEAL] = project.partition.seal
+    if (kept := project.partition.own.kept) is not None:
+        arrays[KEPT] = kept
     for position, model in enumerate(packed):
         arrays |= {_model_member(position, name): each for name, each in model.arrays.items()}
     columns = [column.values for column in project.table.columns] if with_columns else []
@@ -132,6 +136,7 @@ def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
         dealing=project.problem.dealing,
         positive_class=project.positive_class,
         rate_view=project.rate_view,
+        other_sources=tuple(x.encode(errors="replace").decode() for x in project.other_sources),
         models=[
             StoredModel(name, model.family, model.decision, each.fields, list(each.arrays))
             for (name, model), each in zip(project.models.items(), packed, strict=True)
@@ -164,6 +169,7 @@ def load_project(
         active=manifest.active,
         positive_class=manifest.positive_class,
         rate_view=manifest.rate_view,
+        other_sources=manifest.other_sources,
     )
     return project.with_caches_filled(), manifest.view
 
@@ -256,7 +262,14 @@ def _read_partition(
     seal = parts == Part.SEALED
     if SEAL in archive.namelist():
         seal |= read_array(archive, SEAL, lambda _: progress.check(), np.bool_, manifest.rows)
-    return Partition(manifest.partition, parts, seal if manifest.partition.sealed else None)
+    kept = None
+    if KEPT in archive.namelist():
+        kept = read_array(archive, KEPT, lambda _: progress.check(), np.int8, manifest.rows)
+        if ((kept < 0) | (kept > Part.SEALED) & (kept != UNDEALT)).any():
+            raise ValueError("the partition is invalid")
+    return Partition(
+        manifest.partition, parts, seal if manifest.partition.sealed else None, kept=kept
+    )
 
 
 def _read_model(

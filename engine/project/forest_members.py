@@ -1,5 +1,7 @@
 """A forest's members as ordinary trees."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.arrays import Ints
@@ -39,7 +41,7 @@ def with_member_copy(project: Project, name: str, index: int) -> Project:
         raise UserError(f"The project has no forest {quoted(name)} with a tree {index + 1}.")
     tree = _counted(forest, index, project.problem, project.partition.training)
     stem = f"Tree {index + 1} of {name}"[: LONGEST_NAME - 5].strip()
-    return project.with_model(tree, project.free_name(stem))
+    return project.with_model(replace(tree, edited=True), project.free_name(stem))
 
 
 def _counted(forest: Forest, index: int, problem: Problem, rows: Ints) -> Tree:

@@ -22,6 +22,21 @@ def with_tree_settings(settings: TreeSettings, project: Project, progress: Progr
     return project.with_model(regrow_tree(project.tree, settings, problem, rows, progress))
 
 
+def with_changed_settings(settings: TreeSettings, project: Project, progress: Progress) -> Project:
+    """As `with_tree_settings`, but a tree that the analyst has touched is only recounted."""
+    from engine.trees.editing.recounting import recounted
+
+    tree, problem = project.tree, project.problem
+    if tree is None or not tree.is_touched:
+        return with_tree_settings(settings.without_chosen_size(), project, progress)
+    settings = structs.replace(settings.suited_to(problem), chosen_leaves=tree.recipe.chosen_leaves)
+    if clash := settings.conflict(problem):
+        raise UserError(clash.reason)
+    if settings == tree.recipe:
+        return project
+    return project.with_model(recounted(tree, problem, project.partition.training, settings))
+
+
 def regrown(project: Project, progress: Progress) -> Project:
     settings = TreeSettings() if project.tree is None else project.tree.recipe
     return with_tree_settings(settings.without_chosen_size(), project, progress)
@@ -42,6 +57,6 @@ def grown_anyway(project: Project, progress: Progress) -> Project:
 
 
 def with_partition(changes: dict[str, float], project: Project, progress: Progress) -> Project:
-    """Change fields of the PartitionSettings, and refit every model."""
+    """Change fields of the PartitionSettings, and update every model."""
     settings = structs.replace(project.partition.settings, **changes)
     return project.with_data(progress, partition=settings)

@@ -52,6 +52,7 @@ class Manifest(Header):
     # The columns whose levels are too many for this file and have a member of their own.
     long_levels: frozenset[int] = frozenset()
     rate_view: bool | None = None
+    other_sources: tuple[str, ...] = ()
     # Version 1 dealt single rows at random.
     dealing: Dealing = Dealing()
 

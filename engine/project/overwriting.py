@@ -21,7 +21,7 @@ def check_output(
         refuse_to_replace(output, source, "the project's data file")
     if project_path is not None:
         refuse_to_replace(output, project_path, "the project")
-    for path in inputs:
+    for path in (*map(Path, project.other_sources), *inputs):
         refuse_to_replace(output, path, "a data file in use")
 
 

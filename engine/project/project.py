@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 import msgspec
 import numpy as np
 
-from engine.arrays import Mask
+from engine.arrays import Ints, Mask
 from engine.data.core.dealing import Dealing
+from engine.data.core.kept_parts import keeping_parts
+from engine.data.core.naming import quoted
 from engine.data.core.options import ReadOptions
-from engine.data.core.partition import Partition, PartitionSettings, draw_partition
+from engine.data.core.partition import Part, Partition, PartitionSettings, draw_partition
 from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
@@ -45,6 +47,8 @@ class Project:
     positive_class: str | None = None
     # Whether cards are headed by the positive class's rate. None leaves it to the data.
     rate_view: bool | None = None
+    # Files that a refresh replaced or added. No export may overwrite them.
+    other_sources: tuple[str, ...] = ()
 
     @staticmethod
     def start(
@@ -146,10 +150,7 @@ class Project:
         excluded: Mask | None = None,
         dealing: Dealing | None = None,
     ) -> Project:
-        """Change any of these and refit every model. The table must keep its rows.
-
-        A model that does not suit the new target is dropped.
-        """
+        """Change any of these, and update the models by `with_rows`. The rows stay the same."""
         problem = self.problem.own
         if table is not None or roles is not None or dealing is not None:
             problem = Problem(table or self.table, roles or problem.roles)
@@ -159,13 +160,39 @@ class Project:
         redealt = dealing is not None and not problem.dealing.deals_like(self.problem.dealing)
         earlier = replace(self.partition.own, seal=None) if redealt else self.partition
         drawn = earlier.redrawn(problem, partition or self.partition.settings, excluded)
-        problem, drawn = in_pieces(problem, drawn)
+        same_target = problem.roles.target == self.problem.roles.target
+        same_draw = same_target and drawn.settings == self.partition.settings
+        kept = self.partition.own.kept
+        if kept is not None and same_draw and problem.dealing.deals_like(self.problem.dealing):
+            drawn = keeping_parts(problem, drawn, kept)
+        return self.with_rows(*in_pieces(problem, drawn), progress)
+
+    def with_rows(
+        self, problem: Problem, drawn: Partition, progress: Progress, origins: Ints | None = None
+    ) -> Project:
+        """Recount the trees that the analyst has touched, and refit the other models.
+
+        For a later table, `origins` gives each row's row in this one, or -1; then every tree is
+        recounted. A model that does not suit a new target is dropped.
+        """
+        from engine.trees.core.carrying import same_target
+        from engine.trees.editing.recounting import recounted
+
         new_target = problem.target.spec != self.problem.target.spec
         models: dict[str, Model] = {}
         for name, model in self.models.items():
+            tree = as_tree(model)
+            stays = tree is not None and (tree.is_touched or origins is not None)
+            if tree is not None and stays and same_target(tree.schema, problem.schema):
+                saw = _holds_out_trained_rows(self.partition.own, drawn.own, origins)
+                tree = recounted(tree, problem, drawn.training)
+                models[name] = replace(tree, saw_held_out=tree.saw_held_out or saw)
+                continue
             try:
                 models[name] = model.refit(problem, drawn.training, progress)
-            except UserError:
+            except UserError as error:
+                if origins is not None:
+                    raise UserError(f"{quoted(name)} cannot be fitted again. {error}") from error
                 if not new_target:
                     raise
         active = self.active if self.active in models else next(iter(models), "")
@@ -184,7 +211,7 @@ class Project:
         if roles.target != self.problem.roles.target:
             return propose_dealing(problem)
         trees = filter(None, map(as_tree, self.models.values()))
-        if any(tree.structure.hand_work.any() for tree in trees):
+        if any(tree.is_touched for tree in trees):
             return old
         new = propose_dealing(problem)
         return old if (old.copies or old.by) and new.group is None and new.by is None else new
@@ -202,19 +229,16 @@ def as_tree(model: Model | None) -> Tree | None:
     return cast("Tree", model) if model is not None and model.family == "tree" else None
 
 
-def hand_work_lost(before: Project, after: Project) -> int:
-    """How many hand-made, locked or annotated nodes a step would remove from its trees."""
-    lost = 0
-    kept = {id(model) for model in after.models.values()}
-    for name, model in before.models.items():
-        old, new = as_tree(model), as_tree(after.models.get(name))
-        if old is None or id(old) in kept:
-            continue
-        ids = old.structure.ids[old.structure.hand_work]
-        same_target = before.problem.roles.target == after.problem.roles.target
-        remaining = new.structure.ids if new is not None and same_target else ()
-        lost += int(np.isin(ids, remaining, invert=True).sum())
-    return lost
+def _holds_out_trained_rows(old: Partition, new: Partition, origins: Ints | None) -> bool:
+    """`origins` gives each new row's old row, or -1. None if the rows are the same."""
+    trained = old.parts == Part.TRAINING
+    if origins is not None:
+        trained = (origins >= 0) & trained[origins]
+    held = (new.parts == Part.TEST) | (new.parts == Part.SEALED)
+    if new.dealt is not None:
+        before = old.dealt if origins is None and old.dealt is not None else 0
+        held = (new.dealt > before).any(axis=0)
+    return bool((trained & held).any())
 
 
 # What the window shows of a project (zoom, folded nodes, open tab), as JSON values by panel.

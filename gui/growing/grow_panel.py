@@ -1,4 +1,4 @@
-"""The Grow tab. Changing a control regrows the tree."""
+"""The Grow tab. Changing a control regrows the tree, unless the analyst has touched it."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -11,7 +11,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.partition import Part, PartitionSettings
 from engine.data.core.table import Kind
 from engine.project.columns import with_target
-from engine.project.growing import with_partition, with_tree_settings
+from engine.project.growing import with_changed_settings, with_partition, with_tree_settings
 from engine.project.project import Project
 from engine.settings import Option, Setting, declared
 from engine.trees.core.settings import FAMILY, PRESETS, TreeSettings
@@ -32,6 +32,7 @@ _FIRST = (
     Setting("Target", "The column to predict", name="target"),
     Setting("Preset", "Fills the controls below", name="preset", options=(*_PRESETS, _CUSTOM)),
 )
+_RECOUNTED = "The tree keeps its shape and was only recounted. Regrow would apply your changes."
 _TITLE_WIDTH = 78
 # What a preset leaves as it is.
 _PERSONAL = ("balance", "class_weights", "costs", "seed", "only_columns")
@@ -155,7 +156,9 @@ class GrowPanel(Panel):
 
     def _show_note(self, project: Project) -> None:
         settings, note, remedy = self._settings, "", ""
-        if settings.chosen_leaves is not None:
+        if project.tree is not None and project.tree.only_recounted:
+            note, remedy = _RECOUNTED, "Regrow"
+        elif settings.chosen_leaves is not None:
             size = counted(settings.chosen_leaves, "leaf", "leaves")
             note, remedy = f"You chose a size of up to {size}.", "Let pruning choose"
         elif settings.only_columns:
@@ -174,9 +177,9 @@ class GrowPanel(Panel):
     def _grow(self, step: str, settings: TreeSettings) -> None:
         if (project := self.document.project) is None:
             return
-        self._settings = settings.suited_to(project.problem).without_chosen_size()
+        self._settings = settings.suited_to(project.problem)
         self._show_settings(project)
-        change = partial(with_tree_settings, self._settings)
+        change = partial(with_changed_settings, self._settings)
         self.document.run(step, change, key="tree settings")
 
     def _step(self, name: str, value: Any) -> str:
@@ -192,10 +195,11 @@ class GrowPanel(Panel):
         self._grow(f"Preset: {self.controls['preset'].currentText()}", self._preset(name))
 
     def _lift_limit(self) -> None:
-        settings = self._settings
-        if settings.chosen_leaves is None:
+        settings, tree = self._settings, self.document.tree
+        if settings.chosen_leaves is None and not (tree and tree.only_recounted):
             settings = structs.replace(settings, only_columns=())
-        self._grow(self.lift_limit.text(), settings)
+        change = partial(with_tree_settings, settings.without_chosen_size())
+        self.document.run(self.lift_limit.text(), change)
 
     def _edit_costs(self) -> None:
         if (project := self.document.project) is not None:

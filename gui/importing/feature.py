@@ -35,11 +35,19 @@ FEATURE = Feature(
             tip="Read this project's data file again, in another way",
         ),
         Command(
+            "refresh_data",
+            "&Refresh with a later file…",
+            Menu.FILE,
+            late("gui.importing.refreshing:choose_and_refresh"),
+            order=13,
+            tip="Replace or extend the data. Your trees stay, and are recounted",
+        ),
+        Command(
             "import_summary",
             "Import su&mmary…",
             Menu.FILE,
             late("gui.importing.summary:show_summary"),
-            order=13,
+            order=14,
             tip="What was skipped, merged or counted as missing",
         ),
         Command(

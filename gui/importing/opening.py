@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from PySide6.QtGui import QGuiApplication
 
-from engine.data.core.naming import quoted
+from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.table import Table
 from engine.data.reading.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.project.targets import without_leaks
 from gui.importing.dialog import Origin, name_of, show_options
 from gui.importing.question import explain_or_ask
 from gui.projects.files import unless_edited_meanwhile
-from gui.widgets.dialogs import DATA_PATTERNS, choose_file_to_open, choose_table
+from gui.widgets.dialogs import DATA_PATTERNS, ask, choose_file_to_open, choose_table
 from gui.window.main_window import PROJECT_SUFFIX, Window
 
 _CHANNEL = "open"
@@ -87,64 +85,63 @@ def open_data(
 
 
 def read_again(window: Window) -> None:
-    """One step that can be undone if the rows and columns stay, or else a new project."""
+    """One step that can be undone. Roles, steps and trees stay, as in a refresh."""
     old = window.document.project
     if old is None:
         return
     origin = Path(old.source) if old.source else _copied_table()
     if isinstance(origin, Path) and not origin.is_file():
         raise UserError(f"The data file is no longer at {origin}.")
+    show_options(window, origin, old.read_options, partial(_read_again, window, origin, old))
 
-    def done(read: _Read) -> None:
-        now, new = window.document.project, read.project
-        if now is None or _shape(now) != _shape(new):
-            window.when_safe_to_leave(lambda: _start(window, read))
+
+def _read_again(window: Window, origin: Origin, old: Project, options: ReadOptions) -> None:
+    from engine.project.refreshing import LaterData, columns_lacking, reread
+    from gui.importing.refreshing import carry_on
+
+    history = window.document.history
+
+    def done(later: LaterData) -> None:
+        if window.document.history is not history:
             return
-        window.document.run("Read the file again", partial(_with_table_of, new))
-        window.notify(" ".join(new.table.notes) or "The file was read again.")
+        if lacking := columns_lacking(old, later.table):
+            question = (
+                f"Read in this way, the table has no {listed([quoted(x) for x in lacking])}. It"
+                " can only start a new project, without your models and roles."
+            )
+            start = partial(open_data, window, origin, options=options)
+            ask(window, question, {"Start a new project": lambda: window.when_safe_to_leave(start)})
+        else:
+            carry_on(window, later, "Read the file again")
 
-    def work(options: ReadOptions, progress: Progress) -> Project:
-        return _project(origin, options, old.problem.roles.target, progress, old.table)
-
-    show_options(
-        window, origin, old.read_options, lambda options: _read(window, origin, options, work, done)
+    window.jobs.start(
+        _CHANNEL,
+        lambda progress: reread(old, _table(origin, options, progress), options),
+        done,
+        label=f"Opening {name_of(origin)}",
+        failed=partial(
+            explain_or_ask, window, origin, options, partial(_read_again, window, origin, old)
+        ),
     )
 
 
-def _shape(project: Project) -> tuple[int, str, list[str]]:
-    table = project.table
-    return table.row_count, project.problem.roles.target, [spec.name for spec in table.specs]
+def _table(origin: Origin, options: ReadOptions, progress: Progress) -> Table:
+    from engine.data.reading.read import read_pasted, read_table
 
-
-def _with_table_of(new: Project, project: Project, progress: Progress) -> Project:
-    return replace(project.with_data(progress, table=new.table), read_options=new.read_options)
+    if isinstance(origin, Path):
+        return read_table(origin, options, progress)
+    return read_pasted(origin.decode(), options, progress)
 
 
 def _project(
-    origin: Origin,
-    options: ReadOptions,
-    target: str | None,
-    progress: Progress,
-    earlier: Table | None = None,
+    origin: Origin, options: ReadOptions, target: str | None, progress: Progress
 ) -> Project:
-    """Runs on a worker.
-
-    The steps that prepared an `earlier` table are repeated, and a target that is gone is then
-    proposed anew.
-    """
-    from engine.data.reading.read import read_pasted, read_table
-    from engine.project.preparation import replayed
-
-    if isinstance(origin, Path):
-        table, source = read_table(origin, options, progress), str(origin.absolute())
-    else:
-        table, source = read_pasted(origin.decode(), options, progress), ""
-    table = table if earlier is None else replayed(earlier, table)
+    """Runs on a worker."""
+    table = _table(origin, options, progress)
     progress.report(None, "Proposing roles")
-    table, roles = prepared(
-        table, options, target if not earlier or (target or "") in table else None
-    )
-    return Project.start(table, without_leaks(table, roles), source, options)
+    table, roles = prepared(table, options, target)
+    source = str(origin.absolute()) if isinstance(origin, Path) else ""
+    return Project.start(table, roles, source, options)
 
 
 def _read(

@@ -73,6 +73,8 @@ class Partition:
     # Where cases were dealt, two lines: each row's held-out cases and its sealed ones. `parts` then
     # gives the first part that has any of its cases, and `seal` the rows that are wholly sealed.
     dealt: Ints | None = None
+    # After a refresh: the part that each row keeps through later draws. See kept_parts.py.
+    kept: Array | None = None
     # The rest is set by `in_pieces`. The cases in each row of a table of counts.
     counts: Ints | None = None
     # If these are pieces of the file's rows: the partition of those, and each piece's row.

@@ -100,26 +100,26 @@ def _stored_numbers(
     return found
 
 
+def loose_name(name: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
+
+
 def _names_in_file(specs: Sequence[ColumnSpec], source: Source) -> dict[int, str]:
     """By the exact name or else, if only one column fits, regardless of case and spacing."""
-
-    def loose(name: str) -> str:
-        return " ".join(unicodedata.normalize("NFC", name).casefold().replace("_", " ").split())
-
     exact, taken = set(source.names), {spec.name for spec in specs}
     spare: dict[str, list[str]] = {}
     for name in exact - taken:
         olds = (
             old_spellings(name, source) if any(spec.text.unrecorded for spec in specs[:1]) else ()
         )
-        for key in set(map(loose, (name, *olds))):
+        for key in set(map(loose_name, (name, *olds))):
             spare.setdefault(key, []).append(name)
     written = {}
     for position, spec in enumerate(specs):
         if spec.name in exact:
             written[position] = spec.name
-        elif len(spare.get(loose(spec.name), ())) == 1:
-            written[position] = spare.pop(loose(spec.name))[0]
+        elif len(spare.get(loose_name(spec.name), ())) == 1:
+            written[position] = spare.pop(loose_name(spec.name))[0]
     return written
 
 

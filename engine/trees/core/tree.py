@@ -22,12 +22,13 @@ from engine.trees.core.importance import column_importance, split_gains
 from engine.trees.core.packing import pack_structure, unpack_structure
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import TreeSettings
-from engine.trees.core.structure import Structure
+from engine.trees.core.structure import Mark, Structure
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.weighting import decision_for, is_rebalanced, rebalanced_weights
 from engine.trees.kernels.precompile import wait_for_kernels
 
 NO_PATTERN = "No pattern was found: no split held up on rows that did not choose it."
+RECOUNTED = "The tree was only recounted. Regrow would apply the present data and settings."
 _REBALANCED_SCALE = (
     "This tree keeps the probabilities that Treewright 0.1.0 gave it, which are weighted by class."
     " Regrow it for probabilities on the table's own scale."
@@ -46,6 +47,9 @@ class _Stored(msgspec.Struct):
     annotations: dict[int, Annotation]
     no_pattern: bool = False
     version_1_estimates: bool = False
+    edited: bool = False
+    only_recounted: bool = False
+    saw_held_out: bool = False
 
 
 def _tally_of(structure: Structure, problem: Problem, rows: Ints, weights: Floats | None) -> Tally:
@@ -71,6 +75,12 @@ class Tree(Model):
     # Until it is regrown, a tree from a version 1 file keeps the probabilities that it was saved
     # with: class weights and balancing are in its tally, and smoothing may overturn a majority.
     version_1_estimates: bool = False
+    # The analyst shaped it, perhaps by steps that mark no node, such as Grow one level.
+    edited: bool = False
+    # The data or the settings have changed since it was grown.
+    only_recounted: bool = False
+    # Some of its splits were chosen on rows that have since been held out or sealed.
+    saw_held_out: bool = False
 
     @staticmethod
     def counted(structure: Structure, settings: TreeSettings, problem: Problem, rows: Ints) -> Tree:
@@ -93,6 +103,13 @@ class Tree(Model):
     @property
     def criterion(self) -> Criterion:
         return self.recipe.criterion_for(self.schema.has_classes, int(self.tally.rows[0]))
+
+    @property
+    def is_touched(self) -> bool:
+        """Whether it keeps its shape when the data or the settings change, until it is regrown."""
+        marked = self.structure.hand_work.any() or self.structure.marked(Mark.UNGROWN).any()
+        sized = self.recipe.chosen_leaves is not None
+        return bool(self.edited or self.only_recounted or marked or sized or self.annotations)
 
     @property
     def has_rebalanced_tally(self) -> bool:
@@ -152,14 +169,12 @@ class Tree(Model):
 
     @property
     def found_no_pattern(self) -> bool:
-        return self.no_pattern and len(self.structure) == 1
+        return self.no_pattern and not self.only_recounted and len(self.structure) == 1
 
     def notes(self) -> list[str]:
         if self.found_no_pattern:
             return [f"{NO_PATTERN} To grow a tree anyway, choose another kind of pruning."]
-        if self.has_rebalanced_tally:
-            return [_REBALANCED_SCALE]
-        return []
+        return [_REBALANCED_SCALE] * self.has_rebalanced_tally + [RECOUNTED] * self.only_recounted
 
     def facts(self) -> dict[str, Any]:
         return {"leaves": self.structure.leaf_count, "depth": int(self.structure.depth.max())}
@@ -182,6 +197,9 @@ class Tree(Model):
             dict(self.annotations),
             self.no_pattern,
             self.version_1_estimates,
+            self.edited,
+            self.only_recounted,
+            self.saw_held_out,
         )
         arrays = pack_structure(self.structure)
         if not np.array_equal(self.tally.totals, self.tally.counts):
@@ -200,6 +218,9 @@ class Tree(Model):
             annotations=stored.annotations,
             no_pattern=stored.no_pattern,
             version_1_estimates=stored.version_1_estimates,
+            edited=stored.edited,
+            only_recounted=stored.only_recounted,
+            saw_held_out=stored.saw_held_out,
         )
         if tree.has_rebalanced_tally:
             tree = tree.recounted(structure, problem, rows)

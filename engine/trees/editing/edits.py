@@ -78,7 +78,7 @@ def prune_weakest(tree: Tree, node_id: int) -> Tree:
     # Rounding keeps sums of weights that are equal in truth from deciding a tie.
     scale = max(float(losses[-1][0]), np.finfo(float).tiny)
     weakest = free[np.lexsort([np.round(saving / scale, 12) for saving in savings])[0]]
-    return tree.snipped(np.array([weakest]))
+    return tidied(tree, tree.snipped(np.array([weakest])))
 
 
 def merge_partners(structure: Structure, node: int) -> list[int]:
@@ -125,7 +125,7 @@ def tidied(before: Tree, after: Tree) -> Tree:
     if len(lost := np.setdiff1d(locked, remaining)):
         raise UserError(f"That would remove node {lost[0]}, which is locked. Unlock it first.")
     kept = np.intersect1d(list(after.annotations), remaining).astype(int).tolist()
-    return replace(after, annotations={each: after.annotations[each] for each in kept})
+    return replace(after, annotations={each: after.annotations[each] for each in kept}, edited=True)
 
 
 def _merged(split: Cuts | Levels, staying: int, going: int) -> Split:

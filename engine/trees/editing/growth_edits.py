@@ -11,15 +11,25 @@ from engine.trees.core.splits import Split
 from engine.trees.core.tree import Tree
 from engine.trees.editing.edits import set_split, tidied
 from engine.trees.fitting.fit import grow_below
-from engine.trees.growing.candidates import candidates
+from engine.trees.growing.builder import settled
 
 
 def split_best(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
-    """Apply the first of the node's candidates, as a hand-made test."""
-    found = candidates(tree, problem, rows, open_node(tree, node_id), progress)
-    if not found:
-        raise UserError(f"No column can split the rows at node {node_id}.")
-    return set_split(tree, problem, rows, node_id, found[0].split)
+    """Apply the split that automatic growth would choose at the node, as a hand-made test."""
+    node = open_node(tree, node_id)
+    grown = grow_below(tree.snipped(np.array([node])), problem, rows, node, progress, True)
+    if (split := grown.structure.split(node)) is None:
+        why = _too_small(tree, problem, rows, node)
+        raise UserError(f"No column can split the rows at node {node_id}.{why}")
+    return set_split(tree, problem, rows, node_id, split)
+
+
+def _too_small(tree: Tree, problem: Problem, rows: Ints, node: int) -> str:
+    """A sentence to append if Leaf size may be why a node was not split."""
+    least = settled(tree.recipe, problem, rows).min_leaf or 1
+    if least == 1 or np.count_nonzero(tree.tally.counts[node]) == 1 < len(tree.schema.classes):
+        return ""
+    return f" Leaf size is {least:,}: lower it, or choose a split yourself."
 
 
 def set_split_and_regrow(
@@ -32,9 +42,13 @@ def set_split_and_regrow(
 
 def grow_level(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
     """Split every leaf at or below the node once, leaving hand-made leaves below it alone."""
-    grown = grow_below(tree, problem, rows, open_node(tree, node_id), progress, levels=1)
+    node = open_node(tree, node_id)
+    grown = grow_below(tree, problem, rows, node, progress, one_level=True)
     if len(grown.structure) == len(tree.structure):
-        raise UserError(f"No leaf at or below node {node_id} can be split under the Grow settings.")
+        raise UserError(
+            f"No leaf at or below node {node_id} can be split under the Grow settings."
+            + _too_small(tree, problem, rows, node)
+        )
     return tidied(tree, grown)
 
 

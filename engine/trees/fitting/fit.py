@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from engine.arrays import Ints
 from engine.data.core.partition import fold_numbers
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
+from engine.trees.core.carrying import same_target
 from engine.trees.core.losses import Loss, node_losses
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Prune, TreeSettings, conflict
@@ -17,9 +19,9 @@ from engine.trees.core.tally import tally_nodes
 from engine.trees.core.tree import Tree
 from engine.trees.fitting.pruning import PruningPath, pessimistically_pruned
 from engine.trees.fitting.sizing import path_of, validate
-from engine.trees.growing.builder import FixedSubtree, grow_by, grow_on
-from engine.trees.growing.candidates import hand_growth_inputs
+from engine.trees.growing.builder import FixedSubtree, grow_on
 from engine.trees.growing.fixed_subtree import fixed_subtree_of, may_grow
+from engine.trees.growing.one_level import grow_one_level
 
 
 def fit_tree(settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress) -> Tree:
@@ -27,9 +29,16 @@ def fit_tree(settings: TreeSettings, problem: Problem, rows: Ints, progress: Pro
 
 
 def refit_tree(tree: Tree, problem: Problem, rows: Ints, progress: Progress) -> Tree:
-    """On other rows or columns, with the same settings and hand work."""
+    """On other rows or columns, with the same settings and hand work.
+
+    A tree that the analyst shaped gets no more leaves than it has now.
+    """
     fixed_subtree = fixed_subtree_of(tree, problem, keep_ungrown=True)
     settings = tree.recipe
+    if not same_target(tree.schema, problem.schema):
+        settings = settings.without_chosen_size()
+    elif tree.edited or tree.structure.pinned.any():
+        settings = structs.replace(settings, chosen_leaves=tree.structure.leaf_count)
     if problem.classes != tree.schema.classes:
         settings = settings.without_class_values()
     return inheriting(
@@ -51,11 +60,11 @@ def grow_below(
     rows: Ints,
     node: int,
     progress: Progress,
-    levels: int | None = None,
+    one_level: bool = False,
 ) -> Tree:
-    """Add `levels` to the leaves under `node`, or else regrow and prune its automatic parts."""
+    """Split the leaves under `node` once, or else regrow and prune its automatic parts."""
     structure = tree.structure
-    if levels is None:
+    if not one_level:
         below = np.arange(node, structure.end[node])
         structure = structure.snipped(below[~structure.pinned[below]])
     if structure.is_leaf[node]:
@@ -65,13 +74,8 @@ def grow_below(
     fixed_subtree = FixedSubtree(
         structure, may_grow(structure) & (index >= node) & (index < structure.end[node])
     )
-    if levels is None:
-        grown = _fit_on(fixed_subtree, tree.recipe.without_chosen_size(), problem, rows, progress)
-    else:
-        growth = hand_growth_inputs(tree, problem, rows, node, progress)
-        grown = grow_by(
-            fixed_subtree, growth, tree.recipe, rows, np.full(len(structure), levels), progress
-        )
+    grow = grow_one_level if one_level else _fit_on
+    grown = grow(fixed_subtree, tree.recipe.without_chosen_size(), problem, rows, progress)
     if tree.has_rebalanced_tally:
         return tree.recounted(grown.structure, problem, rows)
     return replace(tree, structure=grown.structure, tally=grown.tally)
@@ -86,6 +90,7 @@ def inheriting(tree: Tree, earlier: Tree) -> Tree:
     noted = set(tree.structure.ids[tree.structure.marked(Mark.NOTED)].tolist())
     return replace(
         tree,
+        saw_held_out=earlier.saw_held_out and bool(tree.structure.pinned.any()),
         annotations={at: each for at, each in earlier.annotations.items() if at in noted},
         decision=tree.decision if rescaled else tree.decision.with_cutoff_of(earlier.decision),
     )

@@ -1,0 +1,58 @@
+"""What a step would take from the analyst's trees, so that they can be asked first."""
+
+import numpy as np
+
+from engine.data.core.formatting import counted
+from engine.data.core.naming import listed, quoted
+from engine.project.project import Project, as_tree
+
+
+def losses(before: Project, after: Project) -> str:
+    """In sentences. Empty if nothing is lost."""
+    lost = splits_lost(before, after)
+    if nodes := hand_work_lost(before, after):
+        lost.append(f"This discards {counted(nodes, 'node')} that you edited.")
+    return " ".join(lost)
+
+
+def hand_work_lost(before: Project, after: Project) -> int:
+    """How many hand-made, locked or annotated nodes a step would remove from its trees."""
+    lost = 0
+    kept = {id(model) for model in after.models.values()}
+    for name, model in before.models.items():
+        old, new = as_tree(model), as_tree(after.models.get(name))
+        if old is None or id(old) in kept:
+            continue
+        ids = old.structure.ids[old.structure.hand_work]
+        remaining = new.structure.ids if new is not None and _same_target(before, after) else ()
+        lost += int(np.isin(ids, remaining, invert=True).sum())
+    return lost
+
+
+def splits_lost(before: Project, after: Project) -> list[str]:
+    """A sentence for each tree that was to keep its shape, and cannot on the changed data."""
+    if before.problem is after.problem:
+        return []
+    lost = []
+    for name, model in before.models.items():
+        old, new = as_tree(model), as_tree(after.models.get(name))
+        if old is None or new is None:
+            continue
+        if old.is_touched and not new.is_touched:
+            lost.append(f"{quoted(name)} would be grown afresh, for another target.")
+        elif new.is_touched and len(new.structure) < len(old.structure):
+            leaves = new.structure.ids[new.structure.is_leaf]
+            cut = np.isin(old.structure.ids, leaves) & ~old.structure.is_leaf
+            columns = np.unique(old.structure.nodes["column"][cut]).tolist()
+            names = listed([quoted(old.schema.specs[at].name) for at in columns])
+            lost.append(
+                f"{quoted(name)} would lose its splits on {names}, and go from"
+                f" {old.structure.leaf_count:,} to {counted(len(leaves), 'leaf', 'leaves')}."
+            )
+    return lost
+
+
+def _same_target(before: Project, after: Project) -> bool:
+    """Also if it was renamed."""
+    old, new = before.problem.target, after.problem.target
+    return old.name == new.name or old.values is new.values
