@@ -74,7 +74,7 @@ def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]
 
 
 def _evidence_text(found: Evidence, node: int, tree: Tree, positive: int) -> str:
-    text = f"support {counted(int(found.rows[node]), 'row')} ({found.support[node]:.1%})"
+    text = f"support {counted(int(found.rows[node]), tree.schema.noun)} ({found.support[node]:.1%})"
     if np.isnan(found.rate[node]):
         return text
     if tree.schema.has_classes:
@@ -132,7 +132,7 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
         if found is not None:
             columns += [
-                ResultColumn(f"{prefix}rows", found.rows[leaves]),
+                ResultColumn(f"{prefix}{tree.schema.noun}s", found.rows[leaves]),
                 ResultColumn(f"{prefix}support", found.support[leaves], ".1%"),
                 ResultColumn(f"{prefix}{rate}", found.rate[leaves], form),
             ]

@@ -128,10 +128,13 @@ def with_drawn_split(project: Project, leaf_id: int, split: Split) -> Project:
     node = find_node(tree, leaf_id)
     if not tree.structure.is_leaf[node]:
         raise UserError(f"Node {leaf_id} is split already. Set the depth to all to see its leaves.")
-    rows = rows_at(tree.structure, node, project.table, project.partition.training)
+    rows = rows_at(tree.structure, node, project.problem.table, project.partition.training)
     either = [msgspec.structs.replace(split, missing=branch) for branch in (0, 1)]
-    seconds = sum(int(branches_taken(each, project.table, rows).sum()) for each in either)
-    return with_split(project, leaf_id, either[seconds > len(rows)])
+    problem = project.problem
+    seconds = sum(
+        problem.cases(rows[branches_taken(each, problem.table, rows) > 0]) for each in either
+    )
+    return with_split(project, leaf_id, either[seconds > problem.cases(rows)])
 
 
 def with_two_column_tree(
@@ -152,7 +155,7 @@ def with_two_column_tree(
 def values_at_node(project: Project, tree: Tree, node_id: int) -> dict[int, float]:
     """Typical values of a node's training rows, for a slice that passes through the node."""
     node = find_node(tree, node_id)
-    rows = rows_at(tree.structure, node, project.table, project.partition.training)
+    rows = rows_at(tree.structure, node, project.problem.table, project.partition.training)
     if not len(rows):
         raise UserError(f"No training row reaches node {node_id}.")
     return typical_values(project.problem, rows)

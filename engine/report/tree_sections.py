@@ -36,7 +36,9 @@ def edits_section(tree: Tree) -> Section:
         annotation = tree.annotations.get(node_id, Annotation())
         edits += [f"Named “{annotation.name}”"] if annotation.name else []
         rows.append([str(node_id), ". ".join(edits), tree.tally.rows[node], annotation.note])
-    header = ["Node", "Edit", "Training rows", "Note"][: 3 + any(row[3] for row in rows)]
+    header = ["Node", "Edit", f"Training {tree.schema.noun}s", "Note"][
+        : 3 + any(row[3] for row in rows)
+    ]
     table = ResultTable.of_rows("Hand edits", header, rows)
     opening = Paragraph(f"The analyst edited {counted(len(nodes), 'node')}.")
     return Section("Hand edits", [opening, table, *left_out(len(nodes), "edits")])
@@ -60,7 +62,9 @@ def leaves_section(project: Project, tree: Tree) -> Section:
     for prefix, found in (("", training), ("held-out ", held_out)):
         if found is None:
             continue
-        columns.append(ResultColumn(f"{prefix}rows".capitalize(), found.rows[largest]))
+        columns.append(
+            ResultColumn(f"{prefix}{tree.schema.noun}s".capitalize(), found.rows[largest])
+        )
         shown = [(rate, found.rate, form)]
         if found.positive_rate is not None and found.lift is not None:
             shown = [

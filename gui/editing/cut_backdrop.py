@@ -143,9 +143,9 @@ def _paint_histogram(painter: QPainter, frame: Frame, profile: CutProfile, bars:
     painter.restore()
     if not bars.classes:
         _paint_means(painter, frame, box, xs, tally.means[:, 0])
-    notes = [] if bars.classes else ["Bars: rows. Dots: mean of the target."]
-    if beyond := len(profile.values) - int(tally.counts.sum()):
-        notes.append(f"{counted(beyond, 'row')} out of view: scroll to zoom out.")
+    notes = [] if bars.classes else [f"Bars: {bars.noun}s. Dots: mean of the target."]
+    if beyond := profile.known_rows - int(tally.counts.sum()):
+        notes.append(f"{counted(beyond, bars.noun)} out of view: scroll to zoom out.")
     line = QRectF(box.left(), frame.bars.top() - 8, box.width(), frame.line_height)
     write(painter, line, " ".join(notes), colours.muted, RIGHT)
 

@@ -123,7 +123,7 @@ class NodeSummary(QWidget):
         note = tree.annotations.get(chosen.node_id, Annotation()).note
         self.note.show_lines(note.splitlines()[:2], note)
         rows, everything = (int(tree.tally.counts[at].sum()) for at in (node, 0))
-        size = f"{counted(rows, 'training row')} ({percent(rows / everything)})"
+        size = f"{counted(rows, f'training {tree.schema.noun}')} ({percent(rows / everything)})"
         if held_out is not None:
             size += f" · {held_out.tally.counts[node].sum():,} held out"
         self.size_line.show_lines([size], size)
@@ -158,7 +158,9 @@ class NodeSummary(QWidget):
             cells.append([name, seen, percent(scores[members].sum()), rate])
         tips = []
         for at in ranked[:_MOST_IN_TIP].tolist():
-            tips.append(f"{classes[at]}: {counted(counts[at], 'row')}, {percent(scores[at])}")
+            tips.append(
+                f"{classes[at]}: {counted(counts[at], tree.schema.noun)}, {percent(scores[at])}"
+            )
             if here and here.size[0]:
                 low, high = (percent(end[0]) for end in here.bounds(at))
                 tips[-1] += f"; held out {percent(here.rate(at)[0])} (95%: {low} to {high})"
@@ -218,7 +220,7 @@ def _verdict(chosen: Selection) -> str:
     if not tree.tally.weight[node]:
         return f"{text}. No training row comes here, so the estimate is its parent's."
     ways = {
-        f"weighted by {project.problem.roles.weight}": project.problem.weights is not None,
+        f"weighted by {project.problem.roles.weight}": project.problem.roles.weight is not None,
         "weighted by class": tree.has_rebalanced_tally,
         "smoothed toward the parent's": bool(tree.shrinkage) and node > 0,
     }

@@ -117,7 +117,7 @@ class ImportanceSection(Section):
         )
         self.table.setColumnWidth(0, min(self.table.columnWidth(0), 170))
         if permutation is not None:
-            kind = "out-of-bag row" if permutation.out_of_bag else "held-out row"
+            kind = ("out-of-bag " if permutation.out_of_bag else "held-out ") + permutation.noun
             limit = f" Only the first {MOST_COLUMNS} are shuffled." * (len(shares) > MOST_COLUMNS)
             self.note.setText(
                 f"Permutation: how much worse {counted(permutation.rows, kind)} fare"

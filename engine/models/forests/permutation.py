@@ -40,6 +40,7 @@ class Permutation:
     baseline: dict[Loss, float]
     # By loss, then by column position. Columns past the limit are absent.
     rises: dict[Loss, dict[int, Rise]]
+    noun: str = "row"
 
     def ranked(self) -> list[int]:
         """The columns, first the one whose loss most changes the probabilities or numbers."""
@@ -93,4 +94,5 @@ def permutation_importance(
         scorer.out_of_bag,
         {loss: scorer.mean(before[loss]) ** (0.5 if loss is Loss.RMSE else 1) for loss in before},
         {loss: {at: each[loss] for at, each in found.items()} | unused for loss in before},
+        problem.noun,
     )

@@ -54,8 +54,8 @@ class NodeRows:
         )
 
     def tally(self, groups: Ints, group_count: int, rows: Ints) -> Tally:
-        target = self.problem.target
-        return tally_groups(groups, group_count, target, rows, self.weights, self.centre)
+        target, cases = self.problem.target, self.problem.counts
+        return tally_groups(groups, group_count, target, rows, self.weights, self.centre, cases)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +108,8 @@ class CutProfile:
         if len(ordered) < len(node.rows):
             absent = np.setdiff1d(node.rows, ordered, assume_unique=True)
         self._missing = node.tally(np.zeros(len(absent), np.int32), 1, absent)
-        self.missing_rows = len(absent)
+        self.missing_rows = node.problem.cases(absent)
+        self.known_rows = node.problem.cases(ordered)
         self._distinct = self.values[
             np.r_[True, self.values[1:] > self.values[:-1]][: len(ordered)]
         ]

@@ -46,7 +46,7 @@ class SizeCurve:
         """What regrowing `earlier` gives with this subtree's size chosen."""
         validation = self.validation
         settings = msgspec.structs.replace(earlier.recipe, chosen_leaves=int(self.leaves[place]))
-        if settings.is_smoothed(len(self.rows)):
+        if settings.is_smoothed(self.problem.cases(self.rows)):
             tree = validation.smoothed(place)
         else:
             tree = validation.path.at(validation.ccp_alphas[place])
@@ -59,7 +59,7 @@ def size_curve(
     tree: Tree, problem: Problem, rows: Ints, progress: Progress, known: SizeCurve | None = None
 ) -> SizeCurve:
     """From the training rows alone. A `known` curve is given back if it still applies."""
-    if len(rows) < 2:
+    if problem.cases(rows) < 2:
         raise UserError("There are too few training rows to validate a tree.")
     fixed_subtree, settings = (
         fixed_subtree_of(tree, problem, keep_ungrown=False),
@@ -78,7 +78,9 @@ def size_curve(
     ):
         return known
     validation = validate(fixed_subtree, settings, problem, rows, progress)
-    shrinkage = validation.default_tree().shrinkage if settings.is_smoothed(len(rows)) else 0.0
+    shrinkage = (
+        validation.default_tree().shrinkage if settings.is_smoothed(problem.cases(rows)) else 0.0
+    )
 
     def errors(loss: Loss) -> Errors:
         training = validation.training_loss(loss, shrinkage)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.core.partition import fold_numbers
+from engine.data.core.folding import deal
 from engine.data.core.problem import Problem
 from engine.progress import Progress
 from engine.threads import parallel_map
@@ -51,6 +51,8 @@ class _Fold:
     held_out: Tally
     # For a numeric target, the weighted third and fourth powers at each node.
     powers: Floats | None
+    # The sum of the squares of the held-out rows' weights.
+    squared_weights: float
 
     def losses(self, loss: Loss, shrinkage: float) -> Floats:
         tree = self.path.tree
@@ -163,11 +165,13 @@ def validate(
     progress: Progress,
 ) -> Validation:
     """Grow on all of `rows` and without each fold of them."""
-    fold_count = min(FOLDS, len(rows))
-    numbers = fold_numbers(problem, rows, fold_count, settings.seed)
+    dealt = deal(problem, rows, FOLDS, settings.seed)
+    fold_count = dealt.count
     if settings.prune is Prune.AUTO:
-        fold_count = min(fold_count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // len(rows)))
-    weights, target = problem.weights, problem.target
+        fold_count = min(fold_count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // problem.cases(rows)))
+    # In order of time, the last folds learn from the most rows.
+    used = range(dealt.count)[-fold_count:] if dealt.forward else range(fold_count)
+    target = problem.target
     path = path_of(
         grow_on(fixed_subtree, settings, problem, rows, progress.part(0, fold_count + 1)),
         fixed_subtree,
@@ -175,8 +179,9 @@ def validate(
     finished, fold_settings = [0], settled(settings, problem, rows)
 
     def grow_fold(fold: int) -> _Fold:
-        training, held = rows[numbers != fold], rows[numbers == fold]
-        tree = grow_on(fixed_subtree, fold_settings, problem, training, progress.silent())
+        training, (tested, held) = dealt.split(problem, rows, fold)
+        tree = grow_on(fixed_subtree, fold_settings, *training, progress.silent())
+        weights = tested.weights
         structure, centre, powers = tree.structure, tree.tally.centre, None
         reached = leaves_reached(structure, problem.table, held)
         if centre is not None:
@@ -185,12 +190,12 @@ def validate(
             powers = structure.subtree_sums(np.column_stack(sums))
         finished.append(fold)
         progress.report(len(finished) / (fold_count + 1))
-        held_out = tally_nodes(structure, reached, target, held, weights, centre)
-        return _Fold(path_of(tree, fixed_subtree), held_out, powers)
+        held_out = tally_nodes(structure, reached, target, held, weights, centre, tested.counts)
+        squares = len(held) if weights is None else weights[held] @ tested.case_weights_of(held)
+        return _Fold(path_of(tree, fixed_subtree), held_out, powers, float(squares))
 
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
-    folds = list((map if large else parallel_map)(grow_fold, range(fold_count)))
-    validated = rows[numbers < fold_count]
-    shares = np.ones(len(validated)) if weights is None else weights[validated]
-    effective_rows = float(shares.sum() ** 2 / (shares @ shares or 1.0))
+    folds = list((map if large else parallel_map)(grow_fold, used))
+    weight = sum(fold.held_out.weight[0] for fold in folds)
+    effective_rows = float(weight**2 / (sum(fold.squared_weights for fold in folds) or 1.0))
     return Validation(path, path.ccp_alphas(), folds, effective_rows)

@@ -50,8 +50,9 @@ class FixedSubtree:
 
 def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSettings:
     """With the criterion and the leaf size that these rows get where none was chosen."""
-    usual = int(np.clip(len(rows) ** 0.5 / 3, 5, 20)) if settings.is_smoothed(len(rows)) else 1
-    criterion = settings.criterion_for(problem.has_classes, len(rows))
+    size = problem.cases(rows)
+    usual = int(np.clip(size**0.5 / 3, 5, 20)) if settings.is_smoothed(size) else 1
+    criterion = settings.criterion_for(problem.has_classes, size)
     return msgspec.structs.replace(
         settings, criterion=criterion, min_leaf=settings.min_leaf or usual
     )
@@ -61,7 +62,7 @@ def growth_inputs(
     settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
 ) -> GrowthInputs:
     settings = settled(settings, problem, rows)
-    charge = _CHANCE_CHARGE if settings.is_smoothed(len(rows)) else 0.0
+    charge = _CHANCE_CHARGE if settings.is_smoothed(problem.cases(rows)) else 0.0
     growth = GrowthInputs(problem, settings, growing_weights(settings, problem, rows), {}, charge)
     if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
         return growth
@@ -81,7 +82,9 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
     if settings.intervals is Intervals.SUPERVISED:
         # The cuts of a small tree on this column alone.
         target = growth.problem.target
-        alone = Problem(Table((column, target)), Roles(target.name))
+        alone = Problem(
+            Table((column, target)), Roles(target.name), dealt_counts=growth.problem.counts
+        )
         small = TreeSettings(
             criterion=Criterion.ENTROPY.or_default(alone.has_classes),
             prune=Prune.NONE,
@@ -91,7 +94,8 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
         known = growth.weighted_rows(rows[~np.isnan(column.values[rows])])
         cuts = grow_on(FixedSubtree.bare(), small, alone, known, progress).structure.numbers
         return np.unique(cuts)
-    values = column.values[sorted_rows(column, rows)]
+    ordered = sorted_rows(column, rows)
+    values = column.values[ordered]
     if not len(values) or values[0] == values[-1]:
         return np.empty(0)
     steps = np.arange(1, settings.bins)
@@ -99,7 +103,9 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
         width = values[-1] / settings.bins - values[0] / settings.bins
         bounds = [(edge - width / 20, edge + width / 20) for edge in values[0] + width * steps]
     else:
-        above = np.searchsorted(values, values[(len(values) * steps - 1) // settings.bins], "right")
+        running = growth.problem.counts_of(ordered).cumsum()
+        ends = np.searchsorted(running, (running[-1] * steps - 1) // settings.bins, "right")
+        above = np.searchsorted(values, values[ends], "right")
         above = np.minimum(above, np.searchsorted(values, values[-1]))
         bounds = [(values[at - 1], values[at]) for at in above]
     edges = np.array([cut_between(float(low), float(high), is_date) for low, high in bounds])
