@@ -12,7 +12,6 @@ from engine.commands.dealing_flags import add_dealing_flags, dealing_data, flagg
 from engine.commands.preparation_flags import add_preparation_flags, with_flagged_steps
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
-from engine.data.core.formatting import counted
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role, Roles
@@ -47,6 +46,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     ):
         add(name, action="append", default=[], metavar="COL", help=f"{text} (repeatable)")
     add("--weight", metavar="COL", help="row weights")
+    add("--count", metavar="COL", help="how many cases each row stands for")
     add("--event", metavar="COL", help="for cox, whose target is the time: the event column")
     recipes = {
         name: type(kind.recipe) for name, each in families().items() for kind in each.kinds.values()
@@ -108,7 +108,7 @@ def run(arguments: Namespace) -> Outcome:
     ]
     notes = list(dict.fromkeys([*notes, *more.notes]))
     data = {"model": arguments.model, "seconds": seconds, **model.facts(), **more.data}
-    headline = f"{project.active} on {counted(len(rows), 'training row')}: {model.summary()}"
+    headline = f"{project.active} on {problem.counted(rows, 'training')}: {model.summary()}"
     data["dealing"] = dealing_data(project)
     dealt = "" if project.dealing_line in notes else project.dealing_line
     lines = (headline.removesuffix(": "), dealt, more.text, f"Saved as {arguments.output}")
@@ -117,10 +117,13 @@ def run(arguments: Namespace) -> Outcome:
 
 def _roles(table: Table, arguments: Namespace) -> Roles:
     roles = propose_roles(table, arguments.target)
+    if arguments.count is not None and arguments.count == arguments.weight:
+        raise UserError("--count and --weight cannot name the same column.")
     for names, role in (
         (arguments.use, Role.INPUT),
         (arguments.ignore, Role.IGNORED),
         ([arguments.weight] if arguments.weight else [], Role.WEIGHT),
+        ([arguments.count] if arguments.count else [], Role.COUNT),
         ([arguments.event] if arguments.event else [], Role.EVENT),
     ):
         if roles.target in names:

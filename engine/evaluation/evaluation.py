@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-from engine.arrays import Floats
 from engine.data.core.dealing import Dealing
 from engine.data.core.formatting import counted, exact_number
 from engine.data.core.partition import Part
@@ -41,9 +40,9 @@ _PROCEDURE = (
     " rest."
 )
 _PARTS = {
-    On.TEST: (Part.TEST, "held-out row", "No rows are held out."),
-    On.TRAINING: (Part.TRAINING, "training row", ""),
-    On.SEALED: (Part.SEALED, "sealed row", "No rows are sealed."),
+    On.TEST: (Part.TEST, "held-out", "No rows are held out."),
+    On.TRAINING: (Part.TRAINING, "training", ""),
+    On.SEALED: (Part.SEALED, "sealed", "No rows are sealed."),
 }
 
 
@@ -91,7 +90,7 @@ def evaluate(
         if file is None:
             raise UserError("Choose a test file first.")
         outcomes, read, table = file.outcomes(model, project.problem, progress)
-        description = f"{counted(outcomes.row_count, 'row')} of {file.path.name}"
+        description = f"{counted(outcomes.row_count, outcomes.noun)} of {file.path.name}"
         summary = summarise(outcomes, progress)
         seen, equal = overlap_remarks(
             project.problem, project.partition.training, table, outcomes.rows
@@ -117,19 +116,12 @@ def evaluate(
         folded = made.validation
         dealt = folded.folds.tested_count if folded else project.partition.sizes[_PARTS[on][0]]
         if unknown := dealt - made.outcomes.row_count:
-            notes.append(f"{counted(unknown, 'row')} left out for lack of a known event.")
-    if made.outcomes.weights is not None:
-        notes.append(f"Rows are weighted by {project.problem.roles.weight}.")
-        if on not in (On.TRAINING, On.FILE) and _is_table_of_counts(made.outcomes.weights):
-            cautions.append(
-                "If the weights count cases, whole groups of them were held out together, so the"
-                " figures can be far too low. Give each case a row of its own for a fair test."
+            notes.append(
+                f"{counted(unknown, made.outcomes.noun)} left out for lack of a known event."
             )
+    if made.outcomes.weights is not None and project.problem.roles.weight is not None:
+        notes.append(f"Rows are weighted by {project.problem.roles.weight}.")
     return replace(made, cautions=tuple(cautions), notes=tuple(notes))
-
-
-def _is_table_of_counts(weights: Floats) -> bool:
-    return len(weights) < 1000 and weights.mean() >= 5 and not (weights % 1).any()
 
 
 def is_hand_edited(model: Model) -> bool:
@@ -158,7 +150,7 @@ def _summarised(outcomes: Outcomes, problem: Problem, progress: Progress) -> Sum
 
 
 def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Evaluation:
-    part, noun, lacking = _PARTS[on]
+    part, adjective, lacking = _PARTS[on]
     rows = project.partition.rows(part)
     if not len(rows):
         raise UserError(lacking)
@@ -171,7 +163,7 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
         model,
         outcomes,
         _summarised(outcomes, project.problem, progress),
-        counted(len(rows), noun),
+        project.problem.counted(rows, adjective),
         cautions=(flattering,) if on is On.TRAINING else (),
         notes=("Tuning from here on spoils these rows as a test.",) if on is On.SEALED else (),
         sees=(on,),
@@ -192,12 +184,12 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
             cautions.append(f"{cause}. Hold rows out for a fair figure.")
     if project.tree and project.tree.is_touched:
         notes.append(_PROCEDURE)
-    if problem.has_classes and folds.per_repeat == len(folds.rows):
+    if problem.has_classes and folds.per_repeat == problem.cases(folds.rows):
         notes.append("Leaving one row out tilts its model against its class, which lowers the AUC.")
     if len(folds.numbers) > 1 and problem.has_classes:
         notes.append(f"Counts add up the {len(folds.numbers)} repeats.")
     if folds.deals[0].forward:
-        first = counted(int((folds.numbers[0] < 0).sum()), "row")
+        first = problem.counted(folds.rows[folds.numbers[0] < 0])
         notes.append(
             f"Each fold learns only from earlier rows; the first {first} are never tested."
         )
@@ -209,7 +201,7 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
         model,
         validation.outcomes,
         allowing_for_dependence(validation.summary, validation.outcomes, grouped or problem),
-        f"{folds.description} of {counted(len(folds.rows), 'training row' if apart else 'row')}",
+        f"{folds.description} of {problem.counted(folds.rows, 'training' if apart else '')}",
         tuple(cautions),
         tuple(notes),
         validation,

@@ -15,6 +15,7 @@ from engine.arrays import Array
 from engine.data.core import limits
 from engine.data.core.kept_parts import UNDEALT
 from engine.data.core.partition import Part, Partition
+from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Table
 from engine.errors import UserError
@@ -41,6 +42,7 @@ MANIFEST = "project.json"
 PARTITION = "partition.npy"
 SEAL = "seal.npy"
 KEPT = "kept.npy"
+HELD_CASES, SEALED_CASES = "held-cases.npy", "sealed-cases.npy"
 MAX_MANIFEST_BYTES = 2**30
 # What zipfile, numpy, msgspec and the models raise on content that they cannot make sense of.
 _DAMAGE = (
@@ -79,9 +81,11 @@ def save_project(
     """Write a project. Without its columns, it opens only beside a file with the same table."""
     packed = [model.pack() for model in project.models.values()]
     manifest = msgspec.json.encode(_manifest(project, packed, view), enc_hook=np.generic.item)
-    arrays: dict[str, Array] = {PARTITION: project.partition.parts}
-    if project.partition.seal is not None:
-        arrays[SEAL] = project.partition.seal
+    arrays: dict[str, Array] = {PARTITION: project.partition.own.parts}
+    if (seal := project.partition.own.seal) is not None:
+        arrays[SEAL] = seal
+    if (dealt := project.partition.own.dealt) is not None:
+        arrays[HELD_CASES], arrays[SEALED_CASES] = dealt
     if (kept := project.partition.own.kept) is not None:
         arrays[KEPT] = kept
     for position, model in enumerate(packed):
@@ -156,6 +160,7 @@ def load_project(
         stored.check_formulas(table.specs)
         problem = Problem(table, manifest.roles, manifest.dealing)
         partition = _read_partition(archive, manifest, problem, progress)
+        problem, partition = in_pieces(problem, partition)
         models = {
             model.name: _read_model(archive, position, model, problem, partition, progress)
             for position, model in enumerate(manifest.models)
@@ -267,8 +272,17 @@ def _read_partition(
         kept = read_array(archive, KEPT, lambda _: progress.check(), np.int8, manifest.rows)
         if ((kept < 0) | (kept > Part.SEALED) & (kept != UNDEALT)).any():
             raise ValueError("the partition is invalid")
+    dealt = None
+    if HELD_CASES in archive.namelist():
+        dealt = np.array(
+            [
+                read_array(archive, name, lambda _: progress.check(), np.int64, manifest.rows)
+                for name in (HELD_CASES, SEALED_CASES)
+            ]
+        )
+        stored.check_dealt(dealt, parts, problem)
     return Partition(
-        manifest.partition, parts, seal if manifest.partition.sealed else None, kept=kept
+        manifest.partition, parts, seal if manifest.partition.sealed else None, dealt, kept=kept
     )
 
 

@@ -66,7 +66,7 @@ def check_manifest(manifest: Manifest) -> None:
     names = {spec.name for spec in manifest.columns}
     _require(len(names) == len(manifest.columns), "two columns have the same name")
     roles = manifest.roles
-    named = {roles.target, roles.weight, roles.event} - {None}
+    named = {roles.target, roles.weight, roles.count, roles.event} - {None}
     _require(named <= names, "a role belongs to no column")
     dealing = manifest.dealing
     dealt_by = {dealing.group, dealing.by, *dealing.copies} - {None}
@@ -111,6 +111,18 @@ def check_parts(parts: Array, problem: Problem) -> None:
     _require(parts.min() >= 0 and parts.max() <= max(Part), "the partition is invalid")
     modelled = parts <= np.int8(Part.SEALED)
     _require(not (modelled & ~problem.usable).any(), "the partition uses rows without a target")
+
+
+def check_dealt(dealt: Array, parts: Array, problem: Problem) -> None:
+    """Each row has the cases that were dealt, and some in the part that it is said to be in."""
+    counts = problem.counts
+    if counts is None or not ((dealt >= 0) & (dealt <= counts)).all():
+        raise ValueError("the partition has cases that the table lacks")
+    cases, rows = (
+        np.vstack([counts - dealt.sum(axis=0), dealt]),
+        np.flatnonzero(parts <= Part.SEALED),
+    )
+    _require(cases.min() >= 0 and cases[parts[rows], rows].all(), "the partition is invalid")
 
 
 def check_decision(decision: Decision, class_count: int) -> None:

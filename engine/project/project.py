@@ -115,9 +115,10 @@ class Project:
 
     @property
     def dealing_line(self) -> str:
-        if self.problem.counts is not None and self.problem.dealing.is_random:
-            return "Cases are dealt at random, one by one, so a row may be on both sides."
-        return f"Rows are dealt {self.problem.dealing.description(self.table)}."
+        noun = self.problem.noun
+        return (
+            f"{noun.capitalize()}s are dealt {self.problem.dealing.description(self.table, noun)}."
+        )
 
     def with_caches_filled(self) -> Project:
         """For a worker to call, so that the window need not pass over the rows for these."""

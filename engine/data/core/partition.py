@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Array, Ints, Mask
 from engine.data.core.cases import drawn_cases
-from engine.data.core.folding import deal, groups_among, shuffled_by_class, strata_of
+from engine.data.core.folding import groups_among, shuffled_by_class, strata_of
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.errors import UserError
@@ -154,10 +154,6 @@ class Partition:
                 continue
             notes += [f"{size} left out of modelling {reason}."] if size else []
         return notes
-
-
-def fold_numbers(problem: Problem, rows: Ints, folds: int, seed: int) -> Ints:
-    return deal(problem, rows, folds, seed).numbers
 
 
 def draw_partition(

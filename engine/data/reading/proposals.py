@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import shlex
+from collections.abc import Collection
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from engine.data.core.options import ReadOptions
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
 from engine.data.reading.conversion import with_kind, with_missing_codes
+from engine.data.reading.frequencies import holds_counts, is_frequency
 from engine.data.reading.repeating_ids import is_repeating_id
 from engine.data.reading.suspects import FAR_OFF, perfect_predictors, suspected_codes
 
@@ -41,7 +43,7 @@ _COUNTING_WORDS = frozenset({"of", "di", "de", "der", "per"})
 
 
 def propose_roles(table: Table, target: str | None = None) -> Roles:
-    """Set row numbers and ids aside and, unless one is given, pick a likely target."""
+    """Set row numbers and ids aside, find counts and, unless one is given, pick a target."""
     if target is not None:
         table.position(target)
     identifiers = {
@@ -49,15 +51,51 @@ def propose_roles(table: Table, target: str | None = None) -> Roles:
     }
     if target is None:
         target = next((spec.name for spec in table.specs if spec.declared_role == "target"), None)
+    count, weight = _count_and_weight(table, target, identifiers)
+    identifiers -= {count, weight}
+    free = [column for column in table.columns if column.name not in (count, weight)]
     if target is None:
-        others = [column for column in table.columns if column.name not in identifiers]
-        target = _likely_target(others or list(table.columns))
+        others = [column for column in free if column.name not in identifiers]
+        target = _likely_target(others or free)
     identifiers |= {
         column.name
-        for column in table.columns
+        for column in free
         if column.name not in identifiers and is_repeating_id(column, table[target])
     }
-    return Roles(target, identifiers=frozenset(identifiers - {target}))
+    return Roles(target, weight, identifiers=frozenset(identifiers - {target}), count=count)
+
+
+def _count_and_weight(
+    table: Table, target: str | None, identifiers: Collection[str]
+) -> tuple[str | None, str | None]:
+    """The file's own weight variable counts cases if it is whole. Else a frequency column does."""
+    for column in table.columns if len(table.columns) > 1 else ():
+        declared = column.spec.declared_role == "weight" and column.name != target
+        if declared and column.kind is Kind.CONTINUOUS and column.present().min(initial=0) == 0:
+            return (column.name, None) if holds_counts(column) else (None, column.name)
+    columns = [column for column in table.columns if column.name not in identifiers]
+    named = (each.name for each in columns if each.name != target and is_frequency(each, columns))
+    return next(named, None), None
+
+
+def _count_notes(table: Table, roles: Roles, name_flags: bool) -> list[str]:
+    notes = []
+    if roles.count is not None:
+        cases = counted(int(np.nansum(table[roles.count].values)), "case")
+        undo = f"give --use {shlex.quote(roles.count)}" if name_flags else "change its role"
+        notes.append(
+            f"{quoted(roles.count)} counts the cases of each row: {cases} in all."
+            f" If it is a measurement instead, {undo}."
+        )
+    if roles.weight is not None and table[roles.weight].spec.declared_role == "weight":
+        notes.append(f"The file is weighted by {quoted(roles.weight)}.")
+    if (
+        roles.weight
+        and _count_and_weight(table, roles.target, roles.identifiers)[0] == roles.weight
+    ):
+        how = "give --count in place of --weight" if name_flags else "give it the role count"
+        notes.append(f"{quoted(roles.weight)} seems to count cases. To validate by case, {how}.")
+    return notes
 
 
 def sounds_like_a_target(name: str) -> bool:
@@ -87,7 +125,7 @@ def _likely_target(columns: list[Column]) -> str:
 
 def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str]:
     """What the user should know: ids set aside, likely leaks and likely missing codes."""
-    notes = []
+    notes = _count_notes(table, roles, name_flags)
     if ids := [spec.name for spec in table.specs if roles.of(spec.name) is Role.IDENTIFIER]:
         what = "an identifier" if len(ids) == 1 else "identifiers"
         notes.append(f"Set aside as {what}, and not used to predict: {_names(ids)}.")

@@ -54,7 +54,7 @@ class _Stored(msgspec.Struct):
 
 def _tally_of(structure: Structure, problem: Problem, rows: Ints, weights: Floats | None) -> Tally:
     reached = leaves_reached(structure, problem.table, rows)
-    return tally_nodes(structure, reached, problem.target, rows, weights)
+    return tally_nodes(structure, reached, problem.target, rows, weights, cases=problem.counts)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

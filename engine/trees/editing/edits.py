@@ -191,7 +191,9 @@ def _with_split(
     new = old.with_split(node, split, tree.schema.specs, keep)
     weights = tree.row_weights(problem, rows)
     reached = leaves_reached(new, problem.table, node_rows)
-    leaves = tally_groups(reached, len(new), problem.target, node_rows, weights, tree.tally.centre)
+    leaves = tally_groups(
+        reached, len(new), problem.target, node_rows, weights, tree.tally.centre, problem.counts
+    )
     outside = np.r_[:node, old.end[node] : len(old)]
     outside = outside[old.is_leaf[outside]]
     moved = np.where(outside < node, outside, outside + len(new) - len(old))

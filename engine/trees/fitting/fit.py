@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import structs
 
 from engine.arrays import Ints
-from engine.data.core.partition import fold_numbers
+from engine.data.core.folding import deal
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
@@ -126,7 +126,7 @@ def _grown_and_pruned(
     progress: Progress,
 ) -> Tree:
     task = (fixed_subtree, settings, problem, rows, progress)
-    if settings.is_smoothed(len(rows)):
+    if settings.is_smoothed(problem.cases(rows)):
         validation = validate(*task)
         if settings.chosen_leaves is None:
             return validation.default_tree()
@@ -134,9 +134,9 @@ def _grown_and_pruned(
     if settings.chosen_leaves is not None:
         path = path_of(grow_on(*task), fixed_subtree)
         return path.at(path.ccp_alphas()[path.place_within(settings.chosen_leaves)])
-    if settings.prune is Prune.COST_COMPLEXITY and len(rows) > 1:
+    if settings.prune is Prune.COST_COMPLEXITY and problem.cases(rows) > 1:
         return validate(*task).by_cost_complexity()
-    if settings.prune is Prune.REDUCED_ERROR and len(rows) > 2:
+    if settings.prune is Prune.REDUCED_ERROR and problem.cases(rows) > 2:
         return _by_reduced_error(*task)
     tree = grow_on(*task)
     if settings.prune is Prune.PESSIMISTIC:
@@ -154,11 +154,14 @@ def _by_reduced_error(
     progress: Progress,
 ) -> Tree:
     """Grow on two thirds of the rows, and keep the splits that help on the rest."""
-    aside = fold_numbers(problem, rows, 3, settings.seed) == 2
-    tree = grow_on(fixed_subtree, settings, problem, rows[~aside], progress)
+    dealt = deal(problem, rows, 3, settings.seed)
+    training, (tested, aside) = dealt.split(problem, rows, dealt.count - 1)
+    tree = grow_on(fixed_subtree, settings, *training, progress)
     structure = tree.structure
-    reached = leaves_reached(structure, problem.table, rows[aside])
-    held_out = tally_nodes(structure, reached, problem.target, rows[aside], problem.weights)
+    reached = leaves_reached(structure, problem.table, aside)
+    held_out = tally_nodes(
+        structure, reached, problem.target, aside, tested.weights, cases=tested.counts
+    )
     losses = node_losses(tree.node_scores, held_out, Loss.ERROR, tree.decision)
     pruned = PruningPath.of(tree, fixed_subtree.fixed_in(structure), losses).at(0.0)
     return tree.recounted(pruned.structure, problem, rows)

@@ -25,7 +25,7 @@ def test_a_misread_file(cli, case, tmp_path):
         expected = stated.get(f"expect_{key}", {})
         assert {name: columns[name][field] for name in expected} == expected
     for name, role in stated.get("expect_roles", {}).items():
-        assert role == "count" or columns[name]["role"] == role
+        assert columns[name]["role"] == role
     for name, total in stated.get("expect_sums", {}).items():
         count = stated["expect_rows"] - columns[name]["missing"]
         assert columns[name]["mean"] * count == pytest.approx(total)

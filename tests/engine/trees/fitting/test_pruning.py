@@ -65,13 +65,13 @@ def test_the_sequence_holds_the_best_subtree_at_every_price(seed):
 
 @pytest.mark.parametrize("classes", [0, 2])
 def test_validated_error_is_that_of_the_pruned_fold_trees(classes):
-    from engine.data.core.partition import fold_numbers
+    from engine.data.core.folding import deal
 
     problem = problem_of(random_frame(0, 150, classes), "y")
     rows = all_rows(problem)
     settings = TreeSettings(prune=Prune.COST_COMPLEXITY, min_leaf=5).suited_to(problem)
     validation = validate(FixedSubtree.bare(), settings, problem, rows, Progress())
-    place, numbers = len(validation.ccp_alphas) // 2, fold_numbers(problem, rows, 10, settings.seed)
+    place, numbers = len(validation.ccp_alphas) // 2, deal(problem, rows, 10, settings.seed).numbers
     ccp_alpha, losses = np.sqrt(validation.ccp_alphas[place] * validation.ccp_alphas[place - 1]), []
     for fold in range(10):
         tree = grow_on(FixedSubtree.bare(), settings, problem, rows[numbers != fold], Progress())
