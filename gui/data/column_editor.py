@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
@@ -22,14 +24,16 @@ from engine.data.core.naming import listed, shortened
 from engine.data.core.roles import Role
 from engine.data.core.summaries import Summary
 from engine.data.core.table import ColumnSpec, Kind
+from engine.data.formulas.wording import formula_text
 from engine.project.project import Project
 from gui.data import steps
 from gui.data.column_list import LEAK_WARNING
 from gui.data.distribution import Distribution
-from gui.document import Document
+from gui.data.preparing.opening import column_commands
 from gui.widgets.choices import SteadyBox
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
+from gui.window.main_window import Window
 
 _MOST_ORDERED_LEVELS = 1000
 _ORDER_LINES = 8
@@ -51,12 +55,13 @@ def _yielding(made: QLabel) -> QLabel:
 
 
 class ColumnEditor(QWidget):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__()
-        self._document = document
+        document = self._document = window.document
+        self._window = window
         self._names: list[str] = []
         self.title = _yielding(label(tone="heading"))
-        self.description = label(tone="muted", wrap=True)
+        self.description = _yielding(label(tone="muted", wrap=True))
         self.kind, self.role = _choice("Kind", steps.KIND_TIPS), _choice("Role", steps.ROLE_TIPS)
         self.kind.activated.connect(self._set_kind)
         self.role.activated.connect(lambda: self._set_role(Role(self.role.currentData())))
@@ -70,10 +75,14 @@ class ColumnEditor(QWidget):
         )
         self.details = QWidget()
         choices = hbox((self.kind, 1), (self.role, 1))
+        self.commands = [QPushButton(), QPushButton()]
+        for button in self.commands:
+            button.clicked.connect(partial(self._prepare, button))
         vbox(
             self.title,
             self.description,
             choices,
+            hbox(*self.commands),
             self.warning,
             self.ignore,
             self.far_off,
@@ -102,12 +111,22 @@ class ColumnEditor(QWidget):
         elide = Qt.TextElideMode.ElideRight
         self.title.setText(self.title.fontMetrics().elidedText(title, elide, self.width() - 20))
         self.title.setToolTip(tooltip(title))
-        self.description.setText(shortened(spec.label, 160))
-        self.description.setVisible(single and bool(spec.label))
+        about = (
+            f"= {formula_text(spec.formula, project.table.specs)}" if spec.formula else spec.label
+        )
+        self.description.setText(shortened(about, 160))
+        self.description.setVisible(single and bool(about))
         self.kind.setEnabled(single)
         self.kind.setCurrentIndex(self.kind.findData(spec.kind.value) if single else -1)
         self.role.setCurrentIndex(self.role.findData(min(roles).value) if len(roles) == 1 else -1)
         self.details.setVisible(single)
+        captions = [*(column_commands(self._window, names[0]) if single else ()), "", ""]
+        for button, caption in zip(self.commands, captions, strict=False):
+            # The panel is narrow.
+            button.setText(caption.replace(" and label", "").replace(" levels", ""))
+            button.setToolTip(caption)
+            button.setVisible(bool(caption))
+        self.codes.setVisible(spec.formula is None)
         self._show_order(spec)
         self.declared.setText(f"Counted as missing: {listed(spec.text.missing, 8)}"[:300])
         self.declared.setVisible(bool(spec.text.missing))
@@ -198,6 +217,10 @@ class ColumnEditor(QWidget):
             self.order.insertItem(at + step, self.order.takeItem(at))
             self.order.setCurrentRow(at + step)
             self._set_order()
+
+    def _prepare(self, button: QPushButton) -> None:
+        if command := column_commands(self._window, self._names[0]).get(button.toolTip()):
+            command()
 
     def _set_order(self) -> None:
         steps.set_order(self._document, self._names[0], self._levels())

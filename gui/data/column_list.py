@@ -78,8 +78,13 @@ class ColumnList(QAbstractListModel):
         return self.project.problem.roles.of(name) if self.project else ColumnRole.INPUT
 
     def caption(self, name: str) -> str:
-        kind, summary = self.project.table[name].kind if self.project else "", self.summary(name)
-        return f"{kind} · {summary.missing:,} missing" if summary and summary.missing else str(kind)
+        kind, summary = "", self.summary(name)
+        if self.project is not None:
+            spec = self.project.table[name].spec
+            kind = (
+                "rule for rows" if spec.is_scope else spec.kind + " · computed" * bool(spec.formula)
+            )
+        return f"{kind} · {summary.missing:,} missing" if summary and summary.missing else kind
 
 
 class ColumnPainter(QStyledItemDelegate):

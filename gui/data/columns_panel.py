@@ -4,9 +4,9 @@ from PySide6.QtCore import QItemSelectionModel, QPoint, Qt
 from PySide6.QtWidgets import (
     QAbstractItemView,
     QFrame,
-    QLineEdit,
     QListView,
     QSplitter,
+    QToolButton,
 )
 
 from engine.progress import Progress
@@ -14,10 +14,13 @@ from engine.project.overview import Overview
 from gui.data import steps
 from gui.data.column_editor import ColumnEditor
 from gui.data.column_list import ColumnList, ColumnPainter
+from gui.data.preparing.opening import add_commands
+from gui.data.preparing.step_list import StepList
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.items import selected_blocks
-from gui.widgets.layout import Scroller, vbox
+from gui.widgets.layout import Scroller, hbox, vbox
 from gui.widgets.panel import Panel
+from gui.widgets.search import SearchField
 from gui.window.main_window import Window
 
 _SUMMARIES_WAITING = 40
@@ -30,8 +33,12 @@ class ColumnsPanel(Panel):
         self.columns = ColumnList(self)
         self._wanted: dict[str, None] = {}
         self._earlier: Overview | None = None
-        self.search = QLineEdit(placeholderText="Find a column", clearButtonEnabled=True)
-        self.search.setAccessibleName("Find a column")
+        self.search = SearchField()
+        self.steps, self.prepare = StepList(window), QToolButton()
+        self.prepare.setText("Prepare…")
+        self.prepare.setProperty("framed", True)
+        self.prepare.setToolTip("Rename, group or band a column; add a formula or a rule for rows")
+        self.prepare.clicked.connect(self._prepare_menu)
         self.list = QListView(uniformItemSizes=True)
         self.list.setAccessibleName("Columns")
         self.list.setModel(self.columns)
@@ -40,7 +47,7 @@ class ColumnsPanel(Panel):
         self.list.setLayoutMode(QListView.LayoutMode.Batched)
         self.list.setBatchSize(1000)
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.editor = ColumnEditor(self.document)
+        self.editor = ColumnEditor(window)
         self._lay_out()
         self.search.textChanged.connect(self.invalidate)
         self.list.selectionModel().selectionChanged.connect(self._follow_selection)
@@ -62,12 +69,18 @@ class ColumnsPanel(Panel):
         project, columns = self.document.project, self.columns
         if project is None:
             return
-        text, chosen = self.search.text().strip().casefold(), self.chosen()
+        names, chosen = [spec.name for spec in project.table.specs], self.chosen()
+        # A column that was just added or renamed is the one to look at.
+        known = columns.project.table if columns.project and columns.names else project.table
+        new = [name for name in names if name not in known]
         columns.project = project
         if columns.overview is not None and not columns.overview.describes(project):
             self._earlier, columns.overview = columns.overview, None
-        columns.show_names([s.name for s in project.table.specs if text in s.name.casefold()])
-        if columns.names and not self.chosen():
+        columns.show_names([names[at] for at in self.search.found(names)])
+        self.steps.show_steps(project)
+        if len(new) == 1 and new[0] in columns.names:
+            self.choose(new[0])
+        elif columns.names and not self.chosen():
             self.choose(next((name for name in chosen if name in columns.names), columns.names[0]))
         if columns.overview is None:
             earlier = self._earlier
@@ -84,7 +97,8 @@ class ColumnsPanel(Panel):
         halves.addWidget(self.list)
         halves.addWidget(below)
         halves.setSizes([240, 360])
-        vbox(self.search, (halves, 1), on=self, margins=(4, 4, 4, 2), spacing=4)
+        top = hbox((self.search, 1), self.prepare, spacing=4)
+        vbox(top, self.steps, (halves, 1), on=self, margins=(4, 4, 4, 2), spacing=4)
 
     def _start_afresh(self) -> None:
         self.jobs.drop(self)
@@ -140,8 +154,14 @@ class ColumnsPanel(Panel):
         if names:
             self.jobs.start(self, work, self._show_overview)
 
+    def _prepare_menu(self) -> None:
+        menu = passing_menu(self)
+        add_commands(menu, self.main, self.chosen())
+        menu.popup(self.prepare.mapToGlobal(self.prepare.rect().bottomLeft()))
+
     def _context_menu(self, point: QPoint) -> None:
         if names := self.chosen():
             menu = passing_menu(self)
             steps.add_column_menus(menu, self.document, names)
+            add_commands(menu, self.main, names)
             menu.popup(self.list.viewport().mapToGlobal(point))

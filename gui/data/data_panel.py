@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QVBoxLayout
+from PySide6.QtWidgets import QToolButton, QVBoxLayout
 
 from engine.arrays import Ints
 from engine.data.core.formatting import counted
@@ -25,9 +25,10 @@ from engine.project.project import Project, saved_in
 from gui.data import menus, steps
 from gui.data.bars import Chips, SearchBar
 from gui.data.data_grid import DataGrid
+from gui.data.preparing.opening import set_scope
 from gui.document import RowSelection
 from gui.widgets.dialogs import choose_file_to_save
-from gui.widgets.layout import vbox
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint
 from gui.window.main_window import Window
@@ -66,8 +67,15 @@ class DataPanel(Panel):
         self.nothing = hint("No row matches. Remove a filter or clear the search.")
         self.nothing.hide()
         column = vbox(on=self, margins=(4, 4, 2, 2), spacing=4)
-        for widget in (self.bar, self.chips, self.grid):
-            column.addWidget(widget, widget is self.grid)
+        self.keep_filters = QToolButton()
+        self.keep_filters.setText("Make this the scope…")
+        self.keep_filters.setProperty("framed", True)
+        self.keep_filters.setToolTip("Turn the filters into the rule for the rows in scope")
+        self.keep_filters.clicked.connect(self._keep_filters)
+        column.addWidget(self.bar)
+        column.addLayout(hbox((self.chips, 1), self.keep_filters, margins=(0, 0, 2, 0)))
+        column.addWidget(self.grid, 1)
+        self.keep_filters.hide()
         QVBoxLayout(self.grid.viewport()).addWidget(self.nothing)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._typing.timeout.connect(self._search)
@@ -232,6 +240,11 @@ class DataPanel(Panel):
             text = each.text(data_view.table[each.column].spec)
             chips.append((text, partial(self.set_filter, each.column, None)))
         self.chips.show_chips(chips)
+        own = data_view.project.table
+        self.keep_filters.setVisible(any(each.column in own for each in self.query.filters))
+
+    def _keep_filters(self) -> None:
+        set_scope(self.main, self.query.filters)
 
     def _widen(self) -> None:
         self._focus = _Focus.ALL

@@ -14,13 +14,13 @@ from engine.data.reading.browsing import Filter
 from gui.data import steps
 from gui.data.feature import COLUMNS
 from gui.data.filter_dialog import FilterDialog
+from gui.data.preparing.opening import add_commands
 from gui.widgets.dialogs import passing_menu
+from gui.widgets.search import pick_from
 from gui.widgets.text import menu_text
 
 if TYPE_CHECKING:
     from gui.data.data_panel import DataPanel
-
-_MOST_COLUMNS_LISTED = 200
 
 
 def edit_filter(panel: DataPanel, spec: ColumnSpec) -> None:
@@ -30,12 +30,8 @@ def edit_filter(panel: DataPanel, spec: ColumnSpec) -> None:
 
 
 def choose_filter_column(panel: DataPanel) -> None:
-    """Of a very wide table, the columns from those in view onward."""
-    menu, columns = passing_menu(panel), panel.grid.cells.columns
-    first = max(panel.grid.columnAt(0), 0) if len(columns) > _MOST_COLUMNS_LISTED else 0
-    for column in columns[first : first + _MOST_COLUMNS_LISTED]:
-        menu.addAction(menu_text(column.name[:60]), partial(edit_filter, panel, column.spec))
-    menu.popup(panel.bar.filter.mapToGlobal(panel.bar.filter.rect().bottomLeft()))
+    specs = [column.spec for column in panel.grid.cells.columns]
+    pick_from(panel.bar.filter, [x.name for x in specs], lambda at: edit_filter(panel, specs[at]))
 
 
 def heading_menu(panel: DataPanel, position: int) -> QMenu:
@@ -53,6 +49,7 @@ def heading_menu(panel: DataPanel, position: int) -> QMenu:
         menu.addSeparator()
         steps.add_column_menus(menu, panel.document, [name])
         menu.addAction("Show its summary", lambda: COLUMNS.show(panel.main).choose(name))
+        add_commands(menu, panel.main, [name])
     return menu
 
 

@@ -14,6 +14,7 @@ from engine.trees.analysis.observed import observe, observe_target, observe_trai
 from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars, mean_date
 from gui.editing.node_table import NodeTable
+from gui.widgets.choices import ListBox
 from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import label
@@ -22,7 +23,7 @@ from gui.window.main_window import Window
 TRAINING, HELD_OUT = "Training rows", "Held-out rows"
 
 
-class Choice(QComboBox):
+class Choice(ListBox):
     """A list whose choice survives being refilled. It hides when it offers only one thing."""
 
     def __init__(self, caption: str, name: str, row: QHBoxLayout) -> None:

@@ -27,6 +27,7 @@ from gui.editing.group_page import GroupPage
 from gui.editing.steps import Selection, apply_split
 from gui.editing.verdict import Verdict
 from gui.editing.weights_form import WeightsForm
+from gui.widgets.choices import ListBox
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import Stretch, hbox
 from gui.widgets.text import hint, label
@@ -190,7 +191,7 @@ class SplitEditor(Dialog):
 
     def _make_widgets(self, bars: Bars) -> None:
         _, tree, node = self._chosen
-        self.column, self.missing, self.below = QComboBox(), QComboBox(), BelowChoice()
+        self.column, self.missing, self.below = ListBox(), QComboBox(), BelowChoice()
         self.best = plain_button("Best test on it")
         self.cuts, self.groups, self.weights = (
             CutPage(bars),

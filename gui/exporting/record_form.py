@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QComboBox, QGridLayout, QLineEdit, QWidget
 from engine.data.core.table import ColumnSpec, Kind
 from gui.widgets.choices import SteadyBox
 from gui.widgets.layout import Scroller, vbox
+from gui.widgets.search import SHORT_LIST, SearchField
 from gui.widgets.text import label, tooltip
 
 MOST_FIELDS = 40
@@ -28,8 +29,7 @@ class RecordForm(QWidget):
         self.fields: dict[str, QLineEdit] = {}
         self._specs: Sequence[ColumnSpec] = ()
         self._record: Mapping[str, str] = {}
-        self.search = QLineEdit(clearButtonEnabled=True)
-        self.search.setAccessibleName("Find a column")
+        self.search = SearchField()
         self.search.textChanged.connect(self._build)
         self.search.hide()
         self._area = Scroller()
@@ -40,8 +40,9 @@ class RecordForm(QWidget):
         self._record = record
         if specs != self._specs:
             self._specs = specs
-            self.search.setVisible(len(specs) > MOST_FIELDS)
-            self.search.setPlaceholderText(f"{MOST_FIELDS} of {len(specs):,} columns: find another")
+            self.search.setVisible(len(specs) > SHORT_LIST)
+            some = f"{MOST_FIELDS} of {len(specs):,} columns: find another"
+            self.search.setPlaceholderText(some if len(specs) > MOST_FIELDS else "Find a column")
             self._build()
         for name, field in self.fields.items():
             if field.text() != (text := record.get(name, "")):
@@ -50,8 +51,8 @@ class RecordForm(QWidget):
                 field.setCursorPosition(0)
 
     def _build(self) -> None:
-        wanted = "" if self.search.isHidden() else self.search.text().casefold()
-        specs = [spec for spec in self._specs if wanted in spec.name.casefold()][:MOST_FIELDS]
+        found = [self._specs[at] for at in self.search.found([x.name for x in self._specs])]
+        specs = (self._specs if self.search.isHidden() else found)[:MOST_FIELDS]
         body = QWidget()
         grid = QGridLayout(body)
         grid.setContentsMargins(0, 0, 2, 0)

@@ -23,6 +23,7 @@ from gui.regression.options import Options, combo
 from gui.regression.predictors import MOST_IN_A_MENU, PredictorList
 from gui.widgets.choices import fill, forbid
 from gui.widgets.layout import hbox, vbox
+from gui.widgets.search import SHORT_LIST, SearchField
 from gui.widgets.text import label, menu_text, tooltip
 
 _OUTCOMES = {
@@ -57,7 +58,8 @@ class SetupForm(QWidget):
             "The value that marks an event; the others are censored",
             lambda value: self.change(event_value=value),
         )
-        self.predictors = PredictorList()
+        self.predictors, self.search = PredictorList(), SearchField()
+        self.search.textChanged.connect(self._narrow)
         self.predictors.ticked.connect(lambda: self.change(predictors=self.predictors.chosen()))
         self.predictors.reference_picked.connect(self._set_reference)
         self.tick_all = QToolButton()
@@ -92,6 +94,7 @@ class SetupForm(QWidget):
             self.method,
             self._outcome,
             heading,
+            self.search,
             (self.predictors, 1),
             self._interactions,
             self.add_interaction,
@@ -159,6 +162,8 @@ class SetupForm(QWidget):
         used, offered = self._used(), self._offered()
         inputs = [spec for spec in choices.inputs if spec.name in offered]
         self.predictors.show_inputs(inputs, used, references, choices.missing)
+        self.search.setVisible(len(inputs) > SHORT_LIST or bool(self.search.text()))
+        self._narrow()
         self.tick_all.setText("Clear" if used else "Tick all")
         self.add_interaction.setEnabled(bool(used))
         self._show_interactions(used)
@@ -198,6 +203,12 @@ class SetupForm(QWidget):
 
     def _set_reference(self, column: str, level: str) -> None:
         self.change(references=tuple({**dict(self.draft.references), column: level}.items()))
+
+    def _narrow(self) -> None:
+        items = self.predictors.items_by_name
+        found = set(self.search.found(list(items)))
+        for at, item in enumerate(items.values()):
+            item.setHidden(at not in found)
 
     def _tick_all(self) -> None:
         self.change(predictors=() if self._used() else tuple(self._offered()))

@@ -3,19 +3,39 @@
 from collections.abc import Sequence
 from typing import Any
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QComboBox
 
+from gui.widgets.search import SHORT_LIST, pick_from
 from gui.widgets.text import tooltip
 
 
 class ListBox(QComboBox):
-    """As wide as so many `letters`, however long the user's names in it are."""
+    """As wide as so many `letters`, however long the user's names in it are.
+
+    A long list opens with a search field.
+    """
 
     def __init__(self, name: str = "", letters: int = 0) -> None:
         super().__init__(minimumContentsLength=letters, maxVisibleItems=16)
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def showPopup(self) -> None:
+        if self.count() <= SHORT_LIST:
+            super().showPopup()
+        else:
+            texts = [self.itemText(at) for at in range(self.count())]
+            pick_from(self, texts, lambda at: self._take(texts[at], at), self.currentIndex())
+
+    def _take(self, text: str, at: int) -> None:
+        # The items may have changed while the list was open.
+        enabled = self.model().flags(self.model().index(at, 0)) & Qt.ItemFlag.ItemIsEnabled
+        if self.itemText(at) == text and enabled:
+            self.setCurrentIndex(at)
+            self.activated.emit(at)
+            self.textActivated.emit(text)
 
 
 class SteadyBox(ListBox):

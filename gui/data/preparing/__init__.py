@@ -1,0 +1,1 @@
+"""The dialogs and the list for the steps that prepare the data."""
