@@ -9,8 +9,9 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.core.folding import deal
+from engine.data.core.folding import deal, groups_among
 from engine.data.core.problem import Problem
+from engine.data.reading.likeness import target_scores, within_groups
 from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.core.estimates import node_estimates
@@ -198,4 +199,13 @@ def validate(
     folds = list((map if large else parallel_map)(grow_fold, used))
     weight = sum(fold.held_out.weight[0] for fold in folds)
     effective_rows = float(weight**2 / (sum(fold.squared_weights for fold in folds) or 1.0))
-    return Validation(path, path.ccp_alphas(), folds, effective_rows)
+    return Validation(path, path.ccp_alphas(), folds, effective_rows / _group_effect(problem, rows))
+
+
+def _group_effect(problem: Problem, rows: Ints) -> float:
+    """Kish's design effect: so many rows that are alike within groups are worth one."""
+    groups = groups_among(problem, rows)
+    if groups is None:
+        return 1.0
+    sizes, alike = np.bincount(groups), within_groups(target_scores(problem.target, rows), groups)
+    return float(1 + (sizes @ sizes / len(rows) - 1) * max(alike, 0.0))

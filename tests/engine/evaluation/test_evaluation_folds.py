@@ -232,7 +232,7 @@ def test_a_trial_cutoff_gives_the_matrix_of_the_adopted_one_even_with_hand_set_c
         )
         tried = Confusion.of(made.outcomes.condensed.decided(decision))
         assert (tried.counts == adopted.summary.confusion.counts).all()
-        assert "cut-off was picked on these rows" in adopted.cautions[0]
+        assert "cut-off was picked on these rows" in adopted.cautions[-1]
 
 
 def test_a_cutoff_picked_on_folds_of_the_training_rows_leaves_the_test_clean():

@@ -231,7 +231,7 @@ def test_a_hand_edited_tree_keeps_its_held_out_headline(show, pick):
     assert panel.matrix.confusion.total == 600
     assert (panel.headline.figure.text(), panel.headline.name.text()) == (
         held_out,
-        "held-out accuracy",
+        "accuracy after edits",
     )
     assert "You edited the tree" in panel.side.cautions.text()
 
@@ -296,9 +296,8 @@ def test_every_panel_fits_and_exports(window, show, tmp_path, choose_path, settl
         panel.side.export_menu.aboutToShow.emit()
         for entry in panel.side.export_menu.actions():
             QGuiApplication.clipboard().clear()
-            suffix = (
-                ".svg" if "SVG" in entry.text() else ".png" if "PNG" in entry.text() else ".csv"
-            )
+            formats = (each for each in ("SVG", "PNG", "PDF") if each in entry.text())
+            suffix = f".{next(formats, 'CSV').lower()}"
             choose_path(path := tmp_path / f"{name}{suffix}")
             entry.trigger()
             settle()
