@@ -76,7 +76,9 @@ def operation(expression: Expr) -> str:
 
 def node(operand: Operand) -> Expr:
     if isinstance(operand, exp.Expr):
-        # A node has one parent.
+        # A node has one parent. A deep copy is slow, and a large tree uses names very often.
+        if isinstance(operand, exp.Var):
+            return exp.Var(this=operand.name)
         return operand.copy() if operand.parent else operand
     if operand is None:
         return exp.Null()

@@ -247,6 +247,8 @@ DIALECTS = {
             "timestamp": "TRY_CAST({0} AS TIMESTAMP_NTZ)",
             "seconds": "TIMESTAMPDIFF(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', {timestamp}) / 1e6",
             "fits": "{0} RLIKE {1}",
+            # Its TRIM takes the characters first.
+            "strip": "BTRIM({0}, {1})",
         },
         longest_name=255,
     ),
