@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.arrays import Ints
+from engine.data.core.table import Table
 from engine.progress import Progress
 from engine.project.history import History
 from engine.project.losses import losses
@@ -72,6 +73,7 @@ class Document(QObject):
         self.record_row: int | None = None
         self._saved: Project | None = None
         self._requests: list[_Request] = []
+        self._table: Table | None = None
 
     @property
     def project(self) -> Project | None:
@@ -227,6 +229,7 @@ class Document(QObject):
     def _announce(self, before: Tree | None) -> None:
         """Tell the panels, after moving the selection to its nearest ancestor that still exists."""
         self.preview = None
+        self._forget_other_rows()
         tree, previous = self.tree, self.selected_id
         if tree is None:
             self.selected_id = None
@@ -240,3 +243,12 @@ class Document(QObject):
         self.changed.emit()
         if self.selected_id != previous:
             self.node_selected.emit()
+
+    def _forget_other_rows(self) -> None:
+        """Row numbers mean nothing in a table that was read anew, which shares no column."""
+        old, self._table = self._table, self.project.table if self.project else None
+        if old is None or self._table is None or old is self._table:
+            return
+        shared = {id(column.values) for column in old.columns}
+        if not any(id(column.values) in shared for column in self._table.columns):
+            self.row_selection = self.record_row = self.record_leaf_id = None

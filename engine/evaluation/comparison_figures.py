@@ -193,7 +193,9 @@ class Standings:
             row.name for row in self.rows if getattr(row.result.model.recipe, "only_columns", ())
         ]
         causes = (("hand edits", edited), ("cut-off", tuned), ("two columns", limited))
-        return [
+        trees = ((row.name, as_tree(row.result.model)) for row in self.rows)
+        seen = listed([name for name, tree in trees if tree and tree.saw_held_out])
+        return [f"{seen} learned from some rows that are now held out."] * bool(seen) + [
             f"The folds flatter {listed(names)}, whose {cause} you chose after seeing these rows."
             for cause, names in causes
             if names

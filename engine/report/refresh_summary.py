@@ -67,12 +67,15 @@ def summarise_refresh(made: Refreshed) -> RefreshSummary:
         facts["stability"], facts["leaves"] = drift.stability, _leaves(tree, drift)
         moved = sum(bool(leaf["moved"]) for leaf in facts["leaves"])
         size = counted(tree.structure.leaf_count, "leaf", "leaves")
+        classes = after.problem.classes
+        positive = classes[after.positive] if classes else ""
         lines.append(
             f"{quoted(trees[0])}, new rows against the earlier {against} rows: {moved:,} of {size}"
             f" moved by more than chance. Stability index {drift.stability:.3f}."
+            + f" Rates are of {quoted(positive)}."
+            * bool(classes)
         )
-        classes = after.problem.classes
-        table = _table(facts["leaves"][:_MOST_LEAVES], classes[after.positive] if classes else "")
+        table = _table(facts["leaves"][:_MOST_LEAVES], positive)
     return RefreshSummary(lines, table, facts)
 
 
@@ -86,6 +89,8 @@ def _lines(made: Refreshed, facts: dict[str, Any]) -> list[str]:
         f"{counted(facts['rows'], 'row')}: {facts['rows_added']:,} new and"
         f" {facts['rows_kept']:,} from before; {facts['rows_gone']:,} gone."
     ]
+    if not facts["rows_kept"]:
+        lines[0] = f"{counted(facts['rows'], 'new row')} in place of {facts['rows_gone']:,}."
     if after.partition.own.dealt is not None:
         lines.append("This is a table of counts, so its cases were dealt afresh.")
     elif facts["rows_kept"] and before.partition.sizes[Part.TEST]:

@@ -135,6 +135,8 @@ def _recipe_facts(recipe: Settings, classes: tuple[str, ...]) -> list[tuple[str,
         if notable and name != "costs" and not setting.why_unused(recipe):
             if name == "class_weights":
                 value = tuple(zip(classes, value, strict=False))
+            if setting.is_share(value):
+                value = f"{value * 100:.12g}% of the training rows"
             words = {option.value: option.text for option in setting.options}
             facts.append((setting.title, words[value] if words else _setting_text(value)))
     return facts

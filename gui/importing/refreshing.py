@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialogButtonBox
 
 from engine.data.core.formatting import counted
@@ -91,6 +92,7 @@ class RefreshDialog(Dialog):
             rows = len(summary.leaves.columns[0].values)
             bold = [row for row in summary.moved_rows if row < rows]
             self.table.show_columns(summary.leaves.columns, bold=bold)
+            self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
             header = self.table.horizontalHeader()
             header.setStretchLastSection(True)
             lines = min(rows, _ROWS_IN_VIEW) + 1

@@ -30,7 +30,6 @@ from gui.window.main_window import Window
 
 _MOST_ROWS_SHOWN = 8
 _PROCEDURES = "The folds compare procedures: each refits every model, and regrows every tree."
-_AS_THEY_STAND = "The held-out column judges the models on screen."
 _INVITATION = (
     "See what a tree's readability costs.\nYour models, a random forest, boosting, a regression and"
     " a baseline that ignores the inputs are cross-validated on the same folds."
@@ -176,7 +175,8 @@ class ComparisonPanel(Panel):
         priced = f"; by the costs of {project.active}" * (standings.measure == "cost")
         self.about.setText(f"{comparison.description}{positive}{priced}")
         has_held_out = any(row.held_out is not None for row in standings.rows)
-        self.method.setText(f"{_PROCEDURES} {_AS_THEY_STAND * has_held_out}")
+        own = f" “Held out” is the {MEASURES[standings.measure].title} of the models on screen."
+        self.method.setText(_PROCEDURES + own * has_held_out)
         failed = [f"{name} is left out. {why}" for name, why in self.comparer.failures().items()]
         notes = [*standings.cautions, *failed, *line_up(project)[1]]
         if waiting and not running:

@@ -37,12 +37,11 @@ def table_columns(standings: Standings) -> list[ResultColumn]:
         ResultColumn("Leaves", [row.own_leaves for row in rows], tip="Of the tree on screen"),
     ]
     if any(row.held_out is not None for row in rows):
-        title = f"Held-out {MEASURES[chosen].title}"
-        tip = "Each model exactly as it stands, on the held-out rows"
+        tip = f"The {MEASURES[chosen].title} of each model as it stands, on the held-out rows"
         figures = [row.held_out for row in rows]
-        columns.append(ResultColumn(title, figures, MEASURES[chosen].text, tip))
-    tip = "The mean size of the trees that were regrown in the folds"
-    columns.append(ResultColumn("In folds", leaves, "{:,.0f} leaves".format, tip))
+        columns.append(ResultColumn("Held out", figures, MEASURES[chosen].text, tip))
+    tip = "The mean number of leaves of the trees that were regrown in the folds"
+    columns.append(ResultColumn("In folds", leaves, ",.0f", tip))
     for key in rows[0].figures:
         measure = MEASURES[key]
         means, stds = zip(*(row.figures[key] for row in rows), strict=True)

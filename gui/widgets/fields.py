@@ -63,6 +63,8 @@ class DecimalBox(QDoubleSpinBox):
         self.setRange(low, high)
         self.setPrefix(prefix)
         self.setSuffix(suffix)
+        self._refusal = ""
+        self.valueChanged.connect(self._withdraw_refusal)
 
     def read(self, typed: str) -> float:
         """The value of a text without prefix or suffix. Raises UserError."""
@@ -138,9 +140,15 @@ class DecimalBox(QDoubleSpinBox):
             self.setValue(self.value() if before is None else before)
             self.selectAll()
             name = self.accessibleName()
-            tell_refusal(self, f"{name}{': ' * bool(name)}{error} It stays {self.text()}.")
+            self._refusal = f"{name}{': ' * bool(name)}{error} It stays {self.text()}."
+            tell_refusal(self, self._refusal)
             return True
         return False
+
+    def _withdraw_refusal(self) -> None:
+        refusal, self._refusal = self._refusal, ""
+        if refusal and hasattr(window := main_window(self), "banner"):
+            window.banner.withdraw([refusal])
 
 
 class WholeBox(DecimalBox):

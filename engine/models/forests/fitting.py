@@ -15,6 +15,7 @@ from engine.errors import UserError
 from engine.models.forests.forest import Forest, Member
 from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
+from engine.settings import rows_meant
 from engine.threads import parallel_map
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Structure
@@ -38,7 +39,7 @@ _STABLE_TREES, _STABLE_CHANGE = 20, 0.01
 def member_settings(settings: ForestSettings, problem: Problem, row_count: int) -> TreeSettings:
     plain = TreeSettings(
         prune=Prune.NONE,
-        min_leaf=settings.min_leaf or (1 if problem.has_classes else 3),
+        min_leaf=rows_meant(settings.min_leaf or (1 if problem.has_classes else 3), row_count),
         # In a large table, splitting the last few rows takes long and adds nothing.
         min_split=2 if settings.min_leaf else int(np.clip(row_count**0.5 / 36, 2, 20)),
         max_depth=settings.max_depth,

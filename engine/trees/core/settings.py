@@ -98,7 +98,10 @@ Depth = Annotated[
     int | None, Setting("Depth", "The most tests from the root to a leaf", unset="Any")
 ]
 LeafSize = Annotated[
-    int | None, Setting("Leaf size", "The fewest training rows in a leaf", 1, unset="Auto")
+    int | float | None,
+    Setting(
+        "Leaf size", "The fewest training rows in a leaf, or a share such as 3%", 1, unset="Auto"
+    ),
 ]
 
 

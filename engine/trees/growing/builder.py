@@ -11,6 +11,7 @@ from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Kind, Table
 from engine.progress import Progress
+from engine.settings import rows_meant
 from engine.threads import parallel_map
 from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import leaves_reached
@@ -53,9 +54,8 @@ def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSetting
     size = problem.cases(rows)
     usual = int(np.clip(size**0.5 / 3, 5, 20)) if settings.is_smoothed(size) else 1
     criterion = settings.criterion_for(problem.has_classes, size)
-    return msgspec.structs.replace(
-        settings, criterion=criterion, min_leaf=settings.min_leaf or usual
-    )
+    least = rows_meant(settings.min_leaf or usual, size)
+    return msgspec.structs.replace(settings, criterion=criterion, min_leaf=least)
 
 
 def growth_inputs(

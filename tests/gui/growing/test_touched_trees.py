@@ -126,3 +126,23 @@ def test_folds_keep_to_the_size_of_the_tree_on_screen(analyst, grow, touch):
     made = evaluate(analyst.document.project, Choice(On.FOLDS, FoldPlan(3)), Progress())
     assert max(fold.leaves for fold in made.validation.results) <= analyst.tree.structure.leaf_count
     assert "procedure" in " ".join(made.notes)
+
+
+def test_leaf_size_takes_a_share_of_the_training_rows(analyst, grow):
+    type_into(analyst.bot, grow.controls["max_depth"], "Any")
+    type_into(analyst.bot, grow.controls["min_leaf"], "3%")
+    analyst.settle()
+    assert grow.controls["min_leaf"].text() == "3%"
+    assert analyst.tree.tally.rows[0] == 600 and analyst.tree.tally.rows.min() == 18
+
+
+@pytest.mark.parametrize("model", [("--prune", "none"), ("--model", "forest", "--trees", "2")])
+def test_min_leaf_takes_a_share_too(cli, tmp_path, model):
+    mixed_frame(900).to_csv(tmp_path / "t.csv", index=False)
+    scores = []
+    for size in ("2.9%", "18"):
+        flags = ("--target", "y", "--min-leaf", size, *model, "-o", tmp_path / "p.treewright")
+        assert not cli("fit", tmp_path / "t.csv", *flags).status
+        project = load_project(tmp_path / "p.treewright", Progress())[0]
+        scores.append(project.model.scores(project.table))
+    np.testing.assert_array_equal(*scores)

@@ -95,3 +95,25 @@ def test_reading_again_a_source_without_the_target_asks(analyst, before, tmp_pat
     assert "new project" in questions(analyst.window)[0].text()
     analyst.answer("Cancel")
     assert analyst.document.project is before
+
+
+def test_every_tab_follows_to_a_smaller_table_and_back(analyst, before, refresh):
+    window = analyst.window
+
+    def visit():
+        for name in window.workbench.pages:
+            window.show_panel(name)
+            analyst.settle()
+        assert window.banner.isHidden() or not window.banner.property("problem")
+
+    visit()
+    window.document.select_node(0)
+    window.action("show_node_rows").trigger()
+    window.document.light_path_to(int(before.tree.structure.ids[-1]), 899)
+    analyst.settle()
+    refresh(loans(200, 900, 1).drop(columns="loan id").assign(channel="web"), "Replace")
+    press(analyst, "Keep")
+    assert window.document.row_selection is None
+    visit()
+    window.action("undo").trigger()
+    visit()

@@ -32,7 +32,7 @@ def test_one_click_compares_and_any_model_can_be_kept(qtbot, window, settle, ope
     assert panel.about.text().startswith("3-fold cross-validation of 160 rows")
     project, rows = document.project, document.project.partition.test
     actual, scores = project.problem.target.values[rows], project.tree.scores(project.table, rows)
-    assert cells(panel, "Held-out AUC")[0] == f"{roc_auc_score(actual, scores[:, 1]):.3f}"
+    assert cells(panel, "Held out")[0] == f"{roc_auc_score(actual, scores[:, 1]):.3f}"
     assert cells(panel, "Leaves")[0] == str(project.tree.structure.leaf_count)
     assert "compare procedures" in panel.method.text()
     assert len(panel.curves.chart.series) == 5

@@ -65,6 +65,8 @@ def test_text_that_cannot_be_used_is_refused_whole(window, enter):
         assert text in window.banner.message.text()
         assert f"It stays {box.text()}." in window.banner.message.text()
         assert window.document.project is before
+    enter("seed", "9")
+    assert window.banner.isHidden()
 
 
 def test_nothing_typed_is_rounded(window, enter):
