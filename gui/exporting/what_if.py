@@ -103,6 +103,8 @@ class WhatIfPanel(Panel):
             return
         with QSignalBlocker(self.row):
             self.row.setMaximum(project.table.row_count)
+        if row is not None and row >= project.table.row_count:
+            row = None
 
         def work(progress: Progress) -> tuple[list[int], Record]:
             from engine.export.what_if import form_columns, row_record, typical_record

@@ -166,3 +166,10 @@ def test_preparation_steps_are_replayed(start, refresh, append):
     assert splits(new.tree) == splits(old.tree)
     np.testing.assert_allclose(new.table["ratio"].values[-500:], later.debt / later.income)
     assert (new.problem.usable[-500:] == (later.debt > 5)).all()
+
+
+def test_a_table_of_counts_and_other_models_are_carried_on(start, command, tmp_path):
+    counts = loans().groupby(["region", "bad"]).size().rename("n").reset_index()
+    start(counts, "--count", "n", "--model", "forest", "--trees", "3")
+    assert command(counts.assign(n=counts.n * 2)).json["refitted"] == ["Forest"]
+    assert load_project(tmp_path / "new.treewright", Progress())[0].partition.unsealed_count == 1800
