@@ -16,7 +16,7 @@ from engine.evaluation.design_effects import allowing_for_dependence
 from engine.evaluation.folds import deal_folds
 from engine.evaluation.metrics import Summary, summarise
 from engine.evaluation.outcomes import Outcomes, outcomes_of
-from engine.evaluation.overlap import overlap_remarks
+from engine.evaluation.overlap import overlap_remarks, parted_groups
 from engine.evaluation.validation import Validation, cross_validate
 from engine.model.decision import Decision
 from engine.model.protocol import Model
@@ -29,8 +29,8 @@ if TYPE_CHECKING:
 
 CROSS_VALIDATED = "No rows are held out, so the figures are cross-validated."
 _TUNED = (
-    "You edited the tree with the held-out figure in view, so it is no untouched test and may"
-    " flatter the tree. A sealed set or a test file gives one."
+    "You edited the tree with the held-out figure in view, so it is no untouched test: a sealed"
+    " set is."
 )
 _SAW_HELD_OUT = (
     "The tree's splits were chosen on some rows that are now held out, so the figures flatter it."
@@ -157,6 +157,7 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
     if on is On.SEALED and not project.partition.settings.revealed:
         raise UserError("The sealed rows have not been revealed.")
     outcomes = outcomes_of(model, project.problem, rows)
+    parted = parted_groups(project.problem, project.partition.training, rows)
     flattering = "The model learned from these rows, so the figures flatter it."
     return Evaluation(
         on,
@@ -164,7 +165,7 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
         outcomes,
         _summarised(outcomes, project.problem, progress),
         project.problem.counted(rows, adjective),
-        cautions=(flattering,) if on is On.TRAINING else (),
+        cautions=(flattering,) if on is On.TRAINING else parted,
         notes=("Tuning from here on spoils these rows as a test.",) if on is On.SEALED else (),
         sees=(on,),
     )

@@ -1,4 +1,4 @@
-"""The rows of a test file that a model has learned from."""
+"""The measured rows that a model has learned from, or whose groups it has."""
 
 import numpy as np
 
@@ -40,6 +40,20 @@ def overlap_remarks(
                 " on, so the figures may not hold for new ones."
             )
     return cautions, notes
+
+
+def parted_groups(problem: Problem, training: Ints, rows: Ints) -> tuple[str, ...]:
+    """A caution if `rows` share groups with the training rows, as when a date holds them out."""
+    if problem.groups is None:
+        return ()
+    trained = np.bincount(problem.groups[training], minlength=len(problem.groups)) > 0
+    shared = rows[trained[problem.groups[rows]]]
+    if not len(shared):
+        return ()
+    return (
+        f"Groups that were trained on hold {problem.counted(shared)} of these, so the figures may"
+        " not hold for new groups.",
+    )
 
 
 def _keys(table: Table, names: list[str], rows: Ints) -> Array:

@@ -130,6 +130,12 @@ def test_a_dealing_that_cannot_be_is_refused(fitted, flags, said):
     assert said in made.err + made.out
 
 
+def test_a_column_that_parts_groups_is_obeyed_and_said(fitted, cli):
+    frame = visits().assign(visit=[1, 2, 3, 4] * 300)
+    made = fitted(frame, "outcome", "--group", "patient_id", "--hold-out-from", "visit=4")
+    assert "hold 300 rows of these" in cli("evaluate", made.path).err
+
+
 def test_an_id_that_is_made_an_input_groups_no_rows(fitted):
     project = fitted(visits(), "outcome").project
     ignoring = with_role(project, ["pulse"], Role.IGNORED, Progress())
