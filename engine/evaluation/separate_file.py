@@ -87,6 +87,8 @@ class SeparateFile:
         for covered, matched in self._read[-1:]:
             if matched.table.specs == problem.table.specs and needed <= covered:
                 return matched
-        matched = read_like(self.path, problem.table.specs, needed, self.options, progress)
+        matched = read_like(
+            self.path, problem.table.specs, needed, self.options, progress, problem.table
+        )
         self._read[:] = [(needed, replace(matched, raw=None))]
         return matched

@@ -21,7 +21,7 @@ from engine.data.reading.matcher import Matcher
 from engine.data.reading.replaying import Matched as Matched
 from engine.data.reading.replaying import file_specs, replayed_on
 from engine.data.reading.texts import blank, spelled_out_bytes
-from engine.data.reading.version_1 import old_spellings
+from engine.data.reading.version_1 import old_names
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -108,10 +108,9 @@ def _names_in_file(specs: Sequence[ColumnSpec], source: Source) -> dict[int, str
     """By the exact name or else, if only one column fits, regardless of case and spacing."""
     exact, taken = set(source.names), {spec.name for spec in specs}
     spare: dict[str, list[str]] = {}
+    is_old = any(spec.text.unrecorded for spec in specs)
     for name in exact - taken:
-        olds = (
-            old_spellings(name, source) if any(spec.text.unrecorded for spec in specs[:1]) else ()
-        )
+        olds = old_names(name, source) if is_old else ()
         for key in set(map(loose_name, (name, *olds))):
             spare.setdefault(key, []).append(name)
     written = {}

@@ -56,7 +56,8 @@ def find_scale(cells: Cells, fractions: bool) -> Scale:
         values = parse_numbers(cells.texts, ".")
         values = np.where(np.isnan(values), parse_numbers(cells.texts, ","), values)
         signed = matches(cells.texts, "[%‰％]")
-        fractions = not 10 * _size(values[~signed]) > _size(values[signed])
+        bare = values[~signed]
+        fractions = not ((np.abs(bare) > 1).any() and 10 * _size(bare) > _size(values[signed]))
     measures = [unit for unit, _ in units.most_common() if unit and unit not in SHARES]
     # A word that is not a known unit must be the rule, and not a remark on a cell or two.
     measures = [unit for unit in measures if is_listed(unit) or 2 * units[unit] > units.total()]

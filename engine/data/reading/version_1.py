@@ -17,3 +17,10 @@ def old_spellings(text: str, source: Source) -> list[str]:
         digits = repr(int(text) / 10 ** (len(text) - 1)).removesuffix(".0")
         spellings.append(f"{digits}e+{len(text) - 1}")
     return spellings
+
+
+def old_names(name: str, source: Source) -> list[str]:
+    """Also with a cell of the line above in front, which was done to every repeated name."""
+    row = source.found.header_row or 0
+    above = {text.strip() for text in source.head[row - 2]} - {""} if row > 1 else set()
+    return [*old_spellings(name, source), *(f"{text} {name}" for text in above)]

@@ -24,6 +24,7 @@ NUMBERS = {
     "percent": (["12.3%", "7 %", "-0.5%"], [0.123, 0.07, -0.005]),
     "percent with a comma": (["12,3 %", "%7"], [0.123, 0.07]),
     "percent among fractions": (["12%", "0.15", "0.3"], [0.12, 0.15, 0.3]),
+    "a small percent among large fractions": (["2%", "0.8", "0.9"], [0.02, 0.8, 0.9]),
     "percent among points": (["12%", "15", "30"], [12, 15, 30]),
     "a unit": (["39.1 mm", "40mm", "-2 mm"], [39.1, 40, -2]),
     "metric units": (["39.1 mm", "41 mm", "4.07 cm", "0.1 m"], [39.1, 41, 40.7, 100]),
