@@ -124,7 +124,10 @@ def _format_of(reading: Reading[bool], day_first: bool) -> str:
 
 
 def _patterns_of(reading: Reading[bool], day_first: bool) -> tuple[str, ...]:
-    patterns = date_patterns(pick(reading.cells.texts, _written(reading, day_first)), day_first)
+    if day_first not in reading.date_patterns:
+        dates = pick(reading.cells.texts, _written(reading, day_first))
+        reading.date_patterns[day_first] = date_patterns(dates, day_first)
+    patterns = reading.date_patterns[day_first]
     if reading.swapped:
         patterns = tuple(pattern.replace("%Y-%m-%d", "%Y-%d-%m") for pattern in patterns)
     if reading.special.any():

@@ -44,6 +44,8 @@ class Reading(Generic[Way]):
     special: Mask = field(init=False)
     # As in TextFormat, for times and durations.
     patterns: tuple[str, ...] = ()
+    # The same for dates, by way, once they have been worked out.
+    date_patterns: dict[Way, tuple[str, ...]] = field(default_factory=dict)
     # ISO dates had their day and month swapped back.
     swapped: bool = False
     # What the cells were read with.
