@@ -41,8 +41,10 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
         return msgspec.structs.replace(self, automatic=other.automatic) == other
 
     def suited_to(self, table: Table) -> Dealing:
-        """Without the parts that name a column which the table lacks."""
+        """Without the parts that name a column which the table lacks, or a lost order."""
         by = self.by if self.by is not None and self.by in table else None
+        if by is not None and table[by].kind.has_levels and not self.start:
+            by = None
         return Dealing(
             self.group if self.group is not None and self.group in table else None,
             tuple(name for name in self.copies if name in table),

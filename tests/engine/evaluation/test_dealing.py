@@ -10,10 +10,11 @@ from engine.data.core.dealing import Dealing
 from engine.data.core.folding import deal
 from engine.data.core.partition import Part, PartitionSettings, draw_partition
 from engine.data.core.roles import Role
+from engine.data.core.table import Kind
 from engine.evaluation.choice import Choice
 from engine.evaluation.evaluation import evaluate
 from engine.progress import Progress
-from engine.project.columns import with_role
+from engine.project.columns import with_kind, with_role
 from engine.project.file import load_project
 from engine.trees.core.marks import annotate
 from engine.trees.editing.edits import prune_below
@@ -134,6 +135,11 @@ def test_a_column_that_parts_groups_is_obeyed_and_said(fitted, cli):
     frame = visits().assign(visit=[1, 2, 3, 4] * 300)
     made = fitted(frame, "outcome", "--group", "patient_id", "--hold-out-from", "visit=4")
     assert "hold 300 rows of these" in cli("evaluate", made.path).err
+
+
+def test_dates_that_become_levels_give_no_order():
+    project = with_kind(project_of(walk(200), "price"), "day", Kind.NOMINAL, Progress())
+    assert project.problem.dealing.is_random
 
 
 def test_an_id_that_is_made_an_input_groups_no_rows(fitted):
