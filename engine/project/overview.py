@@ -34,13 +34,13 @@ class Overview:
         return project.problem is own.problem and project.partition is own.partition
 
     def summarise(self, name: str) -> None:
-        summary, whole = (
-            summarise(self._table[name], self._target, self._counts),
-            self._project.table[name],
-        )
+        # The counts themselves belong to rows, not to cases.
+        counts = None if name == self._project.problem.roles.count else self._counts
+        summary = summarise(self._table[name], self._target, counts)
+        whole = self._project.table[name]
         if whole is not self._table[name]:
             # A sealed outcome is hidden, not missing.
-            summary = replace(summary, missing=missing_count(whole, self._counts))
+            summary = replace(summary, missing=missing_count(whole, counts))
         self.summaries[name] = summary
 
 

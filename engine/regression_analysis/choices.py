@@ -45,6 +45,7 @@ class Choices:
     events: dict[str, tuple[list[str], str | None]]
     event: str | None
     likely_event: str | None
+    noun: str
 
 
 def choices_for(project: Project, progress: Progress) -> Choices:
@@ -90,6 +91,7 @@ def choices_for(project: Project, progress: Progress) -> Choices:
         inputs=inputs,
         proposed_predictors=[problem.table.columns[at].name for at in proposed],
         missing=missing,
+        noun=problem.noun,
         exposures=exposures,
         events=events,
         event=roles.event,

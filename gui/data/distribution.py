@@ -128,4 +128,4 @@ def _bar_text(summary: Summary, bar: int) -> str:
     total = sum(counts)
     by_class = zip(summary.key, counts, strict=False)
     lines = [f"{name}: {count:,} ({count / total:.0%})" for name, count in by_class if count]
-    return "\n".join([f"{summary.labels[bar]}: {counted(total, 'row')}", *lines])
+    return "\n".join([f"{summary.labels[bar]}: {counted(total, summary.noun)}", *lines])

@@ -50,6 +50,7 @@ class SplitEditor(Dialog):
         self._profile: Profile
         # The last draft on each column, so that looking at another loses nothing.
         self._drafts: dict[int, Split] = {}
+        self._noun = tree.schema.noun
         self._make_widgets(Bars.of(project, tree))
         self._lay_out()
         self.setFocus()
@@ -146,7 +147,7 @@ class SplitEditor(Dialog):
         self.best.setEnabled(best is not None)
         self.missing.setEnabled(True)
         self._missing_title.setText(
-            f"Missing values ({counted(profile.missing_rows, 'row')}) go to"
+            f"Missing values ({counted(profile.missing_rows, self._noun)}) go to"
         )
         self._show_draft(split)
         if isinstance(split, Cuts) and not self.column.hasFocus():

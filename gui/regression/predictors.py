@@ -45,6 +45,7 @@ class PredictorList(QTreeWidget):
         chosen: Sequence[str],
         references: Mapping[str, str],
         missing: Mapping[str, int],
+        noun: str,
     ) -> None:
         with QSignalBlocker(self):
             if list(specs) != list(self._specs.values()):
@@ -63,7 +64,7 @@ class PredictorList(QTreeWidget):
                     spec.name,
                     counted(len(spec.levels), "level") if spec.levels else spec.kind,
                 ]
-                facts += [f"missing in {counted(missing[spec.name], 'row')}"] * bool(
+                facts += [f"missing in {counted(missing[spec.name], noun)}"] * bool(
                     missing[spec.name]
                 )
                 item.setToolTip(0, tooltip("\n".join(facts)))

@@ -161,7 +161,7 @@ class SetupForm(QWidget):
             self._outcome.setRowVisible(box, shown)
         used, offered = self._used(), self._offered()
         inputs = [spec for spec in choices.inputs if spec.name in offered]
-        self.predictors.show_inputs(inputs, used, references, choices.missing)
+        self.predictors.show_inputs(inputs, used, references, choices.missing, choices.noun)
         self.search.setVisible(len(inputs) > SHORT_LIST or bool(self.search.text()))
         self._narrow()
         self.tick_all.setText("Clear" if used else "Tick all")

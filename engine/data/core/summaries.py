@@ -30,6 +30,7 @@ class Summary:
     ends: tuple[str, str] = ("", "")
     # The column's mean in each class; empty for levels.
     class_means: list[str] = field(default_factory=list)
+    noun: str = "row"
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -59,6 +60,8 @@ def summarise(column: Column, target: Column, cases: Ints | None = None) -> Summ
     if not len(values):
         return Summary(spec, missing, [], [], np.zeros((0, width), np.int64), classes)
 
+    noun = "row" if cases is None else "case"
+
     def tally(bars: Ints, labels: list[str]) -> Ints:
         sizes = np.bincount(bars * width + groups, counts, len(labels) * width)
         return sizes.astype(np.int64).reshape(-1, width)
@@ -67,7 +70,9 @@ def summarise(column: Column, target: Column, cases: Ints | None = None) -> Summ
         sizes = np.bincount(values, counts, len(spec.levels))
         bar_of, labels = _level_bars(spec, sizes)
         figures = [("Levels", f"{len(sizes):,}"), ("Commonest", spec.levels[sizes.argmax()])]
-        return Summary(spec, missing, figures, labels, tally(bar_of[values], labels), classes)
+        return Summary(
+            spec, missing, figures, labels, tally(bar_of[values], labels), classes, noun=noun
+        )
     low, high = float(values.min()), float(values.max())
     bars, labels, ends = _number_bars(spec, values, low, high)
     with np.errstate(all="ignore"):
@@ -75,7 +80,9 @@ def summarise(column: Column, target: Column, cases: Ints | None = None) -> Summ
         means = sums / np.bincount(groups, counts, width)
         figures = _number_figures(spec, values, counts, low, high)
     class_means = [_rounded(spec, mean) for mean in means.tolist()]
-    return Summary(spec, missing, figures, labels, tally(bars, labels), classes, ends, class_means)
+    return Summary(
+        spec, missing, figures, labels, tally(bars, labels), classes, ends, class_means, noun
+    )
 
 
 def missing_count(column: Column, cases: Ints | None) -> int:

@@ -120,6 +120,14 @@ def test_a_baseline_scores_as_on_the_expanded_table(method):
     np.testing.assert_allclose(ours, theirs, atol=1e-6)
 
 
+@pytest.mark.parametrize("method", ["svm", "neural-net"])
+def test_a_baseline_learns_the_commoner_class_of_each_cell(method):
+    problem = problem_of(admissions(1000), "Admit", count="n")
+    model = BaselineSettings(method=method).fit(problem, all_rows(problem), Progress())
+    right = model.predict(problem.table).predicted == problem.target.values
+    assert np.average(right, weights=problem.counts) == pytest.approx(0.7059, abs=0.01)
+
+
 def test_boosting_finds_the_rates_of_billions_of_cases():
     problem = problem_of(admissions(10**6), "Admit", count="n")
     model = BaselineSettings(method="boosting").fit(problem, all_rows(problem), Progress())

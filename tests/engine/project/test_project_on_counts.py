@@ -132,6 +132,11 @@ def test_commands_count_cases_and_score_the_files_rows(cli, tmp_path):
     assert cli("evaluate", saved, "--data", data, "--json").json["rows"] == 4526
     assert cli("predict", saved, data, "-o", scored).status == 0
     assert len(pd.read_csv(scored)) == 24
+    admissions(3).rename(columns={"n": "applicants"}).to_csv(
+        later := tmp_path / "b.csv", index=False
+    )
+    assert cli("refresh", saved, later, "-o", fresh := tmp_path / "b.treewright").status == 0
+    assert cli("evaluate", fresh, "--json").json["rows"] == 4526
 
 
 @pytest.mark.parametrize(("weights", "role"), [([3, 1, 20], "count"), ([0.5, 1, 2], "weight")])
