@@ -14,6 +14,7 @@ COMMANDS = {
     "fit": Command("engine.commands.fit", "fit a model and save it as a project"),
     "candidates": Command("engine.commands.candidates", "rank each column's best test at a node"),
     "evaluate": Command("engine.commands.evaluate", "measure a project's model"),
+    "leaves": Command("engine.commands.leaves", "list a tree's leaves as a gains table"),
     "predict": Command("engine.commands.predict", "score a data file"),
     "refresh": Command("engine.commands.refresh", "carry a project on to a later data file"),
     "export": Command("gui.exporting.command", "write a diagram, rules, code or a report"),

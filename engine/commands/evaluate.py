@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from engine.commands import flags
 from engine.commands.dealing_flags import dealing_data
-from engine.commands.project_flags import add_project_arguments, chosen_project
+from engine.commands.project_flags import (
+    add_positive_flag,
+    add_project_arguments,
+    chosen_project,
+    with_positive,
+)
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
-from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL
 from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
@@ -25,7 +28,6 @@ from engine.evaluation.separate_file import SeparateFile
 from engine.evaluation.tabulating import all_tables
 from engine.evaluation.validation import mean_and_std
 from engine.progress import Progress
-from engine.project.project import Project
 
 # Scripts can rely on these keys for every kind of target.
 _ALWAYS = ("accuracy", "error_rate", "precision", "recall", "f1", "auc", "positive", "confusion")
@@ -41,13 +43,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--training", action="store_true", help="the rows that the model learned from")
     add("--sealed", action="store_true", help="the sealed set, once revealed in the window")
     flags.add_flags(parser, {"folds": FoldPlan})
-    parser.add_argument("--positive", metavar="CLASS", help="by default the rarest class")
+    add_positive_flag(parser)
     add_reading_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
     choice, progress = _choice(arguments), Progress()
-    project = _with_positive(chosen_project(arguments)[0], arguments.positive)
+    project = with_positive(chosen_project(arguments)[0], arguments.positive)
     options = reading_options(arguments)
     if options != GUESS_ALL and not arguments.data:
         raise UserError("The flags for reading a file apply only with --data.")
@@ -82,13 +84,6 @@ def _choice(arguments: argparse.Namespace) -> Choice:
             return Choice(on, plan)
     # A seed serves the folds that are the default without held-out rows, but asks for none.
     return Choice(On.FOLDS if given.keys() - {"--seed"} else None, plan)
-
-
-def _with_positive(project: Project, name: str | None) -> Project:
-    if name is not None and name not in project.problem.classes:
-        classes = listed([quoted(each) for each in project.problem.classes], 12) or "none"
-        raise UserError(f"The project has no class {quoted(name)}. It has {classes}.")
-    return project if name is None else replace(project, positive_class=name)
 
 
 def _figures(summary: Summary, positive: int) -> dict[str, Any]:

@@ -33,3 +33,14 @@ def chosen_project(arguments: Namespace) -> tuple[Project, View]:
         names = listed([quoted(each) for each in project.models], 10)
         raise UserError(f"The project has no model named {quoted(name)}. It has {names}.")
     return replace(project, active=name), view
+
+
+def add_positive_flag(parser: ArgumentParser) -> None:
+    parser.add_argument("--positive", metavar="CLASS", help="by default the rarest class")
+
+
+def with_positive(project: Project, name: str | None) -> Project:
+    if name is not None and name not in project.problem.classes:
+        classes = listed([quoted(each) for each in project.problem.classes], 12) or "none"
+        raise UserError(f"The project has no class {quoted(name)}. It has {classes}.")
+    return project if name is None else replace(project, positive_class=name)

@@ -140,6 +140,7 @@ def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
         dealing=project.problem.dealing,
         positive_class=project.positive_class,
         rate_view=project.rate_view,
+        payoffs=project.payoffs,
         other_sources=tuple(x.encode(errors="replace").decode() for x in project.other_sources),
         models=[
             StoredModel(name, model.family, model.decision, each.fields, list(each.arrays))
@@ -174,6 +175,7 @@ def load_project(
         active=manifest.active,
         positive_class=manifest.positive_class,
         rate_view=manifest.rate_view,
+        payoffs=manifest.payoffs,
         other_sources=manifest.other_sources,
     )
     return project.with_caches_filled(), manifest.view

@@ -62,6 +62,8 @@ def renamed(project: Project, old: str, text: str, progress: Progress) -> Projec
 
     project.table.position(old)
     changed = _changed(project, lambda x: Column(respecified(x.spec), x.values), in_settings)
+    payoffs = (structs.replace(x, column=_swapped(x.column, old, new)) for x in project.payoffs)
+    changed = replace(changed, payoffs=tuple(payoffs))
     return _with_models(changed, project, in_settings, progress)
 
 
@@ -114,6 +116,9 @@ def labelled(project: Project, name: str, labels: Mapping[str, str], progress: P
         return now.get(value, value) if owner == name else value
 
     changed = _changed(project, relabelled, in_settings)
+    if name == roles.target:
+        payoffs = (structs.replace(x, outcome=now.get(x.outcome, "")) for x in project.payoffs)
+        changed = replace(changed, payoffs=tuple(payoffs))
     if project.positive_class in project.problem.classes:
         changed = replace(changed, positive_class=changed.problem.classes[project.positive])
     return _with_models(changed, project, in_settings, progress)

@@ -9,7 +9,7 @@ from engine.project.project import Project, as_tree
 
 def losses(before: Project, after: Project) -> str:
     """In sentences. Empty if nothing is lost."""
-    lost = splits_lost(before, after)
+    lost = splits_lost(before, after) + actions_lost(before, after)
     if nodes := hand_work_lost(before, after):
         lost.append(f"This discards {counted(nodes, 'node')} that you edited.")
     return " ".join(lost)
@@ -26,6 +26,30 @@ def hand_work_lost(before: Project, after: Project) -> int:
         ids = old.structure.ids[old.structure.hand_work]
         remaining = new.structure.ids if new is not None and _same_target(before, after) else ()
         lost += int(np.isin(ids, remaining, invert=True).sum())
+    return lost
+
+
+def actions_lost(before: Project, after: Project) -> list[str]:
+    """A sentence for each tree in which a change of shape leaves more rows without an action."""
+    lost = []
+    for name, model in before.models.items():
+        old, new = as_tree(model), as_tree(after.models.get(name))
+        if old is None or new is None or not old.actions or new.structure is old.structure:
+            continue
+        had, has = (each.structure.is_leaf & (each.node_actions < 0) for each in (old, new))
+        fresh = has & np.isin(new.structure.ids, old.structure.ids[had], invert=True)
+        if before.problem is after.problem and before.partition is after.partition:
+            gone = new.tally.rows[has].sum() > old.tally.rows[had].sum()
+        else:
+            gone = fresh.any()
+        # Moving a cut may send more rows to a leaf that never had one.
+        if gone and (count := int(fresh.sum()) or int(has.sum()) * (not new.actions)):
+            lost.append(
+                f"{quoted(name)} would have {counted(count, 'leaf', 'leaves')} without an action,"
+                " in place of leaves that had one."
+            )
+    if before.payoffs and before.problem is not after.problem and not after.payoffs:
+        lost.append("The values of money would be cleared.")
     return lost
 
 

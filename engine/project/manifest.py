@@ -16,6 +16,7 @@ from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.data.formulas.checking import FormulaError, Type
 from engine.data.formulas.columns import in_order, term_of
 from engine.model.decision import Decision
+from engine.model.payoffs import Payoffs
 from engine.project.archive import runs_of
 
 FORMAT = "treewright"
@@ -53,6 +54,7 @@ class Manifest(Header):
     long_levels: frozenset[int] = frozenset()
     rate_view: bool | None = None
     other_sources: tuple[str, ...] = ()
+    payoffs: Payoffs = ()
     # Version 1 dealt single rows at random.
     dealing: Dealing = Dealing()
 

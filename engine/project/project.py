@@ -22,6 +22,7 @@ from engine.data.core.roles import Roles
 from engine.data.core.table import Table
 from engine.data.reading.dependence import propose_dealing
 from engine.errors import UserError
+from engine.model.payoffs import Payoffs
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.trees.core.settings import TreeSettings
@@ -49,6 +50,8 @@ class Project:
     rate_view: bool | None = None
     # Files that a refresh replaced or added. No export may overwrite them.
     other_sources: tuple[str, ...] = ()
+    # The values of money, which all trees share so that their profits can be compared.
+    payoffs: Payoffs = ()
 
     @staticmethod
     def start(
@@ -198,6 +201,8 @@ class Project:
                     raise
         active = self.active if self.active in models else next(iter(models), "")
         changed = replace(self, problem=problem, partition=drawn, models=models, active=active)
+        if not same_target(self.problem.schema, problem.schema):
+            changed = replace(changed, payoffs=())
         return changed if models else changed.with_default_tree(progress)
 
     def _dealing_for(self, problem: Problem, asked: Dealing | None) -> Dealing:

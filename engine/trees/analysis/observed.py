@@ -46,11 +46,19 @@ class Observed:
         return rate - half, rate + half
 
 
-def observe(structure: Structure, problem: Problem, column: Column, rows: Ints) -> Observed:
-    """Add up a column of the problem's table over those of `rows` that have a value in it."""
+def observe(
+    structure: Structure, problem: Problem, column: Column, rows: Ints, reached: Ints | None = None
+) -> Observed:
+    """Add up a column of the problem's table over those of `rows` that have a value in it.
+
+    `reached` gives their leaves, if those are known already.
+    """
+    if reached is None:
+        reached = leaves_reached(structure, problem.table, rows)
     if column.has_missing:
-        rows = rows[~column.missing()[rows]]
-    reached, weights = leaves_reached(structure, problem.table, rows), problem.weights
+        known = ~column.missing()[rows]
+        rows, reached = rows[known], reached[known]
+    weights = problem.weights
     tally = tally_nodes(structure, reached, column, rows, weights, cases=problem.counts)
     if weights is None:
         return Observed(tally, tally.rows.astype(np.float64))

@@ -16,6 +16,7 @@ from engine.data.core.problem import Problem
 from engine.data.core.table import Table
 from engine.model.protocol import Model, Packed, Prediction
 from engine.progress import Progress
+from engine.trees.core.actions import Actions
 from engine.trees.core.criteria import Criterion
 from engine.trees.core.estimates import node_estimates
 from engine.trees.core.importance import column_importance, split_gains
@@ -50,6 +51,7 @@ class _Stored(msgspec.Struct):
     edited: bool = False
     only_recounted: bool = False
     saw_held_out: bool = False
+    actions: Actions = msgspec.field(default_factory=Actions)
 
 
 def _tally_of(structure: Structure, problem: Problem, rows: Ints, weights: Floats | None) -> Tally:
@@ -70,6 +72,7 @@ class Tree(Model):
     shrinkage: float = 0.0
     # By node id.
     annotations: Mapping[int, Annotation] = field(default_factory=dict)
+    actions: Actions = field(default_factory=Actions)
     # Automatic pruning found no split that held on other rows.
     no_pattern: bool = False
     # Until it is regrown, a tree from a version 1 file keeps the probabilities that it was saved
@@ -109,7 +112,8 @@ class Tree(Model):
         """Whether it keeps its shape when the data or the settings change, until it is regrown."""
         marked = self.structure.hand_work.any() or self.structure.marked(Mark.UNGROWN).any()
         sized = self.recipe.chosen_leaves is not None
-        return bool(self.edited or self.only_recounted or marked or sized or self.annotations)
+        noted = self.annotations or self.actions
+        return bool(self.edited or self.only_recounted or marked or sized or noted)
 
     @property
     def has_rebalanced_tally(self) -> bool:
@@ -145,6 +149,15 @@ class Tree(Model):
             return self.node_scores[:, 0]
         fixed = self.structure.nodes["fixed_class"]
         return np.where(fixed >= 0, fixed, self.decision.classes(self.node_scores)).astype(np.int32)
+
+    @cached_property
+    def node_actions(self) -> Ints:
+        """Each node's position among the actions' names, or -1 unless all its leaves have it."""
+        return self.actions.at_nodes(self.structure)
+
+    def action_at(self, node: int) -> str:
+        """Empty if it has none."""
+        return self.actions.names[at] if (at := self.node_actions[node]) >= 0 else ""
 
     def scores(self, table: Table, rows: Ints | None = None) -> Floats:
         return self.node_scores.take(leaves_reached(self.structure, table, rows), axis=0)
@@ -200,6 +213,7 @@ class Tree(Model):
             self.edited,
             self.only_recounted,
             self.saw_held_out,
+            self.actions,
         )
         arrays = pack_structure(self.structure)
         if not np.array_equal(self.tally.totals, self.tally.counts):
@@ -221,6 +235,7 @@ class Tree(Model):
             edited=stored.edited,
             only_recounted=stored.only_recounted,
             saw_held_out=stored.saw_held_out,
+            actions=stored.actions.settled(structure),
         )
         if tree.has_rebalanced_tally:
             tree = tree.recounted(structure, problem, rows)

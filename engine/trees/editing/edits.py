@@ -125,7 +125,9 @@ def tidied(before: Tree, after: Tree) -> Tree:
     if len(lost := np.setdiff1d(locked, remaining)):
         raise UserError(f"That would remove node {lost[0]}, which is locked. Unlock it first.")
     kept = np.intersect1d(list(after.annotations), remaining).astype(int).tolist()
-    return replace(after, annotations={each: after.annotations[each] for each in kept}, edited=True)
+    annotations = {each: after.annotations[each] for each in kept}
+    actions = after.actions.settled(after.structure)
+    return replace(after, annotations=annotations, actions=actions, edited=True)
 
 
 def _merged(split: Cuts | Levels, staying: int, going: int) -> Split:

@@ -29,6 +29,7 @@ def recounted(
         schema=after,
         recipe=(settings or _for_classes(tree.recipe, before, after)).suited_to(problem),
         annotations={at: each for at, each in tree.annotations.items() if at in ids},
+        actions=tree.actions.settled(structure),
         only_recounted=True,
     ).recounted(structure, problem, rows)
     decision = decision_for(carried.recipe, carried.tally.totals[0])

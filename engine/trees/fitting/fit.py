@@ -10,6 +10,7 @@ from engine.data.core.folding import deal
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
+from engine.trees.core.actions import Actions
 from engine.trees.core.carrying import same_target
 from engine.trees.core.losses import Loss, node_losses
 from engine.trees.core.routing import leaves_reached
@@ -76,22 +77,25 @@ def grow_below(
     )
     grow = grow_one_level if one_level else _fit_on
     grown = grow(fixed_subtree, tree.recipe.without_chosen_size(), problem, rows, progress)
+    tree = replace(tree, actions=tree.actions.carried(tree.structure, grown.structure))
     if tree.has_rebalanced_tally:
         return tree.recounted(grown.structure, problem, rows)
     return replace(tree, structure=grown.structure, tally=grown.tally)
 
 
 def inheriting(tree: Tree, earlier: Tree) -> Tree:
-    """With the earlier tree's names, notes and cut-off."""
+    """With the earlier tree's names, notes, actions and cut-off."""
     if tree.schema.classes != earlier.schema.classes:
         return tree
     # A cut-off on weighted probabilities would mean something else on true ones.
     rescaled = earlier.has_rebalanced_tally
+    alike = (tree.schema.specs, tree.schema.target) == (earlier.schema.specs, earlier.schema.target)
     noted = set(tree.structure.ids[tree.structure.marked(Mark.NOTED)].tolist())
     return replace(
         tree,
         saw_held_out=earlier.saw_held_out and bool(tree.structure.pinned.any()),
         annotations={at: each for at, each in earlier.annotations.items() if at in noted},
+        actions=earlier.actions.carried(earlier.structure, tree.structure) if alike else Actions(),
         decision=tree.decision if rescaled else tree.decision.with_cutoff_of(earlier.decision),
     )
 
