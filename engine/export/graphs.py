@@ -52,12 +52,15 @@ def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> 
     for node, subject, branch in _nodes(tree, progress):
         name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
         face, style = content.face(node), ""
-        figures = f"{face.heading} {face.beside}, {counted(rows[node], tree.schema.noun)}"
+        size = counted(rows[node], tree.schema.noun)
+        figures = f"{face.heading} {face.beside}", size
+        if content.scale.names:
+            figures = face.heading, f"{face.beside} of {size}"
         if not subject:
             shade = int(content.shades[node])
             colour = class_colour(shade) if content.scale.names else ramp_colour(shade)
             style = f', color="{colour}", fillcolor="{colour}30"'
-        label = _dot_label(name, subject, figures, "" if subject else face.prediction)
+        label = _dot_label(name, subject, *figures, "" if subject else face.prediction)
         lines.append(f"  {ids[node]} [label={label}{style}];")
         if node:
             lines.append(f"  {ids[parents[node]]} -> {ids[node]} [label={_dot_label(branch)}];")

@@ -317,9 +317,9 @@ class Arranger(QObject):
         zoom = partial(Diagram.whole_zoom, room=self._camera.room)
         if zoom(usual) >= _ROOMY:
             return usual
-        self._tight = self._tight or [
-            Drafts(cards, self._fonts, _MOST_LEVELS, True, width) for width in _TIGHT_LABEL_WIDTHS
-        ]
+        if not self._tight:
+            tight = Drafts(cards, self._fonts, _MOST_LEVELS, tight=True)
+            self._tight = [tight.relabelled(width) for width in _TIGHT_LABEL_WIDTHS]
         return max(self._tight, key=zoom)
 
     def _look_at(self, node: int) -> None:

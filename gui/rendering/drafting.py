@@ -27,12 +27,20 @@ class Drafts:
         fonts: Fonts,
         most_levels: int,
         tight: bool = False,
-        label_width: float = LABEL_WIDTH,
     ) -> None:
         self.cards, self.tree, self.fonts, self.tight = cards, cards.tree, fonts, tight
-        self._most_levels, self._label_width = most_levels, label_width
+        self._most_levels, self._label_width = most_levels, float(LABEL_WIDTH)
+        # Each with the name of the column in it.
+        self._label_texts: dict[int, tuple[str, str]] = {}
         self._card_layouts: dict[int, CardLayout] = {}
         self._labels: dict[int, Block] = {0: Block((), Style.LABEL, 0)}
+
+    def relabelled(self, label_width: float) -> "Drafts":
+        """The same cards, with labels wrapped to another width."""
+        other = Drafts(self.cards, self.fonts, self._most_levels, self.tight)
+        other._label_width, other._card_layouts = label_width, self._card_layouts
+        other._label_texts = self._label_texts
+        return other
 
     @property
     def shades(self) -> Ints:
@@ -52,11 +60,13 @@ class Drafts:
         return self._card_layouts[node]
 
     def label(self, node: int) -> Block:
-        if node not in self._labels:
+        if node not in self._label_texts and node:
             structure, schema = self.tree.structure, self.tree.schema
             text = branch_text(structure, node, schema, self._most_levels)
             tested = tested_text(structure, int(structure.parent[node]), schema)
-            text = without_subject(text, tested) if self.tight else text
+            self._label_texts[node] = without_subject(text, tested) if self.tight else text, tested
+        if node not in self._labels:
+            text, tested = self._label_texts[node]
             self._labels[node] = self.fonts.balanced(text, Style.LABEL, self._label_width, tested)
         return self._labels[node]
 

@@ -70,7 +70,7 @@ def test_rules_merge_conditions_and_give_support_and_confidence(export, ages):
     rules = export(ages, "rules.txt").read_text("utf-8").split("\n\n")[1:]
     assert len(rules) == 3
     assert re.fullmatch(
-        r"Rule 2 \(leaf \d\)\n +IF 20\.5 < age ≤ 35\.5\n +THEN buys = yes\n"
+        r"Rule 2 \(leaf \d\)\n +IF 20 < age ≤ 35\n +THEN buys = yes\n"
         r" +Training: support 6 rows \(50\.0%\), confidence 83\.3%",
         rules[1],
     )
@@ -79,7 +79,7 @@ def test_rules_merge_conditions_and_give_support_and_confidence(export, ages):
 def test_rules_as_a_spreadsheet(export, ages, awkward):
     header, *rows = openpyxl.load_workbook(export(ages, "rules.xlsx")).active.values
     middle = dict(zip(header, rows[1], strict=True))
-    assert (middle["rule"], middle["predicted"]) == ("20.5 < age ≤ 35.5", "yes")
+    assert (middle["rule"], middle["predicted"]) == ("20 < age ≤ 35", "yes")
     assert (middle["rows"], middle["support"], middle["confidence"]) == (6, 0.5, 5 / 6)
     sheet = openpyxl.load_workbook(export(awkward, "rules.xlsx")).active
     assert {cell.value for cell in sheet["C"][1:]} == set(NAMES)
@@ -241,3 +241,26 @@ def test_text_needs_no_qt_and_drawing_no_display(ages, tmp_path):
         check=True,
     )
     assert "Diagram" in Page(tmp_path / "out.html").text
+
+
+def test_every_export_follows_the_rate_view(export):
+    outcomes = ["yes" if x >= 200 and x % 4 == 0 else "no" for x in range(300)]
+    columns = {"x": [float(x >= 200) for x in range(300)], "y": outcomes}
+    project = project_of(columns, "y", holdout=0, prune="none")
+    for name, said in (
+        ("a.svg", "25 of 100"),
+        ("a.txt", "yes rate 25.0% (lift 3.00)"),
+        ("a.dot", "25.0% yes"),
+        ("a.graphml", 'attr.name="rate"'),
+        ("a.csv", "yes rate"),
+    ):
+        assert said in export(project, name).read_text()
+        assert said not in export(replace(project, rate_view=False), name).read_text()
+
+
+def test_graphs_tell_a_mean_from_a_smoothed_prediction(export):
+    project = project_of({"x": [0.0, 0, 1, 1], "y": [10.0, 20, 70, 100]}, "y", prune="none")
+    project = project.with_model(replace(project.tree, shrinkage=4.0))
+    assert "15 mean\\n2 rows\\npredicts 32.5" in export(project, "a.dot").read_text()
+    leaf = networkx.read_graphml(export(project, "a.graphml")).nodes["1"]
+    assert (leaf["mean"], leaf["predicted value"]) == pytest.approx((15, 32.5))

@@ -13,6 +13,7 @@ from engine.trees.core.splits import Cuts
 from engine.trees.editing import edits
 from gui.canvas.camera import FAR
 from gui.rendering.diagram import READABLE
+from gui.rendering.fonts import Fonts, Style
 from gui.rendering.painter import tag_of
 from gui.window.actions import Menu
 from tests.diagrams import case_project, scripts_project, shaped_project
@@ -241,8 +242,30 @@ def test_cards_show_held_out_figures_and_means(window, show, settle):
     window.action("held_out_on_cards").trigger()
     settle()
     card, mass = view.diagram.drafts.card_layout(0).card, frame["body_mass_g"]
-    assert card.heading == f"{mass[project.partition.training].mean():,.0f}"
-    assert card.lines[-1].right.startswith(f"{mass[project.partition.test].mean():,.0f} (±")
+    assert card.face.heading == f"{mass[project.partition.training].mean():.0f}"
+    assert card.lines[-1].right.startswith(f"{mass[project.partition.test].mean():.0f} (±")
+
+
+def test_a_rare_outcome_opens_whole_on_rates_and_can_be_switched(window, show, settle):
+    project = project_of(real_frame("modeldata", "mlc_churn"), "churn")
+    view = show(project).view
+    drafts, positive = view.diagram.drafts, project.positive
+    assert len(view.diagram) == len(project.tree.structure) and view.camera.zoom >= 0.7
+    rate = (project.problem.target.values[project.partition.training] == positive).mean()
+    assert drafts.card_layout(0).card.face[:2] == (f"{rate:.1%}", "yes")
+    assert window.action("rates_on_cards").isChecked()
+    window.action("rates_on_cards").trigger()
+    settle()
+    assert view.diagram.drafts.card_layout(0).card.face.heading == "no"
+    assert window.document.project.rate_view is False
+
+
+@pytest.mark.parametrize(
+    "name", ["number_customer_service_calls", "Flipper length (mm)", "debt-to-income/ratio.2019"]
+)
+def test_a_name_is_not_broken(qapp, name):
+    label = Fonts().balanced(f"{name} ≤ 1250 or missing", Style.LABEL, 108, name)
+    assert len(label.lines) > 1 and name in label.lines[0]
 
 
 def test_the_context_menu_selects_the_node_and_has_the_node_menu(window, show):

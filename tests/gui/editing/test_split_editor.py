@@ -25,7 +25,9 @@ def test_cuts_are_dragged_added_typed_and_removed(at_root):
         assert (ages <= editor.split.cuts[0]).sum() == (ages <= value).sum()
         assert editor.branches.children_tally.rows.sum() == len(ages)
     bot.mouseRelease(chart, LEFT, pos=at(30.5))
-    assert editor.verdict.loss.lines[0].startswith("Loses")
+    gain = editor._session.judge(editor.branches.children_tally).gain
+    kept = gain / editor._session.found[0].gain
+    assert editor.verdict.loss.lines == [f"Has {kept:.0%} of the best test's gain"]
     bot.keyClick(chart, Key.Key_Right)
     assert (ages <= editor.split.cuts[0]).sum() == (ages <= ages[ages > 30.5].min()).sum()
     whole, point = chart.frame, QPointF(at(50))

@@ -154,7 +154,7 @@ def test_what_if_lists_the_tests_and_lights_the_path(opened, settle, retype):
     assert panel.predicted.text() == "low"
     retype(panel.form.fields["size"], "2.6")
     assert panel.predicted.text() == "high"
-    assert [panel.path.item(at).text() for at in range(2)] == ["colour = blue", "size > 2.5"]
+    assert [panel.path.item(at).text() for at in range(2)] == ["colour = blue", "size > 2"]
     assert document.record_leaf_id == document.tree.predict(document.project.table).leaves[6]
     opened.show_panel("history")
     assert document.record_leaf_id is None

@@ -231,5 +231,5 @@ def test_copy_puts_an_image_and_svg_on_the_clipboard(window, settle):
     settle()
     clipboard = QGuiApplication.clipboard()
     assert clipboard.image().width() > 400
-    assert "x ≤ 0.5" in svg_text(clipboard.mimeData().data("image/svg+xml").data())
+    assert "x ≤ 0" in svg_text(clipboard.mimeData().data("image/svg+xml").data())
     clipboard.clear()

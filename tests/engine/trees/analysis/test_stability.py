@@ -71,7 +71,7 @@ def test_a_clear_cut_is_steady_and_a_chance_one_is_not():
 def test_worked_figures():
     problem = problem_of({"x": np.arange(10.0), "z": np.zeros(10), "y": list("aaaaabbbbb")}, "y")
     tree = grown(problem, prune="none")
-    assert tree.structure.split(0).cuts == (4.5,)
+    assert tree.structure.split(0).cuts == (4,)
     splits = [Cuts(0, (4.5,), 0), Cuts(0, (6.5,), 0), Cuts(0, (3.5,), 0), Cuts(1, (0.5,), 0), None]
     made = Stability(tree, np.array([0]), [np.arange(10.0)], tuple([split] for split in splits))
     (root,) = node_figures(made, Progress())

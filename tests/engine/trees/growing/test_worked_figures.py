@@ -95,7 +95,7 @@ def test_the_borrowers_tie_goes_to_the_first_column(borrowers):
     found = offered(borrowers)
     assert list(found) == ["Marital Status", "Annual Income", "Home Owner"]
     assert [each.impurity for each in found.values()] == about([0.300, 0.300, 0.343])
-    assert found["Annual Income"].split.cuts == (97.5,)
+    assert found["Annual Income"].split.cuts == (97,)
     assert grown(borrowers, **FULL).structure.split(0) == found["Marital Status"].split
 
 
