@@ -57,7 +57,7 @@ def card_layout_of(card: Card, fonts: Fonts, tight: bool = False, tested: str = 
     bar_top, bar_height = (top, 3) if tight else (top + 1, 5)
     top = bar_top + bar_height + (0 if tight else 2)
     if face.prediction:
-        add(face.prediction, "", Style.SMALL, "accent", 130)
+        add(face.prediction, "", Style.SMALL, "text", 130)
     if tested:
         add(tested, "", Style.LABEL, "text", 170)
     for line in () if tested else card.lines:

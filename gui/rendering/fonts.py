@@ -15,6 +15,7 @@ _BREAK, _JOIN = "\u200b", "\u2060"
 _WIDEST_NAME = 240
 _INSIDE_WORDS = re.compile(r"(?<=[!-/:-@\[-`{-~–—])(?=[^ ])|(?<=[^ ])(?=[(\[{$+\\])")
 _UNBROKEN = re.compile(r"(?<= [≤≥<>≠=]) |(?<= or) (?=missing$)")
+_INSIDE_LEVELS = re.compile(r"(?<!,) (?![≤≥<>≠={]|(?:not )?in \{|or\smissing$)")
 _SET = re.compile(r"\{[^{}]{1,24}\}")
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _BEFORE_SYNTAX = re.compile(r"^|(?= [≤≥<>≠=−+×]|[,}])")
@@ -63,7 +64,8 @@ def in_reading_order(line: str, style: Style) -> str:
 
 def _glued(text: str, name: str) -> str:
     """With no-break spaces where a line must not end."""
-    return _UNBROKEN.sub("\xa0", text).replace(name, name.replace(" ", "\xa0"))
+    text = _UNBROKEN.sub("\xa0", text).replace(name, name.replace(" ", "\xa0"))
+    return _INSIDE_LEVELS.sub("\xa0", text) if name else text
 
 
 class Fonts:
@@ -103,7 +105,7 @@ class Fonts:
         return self.wrapped(text, style, limit, name)
 
     def wrapped(self, text: str, style: Style, limit: float, name: str = "") -> Block:
-        """`name` stays on one line although it has spaces."""
+        """Given a column's `name`, the text is a test, whose names each stay on one line."""
         text = printable(text)
         if (whole := self.width(text, style)) <= limit:
             return Block((text,), style, whole)

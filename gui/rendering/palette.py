@@ -26,7 +26,7 @@ class Palette:
     @property
     def quiet(self) -> str:
         """The colour of small figures that must still be read on a tinted card."""
-        return mixed(self.colours.muted, self.colours.text, 0.25)
+        return mixed(self.colours.muted, self.colours.text, 0.25 if self.class_count else 0.6)
 
     def strong(self, shade: int) -> str:
         if not self.class_count:
