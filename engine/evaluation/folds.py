@@ -84,11 +84,6 @@ class Folds:
     def __len__(self) -> int:
         return self.per_repeat * len(self.deals)
 
-    def split(self, fold: int) -> tuple[Ints, Ints]:
-        """The rows of `subsets`. In a table of counts a row may be on both sides."""
-        learned_from, tested = self.subsets(fold)
-        return learned_from.rows, tested.rows
-
     def subsets(self, fold: int) -> tuple[Subset, Subset]:
         """The training rows and the test rows of a fold, counted through all repeats."""
         dealt, number = self.deals[fold // self.per_repeat], fold % self.per_repeat

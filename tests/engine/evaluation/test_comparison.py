@@ -55,7 +55,7 @@ def test_all_models_get_the_same_folds_and_no_sealed_row():
     target = project.problem.target.values
     errors = [
         mean_absolute_error(target[tested], np.full(len(tested), target[learned].mean()))
-        for learned, tested in map(comparison.folds.split, range(3))
+        for (_, learned), (_, tested) in map(comparison.folds.subsets, range(3))
     ]
     assert standings.rows[-1].figures["mae"] == pytest.approx(
         (np.mean(errors), np.std(errors, ddof=1))
@@ -97,7 +97,7 @@ def test_beside_a_cox_model_all_are_judged_by_concordance_on_its_events():
     standings = Standings.of(results, project, "concordance", "Noise")
     assert standings.rows[0].difference.wins == 3
     assert standings.rows[-1].figures == {"concordance": (0.5, 0)}
-    learned, tested = comparison.folds.split(1)
+    (_, learned), (_, tested) = comparison.folds.subsets(1)
     known = frame.iloc[tested].dropna()
     forest = results["Random forest"].model.refit(project.problem, learned, Progress())
     risks = -forest.predict(project.table, known.index.to_numpy(np.int32)).predicted

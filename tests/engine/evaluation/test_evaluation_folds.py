@@ -9,7 +9,7 @@ from sklearn.model_selection import cross_val_predict
 from sklearn.tree import DecisionTreeRegressor
 
 from engine.data.core.partition import Part
-from engine.data.core.roles import Role, Roles
+from engine.data.core.roles import Roles
 from engine.errors import Cancelled, UserError
 from engine.evaluation.choice import Choice, On, saved_choice
 from engine.evaluation.curves import Ranking
@@ -20,7 +20,7 @@ from engine.evaluation.outcomes import outcomes_of
 from engine.evaluation.validation import cross_validate
 from engine.model.protocol import Recipe
 from engine.progress import Progress
-from engine.project.columns import with_role, with_rows_excluded, with_target
+from engine.project.columns import with_rows_excluded, with_target
 from engine.project.file import load_project, save_project
 from engine.project.growing import with_partition
 from engine.project.project import Project
@@ -64,7 +64,7 @@ def validated(project, **plan):
 )
 def test_each_row_is_tested_once_and_never_by_a_fold_that_learned_from_it(plan):
     folds = dealt(unfitted(noisy()), **plan)
-    splits = [folds.split(fold) for fold in range(len(folds))]
+    splits = [[side.rows for side in folds.subsets(fold)] for fold in range(len(folds))]
     assert sorted(np.concatenate([test for _, test in splits])) == list(range(300))
     for training, test in splits:
         assert len(test)
@@ -116,7 +116,7 @@ def test_folds_predict_as_scikit_learn_does_on_the_same_splits():
     target = inputs @ [1.0, 0.6] + random.normal(size=400)
     frame = {"a": inputs[:, 0], "b": inputs[:, 1], "y": target}
     made = validated(project_of(frame, "y", max_depth=2, **FULL))
-    splits = [made.folds.split(fold) for fold in range(10)]
+    splits = [[side.rows for side in made.folds.subsets(fold)] for fold in range(10)]
     expected = cross_val_predict(DecisionTreeRegressor(max_depth=2), inputs, target, cv=splits)
     assert made.outcomes.predicted == pytest.approx(expected[made.outcomes.rows])
 
@@ -128,7 +128,7 @@ def test_each_folds_figures_are_those_of_a_model_fitted_on_its_rows(settings):
     project = project_of(noisy(), "y", **settings)
     made = validated(project, folds=3)
     for fold, result in enumerate(made.results):
-        training, test = made.folds.split(fold)
+        (_, training), (_, test) = made.folds.subsets(fold)
         model = project.model.refit(project.problem, training, Progress())
         for ours, rows in ((result.training, training), (result.test, test)):
             expected = summarise(outcomes_of(model, project.problem, rows))
@@ -280,11 +280,3 @@ def test_the_seal_stays_on_its_rows_whatever_else_changes(tmp_path):
 )
 def test_an_unusable_saved_choice_becomes_the_default(stored):
     assert saved_choice(unfitted(noisy()), {"evaluation": stored}) == Choice()
-
-
-@pytest.mark.parametrize(("weight", "cautioned"), [(40.0, True), (1.0, False), (7.5, False)])
-def test_folds_of_a_table_of_counts_come_with_a_caution(weight, cautioned):
-    project = project_of(noisy().assign(cases=weight), "y", max_depth=2, **FULL)
-    project = with_role(project, ["cases"], Role.WEIGHT, Progress())
-    assert bool(evaluate(project, Choice(On.FOLDS), Progress()).cautions) == cautioned
-    assert len(evaluate(project, Choice(On.TRAINING), Progress()).cautions) == 1

@@ -28,7 +28,7 @@ def test_training_figures_are_those_of_scoring_the_training_rows(data, file, nam
     folds = deal_folds(problem, project.partition, FoldPlan(folds=2))
     validation = cross_validate(model, problem, folds, Progress())
     for fold, result in enumerate(validation.results):
-        rows = folds.split(fold)[0]
+        rows = folds.subsets(fold)[0].rows
         direct = summarise(outcomes_of(model.refit(problem, rows, Progress()), problem, rows))
         assert result.training.figures() == pytest.approx(direct.figures(), nan_ok=True)
         assert direct.figures().keys() == result.test.figures().keys()
