@@ -22,7 +22,6 @@ from engine.model.decision import Decision
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
-from engine.trees.core.structure import Mark
 
 if TYPE_CHECKING:
     from engine.evaluation.separate_file import SeparateFile
@@ -137,7 +136,12 @@ def is_hand_edited(model: Model) -> bool:
 def was_tuned(model: Model) -> bool:
     """Whether the analyst chose a split, a leaf, a class or the size. Names change no figure."""
     tree = as_tree(model)
-    return tree is not None and bool(
+    if tree is None:
+        return False
+    # Only now, since it brings in numba.
+    from engine.trees.core.structure import Mark
+
+    return bool(
         tree.edited
         or tree.structure.marked(Mark.HAND).any()
         or (tree.structure.nodes["fixed_class"] >= 0).any()
