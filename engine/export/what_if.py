@@ -9,8 +9,8 @@ from msgspec import structs
 
 from engine.data.core.formatting import counted, rounded_number, value_text
 from engine.data.core.naming import quoted
-from engine.data.core.table import Table
-from engine.data.formulas.columns import file_columns
+from engine.data.core.table import Kind, Table
+from engine.data.formulas.columns import file_columns, rule_for_new_rows
 from engine.data.formulas.wording import formula_text
 from engine.data.reading.matching import record_table
 from engine.export.outputs import further_scores
@@ -51,10 +51,8 @@ def form_columns(model: Model) -> list[int]:
     """The file's columns that the model needs, the most important first; then the rule's."""
     specs, shares = model.schema.specs, model.importance()
     wanted = sorted(model.used_columns(), key=lambda column: -shares.get(column, 0))
-    # A rule that looks at the outcome says nothing of a new record.
-    outcome = set(file_columns(specs, [model.schema.target]))
-    rules = [at for at, spec in enumerate(specs) if spec.is_scope]
-    wanted += [at for at in rules if outcome.isdisjoint(file_columns(specs, [at]))]
+    if (rule := rule_for_new_rows(specs, model.schema.target)) is not None:
+        wanted.append(rule)
     return list(dict.fromkeys(each for at in wanted for each in file_columns(specs, [at])))
 
 
@@ -93,10 +91,9 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
         for name, text in typed.items()
         if text and table[name].has_missing
     )
-    if table.scope is not None and table.in_scope is not None and not table.in_scope[0]:
-        rule = table.scope.spec.formula
-        if rule and set(file_columns(specs, [table.position(table.scope.name)])) <= set(used):
-            notes += (f"This record is out of scope. The rule is {formula_text(rule, specs)}.",)
+    at = rule_for_new_rows(specs, model.schema.target)
+    if at is not None and (rule := specs[at].formula) and not table.columns[at].values[0]:
+        notes += (f"This record is out of scope. The rule is {formula_text(rule, specs)}.",)
     details = [
         f"{name.capitalize()}: {'not reached' if np.isnan(each[0]) else rounded_number(each[0])}"
         for name, each in further_scores(model, table).items()
@@ -140,6 +137,8 @@ def _passed(tree: Tree, node: int, table: Table) -> Passed:
     else:
         column = table.columns[condition.column]
         subject, value = column.name, value_text(column.spec, column.values[0])
+        if value and column.spec.formula and column.kind is Kind.CONTINUOUS:
+            value = rounded_number(column.values[0], 8)
     return Passed(
         int(tree.structure.ids[tree.structure.parent[node]]),
         condition_text(condition, tree.schema, _MOST_LEVELS, all_missing=not value),

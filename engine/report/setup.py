@@ -7,6 +7,7 @@ from msgspec import structs
 
 from engine.arrays import Ints
 from engine.data.core.formatting import counted, exact_number, percent, rounded_number, value_text
+from engine.data.core.naming import shortened
 from engine.data.core.partition import Part
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Role
@@ -16,7 +17,9 @@ from engine.data.reading.proposals import role_notes
 from engine.evaluation.tabulating import matrix_table
 from engine.model.protocol import Model
 from engine.progress import Progress
+from engine.project.preparation import steps_of
 from engine.project.project import Project, as_tree
+from engine.project.targets import leak_notes
 from engine.report.blocks import (
     MOST_ROWS,
     Block,
@@ -35,6 +38,7 @@ _PARTS = {
     Part.SEALED: "sealed",
     Part.EXCLUDED: "excluded",
     Part.UNUSABLE: "without a target or a weight",
+    Part.OUT_OF_SCOPE: "out of scope",
 }
 _MOST_LEVELS = 3
 
@@ -87,7 +91,18 @@ def data_section(project: Project, progress: Progress) -> Section:
     header = ["Column", "Role", "Kind", "Missing", f"Values in the training {problem.noun}s"]
     listing = ResultTable.of_rows("Columns", header, rows)
     blocks: list[Block] = [Facts(facts), listing, *left_out(len(columns), "columns")]
-    if notes := [*table.notes, *role_notes(table, problem.roles)]:
+    if steps := steps_of(table.specs):
+        listed = [(step.kind.value, shortened(step.text, 1000)) for step in steps[:MOST_ROWS]]
+        blocks += [
+            Paragraph("Preparation", "heading"),
+            Facts(listed),
+            *left_out(len(steps), "steps"),
+        ]
+    if notes := [
+        *table.notes,
+        *leak_notes(table, problem.roles),
+        *role_notes(table, problem.roles),
+    ]:
         blocks += [Paragraph("Notes on the data", "heading"), *map(Paragraph, notes)]
     return Section("Data", blocks)
 

@@ -60,7 +60,7 @@ class SampleCard(_Tile):
 
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance("n" * 28) + 24, 3 * metrics.height() + 116)
+        return QSize(metrics.horizontalAdvance("n" * 26) + 20, 3 * metrics.height() + 116)
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint() - QSize(0, 24)

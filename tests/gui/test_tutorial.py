@@ -1,18 +1,26 @@
+import pandas as pd
+
+from resources import FOLDER
 from tests.tutorial import follow_tutorial
 
 
 def test_the_tutorial_can_be_followed(window, settle, choose_path, tmp_path, cli):
     follow_tutorial(window, settle, look=lambda name, widget: None)
     assert window.panel("folds").isVisible()
-    assert window.document.tree.recipe.costs == ((0, 2), (1, 0))
+    assert window.document.tree.recipe.costs == ((0, 4), (1, 0))
     project, rules = tmp_path / "policy.treewright", tmp_path / "policy.txt"
     choose_path(project)
     window.action("save").trigger()
     settle()
     assert cli("export", project, "-o", rules).status == 0
-    assert "Duration (months) > 24" in rules.read_text(encoding="utf-8")
+    assert "debt ratio > 0.4 and Owns a home = no" in rules.read_text(encoding="utf-8")
+    raw, scored = FOLDER / "samples" / "loans.csv", tmp_path / "scored.csv"
+    assert cli("predict", project, raw, "-o", scored).status == 0
+    rows = pd.read_csv(scored)
+    assert len(rows) == 3000
+    assert (rows["in scope"] == "no").equals(rows["product"] == "staff")
     figures = cli("evaluate", project, "--json").json
-    assert (figures["on"], figures["rows"]) == ("test", 333)
+    assert (figures["on"], figures["rows"]) == ("test", 835)
     assert figures["recall"] > 0.5
     panel = window.show_panel("folds")
     settle()

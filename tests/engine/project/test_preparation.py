@@ -1,5 +1,6 @@
 """Preparation steps in a project: what they change, what they leave alone, and their replay."""
 
+import html
 import json
 import zipfile
 
@@ -252,3 +253,22 @@ def test_a_project_with_a_damaged_formula_is_refused(project, tmp_path, formula)
             new.writestr(name, json.dumps(manifest) if name == "project.json" else old.read(name))
     with pytest.raises(UserError, match="a formula is invalid"):
         load_project(tmp_path / "q", GO)
+
+
+def test_a_new_rule_moves_no_row_under_an_edited_tree(project):
+    project = with_formula(project, "bad", "days_late > 90", as_target=True)
+    locked = project.tree.structure.with_field("marks", 0, Mark.LOCKED)
+    tree = project.tree.recounted(locked, project.problem, project.partition.training)
+    ruled = with_scope(project.with_model(tree), "age >= 30")
+    inside = ruled.table.in_scope
+    assert np.array_equal(ruled.partition.parts[inside], project.partition.parts[inside])
+    assert np.array_equal(ruled.tree.structure.ids, locked.ids)
+
+
+def test_the_report_lists_the_steps(cli, file, tmp_path):
+    flags = ("--formula", BAD, "--where", "age >= 21", "--target", "bad", "--ignore", "status")
+    cli("fit", file, *flags, "-o", tmp_path / "p.treewright")
+    assert cli("export", tmp_path / "p.treewright", "-o", tmp_path / "r.html").status == 0
+    page = html.unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
+    for text in ("bad = IF(days_late > 90, 'yes', 'no')", "age >= 21", "out of scope"):
+        assert text in page
