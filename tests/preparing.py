@@ -33,7 +33,9 @@ def drag_levels(source, levels, target):
     select_levels(source, levels)
     data, move = source.model().mimeData(source.selectedIndexes()), Qt.DropAction.MoveAction
     spot = target.viewport().rect().center()
-    QApplication.sendEvent(target.viewport(), QDragEnterEvent(QPointF(spot), move, data, LEFT, PLAIN))
+    QApplication.sendEvent(
+        target.viewport(), QDragEnterEvent(QPointF(spot), move, data, LEFT, PLAIN)
+    )
     drop = QDropEvent(QPointF(spot), move, data, LEFT, PLAIN)
     QApplication.sendEvent(target.viewport(), drop)
     assert drop.isAccepted()

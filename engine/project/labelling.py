@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from engine.trees.core.tree import Tree
 
 LONGEST_NAME = 200
-MOST_LABELLED_NUMBERS = 50
+MOST_LABELLED_NUMBERS = 30
 _Settings = TypeVar("_Settings", bound=msgspec.Struct)
 
 
@@ -67,15 +68,30 @@ def renamed(project: Project, old: str, text: str, progress: Progress) -> Projec
     return _with_models(changed, project, in_settings, progress)
 
 
-def coded_levels(column: Column) -> tuple[str, ...]:
-    """What can be labelled: the levels as files have them, or a few distinct numbers."""
+def coded_levels(project: Project, name: str) -> tuple[str, ...]:
+    """What can be labelled: the levels as files have them, or a few numbers used as codes."""
+    column, problem = project.table[name], project.problem
     if column.kind.has_levels:
         return column.spec.as_read.levels
-    few = column.kind is Kind.CONTINUOUS and all(
-        len(np.unique(column.present(rows))) <= MOST_LABELLED_NUMBERS
-        for rows in (slice(5_000), slice(None))
+    is_free = problem.roles.of(name) in (Role.INPUT, Role.IGNORED, Role.IDENTIFIER)
+    is_free &= problem.dealing.by != name and not column.spec.has_time
+    few = (
+        is_free
+        and column.kind is Kind.CONTINUOUS
+        and all(
+            len(np.unique(column.present(rows))) <= MOST_LABELLED_NUMBERS
+            for rows in (slice(5_000), slice(None))
+        )
     )
     return converted(column, Kind.ORDINAL)[0].levels if few else ()
+
+
+def shown_levels(levels: Sequence[str], labels: Mapping[str, str]) -> list[str]:
+    shown = [labels.get(level) or level for level in levels]
+    for label, count in Counter(shown).most_common(1):
+        if count > 1:
+            raise UserError(f"Two levels would be {quoted(label)}. To merge levels, group them.")
+    return shown
 
 
 def labelled(project: Project, name: str, labels: Mapping[str, str], progress: Progress) -> Project:
@@ -85,14 +101,9 @@ def labelled(project: Project, name: str, labels: Mapping[str, str], progress: P
     labels = {level: label for level, label in labels.items() if level != label}
     if labels == dict(old.spec.labels):
         return project
-    is_free = roles.of(name) in (Role.INPUT, Role.IGNORED, Role.IDENTIFIER)
-    is_free &= project.problem.dealing.by != name
-    if not old.kind.has_levels and not (is_free and coded_levels(old)):
+    if not (levels := coded_levels(project, name)):
         raise UserError(f"{quoted(name)} is used as a number, so its values cannot have labels.")
-    shown = [labels.get(level, level) for level in coded_levels(old)]
-    if len(set(shown)) < len(shown):
-        twice = next(label for label in shown if shown.count(label) > 1)
-        raise UserError(f"Two levels would be {quoted(twice)}. To merge levels, group them.")
+    shown = shown_levels(levels, labels)
     users = dependents(project.table.specs, [name])
 
     def relabelled(column: Column) -> Column:

@@ -9,9 +9,9 @@ from resources import FOLDER
 DOCS = FOLDER.parent / "docs"
 # fmt: off
 _READING_ORDER = (
-    "tutorial", "window", "files", "data", "growing", "canvas", "editing", "evaluation", "frontier",
-    "models", "forests", "regression", "exports", "project-format", "methods", "commands",
-    "installing", "performance", "architecture",
+    "tutorial", "window", "files", "data", "preparing", "growing", "canvas", "editing",
+    "evaluation", "frontier", "models", "forests", "regression", "exports", "project-format",
+    "methods", "commands", "installing", "performance", "architecture",
 )
 # fmt: on
 

@@ -78,9 +78,16 @@ class ColumnDialog(Dialog):
         spare = max(self.table.specs, key=lambda spec: len(spec.name)).name[:150] + "+"
         return preparation.formula_spec(spare, formula, self.table, self.ordinal)
 
+    def forget_check(self) -> None:
+        """A click on the button then waits for the next one."""
+        self.main.jobs.drop(self)
+        self.checked, self._accept_once_checked = None, False
+        self.apply.setEnabled(True)
+
     def check(self) -> None:
         """Call after any change."""
-        draft, self.checked, self._accept_once_checked = self.draft(), None, False
+        self.forget_check()
+        draft = self.draft()
 
         def work(_: Progress) -> Checked:
             formula, cautions = draft()
@@ -92,7 +99,6 @@ class ColumnDialog(Dialog):
         self.checked = checked
         self.status.setText(checked.preview.summary)
         self._say(" ".join(checked.cautions[:2]))
-        self.apply.setEnabled(True)
         if self._accept_once_checked:
             self.accept()
 

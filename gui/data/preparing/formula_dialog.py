@@ -79,8 +79,7 @@ class FormulaDialog(ColumnDialog):
         return functions
 
     def _typed(self) -> None:
-        self.main.jobs.drop(self)
-        self.checked = None
+        self.forget_check()
         self.field.point_at(None)
         self._typing.start()
 

@@ -20,7 +20,7 @@ class LabelDialog(Dialog):
         super().__init__(window, f"Rename and label {quoted(name)}", "prepare")
         self._document, self._table, self._old = window.document, project.table, name
         spec = project.table[name].spec
-        self._levels = labelling.coded_levels(project.table[name])[:_MOST_LEVELS]
+        self._levels = labelling.coded_levels(project, name)[:_MOST_LEVELS]
         self.name = limited_field(name, max(labelling.LONGEST_NAME, len(name)), spec.as_read.name)
         self.name.setAccessibleName("Name")
         self.name.selectAll()
@@ -48,6 +48,7 @@ class LabelDialog(Dialog):
         labels |= dict(zip(self._levels, self.labels.typed(), strict=True))
         try:
             name = name if name == old else labelling.free_name(self._table, name, old)
+            labelling.shown_levels(self._levels, labels)
         except UserError as error:
             self.problem.setText(str(error))
             self.problem.show()

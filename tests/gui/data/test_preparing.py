@@ -64,7 +64,7 @@ def test_a_formula_is_completed_checked_added_edited_and_removed(window, columns
     assert not dialog.apply.isEnabled()
 
     retype(dialog.field, "age / [net income]")
-    qtbot.waitUntil(dialog.apply.isEnabled)
+    qtbot.waitUntil(lambda: dialog.checked is not None)
     ratio = frame().age / frame()["net income"].replace(0, np.nan)
     assert f"missing in {ratio.isna().sum()} rows" in dialog.status.text()
     retype(dialog.name, "age")
