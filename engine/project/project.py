@@ -166,9 +166,10 @@ class Project:
         drawn = earlier.redrawn(problem, partition or self.partition.settings, excluded)
         same_target = problem.roles.target == self.problem.roles.target
         same_draw = same_target and drawn.settings == self.partition.settings
-        kept = self.partition.own.kept
-        if kept is not None and same_draw and problem.dealing.deals_like(self.problem.dealing):
-            drawn = keeping_parts(problem, drawn, kept)
+        # A tree that is only recounted must not be tested on rows that it learned from.
+        keeps = self.partition.own.kept is not None or self._has_touched_tree
+        if keeps and same_draw and problem.dealing.deals_like(self.problem.dealing):
+            drawn = keeping_parts(problem, drawn, self.problem.own, self.partition.own)
         return self.with_rows(*in_pieces(problem, drawn), progress)
 
     def with_rows(
@@ -205,6 +206,10 @@ class Project:
             changed = replace(changed, payoffs=())
         return changed if models else changed.with_default_tree(progress)
 
+    @property
+    def _has_touched_tree(self) -> bool:
+        return any(tree.is_touched for tree in filter(None, map(as_tree, self.models.values())))
+
     def _dealing_for(self, problem: Problem, asked: Dealing | None) -> Dealing:
         """An automatic one follows the roles, but moves no rows under a seal or a hand edit."""
         if asked is not None:
@@ -216,8 +221,7 @@ class Project:
             return old
         if roles.target != self.problem.roles.target:
             return propose_dealing(problem)
-        trees = filter(None, map(as_tree, self.models.values()))
-        if any(tree.is_touched for tree in trees):
+        if self._has_touched_tree:
             return old
         new = propose_dealing(problem)
         return old if (old.copies or old.by) and new.group is None and new.by is None else new
@@ -242,7 +246,8 @@ def _holds_out_trained_rows(old: Partition, new: Partition, origins: Ints | None
         trained = (origins >= 0) & trained[origins]
     held = (new.parts == Part.TEST) | (new.parts == Part.SEALED)
     if new.dealt is not None:
-        before = old.dealt if origins is None and old.dealt is not None else 0
+        rows = slice(None) if origins is None else origins
+        before = 0 if old.dealt is None else old.dealt[:, rows]
         held = (new.dealt > before).any(axis=0)
     return bool((trained & held).any())
 

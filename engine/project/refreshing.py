@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import structs
 
 from engine.arrays import Ints, Mask
-from engine.data.core.kept_parts import UNDEALT, dealt_parts, keeping_parts
+from engine.data.core.kept_parts import keeping_parts
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, AmbiguousFile, ReadOptions
 from engine.data.core.partition import Partition, draw_partition
@@ -106,7 +106,7 @@ def refreshed(
         origins = np.concatenate([np.arange(old.row_count), np.full(len(twins), -1)])
     problem = Problem(table, roles, project.problem.dealing.suited_to(table))
     problem.check()
-    problem, partition = _dealt(problem, project.partition.own, origins, twins)
+    problem, partition = _dealt(problem, project, origins, twins)
     source = project.source if append else later.source
     sources = dict.fromkeys((*project.other_sources, project.source, later.source))
     after = replace(
@@ -115,6 +115,11 @@ def refreshed(
         other_sources=tuple(each for each in sources if each not in ("", source)),
         read_options=project.read_options if append else later.options,
     )
+    if project.problem.has_classes and after.problem.has_classes:
+        positive = project.problem.classes[project.positive]
+        if after.problem.classes[after.positive] != positive:
+            # Another class is now the rarest, but the figures must go on meaning the same.
+            after = replace(after, positive_class=positive)
     repeated = np.count_nonzero(_same_values(was, added, twins)) if append else 0
     return Refreshed(project, after, origins, int(repeated))
 
@@ -177,11 +182,11 @@ def _roles_for(table: Table, old: Table, roles: Roles, new_inputs: bool) -> Role
 
 
 def _dealt(
-    problem: Problem, old: Partition, origins: Ints, twins: Ints
+    problem: Problem, project: Project, origins: Ints, twins: Ints
 ) -> tuple[Problem, Partition]:
     """`twins` gives, for the last rows, the old row whose part each must share."""
     like = np.concatenate([origins[: len(origins) - len(twins)], twins])
-    earlier = np.where(like >= 0, dealt_parts(old)[like], UNDEALT).astype(np.int8)
+    old = project.partition.own
     excluded = (origins >= 0) & old.excluded[origins]
     dealing = problem.dealing
     if dealing.start and not problem.table[dealing.by or ""].kind.has_levels:
@@ -190,7 +195,7 @@ def _dealt(
             # The whole file lies after the date, so its latest rows are held out instead.
             problem = replace(problem, dealing=structs.replace(dealing, start=""))
     drawn = draw_partition(problem, old.settings, excluded)
-    return problem, keeping_parts(problem, drawn, earlier)
+    return problem, keeping_parts(problem, drawn, project.problem.own, old, like)
 
 
 def _same_values(old: Table, new: Table, twins: Ints) -> Mask:

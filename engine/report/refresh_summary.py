@@ -92,7 +92,7 @@ def _lines(made: Refreshed, facts: dict[str, Any]) -> list[str]:
     if not facts["rows_kept"]:
         lines[0] = f"{counted(facts['rows'], 'new row')} in place of {facts['rows_gone']:,}."
     if after.partition.own.dealt is not None:
-        lines.append("This is a table of counts, so its cases were dealt afresh.")
+        lines.append("The cases of rows that are new, or whose count changed, were dealt afresh.")
     elif facts["rows_kept"] and before.partition.sizes[Part.TEST]:
         lines[0] += " Rows that were held out stay held out."
     if made.repeated:

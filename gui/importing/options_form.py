@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from PySide6.QtCore import QSignalBlocker, Signal
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
 
 from engine.data.core.options import ENCODINGS, ReadOptions
 from engine.data.core.table import Column, Kind
 from gui.widgets.choices import ListBox
+from gui.widgets.fields import WholeBox
 from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
@@ -61,10 +62,11 @@ class OptionsForm(QWidget):
         for field, combo in self.combos.items():
             combo.activated.connect(partial(self._choose, field))
             self._form.addRow(_CHOICES[field][0], combo)
-        self.header_row = QSpinBox(minimum=-1, maximum=100_000)
+        self.header_row = WholeBox(-1, 100_000)
+        self.header_row.setSpecialValueText(_AUTOMATIC)
         self.header_row.setToolTip(tooltip("The row of column names; 0 if there is none"))
         self.header_row.valueChanged.connect(
-            lambda row: self._change(header_row=None if row < 0 else row)
+            lambda row: self._change(header_row=None if row < 0 else int(row))
         )
         self._form.insertRow(5, "Names in row", self.header_row)
         self.missing = self._codes_edit("Missing codes", "in all columns: -99; n.r.")

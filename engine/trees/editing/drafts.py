@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from engine.data.core.table import ColumnSpec, Kind
 from engine.data.reading.date_text import parse_date
 from engine.data.reading.number_columns import typed_number
-from engine.data.reading.number_text import parse_number
+from engine.data.reading.number_text import has_share, parse_number
 from engine.errors import UserError
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
@@ -18,6 +18,9 @@ from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
 
 def typed_value(text: str, spec: ColumnSpec | None = None) -> float:
     """A number or, for a date column, a date in ISO form or in the form of the column's file."""
+    had_shares = spec is not None and (spec.text.unrecorded or any(map(has_share, spec.text.forms)))
+    if "%" in text and not had_shares:
+        raise UserError("These values are not percentages. Type the number without the sign.")
     if spec is not None and spec.kind is Kind.DATE:
         value = parse_date(
             text,

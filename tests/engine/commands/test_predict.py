@@ -112,7 +112,7 @@ def test_an_input_column_keeps_its_name(cli, project, tmp_path):
     [
         ("sizes.csv", "old.csv", (), "colour"),
         ("absent.csv", "old.csv", (), "absent.csv"),
-        ("t.csv", "t.csv", (), "being scored"),
+        ("t.csv", "t.csv", (), "t.csv is the"),
         ("t.csv", "out.json", (), ".parquet"),
         ("t.csv", "nowhere/out.csv", (), "Cannot write"),
         ("t.csv", "old.csv", ("--model", "Oak"), "Oak"),

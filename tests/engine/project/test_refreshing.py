@@ -13,6 +13,7 @@ from engine.project.growing import with_tree_settings
 from engine.project.refreshing import read_for_refresh, refreshed
 from engine.project.sealing import sealed
 from engine.trees.core import marks
+from engine.trees.editing.assigning import set_action
 
 
 def loans(count=900, first=0, seed=0, rich_rate=0.1, regions=("north", "south", "west")):
@@ -146,12 +147,14 @@ def test_names_hand_work_and_costs_survive_a_new_class(start, refresh):
     old = with_tree_settings(costs, old, Progress())
     leaf = int(old.tree.structure.ids[-1])
     old = old.with_model(marks.annotate(marks.set_class(old.tree, leaf, 1), leaf, "Rich", "Note"))
+    old = old.with_model(set_action(old.tree, [leaf], "Accept"))
     later = loans(seed=1)
     later.loc[:30, "bad"] = "disputed"
     tree = refresh(old, later).tree
     assert tree.schema.classes == ("no", "yes", "disputed")
     assert tree.decision.costs == ((0, 1, 1), (2, 0, 1), (1, 1, 0))
     assert tree.annotations == old.tree.annotations and tree.node_predictions[-1] == 1
+    assert tree.action_at(len(tree.structure) - 1) == "Accept"
 
 
 @pytest.mark.parametrize("append", [False, True])
@@ -173,3 +176,24 @@ def test_a_table_of_counts_and_other_models_are_carried_on(start, command, tmp_p
     start(counts, "--count", "n", "--model", "forest", "--trees", "3")
     assert command(counts.assign(n=counts.n * 2)).json["refitted"] == ["Forest"]
     assert load_project(tmp_path / "new.treewright", Progress())[0].partition.unsealed_count == 1800
+
+
+def test_held_out_cases_stay_held_out(start, refresh, tmp_path):
+    counts = loans().groupby(["region", "bad"]).size().rename("n").reset_index()
+    old = start(counts, "--count", "n")
+    new = refresh(old, counts.assign(n=counts.n + 5), append=True)
+    save_project(tmp_path / "p", new, {}, Progress())
+    new = load_project(tmp_path / "p", Progress())[0]
+    new = columns.with_rows_excluded(new, np.array([7]), True, Progress())
+    assert (new.partition.own.dealt[:, :6] == old.partition.own.dealt).all()
+    assert not new.tree.saw_held_out
+
+
+def test_no_change_of_data_moves_rows_under_a_touched_tree(start):
+    old = start(loans().assign(w=np.arange(900) % 7))
+    old = old.with_model(marks.annotate(old.tree, 0, "All", ""))
+    new = columns.with_role(old, ["w"], Role.WEIGHT, Progress())
+    usable = new.problem.usable
+    assert not usable.all() and (new.partition.parts == old.partition.parts)[usable].all()
+    back = columns.with_role(new, ["w"], Role.IGNORED, Progress())
+    assert (back.partition.parts == old.partition.parts).all() and not back.tree.saw_held_out

@@ -57,7 +57,7 @@ def test_a_refresh_shows_what_moved_and_can_be_undone(analyst, before, refresh, 
     refresh(loans(700, 900, 1, rich_rate=0.5), reply)
     assert_carried_on(analyst.document.project, before, rows)
     table = {each.title: each.values for each in analyst.shown(RefreshDialog).table.columns}
-    assert (table["Moved"][0], table["Rule"][0][:8]) == ("rate", "income >")
+    assert table["Moved"][0] == "rate" and table["New rate"][0] > table["Rate"][0] + 0.2
     assert not table["Moved"][-1] and table["Name"][0].startswith("Segment")
     press(analyst, "Undo")
     assert analyst.document.project is before

@@ -163,6 +163,8 @@ def test_an_emptied_group_goes_unless_it_is_one_of_two():
 
 
 def test_typed_values():
+    with pytest.raises(UserError, match="not percentages"):
+        drafts.typed_value("3%", ColumnSpec("rate", Kind.CONTINUOUS))
     assert [drafts.typed_value(text) for text in (" 80 ", "-1.5e3", "2,5")] == [80, -1500, 2.5]
     american = ColumnSpec("d", Kind.DATE, text=TextFormat(date_format="%m/%d/%Y"))
     assert drafts.typed_value("1970-02-01", american) == 31 * DAY
