@@ -3,6 +3,7 @@
 import colorsys
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import chain, count
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,14 +17,33 @@ _CLASS_COLOURS = (
     *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#c9bd2c"),
     *("#882255", "#44aa99", "#6f5fc4", "#999933"),
 )
+_GREY = "#8fa0ab"
+# Actions that readers expect to be green, amber and red.
+_USUAL_ACTIONS = {
+    **dict.fromkeys(("approve", "accept", "pass"), 2),
+    **dict.fromkeys(("refer", "review"), 1),
+    **dict.fromkeys(("decline", "reject", "deny"), 7),
+}
 
 
 def class_colour(position: int) -> str:
-    """As "#rrggbb". Beyond the safe set, hues step by the golden angle."""
+    """As "#rrggbb". Beyond the safe set, hues step by the golden angle. Below 0 it is grey."""
+    if position < 0:
+        return _GREY
     if position < len(_CLASS_COLOURS):
         return _CLASS_COLOURS[position]
     shares = colorsys.hls_to_rgb(position * 0.381966 % 1, 0.42 + 0.1 * (position % 3), 0.55)
     return colour_text(np.multiply(shares, 255))
+
+
+def action_shades(names: Sequence[str]) -> list[int]:
+    """A different position for `class_colour` for each action. Later ones change no earlier one."""
+    shades: list[int] = []
+    for name in names:
+        others = (at for at in count() if at not in _USUAL_ACTIONS.values())
+        wanted = chain([_USUAL_ACTIONS.get(name.casefold(), 0)], others)
+        shades.append(next(at for at in wanted if at not in shades))
+    return shades
 
 
 def channels(colour: str) -> Floats:
@@ -44,7 +64,7 @@ def ramp(stops: Sequence[str], shares: ArrayLike) -> Floats:
 @lru_cache(64)
 def ramp_colour(step: int) -> str:
     """Low means and rates are blue and high ones vermilion, which the colour-blind tell apart."""
-    return colour_text(ramp((class_colour(0), "#8fa0ab", class_colour(5)), step / RAMP_STEPS))
+    return colour_text(ramp((class_colour(0), _GREY, class_colour(5)), step / RAMP_STEPS))
 
 
 @lru_cache(4096)

@@ -8,7 +8,7 @@ from typing import Any
 from engine.data.core.formatting import counted
 from engine.data.core.naming import XML_FORBIDDEN
 from engine.export.branches import one_line, prediction_texts
-from engine.export.outputs import output_names
+from engine.export.outputs import ACTION, output_names
 from engine.palette import class_colour, ramp_colour
 from engine.progress import Progress
 from engine.trees.core.conditions import branch_condition
@@ -60,7 +60,7 @@ def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> 
             shade = int(content.shades[node])
             colour = class_colour(shade) if content.scale.names else ramp_colour(shade)
             style = f', color="{colour}", fillcolor="{colour}30"'
-        label = _dot_label(name, subject, *figures, "" if subject else face.prediction)
+        label = _dot_label(name, face.tag, subject, *figures, "" if subject else face.prediction)
         lines.append(f"  {ids[node]} [label={label}{style}];")
         if node:
             lines.append(f"  {ids[parents[node]]} -> {ids[node]} [label={_dot_label(branch)}];")
@@ -95,6 +95,8 @@ def tree_graphml(tree: Tree, progress: Progress, rated_class: int | None = None)
             "rows": rows[node],
             **{name: values[node] for name, values in figures.items()},
         }
+        if not subject and tree.action_at(node):
+            facts[ACTION] = _xml_text(tree.action_at(node))
         if annotation := tree.annotations.get(ids[node]):
             facts |= {"name": _xml_text(annotation.name), "note": _xml_text(annotation.note)}
         graph.add_node(ids[node], **facts)

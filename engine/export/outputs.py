@@ -8,6 +8,8 @@ from engine.data.core.table import Table
 from engine.model.protocol import Model
 from engine.settings import Choice
 
+ACTION = "action"
+
 
 class Stored(Choice):
     """How the table that exported code scores holds its numbers and dates."""

@@ -27,7 +27,7 @@ from engine.export.expressions import (
     times,
 )
 from engine.export.inputs import Inputs
-from engine.export.outputs import Stored, distinct_names, output_names
+from engine.export.outputs import ACTION, Stored, distinct_names, output_names
 from engine.trees.core.conditions import Condition, Interval, Linear, OneOf, branch_condition
 from engine.trees.core.splits import Cuts, Oblique
 from engine.trees.core.tree import Tree
@@ -80,6 +80,10 @@ class Program:
             shares = tree.node_scores[tree.structure.is_leaf, at].tolist()
             outputs.append(Output(name, shares, Role.PROBABILITY))
         outputs.append(Output(names.leaf, self.leaves, Role.LEAF))
+        if tree.actions:
+            (name,) = distinct_names([ACTION], taken, "{} ({})")
+            nodes = tree.structure.is_leaf.nonzero()[0].tolist()
+            outputs.append(Output(name, [tree.action_at(at) or None for at in nodes]))
         if (rule := rule_for_new_rows(tree.schema.specs, tree.schema.target)) is not None:
             (name,) = distinct_names([IN_SCOPE], taken, "{} ({})")
             outputs.append(Output(name, self.input(rule)))

@@ -9,7 +9,7 @@ from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
 from engine.data.core.table import Kind
 from engine.export.branches import leaves_of, one_line, prediction_texts
-from engine.export.outputs import output_names
+from engine.export.outputs import ACTION, output_names
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.results import ResultColumn, ResultTable
@@ -103,6 +103,7 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
             f"  {'THEN' if conditions else 'ALWAYS'} {target} = {predictions[node]}"
             + " (set by hand)" * bool(by_hand[node])
         )
+        lines += [f"  Action: {tree.action_at(node) or 'none'}"] if tree.actions else []
         lines.append(f"  Training: {_evidence_text(training, node, tree, positive)}")
         lines += (
             [f"  Held out: {_evidence_text(held_out, node, tree, positive)}"] if held_out else []
@@ -128,6 +129,8 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
         ResultColumn("rule", rules),
         ResultColumn("predicted", predicted),
     ]
+    if tree.actions:
+        columns.append(ResultColumn(ACTION, [tree.action_at(at) for at in leaves]))
     rate, form = ("confidence", ".1%") if classes else ("mean", "")
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
         if found is not None:

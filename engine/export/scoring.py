@@ -18,9 +18,10 @@ from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
 from engine.data.writing.tables import check_table_path, write_table
 from engine.data.writing.workbook import check_sheet_size
 from engine.errors import UserError
-from engine.export.outputs import distinct_names, further_scores, output_names
+from engine.export.outputs import ACTION, distinct_names, further_scores, output_names
 from engine.model.protocol import Model, Prediction
 from engine.progress import Progress
+from engine.project.project import as_tree
 
 _BLOCK_ROWS = 250_000
 # A number that loses nothing by being stored as one: no leading zero, sign or grouping.
@@ -64,6 +65,14 @@ def score_file(
     prediction = _predict(model, matched.table, progress)
     added = _added_columns(model, prediction, matched.raw.column_names)
     notes = (*matched.notes, *_renaming_note(model, list(added)))
+    if (tree := as_tree(model)) and tree.actions and prediction.leaves is not None:
+        (title,) = distinct_names([ACTION], matched.raw.column_names, "{} ({})")
+        given = tree.actions_of(prediction.leaves)
+        added[title] = texts_of(tree.actions.names).take(pa.array(given, mask=given < 0))
+        if title != ACTION:
+            notes += (f"The file has its own {quoted(ACTION)}, so the tree's is {quoted(title)}.",)
+        if lacking := int((given < 0).sum()):
+            notes += (f"The action is blank in {counted(lacking, 'row')}, whose leaf has none.",)
     if (scope := matched.table.scope) is not None:
         (title,) = distinct_names([IN_SCOPE], matched.raw.column_names, "{} ({})")
         added[title] = texts_of(scope.levels).take(pa.array(scope.values, mask=scope.missing()))

@@ -18,6 +18,7 @@ from engine.frontier.plane import typical_values
 from engine.model.protocol import Model
 from engine.project.project import Project, as_tree
 from engine.project.targets import outcome_relatives
+from engine.trees.core.actions import NO_ACTION
 from engine.trees.core.conditions import Linear, reachable_condition_into
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import condition_text
@@ -45,6 +46,8 @@ class Answer:
     notes: tuple[str, ...]
     leaf_id: int | None
     path: tuple[Passed, ...]
+    # Empty unless the tree has actions.
+    action: str = ""
 
 
 def form_columns(model: Model) -> list[int]:
@@ -98,12 +101,13 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
         f"{name.capitalize()}: {'not reached' if np.isnan(each[0]) else rounded_number(each[0])}"
         for name, each in further_scores(model, table).items()
     ]
-    tree, leaf_id, path = as_tree(model), None, []
+    tree, leaf_id, path, action = as_tree(model), None, [], ""
     if tree is not None and prediction.leaves is not None:
         leaf_id = int(prediction.leaves[0])
         leaf = tree.structure.find(leaf_id) or 0
         path = [_passed(tree, node, table) for node in tree.structure.path(leaf)[1:]]
         details.append(_leaf_text(tree, leaf))
+        action = (tree.action_at(leaf) or NO_ACTION) if tree.actions else ""
     return Answer(
         target.levels[value] if target.levels else rounded_number(value, 5),
         int(value) if target.levels else None,
@@ -112,6 +116,7 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
         notes,
         leaf_id,
         tuple(path),
+        action,
     )
 
 

@@ -33,6 +33,7 @@ _SCORES_AT_ONCE = 1 << 19
 class Added(StrEnum):
     """The columns that are not the file's."""
 
+    ACTION = "action"
     PREDICTED = "predicted"
     PROBABILITY = "probability"
     LEAF = "leaf"
@@ -90,12 +91,11 @@ class DataView:
         leaves = self.column(Added.LEAF)
         return None if leaves is None or np.isnan(leaves.values[row]) else int(leaves.values[row])
 
-    def rows_at(self, node_id: int) -> Ints:
+    def rows_at(self, *node_ids: int) -> Ints:
         tree, leaves = as_tree(self.model), self.column(Added.LEAF)
-        node = None if tree is None else tree.structure.find(node_id)
-        if tree is None or leaves is None or node is None:
+        if tree is None or leaves is None:
             return np.zeros(0, np.int32)
-        below = tree.structure.ids[node : tree.structure.end[node]]
+        below = tree.structure.ids[tree.leaves_under(node_ids)]
         reached = np.nan_to_num(leaves.values, nan=-1).astype(np.int32)
         return np.flatnonzero(np.isin(reached, below)).astype(np.int32)
 
@@ -217,4 +217,7 @@ def _outputs(project: Project, model: Model, progress: Progress) -> dict[Added, 
             ]
         if leaves is not None:
             leaves[block] = result.leaves
+    if (tree := as_tree(model)) and tree.actions and leaves is not None:
+        spec = ColumnSpec(_free(table, Added.ACTION.value), Kind.NOMINAL, tree.actions.names)
+        return {Added.ACTION: Column(spec, tree.actions_of(leaves.astype(np.int32))), **outputs}
     return outputs

@@ -175,13 +175,16 @@ class WhatIfPanel(Panel):
 
     def _show(self, model: Model, made: Answer) -> None:
         self.answer, schema = made, model.schema
-        self.caption.setText(f"Predicted {' '.join(schema.specs[schema.target].name.split())}")
-        long = len(made.predicted) > _LONGEST_PREDICTION
-        self.predicted.setText(shortened(made.predicted, _LONGEST_PREDICTION))
-        self.predicted.setToolTip(tooltip(made.predicted) if long else "")
+        caption = f"Predicted {' '.join(schema.specs[schema.target].name.split())}"
+        figure, details = made.action or made.predicted, list(made.details)
+        if made.action:
+            details.insert(0, f"{caption}: {shortened(made.predicted, _LONGEST_PREDICTION)}")
+        self.caption.setText("Action" if made.action else caption)
+        self.predicted.setText(shortened(figure, _LONGEST_PREDICTION))
+        self.predicted.setToolTip(tooltip(figure) if len(figure) > _LONGEST_PREDICTION else "")
         self.bars.show_shares(schema.classes, made.probabilities)
         self.bars.setVisible(bool(made.probabilities))
-        self._say("\n".join(made.details), " ".join(made.notes[:2]))
+        self._say("\n".join(details), " ".join(made.notes[:2]))
         with QSignalBlocker(self.path):
             self.path.clear()
             for passed in made.path:

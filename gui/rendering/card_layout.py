@@ -53,6 +53,8 @@ def card_layout_of(card: Card, fonts: Fonts, tight: bool = False, tested: str = 
 
     if card.name:
         add(card.name, "", Style.HEADING, "accent", 120)
+    if face.tag:
+        add(face.tag, "", Style.HEADING, "text", 120, face.tag_shade)
     add(face.heading, face.beside, Style.HEADING, "text", 110)
     bar_top, bar_height = (top, 3) if tight else (top + 1, 5)
     top = bar_top + bar_height + (0 if tight else 2)
@@ -79,7 +81,11 @@ def draw_words(surface: Surface, card_layout: CardLayout, box: Box, palette: Pal
     for row in card_layout.rows:
         top, tone = box.y + row.top, getattr(colours, row.tone)
         if row.swatch is not None:
-            surface.box(Box(left, top + 3, 7, 7), 1.5, palette.strong(row.swatch))
+            surface.box(
+                Box(left, top + row.left.style.baseline - 7.5, 7, 7),
+                1.5,
+                palette.strong(row.swatch),
+            )
         surface.text(left + (0 if row.swatch is None else _SWATCH), top, row.left, tone)
         if row.right is not None:
             lowered = row.left.style.baseline - row.right.style.baseline

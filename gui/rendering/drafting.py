@@ -89,10 +89,12 @@ class Drafts:
         """As `measured`, with room to spare, from one node per class and one per tested column."""
         structure, schema = self.tree.structure, self.tree.schema
         sizes = np.empty((len(nodes), 4))
-        shades = self.shades[nodes]
-        firsts = nodes[np.unique(shades, return_index=True)[1]]
-        if names := self.cards.content.scale.names:
-            firsts = np.array(sorted(firsts, key=lambda at: -len(names[self.shades[at]])))
+        # Only a leaf names its action.
+        ranked = nodes[np.argsort(~structure.is_leaf[nodes], kind="stable")]
+        firsts = ranked[np.unique(self.shades[ranked], return_index=True)[1]]
+        if names := self.cards.content.scale.named:
+            lengths = [len(names.get(shade, "")) for shade in self.shades[firsts].tolist()]
+            firsts = firsts[np.argsort(lengths)[::-1]]
         sampled = self.measured(np.append(firsts[:_MOST_SAMPLES], nodes[0]))
         # Any card may have a line for its prediction.
         smoothed = self.tree.shrinkage and not schema.has_classes

@@ -34,9 +34,9 @@ class Entry(NamedTuple):
 
 
 def legend_entries(drafts: Drafts) -> list[Entry]:
-    cards, (title, names, ramp) = drafts.cards, drafts.cards.content.scale
-    entries = [Entry(title, style=Style.HEADING)]
-    listed = np.arange(len(names))
+    cards, scale = drafts.cards, drafts.cards.content.scale
+    entries, names, ramp = [Entry(scale.title, style=Style.HEADING)], scale.named, scale.ramp
+    listed = np.array(list(names), int)
     if len(listed) > _MOST_CLASSES:
         listed = np.sort(np.argsort(-drafts.tree.tally.counts[0], kind="stable")[:_MOST_CLASSES])
     entries += [Entry(names[at], at) for at in listed.tolist()]

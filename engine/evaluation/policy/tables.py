@@ -167,15 +167,9 @@ def separation_table(*measured: Gains) -> ResultTable:
     )
 
 
-def listed_actions(tree: Tree) -> Ints:
-    """The positions of the actions that leaves have, then NONE if some leaf has none."""
-    used = np.unique(tree.node_actions[tree.structure.is_leaf])
-    return np.append(used[used != NONE], used[used == NONE])
-
-
 def action_columns(gains: Gains) -> list[ResultColumn]:
-    """The figures of one sample for each of `listed_actions`, and then for all."""
-    listed, noun = listed_actions(gains.tree), gains.sample.problem.noun
+    """The figures of one sample for each of the tree's `used_actions`, and then for all."""
+    listed, noun = gains.tree.used_actions, gains.sample.problem.noun
     members = np.vstack([gains.actions == listed[:, None], np.ones(len(gains.leaves), bool)])
     weight = members @ gains.weight
     rates = members @ gains.total / np.where(weight > 0, weight, np.nan)
@@ -196,7 +190,7 @@ def action_columns(gains: Gains) -> list[ResultColumn]:
 def action_summary(*measured: Gains) -> ResultTable:
     """A row per action and one for all, with the figures of each sample."""
     tree = measured[0].tree
-    listed = listed_actions(tree)
+    listed = tree.used_actions
     leaves = (measured[0].actions == listed[:, None]).sum(axis=1)
     columns = [
         ResultColumn("Action", [*action_names(tree, listed), "All"]),
@@ -223,7 +217,7 @@ def policy_notes(*measured: Gains) -> list[str]:
             f"{counted(lacking, 'leaf has', 'leaves have')} no action, which is blank in exports"
             + (" and left out of the profit." if valued else ".")
         )
-    unvalued = [x for x in action_names(tree, listed_actions(tree), "") if x and x not in valued]
+    unvalued = [x for x in action_names(tree, tree.used_actions, "") if x and x not in valued]
     if valued and unvalued:
         notes.append(f"The profit leaves out what has no values of money: {', '.join(unvalued)}.")
     return notes

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar
@@ -10,7 +10,7 @@ from typing import Annotated, Any, ClassVar
 import msgspec
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
 from engine.data.core.table import Table
@@ -158,6 +158,24 @@ class Tree(Model):
     def action_at(self, node: int) -> str:
         """Empty if it has none."""
         return self.actions.names[at] if (at := self.node_actions[node]) >= 0 else ""
+
+    @cached_property
+    def used_actions(self) -> Ints:
+        """The positions of the actions that leaves have, then -1 if some leaf has none."""
+        used = np.unique(self.node_actions[self.structure.is_leaf])
+        return np.append(used[used >= 0], used[used < 0])
+
+    def actions_of(self, leaf_ids: Ints) -> Ints:
+        """The position of each of these leaves' action, or -1."""
+        by_id = np.full(self.structure.ids.max() + 1, -1, np.int32)
+        by_id[self.structure.ids] = self.node_actions
+        return by_id.take(leaf_ids)
+
+    def leaves_under(self, node_ids: Iterable[int]) -> Mask:
+        """By node: the leaves that are, or are below, any of these."""
+        chosen = np.isin(self.structure.ids, list(node_ids))
+        found: Mask = (self.structure.path_sums(chosen) > 0) & self.structure.is_leaf
+        return found
 
     def scores(self, table: Table, rows: Ints | None = None) -> Floats:
         return self.node_scores.take(leaves_reached(self.structure, table, rows), axis=0)

@@ -12,7 +12,8 @@ from engine.trees.kernels.nodes import CUTS, LEVELS, OBLIQUE, ORDER
 def find_nodes(tree: Tree, query: str) -> Ints:
     """The nodes, in preorder, whose card or branch holds the query in any case.
 
-    The column, a level or the cut of the branch into them; their name, note or id; a leaf's class.
+    The column, a level or the cut of the branch into them; their name, note or id; a leaf's class
+    or action.
     """
     query = query.strip().casefold()
     structure, schema = tree.structure, tree.schema
@@ -43,6 +44,7 @@ def find_nodes(tree: Tree, query: str) -> Ints:
                 below = np.bincount(owner[cuts], structure.numbers[cuts] < level).astype(np.int64)
                 found[children[first_child[owner[cuts]] + below[owner[cuts]]]] = True
     found |= structure.is_leaf & np.isin(tree.node_predictions, holding(schema.classes))
+    found |= structure.is_leaf & np.isin(tree.node_actions, holding(tree.actions.names))
     ids = [at for at, each in tree.annotations.items() if holding((each.name, each.note))]
     number = query.removeprefix("#").removeprefix("node ")
     if number.isdecimal() and len(number) < 10:

@@ -134,6 +134,7 @@ class Cards:
         lines.append(
             f"{'then predict' if rule else 'Predict'} {target} = {self.content.answer(node)}"
         )
+        lines += [f"Action: {tree.action_at(node)}"] if tree.action_at(node) else []
         size = counted(rows, f"training {tree.schema.noun}")
         lines += ["", f"{size}, {share_text(rows, self.rows[0])} of all"]
         figures = self.content.details(node)

@@ -15,8 +15,9 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
 from engine.intervals import wilson_bounds
-from engine.palette import RAMP_STEPS
+from engine.palette import RAMP_STEPS, action_shades
 from engine.trees.analysis.observed import Observed
+from engine.trees.core.actions import NO_ACTION, NONE
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.tree import Tree
 
@@ -52,6 +53,9 @@ class Face(NamedTuple):
     bar: tuple[tuple[int, float], ...]
     # What the model answers, if the rows' own figures do not say it.
     prediction: str = ""
+    # A leaf's action, which stands above the heading in the colour of this shade.
+    tag: str = ""
+    tag_shade: int = NONE
 
 
 class Scale(NamedTuple):
@@ -60,6 +64,12 @@ class Scale(NamedTuple):
     title: str
     names: tuple[str, ...] = ()
     ramp: tuple[str, ...] = ()
+    # The shade of each name, where that is not its position.
+    shades: tuple[int, ...] = ()
+
+    @property
+    def named(self) -> dict[int, str]:
+        return dict(zip(self.shades or range(len(self.names)), self.names, strict=True))
 
 
 class Estimates(NamedTuple):
@@ -86,7 +96,7 @@ class Content(ABC):
     @cached_property
     @abstractmethod
     def shades(self) -> Ints:
-        """For each node, its place among the scale's names, or its step on the ramp."""
+        """For each node, the shade of one of the scale's names, or its step on the ramp."""
 
     @abstractmethod
     def key(self, full: bool) -> tuple[str, str]:
@@ -353,7 +363,62 @@ class Means(Content):
         return int(np.clip(3 + np.log10(max(-low, high) / (high - low)), 4, 12))
 
 
+@dataclass(frozen=True, eq=False)
+class WithActions(Content):
+    """The figures of another kind, coloured by action. A node whose leaves disagree is grey."""
+
+    figures: Content
+
+    @cached_property
+    def scale(self) -> Scale:
+        used = self.tree.used_actions.tolist()
+        names = [*self.tree.actions.names, NO_ACTION]
+        shades = self._palette[used].tolist()
+        return Scale("Action", tuple(names[at] for at in used), shades=tuple(shades))
+
+    @cached_property
+    def shades(self) -> Ints:
+        return self._palette[self.tree.node_actions]
+
+    def key(self, full: bool) -> tuple[str, str]:
+        return self.figures.key(full)
+
+    def face(self, node: int) -> Face:
+        face, shade = self.figures.face(node), int(self.shades[node])
+        bar = face.bar
+        if self.figures.scale.names:
+            # The colours are no longer those of classes.
+            bar = tuple(each for each in bar if each[0] == self.tree.node_predictions[node])
+        tag = (self.tree.action_at(node) or NO_ACTION) if self.tree.structure.is_leaf[node] else ""
+        return face._replace(
+            bar=tuple((shade, share) for _, share in bar), tag=tag, tag_shade=shade
+        )
+
+    def size_text(self, node: int) -> str:
+        return self.figures.size_text(node)
+
+    def details(self, node: int) -> list[Line]:
+        return [line._replace(swatch=None) for line in self.figures.details(node)]
+
+    def answer(self, node: int) -> str:
+        return self.figures.answer(node)
+
+    def remarks(self, node: int) -> list[str]:
+        return self.figures.remarks(node)
+
+    def estimates(self, seen: Observed) -> Estimates:
+        return self.figures.estimates(seen)
+
+    def estimate_text(self, value: float, low: float, high: float) -> str:
+        return self.figures.estimate_text(value, low, high)
+
+    @cached_property
+    def _palette(self) -> Ints:
+        return np.array([*action_shades(self.tree.actions.names), NONE], np.int32)
+
+
 def content_of(tree: Tree, rated_class: int | None = None) -> Content:
-    if not tree.schema.has_classes:
-        return Means(tree)
-    return Classes(tree) if rated_class is None else Rates(tree, rated_class)
+    figures: Content = Means(tree)
+    if tree.schema.has_classes:
+        figures = Classes(tree) if rated_class is None else Rates(tree, rated_class)
+    return WithActions(tree, figures) if tree.actions else figures

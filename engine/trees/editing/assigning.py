@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-import numpy as np
-
 from engine.arrays import Mask
 from engine.data.core.naming import quoted
 from engine.errors import UserError
@@ -22,13 +20,6 @@ def action_name(text: str, known: Iterable[str] = ()) -> str:
     if name == NO_ACTION:
         return ""
     return next((each for each in known if each.casefold() == name.casefold()), name)
-
-
-def leaves_under(tree: Tree, node_ids: Iterable[int]) -> Mask:
-    """By node: the leaves that are, or are below, any of these."""
-    chosen = np.isin(tree.structure.ids, list(node_ids))
-    found: Mask = (tree.structure.path_sums(chosen) > 0) & tree.structure.is_leaf
-    return found
 
 
 def with_actions(tree: Tree, leaves: Mapping[str, Mask]) -> Tree:
@@ -51,4 +42,4 @@ def with_actions(tree: Tree, leaves: Mapping[str, Mask]) -> Tree:
 
 def set_action(tree: Tree, node_ids: Iterable[int], action: str) -> Tree:
     """For every leaf at or below these nodes."""
-    return with_actions(tree, {action: leaves_under(tree, node_ids)})
+    return with_actions(tree, {action: tree.leaves_under(node_ids)})

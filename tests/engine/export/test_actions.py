@@ -1,0 +1,58 @@
+import csv
+
+import networkx
+import pytest
+
+from engine.export.graphs import tree_dot, tree_graphml
+from engine.export.rules import rules_table, rules_text
+from engine.export.scoring import score_file
+from engine.palette import action_shades
+from engine.progress import Progress
+from engine.trees.diagram.cards import Cards
+from engine.trees.editing.assigning import set_action
+from tests.exported import ENGINES
+from tests.policies import banded, policy
+
+AWKWARD = 'O\'Neil <says> "no" & =1'
+CELLS = {"score": [1.0, 2.0, 3.0, 4.0], "balance": [1.0] * 4}
+EXPECTED = ["Decline", None, AWKWARD, "Approve"]
+
+
+@pytest.fixture(scope="module")
+def tree():
+    return set_action(set_action(policy().tree, [4], ""), [5], AWKWARD)
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", "pmml"])
+def test_exported_code_gives_the_action(engine, tree):
+    assert [row["action"] for row in ENGINES[engine](tree, CELLS)] == EXPECTED
+
+
+def test_a_tree_without_actions_adds_no_column():
+    assert "action" not in ENGINES["python"](banded().tree, CELLS)[0]
+
+
+def test_a_scored_file_gives_it_beside_a_column_of_that_name(tree, tmp_path):
+    (tmp_path / "in.csv").write_text("score,action\n1,a\n2,b\n3,c\n4,d\n")
+    scored = score_file(tree, tmp_path / "in.csv", tmp_path / "out.csv", byte_order_mark=False)
+    rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
+    assert [row["action (2)"] or None for row in rows] == EXPECTED
+    assert "blank in 1 row" in " ".join(scored.notes)
+
+
+def test_rules_and_graphs_give_it(tree):
+    project = policy().with_model(tree)
+    assert "Action: Decline" in rules_text(project, tree, Progress())
+    assert rules_table(project, tree, Progress()).frame["action"][0] == "Decline"
+    assert '3 [label="Decline' in tree_dot(tree, Progress())
+    assert networkx.parse_graphml(tree_graphml(tree, Progress())).nodes["5"]["action"] == AWKWARD
+
+
+def test_cards_are_coloured_by_action(tree):
+    cards = Cards(tree, rated_class=0)
+    named, leaves = cards.content.scale.named, tree.structure.is_leaf.nonzero()[0].tolist()
+    wanted = [each or "(no action)" for each in EXPECTED]
+    assert [named[cards.content.shades[at]] for at in leaves] == wanted
+    assert [cards.card(at).face.tag for at in leaves] == wanted
+    assert cards.card(leaves[0]).face.heading == "40.0%" and "Refer" not in named.values()
+    assert len(set(action_shades(["Accept", "Approve", "Mail", "Call", "Refer"]))) == 5
