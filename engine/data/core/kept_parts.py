@@ -13,7 +13,7 @@ from engine.errors import UserError
 UNDEALT = np.int8(Part.UNUSABLE)
 
 
-def _dealt_parts(partition: Partition) -> Array:
+def dealt_parts(partition: Partition) -> Array:
     """Each row's part, as far as is known also while it is excluded; or else UNDEALT."""
     earlier = UNDEALT if partition.kept is None else partition.kept
     parts = np.where(partition.parts <= Part.SEALED, partition.parts, earlier)
@@ -32,9 +32,9 @@ def keeping_parts(
         return _keeping_cases(problem, drawn, before, old, origins)
     if old.dealt is not None:
         return drawn
-    earlier = np.where(origins >= 0, _dealt_parts(old)[origins], UNDEALT)
+    earlier = np.where(origins >= 0, dealt_parts(old)[origins], UNDEALT)
     known = earlier != UNDEALT
-    kept = np.where(known, earlier, _dealt_parts(drawn)).astype(np.int8)
+    kept = np.where(known, earlier, dealt_parts(drawn)).astype(np.int8)
     if problem.times is not None and (held := earlier == Part.TEST).any():
         later = problem.times >= problem.times[held].min()
         kept[later & ~known & (kept == Part.TRAINING)] = Part.TEST
