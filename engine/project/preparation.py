@@ -14,9 +14,7 @@ import numpy as np
 from msgspec import structs
 
 from engine.data.core.formula import Formula
-from engine.data.core.kept_parts import dealt_parts
 from engine.data.core.naming import listed, quoted
-from engine.data.core.problem import Problem
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.data.formulas.checking import Type, checked
@@ -29,7 +27,7 @@ from engine.errors import UserError
 from engine.progress import Progress
 from engine.project import labelling
 from engine.project.columns import reassigned, with_target
-from engine.project.project import Project, as_tree
+from engine.project.project import Project
 from engine.project.targets import outcome_relatives, with_classes_in_scope, without_leaks
 
 
@@ -170,20 +168,7 @@ def _with_table(project: Project, table: Table, roles: Roles, progress: Progress
     table, narrowed = with_classes_in_scope(table, roles)
     spared -= {roles.target}
     roles = without_leaks(table, narrowed, spared)
-    return _keeping_parts(project, Problem(table, roles)).with_data(
-        progress, table=table, roles=roles
-    )
-
-
-def _keeping_parts(project: Project, problem: Problem) -> Project:
-    """A fresh draw among other rows would hold out some on which a tree was shaped by hand."""
-    trees = filter(None, map(as_tree, project.models.values()))
-    old, partition = project.problem, project.partition
-    if old.counts is not None or old.dealing.by is not None or not any(x.is_touched for x in trees):
-        return project
-    if old.target.values is problem.target.values and np.array_equal(old.usable, problem.usable):
-        return project
-    return replace(project, partition=replace(partition, kept=dealt_parts(partition)))
+    return project.with_data(progress, table=table, roles=roles)
 
 
 def replayed(old: Table, fresh: Table) -> Table:
