@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints, Mask, sample_of
+from engine.arrays import Array, Floats, Ints, sample_of
 from engine.charts import Axis, Chart, Series, line, points, steps
 from engine.data.core.formatting import value_text
+from engine.data.core.kaplan_meier import KaplanMeier, log_rank
 from engine.data.core.table import Column, Kind, Table
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Method
-from engine.models.regressions.significance import JointTest, chi_square_test
 from engine.palette import class_colour
 from engine.regression_analysis.figures import number_text, p_phrase
 from engine.regression_analysis.residuals import MOST_LINES, MOST_POINTS, binned, sampling_note
@@ -136,8 +136,6 @@ def _share_axis(label: str, series: list[Series]) -> Axis:
 
 def survival_curves(analysis: Analysis, by: int | None) -> Chart:
     """Kaplan–Meier curves of the rows analysed, with medians and the log-rank test."""
-    from statsmodels.duration.survfunc import SurvfuncRight
-
     assert analysis.settings.method is Method.COX
     problem, rows = analysis.problem, analysis.rows
     column = None if by is None else problem.table.columns[by]
@@ -147,9 +145,8 @@ def survival_curves(analysis: Analysis, by: int | None) -> Chart:
     for code, name in names.items():
         own = codes == code
         weights = None if problem.weights is None else problem.weights[rows[own]]
-        with np.errstate(all="ignore"):
-            curve = SurvfuncRight(times[own], events[own].astype(float), freq_weights=weights)
-        at, alive = np.append(0.0, curve.surv_times), np.append(1.0, curve.surv_prob)
+        curve = KaplanMeier.of(times[own], events[own], weights, problem.counts_of(rows[own]))
+        at, alive = np.append(0.0, curve.times), np.append(1.0, curve.survival)
         kept = np.unique(np.linspace(0, len(at) - 1, _MOST_STEPS).round().astype(int))
         x, colour = np.append(at[kept], times[own].max()), class_colour(code)
         label = f"{name or f'All {problem.noun}s'} (n = {problem.cases(rows[own]):,})"
@@ -158,40 +155,17 @@ def survival_curves(analysis: Analysis, by: int | None) -> Chart:
         if len(rows) <= MOST_POINTS:
             heights = alive[np.searchsorted(at, censored, "right") - 1]
             series.append(Series("ticks", censored, heights, colour))
-        medians.append(_median(at, alive, times[own].max()) + (f" ({name})" if name else ""))
+        median = "not reached" if np.isnan(curve.median) else f"{curve.median:,.5g}"
+        medians.append(median + (f" ({name})" if name else ""))
     caption = f"Median survival: {', '.join(medians)}."
     if len(names) > 1 and problem.roles.weight is None and events.any():
         compared = np.isin(codes, list(names))
-        try:
-            counts = problem.counts_of(rows[compared])
-            test = log_rank_test(times[compared], events[compared], codes[compared], counts)
+        counts = problem.counts_of(rows[compared])
+        if test := log_rank(times[compared], events[compared], codes[compared], counts):
             caption += f" Log-rank {test}, {p_phrase(test.p_value)}."
-        except np.linalg.LinAlgError:
+        else:
             caption += " These groups allow no log-rank test."
     caption += f" The curves are not adjusted for other predictors.{note}"
     title = "Kaplan–Meier curves" + (f" by {column.name}" if column else "")
     up = _share_axis("Share without the event", series)
     return Chart(title, Axis(problem.target.name), up, series, caption)
-
-
-def log_rank_test(times: Floats, events: Mask, groups: Ints, counts: Ints) -> JointTest:
-    """statsmodels' survdiff takes no counts. Raises LinAlgError if the groups allow no test."""
-    moments, groups = (np.unique(each, return_inverse=True)[1] for each in (-times, groups))
-    leaving, failing = np.zeros((2, moments.max() + 1, groups.max() + 1))
-    np.add.at(leaving, (moments, groups), counts.astype(float))
-    np.add.at(failing, (moments, groups), counts * events.astype(float))
-    at_risk, failed = leaving.cumsum(axis=0), failing.sum(axis=1)
-    total = at_risk.sum(axis=1)
-    shares = at_risk[:, 1:] / total[:, None]
-    excess = failing[:, 1:].sum(axis=0) - failed @ shares
-    spread = failed * (total - failed) / np.maximum(total - 1, 1)
-    variance = np.diag(spread @ shares) - (shares.T * spread) @ shares
-    return chi_square_test(excess @ np.linalg.solve(variance, excess), len(excess))
-
-
-def _median(times: Floats, alive: Floats, last: float) -> str:
-    """The median survival time; the middle of the stretch if the curve rests at one half."""
-    reached, passed = times[alive <= 0.5 + 1e-9], times[alive < 0.5 - 1e-9]
-    if not len(reached):
-        return "not reached"
-    return f"{(reached[0] + (passed[0] if len(passed) else last)) / 2:,.5g}"
