@@ -15,7 +15,7 @@ NUMBERS = np.arange(1, 24)
 
 def test_curves_bands_and_medians_agree_with_r():
     # summary(survfit(Surv(time, status) ~ x, aml), times = c(10, 20, 30, 40))
-    first, second = (KaplanMeier.of(TIMES[GROUPS == at], EVENTS[GROUPS == at]) for at in (0, 1))
+    first, second = (KaplanMeier.of(TIMES[at == GROUPS], EVENTS[at == GROUPS]) for at in (0, 1))
     times = [10, 20, 30, 40]
     assert first.at_risk_at(times).tolist() == [10, 7, 5, 3]
     assert second.at_risk_at(times).tolist() == [8, 6, 4, 2]
