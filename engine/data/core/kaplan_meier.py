@@ -60,7 +60,7 @@ class KaplanMeier:
     @cached_property
     def survival(self) -> Floats:
         """The share still without the event just after each time."""
-        return np.cumprod(1 - self.hazard)
+        return np.asarray(np.cumprod(1 - self.hazard))
 
     @cached_property
     def band(self) -> tuple[Floats, Floats]:
