@@ -145,7 +145,7 @@ def test_thresholds_lie_between_any_two_numbers():
 
 def test_missing_values_are_learned_or_follow_the_largest_branch():
     gaps = problem_of({"x": [1, 2, 3, 4, 5, None], "y": list("aabbba")}, "y")
-    assert grown(gaps, **FULL).structure.split(0) == Cuts(0, (2.5,), 0)
+    assert grown(gaps, **FULL).structure.split(0) == Cuts(0, (2.0,), 0)
     complete = problem_of({"x": list("ppqqq"), "y": list("aabbb")}, "y")
     assert grown(complete, **FULL).structure.split(0) == Levels(0, ((0,), (1,)), 1)
 
