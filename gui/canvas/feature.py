@@ -192,7 +192,7 @@ FEATURE = Feature(
         ),
         Command(
             "rates_on_cards",
-            "&Rates on cards",
+            "Rates on cards",
             Menu.VIEW,
             _switch_rates,
             _has_classes,

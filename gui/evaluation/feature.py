@@ -50,7 +50,7 @@ FEATURE = Feature(
         ),
         Command(
             "deal_rows",
-            "Ho&w rows are dealt…",
+            "&How rows are dealt…",
             Menu.MODELS,
             late("gui.evaluation.commands:edit_dealing"),
             has_model,

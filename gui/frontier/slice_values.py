@@ -92,6 +92,7 @@ class SliceValues(Scroller):
 
     def __init__(self) -> None:
         super().__init__()
+        self.setAccessibleName("Values of the other columns")
         self.rows: dict[int, ValueRow] = {}
         self._scene: Scene | None = None
         self._most = _AT_A_TIME

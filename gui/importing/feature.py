@@ -36,7 +36,7 @@ FEATURE = Feature(
         ),
         Command(
             "refresh_data",
-            "&Refresh with a later file…",
+            "Refresh with a later file…",
             Menu.FILE,
             late("gui.importing.refreshing:choose_and_refresh"),
             order=13,

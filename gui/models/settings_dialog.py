@@ -36,6 +36,7 @@ class SettingsDialog(Dialog):
         kind, is_new = model_kinds()[method], name not in project.models
         super().__init__(parent, f"New {kind.noun}" if is_new else f"{kind.title} settings")
         self.name = limited_field(name, LONGEST_NAME, name)
+        self.name.setAccessibleName("Name")
         form = DraftForm(recipe, kind.asks_for, [spec.name for spec in project.table.specs])
         form.rows.insertRow(0, label("Name", "muted"), self.name)
         form.rows.setRowVisible(self.name, is_new)

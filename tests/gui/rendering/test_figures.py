@@ -146,7 +146,8 @@ def plot(qtbot):
     THEME.apply("light")
 
 
-def test_the_menu_saves_every_format_on_white_and_copies(plot, tmp_path, choose_path):
+def test_the_menu_saves_every_format_on_white_and_copies(window, plot, tmp_path, choose_path):
+    plot.setParent(window)
     plot.add_exports(menu := QMenu())
     for action, suffix in zip(menu.actions(), ("svg", "png", "pdf", ""), strict=True):
         choose_path(tmp_path / f"plot.{suffix}")
