@@ -13,7 +13,7 @@ def test_the_tutorial_can_be_followed(window, settle, choose_path, tmp_path, cli
     window.action("save").trigger()
     settle()
     assert cli("export", project, "-o", rules).status == 0
-    assert "debt ratio > 0.4 and Owns a home = no" in rules.read_text(encoding="utf-8")
+    assert "debt ratio > 0.4\n   AND Owns a home = no" in rules.read_text(encoding="utf-8")
     raw, scored = FOLDER / "samples" / "loans.csv", tmp_path / "scored.csv"
     assert cli("predict", project, raw, "-o", scored).status == 0
     rows = pd.read_csv(scored)
