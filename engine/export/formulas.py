@@ -45,6 +45,9 @@ class Columns(Protocol):
     def number(self, name: str) -> Expr:
         """A continuous or date column's value, or the number that a level stands for."""
 
+    def stored(self, name: str) -> Expr:
+        """A continuous or date column's value, which may be an integer: only for comparing."""
+
     def text(self, name: str, levels: Sequence[str] | None) -> Expr:
         """A level as training spelled it: at least for these `levels`, or with None for all."""
 
@@ -70,6 +73,13 @@ def _over(value: Operand, divisor: Operand) -> Expr:
 
 def _floor(value: Expr, divisor: float) -> Expr:
     return exp.Floor(this=_over(value, divisor))
+
+
+def _ends_as_its_if(coalesce: Term) -> bool:
+    """As in the rule for rows, where a missing test counts as a false one."""
+    first, *others = coalesce.args
+    constants = all(each.op == "text" for each in first.args[1:])
+    return first.op == "if" and constants and [*first.args[2:]] == others and len(others) == 1
 
 
 def _depth(expression: Expr) -> int:
@@ -98,6 +108,9 @@ class FormulaWriter:
                 return self._columns.text(str(term.value), None)
             case "if":
                 return self._choice(term, self._part)
+            case "coalesce" if _ends_as_its_if(term):
+                test, then, otherwise = term.args[0].args
+                return case([(self.truth(test).true, self._part(then))], self._part(otherwise))
             case "coalesce" if term.type is Type.TEXT:
                 *firsts, last = (self._named(x) for x in term.args if x.op != "missing")
                 return case([(_has_text(each), each) for each in firsts], last)
@@ -118,6 +131,8 @@ class FormulaWriter:
         return self._known[term].copy()
 
     def _compared(self, term: Term) -> Expr:
+        if term.op == "column":
+            return self._columns.stored(str(term.value))
         return node(term.value) if term.op == "number" else self._named(term)
 
     def _name_for(self, value: Expr) -> Expr:
@@ -212,7 +227,7 @@ class FormulaWriter:
         if term.type is Type.TEXT:
             text = self._text(term, ())
             return any_of(binary(exp.Is, text, None), binary(exp.EQ, text, ""))
-        return binary(exp.Is, self._named(term), None)
+        return binary(exp.Is, self._compared(term), None)
 
     def _text(self, term: Term, levels: Sequence[str]) -> Expr:
         is_column = term.op == "levels"
@@ -265,7 +280,7 @@ class FormulaWriter:
             constants = [each.value or 0.0 for each in args[1:]]
             is_text = args[0].type is Type.TEXT
             subject = (
-                self._text(args[0], [*map(str, constants)]) if is_text else self._named(args[0])
+                self._text(args[0], [*map(str, constants)]) if is_text else self._compared(args[0])
             )
             equal = among(subject, constants) if constants else _never()
         else:
@@ -281,7 +296,7 @@ class FormulaWriter:
             return binary(exp.EQ, 1, int(term.op != "missing"))
         if term.type is Type.TEXT:
             return _has_text(self._text(term, ()))
-        value = self._sign(term) if term.type is Type.TEST else self._named(term)
+        value = self._sign(term) if term.type is Type.TEST else self._compared(term)
         return present(value)
 
 

@@ -53,19 +53,24 @@ class Inputs:
             self._known[column] = self._values.named(name, value)
         return self._known[column].copy()
 
+    def stored(self, name: str) -> Expr:
+        return self.value(self._positions[name])
+
     def number(self, name: str) -> Expr:
         column = self._positions[name]
         spec = self._specs[column].as_read
-        if not spec.kind.has_levels:
-            return self.value(column) if spec.formula else Function.FLOAT(self.value(column))
         if spec.formula and not self._values.is_text(self.value(column)):
             return self.value(column)
         if (name, "number") not in self._known:
-            text, pairs = self.text(name, None), zip(spec.levels, level_numbers(spec), strict=True)
-            coded = [x for x in pairs if not (math.isnan(x[1]) or are_plain_numbers([x[0]]))]
-            value = Function.FLOAT(case(lookup(text, coded), Function.NUMBER(text)))
+            value = Function.FLOAT(self._code(name) if spec.kind.has_levels else self.value(column))
             self._known[name, "number"] = self._values.named(f"{identifier(name)}_number", value)
         return self._known[name, "number"].copy()
+
+    def _code(self, name: str) -> Expr:
+        spec = self._specs[self._positions[name]].as_read
+        text, pairs = self.text(name, None), zip(spec.levels, level_numbers(spec), strict=True)
+        coded = [x for x in pairs if not (math.isnan(x[1]) or are_plain_numbers([x[0]]))]
+        return case(lookup(text, coded), Function.NUMBER(text))
 
     def text(self, name: str, levels: Sequence[str] | None) -> Expr:
         column = self._positions[name]

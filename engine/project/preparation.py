@@ -127,6 +127,7 @@ def with_formula(
     table, roles = with_computed(project.table, spec), project.problem.roles
     if spec.name == roles.target:
         table = settle_target(table, spec.name, not project.problem.has_classes)
+        table = Table(table.columns, tuple(dict.fromkeys(table.notes)))
     if instead:
         inputs = frozenset(each for each in formula.columns() if roles.of(each) is Role.INPUT)
         roles = reassigned(roles, inputs, Role.IGNORED)
