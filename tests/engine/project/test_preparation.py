@@ -272,3 +272,12 @@ def test_the_report_lists_the_steps(cli, file, tmp_path):
     page = html.unescape((tmp_path / "r.html").read_text(encoding="utf-8"))
     for text in ("bad = IF(days_late > 90, 'yes', 'no')", "age >= 21", "out of scope"):
         assert text in page
+
+
+def test_labels_do_not_change_which_value_is_the_event(cli, file, tmp_path):
+    flags = ("--model", "cox", "--target", "age", "--event", "owner")
+    cli("fit", file, *flags, "-o", tmp_path / "p.treewright")
+    before = load_project(tmp_path / "p.treewright", GO)[0]
+    after = labelling.labelled(before, "owner", {"0": "dead", "1": "alive"}, GO)
+    after = labelling.renamed(after, "owner", "censored", GO)
+    np.testing.assert_allclose(after.model.scores(after.table), before.model.scores(before.table))
