@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.arrays import Ints
+from engine.data.core.options import ReadOptions
 from engine.data.core.table import Table
 from engine.progress import Progress
 from engine.project.history import History
@@ -52,6 +53,7 @@ class Document(QObject):
     node_selected = Signal()
     rows_selected = Signal()
     record_changed = Signal()
+    later_file_changed = Signal()
     # (question, what to call on yes, what to call on no)
     confirmation_needed = Signal(object)
 
@@ -66,7 +68,11 @@ class Document(QObject):
         self.files_read: set[Path] = set()
         self.view: View = {}
         self.preview: Tree | None = None
+        # The node that edits apply to, and any that are selected along with it.
         self.selected_id: int | None = None
+        self._also_selected: tuple[int, ...] = ()
+        # The file that the Leaves and New data tabs apply the tree to.
+        self.later_file: tuple[Path, ReadOptions] | None = None
         self.row_selection: RowSelection | None = None
         # The id of the leaf that the what-if record or the current data row ends in.
         self.record_leaf_id: int | None = None
@@ -101,6 +107,11 @@ class Document(QObject):
         return self.tree.structure.find(self.selected_id)
 
     @property
+    def selected_ids(self) -> tuple[int, ...]:
+        """With `selected_id` last."""
+        return () if self.selected_id is None else (*self._also_selected, self.selected_id)
+
+    @property
     def modified(self) -> bool:
         return self.project is not self._saved
 
@@ -118,6 +129,7 @@ class Document(QObject):
         self.path, self.view, self._saved = path, view or {}, project
         self.selected_id = self.record_leaf_id = self.row_selection = self.preview = None
         self.record_row, self.file_versions, self.files_read = None, [], set()
+        self._also_selected, self.later_file = (), None
         self.opened.emit()
         self._announce(None)
 
@@ -162,10 +174,18 @@ class Document(QObject):
             self.changed.emit()
 
     def select_node(self, node_id: int | None) -> None:
-        node_id = None if node_id is None else int(node_id)
-        if node_id != self.selected_id:
-            self.selected_id = node_id
+        self.select_nodes([] if node_id is None else [int(node_id)])
+
+    def select_nodes(self, node_ids: Sequence[int]) -> None:
+        """The last becomes `selected_id`."""
+        if tuple(node_ids) != self.selected_ids:
+            self.selected_id = node_ids[-1] if node_ids else None
+            self._also_selected = tuple(node_ids[:-1])
             self.node_selected.emit()
+
+    def use_later_file(self, path: Path, options: ReadOptions) -> None:
+        self.later_file = path, options
+        self.later_file_changed.emit()
 
     def select_rows(self, selection: RowSelection | None) -> None:
         self.row_selection = selection
@@ -240,8 +260,12 @@ class Document(QObject):
                 lineage = before.structure.ids[before.structure.path(old)].tolist()
             surviving = (at for at in lineage[::-1] if tree.structure.find(at) is not None)
             self.selected_id = next(surviving, int(tree.structure.ids[0]))
+        also = self._also_selected
+        if also:
+            kept = set(tree.structure.ids.tolist() if tree else ()) - {self.selected_id}
+            self._also_selected = tuple(each for each in also if each in kept)
         self.changed.emit()
-        if self.selected_id != previous:
+        if (self.selected_id, self._also_selected) != (previous, also):
             self.node_selected.emit()
 
     def _forget_other_rows(self) -> None:

@@ -25,6 +25,8 @@ class Highlights:
     """The selected, hovered and found nodes, as places in the diagram."""
 
     selected: int | None = None
+    # All that are selected, if there are several.
+    among_selected: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     hovered: int | None = None
     # A record's path, as far as it has lit up.
     lit: list[int] = field(default_factory=list)
@@ -49,6 +51,7 @@ def draw_scene(
         trace_far(painter, diagram, camera, highlights.lit, accent)
     ringed = [at for at in (highlights.selected, highlights.hovered) if at is not None]
     ring_far(painter, diagram, camera, highlights.found, palette.colours.warning)
+    ring_far(painter, diagram, camera, highlights.among_selected, accent)
     ring_far(painter, diagram, camera, np.array(ringed + highlights.lit[-1:], np.int64), accent)
 
 
@@ -97,6 +100,8 @@ def _draw_near(
             tree.ring(at, colours.accent, 3 if at == highlights.lit[-1] else 1)
             if diagram.is_folded[at]:
                 tree.tag(at)
+    for at in np.intersect1d(highlights.among_selected, places).tolist():
+        tree.ring(at, colours.accent, 2 / min(camera.zoom, 1))
     for at, colour, width in ((hovered, colours.muted, 1.0), (selected, colours.accent, 2.0)):
         if at is not None:
             tree.ring(at, colour, width / min(camera.zoom, 1))

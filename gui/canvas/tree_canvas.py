@@ -115,6 +115,7 @@ class TreeCanvas(QWidget):
         self.arranger.arranged.connect(self._show_arrangement)
         view.resized.connect(self._offer_folds)
         view.picked.connect(self._pick)
+        view.toggled.connect(self._toggle)
         view.activated.connect(self._activate)
         view.fold_toggled.connect(self.arranger.toggle_fold)
         view.menu_wanted.connect(self._show_menu)
@@ -174,7 +175,12 @@ class TreeCanvas(QWidget):
             return
         node = self._document.node
         highlights.selected = None if node is None else diagram.standing_for(node)
-        highlights.found = np.unique(np.searchsorted(diagram.nodes, self._found, "right") - 1)
+        ids = self._document.selected_ids
+        several = np.flatnonzero(np.isin(diagram.tree.structure.ids, ids if ids[1:] else ()))
+        highlights.among_selected, highlights.found = (
+            np.unique(np.searchsorted(diagram.nodes, each, "right") - 1)
+            for each in (several, self._found)
+        )
         lit = self._path[: self._lit_count] if self._lighting.isActive() else self._path
         highlights.lit = diagram.lineage(diagram.standing_for(lit[-1])) if lit else []
         rank = np.flatnonzero(self._found == node)
@@ -196,6 +202,13 @@ class TreeCanvas(QWidget):
         if (tree := self._current) is not None:
             self._document.select_node(int(tree.structure.ids[node]))
             self.arranger.show_node(node)
+
+    def _toggle(self, node: int) -> None:
+        """A node takes the place of any selected one above it, such as the root at the start."""
+        if (tree := self._current) is not None:
+            ids, path = self._document.selected_ids, tree.structure.ids[tree.structure.path(node)]
+            node_id, others = int(path[-1]), np.setdiff1d(ids, path).tolist()
+            self._document.select_nodes(others if others and node_id in ids else [*others, node_id])
 
     def _activate(self, node: int) -> None:
         diagram = self.view.diagram

@@ -27,6 +27,7 @@ from gui.theme import THEME
 from gui.widgets.text import tooltip
 
 _KEY_PAN = 80
+_ADDING = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.ShiftModifier
 _ARROWS = {
     Qt.Key.Key_Left.value: (-1, 0),
     Qt.Key.Key_Right.value: (1, 0),
@@ -39,6 +40,8 @@ class TreeView(QWidget):
     """The widget that shows a diagram. Its signals carry node indices."""
 
     picked = Signal(int)
+    # Clicked with Ctrl or Shift, to join or leave the selection.
+    toggled = Signal(int)
     activated = Signal(int)
     fold_toggled = Signal(int)
     # (a point of the screen, whether it is for a node)
@@ -158,7 +161,8 @@ class TreeView(QWidget):
         self.unsetCursor()
         at, on_tag = self._place_at(event.position())
         if clicked and at is not None and event.button() == Qt.MouseButton.LeftButton:
-            (self.fold_toggled if on_tag else self.picked).emit(self._node(at))
+            picked = self.toggled if event.modifiers() & _ADDING else self.picked
+            (self.fold_toggled if on_tag else picked).emit(self._node(at))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         at, on_tag = self._place_at(event.position())
@@ -179,7 +183,8 @@ class TreeView(QWidget):
             at = self._place_at(QPointF(event.pos()))[0]
         elif at is not None:
             where = self.mapToGlobal(self.card_rect(at).center().toPoint())
-        if at is not None:
+        among = self.highlights.among_selected
+        if at is not None and not (len(among) > 1 and at in among):
             self.picked.emit(self._node(at))
         self.menu_wanted.emit(where, at is not None)
 

@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QToolButton, QVBoxLayout
 
 from engine.arrays import Ints
 from engine.data.core.formatting import counted
+from engine.data.core.naming import listed
 from engine.data.core.partition import Part
 from engine.data.reading.browsing import Filter
 from engine.errors import UserError
@@ -35,8 +36,8 @@ from gui.window.main_window import Window
 
 _TYPING_PAUSE_MS = 150
 _VIEW_KEY = "data"
-# The last two are the rows picked elsewhere and the id of the node, if either is followed.
-_Inputs = tuple[Project | None, Model | None, Query, RowSelection | None, int | None]
+# The last two are the rows picked elsewhere and the ids of the nodes, if either is followed.
+_Inputs = tuple[Project | None, Model | None, Query, RowSelection | None, tuple[int, ...]]
 
 
 class _Focus(Enum):
@@ -109,11 +110,11 @@ class DataPanel(Panel):
     def _inputs(self) -> _Inputs:
         document = self.document
         picked = document.row_selection if self._focus is _Focus.PICKED_ROWS else None
-        node_id = document.selected_id if self._focus is _Focus.NODE and document.node else None
-        return document.project, document.model, self.query, picked, node_id
+        ids = document.selected_ids if self._focus is _Focus.NODE and document.node else ()
+        return document.project, document.model, self.query, picked, ids
 
     def refresh(self) -> None:
-        project, model, wanted, picked, node_id = self._inputs()
+        project, model, wanted, picked, ids = self._inputs()
         if project is None:
             return
         known, old_rows = self.grid.cells.data_view, self.grid.cells.rows
@@ -124,9 +125,7 @@ class DataPanel(Panel):
             else:
                 data_view = make_data_view(project, model, progress)
             query = wanted.suited_to(data_view)
-            among = (
-                picked.rows if picked else None if node_id is None else data_view.rows_at(node_id)
-            )
+            among = picked.rows if picked else data_view.rows_at(*ids) if ids else None
             rows = data_view.rows(query, among, progress)
             rows = old_rows if np.array_equal(rows, old_rows) else rows
             return _Answer(data_view, query, rows, data_view.part_sizes(rows))
@@ -233,7 +232,9 @@ class DataPanel(Panel):
             from engine.trees.core.wording import rule_text
 
             rule = rule_text(document.tree.structure, node, document.tree.schema, 4)
-            chips.append((f"Node {document.selected_id}: {rule}", self._widen))
+            ids = [str(each) for each in sorted(document.selected_ids)]
+            text = f"Nodes {listed(ids, 8)}" if ids[1:] else f"Node {ids[0]}: {rule}"
+            chips.append((text, self._widen))
         elif self._focus is _Focus.PICKED_ROWS and document.row_selection is not None:
             chips.append((document.row_selection.label, self._widen))
         for each in self.query.filters:

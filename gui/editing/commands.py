@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 
 from msgspec.structs import replace
 from PySide6.QtGui import QCursor
@@ -9,16 +10,15 @@ from PySide6.QtGui import QCursor
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.trees.core import marks
-from engine.trees.core.routing import rows_at
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import branch_text
 from engine.trees.editing import edits, growth_edits
-from gui.document import RowSelection
 from gui.editing.feature import NODE
 from gui.editing.note_dialog import NoteDialog
 from gui.editing.steps import LEVELS_NAMED, Edit, Selection, run_edit, selection
-from gui.widgets.dialogs import passing_menu
+from gui.widgets.dialogs import choose_file_to_save, passing_menu
+from gui.widgets.owner import save_in_background
 from gui.widgets.text import menu_text
 from gui.window.main_window import Window
 
@@ -37,11 +37,13 @@ def _edit(window: Window, label: str, edit: Edit) -> None:
     run_edit(window.document, chosen, label.format(chosen.title), edit)
 
 
-def _rowless(edit: Callable[[Tree, int], Tree]) -> Edit:
+def rowless(edit: Callable[[Tree, int], Tree]) -> Edit:
     return lambda tree, _problem, _rows, node_id, _progress: edit(tree, node_id)
 
 
-def _choose(window: Window, options: Sequence[tuple[str, Callable[[], None]]], ticked: int) -> None:
+def choose_from(
+    window: Window, options: Sequence[tuple[str, Callable[[], None]]], ticked: int
+) -> None:
     menu = passing_menu(window)
     menu.setObjectName("node_choices")
     for at, (text, chosen) in enumerate(options):
@@ -76,11 +78,11 @@ def grow_subtree(window: Window) -> None:
 
 
 def prune_below(window: Window) -> None:
-    _edit(window, "Prune below {}", _rowless(edits.prune_below))
+    _edit(window, "Prune below {}", rowless(edits.prune_below))
 
 
 def prune_weakest(window: Window) -> None:
-    _edit(window, "Prune the weakest split under {}", _rowless(edits.prune_weakest))
+    _edit(window, "Prune the weakest split under {}", rowless(edits.prune_weakest))
 
 
 def merge_branches(window: Window) -> None:
@@ -108,7 +110,7 @@ def merge_branches(window: Window) -> None:
         window.document.select_node(int(structure.ids[structure.parent[chosen.node]]))
         window.action("edit_split").trigger()
         return
-    _choose(window, [(caption(other), partial(merge, other)) for other in partners], -1)
+    choose_from(window, [(caption(other), partial(merge, other)) for other in partners], -1)
 
 
 def set_class(window: Window) -> None:
@@ -117,19 +119,19 @@ def set_class(window: Window) -> None:
 
     def choose(position: int | None) -> None:
         wanted = "by its rows" if position is None else f"as {classes[position]}"
-        edit = _rowless(lambda tree, node_id: marks.set_class(tree, node_id, position))
+        edit = rowless(lambda tree, node_id: marks.set_class(tree, node_id, position))
         run_edit(window.document, chosen, f"Class {chosen.title} {wanted}", edit)
 
     options = [(name, partial(choose, at)) for at, name in enumerate(classes)]
     fixed = int(chosen.tree.structure.nodes["fixed_class"][chosen.node])
-    _choose(window, [("As its rows decide", partial(choose, None)), *options], fixed + 1)
+    choose_from(window, [("As its rows decide", partial(choose, None)), *options], fixed + 1)
 
 
 def annotate_node(window: Window) -> None:
     chosen = _selected(window)
 
     def save(name: str, note: str) -> None:
-        edit = _rowless(lambda tree, node_id: marks.annotate(tree, node_id, name, note))
+        edit = rowless(lambda tree, node_id: marks.annotate(tree, node_id, name, note))
         label = f"Name node {chosen.node_id} “{name}”"
         if not name or name == chosen.name:
             label = f"Change the name or note of {chosen.title}"
@@ -142,28 +144,35 @@ def annotate_node(window: Window) -> None:
 def lock_node(window: Window) -> None:
     chosen = _selected(window)
     lock = not marks.is_locked(chosen.tree, chosen.node)
-    edit = _rowless(lambda tree, node_id: marks.set_locked(tree, node_id, lock))
+    edit = rowless(lambda tree, node_id: marks.set_locked(tree, node_id, lock))
     _edit(window, "Lock {}" if lock else "Unlock {}", edit)
 
 
 def release_node(window: Window) -> None:
-    _edit(window, "Make {} automatic", _rowless(marks.release))
+    _edit(window, "Make {} automatic", rowless(marks.release))
 
 
 def show_node_rows(window: Window) -> None:
-    chosen = _selected(window)
-    project, tree, node = chosen
+    """The Data tab follows the selected nodes once no other rows are picked."""
+    window.document.select_rows(None)
+    window.show_panel("data")
 
-    def find(_: Progress) -> RowSelection:
-        rows = rows_at(tree.structure, node, project.problem.table, project.partition.training)
-        return RowSelection(f"Training rows at {chosen.title}", rows)
 
-    def show(found: RowSelection) -> None:
-        if window.document.project is project:
-            window.document.select_rows(found)
-            window.show_panel("data")
+def export_node_rows(window: Window) -> None:
+    """All of them, whatever the Data tab's filters are."""
+    from engine.data.writing.formats import TABLE_FORMATS
+    from engine.project.data_view import make_data_view
+    from engine.project.data_view_output import export_rows
 
-    window.jobs.start("node rows", find, show)
+    (project, tree, _), ids = _selected(window), window.document.selected_ids
+
+    def write(path: Path, progress: Progress) -> None:
+        data_view = make_data_view(project, tree, progress)
+        export_rows(path, data_view.table.columns, data_view.rows_at(*ids), progress)
+
+    stem = f"node {ids[0]} rows" if len(ids) == 1 else "selected rows"
+    if path := choose_file_to_save(window, "Export the rows", stem, TABLE_FORMATS):
+        save_in_background(window, path, partial(write, path), "Exporting the rows")
 
 
 def lone_root(window: Window) -> None:
@@ -190,4 +199,4 @@ def grow_tree_level(window: Window) -> None:
 
 
 def prune_tree_weakest(window: Window) -> None:
-    _edit_whole_tree(window, "Prune the weakest split", _rowless(edits.prune_weakest))
+    _edit_whole_tree(window, "Prune the weakest split", rowless(edits.prune_weakest))

@@ -182,6 +182,10 @@ class DriftPanel(Panel):
         known, self._file = self._file, file
         if file.notes and (known is None or known.notes != file.notes):
             self.main.notify(f"{file.path.name}: {' '.join(file.notes)}")
+        if (project := self.document.project) and project.problem.roles.target not in file.absent:
+            self.document.use_later_file(file.path, file.options)
+        elif not self.isVisible():
+            self.main.notify(f"{file.path.name} lacks the target. New data shows its shares.")
         self.invalidate()
 
     def _refuse(self, path: Path, options: ReadOptions, error: Exception) -> None:

@@ -21,12 +21,14 @@ NODE: PanelSpec[NodePanel] = PanelSpec(
 DRIFT: PanelSpec[DriftPanel] = PanelSpec(
     "drift", "New data", Area.RESULTS, late("gui.editing.drift:DriftPanel"), 70
 )
+POLICY_COMMANDS = ("set_action", "actions_by_rule", "edit_money", "best_actions")
 # The Node menu's plain keys act only where a node is in view, and never while typing elsewhere.
 _KEYED_PANELS = ("canvas", "node", "leaves", "drift")
 
 
 def _run(name: str) -> Callable[[Window], object]:
-    return late(f"gui.editing.commands:{name}")
+    package = "gui.editing.policy" if name in POLICY_COMMANDS else "gui.editing"
+    return late(f"{package}.commands:{name}")
 
 
 def _editable(document: Document) -> bool:
@@ -120,6 +122,8 @@ _NODE_COMMANDS = (
           "Prune the weakest automatic split at or below this node"),
     _node(32, "merge_branches", "&Merge with sibling…", "M", "call-merge", _open_branch,
           "Merge this branch with a sibling"),
+    _node(40, "set_action", "Set ac&tion…", "T", "gavel", _changeable,
+          "Give the selected leaves an action, such as Approve. Ctrl+click selects several"),
     _node(40, "set_class", "Set &class…", "C", "tag-outline", _open_class_leaf,
           "Set the class that this leaf predicts"),
     _node(41, "annotate_node", "&Name and note…", "N; F2", "note-edit-outline", _changeable,
@@ -130,7 +134,9 @@ _NODE_COMMANDS = (
     _node(43, "release_node", "Make a&utomatic", "U", "autorenew", _open_hand_made,
           "Make it automatic: let regrowing and pruning change this node again"),
     _node(50, "show_node_rows", "Show &rows", "R", "table-eye", _selected,
-          "Show this node's training rows in the Data tab"),
+          "Show all the rows of the selected nodes in the Data tab"),
+    _node(51, "export_node_rows", "E&xport rows…", "", "table-arrow-right", _selected,
+          "Save all the rows of the selected nodes"),
 )
 # fmt: on
 
@@ -162,6 +168,14 @@ _TREE_COMMANDS = (
         _editable,
         shortcut="Ctrl+[",
         order=22,
+    ),
+    *(
+        Command(name, text, Menu.TREE, _run(name), _editable, order=order, tip=tip)
+        for order, name, text, tip in (
+            (40, "actions_by_rule", "Actions &by rule…", "Such as Decline for rates above 8%"),
+            (41, "edit_money", "Mone&y…", "What each action earns or loses"),
+            (42, "best_actions", "Most pro&fitable actions", "Chosen on the training rows"),
+        )
     ),
     Command(
         "check_new_data",

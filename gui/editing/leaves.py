@@ -1,26 +1,42 @@
-"""The table of leaves."""
+"""The Leaves tab: the rules, the gains table, the summary by action and the profit curve."""
+
+from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QStackedWidget, QToolButton, QWidget
 
-from engine.arrays import Ints
-from engine.data.core.formatting import percent
-from engine.data.core.table import Kind
+from engine.charts import Chart
+from engine.errors import UserError
+from engine.evaluation.choice import On
+from engine.evaluation.policy.gains import gains_of
+from engine.evaluation.policy.samples import later_sample
+from engine.evaluation.policy.tables import SEPARATION_TIPS, policy_notes
+from engine.evaluation.separate_file import SeparateFile
+from engine.progress import Progress
 from engine.project.project import Project
-from engine.results import ResultColumn
-from engine.trees.analysis.observed import observe, observe_target, observe_training
+from engine.results import ResultTable
 from engine.trees.core.tree import Tree
-from gui.editing.bars import Bars, mean_date
+from gui.editing.feature import DRIFT, POLICY_COMMANDS
+from gui.editing.leaf_listing import LeafRows, Show, listing, summary_lines
+from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
 from gui.widgets.choices import ListBox
 from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel
+from gui.widgets.tables import ResultView
 from gui.widgets.text import label
 from gui.window.main_window import Window
 
+if TYPE_CHECKING:
+    from gui.widgets.plots import Plot
+
 TRAINING, HELD_OUT = "Training rows", "Held-out rows"
+_LATER, _TOGETHER, _CHOOSE = "Later rows", "Side by side", "A later file…"
+_SAMPLES = {TRAINING: On.TRAINING, HELD_OUT: On.TEST, _LATER: On.FILE, _TOGETHER: None}
+_SEPARATION = "\n".join(f"{title}: {tip}" for title, tip in SEPARATION_TIPS.items())
 
 
 class Choice(ListBox):
@@ -51,95 +67,141 @@ class Choice(ListBox):
         self.wanted = text
 
 
-def _leaf_columns(
-    project: Project, tree: Tree, held_out: bool, position: int, other: str | None
-) -> tuple[Ints, list[ResultColumn]]:
-    problem, partition, leaves = project.problem, project.partition, tree.structure.is_leaf
-    rows = partition.test if held_out else partition.training
-    seen = (observe_target if held_out else observe_training)(tree, problem, rows)
-    rates, form, classes = seen.rate(position), Bars.of(project, tree).rate_text, problem.classes
-    low, high = (end[leaves] for end in seen.bounds(position))
-    predicted = tree.node_predictions[leaves]
-    weighted = f", weighted by {problem.roles.weight}" if problem.roles.weight else ""
-    what = f"The share of {classes[position]}" if classes else f"The mean of {problem.roles.target}"
-    interval = f"95% interval ({'Wilson' if classes else 'Student'})"
-    if not held_out:
-        interval += ". Too hopeful on training rows, which chose the leaf"
-    share = seen.tally.weight[leaves] / seen.tally.weight[0]
-    columns = [
-        ResultColumn(
-            "Predicts", np.array(classes, object)[predicted] if classes else predicted, form
-        ),
-        ResultColumn(f"{problem.noun}s".capitalize(), seen.tally.rows[leaves]),
-        ResultColumn("Share", share, percent, f"Of all these rows{weighted}"),
-        ResultColumn("Rate" if classes else "Mean", rates[leaves], form, what + weighted, "–"),
-        ResultColumn("Low", low, form, f"The low end of the {interval}", "–"),
-        ResultColumn("High", high, form, f"The high end of the {interval}", "–"),
-        ResultColumn(
-            "Lift",
-            rates[leaves] / (rates[0] if rates[0] > 0 else np.nan),
-            ".2f",
-            "The leaf's figure over that of all these rows",
-            "–",
-        ),
-    ]
-    if other is not None:
-        column = problem.table[other]
-        means = observe(tree.structure, problem, column, rows).rate()[leaves]
-        title, tip = f"Mean {other}", f"Over the rows that have a value{weighted}"
-        if column.kind is Kind.DATE:
-            dates = [mean_date(column.spec, mean) for mean in means]
-            columns.append(ResultColumn(title, dates, tip=tip, order=means))
-        else:
-            columns.append(ResultColumn(title, means, tip=tip, blank="–"))
-    return np.flatnonzero(leaves), columns
+class _Listed(NamedTuple):
+    body: LeafRows | ResultTable | Chart
+    lines: list[str]
+    notes: list[str]
 
 
 class LeavesPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self.table = NodeTable("Leaves", window)
+        self.table, self.by_action = NodeTable("Leaves", window), ResultView("Actions")
+        self.plot: Plot | None = None
+        self.summary, self.notes = Lines("text"), Lines("warning")
+        self._file: SeparateFile | None = None
         self._listed = self.background(self._inputs)
-        self.pages = BodyOrHint(below := QWidget())
-        vbox(self.table, on=self.pages.body, margins=0)
+        self.pages, self._views = BodyOrHint(below := QWidget()), QStackedWidget()
+        self._views.addWidget(self.table)
+        self._views.addWidget(self.by_action)
+        words = vbox(self.summary, self.notes, margins=(6, 0, 6, 0), spacing=0)
+        vbox(words, (self._views, 1), on=self.pages.body, margins=0, spacing=2)
         row = QHBoxLayout()
         row.setContentsMargins(6, 3, 6, 0)
-        self.part = Choice("Count", "Rows to count", row)
+        self.shown = Choice("", "What to show", row)
+        self.part = Choice("", "Rows to count", row)
         self.rated = Choice("Rate of", "Class whose rate is shown", row)
         self.averaged = Choice("Mean of", "Column to average", row)
+        self.averaged.setMaximumWidth(130)
         row.addStretch()
-        self._choices = {"part": self.part, "class": self.rated, "column": self.averaged}
+        self.policy = QToolButton()
+        self.policy.setText("Actions  ")
+        self.policy.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.policy.setProperty("framed", True)
+        self.policy.setMenu(menu := QMenu(self.policy))
+        menu.addActions([window.action(name) for name in POLICY_COMMANDS])
+        row.addWidget(self.policy)
+        self._choices = {
+            "show": self.shown,
+            "part": self.part,
+            "class": self.rated,
+            "column": self.averaged,
+        }
         for choice in self._choices.values():
             choice.textActivated.connect(self._choose)
+        self.by_action.row_chosen.connect(self._select_action)
+        self.by_action.row_activated.connect(window.action("show_node_rows").trigger)
+        self.watch(self.document.later_file_changed)
         vbox(row, (below, 1), on=self, margins=0, spacing=2)
 
     def refresh(self) -> None:
         project, tree = self.document.project, self.document.tree
+        self.policy.setVisible(tree is not None)
         if project is None or tree is None:
             self.pages.say("Grow or choose a single tree to list its leaves.")
             for choice in self._choices.values():
                 choice.offer([])
             return
+        later = self.document.later_file
+        if later != (self._file and (self._file.path, self._file.options)):
+            self._file = later and SeparateFile(*later)
+        show, on, rated, other = self._offer(project, tree)
+        file, classes = self._file, project.problem.classes
+        if classes and rated != project.positive:
+            project = replace(project, positive_class=classes[rated])
+
+        def work(progress: Progress) -> _Listed:
+            samples, notes = [], []
+            try:
+                samples += [later_sample(project, tree, file, progress)] if file else []
+            except UserError as error:
+                if on is On.FILE:
+                    raise
+                notes.append(f"The later file is left out. {error}")
+            measured = gains_of(project, tree, samples)
+            body = listing(project, measured, show, on, other)
+            return _Listed(body, summary_lines(measured, show), notes + policy_notes(*measured))
+
+        if (listed := self._listed.get(work)) is None:
+            self.pages.wait_for(self._listed, "Counting…")
+        else:
+            self._show(tree, listed)
+
+    def _offer(self, project: Project, tree: Tree) -> tuple[Show, On | None, int, str | None]:
+        """Fill the lists, and return what is chosen in them."""
         saved = self.document.view.get("leaves")
         for name, choice in self._choices.items():
             choice.wanted = str(saved.get(name, "")) if isinstance(saved, dict) else ""
-        held_out = self.part.offer([TRAINING, HELD_OUT][: 1 + bool(len(project.partition.test))])
-        position = self.rated.offer(project.problem.classes, project.positive)
-        numbers = [spec.name for spec in project.table.specs if not spec.kind.has_levels]
-        other = [None, *numbers][self.averaged.offer(["(no column)", *numbers])]
-        result = self._listed.get(
-            lambda _: _leaf_columns(project, tree, bool(held_out), position, other)
-        )
-        if result is None:
-            self.pages.wait_for(self._listed, "Counting…")
+        views = [Show.RULES, Show.GAINS]
+        views += [Show.ACTIONS] * bool(tree.actions) + [Show.PROFIT] * bool(project.payoffs)
+        usual = int(project.shows_rates or bool(tree.actions))
+        show = views[self.shown.offer([each.value for each in views], usual)]
+        parts = [TRAINING, *[HELD_OUT] * bool(len(project.partition.test))]
+        parts += [_LATER] * (self._file is not None)
+        parts += [_TOGETHER] * (len(parts) > 1)
+        on = _SAMPLES[parts[self.part.offer([*parts, _CHOOSE])]]
+        rated = self.rated.offer(project.problem.classes, project.positive)
+        by_leaf = show in (Show.RULES, Show.GAINS)
+        numbers = [
+            spec.name for spec in project.table.specs if by_leaf and not spec.kind.has_levels
+        ]
+        return show, on, rated, [None, *numbers][self.averaged.offer(["(no column)", *numbers])]
+
+    def _show(self, tree: Tree, listed: _Listed) -> None:
+        body, notes = listed.body, " ".join(listed.notes)
+        self.summary.show_lines(listed.lines, "\n".join([*listed.lines, "", _SEPARATION]))
+        self.notes.show_lines([notes] * bool(notes), notes)
+        self.part.setVisible(not isinstance(body, Chart))
+        if isinstance(body, LeafRows):
+            self.table.show_nodes(tree, body.nodes, body.columns, body.bold)
+            self._views.setCurrentWidget(self.table)
+        elif isinstance(body, ResultTable):
+            self.by_action.show_table(body)
+            self._views.setCurrentWidget(self.by_action)
         else:
-            self.table.show_nodes(tree, *result)
-            self.pages.show_body()
+            if self.plot is None:
+                from gui.widgets.plots import Plot
+
+                self.plot = Plot("Profit by cut-off")
+                self._views.addWidget(self.plot)
+            self.plot.show_chart(body._replace(title=""))
+            self._views.setCurrentWidget(self.plot)
+        self.pages.show_body()
 
     def _inputs(self) -> object:
         choices = [each.currentText() for each in self._choices.values()]
-        return self.document.project, self.document.tree, choices
+        return self.document.project, self.document.tree, self._file, choices
 
     def _choose(self) -> None:
+        if self.part.wanted == _CHOOSE:
+            self.part.wanted = _TOGETHER
+            DRIFT.of(self.main).choose_file()
         self.document.view["leaves"] = {name: each.wanted for name, each in self._choices.items()}
         self.refresh()
+
+    def _select_action(self, row: int) -> None:
+        """Select its leaves. The last row stands for all."""
+        if (tree := self.document.tree) is not None:
+            used, leaves = tree.used_actions, tree.structure.is_leaf
+            chosen = leaves & (tree.node_actions == used[row]) if row < len(used) else leaves
+            self.document.select_nodes(tree.structure.ids[chosen].tolist())

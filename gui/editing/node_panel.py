@@ -13,7 +13,7 @@ from engine.trees.growing.candidates import candidates
 from gui.editing.bars import Bars
 from gui.editing.below_choice import BelowChoice
 from gui.editing.candidate_list import CandidateList
-from gui.editing.node_summary import NodeSummary
+from gui.editing.node_summary import Lines, NodeSummary
 from gui.editing.steps import Selection, apply_split, selection
 from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
 from gui.widgets.panel import Panel
@@ -22,7 +22,7 @@ from gui.window.main_window import Window
 
 _CAPTIONED = {"split_best": "Split best", "edit_split": "Edit test", "prune_below": "Prune"}
 _PLAIN = (
-    *("grow_level", "grow_subtree", "prune_weakest", "merge_branches", "set_class"),
+    *("grow_level", "grow_subtree", "prune_weakest", "merge_branches", "set_action", "set_class"),
     *("annotate_node", "lock_node", "release_node", "show_node_rows"),
 )
 _DISCOUNTED = "The tree skipped the first: growing discounts columns that offer many tests."
@@ -67,6 +67,8 @@ class NodePanel(Panel):
         self.passed_over.setToolTip(tooltip(_DISCOUNT))
         self._found = self.background(lambda: _search_key(selection(self.document)))
         self._held_out = self.background(lambda: self.document.tree)
+        self.policy = Lines("accent")
+        self._gains = self.background(lambda: (self.document.project, self.document.tree))
         self._listed: list[Candidate] | None = None
         self._lay_out()
 
@@ -81,8 +83,21 @@ class NodePanel(Panel):
         if len(test):
             seen = self._held_out.get(lambda _: observe_target(tree, project.problem, test))
         self.summary.show_node(chosen, seen)
+        self._refresh_policy(chosen)
         self.below.setVisible(not chosen.is_leaf)
         self._refresh_candidates(chosen)
+
+    def _refresh_policy(self, chosen: Selection) -> None:
+        (project, tree, _), ids = chosen, self.document.selected_ids
+        lines = []
+        if tree.actions or len(ids) > 1:
+            from engine.evaluation.policy.gains import gains_of
+            from gui.editing.policy.node_lines import policy_lines
+
+            needed = project.payoffs or len(ids) > 1
+            measured = self._gains.get(lambda _: gains_of(project, tree)) if needed else None
+            lines = policy_lines(tree, ids, measured or ())
+        self.policy.show_lines(lines, "\n".join(lines))
 
     def _explain_emptiness(self) -> None:
         project = self.document.project
@@ -132,7 +147,7 @@ class NodePanel(Panel):
         return button
 
     def _lay_out(self) -> None:
-        upper = vbox(self.summary, Gap(2), margins=(6, 6, 6, 0), spacing=4)
+        upper = vbox(self.summary, self.policy, Gap(2), margins=(6, 6, 6, 0), spacing=4)
         for names, spacing in ((_CAPTIONED, 4), (_PLAIN, 0)):
             row = QHBoxLayout()
             row.setSpacing(spacing)

@@ -1,7 +1,8 @@
 """A result table with a row per node, linked to the canvas."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class NodeTable(ResultView):
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self._ids: Ints = np.arange(0)
         self._rules: Sequence[str] = ()
-        self.row_chosen.connect(lambda row: window.document.select_node(int(self._ids[row])))
+        self.selectionModel().selectionChanged.connect(self._select_nodes)
         self.row_activated.connect(lambda: window.action("show_node_rows").trigger())
         self.menu_opening.connect(self._add_actions)
         window.document.node_selected.connect(self._follow_selection)
@@ -91,12 +92,26 @@ class NodeTable(ResultView):
             self._window.jobs.start(self, word, lambda _: then(), label="Writing the rules")
 
     def _follow_selection(self) -> None:
-        found = np.flatnonzero(self._ids == self._window.document.selected_id)
-        row = int(found[0]) if len(found) else None
-        if row != self.current_row():
-            self.choose_row(row)
+        ids = self._window.document.selected_ids
+        others, current = (np.flatnonzero(np.isin(self._ids, x)) for x in (ids[:-1], ids[-1:]))
+        rows = [*others.tolist(), *current.tolist()]
+        if set(rows) != set(self.selected_rows()):
+            self.choose_rows(rows)
+
+    def _select_nodes(self) -> None:
+        if not self._choosing and (rows := self.selected_rows()):
+            rows.sort(key=partial(eq, self.current_row()))
+            self._window.document.select_nodes(self._ids[rows].tolist())
 
     def _add_actions(self, menu: QMenu) -> None:
         if self.current_row() is not None:
-            names = ("show_node_rows", "split_best", "edit_split", "set_class", "annotate_node")
+            names = (
+                "set_action",
+                "show_node_rows",
+                "export_node_rows",
+                "split_best",
+                "edit_split",
+                "set_class",
+                "annotate_node",
+            )
             menu.addActions([self._window.action(name) for name in names])

@@ -3,7 +3,7 @@
 from functools import partial
 
 import msgspec
-from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QPushButton, QStackedWidget, QWidget
 
 from engine.data.core.naming import listed
 from engine.errors import UserError
@@ -19,9 +19,10 @@ from gui.frontier.widgets import ColumnPair, ElidedLabel, Key
 from gui.models.comparer import Comparer
 from gui.models.comparison_plots import FrontierGrid, curves_chart
 from gui.models.comparison_table import table_columns
+from gui.models.two_trees import TwoTrees, trees_of
 from gui.widgets.choices import ListBox, fill
 from gui.widgets.dialogs import ask
-from gui.widgets.layout import BodyOrHint, hbox, vbox
+from gui.widgets.layout import BodyOrHint, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
@@ -49,7 +50,16 @@ class ComparisonPanel(Panel):
         self.method = label(_PROCEDURES, "muted", wrap=True)
         self.notes = label(tone="warning", wrap=True)
         self.measure, self.reference = ListBox("Measure", 4), ListBox("Reference model", 4)
-        self.update_button, self.pages = QPushButton("Update"), BodyOrHint(self)
+        self.update_button, self.pages = QPushButton("Update"), BodyOrHint(folds := QWidget())
+        self.two_trees, self.way = TwoTrees(window), ListBox("What to compare", 24)
+        self.way.addItems(["All models, on folds", "Two trees, side by side"])
+        self._ways = QStackedWidget()
+        self._ways.addWidget(folds)
+        self._ways.addWidget(self.two_trees)
+        self.way.currentIndexChanged.connect(self._ways.setCurrentIndex)
+        self._way_row = QWidget()
+        hbox(self.way, Stretch(1), on=self._way_row, margins=(10, 6, 8, 0))
+        vbox(self._way_row, (self._ways, 1), on=self, margins=0, spacing=2)
         self.start_button = self.pages.button
         self.keep_button, self.folds_button = QPushButton("Keep in project"), QPushButton("Folds…")
         self.keep_button.setToolTip(
@@ -61,7 +71,11 @@ class ComparisonPanel(Panel):
         self._lay_out()
         self._connect()
 
+    def show_two_trees(self) -> None:
+        self.way.setCurrentIndex(1)
+
     def compare(self) -> None:
+        self.way.setCurrentIndex(0)
         project = self.document.project
         if project is None or self.comparer.running:
             return
@@ -83,6 +97,9 @@ class ComparisonPanel(Panel):
 
     def refresh(self) -> None:
         project, results = self.document.project, self.comparer.results()
+        several = len(trees_of(project)) > 1
+        self._way_row.setVisible(several)
+        self.way.setCurrentIndex(self.way.currentIndex() * several)
         if project is None or not results:
             self.jobs.drop(self.frontiers)
             self.standings = self._drawn = None

@@ -28,6 +28,11 @@ def _has_several(document: Document) -> bool:
     return document.project is not None and len(document.project.models) > 1
 
 
+def _has_two_trees(document: Document) -> bool:
+    models = document.project.models.values() if document.project else ()
+    return sum(model.family == "tree" for model in models) > 1
+
+
 FEATURE = Feature(
     commands=(
         Command(
@@ -40,6 +45,16 @@ FEATURE = Feature(
             toolbar="Compare",
             order=30,
             tip="Cross-validate your models, a forest, boosting and a regression on the same folds",
+        ),
+        Command(
+            "compare_two_trees",
+            "Two trees side b&y side",
+            Menu.MODELS,
+            lambda window: COMPARISON.show(window).show_two_trees(),
+            _has_two_trees,
+            icon="mdi6.compare-horizontal",
+            order=31,
+            tip="On the same rows, with the rows whose action differs",
         ),
         *(
             Command(

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import (
     QAbstractTableModel,
+    QItemSelection,
+    QItemSelectionModel,
     QLocale,
     QModelIndex,
     Qt,
@@ -184,10 +186,19 @@ class ResultView(QTableView):
 
     def choose_row(self, row: int | None) -> None:
         """Select a row and scroll to it, without `row_chosen`."""
+        self.choose_rows([] if row is None else [row])
+
+    def choose_rows(self, rows: Sequence[int]) -> None:
+        """The last is the current one."""
         self._choosing = True
+        results, chosen = self._results, QItemSelection()
         self.selectionModel().clear()
-        for at in np.flatnonzero(self._results.order == row):
+        for at in np.flatnonzero(np.isin(results.order, rows[-1:])):
             self.selectRow(int(at))
+        edges = np.diff(np.r_[0, np.isin(results.order, rows), 0]).nonzero()[0].reshape(-1, 2)
+        for first, stop in edges.tolist():
+            chosen.select(results.index(first, 0), results.index(stop - 1, len(self.columns) - 1))
+        self.selectionModel().select(chosen, QItemSelectionModel.SelectionFlag.ClearAndSelect)
         self._choosing = False
 
     def copy(self) -> None:

@@ -128,7 +128,7 @@ def side_by_side(measured: Sequence[Gains]) -> list[ResultColumn]:
     by_sample = [(each.sample.title, gains_columns(each)) for each in measured]
     return [
         column
-        for key in ("rate", "order", "rows", "events", "share", "lift", "profit")
+        for key in ("rate", "order", "rows", "events", "share", "lift", "profit", "woe")
         for title, columns in by_sample
         if key in columns
         for column in titled([columns[key]], title)
@@ -196,12 +196,12 @@ def action_summary(*measured: Gains) -> ResultTable:
         ResultColumn("Action", [*action_names(tree, listed), "All"]),
         ResultColumn("Leaves", np.append(leaves, leaves.sum())),
     ]
-    for each in measured:
-        columns += (
-            titled(action_columns(each), each.sample.title)
-            if measured[1:]
-            else action_columns(each)
-        )
+    if measured[1:]:
+        by_sample = (titled(action_columns(each), each.sample.title) for each in measured)
+        # Like figures stand next to each other.
+        columns += (each for alike in zip(*by_sample, strict=True) for each in alike)
+    else:
+        columns += action_columns(measured[0])
     title = "Actions" if measured[1:] else f"{measured[0].sample.title} actions"
     return ResultTable(title, columns, footer=1)
 

@@ -153,7 +153,8 @@ def test_merge_class_name_and_rows(analyst):
     analyst.settle()
     assert analyst.panel.summary.title.lines == [f"Leaf {first} · <b>{{Edges}}"]
     analyst.press(Key.Key_R)
-    assert len(analyst.document.row_selection.rows) == analyst.tree.tally.rows[1]
+    reached = analyst.tree.predict(analyst.document.project.table).leaves
+    assert len(analyst.window.panel("data").grid.cells.rows) == (reached == 1).sum()
 
 
 def test_the_leaves_table_follows_edits_and_is_linked_to_the_canvas(at_root):
@@ -166,7 +167,8 @@ def test_the_leaves_table_follows_edits_and_is_linked_to_the_canvas(at_root):
     high = held[held.spend > analyst.tree.structure.split(0).cuts[0]]
     rate = (high.y == leaves.rated.currentText()).mean()
     table = leaves.table
-    found = [column_of(table, title)[1] for title in ("Rows", "Rate", "Lift", "Mean age")]
+    row = column_of(table, "Leaf").tolist().index(2)
+    found = [column_of(table, title)[row] for title in ("Rows", "Rate", "Lift", "Mean age")]
     lift = rate / (held.y == leaves.rated.currentText()).mean()
     assert found == pytest.approx([len(high), rate, lift, high.age.mean()])
     table.sortByColumn(0, Qt.SortOrder.DescendingOrder)

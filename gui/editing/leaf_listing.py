@@ -1,0 +1,123 @@
+"""What the Leaves tab shows, worked out away from the window."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from engine.arrays import Ints
+from engine.charts import Chart
+from engine.data.core.formatting import counted, rounded_number
+from engine.data.core.table import Kind
+from engine.evaluation.choice import On
+from engine.evaluation.policy import tables
+from engine.evaluation.policy.gains import FAILS, Gains
+from engine.evaluation.policy.profit import best_columns, profit_chart
+from engine.project.project import Project
+from engine.results import ResultColumn, ResultTable
+from engine.trees.analysis.observed import observe
+from gui.editing.bars import Bars, mean_date
+
+
+class Show(StrEnum):
+    RULES = "Rules"
+    GAINS = "Gains"
+    ACTIONS = "By action"
+    PROFIT = "Profit curve"
+
+
+_KEYS = {
+    Show.RULES: ("rows", "share", "rate", "low", "high", "lift", "order", "profit"),
+    Show.GAINS: (
+        *("rows", "share", "events", "rate", "order", "lift", "profit", "cumulative_share"),
+        *("cumulative_events", "cumulative_rate", "cumulative_profit", "woe"),
+    ),
+}
+
+
+@dataclass(frozen=True)
+class LeafRows:
+    nodes: Ints
+    columns: list[ResultColumn]
+    bold: list[int]
+
+
+def listing(
+    project: Project, measured: list[Gains], show: Show, on: On | None, other: str | None
+) -> LeafRows | ResultTable | Chart:
+    """`on` is the sample to show, or None for all. `other` is a column to average."""
+    shown = [each for each in measured if on in (None, each.sample.on)]
+    if show is Show.PROFIT:
+        return profit_chart(measured)
+    if show is Show.ACTIONS:
+        return tables.action_summary(*shown)
+    first, tree = shown[0], shown[0].tree
+    form, classes = Bars.of(project, tree).rate_text, tree.schema.classes
+    predicted, columns = tree.node_predictions[first.leaves], []
+    if tree.actions:
+        columns.append(ResultColumn("Action", tables.action_names(tree, first.actions, "")))
+    if show is Show.RULES:
+        answers = np.array(classes, object)[predicted] if classes else predicted
+        columns.append(ResultColumn("Predicts", answers, form))
+    best = best_columns(measured[0], first) if show is Show.GAINS else []
+    columns += [each for each in best if not each.numeric]
+    if len(shown) > 1:
+        columns += tables.side_by_side(shown)
+    else:
+        figures = tables.gains_columns(first)
+        if show is Show.GAINS and on is On.TRAINING and len(measured) > 1:
+            order = tables.gains_columns(measured[1])["order"]
+            figures["order"] = tables.titled([order], measured[1].sample.title)[0]
+        columns += [figures[key] for key in _KEYS[show] if key in figures]
+        columns += [each for each in best if each.numeric]
+    columns = [each for each in columns if each.tip != tables.ORDER_TIP or any(each.values)]
+    if other is not None:
+        means = [_mean_column(each, other) for each in shown]
+        titled = (
+            tables.titled([x], each.sample.title)[0] for x, each in zip(means, shown, strict=True)
+        )
+        columns += titled if len(shown) > 1 else means
+    # Means may need more digits than usual to be told apart.
+    columns = [replace(x, form=form) if x.form is rounded_number else x for x in columns]
+    judged = [each for each in shown if each.sample.on is not On.TRAINING]
+    fails = np.any([each.order == FAILS for each in judged], axis=0)
+    return LeafRows(first.leaves, columns, np.flatnonzero(fails).tolist())
+
+
+def _mean_column(gains: Gains, name: str) -> ResultColumn:
+    problem, rows = gains.sample.problem, gains.sample.rows
+    column, weight = problem.table[name], problem.roles.weight
+    means = observe(gains.tree.structure, problem, column, rows).rate()[gains.leaves]
+    title = f"Mean {name}"
+    tip = "Over the rows that have a value" + f", weighted by {weight}" * (weight is not None)
+    if column.kind is Kind.DATE:
+        dates = [mean_date(column.spec, mean) for mean in means]
+        return ResultColumn(title, dates, tip=tip, order=means)
+    return ResultColumn(title, means, tip=tip, blank="–")
+
+
+def summary_lines(measured: list[Gains], show: Show) -> list[str]:
+    """Short lines for above the table: separation, then the actions, and what they leave out."""
+    lines, tree = [], measured[0].tree
+    if show is Show.GAINS and (figures := tables.separation_table(*measured)):
+        rows = zip(measured, figures.shown(), strict=True)
+        said = (f"{x.sample.title}: KS {ks}, Gini {gini}, IV {iv}" for x, (_, ks, gini, iv) in rows)
+        lines.append("  ·  ".join([*said, *map(_order_text, measured[1:2])]))
+    if tree.actions and show is not Show.ACTIONS:
+        judged = measured[min(1, len(measured) - 1)]
+        columns = {each.title: each for each in tables.action_columns(judged)}
+        share, rate = columns["Share"], columns.get("Rate") or columns["Mean"]
+        parts = [
+            f"{name} {share.shown(at)} ({rate.title.lower()} {rate.shown(at)})"
+            for at, name in enumerate(tables.action_names(tree, tree.used_actions))
+        ]
+        parts += [f"profit {columns['Profit'].shown(-1)}"] if "Profit" in columns else []
+        lines.append(f"{judged.sample.title}: {', '.join(parts)}")
+    return lines
+
+
+def _order_text(gains: Gains) -> str:
+    moved = np.count_nonzero(gains.order)
+    return f"{counted(int(moved), 'leaf', 'leaves')} out of order" if moved else "The order holds"
