@@ -1,5 +1,7 @@
 """From class probabilities to a class."""
 
+from typing import Annotated
+
 import msgspec
 import numpy as np
 
@@ -20,6 +22,8 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     # The kinds of rows, such as "test", that were in view when a cut-off was picked.
     picked_on: tuple[str, ...] = ()
     weights: tuple[float, ...] = ()
+    # For a survival model: the time at which it gives the share still without the event.
+    time: Annotated[float, msgspec.Meta(gt=0)] | None = None
 
     def with_cutoff_of(self, other: "Decision") -> "Decision":
         return msgspec.structs.replace(other, costs=self.costs, weights=self.weights)

@@ -6,7 +6,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask
+from engine.data.core.events import events_in
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Table
 from engine.model.decision import Decision
@@ -33,6 +34,10 @@ class Recipe(Settings, frozen=True, kw_only=True):
     def target_kind(self) -> TargetKind | None:
         """The kind of target that it asks for, if a column of few numbers must stay numbers."""
         return None
+
+    @property
+    def allows_for_censoring(self) -> bool:
+        return self.target_kind is TargetKind.SURVIVAL
 
     def suited_to(self, problem: Problem) -> Self:
         """These settings, less those that make no sense for this target."""
@@ -94,6 +99,30 @@ class Model(ABC):
         return Prediction(
             scores, self.decision.classes(scores) if self.schema.has_classes else scores[:, 0]
         )
+
+    def further_scores(self, table: Table, rows: Ints | None = None) -> dict[str, Floats]:
+        """What it says of each row besides its prediction, such as a relative hazard."""
+        return {}
+
+    @property
+    def event(self) -> tuple[int, str] | None:
+        """For a survival model: the event column, and the value in it that marks an event."""
+        return None
+
+    def events(self, table: Table, rows: Ints) -> tuple[Mask, Mask]:
+        """For a survival model: which of `rows` had the event, and for which that is known."""
+        assert self.event is not None
+        column = table.columns[self.event[0]]
+        return events_in(column, self.event[1], rows), ~column.missing()[rows]
+
+    @property
+    def survival_time(self) -> float:
+        """For a survival model: the time that was chosen, or else a usual one."""
+        raise NotImplementedError
+
+    def survival_at(self, time: float, table: Table, rows: Ints | None = None) -> Floats:
+        """For a survival model: each row's probability of being without the event until then."""
+        raise NotImplementedError
 
     def used_columns(self) -> tuple[int, ...]:
         """The columns that a file must have in order to be scored."""

@@ -44,6 +44,15 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
     return project.with_data(progress, table=table, roles=changed)
 
 
+def with_event(project: Project, name: str, value: str, progress: Progress) -> Project:
+    """Make a column the event column, in which this value marks an event."""
+    if name == project.problem.roles.target:
+        raise UserError(f"“{name}” is the target. Make another column the target first.")
+    roles = reassigned(project.problem.roles, frozenset([name]), Role.EVENT)
+    roles = without_leaks(project.table, structs.replace(roles, event_value=value))
+    return project.with_data(progress, roles=roles)
+
+
 def with_target(project: Project, name: str, progress: Progress) -> Project:
     return with_role(project, [name], Role.TARGET, progress)
 
@@ -60,6 +69,7 @@ def reassigned(roles: Roles, names: frozenset[str], role: Role) -> Roles:
         weight=single(roles.weight, Role.WEIGHT),
         count=single(roles.count, Role.COUNT),
         event=single(roles.event, Role.EVENT),
+        event_value=None if role is Role.EVENT or roles.event in names else roles.event_value,
         identifiers=several(roles.identifiers, Role.IDENTIFIER),
         ignored=several(roles.ignored, Role.IGNORED),
     )

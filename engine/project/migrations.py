@@ -27,6 +27,13 @@ def _keep_tree_estimates(manifest: Json) -> None:
             model["fields"]["version_1_estimates"] = True
 
 
+def _keep_trees_of_plain_times(manifest: Json) -> None:
+    """A tree took survival times as plain numbers, whether censored or not."""
+    for model in manifest["models"]:
+        if model["family"] == "tree" and manifest["roles"].get("event") is not None:
+            model["fields"]["settings"]["ignores_censoring"] = True
+
+
 # The steps from version 1 to version 2, in order. Each changes the manifest in place. A key that
 # was renamed needs one, and so does a default that changed: write in the value that version 1
 # meant. A step may trust the layout, since an error in it reports the file as damaged.
@@ -34,6 +41,7 @@ _FROM_VERSION_1: tuple[Callable[[Json], None], ...] = (
     _bound_forest_depths,
     _keep_text_formats,
     _keep_tree_estimates,
+    _keep_trees_of_plain_times,
 )
 
 

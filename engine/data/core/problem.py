@@ -9,6 +9,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.dealing import Dealing
+from engine.data.core.events import event_value, events_in
 from engine.data.core.formatting import counted
 from engine.data.core.naming import quoted
 from engine.data.core.roles import Role, Roles
@@ -91,6 +92,23 @@ class Problem:
     def classes(self) -> tuple[str, ...]:
         """Empty for a numeric target."""
         return self.target.levels
+
+    @cached_property
+    def event(self) -> tuple[int, str]:
+        """The event column's position and the value that marks an event, or else a UserError."""
+        if self.roles.event is None:
+            raise UserError("Survival times need an event column.")
+        value = event_value(self.table[self.roles.event], self.roles.event_value)
+        return self.table.position(self.roles.event), value
+
+    @cached_property
+    def events(self) -> Mask:
+        """By table row. It is false for a censored time, and where the event is missing."""
+        at, value = self.event
+        return events_in(self.table.columns[at], value, np.arange(self.table.row_count))
+
+    def with_known_event(self, rows: Ints) -> Ints:
+        return rows[~self.table.columns[self.event[0]].missing()[rows]]
 
     @cached_property
     def inputs(self) -> tuple[int, ...]:

@@ -25,6 +25,8 @@ class Roles(msgspec.Struct, frozen=True):
     ignored: frozenset[str] = frozenset()
     # Each row stands for this many equal cases.
     count: str | None = None
+    # The value of the event column that marks an event. None where its coding is plain.
+    event_value: str | None = None
 
     def of(self, name: str) -> Role:
         if name == self.target:

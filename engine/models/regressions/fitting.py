@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.core.events import events_in
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.problem import Problem
@@ -13,7 +14,6 @@ from engine.models.regressions.estimates import estimates_of
 from engine.models.regressions.outcomes import (
     check_outcome,
     event_coding,
-    events_in,
     exposure_column,
     rows_with_outcome,
 )

@@ -9,15 +9,14 @@ from typing import Any, ClassVar
 import msgspec
 import numpy as np
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Table
 from engine.model.protocol import Model, Packed
+from engine.model.survival import cumulative_hazard, mean_survival, median_survival, survival_name, usual_time
 from engine.models.regressions.algebra import blocks, logistic, softmax
-from engine.models.regressions.outcomes import events_in
 from engine.models.regressions.settings import Method, RegressionSettings
-from engine.models.regressions.survival import mean_survival_grid, median_survival
 from engine.models.regressions.terms import Coding, term_name
 from engine.progress import Progress
 
@@ -135,25 +134,37 @@ class Regression(Model):
 
     @cached_property
     def _mean_survival(self) -> tuple[Floats, Floats]:
-        return mean_survival_grid(self.baseline)
+        """Log hazards, and the mean survival at each, to interpolate between."""
+        grid = np.linspace(-20, 20, 4001)
+        return grid, mean_survival(self.baseline, np.exp(grid))
 
     def further_scores(self, table: Table, rows: Ints | None = None) -> dict[str, Floats]:
         """What a Cox model says besides its prediction. The median is NaN if never reached."""
         if self.recipe.method is not Method.COX:
             return {}
-        linear = self.linear_predictor(table, rows)[0]
-        hazards = np.exp(linear.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT))
-        return {
+        hazards = self._hazards(table, rows)
+        scores = {
             "relative hazard": hazards,
             "median survival": median_survival(self.baseline, hazards),
         }
+        if (time := self.decision.time) is not None:
+            scores[survival_name(time)] = self.survival_at(time, table, rows)
+        return scores
 
-    def events(self, table: Table, rows: Ints) -> tuple[Mask, Mask]:
-        """For Cox: which of `rows` had the event, and for which of them that is known."""
-        assert self.layout.event is not None
-        at, value = self.layout.event
-        column = table.columns[at]
-        return events_in(column, value, rows), ~column.missing()[rows]
+    def _hazards(self, table: Table, rows: Ints | None) -> Floats:
+        linear = self.linear_predictor(table, rows)[0]
+        return np.asarray(np.exp(linear.clip(-_LARGEST_EXPONENT, _LARGEST_EXPONENT)))
+
+    @property
+    def event(self) -> tuple[int, str] | None:
+        return self.layout.event
+
+    @property
+    def survival_time(self) -> float:
+        return self.decision.time or usual_time(self.baseline)
+
+    def survival_at(self, time: float, table: Table, rows: Ints | None = None) -> Floats:
+        return np.exp(-self._hazards(table, rows) * cumulative_hazard(self.baseline, time))
 
     def used_columns(self) -> tuple[int, ...]:
         exposure = self.layout.exposure[:1] if self.layout.exposure else ()

@@ -104,9 +104,9 @@ class RegressionSettings(Recipe, frozen=True, kw_only=True, omit_defaults=True):
     exposure: Annotated[
         str | None, _Named("Exposure", "The time or size that counts are over", methods=["poisson"])
     ] = None
-    # None where the event column's coding is plain.
+    # In place of the value that the roles give.
     event_value: Annotated[
-        str | None, _Named("Event value", "What marks an event", metavar="VALUE", methods=["cox"])
+        str | None, _Named("Event value", "What marks an event", flag=None, methods=["cox"])
     ] = None
     screen: Annotated[
         float | None,

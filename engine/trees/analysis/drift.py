@@ -69,9 +69,9 @@ def find_drift(tree: Tree, problem: Problem, rows: Ints, new: Table, position: i
     shares = [each.tally.weight / (each.tally.weight[0] or np.nan) for each in (was, now)]
     sizes = [np.full(len(tree.structure), each.size[0]) for each in (was, now)]
     share = Change(shares[0], shares[1], _beyond_chance(_share_p_values(*shares, *sizes)))
-    rate, unrated = None, other.cases(new_rows[other.target.missing()])
+    rate, unrated = None, other.cases(new_rows[tree.target_in(other).missing()])
     if unrated < other.cases(new_rows):
-        known = seen(lambda side: side.target)
+        known = seen(tree.target_in)
         rate = _rate_change(known[0], known[1], position)
     leaves = tree.structure.is_leaf & (was.tally.rows + now.tally.rows > 0)
     # An empty leaf counts as half a row, since the index takes logarithms.
@@ -92,6 +92,13 @@ def _rate_change(was: Observed, now: Observed, position: int) -> Change:
     before, after = was.rate(position), now.rate(position)
     if was.tally.centre is None:
         p_values = _share_p_values(before, after, was.size, now.size)
+    elif was.tally.is_survival:
+        # Given all the events, an equal hazard shares them out as the expected events are shared.
+        (old, due), (new, also_due) = was.effective_events, now.effective_events
+        share = also_due / (due + also_due)
+        at_least = np.where(new > 0, betainc(new, old + 1, share), 1)
+        at_most = np.where(old > 0, betainc(old, new + 1, 1 - share), 1)
+        p_values = np.minimum(2 * np.minimum(at_least, at_most), 1.0)
     else:
         first, second = was.squared_error(), now.squared_error()
         with np.errstate(invalid="ignore", divide="ignore"):

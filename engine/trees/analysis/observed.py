@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column
-from engine.intervals import wilson_bounds
+from engine.intervals import Z_95, wilson_bounds
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.structure import Structure
+from engine.trees.core.survival import NodeCurves
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree
 
@@ -24,10 +25,18 @@ class Observed:
     tally: Tally
     # The rows at each node or, with weights, Kish's effective number of them.
     size: Floats
+    # For survival times.
+    curves: NodeCurves | None = None
 
     def rate(self, position: int = 0) -> Floats:
-        """The share of this class at each node, or the mean of a number. NaN without rows."""
+        """The share of this class at each node, the mean, or the relative hazard. NaN without rows."""
         return self.tally.means[:, position if self.tally.centre is None else 0]
+
+    @property
+    def effective_events(self) -> Floats:
+        """For survival times: the events and the expected events, as among `size` rows."""
+        weight, totals = self.tally.weight, self.tally.totals
+        return np.asarray(totals[:, 1:3].T * self.size / np.where(weight > 0, weight, np.nan))
 
     def squared_error(self) -> Floats:
         """Of the mean of a number. NaN with fewer than two rows."""
@@ -35,8 +44,14 @@ class Observed:
         return impurity(self.tally.totals, Criterion.VARIANCE) / spare
 
     def bounds(self, position: int = 0) -> tuple[Floats, Floats]:
-        """95% intervals: Wilson's for a share, and Student's for a mean."""
+        """95% intervals: Wilson's for a share, Student's for a mean, and Byar's for a hazard."""
         rate = self.rate(position)
+        if self.tally.is_survival:
+            events, expected = self.effective_events
+            more, some = events + 1, np.maximum(events, 1e-9)
+            low = events * np.maximum(1 - 1 / (9 * some) - Z_95 / (3 * some**0.5), 0) ** 3
+            high = more * (1 - 1 / (9 * more) + Z_95 / (3 * more**0.5)) ** 3
+            return low / expected, high / expected
         if self.tally.centre is None:
             return wilson_bounds(rate * self.size, self.size)
         from scipy.special import stdtrit
@@ -67,12 +82,17 @@ def observe(
     return Observed(tally, tally.weight**2 / np.where(squares > 0, squares, 1))
 
 
-def observe_target(tree: Tree, problem: Problem, rows: Ints) -> Observed:
-    return observe(tree.structure, problem, problem.target, rows)
+def observe_target(
+    tree: Tree, problem: Problem, rows: Ints, reached: Ints | None = None
+) -> Observed:
+    seen = observe(tree.structure, problem, tree.target_in(problem), rows, reached)
+    if tree.scale is None:
+        return seen
+    return replace(seen, curves=NodeCurves(tree.structure, tree.scale, problem, rows))
 
 
 def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:
     """As `observe_target` on the training rows, which a tree without weights has counted."""
     if problem.weights is not None or tree.has_rebalanced_tally:
         return observe_target(tree, problem, rows)
-    return Observed(tree.tally, tree.tally.rows.astype(np.float64))
+    return Observed(tree.tally, tree.tally.rows.astype(np.float64), tree.scale and tree.curves)

@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from engine.arrays import Array, Floats
-from engine.data.core.problem import Problem
+from engine.data.core.problem import TargetKind
 
 
 def _shares(totals: Floats) -> Array:
@@ -37,8 +37,10 @@ def _variance(totals: Floats) -> Array:
     return _difference(squares / weight, (total / weight) ** 2)
 
 
-def _target_summands(problem: Problem, centre: float) -> tuple[float, Array | float]:
-    return 1.0, 1.0 if len(problem.classes) > 2 else problem.target.values - centre
+def _deviance(totals: Floats) -> Array:
+    weight, events, expected, saturated = np.moveaxis(totals, -1, 0)
+    fitted = events * np.log(np.where(events > 0, events / expected, 1))
+    return np.asarray(2 * (saturated - fitted) / weight)
 
 
 class Definition(NamedTuple):
@@ -48,12 +50,9 @@ class Definition(NamedTuple):
     impurity: Callable[[Floats], Array]
     # The same in the split search: one of kernels.criteria.MEASURES.
     measure: str
-    # Whether its totals are each class's weight, or a number's (weight, sum, sum of squares).
-    for_classes: bool = True
+    target_kind: TargetKind = TargetKind.CLASSES
     # Whether splits are ranked by their gain over the entropy of their branches' sizes.
     by_ratio: bool = False
-    # What the search sums: a row's (weight, amount), before its own weight multiplies both.
-    summands: Callable[[Problem, float], tuple[Array | float, Array | float]] = _target_summands
 
 
 class Criterion(StrEnum):
@@ -76,7 +75,17 @@ class Criterion(StrEnum):
     ERROR = "error", Definition("Classification error", "1 − max p", _error, "error")
     VARIANCE = (
         "variance",
-        Definition("Variance", "The mean of (y − mean)²", _variance, "squares", for_classes=False),
+        Definition("Variance", "The mean of (y − mean)²", _variance, "squares", TargetKind.NUMBER),
+    )
+    DEVIANCE = (
+        "deviance",
+        Definition(
+            "Survival deviance",
+            "The mean Poisson deviance of events against those expected by the Nelson–Aalen hazard",
+            _deviance,
+            "poisson",
+            TargetKind.SURVIVAL,
+        ),
     )
 
     def __new__(cls, value: str, *definition: Definition) -> Self:
@@ -84,11 +93,11 @@ class Criterion(StrEnum):
         member._value_, (member.definition,) = value, definition
         return member
 
-    def suits(self, has_classes: bool) -> bool:
-        return self.definition.for_classes == has_classes
+    def suits(self, kind: TargetKind) -> bool:
+        return self.definition.target_kind is kind
 
-    def or_default(self, has_classes: bool) -> "Criterion":
-        return next(each for each in (self, *Criterion) if each.suits(has_classes))
+    def or_default(self, kind: TargetKind) -> "Criterion":
+        return next(each for each in (self, *Criterion) if each.suits(kind))
 
 
 def impurity(totals: Floats, criterion: Criterion) -> Floats:
@@ -105,7 +114,7 @@ def split_figures(children: Floats, criterion: Criterion) -> tuple[Floats, Float
     The gain ratio is the information gain, or without classes the criterion's own gain, over
     the entropy of the children's sizes.
     """
-    has_classes = criterion.definition.for_classes
+    has_classes = criterion.suits(TargetKind.CLASSES)
     sizes = children.sum(axis=-1) if has_classes else children[..., 0]
     shares = sizes / np.maximum(sizes.sum(axis=-1, keepdims=True), np.finfo(float).tiny)
 

@@ -1,4 +1,4 @@
-"""The probabilities or the mean that a node gives."""
+"""The probabilities, the mean or the relative hazard that a node gives."""
 
 import numpy as np
 
@@ -8,6 +8,8 @@ from engine.trees.core.tally import Tally
 
 # Smoothing leaves a node's commonest class this share of its lead over each other class.
 _LEAD_KEPT = 0.1
+# For survival times, what a row of shrinkage is worth in events.
+_EVENTS_PER_ROW = 0.25
 
 
 def node_estimates(
@@ -24,6 +26,8 @@ def node_estimates(
         means[node] = means[parent[node]] if node else 1 / means.shape[1]
     if not shrinkage:
         return means
+    if tally.is_survival:
+        return _shrunk_hazards(structure, tally, means[:, 0], shrinkage * _EVENTS_PER_ROW)
     steps = means.copy()
     rows = tally.rows.astype(np.float64)
     evidence = 2 * np.sqrt(rows[1:] * (rows[parent[1:]] - rows[1:]))
@@ -36,6 +40,13 @@ def node_estimates(
         if keep_majority:
             return _keeping_majority(estimates, means)
     return estimates
+
+
+def _shrunk_hazards(structure: Structure, tally: Tally, own: Floats, prior: float) -> Floats:
+    """Each step is a child's events over those at its parent's hazard, with `prior` added to both."""
+    events, expected = tally.totals[:, 1], tally.totals[:, 2]
+    steps = np.log((events + prior) / (expected * np.r_[1.0, own[structure.parent[1:]]] + prior))
+    return np.exp(structure.path_sums(steps[:, None]))
 
 
 def _keeping_majority(smoothed: Floats, shares: Floats) -> Floats:

@@ -12,12 +12,13 @@ from engine.trees.core.tally import Tally
 class Loss(StrEnum):
     # Misclassification, weighted by any costs and class weights.
     ERROR = "error"
-    # How far off the probabilities are (log loss), or the mean (squared error).
+    # How far off the probabilities are (log loss), the mean (squared error) or the hazard (deviance).
     FIT = "fit"
 
 
 # Keeps one surprising row from outweighing all the others.
 _LEAST_PROBABILITY = 0.003
+_LEAST_HAZARD = 0.01
 _LIKELIEST = Decision()
 
 
@@ -28,10 +29,18 @@ def class_losses(estimates: Floats, loss: Loss, decision: Decision) -> Floats:
     return decision.mistakes(estimates.shape[1])[decision.classes(estimates)]
 
 
+def deviance_terms(hazards: Floats) -> Floats:
+    """By node: what multiplies a row's event, expected events and saturated term in its deviance."""
+    logs = np.log(np.maximum(hazards, _LEAST_HAZARD))
+    return 2 * np.hstack([-1 - logs, hazards, np.ones_like(hazards)])
+
+
 def node_losses(
     estimates: Floats, tally: Tally, loss: Loss, decision: Decision = _LIKELIEST
 ) -> Floats:
-    """Summed over the rows in `tally`. A numeric target's loss is always squared."""
+    """Summed over the rows in `tally`. Without classes, there is only one kind of loss."""
+    if tally.is_survival:
+        return np.asarray((deviance_terms(estimates) * tally.totals[:, 1:]).sum(axis=1))
     if tally.centre is None:
         summed: Floats = (class_losses(estimates, loss, decision) * tally.totals).sum(axis=1)
         return summed

@@ -111,7 +111,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         _Main(
             "Criterion",
             "The test that leaves least impurity wins. Unless one is chosen, it is entropy with"
-            " automatic pruning, otherwise Gini, and variance for a numeric target",
+            " automatic pruning, otherwise Gini; variance for a number; deviance for survival",
             options=_CRITERIA,
             unset="Auto",
         ),
@@ -196,20 +196,30 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     seed: Annotated[int, msgspec.structs.replace(SEED, section=None)] = DEFAULT_SEED
     # The names of the only inputs that automatic steps may split on. Empty for all of them.
     only_columns: Annotated[tuple[str, ...], _Limit("Only columns")] = ()
+    # Until it is regrown, a tree from a version 1 file takes survival times as plain numbers.
+    ignores_censoring: Annotated[bool, _Limit("Censored times taken as they are")] = False
 
     @property
     def target_kind(self) -> TargetKind | None:
-        numeric = self.criterion is not None and self.criterion.suits(has_classes=False)
-        return TargetKind.NUMBER if numeric else None
+        kind = self.criterion and self.criterion.definition.target_kind
+        return kind if isinstance(kind, TargetKind) and kind is not TargetKind.CLASSES else None
+
+    @property
+    def allows_for_censoring(self) -> bool:
+        return not self.ignores_censoring
+
+    def kind_for(self, kind: TargetKind) -> TargetKind:
+        """How it takes a target of this kind."""
+        return TargetKind.NUMBER if self.ignores_censoring and kind is TargetKind.SURVIVAL else kind
 
     def is_smoothed(self, row_count: int) -> bool:
         """Whether this is the default procedure, with enough training rows to validate."""
         return self.prune is Prune.AUTO and row_count >= _FEWEST_ROWS_TO_VALIDATE
 
-    def criterion_for(self, has_classes: bool, row_count: int) -> Criterion:
+    def criterion_for(self, kind: TargetKind, row_count: int) -> Criterion:
         """The chosen one. Failing that, the default tree splits by the measure that sizes it."""
         usual = Criterion.ENTROPY if self.is_smoothed(row_count) else Criterion.GINI
-        return self.criterion or usual.or_default(has_classes)
+        return self.criterion or usual.or_default(self.kind_for(kind))
 
     def inputs(self, problem: Problem) -> tuple[int, ...]:
         """The positions of the columns that automatic steps may split on."""
@@ -231,7 +241,9 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     def suited_to(self, problem: Problem) -> Self:
         changes: dict[str, Any] = {}
         if self.criterion is not None:
-            changes["criterion"] = self.criterion.or_default(problem.has_classes)
+            changes["criterion"] = self.criterion.or_default(self.kind_for(problem.target_kind))
+        if problem.target_kind is not TargetKind.SURVIVAL:
+            changes["ignores_censoring"] = False
         if len(self.class_weights) != len(problem.classes):
             changes["class_weights"] = ()
         if len(self.costs) != len(problem.classes):
@@ -243,7 +255,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         return msgspec.structs.replace(self, **changes)
 
     def conflict(self, problem: Problem) -> Conflict | None:
-        return conflict(self, problem.has_classes)
+        return conflict(self, self.kind_for(problem.target_kind))
 
 
 _FULL = partial(TreeSettings, splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1)
@@ -295,14 +307,22 @@ FAMILY = Family(
 )
 
 
-def conflict(settings: TreeSettings, has_classes: bool) -> Conflict | None:
+_TARGETS = {
+    TargetKind.CLASSES: "a target with classes",
+    TargetKind.NUMBER: "a numeric target, without an event column",
+    TargetKind.SURVIVAL: "survival times, with an event column",
+}
+
+
+def conflict(settings: TreeSettings, kind: TargetKind) -> Conflict | None:
     """The first settings that cannot go together or with the target, if there are any."""
     criterion, intervals = settings.criterion, settings.intervals
     balanced, multiway = settings.balance is not Balance.NONE, intervals is not Intervals.BINARY
-    needed = "a numeric target" if has_classes else "a target with classes"
+    has_classes = kind is TargetKind.CLASSES
+    needed = _TARGETS[criterion.definition.target_kind if criterion else kind]
     checks = (
         (
-            criterion is not None and not criterion.suits(has_classes),
+            criterion is not None and not criterion.suits(kind),
             Conflict(("criterion",), f"The {criterion} criterion needs {needed}."),
         ),
         (

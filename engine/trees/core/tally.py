@@ -11,6 +11,7 @@ from engine.arrays import Array, Floats, Ints
 from engine.data.core.table import Column
 from engine.trees.core.routing import address_of, as_indices, column_address
 from engine.trees.core.structure import Structure
+from engine.trees.core.survival import ScaledTimes
 from engine.trees.kernels import nodes as kernels
 
 
@@ -20,12 +21,18 @@ class Tally:
 
     `counts` are true counts of rows, or of cases: per class, or in one column for a numeric target.
     `totals` are weighted: per class, or (weight, sum, sum of squares) of the target less `centre`.
+    For survival times, `counts` are (censored, events), and `totals` are (weight, events, expected
+    events, the sum of −ln(expected events) over the events).
     """
 
     counts: Ints
     totals: Floats
     # Squares are taken about this value, which keeps variances precise. None for classes.
     centre: float | None = None
+
+    @property
+    def is_survival(self) -> bool:
+        return self.centre is not None and self.totals.shape[1] == 4
 
     @cached_property
     def rows(self) -> Ints:
@@ -38,9 +45,9 @@ class Tally:
 
     @cached_property
     def means(self) -> Floats:
-        """Class shares, or the mean in one column. NaN at a node without rows."""
+        """Class shares; or in one column the mean, or events over expected. NaN without rows."""
         with np.errstate(invalid="ignore", divide="ignore"):
-            shares = self.totals / self.weight[:, None]
+            shares = self.totals / (self.totals[:, 2] if self.is_survival else self.weight)[:, None]
         means = shares if self.centre is None else self.centre + shares[:, 1:2]
         # Every reader shares the cached array.
         means.flags.writeable = False
@@ -51,7 +58,7 @@ class Tally:
         if totals is None or totals.shape != self.totals.shape:
             return self
         slack = 1e-9 * np.abs(self.totals).max(axis=0)
-        if self.centre is not None:
+        if self.centre is not None and not self.is_survival:
             # Offsets from the centre cancel, so their sum is no measure of its own rounding.
             slack[1] = np.sqrt(slack[0] * slack[2])
         same = (np.abs(totals - self.totals) <= slack).all()
@@ -83,6 +90,8 @@ def tally_groups(
     lengths = {len(each) for each in (weights, cases) if each is not None}
     if len(groups) != len(rows) or lengths - {size}:
         raise ValueError("groups must match the rows, and weights the target")
+    if isinstance(target, ScaledTimes):
+        return _survival_tally(groups, group_count, target, rows, weights, cases)
     classes = max(len(target.levels), 1) if target.kind.has_levels else 0
     if not classes and centre is None:
         centre = float(target.values[rows].mean()) if len(rows) else 0.0
@@ -93,6 +102,24 @@ def tally_groups(
     if not classes:
         return Tally(counts, totals, centre)
     return Tally(counts, counts.astype(np.float64) if weights is None else totals)
+
+
+def _survival_tally(
+    groups: Ints,
+    count: int,
+    times: ScaledTimes,
+    rows: Ints,
+    weights: Floats | None,
+    cases: Ints | None,
+) -> Tally:
+    known = ~np.isnan(times.values[rows])
+    rows, groups = rows[known], groups[known]
+    expected, events = times.values[rows], times.events[rows]
+    weight = np.ones(len(rows)) if weights is None else weights[rows]
+    terms = (1.0, events, expected, -np.log(expected) * events)
+    totals = np.column_stack([np.bincount(groups, weight * each, count) for each in terms])
+    counts = np.bincount(2 * groups + events, None if cases is None else cases[rows], 2 * count)
+    return Tally(counts.astype(np.int64).reshape(count, 2), totals.astype(np.float64), 0.0)
 
 
 def tally_nodes(

@@ -12,9 +12,10 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.formatting import counted
-from engine.data.core.problem import Problem
-from engine.data.core.table import Table
+from engine.data.core.problem import Problem, TargetKind
+from engine.data.core.table import Column, Table
 from engine.model.protocol import Model, Packed, Prediction
+from engine.model.survival import cumulative_hazard, mean_survival, survival_name, usual_time
 from engine.progress import Progress
 from engine.trees.core.actions import Actions
 from engine.trees.core.criteria import Criterion
@@ -24,6 +25,7 @@ from engine.trees.core.packing import pack_structure, unpack_structure
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.structure import Mark, Structure
+from engine.trees.core.survival import NodeCurves, TimeScale
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.weighting import decision_for, is_rebalanced, rebalanced_weights
 from engine.trees.kernels.precompile import wait_for_kernels
@@ -34,6 +36,8 @@ _REBALANCED_SCALE = (
     "This tree keeps the probabilities that Treewright 0.1.0 gave it, which are weighted by class."
     " Regrow it for probabilities on the table's own scale."
 )
+# Enough steps of the baseline hazard for a mean, and few enough for a tree of any size.
+_MOST_STEPS = 200
 
 
 class Annotation(msgspec.Struct, frozen=True):
@@ -54,9 +58,22 @@ class _Stored(msgspec.Struct):
     actions: Actions = msgspec.field(default_factory=Actions)
 
 
-def _tally_of(structure: Structure, problem: Problem, rows: Ints, weights: Floats | None) -> Tally:
+def time_scale(settings: TreeSettings, problem: Problem, rows: Ints) -> TimeScale | None:
+    """None unless these settings make a survival tree."""
+    survival = settings.kind_for(problem.target_kind) is TargetKind.SURVIVAL
+    return TimeScale.learned(problem, rows) if survival else None
+
+
+def _tally_of(
+    structure: Structure,
+    problem: Problem,
+    rows: Ints,
+    weights: Floats | None,
+    scale: TimeScale | None,
+) -> Tally:
     reached = leaves_reached(structure, problem.table, rows)
-    return tally_nodes(structure, reached, problem.target, rows, weights, cases=problem.counts)
+    target = scale.scaled(problem) if scale else problem.target
+    return tally_nodes(structure, reached, target, rows, weights, cases=problem.counts)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -84,12 +101,21 @@ class Tree(Model):
     only_recounted: bool = False
     # Some of its splits were chosen on rows that have since been held out or sealed.
     saw_held_out: bool = False
+    # Only a survival tree has one.
+    scale: TimeScale | None = None
 
     @staticmethod
-    def counted(structure: Structure, settings: TreeSettings, problem: Problem, rows: Ints) -> Tree:
-        """The tree that these training rows make of a structure."""
-        tally = _tally_of(structure, problem, rows, problem.weights)
-        return Tree.tallied(structure, settings, problem, tally)
+    def counted(
+        structure: Structure,
+        settings: TreeSettings,
+        problem: Problem,
+        rows: Ints,
+        scale: TimeScale | None = None,
+    ) -> Tree:
+        """The tree that these training rows make of a structure. `scale` is theirs, if known."""
+        scale = scale or time_scale(settings, problem, rows)
+        tally = _tally_of(structure, problem, rows, problem.weights, scale)
+        return replace(Tree.tallied(structure, settings, problem, tally), scale=scale)
 
     @staticmethod
     def tallied(
@@ -105,7 +131,15 @@ class Tree(Model):
 
     @property
     def criterion(self) -> Criterion:
-        return self.recipe.criterion_for(self.schema.has_classes, int(self.tally.rows[0]))
+        return self.recipe.criterion_for(self.schema.target_kind, int(self.tally.rows[0]))
+
+    @property
+    def target_kind(self) -> TargetKind:
+        return self.recipe.kind_for(self.schema.target_kind)
+
+    def target_in(self, problem: Problem) -> Column:
+        """The column that its tallies add up."""
+        return self.scale.scaled(problem) if self.scale else problem.target
 
     @property
     def is_touched(self) -> bool:
@@ -127,8 +161,9 @@ class Tree(Model):
 
     def recounted(self, structure: Structure, problem: Problem, rows: Ints) -> Tree:
         """This tree with an edited structure."""
-        tally = _tally_of(structure, problem, rows, self.row_weights(problem, rows))
-        return replace(self, structure=structure, tally=tally)
+        scale = time_scale(self.recipe, problem, rows)
+        tally = _tally_of(structure, problem, rows, self.row_weights(problem, rows), scale)
+        return replace(self, structure=structure, tally=tally, scale=scale)
 
     def snipped(self, nodes: Array) -> Tree:
         """With these nodes turned into leaves. Needs no rows."""
@@ -137,10 +172,67 @@ class Tree(Model):
 
     @cached_property
     def node_scores(self) -> Floats:
-        """What each node would give as a leaf: class probabilities, or a mean in one column."""
+        """What each node would give as a leaf: class probabilities, or a mean in one column.
+
+        A survival tree's is the mean survival within the follow-up.
+        """
+        if self.scale:
+            hazards, places = np.unique(self.node_hazards, return_inverse=True)
+            return mean_survival(self.scale.baseline, hazards, _MOST_STEPS)[places, None]
         return node_estimates(
             self.structure, self.tally, self.shrinkage, not self.version_1_estimates
         )
+
+    @cached_property
+    def node_hazards(self) -> Floats:
+        """For a survival tree: each node's hazard over that of all the training rows."""
+        return node_estimates(self.structure, self.tally, self.shrinkage)[:, 0]
+
+    @cached_property
+    def curves(self) -> NodeCurves:
+        """For a survival tree: the Kaplan–Meier curve of the training rows at each node."""
+        assert self.scale is not None
+        return NodeCurves(self.structure, self.scale, self.scale.problem, self.scale.rows)
+
+    @property
+    def event(self) -> tuple[int, str] | None:
+        return self.scale.problem.event if self.scale else None
+
+    @cached_property
+    def survival_time(self) -> float:
+        assert self.scale is not None
+        return self.decision.time or usual_time(self.scale.baseline)
+
+    def node_survival(self, node: int, time: float) -> float:
+        """By the node's curve. After its own follow-up, the curve goes on at the node's hazard."""
+        assert self.scale is not None
+        curve, baseline = self.curves[node], self.scale.baseline
+        if not len(curve.times):
+            return float(np.exp(-self.node_hazards[node] * cumulative_hazard(baseline, time)))
+        until = min(time, curve.last)
+        later = cumulative_hazard(baseline, time) - cumulative_hazard(baseline, until)
+        return float(curve.at(until) * np.exp(-self.node_hazards[node] * later))
+
+    def survival_at(self, time: float, table: Table, rows: Ints | None = None) -> Floats:
+        leaves, places = np.unique(leaves_reached(self.structure, table, rows), return_inverse=True)
+        return np.array([self.node_survival(leaf, time) for leaf in leaves.tolist()])[places]
+
+    def further_node_scores(self, nodes: Ints) -> dict[str, Floats]:
+        """What a survival tree says of these nodes. The median is NaN if it is not reached."""
+        if not self.scale:
+            return {}
+        time, listed = self.survival_time, nodes.tolist()
+        return {
+            "relative hazard": self.node_hazards[nodes],
+            "median survival": np.array([self.curves[node].median for node in listed]),
+            survival_name(time): np.array([self.node_survival(node, time) for node in listed]),
+        }
+
+    def further_scores(self, table: Table, rows: Ints | None = None) -> dict[str, Floats]:
+        if not self.scale:
+            return {}
+        leaves, places = np.unique(leaves_reached(self.structure, table, rows), return_inverse=True)
+        return {name: each[places] for name, each in self.further_node_scores(leaves).items()}
 
     @cached_property
     def node_predictions(self) -> Array:
@@ -203,9 +295,13 @@ class Tree(Model):
         return self.no_pattern and not self.only_recounted and len(self.structure) == 1
 
     def notes(self) -> list[str]:
+        unknown = self.scale.unknown if self.scale else 0
+        size = counted(unknown, f"training {self.schema.noun}")
+        notes = [f"{size} left out for lack of a known event."] * bool(unknown)
         if self.found_no_pattern:
-            return [f"{NO_PATTERN} To grow a tree anyway, choose another kind of pruning."]
-        return [_REBALANCED_SCALE] * self.has_rebalanced_tally + [RECOUNTED] * self.only_recounted
+            return [f"{NO_PATTERN} To grow a tree anyway, choose another kind of pruning.", *notes]
+        notes += [_REBALANCED_SCALE] * self.has_rebalanced_tally
+        return notes + [RECOUNTED] * self.only_recounted
 
     def facts(self) -> dict[str, Any]:
         return {"leaves": self.structure.leaf_count, "depth": int(self.structure.depth.max())}

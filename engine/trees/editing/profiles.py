@@ -41,6 +41,7 @@ class NodeRows:
     criterion: Criterion
     # Those of the whole tree.
     training: Ints
+    target: Column
 
     @staticmethod
     def of(tree: Tree, problem: Problem, rows: Ints, node: int) -> NodeRows:
@@ -51,10 +52,11 @@ class NodeRows:
             tree.tally.centre,
             tree.criterion,
             rows,
+            tree.target_in(problem),
         )
 
     def tally(self, groups: Ints, group_count: int, rows: Ints) -> Tally:
-        target, cases = self.problem.target, self.problem.counts
+        target, cases = self.target, self.problem.counts
         return tally_groups(groups, group_count, target, rows, self.weights, self.centre, cases)
 
 

@@ -37,7 +37,7 @@ def recounted(
         decision = Decision(costs=decision.costs)
     if before.classes and (positive := class_positions(before, after)[tree.decision.positive]) >= 0:
         decision = decision.with_cutoff_of(structs.replace(tree.decision, positive=positive))
-    return replace(carried, decision=decision)
+    return replace(carried, decision=structs.replace(decision, time=tree.decision.time))
 
 
 def _for_classes(settings: TreeSettings, before: Schema, after: Schema) -> TreeSettings:

@@ -7,14 +7,15 @@ from msgspec import structs
 
 from engine.arrays import Ints
 from engine.data.core.folding import deal
-from engine.data.core.problem import Problem
+from engine.data.core.naming import quoted
+from engine.data.core.problem import Problem, TargetKind
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.trees.core.actions import Actions
 from engine.trees.core.carrying import same_target
 from engine.trees.core.losses import Loss, node_losses
 from engine.trees.core.routing import leaves_reached
-from engine.trees.core.settings import Prune, TreeSettings, conflict
+from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Mark
 from engine.trees.core.tally import tally_nodes
 from engine.trees.core.tree import Tree
@@ -91,12 +92,15 @@ def inheriting(tree: Tree, earlier: Tree) -> Tree:
     rescaled = earlier.has_rebalanced_tally
     alike = (tree.schema.specs, tree.schema.target) == (earlier.schema.specs, earlier.schema.target)
     noted = set(tree.structure.ids[tree.structure.marked(Mark.NOTED)].tolist())
+    decision = tree.decision if rescaled else tree.decision.with_cutoff_of(earlier.decision)
+    if not same_target(earlier.schema, tree.schema):
+        decision = structs.replace(decision, time=None)
     return replace(
         tree,
         saw_held_out=earlier.saw_held_out and bool(tree.structure.pinned.any()),
         annotations={at: each for at, each in earlier.annotations.items() if at in noted},
         actions=earlier.actions.carried(earlier.structure, tree.structure) if alike else Actions(),
-        decision=tree.decision if rescaled else tree.decision.with_cutoff_of(earlier.decision),
+        decision=decision,
     )
 
 
@@ -115,8 +119,12 @@ def _fit_on(
     rows: Ints,
     progress: Progress,
 ) -> Tree:
-    if clash := conflict(settings, problem.has_classes):
+    if clash := settings.conflict(problem):
         raise UserError(clash.reason)
+    survival = settings.kind_for(problem.target_kind) is TargetKind.SURVIVAL
+    if survival and not problem.events[rows].any():
+        value, name = quoted(problem.event[1]), quoted(str(problem.roles.event))
+        raise UserError(f"No training row has an event: {value} in {name}.")
     return numbered_after(
         fixed_subtree, _grown_and_pruned(fixed_subtree, settings, problem, rows, progress)
     )
@@ -164,7 +172,7 @@ def _by_reduced_error(
     structure = tree.structure
     reached = leaves_reached(structure, problem.table, aside)
     held_out = tally_nodes(
-        structure, reached, problem.target, aside, tested.weights, cases=tested.counts
+        structure, reached, tree.target_in(problem), aside, tested.weights, cases=tested.counts
     )
     losses = node_losses(tree.node_scores, held_out, Loss.ERROR, tree.decision)
     pruned = PruningPath.of(tree, fixed_subtree.fixed_in(structure), losses).at(0.0)

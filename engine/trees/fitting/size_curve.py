@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.core.problem import Problem
+from engine.data.core.problem import Problem, TargetKind
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.trees.core.losses import Loss
@@ -21,7 +21,7 @@ from engine.trees.growing.fixed_subtree import fixed_subtree_of
 
 
 class Errors(NamedTuple):
-    """By subtree. For a numeric target they are root mean squares."""
+    """By subtree. For a numeric target they are root mean squares, and for survival deviances."""
 
     training: Floats
     validated: Floats
@@ -86,7 +86,7 @@ def size_curve(
         training = validation.training_loss(loss, shrinkage)
         validated = validation.validated_loss(loss, shrinkage)
         standard_error = validation.standard_error(loss, shrinkage)
-        if problem.has_classes:
+        if tree.target_kind is not TargetKind.NUMBER:
             return Errors(training, validated, standard_error)
         root = np.sqrt(np.maximum(validated, 0))
         return Errors(

@@ -11,13 +11,15 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.core.folding import deal, groups_among
 from engine.data.core.problem import Problem
+from engine.data.core.table import Column
 from engine.data.reading.likeness import target_scores, within_groups
 from engine.progress import Progress
 from engine.threads import parallel_map
 from engine.trees.core.estimates import node_estimates
-from engine.trees.core.losses import Loss, class_losses, node_losses
+from engine.trees.core.losses import Loss, class_losses, deviance_terms, node_losses
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Prune, TreeSettings
+from engine.trees.core.survival import ScaledTimes
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree
 from engine.trees.fitting.pruning import PruningPath
@@ -50,7 +52,8 @@ def path_of(tree: Tree, fixed_subtree: FixedSubtree) -> PruningPath:
 class _Fold:
     path: PruningPath
     held_out: Tally
-    # For a numeric target, the weighted third and fourth powers at each node.
+    # For a numeric target, the weighted third and fourth powers at each node. For survival times,
+    # the weighted products of each two of a row's three terms.
     powers: Floats | None
     # The sum of the squares of the held-out rows' weights.
     squared_weights: float
@@ -65,6 +68,9 @@ class _Fold:
         estimates = node_estimates(tree.structure, tree.tally, shrinkage)
         if self.powers is None or held_out.centre is None:
             terms = class_losses(estimates, loss, tree.decision) ** 2 * held_out.totals
+        elif held_out.is_survival:
+            factors = deviance_terms(estimates)
+            terms = (factors[:, :, None] * factors[:, None, :]).reshape(-1, 9) * self.powers
         else:
             offset = held_out.centre - estimates
             binomial = np.array([1, 4, 6, 4, 1]) * offset ** np.arange(4, -1, -1)
@@ -151,7 +157,9 @@ class Validation:
     def _log_likelihoods(self, shrinkage: float) -> Floats:
         """Of the validated rows under each subtree, less that under the smallest."""
         loss = self.validated_loss(Loss.FIT, shrinkage)
-        if not self.path.tree.schema.has_classes:
+        if self.path.tree.tally.is_survival:
+            loss = loss / 2
+        elif not self.path.tree.schema.has_classes:
             # Errors are taken as normal, with the variance that the best size leaves.
             loss = loss / (2 * max(loss.min(), 1e-12 * loss[0]) or 1.0)
         gained: Floats = self.effective_rows * (loss[0] - loss)
@@ -172,7 +180,6 @@ def validate(
         fold_count = min(fold_count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // problem.cases(rows)))
     # In order of time, the last folds learn from the most rows.
     used = range(dealt.count)[-fold_count:] if dealt.forward else range(fold_count)
-    target = problem.target
     path = path_of(
         grow_on(fixed_subtree, settings, problem, rows, progress.part(0, fold_count + 1)),
         fixed_subtree,
@@ -182,12 +189,14 @@ def validate(
     def grow_fold(fold: int) -> _Fold:
         training, (tested, held) = dealt.split(problem, rows, fold)
         tree = grow_on(fixed_subtree, fold_settings, *training, progress.silent())
-        weights = tested.weights
+        weights, held = tested.weights, problem.with_known_event(held) if tree.scale else held
         structure, centre, powers = tree.structure, tree.tally.centre, None
         reached = leaves_reached(structure, problem.table, held)
+        target = tree.target_in(problem)
         if centre is not None:
-            offsets, scale = target.values[held] - centre, 1 if weights is None else weights[held]
-            sums = [np.bincount(reached, scale * offsets**n, len(structure)) for n in (3, 4)]
+            scale = 1 if weights is None else weights[held]
+            products = _products(target, held, centre)
+            sums = [np.bincount(reached, scale * each, len(structure)) for each in products]
             powers = structure.subtree_sums(np.column_stack(sums))
         finished.append(fold)
         progress.report(len(finished) / (fold_count + 1))
@@ -200,6 +209,15 @@ def validate(
     weight = sum(fold.held_out.weight[0] for fold in folds)
     effective_rows = float(weight**2 / (sum(fold.squared_weights for fold in folds) or 1.0))
     return Validation(path, path.ccp_alphas(), folds, effective_rows / _group_effect(problem, rows))
+
+
+def _products(target: Column, rows: Ints, centre: float) -> list[Floats]:
+    """By row, what `_Fold.powers` adds up."""
+    values = target.values[rows]
+    if not isinstance(target, ScaledTimes):
+        return [(values - centre) ** power for power in (3, 4)]
+    terms = target.events[rows], values, -np.log(values) * target.events[rows]
+    return [first * second for first in terms for second in terms]
 
 
 def _group_effect(problem: Problem, rows: Ints) -> float:

@@ -39,7 +39,7 @@ def assessed(growth: GrowthInputs, rows: Ints, split: Split) -> Candidate:
 def _tallied(growth: GrowthInputs, rows: Ints, split: Split) -> tuple[Split, Tally]:
     settled = msgspec.structs.replace(split, missing=max(split.missing, 0))
     branches = branches_taken(settled, growth.problem.table, rows)
-    target, cases = growth.problem.target, growth.problem.counts
+    target, cases = growth.target, growth.problem.counts
     children = tally_groups(branches, split.branches, target, rows, growth.weights, cases=cases)
     if split.missing < 0:
         settled = msgspec.structs.replace(split, missing=int(children.rows.argmax()))

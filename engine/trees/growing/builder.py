@@ -18,7 +18,7 @@ from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Intervals, Prune, TreeSettings
 from engine.trees.core.structure import Mark, Structure
 from engine.trees.core.tally import Tally
-from engine.trees.core.tree import Tree
+from engine.trees.core.tree import Tree, time_scale
 from engine.trees.core.weighting import growing_weights
 from engine.trees.growing.encoding import Coded, binned, sorted_rows
 from engine.trees.growing.grower import Refiner, class_totals, grafted, grow_levels
@@ -53,7 +53,7 @@ def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSetting
     """With the criterion and the leaf size that these rows get where none was chosen."""
     size = problem.cases(rows)
     usual = int(np.clip(size**0.5 / 3, 5, 20)) if settings.is_smoothed(size) else 1
-    criterion = settings.criterion_for(problem.has_classes, size)
+    criterion = settings.criterion_for(problem.target_kind, size)
     least = rows_meant(settings.min_leaf or usual, size)
     return msgspec.structs.replace(settings, criterion=criterion, min_leaf=least)
 
@@ -63,7 +63,8 @@ def growth_inputs(
 ) -> GrowthInputs:
     settings = settled(settings, problem, rows)
     charge = _CHANCE_CHARGE if settings.is_smoothed(problem.cases(rows)) else 0.0
-    growth = GrowthInputs(problem, settings, growing_weights(settings, problem, rows), {}, charge)
+    weights, scale = growing_weights(settings, problem, rows), time_scale(settings, problem, rows)
+    growth = GrowthInputs(problem, settings, weights, {}, charge, scale)
     if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
         return growth
     columns = problem.table.columns
@@ -81,12 +82,12 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
     settings, is_date = growth.settings, column.kind is Kind.DATE
     if settings.intervals is Intervals.SUPERVISED:
         # The cuts of a small tree on this column alone.
-        target = growth.problem.target
+        target = growth.plain_problem.target
         alone = Problem(
             Table((column, target)), Roles(target.name), dealt_counts=growth.problem.counts
         )
         small = TreeSettings(
-            criterion=Criterion.ENTROPY.or_default(alone.has_classes),
+            criterion=Criterion.ENTROPY.or_default(alone.target_kind),
             prune=Prune.NONE,
             min_leaf=settings.min_leaf,
             max_leaves=settings.bins,
@@ -130,7 +131,7 @@ def grow_by(
         roots = root_of[leaves_reached(base, growth.problem.table, rows)]
         rows, roots = rows[roots >= 0], roots[roots >= 0] if len(leaves) > 1 else None
     if not len(rows) or not len(leaves) or not growth.inputs:
-        return Tree.counted(base, settings, problem, all_rows)
+        return Tree.counted(base, settings, problem, all_rows, growth.scale)
     marks = base.nodes["marks"][leaves] & ~np.uint8(Mark.UNGROWN)
     space = Workspace(growth, rows, progress, roots, len(leaves))
     refine: Refiner | None = refiner_for(growth, progress)
@@ -139,7 +140,7 @@ def grow_by(
     new = np.flatnonzero(origins >= len(base))
     structure = whole_structure(structure, new, problem.table, all_rows)
     if len(base) > 1 or growth.weights is not None or not problem.has_classes:
-        return Tree.counted(structure, settings, problem, all_rows)
+        return Tree.counted(structure, settings, problem, all_rows, growth.scale)
     # The grower's own totals are the true counts, which saves sending the rows down again.
     totals = class_totals(grown, origins, len(problem.classes))
     return Tree.tallied(structure, settings, problem, Tally(totals.astype(np.int64), totals))

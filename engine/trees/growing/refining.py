@@ -17,9 +17,11 @@ def refiner_for(growth: GrowthInputs, progress: Progress) -> Refiner | None:
     if not settings.oblique and not settings.lookahead:
         return None
 
+    problem = growth.plain_problem
+
     def refine(rows: Ints, greedy: Split) -> Split | None:
         plain = msgspec.structs.replace(settings, min_split=2, min_gain=0.0, guards=False)
-        inner, rows = GrowthInputs(growth.problem, plain, growth.weights), np.sort(rows)
+        inner, rows = GrowthInputs(problem, plain, growth.weights), np.sort(rows)
         split: Split | None = None
         if settings.oblique:
             split = oblique_split(inner, rows, greedy, progress.silent())

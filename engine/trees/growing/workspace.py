@@ -9,13 +9,15 @@ from functools import lru_cache
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.data.core.problem import Problem
+from engine.data.core.problem import Problem, TargetKind
+from engine.data.core.table import Column
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import address_of, as_indices, table_layout
 from engine.trees.core.settings import Intervals, Splits, TreeSettings
+from engine.trees.core.survival import ScaledTimes, TimeScale
 from engine.trees.growing.encoding import Coded, encodings
 from engine.trees.kernels import criteria, records, sorting
 from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, SPLITTER
@@ -53,6 +55,8 @@ class GrowthInputs:
     bins: Mapping[int, Coded] = field(default_factory=dict)
     # How much of the gain that chance would give a column's best split is taken off it.
     chance_charge: float = 0.0
+    # Without it, survival times are plain numbers.
+    scale: TimeScale | None = None
 
     def __post_init__(self) -> None:
         if self.problem.table.row_count > records.ROW_MASK:
@@ -60,7 +64,19 @@ class GrowthInputs:
 
     @property
     def criterion(self) -> Criterion:
-        return (self.settings.criterion or Criterion.GINI).or_default(self.problem.has_classes)
+        kind = TargetKind.of(self.problem.target.spec, self.scale is not None)
+        return (self.settings.criterion or Criterion.GINI).or_default(kind)
+
+    @property
+    def target(self) -> Column:
+        return self.scale.scaled(self.problem) if self.scale else self.problem.target
+
+    @property
+    def plain_problem(self) -> Problem:
+        """With classes or numbers as its target, for the searches that know no others."""
+        if not isinstance(target := self.target, ScaledTimes):
+            return self.problem
+        return target.in_place_of_target(self.problem)
 
     @property
     def inputs(self) -> tuple[int, ...]:
@@ -68,6 +84,8 @@ class GrowthInputs:
 
     def weighted_rows(self, rows: Ints) -> Ints:
         """Those of `rows` that carry any weight."""
+        if self.scale and self.scale.unknown:
+            rows = self.problem.with_known_event(rows)
         return rows if self.weights is None else rows[self.weights[rows] > 0]
 
 
@@ -217,7 +235,13 @@ class Workspace:
         row_stats = np.ones((problem.table.row_count, 3))
         if problem.counts is not None:
             row_stats[:, records.COUNT] = problem.counts
-        summands = self.growth.criterion.definition.summands(problem, self.centre)
+        target = self.growth.target
+        # A row's (weight, amount), before its own weight multiplies both.
+        summands: tuple[Array | float, Array | float] = (1.0, 1.0)
+        if isinstance(target, ScaledTimes):
+            summands = target.values, target.events
+        elif len(problem.classes) <= 2:
+            summands = 1.0, target.values - self.centre
         for place, summand in zip((records.WEIGHT, records.AMOUNT), summands, strict=True):
             row_stats[:, place] = summand if weights is None else summand * weights
         return row_stats
@@ -227,6 +251,11 @@ class Workspace:
         classes, criterion = len(problem.classes), self.growth.criterion.definition
         whole_logs = criterion.measure == "entropy" and self.growth.weights is None
         by_ratio, min_leaf = criterion.by_ratio, settings.min_leaf or 1
+        target, unit = self.growth.target, 1.0
+        numbers = target.events / target.values if isinstance(target, ScaledTimes) else target.values
+        if (scale := self.growth.scale) and self.growth.weights is not None:
+            # Under deviance the search measures a node in cases, so it needs the weight of one.
+            unit = self.growth.weights[scale.rows].sum() / problem.cases(scale.rows)
         values = {
             "criterion": criteria.MEASURES[criterion.measure],
             "by_ratio": by_ratio,
@@ -238,13 +267,13 @@ class Workspace:
             "exact_levels": 5 if randomness else 12 if classes <= 10 else 8,
             "min_leaf": min_leaf,
             "min_split": max(settings.min_split, 2 * min_leaf),
-            "min_gain": settings.min_gain,
-            "chance_charge": self.growth.chance_charge,
+            "min_gain": settings.min_gain * unit,
+            "chance_charge": self.growth.chance_charge * unit,
             "square_factor": 2 if classes == 2 else 1,
             "table_columns": address_of(table_layout(problem.table)[0]),
             "rows": address_of(self.entries),
             "stats_by_row": self._hold(self._stats_by_row()),
-            "target": 0 if classes else address_of(problem.target.values),
+            "target": 0 if classes else self._hold(numbers),
             "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
             "sides": address_of(self.sides) if self.list_count else 0,
             "branches": self._hold(np.empty(problem.table.row_count, np.int32)),

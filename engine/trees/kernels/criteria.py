@@ -10,9 +10,10 @@ from engine.trees.kernels.compiler import inline, inner
 from engine.trees.kernels.memory import Pointer, float64s
 from engine.trees.kernels.records import AMOUNT, COUNT, GAIN_STEPS, WEIGHT, OpenNode, Splitter
 
-SQUARES, ENTROPY, ERROR = range(3)
+# Under POISSON, a row's weight is its expected events and its amount is its events.
+SQUARES, ENTROPY, ERROR, POISSON = range(4)
 # By the names that core/criteria.py uses.
-MEASURES = {"squares": SQUARES, "entropy": ENTROPY, "error": ERROR}
+MEASURES = {"squares": SQUARES, "entropy": ENTROPY, "error": ERROR, "poisson": POISSON}
 NO_TABLE = 0
 
 
@@ -24,6 +25,11 @@ def xlogx(table: int, value: float) -> float:
     return value * math.log2(value) if value > 0 else 0.0
 
 
+@inline
+def _poisson_purity(expected: float, events: float) -> float:
+    return 2 * events * math.log(events / expected) if events > 0 else 0.0
+
+
 @inner
 def purity(splitter: Splitter, first: Pointer, second: Pointer, sign: float) -> float:
     """Minus weight times impurity of the totals first + sign * second, less terms that cancel."""
@@ -31,6 +37,8 @@ def purity(splitter: Splitter, first: Pointer, second: Pointer, sign: float) -> 
     if weight <= 1e-13 * first[WEIGHT]:
         return 0.0
     criterion, table = splitter["criterion"], splitter["xlogx"]
+    if criterion == POISSON:
+        return float(_poisson_purity(weight, first[AMOUNT] + sign * second[AMOUNT]))
     squares = logs = largest = amount = 0.0
     for at in range(AMOUNT, AMOUNT + splitter["n_outputs"]):
         amount = float(first[at] + sign * second[at])
@@ -58,6 +66,10 @@ def set_gain_limits(splitter: Splitter, open_node: OpenNode, sum_of_squares: flo
         bound = totals[WEIGHT] * math.log2(2.0 * splitter["n_outputs"])
         impurity = -open_node["purity"]
         noise = totals[WEIGHT] * (splitter["classes"] - 1) / (2 * math.log(2.0))
+    elif criterion == POISSON:
+        # Twice Pearson's statistic exceeds the deviance, of which a useless split removes about 1.
+        bound = impurity = 2 * sum_of_squares * totals[WEIGHT] / totals[AMOUNT]
+        noise = totals[COUNT]
     elif splitter["classes"]:
         bound = totals[WEIGHT]
         pure = 2 * totals[AMOUNT] if splitter["classes"] == 2 and criterion == SQUARES else bound
@@ -67,6 +79,8 @@ def set_gain_limits(splitter: Splitter, open_node: OpenNode, sum_of_squares: flo
     open_node["scale"] = GAIN_STEPS / bound
     open_node["perfect_steps"] = in_steps(impurity, open_node["scale"])
     open_node["chance_gain"] = splitter["chance_charge"] * noise / totals[COUNT]
+    size = totals[COUNT if criterion == POISSON else WEIGHT]
+    open_node["needed_gain"] = splitter["min_gain"] * size * (1 - 1e-9)
 
 
 @inline
@@ -86,7 +100,7 @@ def in_steps(gain: float, scale: float) -> int:
 @inline
 def incremental(criterion: int) -> bool:
     """Whether the gain is convex in the totals, and has the running forms below."""
-    return (criterion == SQUARES) | (criterion == ENTROPY)
+    return (criterion == SQUARES) | (criterion == ENTROPY) | (criterion == POISSON)
 
 
 @inline
@@ -106,6 +120,8 @@ def one_output_gain(
     if criterion == SQUARES:
         difference = amount * rest - weight * other
         return difference * difference * term / (weight * rest)
+    if criterion == POISSON:
+        return float(_poisson_purity(weight, amount) + _poisson_purity(rest, other) - term)
     gain = xlogx(table, amount) + xlogx(table, weight - amount) - xlogx(table, weight)
     return gain + xlogx(table, other) + xlogx(table, rest - other) - xlogx(table, rest) - term
 

@@ -55,7 +55,6 @@ def _measure(splitter: Splitter, open_node: OpenNode) -> None:
         open_node["open"], open_node["max_features"] = 1, splitter["max_features"]
         open_node["purity"] = purity(splitter, totals, totals, 0.0)
         set_gain_limits(splitter, open_node, sum_of_squares)
-        open_node["needed_gain"] = splitter["min_gain"] * totals[WEIGHT] * (1 - 1e-9)
 
 
 @kernel
