@@ -7,6 +7,8 @@ from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 
+from msgspec import structs
+
 from engine.commands import flags
 from engine.commands.dealing_flags import add_dealing_flags, dealing_data, flagged_dealing
 from engine.commands.preparation_flags import add_preparation_flags, with_flagged_steps
@@ -47,7 +49,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         add(name, action="append", default=[], metavar="COL", help=f"{text} (repeatable)")
     add("--weight", metavar="COL", help="row weights")
     add("--count", metavar="COL", help="how many cases each row stands for")
-    add("--event", metavar="COL", help="for cox, whose target is the time: the event column")
+    add("--event", metavar="COL", help="for a survival tree or cox, whose target is the time")
+    add("--event-value", metavar="VALUE", help="what marks an event, if that is not plain")
     recipes = {
         name: type(kind.recipe) for name, each in families().items() for kind in each.kinds.values()
     }
@@ -64,9 +67,16 @@ def run(arguments: Namespace) -> Outcome:
     kind = family.kinds[arguments.model]
     flags.refuse_foreign(given, f"--model {arguments.model}", partition, kind.recipe)
     recipe = _recipe(arguments, family)
-    if (arguments.event is None) == (recipe.target_kind is TargetKind.SURVIVAL):
-        verb = "needs" if arguments.event is None else "does not take"
-        raise UserError(f"--model {arguments.model} {verb} --event.")
+    if arguments.event is None and recipe.target_kind is TargetKind.SURVIVAL:
+        needs = "--criterion deviance" if "--criterion" in given else f"--model {arguments.model}"
+        raise UserError(f"{needs} needs --event.")
+    if arguments.event is None and arguments.event_value is not None:
+        raise UserError("--event-value needs --event.")
+    if arguments.event is not None and not recipe.allows_for_censoring:
+        raise UserError(
+            f"--model {arguments.model} does not take --event: only tree and cox allow for"
+            " censored times."
+        )
     if arguments.output.resolve() == arguments.data.resolve():
         raise UserError("The project would overwrite the data file. Give -o another name.")
     options, dealing = reading_options(arguments), flagged_dealing(arguments)
@@ -78,6 +88,7 @@ def run(arguments: Namespace) -> Outcome:
         table, cautions = with_flagged_steps(table, arguments)
         roles = _roles(table, arguments)
         chosen = options.kind_of(roles.target) is not None or recipe.target_kind is not None
+        chosen |= arguments.event is not None
         table = settle_target(table, roles.target, chosen)
         table, roles = with_classes_in_scope(table, roles)
         roles = without_leaks(table, roles, arguments.use)
@@ -93,6 +104,8 @@ def run(arguments: Namespace) -> Outcome:
     project = Project.start(table, roles, source, options, partition, dealing)
     problem, rows = project.problem, project.partition.training
     problem.check()
+    if arguments.event is not None and problem.has_classes and arguments.model == "tree":
+        raise UserError(f"--event needs times as the target, but {roles.target!r} has classes.")
     model = _recipe(arguments, family, problem).fit(problem, rows, progress)
     seconds = {"read": read, "fit": time.perf_counter() - started}
     project = project.with_model(model, arguments.model.replace("-", " ").capitalize())
@@ -130,7 +143,7 @@ def _roles(table: Table, arguments: Namespace) -> Roles:
             raise UserError(f"{roles.target!r} is the target, so it can have no other role.")
         if names:
             roles = reassigned(roles, frozenset(table[name].name for name in names), role)
-    return roles
+    return structs.replace(roles, event_value=arguments.event_value)
 
 
 def _recipe(arguments: Namespace, family: Family, problem: Problem | None = None) -> Recipe:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import cast
 
 import numpy as np
 
 from engine.arrays import Ints
+from engine.data.core.events import events_in
 from engine.data.core.formatting import counted
 from engine.data.core.naming import quoted
 from engine.data.core.partition import Part
 from engine.data.core.problem import TargetKind
 from engine.data.core.table import Table
+from engine.errors import UserError
 from engine.evaluation.folds import FoldPlan, Folds, deal_folds
 from engine.evaluation.metrics import summarise
 from engine.evaluation.outcomes import Outcomes, joined, outcomes_of
@@ -23,10 +25,11 @@ from engine.model.protocol import Model, Recipe
 from engine.models.baselines.settings import BaselineSettings
 from engine.models.forests.settings import ForestSettings
 from engine.models.regressions.recipes import plain_recipe
-from engine.models.regressions.regression import Regression
+from engine.models.regressions.settings import Method, RegressionSettings
 from engine.progress import Progress
 from engine.project.models import method_of, title_of, with_fitted
 from engine.project.project import Project
+from engine.trees.core.settings import TreeSettings
 
 SAMPLE_ROWS = 20_000
 # Boosting grows a tree for each class in each round.
@@ -61,34 +64,25 @@ class Result:
     held_out: Outcomes | None = None
 
 
-def _cox_models(project: Project) -> dict[str, Regression]:
-    held = project.models.items()
-    return {
-        name: cast("Regression", model)
-        for name, model in held
-        if model.target_kind is TargetKind.SURVIVAL
-    }
+def _event(project: Project) -> tuple[int, str] | None:
+    """By which every model is judged: that of the active survival model, or else of the first."""
+    events = (model.event for model in (project.model, *project.models.values()) if model)
+    survival = project.problem.target_kind is TargetKind.SURVIVAL
+    with suppress(UserError):
+        return next(filter(None, events), None) or (project.problem.event if survival else None)
+    return None
 
 
-def _judge(project: Project) -> Regression | None:
-    """The Cox model by whose events every model is judged: the active one, or else the first."""
-    models = _cox_models(project)
-    return models.get(project.active or "") or next(iter(models.values()), None)
+def _with_events(outcomes: Outcomes, event: tuple[int, str], table: Table) -> Outcomes:
+    column = table.columns[event[0]]
+    marked = replace(outcomes, events=events_in(column, event[1], outcomes.rows))
+    return marked.take(~column.missing()[outcomes.rows])
 
 
-def _event(cox: Regression | None) -> Hashable:
-    return cox.layout.event if cox else None
-
-
-def _with_events(outcomes: Outcomes, cox: Regression, table: Table) -> Outcomes:
-    events, known = cox.events(table, outcomes.rows)
-    return replace(outcomes, events=events).take(known)
-
-
-def _by_concordance(validation: Validation, cox: Regression, table: Table) -> Validation:
-    """Any numeric model predicts a time, so it ranks the rows as a Cox model does."""
+def _by_concordance(validation: Validation, event: tuple[int, str], table: Table) -> Validation:
+    """A numeric model from a version 1 file predicts a time, so it ranks the rows too."""
     folds = map(validation.fold_outcomes, range(len(validation.results)))
-    parts = [_with_events(outcomes, cox, table) for outcomes in folds]
+    parts = [_with_events(outcomes, event, table) for outcomes in folds]
     results = tuple(
         replace(result, test=summarise(part))
         for result, part in zip(validation.results, parts, strict=True)
@@ -100,12 +94,16 @@ def _by_concordance(validation: Validation, cox: Regression, table: Table) -> Va
 def line_up(project: Project) -> tuple[list[ComparedModel], list[str]]:
     """The models to compare, with a default one of each kind lacking, and why any is left out."""
     problem, seed = project.problem, project.partition.settings.seed
-    compared_models, notes, coxes, judge = [], [], _cox_models(project), _judge(project)
+    compared_models, notes, event, held = [], [], _event(project), set()
     for name, model in project.models.items():
-        if name in coxes and _event(coxes[name]) != _event(judge):
+        if model.event not in (None, event):
             notes.append(f"{quoted(name)} is left out: it is a model of another event.")
+            continue
+        compared_models.append(ComparedModel(name, model.recipe, model))
+        if event and model.event is None:
+            notes.append(f"{quoted(name)} was fitted without allowing for censoring.")
         else:
-            compared_models.append(ComparedModel(name, model.recipe, model))
+            held.add(method_of(model))
     regression = plain_recipe(problem)
     rivals: dict[str, Recipe] = {
         "forest": ForestSettings(seed=seed),
@@ -113,9 +111,10 @@ def line_up(project: Project) -> tuple[list[ComparedModel], list[str]]:
         str(regression.method): regression,
         "majority": BaselineSettings(method="majority"),
     }
-    held = {method_of(model) for model in project.models.values()}
-    if judge:
-        del rivals[str(regression.method)]
+    if event:
+        rivals = {"cox": RegressionSettings(method=Method.COX, event_value=event[1])}
+        with suppress(UserError):
+            rivals |= {"tree": TreeSettings(seed=seed)} if problem.event == event else {}
     if len(problem.classes) > MOST_CLASSES_FOR_BOOSTING and "boosting" not in held:
         del rivals["boosting"]
         notes.append(f"Boosting is left out: it is very slow on {len(problem.classes):,} classes.")
@@ -123,13 +122,6 @@ def line_up(project: Project) -> tuple[list[ComparedModel], list[str]]:
         if method not in held:
             title = "Mean" if method == "majority" and not problem.has_classes else title_of(method)
             compared_models.append(ComparedModel(project.free_name(title), recipe))
-    if judge:
-        notes.append("Only Cox models allow for censoring when they are fitted.")
-    elif problem.target_kind is TargetKind.SURVIVAL:
-        notes.append(
-            "These models take censored times at face value. Fit a Cox model in the Regression"
-            " tab to compare them by concordance."
-        )
     return compared_models, notes
 
 
@@ -185,7 +177,7 @@ class Comparison:
     @staticmethod
     def inputs(project: Project, plan: FoldPlan) -> object:
         """Results on the folds hold for as long as this stays equal."""
-        return project.problem, project.partition, _event(_judge(project)), plan
+        return project.problem, project.partition, _event(project), plan
 
     def suits(self, project: Project, plan: FoldPlan) -> bool:
         return self.inputs(project, plan) == self.inputs(self.project, self.folds.plan)
@@ -204,9 +196,9 @@ class Comparison:
         test = self.project.partition.test
         shown = len(test) and not self.folds.plan.training_only
         held_out = outcomes_of(model, problem, test) if shown else None
-        if (judge := _judge(self.project)) and model.target_kind is not TargetKind.SURVIVAL:
-            validation = _by_concordance(validation, judge, problem.table)
-            held_out = held_out and _with_events(held_out, judge, problem.table)
+        if (event := _event(self.project)) and model.event is None:
+            validation = _by_concordance(validation, event, problem.table)
+            held_out = held_out and _with_events(held_out, event, problem.table)
         return Result(model, validation, self.sampled and compared.model is None, held_out)
 
     def keeping(self, project: Project, name: str, result: Result, progress: Progress) -> Project:

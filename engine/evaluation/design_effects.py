@@ -22,8 +22,12 @@ _MOST_CLASSES = 20
 def allowing_for_dependence(summary: Summary, outcomes: Outcomes, problem: Problem) -> Summary:
     """The same figures, with intervals that allow for how the problem's rows are dealt."""
     blocks = blocks_among(problem, outcomes.rows, STRETCHES)
-    if blocks is None or outcomes.events is not None:
+    if blocks is None:
         return summary
+    if outcomes.events is not None:
+        found, copies = outcomes.concordance, outcomes.copies
+        span = found.interval(copies * design_effect(found.influence, blocks, copies))
+        return replace(summary, spans={"concordance": span})
     effects = _Effects(outcomes, blocks)
     if not outcomes.classes:
         errors = np.abs(outcomes.actual - outcomes.predicted)

@@ -100,7 +100,7 @@ def evaluate(
         )
     else:
         made = _on_part(project, model, on, progress)
-    cautions, notes = list(made.cautions), list(made.notes)
+    cautions, notes = [*project.censoring_cautions(), *made.cautions], list(made.notes)
     if made.tuned:
         cautions.append(_TUNED)
     if project.tree and project.tree.saw_held_out and on in (On.TEST, On.SEALED):

@@ -10,7 +10,6 @@ import numpy as np
 from engine.arrays import Floats
 from engine.evaluation.curves import Ranking, share
 from engine.evaluation.outcomes import Outcomes
-from engine.evaluation.survival import concordance
 from engine.intervals import Z_95, Interval, wilson_interval
 from engine.progress import Progress
 
@@ -153,8 +152,9 @@ def summarise(outcomes: Outcomes, progress: Progress | None = None) -> Summary:
         return _class_summary(outcomes, progress or Progress())
     if outcomes.events is None:
         return _number_summary(outcomes)
-    figure = concordance(outcomes.actual, outcomes.events, -outcomes.predicted, outcomes.weights)
-    return Summary(outcomes.row_count, outcomes.effective_rows, {"concordance": figure})
+    found = outcomes.concordance
+    spans = {"concordance": found.interval(outcomes.copies)}
+    return Summary(outcomes.row_count, outcomes.effective_rows, {"concordance": found.value}, spans)
 
 
 def _class_summary(outcomes: Outcomes, progress: Progress) -> Summary:

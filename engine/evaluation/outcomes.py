@@ -5,20 +5,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.problem import Problem, TargetKind
+from engine.evaluation.survival import Concordance
 from engine.model.decision import Decision
 from engine.model.protocol import Model
 from engine.project.project import as_tree
 
-if TYPE_CHECKING:
-    from engine.models.regressions.regression import Regression
-
-_PER_ROW = "rows actual predicted scores weights counts events leaves fixed folds"
+_PER_ROW = "rows actual predicted scores weights counts events survival leaves fixed folds"
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +41,9 @@ class Outcomes:
     costs: tuple[tuple[float, ...], ...] = ()
     # In a table of counts, the cases of each entry. Its weight is that of them all.
     counts: Ints | None = None
+    # From a survival model: each row's probability of being without the event at `time`.
+    survival: Floats | None = None
+    time: float = np.nan
 
     @property
     def row_count(self) -> int:
@@ -60,6 +61,17 @@ class Outcomes:
             return self.row_count
         squares = np.square(self.weights) / (1 if self.counts is None else self.counts)
         return float(self.weights.sum() ** 2 / squares.sum()) / self.repeats
+
+    @cached_property
+    def concordance(self) -> Concordance:
+        """Of survival times. The shorter the predicted time, the higher the risk."""
+        assert self.events is not None
+        return Concordance.of(self.actual, self.events, -self.predicted, self.weights)
+
+    @property
+    def copies(self) -> Floats | float:
+        """See `design_effect`."""
+        return self.repeats / (1.0 if self.counts is None else self.counts)
 
     def take(self, entries: Array | slice) -> Outcomes:
         held = ((name, getattr(self, name)) for name in _PER_ROW.split())
@@ -98,10 +110,12 @@ class Outcomes:
 
 def outcomes_of(model: Model, problem: Problem, rows: Ints) -> Outcomes:
     """`rows` must be usable. A survival model passes over those whose event is unknown."""
-    events = None
+    events, survival, time = None, None, np.nan
     if model.target_kind is TargetKind.SURVIVAL:
-        events, known = cast("Regression", model).events(problem.table, rows)
+        events, known = model.events(problem.table, rows)
         events, rows = events[known], rows[known]
+        time = model.survival_time
+        survival = model.survival_at(time, problem.table, rows)
     prediction = model.predict(problem.table, rows)
     fixed, tree = None, as_tree(model)
     if tree is not None and prediction.leaves is not None:
@@ -120,6 +134,8 @@ def outcomes_of(model: Model, problem: Problem, rows: Ints) -> Outcomes:
         fixed=fixed,
         costs=model.decision.costs,
         counts=None if problem.counts is None else problem.counts.take(rows),
+        survival=survival,
+        time=time,
     )
 
 

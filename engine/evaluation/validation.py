@@ -7,6 +7,7 @@ import time
 from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import structs
 
 from engine.arrays import Floats, Ints
 from engine.data.core.problem import Problem
@@ -63,6 +64,9 @@ def cross_validate(
     finished, inner = itertools.count(1), progress.silent()
     progress.report(0, "Cross-validating")
     folds = replace(folds, problem=problem)
+    if model.event is not None:
+        # Left to themselves, the folds' models could each choose another time.
+        model = model.deciding(structs.replace(model.decision, time=model.survival_time))
 
     def run_fold(fold: int) -> tuple[FoldResult, Outcomes]:
         learned_from, tested = folds.subsets(fold)

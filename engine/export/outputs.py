@@ -60,9 +60,4 @@ def output_names(classes: Sequence[str], inputs: Iterable[str] = ()) -> Outputs:
 
 def further_scores(model: Model, table: Table) -> dict[str, Floats]:
     """What a model says of each row besides its prediction, such as a relative hazard."""
-    if model.family != "regression":
-        return {}
-    from engine.models.regressions.regression import Regression
-
-    assert isinstance(model, Regression)
     return model.further_scores(table)

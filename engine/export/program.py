@@ -80,6 +80,11 @@ class Program:
             shares = tree.node_scores[tree.structure.is_leaf, at].tolist()
             outputs.append(Output(name, shares, Role.PROBABILITY))
         outputs.append(Output(names.leaf, self.leaves, Role.LEAF))
+        further = tree.further_node_scores(tree.structure.is_leaf.nonzero()[0])
+        for name, values in zip(
+            distinct_names(further, taken, "{} ({})"), further.values(), strict=True
+        ):
+            outputs.append(Output(name, [None if math.isnan(x) else x for x in values.tolist()]))
         if tree.actions:
             (name,) = distinct_names([ACTION], taken, "{} ({})")
             nodes = tree.structure.is_leaf.nonzero()[0].tolist()

@@ -10,9 +10,15 @@ from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.events import events_in
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Table
+from engine.errors import UserError
 from engine.model.decision import Decision
 from engine.progress import Progress
 from engine.settings import Settings
+
+CANNOT_CENSOR = (
+    "This model cannot allow for censored times. Use a tree or Cox regression, or take the event"
+    " role from its column."
+)
 
 
 class Conflict(NamedTuple):
@@ -38,6 +44,10 @@ class Recipe(Settings, frozen=True, kw_only=True):
     @property
     def allows_for_censoring(self) -> bool:
         return self.target_kind is TargetKind.SURVIVAL
+
+    def check_censoring(self, problem: Problem) -> None:
+        if problem.target_kind is TargetKind.SURVIVAL and not self.allows_for_censoring:
+            raise UserError(CANNOT_CENSOR)
 
     def suited_to(self, problem: Problem) -> Self:
         """These settings, less those that make no sense for this target."""

@@ -16,7 +16,7 @@ def with_tree_settings(settings: TreeSettings, project: Project, progress: Progr
 
     problem, rows = project.problem, project.partition.training
     problem.check()
-    settings = settings.suited_to(problem)
+    settings = structs.replace(settings, ignores_censoring=False).suited_to(problem)
     if project.tree is None:
         return project.with_model(settings.fit(problem, rows, progress), project.free_name("Tree"))
     return project.with_model(regrow_tree(project.tree, settings, problem, rows, progress))
@@ -29,7 +29,11 @@ def with_changed_settings(settings: TreeSettings, project: Project, progress: Pr
     tree, problem = project.tree, project.problem
     if tree is None or not tree.is_touched:
         return with_tree_settings(settings.without_chosen_size(), project, progress)
-    settings = structs.replace(settings.suited_to(problem), chosen_leaves=tree.recipe.chosen_leaves)
+    settings = structs.replace(
+        settings,
+        chosen_leaves=tree.recipe.chosen_leaves,
+        ignores_censoring=tree.recipe.ignores_censoring,
+    ).suited_to(problem)
     if clash := settings.conflict(problem):
         raise UserError(clash.reason)
     if settings == tree.recipe:

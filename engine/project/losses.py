@@ -10,6 +10,9 @@ from engine.project.project import Project, as_tree
 def losses(before: Project, after: Project) -> str:
     """In sentences. Empty if nothing is lost."""
     lost = splits_lost(before, after) + actions_lost(before, after)
+    if before.problem.roles.event is None and after.problem.roles.event is not None:
+        gone = [quoted(name) for name in before.models if name not in after.models]
+        lost += [f"This removes {listed(gone)}, which cannot allow for censoring."] * bool(gone)
     if nodes := hand_work_lost(before, after):
         lost.append(f"This discards {counted(nodes, 'node')} that you edited.")
     return " ".join(lost)

@@ -70,6 +70,7 @@ def with_fitted(project: Project, recipe: Recipe, name: str, progress: Progress)
     """Add a model, fitted on the training rows. A name that is taken gets a number."""
     name = project.free_name(_tidy_name(name))
     project.problem.check()
+    recipe.check_censoring(project.problem)
     return project.with_model(
         recipe.fit(project.problem, project.partition.training, progress), name
     )

@@ -17,7 +17,7 @@ from engine.data.core.naming import quoted
 from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Part, Partition, PartitionSettings, draw_partition
 from engine.data.core.pieces import in_pieces
-from engine.data.core.problem import Problem
+from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Roles
 from engine.data.core.table import Table
 from engine.data.reading.dependence import propose_dealing
@@ -185,7 +185,10 @@ class Project:
 
         new_target = problem.target.spec != self.problem.target.spec
         models: dict[str, Model] = {}
+        censored = problem.target_kind is TargetKind.SURVIVAL is not self.problem.target_kind
         for name, model in self.models.items():
+            if censored and not model.recipe.allows_for_censoring:
+                continue
             tree = as_tree(model)
             stays = tree is not None and (tree.is_touched or origins is not None)
             if tree is not None and stays and same_target(tree.schema, problem.schema):
@@ -226,9 +229,21 @@ class Project:
         new = propose_dealing(problem)
         return old if (old.copies or old.by) and new.group is None and new.by is None else new
 
+    def censoring_cautions(self) -> list[str]:
+        """For a model that only a version 1 file can hold."""
+        survival = self.problem.target_kind is TargetKind.SURVIVAL
+        if not survival or self.model is None or self.model.recipe.allows_for_censoring:
+            return []
+        remedy = "Regrow it for a survival tree." if self.tree else "Use a tree or Cox regression."
+        return [
+            f"{quoted(self.active)} takes censored times as if the event had happened, as in"
+            f" Treewright 0.1.0, so its predicted times are too short. {remedy}"
+        ]
+
     def notes(self) -> list[str]:
         """What was skipped in reading, left out of modelling, or found in fitting."""
         fitted = self.model.notes() if self.model else []
+        fitted += self.censoring_cautions()
         dealing = self.problem.dealing
         dealt = [] if dealing.is_random else [self.dealing_line]
         return [*self.table.notes, *dealt, *self.partition.notes(self.problem), *fitted]

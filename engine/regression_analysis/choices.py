@@ -5,16 +5,15 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
+from engine.data.core.events import event_choices, plain_event_value
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Role
 from engine.data.core.table import ColumnSpec, Kind, Table
 from engine.data.reading.conversion import with_kind
 from engine.models.regressions.outcomes import (
-    event_choices,
     has_order,
     holds_counts,
     holds_numbers,
-    plain_event_value,
 )
 from engine.models.regressions.recipes import proposed_method
 from engine.models.regressions.settings import Method, RegressionSettings
@@ -131,11 +130,13 @@ def with_regression(
             options = structs.replace(options, kinds={**options.kinds, own.name: kind})
     if settings.method is Method.COX and event not in (None, roles.event):
         roles = reassigned(roles, frozenset([str(event)]), Role.EVENT)
+        roles = structs.replace(roles, event_value=settings.event_value)
     if table is not project.table or roles != project.problem.roles:
         others = {each: model for each, model in project.models.items() if each != name}
         project = replace(project, models=others, read_options=options)
         project = project.with_data(progress, table=table, roles=roles)
     project.problem.check()
+    settings.check_censoring(project.problem)
     old = project.models.get(name)
     model = settings.fit(project.problem, project.partition.training, progress)
     return project.with_model(model.deciding(old.decision) if old else model, name)

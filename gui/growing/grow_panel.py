@@ -134,7 +134,7 @@ class GrowPanel(Panel):
             form.show_values(settings)
             form.enable_for(settings, reason_against)
         unchosen = structs.replace(settings, criterion=None)
-        usual = unchosen.criterion_for(has_classes, len(project.partition.training))
+        usual = unchosen.criterion_for(project.problem.target_kind, len(project.partition.training))
         self.controls["criterion"].setItemText(0, f"Auto: {usual.definition.label}")
         presets = self.controls["preset"]
         matching = (

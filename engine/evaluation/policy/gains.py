@@ -13,7 +13,7 @@ from engine.evaluation.policy.money import Profits, profits_of
 from engine.evaluation.policy.samples import Sample, samples_of
 from engine.model.payoffs import Payoffs
 from engine.project.project import Project
-from engine.trees.analysis.observed import Observed, observe
+from engine.trees.analysis.observed import Observed, observe_target
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.tree import Tree
 
@@ -45,7 +45,7 @@ class Gains:
     def of(tree: Tree, sample: Sample, positive: int, payoffs: Payoffs = ()) -> Gains:
         structure, problem, rows = tree.structure, sample.problem, sample.rows
         reached = leaves_reached(structure, problem.table, rows)
-        seen = observe(structure, problem, problem.target, rows, reached)
+        seen = observe_target(tree, problem, rows, reached)
         return Gains(
             tree, sample, positive, seen, profits_of(payoffs, sample, reached, len(structure))
         )

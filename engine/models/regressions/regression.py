@@ -14,7 +14,13 @@ from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Table
 from engine.model.protocol import Model, Packed
-from engine.model.survival import cumulative_hazard, mean_survival, median_survival, survival_name, usual_time
+from engine.model.survival import (
+    cumulative_hazard,
+    mean_survival,
+    median_survival,
+    survival_name,
+    usual_time,
+)
 from engine.models.regressions.algebra import blocks, logistic, softmax
 from engine.models.regressions.settings import Method, RegressionSettings
 from engine.models.regressions.terms import Coding, term_name

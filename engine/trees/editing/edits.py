@@ -194,7 +194,13 @@ def _with_split(
     weights = tree.row_weights(problem, rows)
     reached = leaves_reached(new, problem.table, node_rows)
     leaves = tally_groups(
-        reached, len(new), tree.target_in(problem), node_rows, weights, tree.tally.centre, problem.counts
+        reached,
+        len(new),
+        tree.target_in(problem),
+        node_rows,
+        weights,
+        tree.tally.centre,
+        problem.counts,
     )
     outside = np.r_[:node, old.end[node] : len(old)]
     outside = outside[old.is_leaf[outside]]

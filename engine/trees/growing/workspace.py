@@ -252,7 +252,9 @@ class Workspace:
         whole_logs = criterion.measure == "entropy" and self.growth.weights is None
         by_ratio, min_leaf = criterion.by_ratio, settings.min_leaf or 1
         target, unit = self.growth.target, 1.0
-        numbers = target.events / target.values if isinstance(target, ScaledTimes) else target.values
+        numbers = (
+            target.events / target.values if isinstance(target, ScaledTimes) else target.values
+        )
         if (scale := self.growth.scale) and self.growth.weights is not None:
             # Under deviance the search measures a node in cases, so it needs the weight of one.
             unit = self.growth.weights[scale.rows].sum() / problem.cases(scale.rows)

@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from engine.data.core.events import plain_event_value
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Table
 from engine.errors import Cancelled, UserError
-from engine.models.regressions.outcomes import plain_event_value
 from engine.models.regressions.recipes import plain_recipe, proposed_method
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Elimination, Method, RegressionSettings
