@@ -49,7 +49,7 @@ class Concordance(NamedTuple):
 
 
 def _as_the_earlier(times: Floats, events: Mask, risks: Floats, weights: Floats) -> Floats:
-    """For each event: of the rows that outlived it, the weight of those of lower risk and of all."""
+    """By event: of the rows that outlived it, the weight of those of lower risk, and of all."""
     if not events.any():
         return np.zeros((0, 2))
     order = np.lexsort((events, -times))
@@ -64,7 +64,7 @@ def _as_the_earlier(times: Floats, events: Mask, risks: Floats, weights: Floats)
 def _lower_among(ranks: Ints, weights: Floats, asked: Ints, ends: Ints) -> Floats:
     """Of the entries before each end: the weight of those below the rank asked, and of all.
 
-    Ties count half. In this wavelet matrix, each bit narrows a range to the ranks that agree so far.
+    Ties count half. As in a wavelet matrix, each bit narrows a range to the ranks that agree.
     """
     low, high, lower, whole = (
         np.zeros_like(ends),

@@ -1,9 +1,12 @@
 """A tree as a graph for other programs: DOT and GraphML."""
 
 import io
+import math
 import textwrap
 from collections.abc import Iterator
 from typing import Any
+
+import numpy as np
 
 from engine.data.core.formatting import counted
 from engine.data.core.naming import XML_FORBIDDEN
@@ -81,7 +84,11 @@ def tree_graphml(tree: Tree, progress: Progress, rated_class: int | None = None)
     rows, predictions = tree.tally.rows.tolist(), prediction_texts(tree)
     shares = [_xml_text(name) for name in output_names(schema.classes).probabilities]
     figures = dict(zip(shares or ["predicted value"], tree.node_scores.T.tolist(), strict=True))
-    if not schema.has_classes:
+    if tree.scale:
+        figures["events"] = tree.tally.counts[:, 1].tolist()
+        further = tree.further_node_scores(np.arange(len(structure)))
+        figures |= {name: values.tolist() for name, values in further.items()}
+    elif not schema.has_classes:
         figures["mean"] = tree.tally.means[:, 0].tolist()
     elif rated_class is not None:
         figures["rate"] = Rates(tree, rated_class).rates.tolist()
@@ -93,7 +100,11 @@ def tree_graphml(tree: Tree, progress: Progress, rated_class: int | None = None)
             "leaf": not subject,
             "depth": depths[node],
             "rows": rows[node],
-            **{name: values[node] for name, values in figures.items()},
+            **{
+                name: values[node]
+                for name, values in figures.items()
+                if not (tree.scale and math.isnan(values[node]))
+            },
         }
         if not subject and tree.action_at(node):
             facts[ACTION] = _xml_text(tree.action_at(node))

@@ -18,6 +18,7 @@ from engine.trees.core.conditions import Condition, branch_condition, narrowed
 from engine.trees.core.splits import Oblique
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import condition_text, joined_rule
+from engine.trees.diagram.contents import Survival
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,8 @@ class Evidence:
     # In the rate view, the share that have the positive class, and that over the share in all rows.
     positive_rate: Floats | None = None
     lift: Floats | None = None
+    # For survival times, whose `rate` is the relative hazard.
+    events: Ints | None = None
 
     @staticmethod
     def of(tree: Tree, observed: Observed, rated_class: int | None) -> "Evidence":
@@ -39,7 +42,8 @@ class Evidence:
         rate = tally.means[nodes, tree.node_predictions if tree.schema.has_classes else 0]
         support = tally.rows / max(tally.rows[0], 1)
         if rated_class is None:
-            return Evidence(tally.rows, support, rate)
+            events = tally.counts[:, 1] if tally.is_survival else None
+            return Evidence(tally.rows, support, rate, events=events)
         rates = observed.rate(rated_class)
         return Evidence(tally.rows, support, rate, rates, rates / (rates[0] or np.nan))
 
@@ -83,6 +87,9 @@ def _evidence_text(found: Evidence, node: int, tree: Tree, positive: int) -> str
             return text
         rate, lift = percent(found.positive_rate[node]), found.lift[node]
         return f"{text}, {tree.schema.classes[positive]} rate {rate} (lift {lift:.2f})"
+    if found.events is not None:
+        events = counted(int(found.events[node]), "event")
+        return f"{text}, {events}, relative hazard {found.rate[node]:.2f}"
     return f"{text}, mean {rounded_number(found.rate[node], 6)}"
 
 
@@ -93,8 +100,11 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
     lines = [f"Rules for {target}: {counted(tree.structure.leaf_count, 'rule')}, one per leaf."]
     if tree.schema.has_classes:
         lines.append("Confidence is the share of a rule's rows that have the class it predicts.")
+    elif tree.scale:
+        lines.append("THEN gives the mean survival within the follow-up, allowing for censoring.")
     elif tree.shrinkage:
         lines.append("THEN gives a smoothed prediction. A mean is that of the rule's own rows.")
+    survival = Survival(tree) if tree.scale else None
     for number, (node, conditions) in enumerate(leaf_rules(tree, progress), 1):
         name, note = _annotation(tree, ids[node])
         lines += ["", f"Rule {number} (leaf {ids[node]}){f': {name}' if name else ''}"]
@@ -104,6 +114,7 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
             + " (set by hand)" * bool(by_hand[node])
         )
         lines += [f"  Action: {tree.action_at(node) or 'none'}"] if tree.actions else []
+        lines += [f"  {text}" for text in survival.remarks(node)] if survival else []
         lines.append(f"  Training: {_evidence_text(training, node, tree, positive)}")
         lines += (
             [f"  Held out: {_evidence_text(held_out, node, tree, positive)}"] if held_out else []
@@ -132,6 +143,8 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
     if tree.actions:
         columns.append(ResultColumn(ACTION, [tree.action_at(at) for at in leaves]))
     rate, form = ("confidence", ".1%") if classes else ("mean", "")
+    rate = "events / expected" if tree.scale else rate
+    columns += [ResultColumn(*each) for each in tree.further_node_scores(leaves).items()]
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
         if found is not None:
             columns += [
@@ -139,6 +152,8 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
                 ResultColumn(f"{prefix}support", found.support[leaves], ".1%"),
                 ResultColumn(f"{prefix}{rate}", found.rate[leaves], form),
             ]
+        if found is not None and found.events is not None:
+            columns.append(ResultColumn(f"{prefix}events", found.events[leaves]))
         if found is not None and found.positive_rate is not None and found.lift is not None:
             title = f"{prefix}{classes[project.positive]} rate"
             columns += [

@@ -18,7 +18,7 @@ from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
 from engine.data.writing.tables import check_table_path, write_table
 from engine.data.writing.workbook import check_sheet_size
 from engine.errors import UserError
-from engine.export.outputs import ACTION, distinct_names, further_scores, output_names
+from engine.export.outputs import ACTION, distinct_names, output_names
 from engine.model.protocol import Model, Prediction
 from engine.progress import Progress
 from engine.project.project import as_tree
@@ -77,7 +77,7 @@ def score_file(
         (title,) = distinct_names([IN_SCOPE], matched.raw.column_names, "{} ({})")
         added[title] = texts_of(scope.levels).take(pa.array(scope.values, mask=scope.missing()))
         notes += tuple(scope_notes(matched.table, "scored all the same, and marked"))
-    further = further_scores(model, matched.table)
+    further = model.further_scores(matched.table)
     titles = distinct_names(further, matched.raw.column_names, "{} ({})")
     for title, values in zip(titles, further.values(), strict=True):
         added[title] = pa.array(values, from_pandas=True)

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.core.formatting import exact_number
+from engine.data.core.formatting import exact_number, rounded_number
 
 
 def cumulative_hazard(baseline: Floats, times: Floats | float) -> Floats:
@@ -44,3 +44,7 @@ def usual_time(baseline: Floats) -> float:
 
 def survival_name(time: float) -> str:
     return f"survival at {exact_number(time)}"
+
+
+def median_text(median: float) -> str:
+    return "not reached" if math.isnan(median) else rounded_number(median, 5)

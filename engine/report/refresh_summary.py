@@ -135,7 +135,7 @@ def _drift(made: Refreshed, tree: Tree) -> tuple[Drift, str] | None:
 
 def _leaves(tree: Tree, drift: Drift) -> list[dict[str, Any]]:
     """Those that moved come first."""
-    share, rate, word = drift.share, drift.rate, "rate" if tree.schema.classes else "mean"
+    share, rate, word = drift.share, drift.rate, tree.mean_name
     moved = share.moved + 2 * (rate.moved if rate else 0)
     nodes = np.flatnonzero(tree.structure.is_leaf)
     leaves: list[dict[str, Any]] = []

@@ -9,7 +9,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
-from engine.data.core.formatting import CALENDAR, DAY, percent, rounded_number, value_text
+from engine.data.core.formatting import CALENDAR, DAY, counted, percent, rounded_number, value_text
 from engine.data.core.table import ColumnSpec
 from engine.palette import RAMP_STEPS
 from engine.project.project import Project
@@ -61,6 +61,8 @@ class Bars:
     # For a mean: enough digits to tell nodes apart.
     digits: int = 4
     noun: str = "row"
+    # What `rates` gives.
+    word: str = "rate"
 
     @staticmethod
     def of(project: Project, tree: Tree) -> Bars:
@@ -71,14 +73,16 @@ class Bars:
         )
         if problem.has_classes:
             return Bars(problem.classes, project.positive, weighted, noun=problem.noun)
+        if tree.scale:
+            return Bars((), 0, weighted, 3, problem.noun, "hazard")
         std = float(np.sqrt(impurity(root.totals, Criterion.VARIANCE)[0]))
         size = np.log10(max(abs(root.means[0, 0]) / (std or np.inf), 1))
-        return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)), problem.noun)
+        return Bars((), 0, weighted, int(np.clip(3 + size, 4, 12)), problem.noun, "mean")
 
     def amounts(self, tally: Tally) -> Floats:
         """Per class, or in one column for a numeric target."""
         if not self.weighted:
-            return tally.counts.astype(np.float64)
+            return (tally.counts if self.classes else tally.rows[:, None]).astype(np.float64)
         return tally.totals if self.classes else tally.totals[:, :1]
 
     def rates(self, tally: Tally) -> Floats:
@@ -93,10 +97,13 @@ class Bars:
     def rate_text(self, rate: float) -> str:
         if self.classes or rate != rate:
             return percent(rate)
-        return rounded_number(rate, self.digits)
+        return f"{rate:.2f}" if self.word == "hazard" else rounded_number(rate, self.digits)
 
     def mix_text(self, tally: Tally, at: int) -> str:
         """Such as "No 7, Yes 3", largest classes only; or "mean 4.2"."""
+        if tally.is_survival:
+            events = counted(int(tally.counts[at, 1]), "event")
+            return f"{events}, relative hazard {self.rate_text(tally.means[at, 0])}"
         if not self.classes:
             return f"mean {self.rate_text(tally.means[at, 0])}"
         counts = tally.counts[at]
@@ -124,6 +131,11 @@ class Bars:
         """Each mean's place from a standard deviation below that of all to one above."""
         if self.classes:
             return np.zeros(len(tally.counts))
+        if tally.is_survival:
+            # From a third of the hazard of them all to three times it.
+            _, events, expected, _ = tally.totals.sum(axis=0) + 1e-300
+            ratios = np.nan_to_num(tally.means[:, 0] * expected / events, nan=1)
+            return np.asarray(0.5 + np.log(ratios.clip(1 / 3, 3)) / np.log(9))
         weight, total, squares = tally.totals.sum(axis=0) + np.array([1e-300, 0, 0])
         std = np.sqrt(max(squares / weight - (total / weight) ** 2, 1e-300))
         offsets = np.nan_to_num(tally.means[:, 0] - (tally.centre or 0) - total / weight)

@@ -66,7 +66,7 @@ class BranchTable(QWidget):
         bars, children = self._bars, self.children_tally
         names = [bars.classes[at] for at in self._classes]
         painter.setFont(smaller(self.font()))
-        rate = "Rate" if bars.classes else "Mean"
+        rate = bars.word.capitalize()
         boxes = self._paint_line(
             painter, 0, ["Branch", f"{bars.noun}s".capitalize(), *names, rate], colours.muted
         )

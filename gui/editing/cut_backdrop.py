@@ -142,8 +142,13 @@ def _paint_histogram(painter: QPainter, frame: Frame, profile: CutProfile, bars:
         painter.fillRect(part, class_colour(position) if bars.classes else QColor(colours.border))
     painter.restore()
     if not bars.classes:
-        _paint_means(painter, frame, box, xs, tally.means[:, 0])
-    notes = [] if bars.classes else [f"Bars: {bars.noun}s. Dots: mean of the target."]
+        means = tally.means[:, 0]
+        if tally.is_survival:
+            # One early event among a few rows would set the scale for all.
+            means = np.where(tally.totals[:, 2] * tally.rows >= tally.weight, means, np.nan)
+        _paint_means(painter, frame, box, xs, means)
+    dots = "relative hazard" if tally.is_survival else "mean of the target"
+    notes = [] if bars.classes else [f"Bars: {bars.noun}s. Dots: {dots}."]
     if beyond := profile.known_rows - int(tally.counts.sum()):
         notes.append(f"{counted(beyond, bars.noun)} out of view: scroll to zoom out.")
     line = QRectF(box.left(), frame.bars.top() - 8, box.width(), frame.line_height)

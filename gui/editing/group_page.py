@@ -55,7 +55,7 @@ class GroupPage(QWidget):
         self.search.setFixedWidth(200)
         self.order = QComboBox()
         self.order.setAccessibleName("Order of the levels")
-        self.order.addItems(["By rate" if bars.classes else "By mean", "By rows", "By name"])
+        self.order.addItems([f"By {bars.word}", "By rows", "By name"])
         self.search.textChanged.connect(self._fill)
         self.order.activated.connect(self._fill)
         self._tip = label(_TIP, "muted")

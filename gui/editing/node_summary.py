@@ -8,12 +8,13 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from engine.data.core.formatting import counted, percent, rounded_number
+from engine.model.survival import median_text, survival_name
 from engine.trees.analysis.observed import Observed
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
 from engine.trees.core.tree import Annotation
 from engine.trees.core.wording import rule_lines
-from engine.trees.diagram.contents import Rates
+from engine.trees.diagram.contents import Rates, Survival
 from gui.editing.bars import Bars, write
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour
@@ -129,6 +130,8 @@ class NodeSummary(QWidget):
         self.size_line.show_lines([size], size)
         if tree.schema.has_classes:
             self._show_classes(chosen, held_out, len(project.partition.test) > 0)
+        elif tree.scale:
+            self._show_survival(chosen, held_out, len(project.partition.test) > 0)
         else:
             self._show_means(chosen, held_out, len(project.partition.test) > 0)
         rate = _rate_lines(chosen)
@@ -165,6 +168,29 @@ class NodeSummary(QWidget):
                 low, high = (percent(end[0]) for end in here.bounds(at))
                 tips[-1] += f"; held out {percent(here.rate(at)[0])} (95%: {low} to {high})"
         self.figures.show_cells([row[: 3 + tested] for row in cells], shown, "\n".join(tips))
+
+    def _show_survival(self, chosen: Selection, held: Observed | None, tested: bool) -> None:
+        _, tree, node = chosen
+        time, target = tree.survival_time, tree.schema.specs[tree.schema.target].name
+        names = target, "Events", survival_name(time).capitalize(), "Median", "Relative hazard"
+        cells = [[name] for name in names]
+        sides = [
+            ("Training", tree.tally, tree.curves),
+            ("Held out", held.tally if held else None, held.curves if held else None),
+        ]
+        for title, tally, curves in sides[: 1 + tested]:
+            texts = ["–" if tally else "…"] * 4
+            if tally and curves and tally.rows[node]:
+                texts = [
+                    f"{tally.counts[node, 1]:,}",
+                    percent(float(curves[node].at(time))),
+                    median_text(curves[node].median),
+                    f"{tally.means[node, 0]:.2f}",
+                ]
+            for row, cell in zip(cells, (title, *texts), strict=True):
+                row.append(cell)
+        tip = "Relative hazard: events ÷ those expected at the hazard of all the training rows."
+        self.figures.show_cells(cells, [], "\n".join([*Survival(tree).remarks(node), tip]))
 
     def _show_means(self, chosen: Selection, held: Observed | None, tested: bool) -> None:
         project, tree, node = chosen
@@ -205,7 +231,10 @@ def _verdict(chosen: Selection) -> str:
     project, tree, node = chosen
     classes, predicted = tree.schema.classes, tree.node_predictions[node]
     text = "Predicts " if chosen.is_leaf else "As a leaf it would predict "
-    text += classes[predicted] if classes else Bars.of(project, tree).rate_text(predicted)
+    if tree.scale:
+        text += f"{tree.node_hazards[node]:.2f} × the overall hazard"
+    else:
+        text += classes[predicted] if classes else Bars.of(project, tree).rate_text(predicted)
     if tree.structure.nodes["fixed_class"][node] >= 0:
         text += ", set by hand"
     elif classes and tree.decision.cutoff is not None:

@@ -125,7 +125,9 @@ class PruningPanel(Panel):
 
     def _offer(self, project: Project) -> None:
         titles: dict[str, tuple[str, str]] = {"rmse": (Loss.FIT, "RMSE")}
-        if project.problem.has_classes:
+        if project.tree and project.tree.scale:
+            titles = {"deviance": (Loss.FIT, "Deviance")}
+        elif project.problem.has_classes:
             lead = Lead.of(project)
             key, title = (
                 ("cost", "Mean cost") if "cost" in lead.keys else ("error_rate", "Error rate")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from engine.palette import mixed
 from engine.trees.diagram.cards import Card
 from gui.rendering.fonts import Block, Fonts, Style
 from gui.rendering.icons import ICON_SIZE, draw_icon
@@ -13,6 +14,7 @@ PADDING = 5
 _LEAST_WIDTH = 66
 _SPACE = 7
 _SWATCH = 11
+_CURVE_HEIGHT, _TIGHT_CURVE_HEIGHT = 26, 16
 
 
 class _Row(NamedTuple):
@@ -57,6 +59,8 @@ def card_layout_of(card: Card, fonts: Fonts, tight: bool = False, tested: str = 
         add(face.tag, "", Style.HEADING, "text", 120, face.tag_shade)
     add(face.heading, face.beside, Style.HEADING, "text", 110)
     bar_top, bar_height = (top, 3) if tight else (top + 1, 5)
+    if face.curves:
+        bar_height = _TIGHT_CURVE_HEIGHT if tight else _CURVE_HEIGHT
     top = bar_top + bar_height + (0 if tight else 2)
     if face.prediction:
         add(face.prediction, "", Style.SMALL, "text", 130)
@@ -94,6 +98,9 @@ def draw_words(surface: Surface, card_layout: CardLayout, box: Box, palette: Pal
 
 
 def draw_bar(surface: Surface, card: Card, bar: Box, palette: Palette) -> None:
+    if card.face.curves:
+        _draw_curves(surface, card, bar, palette)
+        return
     if not palette.class_count or not card.face.bar:
         surface.box(bar, 0, palette.colours.border)
     start = bar.x
@@ -101,3 +108,20 @@ def draw_bar(surface: Surface, card: Card, bar: Box, palette: Palette) -> None:
         length = share * bar.width if palette.class_count else max(share * bar.width, 2)
         surface.box(Box(start, bar.y, length, bar.height), 0, palette.strong(shade))
         start += length
+
+
+def _draw_curves(surface: Surface, card: Card, box: Box, palette: Palette) -> None:
+    """The node's Kaplan–Meier curve, over that of all rows. The box runs from 0% to 100%."""
+    colours, (own, overall), bottom = palette.colours, card.face.curves, box.y + box.height
+    surface.box(box, 0, colours.surface)
+    marked = box.x + card.face.mark * box.width
+    surface.path((marked, box.y), [((marked, bottom),)], colours.border, 1)
+    ink = mixed(palette.strong(card.face.bar[0][0]), colours.text, 0.25)
+    for shares, colour, width in ((overall, colours.border, 1.0), (own, ink, 1.6)):
+        known = [bottom - share * box.height for share in shares if share == share]
+        step = box.width / (len(shares) - 1)
+        corners = [
+            ((box.x + at * step, y),) for at in range(1, len(known)) for y in known[at - 1 : at + 1]
+        ]
+        if corners:
+            surface.path((box.x, known[0]), corners, colour, width)

@@ -29,7 +29,7 @@ class Observed:
     curves: NodeCurves | None = None
 
     def rate(self, position: int = 0) -> Floats:
-        """The share of this class at each node, the mean, or the relative hazard. NaN without rows."""
+        """By node: the share of this class, the mean, or the relative hazard. NaN without rows."""
         return self.tally.means[:, position if self.tally.centre is None else 0]
 
     @property
@@ -95,4 +95,6 @@ def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:
     """As `observe_target` on the training rows, which a tree without weights has counted."""
     if problem.weights is not None or tree.has_rebalanced_tally:
         return observe_target(tree, problem, rows)
-    return Observed(tree.tally, tree.tally.rows.astype(np.float64), tree.scale and tree.curves)
+    return Observed(
+        tree.tally, tree.tally.rows.astype(np.float64), tree.curves if tree.scale else None
+    )

@@ -43,7 +43,7 @@ def node_estimates(
 
 
 def _shrunk_hazards(structure: Structure, tally: Tally, own: Floats, prior: float) -> Floats:
-    """Each step is a child's events over those at its parent's hazard, with `prior` added to both."""
+    """A step is a child's events over those at its parent's hazard, each plus `prior`."""
     events, expected = tally.totals[:, 1], tally.totals[:, 2]
     steps = np.log((events + prior) / (expected * np.r_[1.0, own[structure.parent[1:]]] + prior))
     return np.exp(structure.path_sums(steps[:, None]))

@@ -12,7 +12,7 @@ from engine.trees.core.tally import Tally
 class Loss(StrEnum):
     # Misclassification, weighted by any costs and class weights.
     ERROR = "error"
-    # How far off the probabilities are (log loss), the mean (squared error) or the hazard (deviance).
+    # Log loss for classes, squared error for a number, and deviance for survival times.
     FIT = "fit"
 
 
@@ -30,7 +30,7 @@ def class_losses(estimates: Floats, loss: Loss, decision: Decision) -> Floats:
 
 
 def deviance_terms(hazards: Floats) -> Floats:
-    """By node: what multiplies a row's event, expected events and saturated term in its deviance."""
+    """By node: what multiplies each of a survival tally's last three totals in the deviance."""
     logs = np.log(np.maximum(hazards, _LEAST_HAZARD))
     return 2 * np.hstack([-1 - logs, hazards, np.ones_like(hazards)])
 

@@ -32,7 +32,7 @@ class ScaledTimes(Column):
     events: Mask
 
     def in_place_of_target(self, problem: Problem) -> Problem:
-        """With martingale residuals as a numeric target, for the searches that need plain numbers."""
+        """With martingale residuals as the target, for the searches that need plain numbers."""
         residuals = Column(self.spec, self.events - self.values)
         columns = (residuals if each is problem.target else each for each in problem.table.columns)
         return replace(problem, table=Table(tuple(columns)))

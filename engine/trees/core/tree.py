@@ -137,6 +137,11 @@ class Tree(Model):
     def target_kind(self) -> TargetKind:
         return self.recipe.kind_for(self.schema.target_kind)
 
+    @property
+    def mean_name(self) -> str:
+        """What its tallies' `means` are."""
+        return "rate" if self.schema.has_classes else "relative hazard" if self.scale else "mean"
+
     def target_in(self, problem: Problem) -> Column:
         """The column that its tallies add up."""
         return self.scale.scaled(problem) if self.scale else problem.target

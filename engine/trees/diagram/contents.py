@@ -1,4 +1,4 @@
-"""The kinds of figures that a card can hold: classes, one class's rate, or a mean.
+"""The kinds of figures that a card can hold: classes, one class's rate, a mean, or survival.
 
 A kind says what heads a card, which lines follow, and what colours it. `Cards` adds what all have.
 """
@@ -13,8 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.data.core.formatting import counted, percent, rounded_number
+from engine.data.core.formatting import counted, exact_number, percent, rounded_number
+from engine.data.core.kaplan_meier import KaplanMeier
 from engine.intervals import wilson_bounds
+from engine.model.survival import median_text
 from engine.palette import RAMP_STEPS, action_shades
 from engine.trees.analysis.observed import Observed
 from engine.trees.core.actions import NO_ACTION, NONE
@@ -25,6 +27,9 @@ _MOST_COUNTS_IN_A_LINE = 4
 _MOST_CLASS_LINES = 6
 # The ends of the colour ramp stand for this many times the overall odds, and as many times less.
 _ODDS_AT_RAMP_END = 5
+# The same for the relative hazard.
+_HAZARD_AT_RAMP_END = 3
+_CURVE_STEPS = 40
 _WHY = {
     "by hand": "It was set by hand.",
     "by cost": "It is the answer of least expected cost.",
@@ -56,6 +61,10 @@ class Face(NamedTuple):
     # A leaf's action, which stands above the heading in the colour of this shade.
     tag: str = ""
     tag_shade: int = NONE
+    # In place of the bar, and in its shade: survival at even steps of time, NaN where unknown,
+    # for the node and for all rows. `mark` is the share of the way to the heading's time.
+    curves: tuple[tuple[float, ...], ...] = ()
+    mark: float = 0.0
 
 
 class Scale(NamedTuple):
@@ -364,6 +373,91 @@ class Means(Content):
 
 
 @dataclass(frozen=True, eq=False)
+class Survival(Content):
+    """Headed by the Kaplan–Meier survival at one time, and coloured by the relative hazard."""
+
+    @property
+    def scale(self) -> Scale:
+        ends = f"≤ {1 / _HAZARD_AT_RAMP_END:.2f}", "1 overall", f"≥ {_HAZARD_AT_RAMP_END}"
+        return Scale("Relative hazard", ramp=ends)
+
+    @cached_property
+    def shades(self) -> Ints:
+        logs = np.log(np.maximum(self.tree.node_hazards, 1e-9))
+        places = np.clip(logs / np.log(_HAZARD_AT_RAMP_END), -1, 1)
+        steps: Ints = np.rint((places + 1) * RAMP_STEPS / 2).astype(np.int32)
+        return steps
+
+    def key(self, full: bool) -> tuple[str, str]:
+        survival = f"survival at {self._target} {self._time}, its curve and median"
+        return survival, "rows" if full else "events out of rows"
+
+    def face(self, node: int) -> Face:
+        curve, time = self.tree.curves[node], self.tree.survival_time
+        return Face(
+            percent(float(curve.at(time)), 0),
+            f"at {self._time}",
+            ((int(self.shades[node]), 1.0),),
+            f"median {median_text(curve.median)}" if len(curve.times) else "",
+            curves=(self._steps(curve), self._overall),
+            mark=time / self._times[-1],
+        )
+
+    def size_text(self, node: int) -> str:
+        censored, events = self.tree.tally.counts[node].tolist()
+        return f"{events:,} of {censored + events:,}"
+
+    def details(self, node: int) -> list[Line]:
+        censored, events = self.tree.tally.counts[node].tolist()
+        return [
+            Line("events", f"{events:,}"),
+            Line("censored", f"{censored:,}"),
+            Line("relative hazard", f"{self.tree.node_hazards[node]:.2f}"),
+        ]
+
+    def answer(self, node: int) -> str:
+        return f"{rounded_number(self.tree.node_predictions[node])} on average, within follow-up"
+
+    def remarks(self, node: int) -> list[str]:
+        curve, time = self.tree.curves[node], self.tree.survival_time
+        if not len(curve.times):
+            return []
+        survival = f"{percent(float(curve.at(time)))}"
+        low, high = map(float, curve.band_at(time))
+        if curve.last < time and survival == percent(np.nan):
+            survival = f"unknown, as the follow-up here ends at {rounded_number(curve.last)}"
+        elif low == low:
+            survival += f" (95%: {percent(low)} to {percent(high)})"
+        span = " to ".join(map(median_text, curve.median_interval))
+        median = median_text(curve.median) + f" (95%: {span})" * (curve.median == curve.median)
+        return [f"Survival at {self._time}: {survival}", f"Median survival: {median}"]
+
+    def estimates(self, seen: Observed) -> Estimates:
+        return Estimates(seen.tally.rows, seen.rate(), *seen.bounds())
+
+    def estimate_text(self, value: float, low: float, high: float) -> str:
+        return f"hazard {value:.2f} ({low:.2f}–{high:.2f})" if high < 1e3 else "too short"
+
+    @property
+    def _time(self) -> str:
+        return exact_number(self.tree.survival_time)
+
+    @cached_property
+    def _times(self) -> Floats:
+        """Up to the last event, after which every curve is flat."""
+        assert self.tree.scale is not None
+        last = max(float(self.tree.scale.baseline[0, -1]), self.tree.survival_time)
+        return np.linspace(0, last, _CURVE_STEPS + 1)
+
+    @cached_property
+    def _overall(self) -> tuple[float, ...]:
+        return self._steps(self.tree.curves[0])
+
+    def _steps(self, curve: KaplanMeier) -> tuple[float, ...]:
+        return tuple(curve.at(self._times).tolist())
+
+
+@dataclass(frozen=True, eq=False)
 class WithActions(Content):
     """The figures of another kind, coloured by action. A node whose leaves disagree is grey."""
 
@@ -418,7 +512,7 @@ class WithActions(Content):
 
 
 def content_of(tree: Tree, rated_class: int | None = None) -> Content:
-    figures: Content = Means(tree)
+    figures: Content = Survival(tree) if tree.scale else Means(tree)
     if tree.schema.has_classes:
         figures = Classes(tree) if rated_class is None else Rates(tree, rated_class)
     return WithActions(tree, figures) if tree.actions else figures
