@@ -144,7 +144,8 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
         columns.append(ResultColumn(ACTION, [tree.action_at(at) for at in leaves]))
     rate, form = ("confidence", ".1%") if classes else ("mean", "")
     rate = "events / expected" if tree.scale else rate
-    columns += [ResultColumn(*each) for each in tree.further_node_scores(leaves).items()]
+    further = tree.further_node_scores(np.array(leaves))
+    columns += [ResultColumn(*each) for each in further.items()]
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
         if found is not None:
             columns += [

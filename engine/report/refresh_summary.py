@@ -135,7 +135,7 @@ def _drift(made: Refreshed, tree: Tree) -> tuple[Drift, str] | None:
 
 def _leaves(tree: Tree, drift: Drift) -> list[dict[str, Any]]:
     """Those that moved come first."""
-    share, rate, word = drift.share, drift.rate, tree.mean_name
+    share, rate, word = drift.share, drift.rate, tree.mean_name.split()[-1]
     moved = share.moved + 2 * (rate.moved if rate else 0)
     nodes = np.flatnonzero(tree.structure.is_leaf)
     leaves: list[dict[str, Any]] = []
@@ -166,6 +166,7 @@ def _table(leaves: list[dict[str, Any]], positive: str) -> ResultTable:
         return ResultColumn(title, [leaf[key] for leaf in leaves], form, tip, "–")
 
     word, form = ("rate", percent) if positive else ("mean", rounded_number)
+    word = "hazard" if "hazard" in leaves[0] else word
     tip = f"Of {positive}" if positive else ""
     columns = [column("leaf", "d"), *[column("name")] * any(leaf["name"] for leaf in leaves)]
     columns += [column("moved"), column("new_rows"), column("share", percent)]

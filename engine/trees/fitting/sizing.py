@@ -216,7 +216,8 @@ def _products(target: Column, rows: Ints, centre: float) -> list[Floats]:
     values = target.values[rows]
     if not isinstance(target, ScaledTimes):
         return [(values - centre) ** power for power in (3, 4)]
-    terms = target.events[rows], values, -np.log(values) * target.events[rows]
+    events = target.events[rows].astype(np.float64)
+    terms: list[Floats] = [events, values, -np.log(values) * events]
     return [first * second for first in terms for second in terms]
 
 

@@ -92,15 +92,14 @@ def test_beside_a_cox_model_all_are_judged_by_concordance_on_its_events():
     plan, (compared_models, notes) = FoldPlan(folds=3), line_up(project)
     comparison = Comparison.deal(project, plan)
     results = {each.name: comparison.run(each, Progress()) for each in compared_models}
-    assert list(results) == ["Regression", "Noise", "Random forest", "Boosting", "Mean"]
+    assert list(results) == ["Regression", "Noise", "Tree"]
     assert notes[0].startswith("“Other” is left out")
     standings = Standings.of(results, project, "concordance", "Noise")
     assert standings.rows[0].difference.wins == 3
-    assert standings.rows[-1].figures == {"concordance": (0.5, 0)}
     (_, learned), (_, tested) = comparison.folds.subsets(1)
     known = frame.iloc[tested].dropna()
-    forest = results["Random forest"].model.refit(project.problem, learned, Progress())
-    risks = -forest.predict(project.table, known.index.to_numpy(np.int32)).predicted
+    tree = results["Tree"].model.refit(project.problem, learned, Progress())
+    risks = -tree.predict(project.table, known.index.to_numpy(np.int32)).predicted
     expected = concordance(known["y"].to_numpy(), known["event"].to_numpy() == 1, risks)
     assert standings.rows[2].by_fold["concordance"][1] == pytest.approx(expected)
     assert not comparison.suits(project.with_model(project.models["Other"], "Other"), plan)
