@@ -20,7 +20,7 @@ from engine.data.formulas.checking import level_numbers
 from engine.data.formulas.columns import dependents
 from engine.data.reading.conversion import converted
 from engine.errors import UserError
-from engine.model.protocol import Model
+from engine.model.protocol import Model, Recipe
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
 
@@ -73,7 +73,7 @@ def coded_levels(project: Project, name: str) -> tuple[str, ...]:
     column, problem = project.table[name], project.problem
     if column.kind.has_levels:
         return column.spec.as_read.levels
-    is_free = problem.roles.of(name) in (Role.INPUT, Role.IGNORED, Role.IDENTIFIER)
+    is_free = problem.roles.of(name) in (Role.INPUT, Role.IGNORED, Role.IDENTIFIER, Role.EVENT)
     is_free &= problem.dealing.by != name and not column.spec.has_time
     few = (
         is_free
@@ -118,7 +118,7 @@ def labelled(project: Project, name: str, labels: Mapping[str, str], progress: P
         own = dict(set(column.spec.labels) - set(old.spec.labels))
         return Column(column.spec.labelled({**labels, **own}), column.values) if passed else column
 
-    now = dict(zip(old.levels, shown, strict=False))
+    now = dict(zip(old.levels or levels, shown, strict=True))
 
     def in_settings(field: str, value: Any) -> Any:
         if field == "references":
@@ -171,7 +171,8 @@ def _with_models(
     recoded = next((at for at, (old, new) in pairs if old.kind is not new.kind), None)
 
     def carried(model: Model) -> Model:
-        model = replace(model, schema=problem.schema, recipe=_mapped(model.recipe, in_settings))
+        recipe = _mapped(_with_event_named(model.recipe, before.problem), in_settings)
+        model = replace(model, schema=problem.schema, recipe=recipe)
         tree, uses_it = as_tree(model), recoded in model.used_columns()
         if tree is not None and recoded is not None and uses_it:
             numbers = np.array(level_numbers(problem.table.specs[recoded]))
@@ -182,6 +183,17 @@ def _with_models(
         return model
 
     return replace(project, models={name: carried(each) for name, each in project.models.items()})
+
+
+def _with_event_named(recipe: Recipe, problem: Problem) -> Recipe:
+    """Left unsaid, the value that marks an event would be guessed again from the new words."""
+    if recipe.method != "cox":
+        return recipe
+    from engine.models.regressions.outcomes import event_coding
+    from engine.models.regressions.settings import RegressionSettings
+
+    assert isinstance(recipe, RegressionSettings)
+    return structs.replace(recipe, event_value=event_coding(recipe, problem)[1])
 
 
 def _cut_by_levels(tree: Tree, column: int, values: Floats) -> Tree:

@@ -1,10 +1,12 @@
 """Working the window's controls with the mouse and the keyboard."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
+from gui.widgets.search import SearchList
+
 Key = Qt.Key
 
 
@@ -14,6 +16,10 @@ def pick(qtbot, box, words):
     at = box.findText(words, Qt.MatchFlag.MatchContains) if at < 0 else at
     assert at >= 0
     box.showPopup()
+    if isinstance(popup := QApplication.activePopupWidget(), SearchList):
+        popup.go_to(at)
+        qtbot.keyClick(popup.search, Key.Key_Return)
+        return
     box.view().setCurrentIndex(box.model().index(at, 0))
     qtbot.keyClick(box.view(), Key.Key_Return)
 
