@@ -60,10 +60,10 @@ class SampleCard(_Tile):
 
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
-        return QSize(metrics.horizontalAdvance("n" * 26) + 20, 3 * metrics.height() + 116)
+        return QSize(metrics.horizontalAdvance("n" * 28) + 24, 3 * metrics.height() + 100)
 
     def minimumSizeHint(self) -> QSize:
-        return self.sizeHint() - QSize(0, 24)
+        return self.sizeHint() - QSize(0, 16)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = THEME.colours, self.fontMetrics().height()

@@ -25,7 +25,7 @@ from gui.window.main_window import Window
 from resources import FOLDER
 
 _RECENT_SHOWN = 5
-_CARDS_ACROSS = 4
+_CARDS_ACROSS = 3
 _CENTRED = Qt.AlignmentFlag.AlignCenter
 
 
@@ -42,7 +42,7 @@ class StartPage(QScrollArea):
         self._recent = QVBoxLayout()
         self._recent.setSpacing(0)
         self._no_recent = label("Files that you open or save are listed here.", "muted", wrap=True)
-        sides = hbox(self._opening_side(), self._sample_side(), spacing=32)
+        sides = hbox(self._opening_side(), self._sample_side(), spacing=44)
         content = QWidget()
         frame = QGridLayout(content)
         frame.setContentsMargins(20, 12, 20, 12)
