@@ -10,8 +10,8 @@ DOCS = FOLDER.parent / "docs"
 # fmt: off
 _READING_ORDER = (
     "tutorial", "window", "files", "data", "preparing", "growing", "canvas", "editing",
-    "evaluation", "frontier", "models", "forests", "regression", "exports", "project-format",
-    "methods", "commands", "installing", "performance", "architecture",
+    "policy", "evaluation", "frontier", "models", "forests", "regression", "exports",
+    "project-format", "methods", "commands", "installing", "performance", "architecture",
 )
 # fmt: on
 
