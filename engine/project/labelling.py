@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,7 +21,7 @@ from engine.data.formulas.checking import level_numbers
 from engine.data.formulas.columns import dependents
 from engine.data.reading.conversion import converted
 from engine.errors import UserError
-from engine.model.protocol import Model, Recipe
+from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
 
@@ -152,10 +153,16 @@ def _changed(
     project: Project, change: Callable[[Column], Column], in_settings: Callable[[str, Any], Any]
 ) -> Project:
     def rebuilt(problem: Problem) -> Problem:
+        roles = problem.roles
+        # Left unsaid, the value that marks an event would be guessed again from the new words.
+        with suppress(UserError):
+            event = problem.table.columns[problem.event[0]]
+            if change(event).spec != event.spec:
+                roles = structs.replace(roles, event_value=problem.event[1])
         return replace(
             problem,
             table=Table(tuple(map(change, problem.table.columns)), problem.table.notes),
-            roles=_mapped(problem.roles, in_settings),
+            roles=_mapped(roles, in_settings),
             dealing=_mapped(problem.dealing, in_settings),
             divided_from=problem.divided_from and rebuilt(problem.divided_from),
         )
@@ -171,8 +178,9 @@ def _with_models(
     recoded = next((at for at, (old, new) in pairs if old.kind is not new.kind), None)
 
     def carried(model: Model) -> Model:
-        recipe = _mapped(_with_event_named(model.recipe, before.problem), in_settings)
-        model = replace(model, schema=problem.schema, recipe=recipe)
+        model = replace(model, schema=problem.schema, recipe=_mapped(model.recipe, in_settings))
+        if (tree := as_tree(model)) is not None and tree.scale is not None:
+            model = replace(tree, scale=replace(tree.scale, problem=problem))
         tree, uses_it = as_tree(model), recoded in model.used_columns()
         if tree is not None and recoded is not None and uses_it:
             numbers = np.array(level_numbers(problem.table.specs[recoded]))
@@ -183,17 +191,6 @@ def _with_models(
         return model
 
     return replace(project, models={name: carried(each) for name, each in project.models.items()})
-
-
-def _with_event_named(recipe: Recipe, problem: Problem) -> Recipe:
-    """Left unsaid, the value that marks an event would be guessed again from the new words."""
-    if recipe.method != "cox":
-        return recipe
-    from engine.models.regressions.outcomes import event_coding
-    from engine.models.regressions.settings import RegressionSettings
-
-    assert isinstance(recipe, RegressionSettings)
-    return structs.replace(recipe, event_value=event_coding(recipe, problem)[1])
 
 
 def _cut_by_levels(tree: Tree, column: int, values: Floats) -> Tree:

@@ -274,10 +274,13 @@ def test_the_report_lists_the_steps(cli, file, tmp_path):
         assert text in page
 
 
-def test_labels_do_not_change_which_value_is_the_event(cli, file, tmp_path):
-    flags = ("--model", "cox", "--target", "age", "--event", "owner")
+@pytest.mark.parametrize("model", ["cox", "tree"])
+def test_labels_do_not_change_which_value_is_the_event(cli, file, tmp_path, model):
+    flags = ("--model", model, "--target", "age", "--event", "owner")
     cli("fit", file, *flags, "-o", tmp_path / "p.treewright")
     before = load_project(tmp_path / "p.treewright", GO)[0]
     after = labelling.labelled(before, "owner", {"0": "dead", "1": "alive"}, GO)
     after = labelling.renamed(after, "owner", "censored", GO)
+    assert after.model.event == after.problem.event == (3, "alive")
+    assert np.array_equal(after.problem.events, before.problem.events)
     np.testing.assert_allclose(after.model.scores(after.table), before.model.scores(before.table))
