@@ -27,7 +27,9 @@ def _coefficient(each: Coefficient) -> dict[str, Any]:
         "crude_estimate": each.crude.value,
     }
     known = {key: _known(value) for key, value in figures.items()}
-    return {"term": each.name, **known, "remark": each.remark, "sentence": each.sentence}
+    entry = {"term": each.name, **known, "remark": each.remark, "sentence": each.sentence}
+    conditional = [_coefficient(one) | {"at": one.where} for one in each.conditional]
+    return entry | ({"conditional": conditional} if conditional else {})
 
 
 def _data(analysis: Analysis) -> dict[str, Any]:

@@ -1,8 +1,10 @@
 """What a model says of one typed record, and how a tree got there."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from msgspec import structs
@@ -16,12 +18,16 @@ from engine.data.reading.matching import record_table
 from engine.export.outputs import further_scores
 from engine.frontier.plane import typical_values
 from engine.model.protocol import Model
+from engine.progress import Progress
 from engine.project.project import Project, as_tree
 from engine.project.targets import outcome_relatives
 from engine.trees.core.actions import NO_ACTION
 from engine.trees.core.conditions import Linear, reachable_condition_into
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import condition_text
+
+if TYPE_CHECKING:
+    from engine.regression_analysis.record_intervals import Uncertainty
 
 _MOST_LEVELS = 6
 
@@ -82,7 +88,20 @@ def row_record(project: Project, row: int) -> dict[str, str]:
     return {each.name: value_text(each.spec, each.values[row]) for each in columns}
 
 
-def answer(model: Model, record: Mapping[str, str]) -> Answer:
+def uncertainty_of(project: Project, model: Model, progress: Progress) -> Uncertainty | None:
+    """What `answer` needs in order to give a regression's intervals. It takes as long as a fit."""
+    if model.family != "regression":
+        return None
+    from engine.models.regressions.regression import Regression
+    from engine.regression_analysis.record_intervals import Uncertainty
+
+    assert isinstance(model, Regression)
+    return Uncertainty.of(model, project.problem, project.partition.training, progress)
+
+
+def answer(
+    model: Model, record: Mapping[str, str], uncertainty: Uncertainty | None = None
+) -> Answer:
     """A blank is a missing value. Raises UserError for text that is no number or date."""
     specs, used = model.schema.specs, form_columns(model)
     typed = {specs[at].name: record.get(specs[at].name, "").strip() for at in used}
@@ -101,6 +120,10 @@ def answer(model: Model, record: Mapping[str, str]) -> Answer:
         f"{name.capitalize()}: {'not reached' if np.isnan(each[0]) else rounded_number(each[0])}"
         for name, each in further_scores(model, table).items()
     ]
+    if uncertainty is not None:
+        details += map(str, uncertainty.intervals(table))
+        if not all(typed.values()):
+            notes += ("A blank counts as its average, and the interval does not allow for that.",)
     tree, leaf_id, path, action = as_tree(model), None, [], ""
     if tree is not None and prediction.leaves is not None:
         leaf_id = int(prediction.leaves[0])

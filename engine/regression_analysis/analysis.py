@@ -28,6 +28,8 @@ from engine.regression_analysis.coefficients import (
     crude_fits,
     is_wholly_separated,
 )
+from engine.regression_analysis.contrasts import Contrasts
+from engine.regression_analysis.curved_effects import effect_curves
 from engine.regression_analysis.diagnostics import troubles
 from engine.regression_analysis.measures import fit_measures
 from engine.regression_analysis.residuals import residual_charts
@@ -76,7 +78,8 @@ def analyse(project: Project, trained: Model, progress: Progress) -> Analysis:
 def _estimated(analysis: Analysis, sample: Sample) -> Analysis:
     fit, crude = sample.fit(), crude_fits(sample)
     model = model_of(sample, fit)
-    table = coefficient_table(sample, fit, model, crude)
+    contrasts = Contrasts(sample, fit)
+    table = coefficient_table(contrasts, model, crude)
     findings = [*troubles(sample, fit, table, crude), *analysis.findings, *_provisos(analysis)]
     analysis = replace(
         analysis,
@@ -111,6 +114,7 @@ def _estimated(analysis: Analysis, sample: Sample) -> Analysis:
         inflation=inflation,
         drift=drift,
         charts=charts,
+        curves=effect_curves(contrasts, model),
     )
 
 

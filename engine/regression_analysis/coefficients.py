@@ -2,14 +2,17 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from engine.models.regressions.estimates import Estimates, estimates_of
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.solving import Ending
 from engine.models.regressions.terms import Effect, effect_of
+from engine.regression_analysis.contrasts import Contrasts
 from engine.regression_analysis.results import Coefficient, Estimate
-from engine.regression_analysis.wording import Wording
+from engine.regression_analysis.wording import Wording, context_label
 
 _WITHHELD = {Ending.NOT_CONVERGED: "did not converge", Ending.TOO_FEW_ROWS: "too few rows"}
 
@@ -47,8 +50,9 @@ def _entry(sample: Sample, fit: Fit, estimates: Estimates, at: int) -> tuple[Est
 
 
 def coefficient_table(
-    sample: Sample, fit: Fit, model: Regression, crude: dict[Effect, Fit]
+    contrasts: Contrasts, model: Regression, crude: dict[Effect, Fit]
 ) -> list[Coefficient]:
+    sample, fit = contrasts.sample, contrasts.fit
     estimates = estimates_of(sample, fit)
     alone = {effect: estimates_of(sample, each) for effect, each in crude.items()}
     wording = Wording(model, sample.problem, sample.rows)
@@ -66,4 +70,37 @@ def coefficient_table(
         plain = _entry(sample, crude[effect], alone[effect], at)[0] if effect in crude else None
         step = wording.step(term)
         table.append(Coefficient(name, term, outcome, adjusted, plain or Estimate(), remark, step))
-    return [replace(each, sentence=wording.sentence(each)) for each in table]
+    for at, found in _conditional(contrasts, wording, table).items():
+        said = " ".join(each.sentence for each in found)
+        table[at] = replace(table[at], conditional=tuple(found), sentence=said)
+    return [replace(each, sentence=each.sentence or wording.sentence(each)) for each in table]
+
+
+def _conditional(
+    contrasts: Contrasts, wording: Wording, table: list[Coefficient]
+) -> dict[int, list[Coefficient]]:
+    """By place in the table. They have no crude effect: one for all rows is not comparable."""
+    sample, count = contrasts.sample, len(contrasts.terms)
+    if not contrasts.fit.is_usable or is_wholly_separated(sample, contrasts.fit):
+        return {}
+    wanted = [
+        (at, context)
+        for at, each in enumerate(table)
+        if len(each.term) == 1
+        and each.term[0].column in contrasts.partners
+        and each.remark != "redundant"
+        and not wording.is_own_intercept(each.term[0])
+        for context in contrasts.contexts(each.term[0].column)
+        if context
+    ]
+    if not wanted:
+        return {}
+    weights = np.array([contrasts.slope(at % count, context) for at, context in wanted])
+    entries = contrasts.estimates(weights, [at // count for at, _ in wanted])
+    found: dict[int, list[Coefficient]] = {}
+    for (at, context), (estimate, remark) in zip(wanted, entries, strict=True):
+        where = context_label(sample.problem.table.specs, context)
+        one = replace(table[at], adjusted=estimate, crude=Estimate(), remark=remark, where=where)
+        one = replace(one, name=f"{one.name}, at {where}")
+        found.setdefault(at, []).append(replace(one, sentence=wording.sentence(one, context)))
+    return found

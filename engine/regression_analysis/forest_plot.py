@@ -39,6 +39,8 @@ class Line(NamedTuple):
     sentence: str = ""
     # Follows the label, more quietly.
     aside: str = ""
+    # The columns that it is about.
+    effect: tuple[int, ...] = ()
 
     @property
     def full_label(self) -> str:
@@ -83,8 +85,8 @@ def _span(estimates: list[Estimate], ratios: bool) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-def _ticks(low: float, high: float, ratios: bool) -> list[tuple[float, str]]:
-    """Round values, kept apart, starting from no effect."""
+def effect_ticks(low: float, high: float, ratios: bool) -> list[tuple[float, str]]:
+    """Round values, kept apart, starting from no effect. Their places run from 0 to 1."""
     if ratios and high - low > 1.2:
         sizes = [10, 100, 2, 5, 20, 50] if high - low > 4 else [2, 5, 10, 20, 50, 3]
         values = [
@@ -108,7 +110,7 @@ def _ticks(low: float, high: float, ratios: bool) -> list[tuple[float, str]]:
 def forest_of(analysis: Analysis) -> Forest:
     method, specs = analysis.settings.method, analysis.problem.table.specs
     ratios, alpha = method.gives_ratios, analysis.settings.alpha
-    shown = [each for each in analysis.coefficients if each.term]
+    shown = [each for each in analysis.reported if each.term]
     scaled = [one.times(each.step) for each in shown for one in (each.adjusted, each.crude)]
     low, high = _span(scaled, ratios)
 
@@ -130,7 +132,8 @@ def forest_of(analysis: Analysis) -> Forest:
             whisker(adjusted),
             adjusted.p_value < alpha,
             each.sentence + _confounding(crude, adjusted, ratios),
-            aside or per,
+            ", ".join(filter(None, (aside, per, each.where and f"at {each.where}"))),
+            effect_of(each.term),
         )
 
     lines = []
@@ -140,14 +143,17 @@ def forest_of(analysis: Analysis) -> Forest:
         for effect, grouped in groupby(of_class, lambda each: effect_of(each.term)):
             members, name = list(grouped), effect_name(specs, effect)
             if not any(specs[at].kind.has_levels for at in effect):
-                lines.append(line("term", name, members[0]))
+                lines += [line("term", name, each) for each in members]
                 continue
-            if len(members) == len(effect) == 1 and effect[0] in analysis.references:
+            levels_shown = len({each.term for each in members})
+            if levels_shown == len(effect) == 1 and effect[0] in analysis.references:
                 level = specs[effect[0]].levels[members[0].term[0].level]
                 aside = f"{level} vs {analysis.references[effect[0]]}"
-                lines.append(line("term", name, members[0], aside))
+                lines += [line("term", name, each, aside) for each in members]
                 continue
-            lines.append(_heading(analysis, effect, name, len(members)))
+            # A predictor in an interaction has no one effect to test.
+            tested = 0 if members[0].where else levels_shown
+            lines.append(_heading(analysis, effect, name, tested))
             for each in members:
                 levels = (
                     specs[one.column].levels[one.level] for one in each.term if one.level >= 0
@@ -155,7 +161,7 @@ def forest_of(analysis: Analysis) -> Forest:
                 lines.append(line("level", " × ".join(levels), each))
     measure = f"{method.effect.capitalize()} ({analysis.interval_name})"
     no_effect = -low / (high - low)
-    return Forest(lines, _ticks(low, high, ratios), no_effect, measure, analysis.has_crude)
+    return Forest(lines, effect_ticks(low, high, ratios), no_effect, measure, analysis.has_crude)
 
 
 def _confounding(crude: Estimate, adjusted: Estimate, ratios: bool) -> str:

@@ -58,6 +58,11 @@ class Coefficient:
     # The change in the term that sentences and the forest plot speak of.
     step: float = 1.0
     sentence: str = ""
+    # For a term that is part of a square or an interaction: its effect at stated values, which
+    # is reported in its place.
+    conditional: tuple[Coefficient, ...] = ()
+    # Of one of those: the values, such as "age = 53".
+    where: str = ""
 
 
 class Severity(StrEnum):
@@ -118,10 +123,17 @@ class Analysis:
     inflation: dict[Effect, float] = field(default_factory=dict)
     drift: dict[Effect, JointTest] = field(default_factory=dict)
     charts: list[Chart] = field(default_factory=list)
+    # The effect of each number that has a square, by column.
+    curves: dict[int, Chart] = field(default_factory=dict)
+
+    @property
+    def reported(self) -> list[Coefficient]:
+        """What tables, sentences and the forest plot show."""
+        return [one for each in self.coefficients for one in each.conditional or (each,)]
 
     @property
     def has_crude(self) -> bool:
-        return any(each.crude.exists for each in self.coefficients)
+        return any(each.crude.exists for each in self.reported)
 
     @property
     def interval_name(self) -> str:

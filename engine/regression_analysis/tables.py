@@ -49,7 +49,7 @@ def _effect_columns(
 
 
 def coefficient_table(analysis: Analysis, with_crude: bool = False) -> ResultTable:
-    rows, settings = analysis.coefficients, analysis.settings
+    rows, settings = analysis.reported, analysis.settings
     found, ratios = [each.adjusted for each in rows], settings.method.gives_ratios
     # An intercept's or a cut-point's exponential is no ratio.
     effects = [each.adjusted if each.term or not ratios else Estimate() for each in rows]
@@ -73,6 +73,17 @@ def coefficient_table(analysis: Analysis, with_crude: bool = False) -> ResultTab
     if any(each.remark for each in rows):
         columns.append(_column("Remark", [each.remark for each in rows]))
     return ResultTable("Coefficients", columns)
+
+
+def raw_table(analysis: Analysis) -> ResultTable:
+    """The coefficients that are reported at stated values, as the equation has them."""
+    rows = [each for each in analysis.coefficients if each.conditional]
+    columns = [
+        _column("Term", [each.name for each in rows]),
+        _column("In the equation", [each.adjusted.value for each in rows], _figure),
+        _column("Std. error", [each.adjusted.error for each in rows], _figure),
+    ]
+    return ResultTable("Raw coefficients", columns)
 
 
 def joint_table(analysis: Analysis) -> ResultTable:
@@ -148,7 +159,7 @@ def finding_table(analysis: Analysis) -> ResultTable:
 
 def sentences(analysis: Analysis) -> list[str]:
     """One for each term, with the intercepts and cut-points last."""
-    ordered = sorted(analysis.coefficients, key=lambda each: not each.term)
+    ordered = sorted(analysis.reported, key=lambda each: not each.term)
     return [each.sentence for each in ordered]
 
 
@@ -169,6 +180,7 @@ def equations(analysis: Analysis) -> dict[str, list[str]]:
 def all_tables(analysis: Analysis, with_crude: bool = False) -> list[ResultTable]:
     made = (
         coefficient_table(analysis, with_crude),
+        raw_table(analysis),
         joint_table(analysis),
         measure_table(analysis),
         finding_table(analysis),

@@ -1,18 +1,25 @@
 """A plain sentence for each term, and the fitted equation."""
 
+from __future__ import annotations
+
 import math
 import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from engine.arrays import Ints
 from engine.data.core.problem import Problem
-from engine.data.core.table import Kind
+from engine.data.core.table import ColumnSpec, Kind
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import Factor, Term, stored_values, term_name
 from engine.regression_analysis.figures import effect_parts, number_text, ratio
 from engine.regression_analysis.results import Coefficient, interval_name
+
+if TYPE_CHECKING:
+    from engine.regression_analysis.contrasts import Context
 
 _UNITS = """mm cm km kg mg ml dl lb lbs kcal kwh kw kn mmhg bpm mph usd eur gbp pct
     years months weeks days hours minutes seconds"""
@@ -28,6 +35,11 @@ def noun_and_unit(name: str) -> tuple[str, str]:
     if found and found[2].lower() in (*_UNITS.split(), "g") and found[1].lower() != "no":
         return found[1], _SPELLED.get(found[2].lower(), found[2])
     return name, ""
+
+
+def context_label(specs: Sequence[ColumnSpec], context: Context) -> str:
+    """Such as "age = 53, sex = male"."""
+    return ", ".join(f"{specs[each.column].name} = {each.text}" for each in context)
 
 
 class Wording:
@@ -50,7 +62,7 @@ class Wording:
     def step(self, term: Term) -> float:
         return math.prod(self.steps.get(each.column, 1.0) for each in term)
 
-    def sentence(self, coefficient: Coefficient) -> str:
+    def sentence(self, coefficient: Coefficient, context: Context = ()) -> str:
         term, name = coefficient.term, coefficient.name
         if not coefficient.adjusted.exists:
             return f"{name} has no estimate: {coefficient.remark}."
@@ -60,20 +72,21 @@ class Wording:
         effect, interval = effect_parts(estimate, self.method.gives_ratios)
         if len(term) == 2:
             said = self._interaction(term, estimate.value, effect, coefficient.outcome)
-        elif self._is_own_intercept(term[0]):
+        elif self.is_own_intercept(term[0]):
             said = f"The intercept for {self._subject(term[0])} is {effect}"
         else:
             change = self._change(estimate.value, effect, coefficient.outcome)
-            said = f"{self._opening(term[0])} goes with {change}{self._conditions(term[0])}"
+            conditions = self._conditions(term[0], context)
+            said = f"{self._opening(term[0])} goes with {change}{conditions}"
         if not interval:
             return f"{said}."
         shown = f"{self.method.effect} {effect}, " if self.method.gives_ratios else ""
         doubt = estimate.p_value >= self.model.recipe.alpha
         return f"{said} ({shown}{interval_name(self.model.recipe)} {interval})." + (
-            " The data are also compatible with no effect." if doubt else ""
+            f" The data are also compatible with no effect{' there' * bool(context)}." * doubt
         )
 
-    def _is_own_intercept(self, factor: Factor) -> bool:
+    def is_own_intercept(self, factor: Factor) -> bool:
         return factor.level >= 0 and factor.column not in self.model.references
 
     def _subject(self, factor: Factor) -> str:
@@ -123,17 +136,15 @@ class Wording:
         several = self.method is Method.MULTINOMIAL
         return f"odds of {self.target} “{outcome}”{against if several else ''}", False
 
-    def _conditions(self, factor: Factor) -> str:
-        coding = self.model.layout.coding
-        partners = {
-            other.column: self._reference(other.column) if other.level >= 0 else "0"
-            for term in coding.terms
-            if len(term) == 2
-            for own, other in (term, term[::-1])
-            if own.column == factor.column
-        }
-        where = " and ".join(f"{self.specs[at].name} is {value}" for at, value in partners.items())
-        others = set(coding.columns) - {factor.column, *partners}
+    def _conditions(self, factor: Factor, context: Context) -> str:
+        where = " and ".join(
+            f"{self.specs[each.column].name} is "
+            + (f"“{each.text}”" if self.specs[each.column].levels else each.text)
+            + " (its median)" * each.is_median
+            for each in context
+        )
+        others = set(self.model.layout.coding.columns) - {factor.column}
+        others -= {each.column for each in context}
         return (f" where {where}" if where else "") + (", other things equal" if others else "")
 
     def _interaction(self, term: Term, value: float, effect: str, outcome: str) -> str:

@@ -34,6 +34,7 @@ def regression_section(analysis: Analysis) -> Section:
     blocks += [Paragraph("Effects", "heading")] if (rows := range(len(forest.lines))) else []
     for at in rows[::_LINES_A_PAGE]:
         blocks.append(Figure(ForestPart(forest, rows[at : at + _LINES_A_PAGE]), ""))
+    blocks += [Figure([chart], chart.caption) for chart in analysis.curves.values()]
     if sentences := tables.sentences(analysis):
         blocks += [Paragraph("In words", "heading"), *map(Paragraph, sentences[:MOST_ROWS])]
         blocks += left_out(len(sentences), "sentences")

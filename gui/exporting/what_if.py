@@ -21,6 +21,7 @@ from engine.model.protocol import Model
 from engine.progress import Progress
 from gui.exporting.answer_view import REASON, PathDelegate, ProbabilityBars
 from gui.exporting.record_form import RecordForm
+from gui.widgets.background import Background
 from gui.widgets.fields import WholeBox
 from gui.widgets.layout import Gap, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
@@ -28,6 +29,7 @@ from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
     from engine.export.what_if import Answer
+    from engine.regression_analysis.record_intervals import Uncertainty
     from gui.window.main_window import Window
 
 Record = dict[str, str]
@@ -42,6 +44,11 @@ class WhatIfPanel(Panel):
         # The data row that is yet to be copied into the form.
         self._row = self.document.record_row
         self._lighting = self._owns_path = False
+        # In a tuple, since most models have none.
+        self._uncertainty: Background[tuple[Uncertainty | None]] = Background(
+            self.document, lambda: self.document.model
+        )
+        self._uncertainty.changed.connect(self._add_intervals)
         self._make_widgets()
         self.form.edited.connect(self._edit)
         self.row.valueChanged.connect(lambda: self._take_row(self.row.value() - 1))
@@ -166,12 +173,25 @@ class WhatIfPanel(Panel):
         if model is None or not self.isVisible():
             return
 
+        project = self.document.project
+
+        def measure(progress: Progress) -> tuple[Uncertainty | None]:
+            from engine.export.what_if import uncertainty_of
+
+            return (uncertainty_of(project, model, progress) if project else None,)
+
+        (uncertainty,) = self._uncertainty.get(measure) or (None,)
+
         def work(progress: Progress) -> Answer:
             from engine.export.what_if import answer
 
-            return answer(model, record)
+            return answer(model, record, uncertainty)
 
         self.jobs.start((self, "answer"), work, partial(self._show, model), failed=self._refuse)
+
+    def _add_intervals(self) -> None:
+        if any(self._uncertainty.result or ()) and not self.jobs.running(self):
+            self._ask()
 
     def _show(self, model: Model, made: Answer) -> None:
         self.answer, schema = made, model.schema

@@ -17,7 +17,9 @@ from gui.widgets.tables import ResultView
 from gui.widgets.text import hint, label, tooltip
 
 if TYPE_CHECKING:
+    from engine.charts import Chart
     from engine.regression_analysis.results import Analysis
+    from gui.regression.charts import ChartView
 
 _KEY_MEASURES = 4
 
@@ -50,12 +52,14 @@ class EffectsPage(Page):
             figures.addWidget(each)
         figures.addStretch()
         self.column.addWidget(self.forest, 1)
+        self.curve: ChartView | None = None
+        self._curves: dict[int, Chart] = {}
         self.column.addWidget(self.empty, 1)
         self.column.addWidget(self.sentence)
         self.column.addLayout(figures)
 
     def show_analysis(self, analysis: Analysis) -> None:
-        forest = forest_of(analysis)
+        forest, self._curves = forest_of(analysis), analysis.curves
         self.forest.show_forest(forest)
         self.forest.setVisible(bool(forest.lines))
         self.empty.setVisible(not forest.lines)
@@ -76,6 +80,19 @@ class EffectsPage(Page):
         text = self.forest.line.sentence if self.forest.line else ""
         self.sentence.setText(text)
         self.sentence.setToolTip(tooltip(text))
+        self._show_curve(self.forest.line.effect if self.forest.line else ())
+
+    def _show_curve(self, chosen: tuple[int, ...]) -> None:
+        """That of the chosen line's column, or else the first."""
+        if self._curves and self.curve is None:
+            from gui.regression.charts import ChartView
+
+            self.curve = ChartView("Curved effect")
+            self.column.insertWidget(1, self.curve, 1)
+        if self.curve is not None:
+            self.curve.setVisible(bool(self._curves))
+            if found := [self._curves[at] for at in (*chosen, *self._curves) if at in self._curves]:
+                self.curve.show_chart(found[0])
 
 
 class CoefficientsPage(Page):

@@ -83,8 +83,13 @@ def _scores(results: LikelihoodModelResults, counts: Ints) -> Floats:
     return np.asarray(model.wexog * (residuals / np.sqrt(counts))[:, None])
 
 
-def _to_own_units(sample: Sample, fit: Fit) -> Floats:
-    """The matrix that undoes the centring and scaling."""
+def _fitted_entries(sample: Sample, fit: Fit) -> Mask:
+    in_fit = np.isin(np.arange(len(sample.design)), fit.terms)
+    return np.concatenate([np.tile(in_fit, fit.equations), np.ones(len(fit.cuts), bool)])
+
+
+def own_units(sample: Sample, fit: Fit) -> Floats:
+    """The matrix that undoes the centring and scaling, with zeros for a term not fitted."""
     scales = sample.scales[fit.terms]
     shifts = sample.centres[fit.terms] / scales
     one = np.diag(1 / scales)
@@ -95,28 +100,43 @@ def _to_own_units(sample: Sample, fit: Fit) -> Floats:
     whole[:size, :size] = np.kron(np.eye(fit.equations), one)
     if len(fit.cuts):
         whole[size:, :size] = shifts
-    return whole
+    fitted = _fitted_entries(sample, fit)
+    change = np.zeros((len(fitted), len(whole)))
+    change[fitted] = whole
+    return change
 
 
 def estimates_of(sample: Sample, fit: Fit, with_errors: bool = True) -> Estimates:
-    in_fit = np.isin(np.arange(len(sample.design)), fit.terms)
-    fitted = np.concatenate([np.tile(in_fit, fit.equations), np.ones(len(fit.cuts), bool)])
-    values, tests = np.zeros(len(fitted)), np.full((5, len(fitted)), np.nan)
-    boundless = np.zeros(len(fitted), bool)
-    change = _to_own_units(sample, fit)
-    values[fitted] = change @ fit.parameters
+    return _estimates(sample, fit, own_units(sample, fit), _ranges(sample, fit), with_errors)
+
+
+def combined(sample: Sample, fit: Fit, weights: Floats) -> Estimates:
+    """An entry for each row of `weights`: that sum of the entries of `estimates_of`."""
+    # The range of the first term in each, whose effect it is.
+    ranges = _ranges(sample, fit)[(weights != 0).argmax(axis=1)]
+    return _estimates(sample, fit, weights @ own_units(sample, fit), ranges, True)
+
+
+def _ranges(sample: Sample, fit: Fit) -> Floats:
+    ranges = np.tile(sample.spans * sample.scales, fit.equations)
+    return np.concatenate([np.where(ranges > 0, ranges, 1), np.ones(len(fit.cuts))])
+
+
+def _estimates(
+    sample: Sample, fit: Fit, change: Floats, ranges: Floats, with_errors: bool
+) -> Estimates:
+    fitted = np.asarray(change.any(axis=1))
+    tests, boundless = np.full((5, len(fitted)), np.nan), np.zeros(len(fitted), bool)
     if with_errors and fitted.any() and fit.is_usable and not fits_exactly(sample, fit):
         with np.errstate(all="ignore"):
-            found = results_of(sample, fit).t_test(change)
+            found = results_of(sample, fit).t_test(change[fitted])
             ends = found.conf_int(sample.settings.alpha).T
         tests[:, fitted] = [
             np.ravel(each) for each in (found.sd, found.tvalue, found.pvalue, *ends)
         ]
     if with_errors and fit.ending is Ending.SEPARATED:
-        ranges = np.tile((sample.spans * sample.scales)[fit.terms], fit.equations)
-        ranges = np.concatenate([np.where(ranges > 0, ranges, 1), np.ones(len(fit.cuts))])
         spread = inverse(fit.information / sample.response.mean_weight)
         deviations = np.sqrt(np.abs(((change @ spread) * change).sum(axis=1)))
-        boundless[fitted] = deviations * ranges > _BOUNDLESS
+        boundless = deviations * ranges > _BOUNDLESS
         tests[:, boundless] = np.nan
-    return Estimates(values, tests, fitted, boundless)
+    return Estimates(change @ fit.parameters, tests, fitted, boundless)
