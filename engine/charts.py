@@ -45,6 +45,11 @@ def steps(x: ArrayLike, y: ArrayLike, colour: str = "accent", **look: Any) -> Se
     return line(np.repeat(x, 2)[1:-1], np.repeat(y, 2), colour, **look)
 
 
+def step_band(x: Floats, low: Floats, high: Floats, colour: str, opacity: float = 0.1) -> Series:
+    """The area between two lines of `steps`."""
+    return band(np.repeat(x, 2)[1:-1], low.repeat(2), high.repeat(2), colour, opacity)
+
+
 def whiskers(x: Floats, low: Floats, high: Floats, colour: str = "accent", **look: Any) -> Series:
     """An upright line at each x."""
     return line(x.repeat(3), np.c_[low, high, x * np.nan].ravel(), colour, **look)
@@ -114,6 +119,29 @@ def share_axis(label: str) -> Axis:
     return Axis(label, (0, 1), percent=True)
 
 
+class ColourScale(NamedTuple):
+    """A key to colours whose strength shows a figure: a stripe for each, from pale to strong."""
+
+    label: str
+    colours: Sequence[str]
+    opacities: Limits
+    ends: tuple[str, str]
+
+
+class TableRow(NamedTuple):
+    name: str
+    colour: str
+    # The counts to write under ticks at these places.
+    counts: Callable[[Floats], Floats]
+
+
+class AxisTable(NamedTuple):
+    """Counts under the ticks of the x axis, such as the numbers at risk."""
+
+    title: str
+    rows: Sequence[TableRow]
+
+
 class Chart(NamedTuple):
     """Later series are drawn over earlier ones. `caption` is shown beneath it, as text."""
 
@@ -125,6 +153,10 @@ class Chart(NamedTuple):
     grid: bool = True
     # Of an export, in pixels.
     size: tuple[int, int] = (720, 480)
+    # Drawn under the legend, and so part of an export, as a caption is not.
+    note: str = ""
+    scale: ColourScale | None = None
+    table: AxisTable | None = None
 
     @property
     def limits(self) -> tuple[Limits, Limits]:

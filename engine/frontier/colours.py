@@ -8,13 +8,22 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, sample_of
-from engine.data.core.formatting import rounded_number
+from engine.charts import ColourScale
+from engine.data.core.formatting import percent, rounded_number
 from engine.data.core.problem import Problem
 from engine.frontier.axes import Span
 from engine.palette import channels, class_colour, ramp
 
 # From blue through green to orange: ordered in lightness, and safe for colour-blind readers.
 _RAMP = ("#5a4fc0", "#1f82c0", "#1fa089", "#9dbb3a", "#f2b01e")
+# The strength of a region's colour, where its class is no likelier than chance and where certain.
+_PALEST, _STRONGEST = 0.09, 0.44
+_MOST_IN_SCALE = 4
+
+
+def on_paper(paper: str) -> float:
+    """A factor for a share of ink, which on dark paper looks much stronger."""
+    return 0.75 if channels(paper).mean() < 128 else 1.0
 
 
 @dataclass(frozen=True)
@@ -45,12 +54,18 @@ class Colouring:
     def washes(self, values: Array, certainty: Floats, paper: str) -> Array:
         """The pale colour of a region: stronger where the model is surer."""
         chance = 1 / max(len(self.classes), 2)
-        strength = 0.15 + 0.2 * np.clip((certainty - chance) / (1 - chance), 0, 1)
-        strength = strength[..., None] if self.classes else strength[..., None] + 0.1
-        # On dark paper, the same share of ink looks much stronger.
-        strength *= 0.75 if channels(paper).mean() < 128 else 1.0
+        surety = np.clip((certainty - chance) / (1 - chance), 0, 1)[..., None]
+        strength = (_PALEST + (_STRONGEST - _PALEST) * surety) * on_paper(paper)
         mixed: Array = self.inks(values) * strength + channels(paper) * (1 - strength)
         return mixed.astype(np.uint8)
+
+    def scale(self) -> ColourScale | None:
+        """What the strength of `washes` means."""
+        if len(self.classes) < 2:
+            return None
+        colours = [class_colour(at) for at in range(min(len(self.classes), _MOST_IN_SCALE))]
+        ends = f"≤ {percent(1 / len(self.classes), 0)}", "100%"
+        return ColourScale("Probability of the class:", colours, (_PALEST, _STRONGEST), ends)
 
     def legend(self) -> list[tuple[str, str]]:
         """Pairs of a text and "#rrggbb"."""

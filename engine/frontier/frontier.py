@@ -63,7 +63,7 @@ class Frontier:
         x, y = (Axis(each.spec.name, names=each.ticks) for each in (self.plane.x, self.plane.y))
         entries = self.colouring.legend()[:_MOST_IN_LEGEND]
         legend = [points([], [], ink, name=name) for name, ink in entries]
-        return Chart("", x, y, legend, grid=False)
+        return Chart("", x, y, legend, grid=False, scale=self.colouring.scale())
 
     def backdrop(self, box: Box, cells: tuple[int, int], progress: Progress) -> Backdrop:
         """`cells` is the size of the grid, if one is needed."""

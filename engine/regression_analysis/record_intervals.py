@@ -105,7 +105,7 @@ class Uncertainty:
 
     def _error(self, gradient: Floats) -> float:
         standardised = gradient @ self.change
-        return float(np.sqrt(max(standardised @ self.covariance @ standardised, 0)))
+        return float(np.sqrt(np.abs(standardised @ self.covariance @ standardised)))
 
     def _gradient(self, terms: Floats, shares: Floats, own: int) -> Floats:
         """Of one class's probability, by the model's values."""

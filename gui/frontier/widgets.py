@@ -4,9 +4,9 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
-from engine.charts import points
+from engine.charts import ColourScale, points
 from engine.data.core.problem import Problem
-from gui.rendering.chart_figure import draw_legend, legend_entries
+from gui.rendering.chart_figure import draw_legend, draw_scale, legend_entries, scale_width
 from gui.theme import THEME
 from gui.widgets.choices import ListBox
 from gui.widgets.figures import surface_on
@@ -70,13 +70,20 @@ class Key(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._entries: list[tuple[str, str]] = []
+        self._scale: ColourScale | None = None
 
-    def show_entries(self, entries: list[tuple[str, str]]) -> None:
-        self._entries = entries
+    def show_entries(
+        self, entries: list[tuple[str, str]], scale: ColourScale | None = None
+    ) -> None:
+        self._entries, self._scale = entries, scale
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         series = [points([], [], colour, name=name) for name, colour in self._entries]
         with surface_on(self) as surface:
-            entries = legend_entries(surface.fonts, series, self.width(), 1)
+            room, scale = float(self.width()), self._scale
+            if scale is not None and (start := room - scale_width(surface.fonts, scale)) > 120:
+                draw_scale(surface, (start, self.height() / 2), scale, THEME.colours)
+                room = start
+            entries = legend_entries(surface.fonts, series, room, 1)
             draw_legend(surface, (2, self.height() / 2 - 8), entries, THEME.colours)

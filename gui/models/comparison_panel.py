@@ -254,7 +254,7 @@ class ComparisonPanel(Panel):
         first = next(iter(frontiers.values()))
         self._frontier_side.show()
         self.columns.show_columns(project.problem, first.plane.columns)
-        self.key.show_entries(first.colouring.legend())
+        self.key.show_entries(first.colouring.legend(), first.colouring.scale())
         self.frontiers.show_frontiers(frontiers, caption)
         self.caption.setText(caption)
 

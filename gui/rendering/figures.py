@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, Self
 
 from PySide6.QtCore import QBuffer, QMarginsF, QMimeData, QRectF, QSizeF, Qt
 from PySide6.QtGui import (
@@ -54,6 +54,14 @@ class Figure:
     @property
     def bounds(self) -> Box:
         return Box(0, 0, *self.size)
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """Of the axis across and of the upright one, as far as it has them."""
+        return ()
+
+    def labelled(self, labels: tuple[str, ...]) -> Self:
+        return self
 
     def draw(self, surface: Surface) -> None:
         self.draw_within(surface, self.bounds.grown(-MARGIN))

@@ -1,6 +1,7 @@
 """Drawing a forest plot: crude and adjusted effects side by side, with their intervals."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 from engine.regression_analysis.forest_plot import Forest, Line, Whisker
 from gui.rendering.chart_figure import Frame
@@ -19,14 +20,28 @@ class ForestPlotFigure(Figure):
 
     forest: Forest
     shown: range
+    axis_label: str = ""
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return (self.axis_label,)
+
+    def labelled(self, labels: tuple[str, ...]) -> Self:
+        return replace(self, axis_label=labels[0])
 
     def draw_body(self, surface: Surface, area: Box, colours: Colours) -> None:
-        _Drawing(self.forest, surface, area, colours).draw(self.shown)
+        block = surface.fonts.wrapped(self.axis_label, Style.LABEL, area.width)
+        height = area.height - block.height * bool(self.axis_label)
+        drawing = _Drawing(self.forest, surface, area._replace(height=height), colours)
+        drawing.draw(self.shown)
+        if self.axis_label:
+            x = min(drawing.axis.across(0.5), area.x + area.width - block.width / 2)
+            surface.text(x, area.y + height, block, colours.muted, 0.5)
 
 
 def forest_plot_figure(forest: Forest, shown: range) -> ForestPlotFigure:
-    height = (len(shown) + 2) * ROW_HEIGHT + 2 * MARGIN
-    return ForestPlotFigure(forest, shown, size=(_EXPORT_WIDTH, height))
+    height = (len(shown) + 2) * ROW_HEIGHT + 2 * MARGIN + Style.LABEL.height
+    return ForestPlotFigure(forest, shown, forest.measure, size=(_EXPORT_WIDTH, height))
 
 
 class _Drawing:

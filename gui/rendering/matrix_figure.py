@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -42,6 +42,15 @@ class MatrixFigure(Figure):
     # "" for counts, or shares of each "row" or "column".
     shares: str = ""
     totals: bool = True
+    # Above the columns, and beside the rows.
+    axis_labels: tuple[str, ...] = ("Predicted", "Actual")
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.axis_labels
+
+    def labelled(self, labels: tuple[str, ...]) -> Self:
+        return replace(self, axis_labels=labels)
 
     def fitted(self, fonts: Fonts) -> "MatrixFigure":
         """At a size that has room for every name and number."""
@@ -115,9 +124,9 @@ class MatrixFigure(Figure):
         wide, tall = len(confusion.classes) * width, len(confusion.classes) * height
         muted = partial(write, surface, style=Style.LABEL, colour=colours.muted)
         named = partial(write, surface, style=Style.LABEL, colour=colours.text, cut_middle=True)
-        muted((left + wide / 2, top - layout.header - _LINE / 2), "Predicted", anchor=0.5)
+        muted((left + wide / 2, top - layout.header - _LINE / 2), self.labels[0], anchor=0.5)
         beside = left - layout.names - _LINE / 2 - 2
-        muted((beside, top + tall / 2), "Actual", anchor=0.5, upright=True)
+        muted((beside, top + tall / 2), self.labels[1], anchor=0.5, upright=True)
         for at, name in enumerate(confusion.classes):
             x, y = layout.box(at, at).centre
             if layout.names:

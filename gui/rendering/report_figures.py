@@ -8,9 +8,11 @@ from engine.frontier.frontier import FrontierView
 from engine.report.blocks import ForestPart, Picture
 from gui.rendering.chart_figure import chart_figure
 from gui.rendering.figures import Drawable, Figure, FigurePage
+from gui.rendering.fonts import Fonts
 from gui.rendering.forest_plot_figure import forest_plot_figure
 from gui.rendering.frontier_figure import FrontierFigure
 from gui.rendering.surfaces import Box, Surface
+from gui.rendering.text_check import with_room
 from gui.theme import LIGHT, Colours
 
 
@@ -40,9 +42,10 @@ class _Bar(Figure):
 
 def figure_of(picture: Picture) -> Drawable:
     if isinstance(picture, list):
-        return _ChartRow(picture, size=(360 * len(picture), 370))
+        size = picture[0].size if len(picture) == 1 else (360 * len(picture), 370)
+        return with_room(_ChartRow(picture, size=size), Fonts())
     if isinstance(picture, ForestPart):
-        return forest_plot_figure(*picture)
+        return with_room(forest_plot_figure(*picture), Fonts())
     if isinstance(picture, FrontierView):
         return FrontierFigure(picture.frontier.chart, picture, size=(720, 450))
     if isinstance(picture, ShareBar):

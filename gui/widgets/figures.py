@@ -7,12 +7,10 @@ from functools import cache, partial
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QMenu, QWidget
 
-from engine.errors import UserError
-from gui.rendering.figures import FIGURE_FORMATS, Figure, FigurePage, put_on_clipboard
+from gui.rendering.figures import FIGURE_FORMATS, Figure
 from gui.rendering.fonts import Fonts
 from gui.rendering.surfaces import Box, QtSurface
-from gui.widgets.dialogs import choose_file_to_save
-from gui.widgets.owner import main_window
+from gui.widgets.figure_exports import FigureExport
 
 # For the GUI thread only.
 widget_fonts = cache(Fonts)
@@ -29,18 +27,18 @@ def surface_on(widget: QWidget) -> Iterator[QtSurface]:
 
 
 def add_figure_actions(menu: QMenu, owner: QWidget, stem: str, figure: Figure) -> None:
-    def export(suffix: str) -> None:
-        formats = {suffix: FIGURE_FORMATS[suffix]} | FIGURE_FORMATS
-        if path := choose_file_to_save(owner, "Export the chart", stem, formats):
-            try:
-                FigurePage(figure).save(path)
-            except UserError as error:
-                main_window(owner).show_error(error)
+    def export() -> FigureExport:
+        return FigureExport(owner, stem, figure)
 
-    def copy() -> None:
-        page = FigurePage(figure)
-        put_on_clipboard(page.image(), page.svg())
+    def edit() -> None:
+        from gui.widgets.figure_dialog import FigureDialog
 
+        FigureDialog(export()).open()
+
+    def save(suffix: str) -> None:
+        export().save(suffix)
+
+    menu.addAction("Export with a title, labels and size…", edit)
     for suffix in FIGURE_FORMATS:
-        menu.addAction(f"Export as {suffix[1:].upper()}…", partial(export, suffix))
-    menu.addAction("Copy as a picture", copy)
+        menu.addAction(f"Export as {suffix[1:].upper()}…", partial(save, suffix))
+    menu.addAction("Copy as a picture", lambda: export().copy())
