@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QStackedWidget, QTo
 from engine.charts import Chart
 from engine.errors import UserError
 from engine.evaluation.choice import On
-from engine.evaluation.policy.gains import gains_of
+from engine.evaluation.policy.gains import Gains
 from engine.evaluation.policy.samples import later_sample
 from engine.evaluation.policy.tables import SEPARATION_TIPS, policy_notes
 from engine.evaluation.separate_file import SeparateFile
@@ -23,6 +23,7 @@ from gui.editing.feature import DRIFT, POLICY_COMMANDS
 from gui.editing.leaf_listing import LeafRows, Show, listing, summary_lines
 from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
+from gui.editing.policy.measurer import measurer_of
 from gui.widgets.choices import ListBox
 from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel
@@ -126,7 +127,7 @@ class LeavesPanel(Panel):
         if later != (self._file and (self._file.path, self._file.options)):
             self._file = later and SeparateFile(*later)
         show, on, rated, other = self._offer(project, tree)
-        file, classes = self._file, project.problem.classes
+        file, classes, measurer = self._file, project.problem.classes, measurer_of(self.document)
         if classes and rated != project.positive:
             project = replace(project, positive_class=classes[rated])
 
@@ -138,7 +139,8 @@ class LeavesPanel(Panel):
                 if on is On.FILE:
                     raise
                 notes.append(f"The later file is left out. {error}")
-            measured = gains_of(project, tree, samples)
+            measured = measurer.gains(project, tree)
+            measured += [Gains.of(tree, x, project.positive, project.payoffs) for x in samples]
             body = listing(project, measured, show, on, other)
             return _Listed(body, summary_lines(measured, show), notes + policy_notes(*measured))
 

@@ -91,11 +91,11 @@ class NodePanel(Panel):
         (project, tree, _), ids = chosen, self.document.selected_ids
         lines = []
         if tree.actions or len(ids) > 1:
-            from engine.evaluation.policy.gains import gains_of
+            from gui.editing.policy.measurer import measurer_of
             from gui.editing.policy.node_lines import policy_lines
 
-            needed = project.payoffs or len(ids) > 1
-            measured = self._gains.get(lambda _: gains_of(project, tree)) if needed else None
+            measurer, needed = measurer_of(self.document), project.payoffs or len(ids) > 1
+            measured = self._gains.get(lambda _: measurer.gains(project, tree)) if needed else None
             lines = policy_lines(tree, ids, measured or ())
         self.policy.show_lines(lines, "\n".join(lines))
 

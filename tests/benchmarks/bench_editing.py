@@ -1,9 +1,12 @@
-"""Hand editing on a million rows by 20 columns, a third held out, against its time budgets."""
+"""Editing a tree with actions and money on a million rows by 20 columns, a third held out."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 
+from engine.evaluation.policy.choosing import most_profitable, training_gains
+from engine.model.payoffs import Payoff
 from engine.progress import Progress
 from engine.trees.core.settings import Prune
 from engine.trees.core.splits import Cuts
@@ -17,6 +20,10 @@ STEP_BUDGET, FRAME_BUDGET = 0.15, 1 / 30
 
 def measure():
     project = project_of(synthetic(1_000_000), "y", prune=Prune.NONE, min_leaf=100)
+    classes, amount = project.problem.classes, project.table.specs[1].name
+    payoffs = [Payoff("Approve", name, 1 - 2 * at, amount, 0.1) for at, name in enumerate(classes)]
+    project = replace(project, payoffs=(*payoffs, Payoff("Decline", classes[0])))
+    project = project.with_model(most_profitable(training_gains(project, project.tree)))
     yield from engine_figures(project)
     yield from window_figures(project)
 
@@ -63,6 +70,7 @@ def window_figures(project):
 
     window.document.open(project, "Open")
     run_until(lambda: window.jobs.idle)
+    window.show_panel("leaves")
     listed = window.panel("node").candidates
     clicks, undos = [], []
     for candidate in listed.found[1:4]:

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from engine.data.core.options import GUESS_ALL
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.roles import Roles
 from engine.errors import UserError
@@ -10,6 +11,7 @@ from engine.project.file import load_project, save_project
 from engine.project.growing import regrown, with_tree_settings
 from engine.project.losses import losses
 from engine.project.project import Project
+from engine.project.refreshing import read_for_refresh, refreshed
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.splits import Cuts
 from engine.trees.editing import edits
@@ -96,3 +98,15 @@ def test_any_assignment_to_leaves_reads_back():
         drawn = random.choice(["", "a", "b"], len(leaves))
         tree = with_actions(tree, {name: drawn == name for name in ("", "a", "b")})
         assert list(leaf_actions(tree).values()) == drawn[leaves].tolist()
+
+
+def test_refresh_keeps_the_actions_and_the_money(tmp_path):
+    project, later = (
+        policy(holdout=0.3),
+        book().iloc[::-1, ::-1].assign(status=book().status.values),
+    )
+    later.to_csv(tmp_path / "later.csv", index=False)
+    read = read_for_refresh(project, tmp_path / "later.csv", GUESS_ALL, Progress())
+    after = refreshed(project, read, Progress()).after
+    assert (leaf_actions(after.tree), after.payoffs) == (GIVEN, project.payoffs)
+    assert "action" not in losses(project, after)
