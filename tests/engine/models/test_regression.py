@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from engine.data.core.events import plain_event_value
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Table
 from engine.errors import Cancelled, UserError
 from engine.models.regressions.recipes import plain_recipe, proposed_method
@@ -230,7 +231,7 @@ def test_a_saved_model_scores_the_same_and_damage_is_refused(method, tmp_path):
     for damaged, other in (
         (replace(packed, arrays={**packed.arrays, "values": model.values[1:]}), problem),
         (replace(packed, arrays={}), problem),
-        (packed, Problem(shifted, problem.roles)),
+        (packed, Problem(shifted, Roles("y"))),
     ):
         with pytest.raises(ValueError, match="regression"):
             Regression.unpack(damaged, other, all_rows(problem), Progress())

@@ -113,6 +113,7 @@ def test_a_version_1_file_opens_whole(data):
             tree.recounted(tree.structure, expected.problem, rows),
             recipe=structs.replace(tree.recipe, criterion=Criterion.GINI),
             version_1_estimates=True,
+            edited=False,
         )
         for name, tree in expected.models.items()
     }

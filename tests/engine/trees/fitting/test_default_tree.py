@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from engine.trees.core.settings import PRESETS
 from engine.trees.core.splits import Cuts
 from engine.trees.core.wording import describe_split
 from engine.trees.editing.edits import prune_below, set_split
-from engine.trees.fitting.fit import grow_below
+from engine.trees.editing.growth_edits import grow_level
 from resources import FOLDER
 from tests.tables import all_rows, grown, problem_of, project_of
 
@@ -133,7 +135,8 @@ def test_no_node_predicts_against_its_own_rows_even_after_hand_edits(seed):
     for _ in range(8):
         node = int(random.choice(np.flatnonzero(tree.structure.is_leaf)))
         if random.random() < 0.5:
-            tree = grow_below(tree, problem, rows, node, Progress(), levels=3)
+            with suppress(UserError):  # the leaf is pure, or too small to split
+                tree = grow_level(tree, problem, rows, int(tree.structure.ids[node]), Progress())
         else:
             cut = Cuts(int(random.integers(4)), (float(2 * random.normal()),), 0)
             tree = set_split(tree, problem, rows, int(tree.structure.ids[node]), cut)

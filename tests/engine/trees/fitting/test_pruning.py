@@ -213,9 +213,9 @@ def test_oblique_tests_are_in_the_columns_own_units_and_only_where_they_help():
     ("intervals", "cuts"),
     [
         ("equal-width", (100, 200, 300)),
-        ("equal-frequency", (25.5, 50.5, 75.5)),
-        ("dynamic", (25.5, 50.5, 75.5)),
-        ("supervised", (10.5, 40.5, 90.5)),
+        ("equal-frequency", (25, 50, 75)),
+        ("dynamic", (25, 50, 75)),
+        ("supervised", (10, 40, 90)),
     ],
 )
 def test_intervals(intervals, cuts):

@@ -8,8 +8,8 @@ from engine.trees.core.settings import Intervals, Prune
 from engine.trees.core.splits import Cuts
 from engine.trees.core.wording import branch_text
 from engine.trees.editing.edits import set_split
+from engine.trees.editing.growth_edits import grow_level
 from engine.trees.editing.split_session import SplitEditSession
-from engine.trees.fitting.fit import grow_below
 from tests.tables import grown, project_of, table_of
 
 COLUMNS = {"x": [1.0, 2, 3, 4] * 3, "y": list("aabb") * 3}
@@ -37,5 +37,5 @@ def test_the_editor_offers_whole_cuts_and_keeps_a_typed_one():
     assert split.cuts == (2.0,)
     assert [profile.next_cut(2.0, step) for step in (-1, 1)] == [1.0, 3.0]
     typed = set_split(tree, problem, rows, 0, Cuts(0, (1.5,), 0))
-    below = grow_below(typed, problem, rows, 0, Progress(), levels=1)
+    below = grow_level(typed, problem, rows, 0, Progress())
     assert below.structure.numbers.tolist() == [1.5, 2.0]
