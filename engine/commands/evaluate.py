@@ -95,6 +95,8 @@ def _data(made: Evaluation, positive: int) -> dict[str, Any]:
     spans = {key: summary.interval(key, positive) for key in summary.figures(positive)}
     data: dict[str, Any] = {
         "on": made.on.value,
+        "after_edits": made.tuned,
+        "flattered": made.flattered,
         **dict.fromkeys(_ALWAYS),
         **_figures(summary, positive),
         "intervals": {key: list(span) for key, span in spans.items() if span},

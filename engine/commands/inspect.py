@@ -79,5 +79,6 @@ def _values_text(described: dict[str, Any]) -> str:
         return ""
     if described["kind"] == Kind.DATE:
         return f"{described['min']} to {described['max']}"
-    low, high, mean = (rounded_number(described[key]) for key in ("min", "max", "mean"))
+    figures = [described[key] for key in ("min", "max", "mean")]
+    low, high, mean = (rounded_number(each, among=figures) for each in figures)
     return f"{low} to {high}, mean {mean}"

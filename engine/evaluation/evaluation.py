@@ -28,11 +28,12 @@ if TYPE_CHECKING:
 
 CROSS_VALIDATED = "No rows are held out, so the figures are cross-validated."
 _TUNED = (
-    "You edited the tree with the held-out figure in view, so it is no untouched test: a sealed"
-    " set is."
+    "You edited the tree with the held-out figure in view, so it is no untouched test. Rows sealed"
+    " beforehand, or a test file, are."
 )
 _SAW_HELD_OUT = (
-    "The tree's splits were chosen on some rows that are now held out, so the figures flatter it."
+    "This is no fair test: the tree's splits were chosen before the rows were dealt anew. Undo"
+    " that, or grow a new tree."
 )
 _PROCEDURE = (
     "Folds judge the procedure, not the tree on screen: each keeps your edits, and regrows the"
@@ -69,6 +70,13 @@ class Evaluation:
         """Whether the figure to quote is the held-out one of a tree edited with it in view."""
         return (self.on is On.TEST or self.held_out is not None) and was_tuned(self.model)
 
+    @property
+    def flattered(self) -> bool:
+        """Whether the figure to quote is on held-out or sealed rows that the tree learned from."""
+        tree = as_tree(self.model)
+        apart = self.on in (On.TEST, On.SEALED) or self.held_out is not None
+        return apart and tree is not None and tree.saw_held_out
+
     def decision_with(self, positive: int, cutoff: float) -> Decision:
         """The model's decision under a cut-off picked on these rows."""
         old = self.model.decision
@@ -101,10 +109,12 @@ def evaluate(
     else:
         made = _on_part(project, model, on, progress)
     cautions, notes = [*project.censoring_cautions(), *made.cautions], list(made.notes)
-    if made.tuned:
-        cautions.append(_TUNED)
-    if project.tree and project.tree.saw_held_out and on in (On.TEST, On.SEALED):
+    if made.flattered:
         cautions.append(_SAW_HELD_OUT)
+    elif made.tuned:
+        cautions.append(_TUNED)
+    if project.late_class_note and on is not On.TRAINING:
+        cautions.append(project.late_class_note)
     decision = model.decision
     if decision.cutoff is not None:
         name = project.problem.classes[decision.positive]

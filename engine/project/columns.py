@@ -12,6 +12,7 @@ from engine.data.core.table import Kind, Table
 from engine.data.formulas.columns import recomputed
 from engine.data.reading import conversion
 from engine.data.reading.proposals import MOST_NUMERIC_CLASSES, is_identifier, settle_target
+from engine.data.reading.repeating_ids import is_repeating_id
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
@@ -35,7 +36,8 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         chosen = project.read_options.kind_of(table[changed.target].spec.as_read.name) is not None
         table = settle_target(_unsettled(project), changed.target, chosen)
         table = recomputed(table, [roles.target, changed.target])
-        if is_identifier(table[roles.target]):
+        former = table[roles.target]
+        if is_identifier(former) or is_repeating_id(former, table[changed.target], table):
             changed = reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
         project = replace(project, positive_class=None)
         table, changed = with_classes_in_scope(table, changed)

@@ -13,6 +13,7 @@ import numpy as np
 from engine.arrays import Ints, Mask
 from engine.data.core.dealing import Dealing
 from engine.data.core.kept_parts import keeping_parts
+from engine.data.core.late_classes import late_class_note
 from engine.data.core.naming import quoted
 from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Part, Partition, PartitionSettings, draw_partition
@@ -123,10 +124,14 @@ class Project:
             f"{noun.capitalize()}s are dealt {self.problem.dealing.description(self.table, noun)}."
         )
 
+    @cached_property
+    def late_class_note(self) -> str:
+        return late_class_note(self.problem, self.partition)
+
     def with_caches_filled(self) -> Project:
         """For a worker to call, so that the window need not pass over the rows for these."""
         _ = self.positive, self.partition.sizes, self.partition.training, self.partition.test
-        _ = self.has_rare_outcome
+        _ = self.has_rare_outcome, self.late_class_note
         return self
 
     def free_name(self, stem: str) -> str:
@@ -192,7 +197,7 @@ class Project:
             tree = as_tree(model)
             stays = tree is not None and (tree.is_touched or origins is not None)
             if tree is not None and stays and same_target(tree.schema, problem.schema):
-                saw = _holds_out_trained_rows(self.partition.own, drawn.own, origins)
+                saw = _holds_out_trained_rows(self, problem, drawn, origins)
                 tree = recounted(tree, problem, drawn.training)
                 models[name] = replace(tree, saw_held_out=tree.saw_held_out or saw)
                 continue
@@ -246,6 +251,7 @@ class Project:
         fitted += self.censoring_cautions()
         dealing = self.problem.dealing
         dealt = [] if dealing.is_random else [self.dealing_line]
+        dealt += filter(None, [self.late_class_note])
         return [*self.table.notes, *dealt, *self.partition.notes(self.problem), *fitted]
 
 
@@ -254,16 +260,21 @@ def as_tree(model: Model | None) -> Tree | None:
     return cast("Tree", model) if model is not None and model.family == "tree" else None
 
 
-def _holds_out_trained_rows(old: Partition, new: Partition, origins: Ints | None) -> bool:
+def _holds_out_trained_rows(
+    before: Project, problem: Problem, drawn: Partition, origins: Ints | None
+) -> bool:
     """`origins` gives each new row's old row, or -1. None if the rows are the same."""
+    old, new = before.partition.own, drawn.own
     trained = old.parts == Part.TRAINING
     if origins is not None:
         trained = (origins >= 0) & trained[origins]
     held = (new.parts == Part.TEST) | (new.parts == Part.SEALED)
     if new.dealt is not None:
-        rows = slice(None) if origins is None else origins
-        before = 0 if old.dealt is None else old.dealt[:, rows]
-        held = (new.dealt > before).any(axis=0)
+        every = np.arange(len(new.parts))
+        rows = every if origins is None else origins
+        was = 0 if old.dealt is None else old.dealt[:, rows].sum(axis=0)
+        gained = problem.own.counts_of(every) - before.problem.own.counts_of(rows)
+        held = new.dealt.sum(axis=0) > was + np.maximum(gained, 0)
     return bool((trained & held).any())
 
 

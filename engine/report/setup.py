@@ -114,9 +114,8 @@ def _summary(column: Column, problem: Problem, rows: Ints) -> str:
     if column.kind is Kind.DATE:
         return " to ".join(value_text(column.spec, end) for end in (values.min(), values.max()))
     if column.kind is Kind.CONTINUOUS:
-        low, high, mean = map(
-            rounded_number, (values.min(), values.max(), np.average(values, weights=cases))
-        )
+        figures = values.min(), values.max(), np.average(values, weights=cases)
+        low, high, mean = (rounded_number(each, among=figures) for each in figures)
         return f"{low} to {high}, mean {mean}"
     counts = np.bincount(values, cases)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]

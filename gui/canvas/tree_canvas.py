@@ -46,6 +46,8 @@ class TreeCanvas(QWidget):
         self.path_notice = Notice("clear_path", "Clear")
         self.pattern_notice = Notice("grow_anyway", "Grow anyway")
         self.pattern_notice.setToolTip(NO_PATTERN)
+        self.late_notice = Notice("change_dealing", "Hold out other rows…")
+        self.late_notice.button.clicked.connect(lambda: window.action("deal_rows").trigger())
         self.checks: Checks | None = None
         self._checked: tuple[Tree, object] | None = None
         self._found: Ints = np.empty(0, np.int64)
@@ -57,6 +59,7 @@ class TreeCanvas(QWidget):
         vbox(
             self.bar,
             self.pattern_notice,
+            self.late_notice,
             (self.view, 1),
             self.preview_notice,
             self.path_notice,
@@ -86,7 +89,9 @@ class TreeCanvas(QWidget):
         preview = f"Preview of a tree with {tree.summary()}. The project is unchanged."
         self.preview_notice.say(preview if self._document.preview else "")
         unsplit = tree.found_no_pattern and not self._document.preview
-        self.pattern_notice.say(NO_PATTERN if unsplit else "")
+        late = project.late_class_note if unsplit else ""
+        self.pattern_notice.say(NO_PATTERN if unsplit and not late else "")
+        self.late_notice.say(late)
         self._found = find_nodes(tree, self.bar.search.text())
         self.view.wants_overview = self.arranger.settings.overview
         self.arranger.show_tree(tree, compared, self.checks)

@@ -86,6 +86,11 @@ def seal(window: Window) -> None:
         "Sealed rows take no part in fitting or in any figure until you reveal them, for one last"
         " test of the finished model. Seal them before you start to tune it."
     )
+    if (tree := window.document.tree) is not None and tree.is_touched:
+        question += (
+            " The present tree keeps its splits, which were chosen with these rows in view, so they"
+            " will be a fair test only of a new tree."
+        )
     ask(window, question, {f"Seal {share:.0%}": partial(run, share) for share in _SEALED_SHARES})
 
 

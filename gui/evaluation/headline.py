@@ -106,7 +106,10 @@ class Headline(QWidget):
         measure, span = MEASURES[key], summary.interval(key, positive)
         self.figure.setText(measure.text(quoted.value))
         kind = "held-out" if made.held_out else made.on.adjective
-        self.name.setText(f"{wording.name} after edits" if made.tuned else f"{kind} {wording.name}")
+        name = f"{wording.name} after edits" if made.tuned else f"{kind} {wording.name}"
+        self.name.setText(f"flattered {wording.name}" if made.flattered else name)
+        self.name.setProperty("tone", "warning" if made.flattered else "muted")
+        self.name.style().polish(self.name)
         self.figure.setToolTip(tooltip(measure.tip))
         self.interval.setText(f"95% interval {measure.span(span)}" if span else "")
         self.interval.setVisible(span is not None)

@@ -1,10 +1,11 @@
 """All figures: the overall ones on top, and a row for each class."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QMenu
+from PySide6.QtWidgets import QGridLayout, QLabel, QMenu
 
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
@@ -16,7 +17,8 @@ from gui.widgets.tables import ResultView, copy_table
 from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
 
-_TILES = ("accuracy", "baseline", "error_rate", "balanced_accuracy", "kappa", "log_loss")
+# After any that lead. The last ones give way to those.
+_TILES = ("accuracy", "baseline", "balanced_accuracy", "log_loss", "kappa", "error_rate")
 
 
 class MetricsPanel(ResultPanel):
@@ -24,31 +26,37 @@ class MetricsPanel(ResultPanel):
         super().__init__(window)
         self.table = ResultView("Metrics")
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
-        self.tiles = {key: label(tone="heading") for key in _TILES}
-        self._captions = [label(MEASURES[key].title, "muted") for key in _TILES]
+        # Those on show, by the key of their figure.
+        self.tiles: dict[str, QLabel] = {}
+        self._places = [(label(tone="muted"), label(tone="heading")) for _ in _TILES]
         strip = QGridLayout()
         strip.setContentsMargins(6, 0, 0, 0)
         strip.setVerticalSpacing(0)
         strip.setHorizontalSpacing(18)
         strip.setColumnStretch(len(_TILES), 1)
-        for at, (key, tile) in enumerate(self.tiles.items()):
+        for at, (caption, tile) in enumerate(self._places):
             tile.setStyleSheet(f"font-size: {self.font().pointSizeF() * 1.25:.1f}pt")
-            self._captions[at].setToolTip(tooltip(MEASURES[key].tip))
-            strip.addWidget(self._captions[at], 0, at)
+            strip.addWidget(caption, 0, at)
             strip.addWidget(tile, 1, at)
         column = vbox(strip, (self.table, 1), spacing=3)
         self.row.addLayout(column)
 
     def present(self, made: Evaluation, prepared: Any) -> None:
         summary = made.summary
-        for widget in (*self.tiles.values(), *self._captions):
+        for widget in chain(*self._places):
             widget.setVisible(summary.confusion is not None)
         if summary.confusion is None:
             self.table.show_columns(self._overall(made))
             return
-        for key, tile in self.tiles.items():
-            measure, span = MEASURES[key], summary.interval(key)
-            tile.setText(measure.text(summary.overall[key]))
+        figures = summary.figures(self.positive)
+        keys = [key for key in (*self.lead.keys, *_TILES) if key in figures]
+        self.tiles = {}
+        for key, (caption, tile) in zip(keys, self._places, strict=False):
+            measure, span = MEASURES[key], summary.interval(key, self.positive)
+            self.tiles[key] = tile
+            caption.setText(measure.title)
+            caption.setToolTip(tooltip(measure.tip))
+            tile.setText(measure.text(figures[key]))
             tile.setToolTip(tooltip(f"95% interval {measure.span(span)}" if span else measure.tip))
         self.table.show_table(class_table(summary, summary.confusion), bold=[self.positive])
         others = sum(map(self.table.columnWidth, range(1, len(self.table.columns))))
@@ -65,7 +73,7 @@ class MetricsPanel(ResultPanel):
             copy_table(ResultTable("Metrics", self._overall(self.made)))
 
     def _overall(self, made: Evaluation) -> list[ResultColumn]:
-        summary, keys = made.summary, shown_keys(made.summary)
+        summary, keys = made.summary, self.lead.ordered(shown_keys(made.summary))
         figures, spans = (
             summary.figures(self.positive),
             [summary.interval(key, self.positive) for key in keys],

@@ -1,5 +1,6 @@
 """Values as text."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from engine.data.core.clock import clock_time
@@ -9,6 +10,7 @@ DAY = 86_400
 EPOCH = datetime(1970, 1, 1)
 # The years 1 to 9999, in seconds since 1970: from the first up to, but without, the second.
 CALENDAR = (-62_135_596_800, 253_402_300_800)
+_YEARS = (1600, 2150)
 
 
 def exact_number(number: float) -> str:
@@ -16,16 +18,19 @@ def exact_number(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
-def rounded_number(number: float, digits: int = 4) -> str:
-    """A statistic for reading: significant digits, but never fewer than the whole part."""
+def rounded_number(number: float, digits: int = 4, among: Sequence[float] = ()) -> str:
+    """A statistic for reading: significant digits, but never fewer than the whole part.
+
+    The values that it stands `among` tell whether it is a year.
+    """
     if 10 ** (digits - 1) <= abs(number) < 1e15:
-        return f"{number:{thousands_mark(number)}.0f}"
+        return f"{number:{thousands_mark(number, *among)}.0f}"
     return f"{number:.{digits}g}"
 
 
-def thousands_mark(largest: float) -> str:
-    """Values of four digits have none, since they may be years."""
-    return "," if abs(largest) >= 9999.5 else ""
+def thousands_mark(*values: float) -> str:
+    """A comma, unless all of these may be years."""
+    return "" if all(_YEARS[0] <= value <= _YEARS[1] for value in values) else ","
 
 
 def percent(share: float, decimals: int = 1) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from engine.arrays import Array, Ints
+from engine.data.core.cases import drawn_cases
 from engine.data.core.partition import Part, Partition
 from engine.data.core.problem import Problem
 from engine.errors import UserError
@@ -53,14 +54,29 @@ def keeping_parts(
 def _keeping_cases(
     problem: Problem, drawn: Partition, before: Problem, old: Partition, origins: Ints
 ) -> Partition:
-    """A row keeps its held-out and sealed cases if it has as many cases as it had."""
+    """A row's old cases keep their parts. Only those that it gained or lost are drawn."""
     counts = problem.counts
     if old.dealt is None or drawn.dealt is None or counts is None:
         return drawn
-    same = (origins >= 0) & (before.counts_of(origins) == counts)
-    same &= before.usable[origins] & problem.usable
-    held, sealed = dealt = np.where(same, old.dealt[:, origins], drawn.dealt)
+    known = (origins >= 0) & before.usable[origins] & problem.usable
+    had = np.where(known, before.counts_of(origins), 0)
+    was = np.where(known, old.dealt[:, origins], 0)
+    random = np.random.default_rng([drawn.settings.seed, 3])
+    # The cases that stay are a sample of the old ones, and the added ones of the fresh draw.
+    staying = np.minimum(had, counts)
+    held, sealed = dealt = _sampled(was, had, staying, random) + _sampled(
+        drawn.dealt, counts, counts - staying, random
+    )
     first = np.select([held + sealed < counts, held > 0], [Part.TRAINING, Part.TEST], Part.SEALED)
     parts = np.where(drawn.parts <= Part.SEALED, first, drawn.parts).astype(np.int8)
     seal = None if drawn.seal is None else (sealed > 0) & (sealed == counts)
     return replace(drawn, parts=parts, seal=seal, dealt=dealt, kept=np.full_like(parts, UNDEALT))
+
+
+def _sampled(dealt: Ints, counts: Ints, sizes: Ints, random: np.random.Generator) -> Ints:
+    """The held-out and sealed cases among `sizes` of each row's `counts`."""
+    taken = np.where(sizes == counts, dealt, 0)
+    for row in np.flatnonzero((sizes > 0) & (sizes < counts)).tolist():
+        parts = np.append(dealt[:, row], counts[row] - dealt[:, row].sum())
+        taken[:, row] = drawn_cases(parts, int(sizes[row]), random)[:2]
+    return taken

@@ -79,7 +79,7 @@ def summarise(column: Column, target: Column, cases: Ints | None = None) -> Summ
         sums = np.bincount(groups, values if counts is None else values * counts, width)
         means = sums / np.bincount(groups, counts, width)
         figures = _number_figures(spec, values, counts, low, high)
-    class_means = [_rounded(spec, mean) for mean in means.tolist()]
+    class_means = [_rounded(spec, mean, low, high) for mean in means.tolist()]
     return Summary(
         spec, missing, figures, labels, tally(bars, labels), classes, ends, class_means, noun
     )
@@ -89,19 +89,21 @@ def missing_count(column: Column, cases: Ints | None) -> int:
     return int((column.missing() if cases is None else cases[column.missing()]).sum())
 
 
-def _rounded(spec: ColumnSpec, value: float) -> str:
+def _rounded(spec: ColumnSpec, value: float, *among: float) -> str:
     if not math.isfinite(value):
         return "–"
     if spec.has_time and spec.kind is Kind.CONTINUOUS:
         return value_text(spec, round(value))
-    return value_text(spec, value)[:10] if spec.kind is Kind.DATE else rounded_number(value)
+    if spec.kind is Kind.DATE:
+        return value_text(spec, value)[:10]
+    return rounded_number(value, among=among)
 
 
 def _number_figures(
     spec: ColumnSpec, values: Floats, counts: Ints | None, low: float, high: float
 ) -> list[tuple[str, str]]:
     middle = np.median(values) if counts is None else case_quantiles(values, counts, [0.5])[0]
-    median = ("Median", _rounded(spec, float(middle)))
+    median = ("Median", _rounded(spec, float(middle), low, high))
     if spec.kind is Kind.DATE:
         return [("Earliest", value_text(spec, low)), ("Latest", value_text(spec, high)), median]
     size = len(values) if counts is None else int(counts.sum())
@@ -109,8 +111,8 @@ def _number_figures(
     variance = float(np.average((values - mean) ** 2, weights=counts))
     std = math.sqrt(variance * size / (size - 1)) if size > 1 else math.nan
     return [
-        ("Mean", _rounded(spec, mean)),
-        ("Std. dev.", _rounded(spec, std)),
+        ("Mean", _rounded(spec, mean, low, high)),
+        ("Std. dev.", _rounded(spec, std, 0)),
         ("Lowest", value_text(spec, low) if spec.has_time else f"{low:.7g}"),
         ("Highest", value_text(spec, high) if spec.has_time else f"{high:.7g}"),
         median,

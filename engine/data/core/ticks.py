@@ -24,8 +24,8 @@ def number_ticks(low: float, high: float, most: int) -> list[tuple[float, str]]:
     power = 10.0 ** math.floor(math.log10(rough))
     step = next(power * each for each in (1, 2, 5, 10, 20) if power * each >= rough * 0.999)
     places = max(-math.floor(math.log10(step) + 1e-9), 0)
-    largest = max(-low, high)
-    form = f"z{thousands_mark(largest)}.{places}f" if places < 9 and largest < 1e13 else ".10g"
+    plain = places < 9 and max(-low, high) < 1e13
+    form = f"z{thousands_mark(low, high)}.{places}f" if plain else ".10g"
     values = (step * at for at in range(math.ceil(low / step), math.floor(high / step) + 1))
     return [(value, format(value, form)) for value in values]
 

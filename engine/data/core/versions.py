@@ -68,6 +68,9 @@ def _keys(old: Table, new: Table, roles: Roles, same_file: bool) -> Iterator[tup
     ]
     if shared:
         yield hashed(shared)
+    if roles.count is not None:
+        # The same combination, with more or fewer cases.
+        yield hashed([name for name in shared if name != roles.count])
     # A mere row number is another row's in the next file.
     ids = [name for name in shared if roles.of(name) is Role.IDENTIFIER and not _counts(new[name])]
     ids = [name for name in ids if not old[name].has_missing and tells_apart(hashed([name])[0])]

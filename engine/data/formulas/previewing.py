@@ -54,6 +54,7 @@ def _summary(column: Column) -> str:
     elif column.kind is Kind.DATE:
         text = " to ".join(value_text(column.spec, end) for end in (values.min(), values.max()))
     else:
-        text = f"From {rounded_number(values.min())} to {rounded_number(values.max())}"
+        ends = values.min(), values.max()
+        text = "From " + " to ".join(rounded_number(end, among=ends) for end in ends)
     gaps = total - len(values)
     return f"{text}; missing in {counted(gaps, 'row')}." if gaps else f"{text}."

@@ -61,7 +61,7 @@ def _closest_group(problem: Problem, rows: Ints) -> tuple[float, str | None]:
     for column in problem.table.columns:
         role = problem.roles.of(column.name)
         if role is Role.IDENTIFIER or (
-            role is Role.IGNORED and is_repeating_id(column, problem.target)
+            role is Role.IGNORED and is_repeating_id(column, problem.target, problem.table)
         ):
             if (np.diff(column.values) > 0).all():
                 continue

@@ -60,7 +60,7 @@ def propose_roles(table: Table, target: str | None = None) -> Roles:
     identifiers |= {
         column.name
         for column in free
-        if column.name not in identifiers and is_repeating_id(column, table[target])
+        if column.name not in identifiers and is_repeating_id(column, table[target], table)
     }
     return Roles(target, weight, identifiers=frozenset(identifiers - {target}), count=count)
 

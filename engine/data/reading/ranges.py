@@ -28,7 +28,7 @@ def range_note(trained: Column, values: Floats, place: Callable[[int], str]) -> 
 
     def shown(value: float) -> str:
         timed = trained.kind is Kind.DATE or trained.spec.has_time
-        return value_text(trained.spec, value) if timed else rounded_number(value)
+        return value_text(trained.spec, value) if timed else rounded_number(value, 4, (low, high))
 
     row, most = int(far.argmax()), 2 * far.sum() > (~np.isnan(values)).sum()
     return [

@@ -4,18 +4,32 @@ import re
 
 import numpy as np
 
-from engine.arrays import Array
-from engine.data.core.dealing import groups_of
+from engine.arrays import Array, Ints
+from engine.data.core.dealing import groups_of, renumbered
 from engine.data.core.naming import words_of
-from engine.data.core.table import Column, Kind
+from engine.data.core.table import Column, Kind, Table
 from engine.data.reading.likeness import between_neighbours, target_scores, within_groups
 
 _SAMPLE_ROWS = 20_000
 _FEWEST_NAMED, _FEWEST_UNNAMED = 8, 20
 # With fewer than 50 values, an id of an unknown thing with more rows than this is a category.
 _MOST_ROWS_EACH = 20
+# The fewest values of an unnamed id whose rows are not listed together.
+_FEWEST_SCATTERED = 30
+# Other columns that are searched for signs of an id.
+_MOST_COMPARED = 30
+# A number along which a numeric target runs so smoothly is an amount, whatever else it goes with.
+_SMOOTH = 0.8
+# Pairs of rows that would share a value and a time by chance, if their absence is to mean anything.
+_FEWEST_CLASHES = 7
 _ID_ENDINGS = frozenset(["id", "uuid", "guid", "identifier", "mrn", "cpf", "cnpj"])
-_NUMBER_ENDINGS = frozenset(["no", "nr", "num", "number", "code", "key", "name", "ref"])
+_NUMBER_ENDINGS = frozenset(
+    ["no", "nr", "num", "number", "code", "key", "name", "ref", "reference"]
+)
+# What tells one individual's rows apart.
+_OCCASIONS = re.compile(
+    r"\b(t|time|visit|wave|round|occasion|period|trial|age|date|year|yr|month|week|day)s?\b"
+)
 # One of these is measured again and again, and a model is meant for new ones.
 _INDIVIDUALS = frozenset((
     "patient", "subject", "subj", "participant", "person", "individual", "respondent", "customer",
@@ -34,11 +48,11 @@ _CATEGORIES = frozenset((
     "language", "industry", "sector", "occupation", "job", "reason", "diagnosis", "disposition",
     "treatment", "variety", "species", "route", "carrier", "airport", "station", "fips", "level",
     "grade", "year", "yr", "quarter", "month", "week", "day", "date", "hour", "time", "period",
-    "age", "dose", "statefip",
+    "age", "dose", "statefip", "t", "trend", "weeks", "days", "months", "years",
 ))  # fmt: skip
 
 
-def is_repeating_id(column: Column, target: Column) -> bool:
+def is_repeating_id(column: Column, target: Column, table: Table) -> bool:
     """Whether a column numbers individuals who have several rows each."""
     if column.kind in (Kind.DATE, Kind.ORDINAL) or column.spec.has_time or column.spec.text.unit:
         return False
@@ -54,9 +68,6 @@ def is_repeating_id(column: Column, target: Column) -> bool:
     named = individual or named_id
     values = column.present(slice(None if named else _SAMPLE_ROWS))
     if len(values) < 2 * _FEWEST_NAMED or (values[:100] % 1).any():
-        return False
-    # Without a telling name, only a table that lists each one's rows together gives it away.
-    if not named and 2 * np.count_nonzero(values[1:] != values[:-1]) > len(values):
         return False
     distinct, sizes = np.unique(values, return_counts=True)
     if not _FEWEST_NAMED <= len(distinct) < len(values) or (distinct % 1).any():
@@ -74,20 +85,70 @@ def is_repeating_id(column: Column, target: Column) -> bool:
         return bool(len(distinct) > 50 or (even and (coded or many))) and (
             coded or subject != ["subject"]
         )
-    # Amounts that were joined on from another table have runs too, but in no order.
-    numbered = coded if column.levels else (np.diff(values) >= 0).all()
-    return bool(numbered and many and even) and _behaves_like_an_id(column, target, values)
+    if not (coded and many and even) or np.median(sizes) < 2:
+        return False
+    return _behaves_like_an_id(column, target, table, values, is_reference=not subject)
 
 
-def _behaves_like_an_id(column: Column, target: Column, values: Array) -> bool:
-    """Each value has one run of rows that are alike, and unlike those of the next value."""
-    runs = np.count_nonzero(values[1:] != values[:-1]) + 1
+def _behaves_like_an_id(
+    column: Column, target: Column, table: Table, values: Array, is_reference: bool
+) -> bool:
+    """For many codes with a few rows each. `is_reference` if it has a name such as "ref"."""
+    distinct = np.unique(values)
+    together = np.count_nonzero(values[1:] != values[:-1]) + 1 <= 1.05 * len(distinct)
+    few_each = len(values) <= _MOST_ROWS_EACH * len(distinct)
+    if not together and not (few_each and len(distinct) >= _FEWEST_SCATTERED):
+        return False
+    # Amounts that were joined on from another table repeat too, but have gaps and no order.
+    labels = bool(column.levels) or is_reference or np.ptp(distinct) < 1.25 * len(distinct)
+    if not labels and not (together and (np.diff(values) >= 0).all()):
+        return False
     rows = np.flatnonzero(~(column.missing() | target.missing())[:_SAMPLE_ROWS])
-    if runs > 1.05 * len(np.unique(values)) or len(rows) < 2 * _FEWEST_UNNAMED:
+    if len(rows) < 2 * _FEWEST_UNNAMED:
         return False
-    scores, own = target_scores(target, rows), column.values[rows]
+    own = column.values[rows]
     groups = groups_of(Column(column.spec, own))
-    if (alike := within_groups(scores, groups)) < 0.3:
+    if (together or is_reference) and _differs_by_value(target, rows, own, groups, 0.3):
+        return True
+    if not (labels and few_each):
         return False
-    # A table sorted by an amount has runs too, but the target changes smoothly along them.
+    others = [each for each in table.columns if each is not column][:_MOST_COMPARED]
+    if any(_is_occasion(other, rows, groups) for other in others):
+        return True
+    if not (column.levels or is_reference or target.kind.has_levels):
+        series = np.zeros(len(rows), np.int32)
+        if between_neighbours(target_scores(target, rows), own, series)[0] > _SMOOTH:
+            return False
+    return any(_is_attribute(other, rows, own, groups) for other in others)
+
+
+def _differs_by_value(other: Column, rows: Ints, own: Array, groups: Ints, least: float) -> bool:
+    """Whether rows with one value are alike in `other`, and unlike those of the next value."""
+    scores = target_scores(other, rows)
+    if (alike := within_groups(scores, groups)) < least:
+        return False
+    # What depends on an amount changes smoothly along it.
     return between_neighbours(scores, own, np.zeros(len(rows), np.int32))[0] < alike / 2
+
+
+def _is_attribute(other: Column, rows: Ints, own: Array, groups: Ints) -> bool:
+    """Whether `other` describes the individual, as a patient's sex does."""
+    values, some = other.values[rows], np.zeros(groups.max() + 1)
+    some[groups] = values
+    known = ~other.missing()[rows]
+    if known.mean() < 0.5 or (values != some[groups])[known].any():
+        return False
+    # A code's own name says no more than the code.
+    if len(other.levels) >= len(some):
+        return False
+    return _differs_by_value(other, rows[known], own[known], renumbered(groups[known]), 0.9)
+
+
+def _is_occasion(other: Column, rows: Ints, groups: Ints) -> bool:
+    """Whether `other` is a time or a visit that each individual has once, as in a panel."""
+    if other.kind is not Kind.DATE and not _OCCASIONS.search(" ".join(words_of(other.name))):
+        return False
+    times, codes, sizes = np.unique(other.values[rows], return_inverse=True, return_counts=True)
+    cells, each = np.unique(groups.astype(np.int64) * len(times) + codes), np.bincount(groups)
+    by_chance = (each @ (each - 1)) / 2 * (sizes @ (sizes - 1)) / len(rows) ** 2
+    return bool(len(cells) == len(rows) and by_chance >= _FEWEST_CLASHES)

@@ -25,7 +25,7 @@ from engine.trees.core.tree import Tree
 
 _MOST_COUNTS_IN_A_LINE = 4
 _MOST_CLASS_LINES = 6
-# The ends of the colour ramp stand for this many times the overall odds, and as many times less.
+# The ends of the colour ramp stand for at least this many times the overall odds, and as many less.
 _ODDS_AT_RAMP_END = 5
 # The same for the relative hazard.
 _HAZARD_AT_RAMP_END = 3
@@ -247,8 +247,7 @@ class Rates(Classes):
     def scale(self) -> Scale:
         overall = self.rates[0]
         low, high = (
-            overall * times / (1 - overall + overall * times)
-            for times in (1 / _ODDS_AT_RAMP_END, _ODDS_AT_RAMP_END)
+            overall * times / (1 - overall + overall * times) for times in np.exp(self._reach)
         )
         ramp = f"≤ {percent(low)}", f"{percent(overall)} overall", f"≥ {percent(high)}"
         return Scale(f"{self._target} = {self._name}", ramp=ramp)
@@ -257,9 +256,20 @@ class Rates(Classes):
     def shades(self) -> Ints:
         with np.errstate(all="ignore"):
             log_odds = np.log(self.rates / (1 - self.rates))
-            places = np.clip((log_odds - log_odds[0]) / np.log(_ODDS_AT_RAMP_END), -1, 1)
+            places = np.interp(log_odds - log_odds[0], np.insert(self._reach, 1, 0), (-1, 0, 1))
         steps: Ints = np.rint((np.nan_to_num(places) + 1) * RAMP_STEPS / 2).astype(np.int32)
         return steps
+
+    @cached_property
+    def _reach(self) -> Floats:
+        """The log odds ratios at the ends of the ramp, which go out to the furthest nodes."""
+        least, rows = np.log(_ODDS_AT_RAMP_END), self.tree.tally.rows
+        # Half a row keeps the odds finite where all rows are of one class.
+        half = 0.5 / np.maximum(rows, 1)
+        rates = np.clip(self.rates, half, 1 - half)
+        ratios = np.nan_to_num(np.log(rates / (1 - rates)))
+        ratios = ratios[~np.isnan(self.rates)] - ratios[0]
+        return np.array([ratios.min(initial=-least), ratios.max(initial=least)])
 
     def key(self, full: bool) -> tuple[str, str]:
         rate = f"{'weighted ' * self._is_weighted}rate of {self._name}"
@@ -342,7 +352,7 @@ class Means(Content):
         return self.number(value) + spread
 
     def number(self, value: float) -> str:
-        return "–" if np.isnan(value) else rounded_number(value, self._digits)
+        return "–" if np.isnan(value) else rounded_number(value, self._digits, self._range)
 
     @cached_property
     def _mean(self) -> str:

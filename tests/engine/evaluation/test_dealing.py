@@ -5,13 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec import structs
 
 from engine.data.core.dealing import Dealing
 from engine.data.core.folding import deal
 from engine.data.core.partition import Part, PartitionSettings, draw_partition
 from engine.data.core.roles import Role
 from engine.data.core.table import Kind
-from engine.evaluation.choice import Choice
+from engine.evaluation.choice import Choice, On
 from engine.evaluation.evaluation import evaluate
 from engine.progress import Progress
 from engine.project.columns import with_kind, with_role
@@ -166,3 +167,36 @@ def test_the_held_out_figure_of_an_edited_tree_is_not_untouched():
     made = evaluate(pruned, Choice(), Progress())
     assert made.tuned
     assert "no untouched test" in made.cautions[0]
+
+
+@pytest.mark.parametrize("change", [{"seed": 2}, {"holdout": 0.5}, {"sealed": 0.15}])
+def test_a_figure_on_rows_that_the_tree_learned_from_is_labelled(change):
+    project = project_of(visits(200, 1), "outcome", prune="none", max_depth=3)
+    node = int(project.tree.structure.children(0)[0])
+    edited = project.with_model(prune_below(project.tree, int(project.tree.structure.ids[node])))
+    settings = structs.replace(project.partition.settings, **change)
+    for on in (On.TEST, On.FOLDS):
+        made = evaluate(edited.with_data(Progress(), partition=settings), Choice(on), Progress())
+        assert made.flattered
+        assert "no fair test" in " ".join(made.cautions)
+    regrown = project.with_data(Progress(), partition=settings)
+    assert not evaluate(regrown, Choice(), Progress()).flattered
+
+
+@pytest.mark.parametrize(
+    ("start", "said"),
+    [(650, "Only held-out rows have “fail”"), (560, "first occurs at 2022-07-15"), (200, None)],
+)
+def test_a_class_that_begins_late_is_explained(fitted, start, said):
+    frame = walk().drop(columns="price")
+    frame["state"] = np.where((frame.index > start) & (frame.noise > -0.5), "fail", "ok")
+    frame.loc[start, "state"] = "fail"
+    made = fitted(frame, "state", "--hold-out-from", "day=2022-08-24")
+    note = made.project.late_class_note
+    assert (said in note and note in made.json["notes"]) if said else not note
+
+
+def test_an_id_that_was_the_target_becomes_a_group():
+    project = project_of(visits(60, 5, name="Subject"), "Subject")
+    changed = with_role(project, ["outcome"], Role.TARGET, Progress())
+    assert changed.problem.dealing.group == "Subject"

@@ -197,3 +197,18 @@ def test_no_change_of_data_moves_rows_under_a_touched_tree(start):
     assert not usable.all() and (new.partition.parts == old.partition.parts)[usable].all()
     back = columns.with_role(new, ["w"], Role.IGNORED, Progress())
     assert (back.partition.parts == old.partition.parts).all() and not back.tree.saw_held_out
+
+
+@pytest.mark.parametrize("change", [-7, 1, 40])
+def test_cases_stay_sealed_when_their_row_gains_or_loses_some(start, refresh, change):
+    counts = loans().groupby(["region", "bad"]).size().rename("n").reset_index()
+    old = sealed(start(counts, "--count", "n"), 0.2, Progress())
+    new = refresh(old, counts.assign(n=counts.n + change)[::-1])
+
+    def cases(project, sizes):
+        dealt = project.partition.own.dealt
+        return np.vstack([sizes - dealt.sum(axis=0), dealt])
+
+    moved = cases(new, counts.n.to_numpy()[::-1] + change)[:, ::-1] - cases(old, counts.n)
+    assert (moved * change >= 0).all() and (moved.sum(axis=0) == change).all()
+    assert not new.tree.saw_held_out

@@ -357,3 +357,10 @@ def test_from_a_csv_to_a_tree_folds_roc_and_an_svg_in_nine_actions(
     export_by_menu(qtbot, window.panel("roc"), "Export as SVG")
     assert "ROC curve of bad" in (tmp_path / "roc.svg").read_text(encoding="utf-8")
     assert len(actions) == 8
+
+
+def test_metrics_lead_with_auc_for_a_rare_class(show):
+    frame = loans()
+    assert next(iter(show("metrics", project_of(frame, "y", **SMALL)).tiles)) == "accuracy"
+    frame["y"] = np.where(frame.debt > 1.5, "bad", "good")
+    assert list(show("metrics", project_of(frame, "y", **SMALL)).tiles)[:2] == ["auc", "lift"]

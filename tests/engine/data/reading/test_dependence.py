@@ -26,6 +26,43 @@ def test_a_repeating_id_is_no_input_and_groups_the_rows(name, each):
     assert (dealing.group, roles.identifiers) == (name, {name})
 
 
+@pytest.mark.parametrize("name", ["ref", "patient", "tag"])
+@pytest.mark.parametrize("form", ["{}", "K-{}"])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_an_id_is_found_without_a_telling_name_or_order(name, form, shuffled):
+    frame = visits(120, 10, name=name).sample(frac=0.7, random_state=0)
+    frame[name] = frame[name].map(form.format) if form != "{}" else frame[name]
+    assert proposed(frame if shuffled else frame.sort_index(), "outcome")[0].group == name
+
+
+@pytest.mark.parametrize(
+    ("package", "name", "target", "group"),
+    [
+        ("datasets", "ChickWeight", "weight", "Chick"),
+        ("datasets", "ChickWeight", "Diet", "Chick"),
+        ("MASS", "Sitka", "size", "tree"),
+        ("plm", "Males", "wage", "nr"),
+        ("ISLR", "Wage", "wage", None),
+        ("wooldridge", "beauty", "wage", None),
+        ("robustbase", "radarImage", "Band.3", None),
+    ],
+)
+def test_panels_are_told_from_amounts_and_grids(package, name, target, group):
+    assert proposed(real_frame(package, name), target)[0].group == group
+
+
+@pytest.mark.parametrize("form", ["{}", "M{}"])
+def test_many_codes_that_only_affect_the_target_stay_an_input(form):
+    random = np.random.default_rng(0)
+    codes = random.integers(40, size=600)
+    frame = {
+        "machine": list(map(form.format, codes)),
+        "age": random.integers(20, 60, 600),
+        "wear": random.normal(size=40)[codes] + random.normal(size=600) / 2,
+    }
+    assert not proposed(frame, "wear")[1].identifiers
+
+
 @pytest.mark.parametrize("name", ["state", "product_id", "store", "year"])
 def test_a_category_stays_an_input(name):
     dealing, roles = proposed(visits(50, 30, name=name), "outcome")

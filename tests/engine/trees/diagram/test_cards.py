@@ -82,10 +82,21 @@ def test_a_rate_card_has_the_rate_its_events_and_a_shade_against_the_overall_rat
     assert cards.card(2).face[:2] == ("75.0%", "b")
     assert cards.card(2).lines == (Line("3 of 4", "40%"),)
     assert cards.content.shades.tolist() == [8, 0, 16]
-    # Odds of 3 to 7, divided and multiplied by 5.
-    assert cards.content.scale.ramp == ("≤ 7.9%", "30.0% overall", "≥ 68.2%")
+    # Odds of 3 to 7, divided by 5; and the highest node, which lies beyond five times them.
+    assert cards.content.scale.ramp == ("≤ 7.9%", "30.0% overall", "≥ 75.0%")
     priced = stump().deciding(Decision(costs=((0, 9), (1, 0))))
     assert Cards(priced, rated_class=1).card(2).face.prediction == "predicts a"
+
+
+def test_rates_far_above_a_rare_overall_one_differ_in_colour():
+    events = [(0, 10, 4000), (1, 15, 100), (2, 80, 100)]
+    columns = {
+        "x": [float(x) for x, _, rows in events for _ in range(rows)],
+        "y": ["ab"[row < count] for _, count, rows in events for row in range(rows)],
+    }
+    tree = project_of(columns, "y", prune=Prune.NONE).tree
+    low, middle, high = Cards(tree, rated_class=1).content.shades[tree.structure.is_leaf]
+    assert low < 8 < middle < high - 3
 
 
 def test_large_means_that_are_close_can_be_told_apart():
