@@ -9,7 +9,7 @@ from engine.trees.core.tally import Tally
 # Smoothing leaves a node's commonest class this share of its lead over each other class.
 _LEAD_KEPT = 0.1
 # For survival times, what a row of shrinkage is worth in events.
-_EVENTS_PER_ROW = 0.25
+_EVENTS_PER_ROW = 0.5
 
 
 def node_estimates(

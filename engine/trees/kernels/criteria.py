@@ -127,6 +127,21 @@ def one_output_gain(
 
 
 @inline
+def falls_short(
+    criterion: int, weight: float, amount: float, rest: float, other: float, gain: float
+) -> bool:
+    """Whether a bound that needs no logarithm shows `one_output_gain` to be below `gain`."""
+    if criterion != POISSON:
+        return False
+    # A side with x events where m are due adds at most 2 (x − m)² / (m + min(x, m)).
+    rate = (amount + other) / (weight + rest)
+    left, right = weight * rate, rest * rate
+    excess = amount - left
+    left, right = left + min(amount, left), right + min(other, right)
+    return 2 * excess * excess * (left + right) < gain * left * right
+
+
+@inline
 def class_term_change(criterion: int, table: int, amount: float, added: float) -> float:
     """What a side's sum of class terms gains when a class's weight goes from `amount` up."""
     if criterion == SQUARES:

@@ -2,7 +2,7 @@
 
 from engine.trees.kernels import criteria
 from engine.trees.kernels.compiler import inline
-from engine.trees.kernels.criteria import SQUARES, in_steps, incremental, one_output_gain
+from engine.trees.kernels.criteria import POISSON, SQUARES, in_steps, incremental, one_output_gain
 from engine.trees.kernels.memory import Pointer, float64s, int64s
 from engine.trees.kernels.records import (
     AMOUNT,
@@ -42,6 +42,7 @@ def _scan(
             right_terms += criteria.class_term_change(criterion, table, 0.0, totals[at] - left[at])
     term = criteria.node_term(splitter, open_node, criterion)
     best = allowed = 0
+    step = 1 / scale
     for at in range(last):
         entry = entries[at]
         rows, added, output, moved = stats_of(entry, row_stats, n_outputs)
@@ -55,9 +56,10 @@ def _scan(
             gain = criteria.two_way_gain(splitter, open_node, left)
         elif n_outputs == 1:
             amount += moved
-            gain = one_output_gain(
-                criterion, table, weight, amount, rest, all_amount - amount, term
-            )
+            other, gain = all_amount - amount, 0.0
+            to_beat = ((best >> ROW_BITS) - 1) * step
+            if not criteria.falls_short(criterion, weight, amount, rest, other, to_beat):
+                gain = one_output_gain(criterion, table, weight, amount, rest, other, term)
         else:
             here = left[AMOUNT + output]
             there = totals[AMOUNT + output] - here
@@ -89,11 +91,13 @@ def scan_cuts(
     Returns the gain in steps or -1. splitter.cut is then the entry that the cut precedes, and
     splitter.allowed is how many cuts were possible.
     Gain and position are packed in one integer, so the loop has no branch to mispredict and the
-    lowest of tied cuts wins. The commonest case is passed as constants, to get a faster loop.
+    lowest of tied cuts wins. Two cases are passed as constants, to get faster loops.
     """
     criterion, n_outputs = splitter["criterion"], splitter["n_outputs"]
     if criterion == SQUARES and n_outputs == 1:
         return _scan(splitter, open_node, entries, first, last, row_stats, least, SQUARES, 1)
+    if criterion == POISSON:
+        return _scan(splitter, open_node, entries, first, last, row_stats, least, POISSON, 1)
     return _scan(splitter, open_node, entries, first, last, row_stats, least, criterion, n_outputs)
 
 
