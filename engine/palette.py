@@ -20,9 +20,9 @@ _CLASS_COLOURS = (
 _GREY = "#8fa0ab"
 # Actions that readers expect to be green, amber and red.
 _USUAL_ACTIONS = {
-    **dict.fromkeys(("approve", "accept", "pass"), 2),
-    **dict.fromkeys(("refer", "review"), 1),
-    **dict.fromkeys(("decline", "reject", "deny"), 7),
+    **dict.fromkeys(("approve", "accept", "pass", "low risk"), 2),
+    **dict.fromkeys(("refer", "review", "medium risk"), 1),
+    **dict.fromkeys(("decline", "reject", "deny", "high risk"), 7),
 }
 
 

@@ -64,7 +64,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
 
 def _data(gains: Gains, table: ResultTable) -> dict[str, Any]:
     tree, columns = gains.tree, tables.gains_columns(gains)
-    if not gains.has_classes:
+    if tree.scale:
+        columns = {key.replace("rate", "relative_hazard"): x for key, x in columns.items()}
+    elif not gains.has_classes:
         columns = {
             key.replace("rate", "mean").replace("events", "total"): x for key, x in columns.items()
         }
@@ -76,6 +78,7 @@ def _data(gains: Gains, table: ResultTable) -> dict[str, Any]:
         "ks": gains.ks,
         "gini": gains.gini,
         "information_value": gains.information_value,
+        **({"time": tree.survival_time} if tree.scale else {}),
         "leaves": [
             {
                 "leaf": table.columns[0].plain(row),

@@ -10,6 +10,7 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Confusion, Summary
+from engine.evaluation.survival_charts import calibration
 from engine.evaluation.validation import Validation, mean_and_std
 from engine.results import ResultColumn, ResultTable
 
@@ -132,6 +133,8 @@ def all_tables(made: Evaluation, lead: Lead) -> list[ResultTable]:
     found.append(overall_table(title, made.summary, lead))
     if (confusion := made.summary.confusion) is not None:
         found += [confusion_table(confusion), class_table(made.summary, confusion)]
+    if made.outcomes.survival is not None:
+        found.append(calibration(made.outcomes)[1])
     if made.validation is not None:
         found.append(fold_table(made.validation, lead))
     return found

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from msgspec import structs
+
 from engine.data.core.naming import quoted
 from engine.errors import UserError
 from engine.model.protocol import Model, Recipe
@@ -83,3 +85,14 @@ def with_recipe(project: Project, name: str, recipe: Recipe, progress: Progress)
         return project
     fitted = recipe.fit(project.problem, project.partition.training, progress)
     return project.with_model(fitted.deciding(old.decision), name)
+
+
+def with_survival_time(project: Project, time: float) -> Project:
+    """Every survival model then gives survival at this time. None is fitted again."""
+    if not time > 0:
+        raise UserError("The time must be above 0.")
+    models = {
+        name: model.deciding(structs.replace(model.decision, time=time)) if model.event else model
+        for name, model in project.models.items()
+    }
+    return replace(project, models=models)

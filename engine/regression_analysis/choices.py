@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from msgspec import structs
 
 from engine.data.core.events import event_choices, plain_event_value
-from engine.data.core.problem import Problem
+from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role
 from engine.data.core.table import ColumnSpec, Kind, Table
 from engine.data.reading.conversion import with_kind
+from engine.model.protocol import CANNOT_CENSOR
 from engine.models.regressions.outcomes import (
     has_order,
     holds_counts,
@@ -76,9 +77,13 @@ def choices_for(project: Project, progress: Progress) -> Choices:
         if column.kind is Kind.CONTINUOUS and not (column.values < 0).any():
             exposures.append(column.name)
         if values := event_choices(column):
-            events[column.name] = (values, plain_event_value(column.name, values))
+            chosen = roles.event_value if role is Role.EVENT else None
+            events[column.name] = (values, chosen or plain_event_value(column.name, values))
     if not events and numeric:
         obstacles[Method.COX] = "The table needs a column that says who had the event."
+    if problem.target_kind is TargetKind.SURVIVAL:
+        for unfit in (Method.LINEAR, Method.POISSON):
+            obstacles[unfit] = obstacles[unfit] or CANNOT_CENSOR
     method = proposed_method(problem)
     proposed, _ = proposed_predictors(RegressionSettings(method=method), problem, rows)
     named = (name for name in events if any(word in name.lower() for word in _EVENT_NAMES))

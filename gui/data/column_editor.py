@@ -229,7 +229,7 @@ class ColumnEditor(QWidget):
         steps.set_kind(self._document, self._names[0], Kind(self.kind.currentData()))
 
     def _set_role(self, role: Role) -> None:
-        steps.set_role(self._document, self._names, role)
+        steps.choose_role(self, self._document, self._names, role)
 
     def _declare_missing(self) -> None:
         if codes := [code.strip() for code in self.codes.text().split(";") if code.strip()]:

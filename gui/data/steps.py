@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from engine.arrays import Ints
+from engine.data.core.events import event_choices, plain_event_value
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.partition import Part
@@ -17,6 +18,8 @@ from engine.project import columns
 from engine.project.data_view import visible_table
 from engine.project.project import Project
 from gui.document import Document
+from gui.widgets.dialogs import ask
+from gui.widgets.owner import main_window
 
 ROLE_TIPS = {
     Role.INPUT: "Models may use it",
@@ -38,6 +41,30 @@ _ROLE_STEPS = {
     Role.IDENTIFIER: "Set {} aside as identifier",
     Role.IGNORED: "Ignore {}",
 }
+
+
+def _ask_for_event_value(parent: QWidget, document: Document, name: str) -> bool:
+    """Whether the column's coding leaves a doubt, about which the analyst is then asked."""
+    project = document.project
+    values = event_choices(project.table[name]) if project else []
+    if not values or plain_event_value(name, values) is not None:
+        return False
+
+    def choose(value: str) -> None:
+        document.run(
+            f"Make {quoted(name)} the event",
+            lambda project, progress: columns.with_event(project, name, value, progress),
+        )
+
+    question = f"Which value of {quoted(name)} marks an event? All others count as censored."
+    ask(main_window(parent), question, {value: partial(choose, value) for value in values})
+    return True
+
+
+def choose_role(parent: QWidget, document: Document, names: Sequence[str], role: Role) -> None:
+    is_event = role is Role.EVENT and len(names) == 1
+    if not (is_event and _ask_for_event_value(parent, document, names[0])):
+        set_role(document, names, role)
 
 
 def set_role(document: Document, names: Sequence[str], role: Role) -> None:
@@ -111,7 +138,7 @@ def add_column_menus(menu: QMenu, document: Document, names: Sequence[str]) -> N
 
     roles, held = menu.addMenu("Role"), {project.problem.roles.of(name) for name in names}
     for role in Role if len(names) == 1 else _ROLE_STEPS:
-        add(roles, role.value, held == {role}, partial(set_role, document, names, role))
+        add(roles, role.value, held == {role}, partial(choose_role, menu, document, names, role))
     if len(names) == 1:
         kinds, now = menu.addMenu("Kind"), project.table[names[0]].kind
         for kind in Kind:

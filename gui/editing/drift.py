@@ -79,7 +79,7 @@ def _points(change: float) -> str:
 
 def _columns(drift: Drift, bars: Bars) -> list[ResultColumn]:
     share, rate = drift.share, drift.rate
-    word = "rate" if bars.classes else "mean"
+    word = bars.word
     kinds = share.moved + 2 * (rate.moved if rate else 0)
     moved = np.array(["", "share", word, "both"], object)[kinds]
     in_points = "New less old, in percentage points"

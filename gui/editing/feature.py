@@ -21,7 +21,7 @@ NODE: PanelSpec[NodePanel] = PanelSpec(
 DRIFT: PanelSpec[DriftPanel] = PanelSpec(
     "drift", "New data", Area.RESULTS, late("gui.editing.drift:DriftPanel"), 70
 )
-POLICY_COMMANDS = ("set_action", "actions_by_rule", "edit_money", "best_actions")
+POLICY_COMMANDS = ("set_action", "actions_by_rule", "risk_groups", "edit_money", "best_actions")
 # The Node menu's plain keys act only where a node is in view, and never while typing elsewhere.
 _KEYED_PANELS = ("canvas", "node", "leaves", "drift")
 
@@ -70,6 +70,11 @@ def _open_branch(document: Document) -> bool:
 def _open_class_leaf(document: Document) -> bool:
     tree = document.tree
     return tree is not None and tree.schema.has_classes and _open(document) and _is_leaf(document)
+
+
+def _has_risks(document: Document) -> bool:
+    tree = document.tree
+    return document.editable and bool(tree and tree.scale and len(tree.structure) > 1)
 
 
 def _open_hand_made(document: Document) -> bool:
@@ -177,6 +182,8 @@ _TREE_COMMANDS = (
             (42, "best_actions", "Most pro&fitable actions", "Chosen on the training rows"),
         )
     ),
+    Command("risk_groups", "Join into risk &groups…", Menu.NODE, _run("risk_groups"), _has_risks,
+            order=43, tip="For a survival tree: leaves of like hazard, by the training rows"),
     Command(
         "check_new_data",
         "Apply to &new data…",

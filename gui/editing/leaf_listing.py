@@ -29,9 +29,31 @@ class Show(StrEnum):
 
 
 _KEYS = {
-    Show.RULES: ("rows", "share", "rate", "low", "high", "lift", "order", "profit"),
+    Show.RULES: (
+        "rows",
+        "share",
+        "survival",
+        "median",
+        "rate",
+        "low",
+        "high",
+        "lift",
+        "order",
+        "profit",
+    ),
     Show.GAINS: (
-        *("rows", "share", "events", "rate", "order", "lift", "profit", "cumulative_share"),
+        *(
+            "rows",
+            "share",
+            "events",
+            "survival",
+            "median",
+            "rate",
+            "order",
+            "lift",
+            "profit",
+            "cumulative_share",
+        ),
         *("cumulative_events", "cumulative_rate", "cumulative_profit", "woe"),
     ),
 }
@@ -58,7 +80,7 @@ def listing(
     predicted, columns = tree.node_predictions[first.leaves], []
     if tree.actions:
         columns.append(ResultColumn("Action", tables.action_names(tree, first.actions, "")))
-    if show is Show.RULES:
+    if show is Show.RULES and not tree.scale:
         answers = np.array(classes, object)[predicted] if classes else predicted
         columns.append(ResultColumn("Predicts", answers, form))
     best = best_columns(measured[0], first) if show is Show.GAINS else []
@@ -70,7 +92,9 @@ def listing(
         if show is Show.GAINS and on is On.TRAINING and len(measured) > 1:
             order = tables.gains_columns(measured[1])["order"]
             figures["order"] = tables.titled([order], measured[1].sample.title)[0]
-        columns += [figures[key] for key in _KEYS[show] if key in figures]
+        keys = _KEYS[show]
+        keys = ("rows", "events", *keys[1:]) if tree.scale and "events" not in keys else keys
+        columns += [figures[key] for key in keys if key in figures]
         columns += [each for each in best if each.numeric]
     columns = [each for each in columns if each.tip != tables.ORDER_TIP or any(each.values)]
     if other is not None:
@@ -108,7 +132,7 @@ def summary_lines(measured: list[Gains], show: Show) -> list[str]:
     if tree.actions and show is not Show.ACTIONS:
         judged = measured[min(1, len(measured) - 1)]
         columns = {each.title: each for each in tables.action_columns(judged)}
-        share, rate = columns["Share"], columns.get("Rate") or columns["Mean"]
+        share, rate = columns["Share"], columns[tree.mean_name.split()[-1].capitalize()]
         parts = [
             f"{name} {share.shown(at)} ({rate.title.lower()} {rate.shown(at)})"
             for at, name in enumerate(tables.action_names(tree, tree.used_actions))

@@ -21,11 +21,17 @@ def _has_cutoff(document: Document) -> bool:
     return model is not None and model.decision.cutoff is not None
 
 
+def _is_survival(document: Document) -> bool:
+    model = document.project.model if document.project else None
+    return model is not None and model.event is not None
+
+
 def _name_tabs(window: Window) -> None:
     """A numeric target has no matrix and no ROC curve."""
     project, tabs = window.document.project, window.workbench.tabs[Area.RESULTS]
     numeric = project is not None and not project.problem.has_classes
-    for name, other_title in (("matrix", "Fit"), ("roc", ""), ("curves", "Residuals")):
+    curves = "Calibration" if _is_survival(window.document) else "Residuals"
+    for name, other_title in (("matrix", "Fit"), ("roc", ""), ("curves", curves)):
         page = window.workbench.pages[name]
         title, at = other_title if numeric else page.spec.title, tabs.indexOf(page)
         if title != tabs.tabText(at):
@@ -97,6 +103,16 @@ FEATURE = Feature(
             late("gui.evaluation.commands:remove_cutoff"),
             _has_cutoff,
             order=45,
+        ),
+        Command(
+            "survival_time",
+            "Survival t&ime…",
+            Menu.MODELS,
+            late("gui.evaluation.survival_time:ask_for_time"),
+            _is_survival,
+            icon="mdi6.clock-outline",
+            order=46,
+            tip="The time at which cards, calibration and exports give survival",
         ),
     ),
     panels=tuple(

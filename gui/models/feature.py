@@ -5,6 +5,8 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from engine.data.core.problem import TargetKind
+from engine.model.protocol import Recipe
 from engine.models.families import model_kinds
 from gui.document import Document
 from gui.models import commands
@@ -31,6 +33,13 @@ def _has_several(document: Document) -> bool:
 def _has_two_trees(document: Document) -> bool:
     models = document.project.models.values() if document.project else ()
     return sum(model.family == "tree" for model in models) > 1
+
+
+def _can_fit(recipe: Recipe, document: Document) -> bool:
+    project = document.project
+    return project is not None and (
+        recipe.allows_for_censoring or project.problem.target_kind is not TargetKind.SURVIVAL
+    )
 
 
 FEATURE = Feature(
@@ -62,6 +71,7 @@ FEATURE = Feature(
                 f"New {kind.noun}…",
                 Menu.MODELS,
                 partial(commands.add, method=method),
+                partial(_can_fit, kind.recipe),
                 icon=f"mdi6.{kind.icon}",
                 order=10 + at,
                 tip=kind.about,

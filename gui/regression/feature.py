@@ -9,7 +9,6 @@ from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late
 
 if TYPE_CHECKING:
     from gui.regression.panel import RegressionPanel
-    from gui.window.main_window import Window
 
 
 REGRESSION: PanelSpec[RegressionPanel] = PanelSpec(
@@ -25,13 +24,6 @@ REGRESSION: PanelSpec[RegressionPanel] = PanelSpec(
 def _has_regression(document: Document) -> bool:
     models = document.project.models.values() if document.project else ()
     return any(model.family == "regression" for model in models)
-
-
-def _welcome_survival_data(window: Window) -> None:
-    """A tree knows nothing of censoring, so new times with events open on the Regression tab."""
-    project = window.document.project
-    if project is not None and project.problem.roles.event is not None and not project.models:
-        REGRESSION.show(window)
 
 
 FEATURE = Feature(
@@ -57,5 +49,4 @@ FEATURE = Feature(
         ),
     ),
     panels=(REGRESSION,),
-    install=lambda window: window.document.opened.connect(lambda: _welcome_survival_data(window)),
 )

@@ -54,7 +54,9 @@ _RPART_TIME = "cat(min(replicate(3, system.time(fit(seq_len(nrow(d))))[['user.se
 def frame_of(name, time, event, left_out):
     frame = real_frame("survival", name).drop(columns=left_out.split())
     frame = frame.rename(columns={time: "y", event: "event"})
-    return frame.assign(y=frame["y"].astype(float), event=(frame["event"] == frame["event"].max()) * 1)
+    return frame.assign(
+        y=frame["y"].astype(float), event=(frame["event"] == frame["event"].max()) * 1
+    )
 
 
 def survival_problem(frame):

@@ -54,11 +54,17 @@ class Gains:
     def has_classes(self) -> bool:
         return self.tree.schema.has_classes
 
+    @property
+    def scores(self) -> Floats:
+        """By node. A survival tree's leaves are ranked by their hazards."""
+        tree = self.tree
+        return tree.node_hazards if tree.scale else tree.node_scores[:, self.positive]
+
     @cached_property
     def leaves(self) -> Ints:
         """Node indices, by the model's own scores, so the order is the same in every sample."""
         leaves = np.flatnonzero(self.tree.structure.is_leaf)
-        return leaves[np.argsort(-self.tree.node_scores[leaves, self.positive], kind="stable")]
+        return leaves[np.argsort(-self.scores[leaves], kind="stable")]
 
     @cached_property
     def rows(self) -> Ints:
@@ -66,15 +72,22 @@ class Gains:
 
     @cached_property
     def events(self) -> Ints:
-        return np.asarray(self.seen.tally.counts[self.leaves, self.positive])
+        return np.asarray(
+            self.seen.tally.counts[self.leaves, 1 if self.tree.scale else self.positive]
+        )
 
     @cached_property
     def weight(self) -> Floats:
         return self.seen.tally.weight.take(self.leaves)
 
     @cached_property
+    def base(self) -> Floats:
+        """`total` over this is the rate: the weight or, for a hazard, the expected events."""
+        return self.seen.tally.totals[self.leaves, 2] if self.tree.scale else self.weight
+
+    @cached_property
     def rate(self) -> Floats:
-        """Or the mean. NaN without rows."""
+        """Or the mean, or the relative hazard. NaN without rows."""
         return self.seen.rate(self.positive).take(self.leaves)
 
     @cached_property
@@ -82,7 +95,7 @@ class Gains:
         """The weight of the events, or the sum of a numeric target."""
         if self.has_classes:
             return np.asarray(self.seen.tally.totals[self.leaves, self.positive])
-        total: Floats = np.nan_to_num(self.rate) * self.weight
+        total: Floats = np.nan_to_num(self.rate) * self.base
         return total
 
     @property
@@ -113,7 +126,7 @@ class Gains:
 
     @property
     def cumulative_rate(self) -> Floats:
-        weight = np.cumsum(self.weight)
+        weight = np.cumsum(self.base)
         rate: Floats = np.cumsum(self.total) / np.where(weight > 0, weight, np.nan)
         return rate
 
@@ -127,7 +140,7 @@ class Gains:
     @cached_property
     def _tied_runs(self) -> Ints:
         """Where each run of leaves with one score starts."""
-        scores = self.tree.node_scores[self.leaves, self.positive]
+        scores = self.scores[self.leaves]
         return np.flatnonzero(np.r_[True, scores[1:] != scores[:-1]])
 
     @cached_property
@@ -191,7 +204,7 @@ class Gains:
         # The model puts leaves with one score in no order.
         known = known[np.lexsort((-self.rate[known], runs[known]))]
         pooled = np.full(len(self.leaves), np.nan)
-        pooled[known] = _never_rising(self.rate[known], self.weight[known])
+        pooled[known] = _never_rising(self.rate[known], self.base[known])
         moved = ~np.isclose(pooled, self.rate, rtol=1e-9, atol=0, equal_nan=True)
         low, high = self.bounds if moved.any() else (pooled, pooled)
         verdicts: Ints = moved * np.where((pooled < low) | (pooled > high), FAILS, UNSURE)

@@ -77,7 +77,7 @@ def swap_set(
     before, after = zip(*(pairs[at] for at in order), strict=True)
 
     tally = tally_groups(
-        groups, len(found), problem.target, rows, problem.weights, cases=problem.counts
+        groups, len(found), first.target_in(problem), rows, problem.weights, cases=problem.counts
     )
     share, rates = tally.weight / tally.weight.sum(), tally.means[:, positive]
     columns = [

@@ -9,14 +9,17 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
+from engine.data.core.kaplan_meier import KaplanMeier
 from engine.evaluation.choice import On
 from engine.evaluation.policy.gains import Gains
+from engine.model.survival import median_text, survival_name
 from engine.results import ResultColumn, ResultTable
 from engine.trees.core.actions import NO_ACTION, NONE
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_text
 
 ORDER_WORDS = np.array(["", "unsure", "fails"], object)
+_SIDE_BY_SIDE = ("rate", "order", "survival", "rows", "events", "share", "lift", "profit", "woe")
 ORDER_TIP = (
     "Marks the leaves whose rates here are out of the order that training gave them.\n"
     "Unsure: chance may explain it. Fails: it lies beyond the leaf's 95% interval."
@@ -30,6 +33,7 @@ _WOE_TIP = (
     "Weight of evidence: ln(share of the other rows / share of the events)."
     " A leaf that lacks either gets half a row of each"
 )
+_HAZARD_TIP = "Relative hazard: events ÷ those expected at the hazard of all the training rows"
 
 
 def money_text(amount: float, decimals: int = 0) -> str:
@@ -55,7 +59,9 @@ def money_column(title: str, amounts: Floats, tip: str = "") -> ResultColumn:
 def rate_column(tree: Tree, positive: int, rates: Floats, before: str = "") -> ResultColumn:
     """The positive class's rate, or the mean. `before` starts the title."""
     schema = tree.schema
-    title = f"{before} {'rate' if schema.has_classes else 'mean'}".strip().capitalize()
+    title = f"{before} {tree.mean_name.split()[-1]}".strip().capitalize()
+    if tree.scale:
+        return figure_column(title, rates, ".2f", _HAZARD_TIP)
     if schema.has_classes:
         return figure_column(title, rates, percent, f"The share of {schema.classes[positive]}")
     return figure_column(title, rates, rounded_number, f"Of {schema.specs[schema.target].name}")
@@ -76,13 +82,25 @@ def titled(columns: Sequence[ResultColumn], before: str) -> list[ResultColumn]:
     ]
 
 
+def survival_columns(tree: Tree, curves: Sequence[KaplanMeier]) -> dict[str, ResultColumn]:
+    time, tip = tree.survival_time, "By Kaplan–Meier. Blank if the follow-up ends too soon"
+    survival = np.array([curve.at(time) for curve in curves])
+    medians = np.array([curve.median for curve in curves])
+    return {
+        "survival": figure_column(survival_name(time).capitalize(), survival, percent, tip),
+        "median": figure_column("Median", medians, median_text, tip),
+    }
+
+
 def gains_columns(gains: Gains) -> dict[str, ResultColumn]:
     """The figures of one sample, by key, with an entry for each of `gains.leaves`."""
     tree, problem, classes = gains.tree, gains.sample.problem, gains.has_classes
     weighted = f", weighted by {problem.roles.weight}" if problem.roles.weight else ""
     nouns, down = f"{problem.noun}s", "in this leaf and those that score higher"
     rate = rate_column(tree, gains.positive, gains.rate)
-    interval = f"end of the 95% interval ({'Wilson' if classes else 'Student'})"
+    interval = (
+        f"end of the 95% interval ({'Wilson' if classes else 'Byar' if tree.scale else 'Student'})"
+    )
     if gains.sample.on is On.TRAINING:
         interval += ". Too hopeful on training rows, which chose the leaf"
     columns = {
@@ -92,6 +110,10 @@ def gains_columns(gains: Gains) -> dict[str, ResultColumn]:
     if classes:
         tip = f"The {nouns} of {tree.schema.classes[gains.positive]}"
         columns["events"] = ResultColumn("Events", gains.events, tip=tip)
+    elif curves := gains.seen.curves:
+        columns["events"] = ResultColumn("Events", gains.events, tip="The rest are censored")
+        columns |= survival_columns(tree, [curves[leaf] for leaf in gains.leaves.tolist()])
+    summed = "all events" if "events" in columns else "the sum of the target"
     columns |= {
         "rate": replace(rate, tip=rate.tip + weighted),
         "low": figure_column("Low", gains.bounds[0], rate.form, f"The low {interval}"),
@@ -101,16 +123,18 @@ def gains_columns(gains: Gains) -> dict[str, ResultColumn]:
             "Cum. share", gains.cumulative_share, percent, f"The share of all {nouns} {down}"
         ),
         "cumulative_events": figure_column(
-            "Cum. events" if classes else "Cum. total",
+            "Cum. events" if "events" in columns else "Cum. total",
             gains.cumulative_events,
             percent,
-            f"The share of {'all events' if classes else 'the sum of the target'} {down}",
+            f"The share of {summed} {down}",
         ),
         "cumulative_rate": replace(
             rate_column(tree, gains.positive, gains.cumulative_rate, "Cum."),
             tip=f"{rate.tip} {down}",
         ),
     }
+    if tree.scale:
+        del columns["lift"]
     if classes:
         columns["woe"] = figure_column("WoE", gains.weight_of_evidence, "z.3f", _WOE_TIP)
     if gains.sample.on is not On.TRAINING:
@@ -128,7 +152,7 @@ def side_by_side(measured: Sequence[Gains]) -> list[ResultColumn]:
     by_sample = [(each.sample.title, gains_columns(each)) for each in measured]
     return [
         column
-        for key in ("rate", "order", "rows", "events", "share", "lift", "profit", "woe")
+        for key in _SIDE_BY_SIDE
         for title, columns in by_sample
         if key in columns
         for column in titled([columns[key]], title)
@@ -172,13 +196,17 @@ def action_columns(gains: Gains) -> list[ResultColumn]:
     listed, noun = gains.tree.used_actions, gains.sample.problem.noun
     members = np.vstack([gains.actions == listed[:, None], np.ones(len(gains.leaves), bool)])
     weight = members @ gains.weight
-    rates = members @ gains.total / np.where(weight > 0, weight, np.nan)
+    rates = members @ gains.total / np.where(weight > 0, members @ gains.base, np.nan)
+    curves = gains.seen.curves
     columns = [
         ResultColumn(f"{noun}s".capitalize(), members @ gains.rows),
         figure_column("Share", weight / weight[-1], percent),
-        *([ResultColumn("Events", members @ gains.events)] if gains.has_classes else []),
+        *([ResultColumn("Events", members @ gains.events)] if gains.has_classes or curves else []),
         rate_column(gains.tree, gains.positive, rates),
     ]
+    if curves:
+        pooled = [curves.pooled(gains.leaves[among]) for among in members]
+        columns += survival_columns(gains.tree, pooled).values()
     if gains.profits.by_action:
         profit = members @ np.nan_to_num(gains.profit)
         profit[members @ ~np.isnan(gains.profit) == 0] = np.nan

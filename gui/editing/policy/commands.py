@@ -14,6 +14,7 @@ from engine.progress import Progress
 from engine.project.project import Project, as_tree
 from engine.trees.core.actions import NO_ACTION
 from engine.trees.editing import assigning
+from engine.trees.editing.risk_groups import RISK_GROUPS, in_risk_groups
 from gui.editing.commands import choose_from, rowless
 from gui.editing.steps import run_edit, selection
 from gui.widgets.dialogs import Dialog
@@ -28,7 +29,8 @@ def known_actions(project: Project) -> list[str]:
     trees = filter(None, map(as_tree, [project.model, *project.models.values()]))
     used = [name for tree in trees for name in tree.actions.names]
     names = list(dict.fromkeys([*used, *valued_actions(project.payoffs)]))
-    return list(_SUGGESTED) if set(names) <= set(_SUGGESTED) else names
+    usual = RISK_GROUPS[3] if project.tree and project.tree.scale else _SUGGESTED
+    return list(usual) if set(names) <= set(usual) else names
 
 
 class NameDialog(Dialog):
@@ -67,6 +69,20 @@ def set_action(window: Window) -> None:
     ticked = offered.index(present.pop()) if len(present) == 1 else -1
     options = [(name, partial(give, name)) for name in offered]
     choose_from(window, [*options, ("New action…", name_one)], ticked)
+
+
+def risk_groups(window: Window) -> None:
+    def join(count: int, project: Project, _: Progress) -> Project:
+        if project.tree is None or project.tree.scale is None:
+            raise UserError("Only a survival tree's leaves make risk groups.")
+        return project.with_model(in_risk_groups(project.tree, count))
+
+    def choose(count: int) -> None:
+        window.document.run(f"Join the leaves into {count} risk groups", partial(join, count))
+
+    assert window.document.tree is not None
+    counts = [at for at in RISK_GROUPS if at <= window.document.tree.structure.leaf_count]
+    choose_from(window, [(f"{count} groups", partial(choose, count)) for count in counts], -1)
 
 
 def actions_by_rule(window: Window) -> None:

@@ -35,8 +35,8 @@ def _together(gains: Gains, among: Mask) -> str:
     text = f"{gains.sample.title}: {counted(int(gains.rows[among].sum()), noun)}"
     if not weight:
         return text
-    rate = gains.total[among].sum() / weight
+    rate = gains.total[among].sum() / gains.base[among].sum()
     text += f" ({percent(gains.share[among].sum())}), "
     if gains.has_classes:
         return f"{text}{percent(rate)} {gains.tree.schema.classes[gains.positive]}"
-    return f"{text}mean {rounded_number(rate)}"
+    return f"{text}{gains.tree.mean_name} {rounded_number(rate, 3 if gains.tree.scale else 4)}"

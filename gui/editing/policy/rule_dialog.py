@@ -74,6 +74,7 @@ class RuleDialog(Dialog):
         self._made = 0
         buttons, self.apply_button = self.cancel_and("Give the actions")
         what = "rate of" if classes else f"mean of {project.problem.roles.target}"
+        what = self._tree.mean_name if self._tree.scale else what
         heading = hbox(label(f"By each leaf's training {what}"), self.rated, Stretch(1))
         vbox(heading, self._grid, Gap(6), (self.preview, 1), buttons, on=self)
         self.add_limit()
