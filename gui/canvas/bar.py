@@ -127,6 +127,9 @@ class Bar(QWidget):
         )
         for name in ("fit_tree", "enlarge_tree", "rates_on_cards"):
             row.addWidget(_button(window.action(name)))
+        self._time = _button(window.action("survival_time"))
+        row.addWidget(self._time)
+        self._time.hide()
         row.addWidget(self.more)
         self.setMinimumWidth(200)
         self.found.hide()
@@ -135,6 +138,7 @@ class Bar(QWidget):
 
     def show_diagram(self, diagram: Diagram, depth_limit: int | None, crowded: bool) -> None:
         structure = diagram.tree.structure
+        self._time.setVisible(diagram.tree.scale is not None)
         hidden = structure.leaf_count - int(structure.is_leaf[diagram.nodes].sum())
         self.unfold.setText(f"Show all {structure.leaf_count:,} leaves")
         self.unfold.setToolTip(tooltip(f"{counted(hidden, 'leaf is', 'leaves are')} folded away"))

@@ -182,8 +182,15 @@ _TREE_COMMANDS = (
             (42, "best_actions", "Most pro&fitable actions", "Chosen on the training rows"),
         )
     ),
-    Command("risk_groups", "Join into risk &groups…", Menu.NODE, _run("risk_groups"), _has_risks,
-            order=43, tip="For a survival tree: leaves of like hazard, by the training rows"),
+    Command(
+        "risk_groups",
+        "Join into ris&k groups…",
+        Menu.TREE,
+        _run("risk_groups"),
+        _has_risks,
+        order=43,
+        tip="For a survival tree: join leaves of like hazard, by the training rows",
+    ),
     Command(
         "check_new_data",
         "Apply to &new data…",
