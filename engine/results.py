@@ -76,7 +76,10 @@ class ResultColumn:
         values, least = np.array(self.values, float), 10.0**-decimals
         if not np.any((values != 0) & (abs(values) < least)):
             return fixed
-        return "General" if np.any(values < 0) else f"[=0]0;[<{least:f}]0.0E+00;{fixed}"
+        if not np.any(values < 0):
+            return f"[=0]0;[<{least:f}]0.0E+00;{fixed}"
+        # A format has room for two conditions only, so here 0 is shown with an exponent too.
+        return f"[>={least:f}]{fixed};[<=-{least:f}]-{fixed};0.0E+00"
 
 
 @dataclass(frozen=True)
@@ -149,6 +152,7 @@ def write_results(
             pa.Table.from_pandas(table.frame, preserve_index=False).replace_schema_metadata(),
             table.title,
             [column.excel_format() for column in table.columns],
+            table.footer,
         )
         for table in tables
     ]

@@ -20,12 +20,15 @@ from engine.data.core.problem import Problem
 from engine.data.core.table import Column, Kind, Table
 from engine.export.outputs import Outputs, output_names
 from engine.export.pmml import tree_pmml
+from engine.export.program import Program
 from engine.export.python import tree_python
+from engine.export.sas import tree_sas
 from engine.export.sql import tree_sql
 from engine.progress import Progress
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.structure import Structure
 from engine.trees.core.tree import Tree
+from tests.sas import DataStep
 from tests.tables import all_rows
 
 
@@ -158,6 +161,15 @@ def run_python(tree, cells):
     return [module["predict"](row) for row in records(cells)]
 
 
+def run_sas(tree, cells):
+    """Not in SAS, but in an interpreter of the statements that the export writes."""
+    names, step = (
+        [each.name for each in Program(tree).outputs],
+        DataStep(tree_sas(tree, Progress())),
+    )
+    return [dict(zip(names, row.values(), strict=True)) for row in step.run(cells)]
+
+
 def run_pmml(tree, cells):
     """All calls share one JVM."""
     import json
@@ -178,7 +190,7 @@ DATABASES = {
     "postgresql": partial(run_on_server, "postgresql"),
     "mariadb": partial(run_on_server, "mariadb"),
 }
-ENGINES = DATABASES | {"python": run_python, "pmml": run_pmml}
+ENGINES = DATABASES | {"python": run_python, "pmml": run_pmml, "sas": run_sas}
 
 
 def assert_scores_alike(engine, tree, cells, table, **options):

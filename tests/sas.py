@@ -119,7 +119,9 @@ _FUNCTIONS = {
     b"max": max,
     b"missing": lambda value: float(_missing(value)),
     b"prxchange": lambda form, _, text: _pattern(form).sub(b"", text),
-    b"prxmatch": lambda form, text: float(x.start() + 1 if (x := _pattern(form).search(text)) else 0),
+    b"prxmatch": lambda form, text: float(
+        x.start() + 1 if (x := _pattern(form).search(text)) else 0
+    ),
     b"put": _put,
     b"scan": _scan,
     b"sqrt": _numeric(math.sqrt),
@@ -296,7 +298,7 @@ class DataStep:
         return lambda: constant
 
     def run(self, cells):
-        """The variables that the step adds to each row, by their labels."""
+        """The variables that the step adds to each row."""
         columns = {}
         for title, values in cells.items():
             name = title.encode()[:32].decode(errors="ignore").rstrip().lower()
@@ -310,7 +312,7 @@ class DataStep:
             self.row |= {"_n_": float(at)}
             self.body()
             yield {
-                self.labels.get(name, name): _plain(self.row[name])
+                name: _plain(self.row[name])
                 for name in self.lengths
                 if not name.startswith(self.dropped)
             }

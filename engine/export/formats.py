@@ -28,6 +28,7 @@ TEXT_FORMATS = {
     ".txt": Format("Rules", "One rule per leaf, with its support and confidence."),
     ".sql": Format("SQL", "One SELECT that adds the predictions to a table in your database."),
     ".py": Format("Python", "A function predict(row) that needs no other package."),
+    ".sas": Format("SAS", "A DATA step that scores a data set. It has not been run in SAS itself."),
     ".pmml": Format("PMML", "A PMML 4.4 TreeModel, for scoring engines."),
     ".dot": Format("DOT", "A graph for Graphviz."),
     ".graphml": Format("GraphML", "A graph for Gephi, yEd, Cytoscape or networkx."),
@@ -65,6 +66,10 @@ def model_text(project: Project, suffix: str, sql: SqlOptions, progress: Progres
         from engine.export.python import tree_python
 
         return tree_python(tree, progress)
+    if suffix == ".sas":
+        from engine.export.sas import tree_sas
+
+        return tree_sas(tree, progress)
     if suffix == ".pmml":
         from engine.export.pmml import tree_pmml
 
@@ -75,9 +80,13 @@ def model_text(project: Project, suffix: str, sql: SqlOptions, progress: Progres
 
 
 def write_model(project: Project, path: Path, sql: SqlOptions, progress: Progress) -> None:
-    """In the text format that the suffix names, or as a table of rules."""
+    """In the text format that the suffix names, or as a table of rules, which leads a workbook."""
     suffix = path.suffix.lower()
-    if suffix in RULE_TABLE_FORMATS:
+    if suffix == ".xlsx":
+        from engine.export.workbook import write_tree_workbook
+
+        write_tree_workbook(project, single_tree(project, "A table of rules"), path, progress)
+    elif suffix in RULE_TABLE_FORMATS:
         from engine.export.rules import rules_table
 
         tree = single_tree(project, "A table of rules")

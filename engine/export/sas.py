@@ -50,7 +50,9 @@ def tree_sas(tree: Tree, progress: Progress) -> str:
     )
     head = ["set &tw_in;"]
     if code.cells:
-        head += comment("Stops with an error if a variable is absent, which would count as missing.")
+        head += comment(
+            "Stops with an error if a variable is absent, which would count as missing."
+        )
         head.append(f"if 0 then set &tw_in (keep={' '.join(code.cells.values())});")
     head.append(f"length {' '.join(lengths)};")
     head += [
@@ -60,7 +62,10 @@ def tree_sas(tree: Tree, progress: Progress) -> str:
     ]
     head += [f"length {' '.join(code.texts)} ${room};"] * bool(code.texts)
     head += [f"drop {prefix}:;"] * bool(code.names)
-    reading = [*comment("The values that the tree tests. Dates are seconds since 1970."), *code.lines]
+    reading = [
+        *comment("The values that the tree tests. Dates are seconds since 1970."),
+        *code.lines,
+    ]
     parts = [head, reading * bool(code.lines), tests, list(_results(program, leaf, by_leaf))]
     if not all(line.isascii() for part in parts for line in part):
         head += _ENCODING_CHECK
@@ -110,8 +115,9 @@ def _results(
 ) -> Iterator[str]:
     yield f"select ({leaf});"
     for at, number in enumerate(program.leaves):
-        given = " ".join(_assignment(name, values[at]) for name, values in outputs.items())
-        yield f"  when ({number}) do; {given} end;"
+        yield f"  when ({number}) do;"
+        yield from (f"    {_assignment(name, values[at])}" for name, values in outputs.items())
+        yield "  end;"
     yield "end;"
 
 

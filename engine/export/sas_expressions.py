@@ -19,7 +19,8 @@ _LAST_DAY = 3_000_000
 _NUMBER = r"^(?=.{1,32}$)[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 _ISO = r"^\d{4}-\d\d-\d\d([T ]([01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?$"
 _ZONE = r"^.{16}[^-+]*|:"
-_PADDING = r"^[ \t\r\n]+|[ \t\r\n]+$"
+# With the no-break space of UTF-8.
+_PADDING = r"^([ \t\r\n]|\xC2\xA0)+|([ \t\r\n]|\xC2\xA0)+$"
 _ARITHMETIC = {"add": "+", "sub": "-", "mul": "*", "div": "/", "and": "and", "or": "or"}
 _COMPARISONS = {"eq": "=", "lt": "<", "lte": "<=", "gt": ">", "gte": ">="}
 # FLOOR would round a number within 1e-12 of a whole one.
@@ -192,7 +193,9 @@ class Statements:
         """The K functions count characters, where the plain ones count bytes."""
         whole, (start, stop) = self._variable(text), (int(each.name) for each in ends)
         if start < 0:
-            self.lines.append(f"{name} = ksubstr({whole}, max(1, klength({whole}) - {-start - 1}));")
+            self.lines.append(
+                f"{name} = ksubstr({whole}, max(1, klength({whole}) - {-start - 1}));"
+            )
         elif stop >= 0:
             size = f", {stop - start}" * bool(stop)
             self.lines.append(f"{name} = ksubstr({whole}, {start + 1}{size});")
@@ -227,7 +230,10 @@ class Statements:
         if is_cell and kind in (Function.DATE_TEXT, Function.SECONDS):
             # A format for numbers does not compile with a character variable.
             number = self._temporary()
-            self.lines += [f"if {is_number} and not missing({raw}) then do;", f"  {number} = {raw};"]
+            self.lines += [
+                f"if {is_number} and not missing({raw}) then do;",
+                f"  {number} = {raw};",
+            ]
             if kind == Function.DATE_TEXT:
                 self.lines += [
                     f"  if {category} = '{each}' then {name} = put({number}, {form});"

@@ -14,6 +14,7 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
+from engine.evaluation.policy.gains import gains_of
 from engine.evaluation.tabulating import all_tables
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -29,6 +30,7 @@ from engine.report.blocks import (
     table_blocks,
 )
 from engine.report.frontier_section import frontier_section
+from engine.report.policy_section import policy_section, policy_tiles
 from engine.report.setup import data_section, settings_section, source_name
 from engine.report.tree_sections import edits_section, leaves_section
 from engine.results import ResultColumn, ResultTable
@@ -48,7 +50,13 @@ def compose_report(
     model, tree = project.models[project.active], project.tree
     progress.report(None, "Describing the data")
     sections = [data_section(project, progress), settings_section(project, model)]
-    if tree is not None:
+    # The gains table takes no account of censoring.
+    is_policy = tree is not None and bool(tree.actions) and tree.scale is None
+    measured = gains_of(project, tree)[::-1] if tree is not None and is_policy else []
+    if tree is not None and is_policy:
+        sections[:0] = policy_section(project, measured, diagrams), leaves_section(project, tree)
+        sections.append(edits_section(tree))
+    elif tree is not None:
         sections += [edits_section(tree), Section("Diagram", [*diagrams])]
         sections.append(leaves_section(project, tree))
     elif model.family == "regression":
@@ -69,14 +77,17 @@ def compose_report(
         lead = Lead.of(project)
         sections.append(_evaluation_section(made, lead, project.dealing_line))
         tiles, cautions = _headline_tiles(made, lead), list(made.cautions)
-        cautions += _against_baseline(made.held_out or made.summary, lead)
+        # A policy acts on its actions, and not on the predicted class.
+        cautions += [] if is_policy else _against_baseline(made.held_out or made.summary, lead)
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
         sections.append(frontier_section(project, view, progress))
 
     trained = project.problem.counted(project.partition.training, "training")
-    if tree is not None:
+    if is_policy:
+        tiles = policy_tiles(measured[0])
+    elif tree is not None:
         facts = tree.facts()
         tiles.append(
             Tile("Leaves", f"{facts['leaves']:,}", f"depth {facts['depth']}, from {trained}")
@@ -85,7 +96,7 @@ def compose_report(
         tiles.append(Tile("Columns used", f"{len(model.used_columns()):,}", f"from {trained}"))
     today = date.today()
     subtitle = f"{project.active} · {source_name(project)} · {today.day} {today:%B %Y}"
-    title = title or f"Predicting {project.problem.roles.target}"
+    title = title or f"{'Policy for' if is_policy else 'Predicting'} {project.problem.roles.target}"
     return Report(title, subtitle, tiles, cautions, sections)
 
 

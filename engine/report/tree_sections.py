@@ -5,6 +5,7 @@ import numpy as np
 from engine.charts import ShareBar
 from engine.data.core.formatting import counted, rounded_number
 from engine.evaluation.measures import MEASURES
+from engine.evaluation.policy.tables import action_names
 from engine.export.branches import prediction_texts
 from engine.export.rules import evidence
 from engine.palette import class_colour
@@ -58,6 +59,8 @@ def leaves_section(project: Project, tree: Tree) -> Section:
         name = tree.annotations.get(node_id, Annotation()).name
         rows.append([str(node_id), f"{name}: {rule}" if name else rule, predictions[node]])
     columns = [*ResultTable.of_rows("", ["Leaf", "Rule", "Predicts"], rows).columns]
+    if tree.actions:
+        columns.insert(2, ResultColumn("Action", action_names(tree, tree.node_actions[largest])))
     rate, form = ("correct", MEASURES["accuracy"].text) if classes else ("mean", rounded_number)
     for prefix, found in (("", training), ("held-out ", held_out)):
         if found is None:
@@ -83,10 +86,9 @@ def leaves_section(project: Project, tree: Tree) -> Section:
     elif not classes and tree.shrinkage:
         opening += " A prediction is smoothed toward the nodes above; a mean is the rows' own."
     elif classes:
-        opening += (
-            " “Correct” is the share of a leaf's rows that have the class it predicts. The bar"
-            " shows its classes in the diagram's colours."
-        )
+        opening += " “Correct” is the share of a leaf's rows that have the class it predicts."
+    if classes and rated is None and not tree.actions:
+        opening += " The bar shows its classes in the diagram's colours."
         colours = [class_colour(at) for at in range(len(classes))]
         shares = tree.tally.counts[largest] / np.maximum(training.rows[largest], 1)[:, None]
         columns.append(ResultColumn("", [ShareBar(each, colours, 56) for each in shares.tolist()]))

@@ -1,7 +1,6 @@
 """The dialog that exports and prints the diagram."""
 
 from dataclasses import replace
-from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -184,7 +183,7 @@ class ExportDialog(Dialog):
         for name, text, call, main in (
             ("copy", "Copy", self._copy, False),
             ("print", "Print…", self._print, printing),
-            ("save", "Save as SVG, PNG or PDF…", self._save, not printing),
+            ("save", "Save as SVG, PNG, PDF or slides…", self._save, not printing),
         ):
             roles = QDialogButtonBox.ButtonRole
             button = buttons.addButton(text, roles.AcceptRole if main else roles.ActionRole)
@@ -222,11 +221,10 @@ class ExportDialog(Dialog):
             self._window.show_error(error)
 
     def _save(self) -> None:
-        order, formats = self.order(), FIGURE_FORMATS
+        order, formats = self.order(), FIGURE_FORMATS | sending.SLIDE_FORMATS
         if order.options.tiled and order.options.paper is not Paper.FITTED:
             formats = {".pdf": formats[".pdf"], **formats}
-        stem = f"{PurePath(order.project.source).stem} tree".strip()
-        if path := choose_file_to_save(self, "Export diagram", stem, formats):
+        if path := choose_file_to_save(self, "Export diagram", order.file_stem, formats):
             sending.save(self._window, order, path)
             self.accept()
 

@@ -97,6 +97,16 @@ FEATURE = Feature(
             tip="Save the tree as SVG, PNG or PDF",
         ),
         Command(
+            "export_slides",
+            "&Export slides…",
+            Menu.FILE,
+            late("gui.canvas.sending:save_slides"),
+            has_tree,
+            icon="mdi6.presentation",
+            order=31,
+            tip="Save the tree for PowerPoint, as shapes that can be edited",
+        ),
+        Command(
             "print_diagram",
             "&Print diagram…",
             Menu.FILE,
@@ -104,7 +114,7 @@ FEATURE = Feature(
             has_tree,
             shortcut=QKeySequence.StandardKey.Print,
             icon="mdi6.printer-outline",
-            order=31,
+            order=32,
         ),
         Command(
             "copy_diagram",

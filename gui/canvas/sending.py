@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -19,9 +19,12 @@ from gui.canvas.settings import read_settings
 from gui.rendering.diagram_files import Pages
 from gui.rendering.figures import put_on_clipboard
 from gui.rendering.options import DiagramOptions
+from gui.widgets.dialogs import choose_file_to_save
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
+
+SLIDE_FORMATS = {".pptx": "PowerPoint slides"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,10 @@ class Order:
     options: DiagramOptions
     held_out: bool
 
+    @property
+    def file_stem(self) -> str:
+        return f"{PurePath(self.project.source).stem} tree".strip()
+
     def checks(self) -> Checks | None:
         partition = self.project.partition
         wanted = self.held_out and len(partition.test)
@@ -40,6 +47,14 @@ class Order:
 
     def pages(self, progress: Progress) -> Pages:
         return Pages(self.tree, self.options, progress, self.checks())
+
+    def save(self, path: Path, progress: Progress) -> None:
+        if path.suffix.lower() not in SLIDE_FORMATS:
+            self.pages(progress).save(path)
+            return
+        from gui.rendering.slides import Slides
+
+        Slides(self.tree, self.options, progress, self.checks()).save(path)
 
 
 def order_as_shown(window: Window) -> Order:
@@ -58,10 +73,18 @@ def order_as_shown(window: Window) -> Order:
 def save(window: Window, order: Order, path: Path) -> None:
     window.jobs.start(
         ("diagram", path),
-        lambda progress: order.pages(progress).save(path),
+        lambda progress: order.save(path, progress),
         lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
         label="Exporting the diagram",
     )
+
+
+def save_slides(window: Window) -> None:
+    """The whole tree, with the canvas's cards."""
+    order = order_as_shown(window)
+    order = replace(order, options=msgspec.structs.replace(order.options, folded=()))
+    if path := choose_file_to_save(window, "Export slides", order.file_stem, SLIDE_FORMATS):
+        save(window, order, path)
 
 
 def copy(window: Window, order: Order) -> None:

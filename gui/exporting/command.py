@@ -1,4 +1,4 @@
-"""treewright export: write a diagram, rules, code or a report. Only drawing imports Qt."""
+"""treewright export: write a diagram, slides, rules, code or a report. Only drawing needs Qt."""
 
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -20,7 +20,7 @@ from engine.export.sql_dialects import DIALECTS, dialect_name
 from engine.progress import Progress
 from engine.project.project import Project
 
-_SUFFIXES = (".svg", ".png", ".pdf", *TEXT_FORMATS, *RULE_TABLE_FORMATS, ".html")
+_SUFFIXES = (".svg", ".png", ".pdf", ".pptx", *TEXT_FORMATS, *RULE_TABLE_FORMATS, ".html")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--table", metavar="NAME", help=f"that the SQL scores (default: {DEFAULT_SQL.table})")
     stored_help = f"how that table holds numbers and dates (default: {DEFAULT_SQL.stored})"
     add("--stored", choices=[each.value for each in Stored], help=stored_help)
-    add("--title", metavar="TEXT", help="of a diagram or a report")
+    add("--title", metavar="TEXT", help="of a diagram, slides or a report")
     add("--depth", type=int, metavar="N", help="draw only this many levels below the root")
 
 
@@ -78,4 +78,9 @@ def _write_diagram(project: Project, path: Path, arguments: Namespace) -> None:
 
     title, rated_class = arguments.title or "", project.rated_class
     options = DiagramOptions(title=title, depth=arguments.depth, rated_class=rated_class)
-    Pages(tree, options).save(path)
+    if path.suffix.lower() == ".pptx":
+        from gui.rendering.slides import Slides
+
+        Slides(tree, options, Progress()).save(path)
+    else:
+        Pages(tree, options).save(path)

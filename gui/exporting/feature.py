@@ -1,33 +1,13 @@
 """The commands and panels of this folder."""
 
-from collections.abc import Callable
-
 from gui.document import Document
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late
-from gui.window.main_window import Window
 
 
 def _has_own_tree(document: Document) -> bool:
     """A previewed tree is not the model, and is not exported."""
     return document.editable
 
-
-def _text_export(suffix: str) -> Callable[[Window], object]:
-    def run(window: Window) -> None:
-        from gui.exporting.text_dialog import TextDialog
-
-        TextDialog(window, suffix).open()
-
-    return run
-
-
-_TEXT_EXPORTS = (
-    ("export_rules", "Export r&ules…", ".txt", "Ctrl+Shift+E", "mdi6.format-list-numbered"),
-    ("export_sql", "E&xport SQL…", ".sql", "", "mdi6.database-outline"),
-    ("export_python", "Export P&ython…", ".py", "", "mdi6.language-python"),
-    ("export_pmml", "&Export PMML…", ".pmml", "", "mdi6.xml"),
-    ("export_graph", "Export DOT or Grap&hML…", ".dot", "", "mdi6.graph-outline"),
-)
 
 FEATURE = Feature(
     commands=(
@@ -42,9 +22,26 @@ FEATURE = Feature(
             order=40,
             tip="The data, settings, model and evaluation as one HTML or PDF document",
         ),
-        *(
-            Command(name, text, Menu.FILE, _text_export(suffix), _has_own_tree, keys, icon, "", at)
-            for at, (name, text, suffix, keys, icon) in enumerate(_TEXT_EXPORTS, 41)
+        Command(
+            "export_workbook",
+            "Export work&book…",
+            Menu.FILE,
+            late("gui.exporting.report_command:export_workbook"),
+            _has_own_tree,
+            icon="mdi6.file-table-outline",
+            order=41,
+            tip="The summary by action, the gains table and the rules as an Excel workbook",
+        ),
+        Command(
+            "export_rules",
+            "Export r&ules or code…",
+            Menu.FILE,
+            late("gui.exporting.text_dialog:open_text_dialog"),
+            _has_own_tree,
+            shortcut="Ctrl+Shift+E",
+            icon="mdi6.code-braces",
+            order=42,
+            tip="The tree as rules, SQL, Python, SAS, PMML, DOT or GraphML",
         ),
         Command(
             "score_file",

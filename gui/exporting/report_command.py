@@ -1,4 +1,4 @@
-"""Exporting the report from the window."""
+"""Exporting the report and the workbook from the window."""
 
 from engine.progress import Progress
 from gui.evaluation.evaluator import evaluator_of
@@ -27,3 +27,20 @@ def export_report(window: Window) -> None:
         write_report(project, view, path, measure, progress)
 
     save_in_background(window, path, work, "Writing the report")
+
+
+def export_workbook(window: Window) -> None:
+    project = window.document.project
+    assert project is not None and project.tree is not None
+    tree, formats = project.tree, {".xlsx": "Excel workbook"}
+    stem = f"{data_stem(project)}_{'policy' if tree.actions else 'tree'}"
+    path = choose_file_to_save(window, "Export the workbook", stem, formats)
+    if path is None:
+        return
+
+    def work(progress: Progress) -> None:
+        from engine.export.workbook import write_tree_workbook
+
+        write_tree_workbook(project, tree, path, progress, rules_first=False)
+
+    save_in_background(window, path, work, "Writing the workbook")

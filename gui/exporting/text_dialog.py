@@ -40,7 +40,7 @@ from gui.widgets.text import label
 if TYPE_CHECKING:
     from gui.window.main_window import Window
 
-_VIEW_KEY = "sql_export"
+_VIEW_KEY, _FORMAT_KEY = "sql_export", "text_export"
 _MOST_LINES, _LONGEST_LINE = 600, 400
 _TYPING_PAUSE_MS = 150
 
@@ -54,14 +54,17 @@ def _preview(text: str) -> tuple[str, str]:
     return "\n".join(shown), f"{counted(count, 'line')}{part}"
 
 
+def open_text_dialog(window: Window) -> None:
+    TextDialog(window).open()
+
+
 class TextDialog(Dialog):
-    def __init__(self, window: Window, suffix: str) -> None:
+    def __init__(self, window: Window) -> None:
         super().__init__(window, "Export the tree", "text_export_dialog")
         assert window.document.project is not None
         self._window, self._project, self._text = window, window.document.project, ""
         self._make_widgets()
         self._restore()
-        self.formats.setCurrentIndex(list(TEXT_FORMATS).index(suffix))
         self._pause = QTimer(self, singleShot=True, interval=_TYPING_PAUSE_MS)
         self._pause.timeout.connect(self._update)
         self.formats.currentChanged.connect(self._update)
@@ -142,6 +145,8 @@ class TextDialog(Dialog):
         saved = saved_in(self._window.document.view, _VIEW_KEY, fresh)
         self.dialect.setCurrentIndex(max(self.dialect.findData(saved.dialect), 0))
         self.table.setText(saved.table)
+        suffixes, last = list(TEXT_FORMATS), self._window.document.view.get(_FORMAT_KEY)
+        self.formats.setCurrentIndex(suffixes.index(last) if last in suffixes else 0)
         self.stored.setCurrentIndex(self.stored.findData(saved.stored.value))
 
     def _wait_for_typing(self) -> None:
@@ -156,6 +161,7 @@ class TextDialog(Dialog):
     def _update(self) -> None:
         project, suffix, sql = self._project, self.suffix, self.sql
         self._window.document.view[_VIEW_KEY] = msgspec.to_builtins(sql)
+        self._window.document.view[_FORMAT_KEY] = suffix
         self.about.setText(TEXT_FORMATS[suffix].about)
         self.sql_options.setVisible(suffix == ".sql")
         self.sheet_button.setVisible(suffix == ".txt")

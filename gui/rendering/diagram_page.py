@@ -26,7 +26,8 @@ MARGIN = 16
 # Points per diagram pixel on tiled pages, where labels are then 7.5 pt.
 TILED_SCALE = 0.625
 MOST_PAGES = 2000
-_MOST_LEVELS = 300
+MOST_LEVELS = 300
+FOLDS_KEY = " A tag such as +5 counts the leaves that are not shown."
 _LEAST_HEADER_WIDTH = 440
 _WIDEST_HEADER = 960
 _BATCH = 200
@@ -40,7 +41,7 @@ class Tile(NamedTuple):
     column: int = 0
 
 
-def _chosen_nodes(tree: Tree, options: DiagramOptions) -> Ints:
+def chosen_nodes(tree: Tree, options: DiagramOptions) -> Ints:
     structure = tree.structure
     root = 0 if options.root is None else structure.find(options.root)
     if root is None:
@@ -69,8 +70,8 @@ class DiagramPage:
         self.title = options.title or "Decision tree"
         cards = Cards(tree, options.full_cards, checks is not None, checks, options.rated_class)
         self.palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
-        drafts = Drafts(cards, self.fonts, _MOST_LEVELS)
-        nodes = _chosen_nodes(tree, options)
+        drafts = Drafts(cards, self.fonts, MOST_LEVELS)
+        nodes = chosen_nodes(tree, options)
         sizes = []
         for start in range(0, len(nodes), _BATCH):
             progress.report(0.5 * start / len(nodes))
@@ -83,14 +84,13 @@ class DiagramPage:
         self._texts: list[tuple[float, Block]] = []
         self._bottom = float(MARGIN)
         self._add_text(options.title, Style.TITLE, room)
-        if rule := rule_lines(tree.structure, int(nodes[0]), tree.schema, _MOST_LEVELS):
+        if rule := rule_lines(tree.structure, int(nodes[0]), tree.schema, MOST_LEVELS):
             self._add_text(f"Rows where {' and '.join(rule)}", Style.LABEL, room)
         self._legend = Legend(drafts, legend_entries(drafts) if options.legend else [], room)
         self._legend_top = self._bottom
         if options.legend:
             self._bottom += self._legend.height + 5
-            folds = " A tag such as +5 counts the leaves that are not shown."
-            key = cards.key() + folds * bool(self.diagram.is_folded.any())
+            key = cards.key() + FOLDS_KEY * bool(self.diagram.is_folded.any())
             self._add_text(key, Style.SMALL, room)
         inner = max(bounds.width, self._legend.width, *(each.width for _, each in self._texts))
         self.width = inner + 2 * MARGIN

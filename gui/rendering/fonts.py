@@ -71,8 +71,11 @@ def _glued(text: str, name: str) -> str:
 class Fonts:
     """Measures and wraps text. Use each from a single thread."""
 
-    def __init__(self) -> None:
+    def __init__(self, family: str = "") -> None:
+        """In the system's font, unless a `family` is named."""
         self.fonts = {style: plain_font(style.size, style.bold) for style in Style}
+        for font in self.fonts.values() if family else ():
+            font.setFamily(family)
         self.family = QFontInfo(self.fonts[Style.LABEL]).family()
         self._metrics = {style: QFontMetricsF(font) for style, font in self.fonts.items()}
         # Not lru_cache: its cycle would leave these fonts to be freed on another thread.

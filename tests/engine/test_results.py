@@ -50,7 +50,7 @@ def test_a_workbook_holds_several_tables_with_full_values_and_their_formats(tmp_
 
 def test_excel_shows_no_small_number_as_zero():
     assert ResultColumn("p", [0.2, 1e-9], ".3f").excel_format() == "[=0]0;[<0.001000]0.0E+00;0.000"
-    assert ResultColumn("b", [-0.2, 1e-9], ".3f").excel_format() == "General"
+    assert ResultColumn("b", [-0.2, 1e-9], ".3f").excel_format().endswith("-0.000;0.0E+00")
 
 
 @pytest.mark.parametrize(

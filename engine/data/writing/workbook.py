@@ -26,14 +26,18 @@ _INSTEAD = "Save it as .csv or .parquet instead."
 _DATE, _TIME, _WHOLE = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0"
 # Excel counts days from 1899-12-30, and is wrong before March 1900.
 _DAY_OF_1970, _FIRST_DAY = 25_569, 61
+_READING_CELL = {"valign": "top", "bottom": 1, "bottom_color": "#d9dde3"}
+_READING_HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": "#1f4e79"}
 _UNWRITABLE = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if code not in (9, 10, 13)]
 
 
 class Worksheet(NamedTuple):
     table: Any
     name: str = ""
-    # Excel's number format for each column, if any.
+    # Excel's number format for each column, if any. With them, the sheet is laid out for reading.
     formats: Sequence[str] = ()
+    # How many of the last rows sum up the others.
+    footer: int = 0
 
 
 def check_sheet_size(table: Any) -> None:
@@ -56,7 +60,7 @@ def write_workbook(
         for part in frame.namelist():
             if part not in parts:
                 book.writestr(part, frame.read(part))
-        for part, (table, _, formats), first, rest in zip(
+        for part, (table, _, formats, _), first, rest in zip(
             parts, sheets, firsts, batches, strict=True
         ):
             head, end, tail = frame.read(part).partition(b"</sheetData>")
@@ -79,18 +83,31 @@ def _headers_only(
     sheets: Sequence[Worksheet], samples: list[list[Any]]
 ) -> tuple[io.BytesIO, dict[str, str]]:
     """The workbook without its rows, and the attribute that gives a cell each number format."""
-    memory, styles = io.BytesIO(), {"": "", "General": ""}
+    memory, styles = io.BytesIO(), {"": ""}
+    for_reading = any(each.formats for each in sheets)
     with xlsxwriter.Workbook(memory, {"in_memory": True}) as book:
+        cell = _READING_CELL if for_reading else {}
+        if for_reading:
+            styles[""] = (
+                f' s="{book.add_format(cell | {"text_wrap": True, "indent": 1})._get_xf_index()}"'
+            )
         for form in chain([_DATE, _TIME, _WHOLE], *(each.formats for each in sheets)):
             if form not in styles:
-                styles[form] = f' s="{book.add_format({"num_format": form})._get_xf_index()}"'
-        left, right = (
-            book.add_format({"bold": True, "bottom": 1, "align": side})
-            for side in ("left", "right")
-        )
-        for (table, title, formats), sample in zip(sheets, samples, strict=True):
+                styles[form] = (
+                    f' s="{book.add_format(cell | {"num_format": form})._get_xf_index()}"'
+                )
+        header = _READING_HEADER if for_reading else {"bold": True, "bottom": 1}
+        left = book.add_format(header | {"align": "left", "indent": int(for_reading)})
+        right = book.add_format(header | {"align": "right"})
+        for (table, title, formats, footer), sample in zip(sheets, samples, strict=True):
             sheet = book.add_worksheet(_sheet_name(title, book.sheetnames))
             sheet.freeze_panes(1, 0)
+            if for_reading:
+                _lay_out(sheet)
+            if footer:
+                rows, bold = table.num_rows, book.add_format({"bold": True, "top": 1})
+                always = {"type": "formula", "criteria": "TRUE", "format": bold}
+                sheet.conditional_format(rows - footer + 1, 0, rows, table.num_columns - 1, always)
             columns = zip_longest(table.column_names, sample, formats)
             for at, (name, column, form) in enumerate(columns):
                 sheet.write_string(0, at, name, right if form else left)
@@ -98,8 +115,29 @@ def _headers_only(
                 longest = pc.max(pc.utf8_length(texts)).as_py() or 0
                 widest = 60 if pa.types.is_string(column.type) else 12 if form else 19
                 width = max(len(name), min(longest + len(form or ""), widest), 6)
-                sheet.set_column(at, at, min(width, 60) + 2)
+                if form and table.num_rows:
+                    width = max(len(name), _shown_width(table.column(at), form))
+                sheet.set_column(at, at, min(width, 60) + 2 + for_reading)
     return memory, styles
+
+
+def _shown_width(numbers: Any, form: str) -> int:
+    """A number that is wider than its column is shown as ####."""
+    if not (pa.types.is_integer(numbers.type) or pa.types.is_floating(numbers.type)):
+        return 12
+    largest = (pc.max(pc.abs(numbers)).as_py() or 0) * (100 if "%" in form else 1)
+    decimals = max(map(len, re.findall(r"\.0+%?(?:E\+00)?", form)), default=0)
+    return len(f"-{largest:,.0f}") + decimals
+
+
+def _lay_out(sheet: Any) -> None:
+    """On paper it is one page wide, with its name and its header on each page."""
+    sheet.hide_gridlines(2)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    sheet.repeat_rows(0)
+    sheet.set_header("&L&B&A")
+    sheet.set_footer("&R&P")
 
 
 def _sheet_name(title: str, taken: Iterable[str]) -> str | None:
@@ -129,7 +167,7 @@ def _content(name: str, form: str, styles: dict[str, str], column: Any) -> Any:
     """Each cell's XML from the end of its reference on; null for an empty cell."""
     kind = column.type
     if pa.types.is_string(kind):
-        return _text(name, column)
+        return _text(name, column, styles[""])
     if pa.types.is_boolean(kind):
         return _value(column.cast(pa.int8()), ' t="b"')
     if pa.types.is_temporal(kind):
@@ -164,7 +202,7 @@ def _value(numbers: Any, attribute: str) -> Any:
     return _joined(f'"{attribute}><v>', numbers.cast(pa.string()), "</v></c>")
 
 
-def _text(name: str, texts: Any) -> Any:
+def _text(name: str, texts: Any, style: str = "") -> Any:
     if (pc.max(pc.utf8_length(texts)).as_py() or 0) > MAX_CHARACTERS:
         raise UserError(
             f"{quoted(name)} has a cell of over {MAX_CHARACTERS:,} characters, the most that Excel"
@@ -178,4 +216,4 @@ def _text(name: str, texts: Any) -> Any:
         for sign in _UNWRITABLE:
             texts = pc.replace_substring(texts, sign, f"_x{ord(sign):04X}_")
     texts = blanks_as_nulls(texts)
-    return _joined('" t="inlineStr"><is><t xml:space="preserve">', texts, "</t></is></c>")
+    return _joined(f'"{style} t="inlineStr"><is><t xml:space="preserve">', texts, "</t></is></c>")

@@ -3,6 +3,8 @@ from datetime import datetime
 
 import numpy as np
 import pytest
+from openpyxl import load_workbook
+from pptx import Presentation
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QFileDialog
@@ -63,15 +65,16 @@ def as_regression(window, settle):
 
 def test_code_needs_a_tree_and_the_rest_any_model(opened, settle):
     as_regression(opened, settle)
-    names = ("export_rules", "export_sql", "export_report", "score_file")
+    names = ("export_rules", "export_workbook", "export_report", "score_file")
     assert [opened.action(name).isEnabled() for name in names] == [False, False, True, True]
 
 
 def test_the_preview_is_what_is_copied_and_saved(
     opened, qtbot, settle, retype, choose_path, tmp_path
 ):
-    opened.action("export_sql").trigger()
+    opened.action("export_rules").trigger()
     dialog = opened.findChild(QDialog, "text_export_dialog")
+    qtbot.mouseClick(dialog.formats, LEFT, pos=dialog.formats.tabRect(1).center())
     qtbot.keyClick(dialog.dialect, Qt.Key.Key_Down)
     retype(dialog.table, "")
     qtbot.waitUntil(dialog.problem.isVisible)
@@ -99,9 +102,10 @@ def test_the_preview_is_what_is_copied_and_saved(
 def test_each_tab_previews_its_format_and_rules_save_as_a_sheet(
     opened, qtbot, settle, choose_path, tmp_path
 ):
-    opened.action("export_graph").trigger()
+    opened.action("export_rules").trigger()
     dialog = opened.findChild(QDialog, "text_export_dialog")
-    marks = ("THEN y = low", "SELECT", "def predict", "<TreeModel", "digraph", "<graphml")
+    marks = ["THEN y = low", "SELECT", "def predict", "data &tw_out;"]
+    marks += ["<TreeModel", "digraph", "<graphml"]
     for tab, mark in reversed(list(enumerate(marks))):
         qtbot.mouseClick(dialog.formats, LEFT, pos=dialog.formats.tabRect(tab).center())
         settle()
@@ -118,6 +122,16 @@ def test_the_report(opened, settle, choose_path, tmp_path, name, start):
     opened.action("export_report").trigger()
     settle()
     assert (tmp_path / name).read_bytes().startswith(start)
+
+
+def test_slides_and_the_workbook(opened, settle, choose_path, tmp_path):
+    for command, name in (("export_slides", "t.pptx"), ("export_workbook", "t.xlsx")):
+        choose_path(tmp_path / name)
+        opened.action(command).trigger()
+        settle()
+    (slide,) = Presentation(tmp_path / "t.pptx").slides
+    assert sum(shape.name.startswith("Node") for shape in slide.shapes) == 5
+    assert load_workbook(tmp_path / "t.xlsx").sheetnames[-2:] == ["Rules", "About"]
 
 
 def test_scoring_reports_gaps_and_names_a_lacking_column(opened, score, tmp_path):
