@@ -32,7 +32,7 @@ def write_tree_workbook(
         *(("Note", note) for note in measuring_notes(project, measured)),
     ]
     explained = [column for table in figures for column in table.columns]
-    tips = {each.title: each.tip for each in explained if each.tip}
+    tips = {each.title: " ".join(each.tip.split()) for each in explained if each.tip}
     about = ResultTable.of_rows("About", ["Item", "Meaning"], [*facts, *tips.items()])
     sheets = [rules, *figures] if rules_first else [*figures, rules]
     write_results(path, [*sheets, about], progress)

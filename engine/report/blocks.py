@@ -76,8 +76,9 @@ def table_blocks(table: ResultTable) -> list[Block]:
     rows = range(min(len(table), MOST_ROWS))
     names, *others = table.take(rows).columns
     filled = [column for column in others if any(map(column.shown, rows))]
+    footer = table.footer * (len(rows) == len(table))
     parts = [
-        ResultTable(table.title, [names, *filled[start : start + _MOST_COLUMNS]])
+        ResultTable(table.title, [names, *filled[start : start + _MOST_COLUMNS]], footer)
         for start in range(0, max(len(filled), 1), _MOST_COLUMNS)
     ]
     return [Paragraph(table.title, "heading"), *parts, *left_out(len(table), "rows")]

@@ -27,7 +27,7 @@ def rgb(colour: str) -> Any:
     return RGBColor(*bytes.fromhex(colour[1:]))  # type: ignore[no-untyped-call]
 
 
-def fill_shape(shape: Any, colour: str) -> None:
+def _fill(shape: Any, colour: str) -> None:
     if colour:
         shape.fill.solid()
         shape.fill.fore_color.rgb = rgb(colour)
@@ -51,7 +51,7 @@ class SlideSurface:
         shape = self.boxes[box] = self._slide.shapes.add_shape(kind, *self._placed(box))
         if radius:
             shape.adjustments[0] = min(radius / min(box.width, box.height), 0.5)
-        fill_shape(shape, fill)
+        _fill(shape, fill)
         self._add(shape, line, width)
 
     def path(self, start: Point, steps: Steps, colour: str, width: float) -> None:
@@ -113,25 +113,21 @@ class SlideSurface:
         self._slide.shapes.add_group_shape(shapes).name = name
 
     def connect(
-        self, boxes: tuple[Box, Box], downward: bool, turn: float, colour: str, width: float
+        self,
+        first: Any,
+        second: Any,
+        downward: bool,
+        colour: str,
+        width: float,
+        turn: float | None = None,
     ) -> Any:
-        """An elbow behind all else, glued to two boxes. It runs across the levels at `turn`."""
-        first, second = (self.boxes[box] for box in boxes)
-        line = self._slide.shapes.add_connector(MSO_CONNECTOR.ELBOW, 0, 0, 0, 0)
+        """A connector behind all else, glued to two shapes: straight, or an elbow at `turn`."""
+        kind = MSO_CONNECTOR.STRAIGHT if turn is None else MSO_CONNECTOR.ELBOW
+        line = self._slide.shapes.add_connector(kind, 0, 0, 0, 0)
         line.begin_connect(first, _BOTTOM if downward else _RIGHT)
         line.end_connect(second, _TOP if downward else _LEFT)
-        outline = line.element.spPr
-        if downward:
-            # The elbow leaves sideways, so one that leaves downward is stored turned.
-            (x, y), (end_x, end_y) = (line.begin_x, line.begin_y), (line.end_x, line.end_y)
-            line.width, line.height = end_y - y, abs(end_x - x)
-            line.left, line.top = (x + end_x - line.width) // 2, (y + end_y - line.height) // 2
-            outline.xfrm.flipH, outline.xfrm.flipV = end_x > x, False
-            outline.xfrm.set("rot", str(_QUARTER_TURN * (3 if end_x > x else 1)))
-        start, end = boxes[0][downward] + boxes[0][2 + downward], boxes[1][downward]
-        share = round(100_000 * (turn - start) / (end - start))
-        guide = parse_xml(f'<a:gd {nsdecls("a")} name="adj1" fmla="val {share}"/>')
-        outline.find(qn("a:prstGeom")).find(qn("a:avLst")).append(guide)
+        if turn is not None:
+            _bend(line, downward, self._point(turn, turn)[downward])
         self._add(line, colour, width)
         self._slide.shapes.element.insert(2, line.element)
         return line
@@ -149,7 +145,7 @@ class SlideSurface:
         start, *others = (self._point(*each) for each in points)
         builder = self._slide.shapes.build_freeform(*start)
         shape = builder.add_line_segments(others, close=bool(fill)).convert_to_shape()
-        fill_shape(shape, fill)
+        _fill(shape, fill)
         return shape
 
     def _add(self, shape: Any, line: str = "", width: float = 1) -> None:
@@ -161,3 +157,18 @@ class SlideSurface:
         else:
             shape.line.fill.background()
         self.shapes.append(shape)
+
+
+def _bend(line: Any, downward: bool, turn: int) -> None:
+    outline = line.element.spPr
+    start, end = (line.begin_x, line.begin_y), (line.end_x, line.end_y)
+    if downward:
+        # An elbow leaves sideways, so one that leaves downward is stored turned.
+        line.width, line.height = end[1] - start[1], abs(end[0] - start[0])
+        line.left = (start[0] + end[0] - line.width) // 2
+        line.top = (start[1] + end[1] - line.height) // 2
+        outline.xfrm.flipH, outline.xfrm.flipV = end[0] > start[0], False
+        outline.xfrm.set("rot", str(_QUARTER_TURN * (3 if end[0] > start[0] else 1)))
+    share = round(100_000 * (turn - start[downward]) / (end[downward] - start[downward]))
+    guide = parse_xml(f'<a:gd {nsdecls("a")} name="adj1" fmla="val {share}"/>')
+    outline.find(qn("a:prstGeom")).find(qn("a:avLst")).append(guide)

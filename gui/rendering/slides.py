@@ -1,10 +1,10 @@
 """A tree as PowerPoint slides. What cannot be read on one slide continues on others."""
 
 import re
-from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from pptx import Presentation
@@ -17,19 +17,19 @@ from engine.files import replacing
 from engine.progress import Progress
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_lines
-from engine.trees.diagram.card_folds import folds_showing, folds_within, shown_nodes
+from engine.trees.diagram.card_folds import folds_showing, nodes_that_fit
 from engine.trees.diagram.cards import Cards, Checks
-from gui.rendering.diagram import Diagram
+from gui.rendering.diagram import AIR, Diagram
 from gui.rendering.diagram_files import ensure_application
 from gui.rendering.diagram_page import FOLDS_KEY, MOST_LEVELS, chosen_nodes
 from gui.rendering.drafting import Drafts
 from gui.rendering.fonts import Block, Fonts, Style, printable
 from gui.rendering.legend import Legend, legend_entries
 from gui.rendering.options import DiagramOptions, Direction
-from gui.rendering.painter import TreePainter
+from gui.rendering.painter import TreePainter, tag_of
 from gui.rendering.palette import Palette
-from gui.rendering.slide_surface import SlideSurface, fill_shape, rgb
-from gui.rendering.surfaces import Box, write
+from gui.rendering.slide_surface import SlideSurface, rgb
+from gui.rendering.surfaces import Box
 
 MOST_SLIDES = 20
 # In points.
@@ -41,18 +41,47 @@ _MOST_NODES = 70
 # Every machine with PowerPoint has it, and Linux has a font of the same widths.
 _FAMILY = "Arial"
 _TITLE_ONLY = 5
+_CONTINUED_KEY = " A tag such as →2 names the slide on which a branch continues."
+
+# By folded node, the number of the slide on which it continues, and that slide.
+_Continued: TypeAlias = dict[int, tuple[int, Any]]
 
 
+@dataclass(frozen=True)
 class _SlidePainter(TreePainter):
-    """A label has a ground, because its connector runs on beneath it to the card."""
+    """Connectors join a card to each label below it, and the label to its own card."""
 
     surface: SlideSurface
+    continued: _Continued = field(default_factory=dict)
+    _labels: dict[int, Any] = field(default_factory=dict)
+
+    def tag(self, at: int) -> None:
+        if (later := self.continued.get(int(self.diagram.nodes[at]))) is None:
+            super().tag(at)
+            return
+        box, colours = tag_of(self.diagram, at)[0], self.palette.colours
+        text = self.surface.fonts.wrapped(f"→{later[0]}", Style.SMALL, _WIDTH)
+        wider = text.width + 9 - box.width
+        box = box._replace(x=box.x - wider / 2 * self.diagram.downward, width=box.width + wider)
+        self.surface.box(box, box.height / 2, colours.accent)
+        self.surface.text(box.centre[0], box.y - 0.4, text, colours.surface, 0.5)
+        for shape in self.surface.shapes[-2:]:
+            shape.click_action.target_slide = later[1]
 
     def _draw_label(self, at: int, colour: str) -> None:
-        made = len(self.surface.shapes)
         super()._draw_label(at, colour)
-        for shape in self.surface.shapes[made:]:
-            fill_shape(shape, "#ffffff")
+        self._labels[at] = self.surface.shapes[-1]
+
+    def connect(self, at: int) -> None:
+        diagram, surface, node = self.diagram, self.surface, self.diagram.nodes[at]
+        above, card = (surface.boxes[diagram.card_box(x)] for x in (int(diagram.parent[at]), at))
+        colour = self.palette.branch(int(diagram.drafts.shades[node]))
+        look = diagram.downward, colour, max(diagram.thickness.item(at) / 2, 1.4)
+        level, placed = diagram.level[at], diagram.placement
+        turn = (placed.card_stop.item(level - 1) + placed.label_start.item(level)) / 2
+        name = f"Branch {diagram.tree.structure.ids[node]}"
+        surface.connect(above, self._labels[at], *look, turn).name = name
+        surface.connect(self._labels[at], card, *look).name = f"{name}, end"
 
 
 class Slides:
@@ -72,52 +101,81 @@ class Slides:
         self._foot = _HEIGHT - 14 - options.legend * (self._legend.height + 2 * Style.SMALL.height)
         self._wanted = chosen_nodes(tree, options)
         self._folded = folds_showing(tree.structure, self._wanted)
+        downward = options.direction is Direction.DOWN
+        self._ways = downward, not downward
         target = tree.schema.specs[tree.schema.target].name
-        self._title = options.title or f"{'Policy' if tree.actions else 'Decision tree'}: {target}"
+        self._title = (
+            options.title or f"{'Policy' if tree.actions else 'Decision tree'} for {target}"
+        )
 
     def save(self, path: Path) -> None:
-        deck, diagrams = _empty_deck(self._title), list(self._diagrams())
-        numbers = {int(each.nodes[0]): number for number, each in enumerate(diagrams, 1)}
-        for done, diagram in enumerate(diagrams):
-            self._progress.report(done / len(diagrams), "Writing the slides")
-            slide = deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY])
-            part = f" ({done + 1} of {len(diagrams)})" if diagrams[1:] else ""
+        deck, (diagrams, places) = _empty_deck(self._title), self._diagrams()
+        slides = [deck.slides.add_slide(deck.slide_layouts[_TITLE_ONLY]) for _ in diagrams]
+        continued = {node: (at + 1, slides[at]) for node, at in places.items()}
+        for done, (slide, diagram) in enumerate(zip(slides, diagrams, strict=True)):
+            self._progress.report(done / len(slides), "Writing the slides")
+            part = f" ({done + 1} of {len(slides)})" if slides[1:] else ""
             self._write_title(slide, printable(self._title) + part)
-            self._draw_tree(slide, diagram, numbers)
-            self._draw_notes(slide, diagram)
+            self._draw_tree(slide, diagram, continued)
+            self._draw_notes(slide, diagram, continued)
         with replacing(path) as draft:
             deck.save(str(draft))
             self._progress.check()
 
-    def _diagrams(self) -> Iterator[Diagram]:
-        """The top of the tree, and then the folded branches with the most rows."""
-        waiting, rows = [int(self._wanted[0])], self._tree.tally.rows
-        for _ in range(MOST_SLIDES):
-            if not waiting:
-                break
-            diagram = self._fitted(waiting.pop(0))
-            yield diagram
-            folded = diagram.nodes[diagram.is_folded]
-            waiting += folded[~self._folded[folded]].tolist()
-            waiting.sort(key=lambda node: -rows[node])
+    def _diagrams(self) -> tuple[list[Diagram], dict[int, int]]:
+        """The top of the tree, and then the folded branches with the most rows.
 
-    def _fitted(self, root: int) -> Diagram:
-        """As much below a node as can be read, turned the other way if that shows more."""
-        structure, room = self._tree.structure, self._room(root)
-        below = self._wanted[(self._wanted >= root) & (self._wanted < structure.end[root])]
-        preferred = self._options.direction is Direction.DOWN
-        nodes: Ints = below[:0]
-        for most in range(min(len(below), _MOST_NODES), 0, -1):
+        Also, for each folded node that continues, the position of the diagram that opens it.
+        """
+        structure, rows = self._tree.structure, self._tree.tally.rows
+        diagrams: list[Diagram] = []
+        waiting, places, first = [int(self._wanted[0])], {}, int(self._wanted[0])
+        while waiting and len(diagrams) < MOST_SLIDES:
             self._progress.check()
-            folds = folds_within(self._tree, below[~self._folded[below]], most)
-            fewer = shown_nodes(structure, self._folded | folds, root)
-            if len(fewer) == len(nodes):
-                continue
-            nodes, sizes = fewer, self._drafts.measured(fewer)
-            both = [Diagram(self._drafts, nodes, sizes, way) for way in (preferred, not preferred)]
-            if readable := [each for each in both if _scale(each, room) >= _LEAST_SCALE]:
-                return readable[0].aired(room.width, room.height)
-        return max(both, key=lambda each: _scale(each, room))
+            node = waiting[0]
+            diagram, above = self._whole(node), int(structure.parent[node])
+            # Starting higher up, small branches share a slide.
+            while diagram and above > first and (larger := self._whole(above)):
+                diagram, above = larger, int(structure.parent[above])
+            diagram = diagram or self._top(node)
+            opened = {node, *diagram.nodes[diagram.is_open].tolist()}
+            places |= dict.fromkeys(opened.intersection(waiting) - {first}, len(diagrams))
+            folded = diagram.nodes[diagram.is_folded]
+            waiting = [each for each in waiting if each not in opened]
+            waiting += folded[~self._folded[folded]].tolist()
+            waiting.sort(key=lambda each: -rows[each])
+            diagrams.append(diagram)
+        return diagrams, places
+
+    def _whole(self, root: int) -> Diagram | None:
+        """All below a node, if it can be read; turned the other way if only that is so."""
+        end = self._tree.structure.end[root]
+        nodes = self._wanted[(self._wanted >= root) & (self._wanted < end)]
+        return next(filter(None, (self._readable(nodes, way) for way in self._ways)), None)
+
+    def _top(self, root: int) -> Diagram:
+        """In the direction that shows more. A node's own branches are shown, however small."""
+        structure, diagrams = self._tree.structure, []
+        for way in self._ways:
+
+            def fits(nodes: Ints, way: bool = way) -> bool:
+                return bool(np.isin(nodes, self._wanted).all() and self._readable(nodes, way))
+
+            is_last = structure.is_leaf[root] or self._folded[root]
+            nodes = np.array([root]) if is_last else nodes_that_fit(self._tree, fits, root)
+            diagrams.append(Diagram(self._drafts, nodes, self._drafts.measured(nodes), way))
+        room = self._room(root)
+        return max(diagrams, key=lambda each: (len(each), min(_scale(each, room), _LEAST_SCALE)))
+
+    def _readable(self, nodes: Ints, downward: bool) -> Diagram | None:
+        if len(nodes) > _MOST_NODES:
+            return None
+        room, sizes = self._room(int(nodes[0])), self._drafts.measured(nodes)
+        for air in (AIR, AIR / 2, 0):
+            diagram = Diagram(self._drafts, nodes, sizes, downward, air)
+            if _scale(diagram, room) >= _LEAST_SCALE + air / 80:
+                return diagram
+        return None
 
     def _scope(self, root: int) -> Block:
         rule = rule_lines(self._tree.structure, root, self._tree.schema, 12)
@@ -127,8 +185,7 @@ class Slides:
     def _room(self, root: int) -> Box:
         """For the tree, in points."""
         top = _TITLE.y + _TITLE.height + 6 + (self._scope(root).height + 6 if root else 0)
-        # The numbers of later slides stand after the last cards.
-        return Box(_MARGIN, top, _TITLE.width, max(self._foot - top - 20, 100))
+        return Box(_MARGIN, top, _TITLE.width, max(self._foot - top - 10, 100))
 
     def _write_title(self, slide: Any, text: str) -> None:
         shape = slide.shapes.title
@@ -143,43 +200,30 @@ class Slides:
         run.text, run.font.size, run.font.bold = text, Pt(max(int(size), 8)), True
         run.font.color.rgb = rgb(self._palette.colours.text)
 
-    def _draw_tree(self, slide: Any, diagram: Diagram, numbers: dict[int, int]) -> None:
+    def _draw_tree(self, slide: Any, diagram: Diagram, continued: _Continued) -> None:
         room, ids = self._room(int(diagram.nodes[0])), self._tree.structure.ids[diagram.nodes]
         scale, bounds, (x, y) = _scale(diagram, room), diagram.bounds, room.centre
         origin = x - scale * bounds.width / 2, y - scale * bounds.height / 2
         surface = SlideSurface(slide, self._fonts, origin, scale)
-        painter = _SlidePainter(surface, diagram, self._palette)
-        for at, node in enumerate(diagram.nodes.tolist()):
+        painter = _SlidePainter(surface, diagram, self._palette, continued=continued)
+        for at in range(len(diagram)):
             made = len(surface.shapes)
             painter.node(at)
-            if at and node in numbers:
-                self._refer(surface, diagram, at, numbers[node])
             surface.boxes[diagram.card_box(at)].name = f"Card {ids[at]}"
             surface.group(surface.shapes[made:], f"Node {ids[at]}")
         # Siblings share a stem. Each goes behind those before it, so the thickest shows.
-        for at in (1 + np.argsort(-diagram.thickness[1:], kind="stable")).tolist():
-            level, placed = diagram.level[at], diagram.placement
-            turn = (placed.card_stop.item(level - 1) + placed.label_start.item(level)) / 2
-            cards = diagram.card_box(int(diagram.parent[at])), diagram.card_box(at)
-            colour = self._palette.branch(int(self._drafts.shades[diagram.nodes[at]]))
-            width = max(diagram.thickness.item(at) / 2, 1.4)
-            line = surface.connect(cards, diagram.downward, turn, colour, width)
-            line.name = f"Branch {ids[at]}"
+        for at in np.argsort(-diagram.thickness[1:], kind="stable").tolist():
+            painter.connect(at + 1)
 
-    def _refer(self, surface: SlideSurface, diagram: Diagram, at: int, number: int) -> None:
-        card, down = diagram.card_box(at), diagram.downward
-        x, y = card.centre
-        place = (x, card.y + card.height + 19) if down else (card.x + card.width + 2, y + 14)
-        colour = self._palette.colours.accent
-        write(surface, place, f"slide {number}", Style.SMALL, colour, anchor=0.5 * down)
-
-    def _draw_notes(self, slide: Any, diagram: Diagram) -> None:
+    def _draw_notes(self, slide: Any, diagram: Diagram, continued: _Continued) -> None:
         surface, colours = SlideSurface(slide, self._fonts, (_MARGIN, 0), 1), self._palette.colours
         surface.text(0, _TITLE.y + _TITLE.height, self._scope(int(diagram.nodes[0])), colours.text)
         if self._options.legend:
             made = len(surface.shapes)
             self._legend.draw(surface, 0, self._foot, self._palette)
-            key = self._drafts.cards.key() + FOLDS_KEY * bool(diagram.is_folded.any())
+            goes_on = {node in continued for node in diagram.nodes[diagram.is_folded].tolist()}
+            key = self._drafts.cards.key() + _CONTINUED_KEY * (True in goes_on)
+            key += FOLDS_KEY * (False in goes_on)
             block = self._fonts.wrapped(key, Style.SMALL, _TITLE.width)
             surface.text(0, self._foot + self._legend.height + 4, block, colours.muted)
             surface.group(surface.shapes[made:], "Legend")

@@ -27,7 +27,10 @@ _DATE, _TIME, _WHOLE = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss", "0"
 # Excel counts days from 1899-12-30, and is wrong before March 1900.
 _DAY_OF_1970, _FIRST_DAY = 25_569, 61
 _READING_CELL = {"valign": "top", "bottom": 1, "bottom_color": "#d9dde3"}
-_READING_HEADER = {"bold": True, "font_color": "#ffffff", "bg_color": "#1f4e79"}
+_READING_TEXT = {"align": "left", "indent": 1, "text_wrap": True}
+# In characters, and in points.
+_WIDEST, _LINE_HEIGHT, _TALLEST_ROW = 60, 16, 409
+_READING_HEADER = {"text_wrap": True, "bold": True, "font_color": "#ffffff", "bg_color": "#1f4e79"}
 _UNWRITABLE = [chr(code) for code in (*range(32), 0xFFFE, 0xFFFF) if code not in (9, 10, 13)]
 
 
@@ -83,61 +86,75 @@ def _headers_only(
     sheets: Sequence[Worksheet], samples: list[list[Any]]
 ) -> tuple[io.BytesIO, dict[str, str]]:
     """The workbook without its rows, and the attribute that gives a cell each number format."""
-    memory, styles = io.BytesIO(), {"": ""}
-    for_reading = any(each.formats for each in sheets)
+    memory, for_reading = io.BytesIO(), any(each.formats for each in sheets)
     with xlsxwriter.Workbook(memory, {"in_memory": True}) as book:
-        cell = _READING_CELL if for_reading else {}
-        if for_reading:
-            styles[""] = (
-                f' s="{book.add_format(cell | {"text_wrap": True, "indent": 1})._get_xf_index()}"'
-            )
-        for form in chain([_DATE, _TIME, _WHOLE], *(each.formats for each in sheets)):
-            if form not in styles:
-                styles[form] = (
-                    f' s="{book.add_format(cell | {"num_format": form})._get_xf_index()}"'
-                )
+
+        def style(look: dict[str, Any]) -> str:
+            look = _READING_CELL | look if for_reading else look
+            return f' s="{book.add_format(look)._get_xf_index()}"'
+
+        forms = dict.fromkeys(chain([_DATE, _TIME, _WHOLE], *(each.formats for each in sheets)))
+        styles = {form: style({"num_format": form}) for form in forms if form}
+        styles[""] = style(_READING_TEXT) if for_reading else ""
         header = _READING_HEADER if for_reading else {"bold": True, "bottom": 1}
-        left = book.add_format(header | {"align": "left", "indent": int(for_reading)})
+        left = book.add_format(header | (_READING_TEXT if for_reading else {"align": "left"}))
         right = book.add_format(header | {"align": "right"})
-        for (table, title, formats, footer), sample in zip(sheets, samples, strict=True):
-            sheet = book.add_worksheet(_sheet_name(title, book.sheetnames))
+        for each, sample in zip(sheets, samples, strict=True):
+            sheet = book.add_worksheet(_sheet_name(each.name, book.sheetnames))
             sheet.freeze_panes(1, 0)
-            if for_reading:
-                _lay_out(sheet)
-            if footer:
-                rows, bold = table.num_rows, book.add_format({"bold": True, "top": 1})
-                always = {"type": "formula", "criteria": "TRUE", "format": bold}
-                sheet.conditional_format(rows - footer + 1, 0, rows, table.num_columns - 1, always)
-            columns = zip_longest(table.column_names, sample, formats)
+            columns = zip_longest(each.table.column_names, sample, each.formats)
             for at, (name, column, form) in enumerate(columns):
                 sheet.write_string(0, at, name, right if form else left)
                 texts = column.slice(0, 200).cast(pa.string())
                 longest = pc.max(pc.utf8_length(texts)).as_py() or 0
-                widest = 60 if pa.types.is_string(column.type) else 12 if form else 19
-                width = max(len(name), min(longest + len(form or ""), widest), 6)
-                if form and table.num_rows:
-                    width = max(len(name), _shown_width(table.column(at), form))
-                sheet.set_column(at, at, min(width, 60) + 2 + for_reading)
+                widest = _WIDEST if pa.types.is_string(column.type) else 19
+                width = max(len(name), min(longest, widest), 6)
+                sheet.set_column(at, at, min(width, _WIDEST) + 2)
+            if for_reading:
+                _lay_out(book, sheet, each)
     return memory, styles
 
 
-def _shown_width(numbers: Any, form: str) -> int:
-    """A number that is wider than its column is shown as ####."""
-    if not (pa.types.is_integer(numbers.type) or pa.types.is_floating(numbers.type)):
-        return 12
-    largest = (pc.max(pc.abs(numbers)).as_py() or 0) * (100 if "%" in form else 1)
-    decimals = max(map(len, re.findall(r"\.0+%?(?:E\+00)?", form)), default=0)
-    return len(f"-{largest:,.0f}") + decimals
-
-
-def _lay_out(sheet: Any) -> None:
-    """On paper it is one page wide, with its name and its header on each page."""
+def _lay_out(book: Any, sheet: Any, content: Worksheet) -> None:
+    """With titles on two lines. On paper it is one page wide, and each page has the header."""
+    table = content.table
+    for at, (name, form) in enumerate(zip(table.column_names, content.formats, strict=True)):
+        halves = [max(cut, len(name) - cut - 1) for cut, sign in enumerate(name) if sign == " "]
+        width = max(min(halves, default=len(name)), _shown_width(table.column(at), form))
+        sheet.set_column(at, at, min(width, _WIDEST) + (2 if form else 4))
+    sheet.set_row(0, 2 * _LINE_HEIGHT + 2)
+    if content.footer:
+        rows, bold = table.num_rows, book.add_format({"bold": True})
+        always = {"type": "formula", "criteria": "TRUE", "format": bold}
+        sheet.conditional_format(rows - content.footer + 1, 0, rows, table.num_columns - 1, always)
     sheet.hide_gridlines(2)
     sheet.set_landscape()
+    sheet.set_margins(0.4, 0.4)
     sheet.fit_to_pages(1, 0)
     sheet.repeat_rows(0)
     sheet.set_header("&L&B&A")
     sheet.set_footer("&R&P")
+
+
+def _shown_width(column: Any, form: str) -> int:
+    """In characters. A number that is wider than its column would be shown as ####."""
+    if not (form and (pa.types.is_integer(column.type) or pa.types.is_floating(column.type))):
+        return int(pc.max(pc.utf8_length(column.cast(pa.string()))).as_py() or 0)
+    largest = (pc.max(pc.abs(column)).as_py() or 0) * (100 if "%" in form else 1)
+    decimals = max(map(len, re.findall(r"\.0+%?(?:E\+00)?", form)), default=0)
+    return len(f"-{largest:,.0f}") + decimals
+
+
+def _heights(columns: list[Any]) -> Any:
+    """Each row's attribute for room for its wrapped texts. Not every program fits rows itself."""
+    lengths = [pc.utf8_length(each) for each in columns if pa.types.is_string(each.type)]
+    if not lengths:
+        return ""
+    longest = pc.max_element_wise(0, *lengths)
+    # Lines end early, at spaces.
+    lines = pc.if_else(pc.greater(longest, _WIDEST), pc.divide(longest, _WIDEST - 5), 0)
+    heights = pc.min_element_wise(pc.multiply(pc.add(lines, 1), _LINE_HEIGHT), _TALLEST_ROW)
+    return _joined(' customHeight="1" ht="', heights.cast(pa.string()), '"')
 
 
 def _sheet_name(title: str, taken: Iterable[str]) -> str | None:
@@ -160,7 +177,8 @@ def _rows(
         )
         for at, (name, column) in enumerate(zip(named, columns, strict=True))
     ]
-    return _joined('<row r="', numbers, '">', *cells, "</row>")
+    heights = _heights(columns) if styles[""] else ""
+    return _joined('<row r="', numbers, '"', heights, ">", *cells, "</row>")
 
 
 def _content(name: str, form: str, styles: dict[str, str], column: Any) -> Any:

@@ -63,17 +63,17 @@ def revealing(structure: Structure, folded: Mask, node: int) -> Mask:
     return changed
 
 
-def nodes_that_fit(tree: Tree, fits: Callable[[Ints], bool]) -> Ints:
+def nodes_that_fit(tree: Tree, fits: Callable[[Ints], bool], root: int = 0) -> Ints:
     """Open the root, then the nodes with the most rows for as long as the diagram fits."""
     structure, rows = tree.structure, tree.tally.rows
-    shown, waiting, refusals = np.zeros(1, np.int64), [(0, 0)], 0
+    shown, waiting, refusals = np.full(1, root, np.int64), [(0, root)], 0
     for _ in range(_MOST_TRIALS):
         if not waiting or refusals == _MOST_REFUSALS:
             break
         _, node = heapq.heappop(waiting)
         children = structure.children(node)
         wider = np.union1d(shown, children)
-        if node and not fits(wider):
+        if node != root and not fits(wider):
             refusals += 1
             continue
         shown = wider

@@ -30,3 +30,13 @@ def test_rows_stay_whole_under_their_header_and_no_word_is_lost(qapp):
     assert sum(map(bool, starts)) > 2
     # Where a paragraph is cut, Qt also writes the line before, outside the clip.
     assert list(dict.fromkeys(re.findall(r"w\d+", " ".join(pages)))) == long.split()
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler")
+@pytest.mark.parametrize("joint", ["_", ".", ""])
+def test_a_long_name_is_broken_only_between_its_words(qapp, joint):
+    words = ["Residential", "Arrangement", "Category", "Application", "Household", "Description"]
+    name = f"{joint.join(words)}[owner]"
+    table = ResultTable.of_rows("", ["Term", *"abcdefg"], [[name, *[1_234_567] * 7]])
+    (page,) = pages_of([table])
+    assert name not in page and all(word in page for word in (*words, "[owner]"))
