@@ -77,7 +77,7 @@ for format in parquet xlsx; do
     treewright predict batch.treewright "$table" -o "scored.$format" >/dev/null
     treewright inspect "scored.$format" >/dev/null
 done
-for format in png pdf py pmml graphml html; do
+for format in png pdf pptx xlsx py sas pmml graphml html; do
     treewright export batch.treewright -o "tree.$format" >/dev/null
 done
 for dialect in sqlite postgresql mysql sqlserver oracle duckdb snowflake bigquery spark; do

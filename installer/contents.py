@@ -20,6 +20,9 @@ UNUSED_MODULES = [
     "pyarrow._hdfs", "pyarrow.substrait", "pyarrow._substrait", "pyarrow.tests",
     "PySide6.QtQml", "PySide6.QtQuick", "PySide6.QtUiTools", "PySide6.QtDBus",
     "pyqtgraph.examples", "pyqtgraph.opengl",
+    # Slides need little of these two, which come with python-pptx.
+    "PIL._avif", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk", "PIL._webp",
+    "lxml.html", "lxml.isoschematron", "lxml.objectify",
     # Kernels run on the program's own threads.
     "numba.np.ufunc.tbbpool", "numba.np.ufunc.omppool",
 ]

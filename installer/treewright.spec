@@ -2,7 +2,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 ROOT = Path(SPECPATH).parent
 sys.path.insert(0, str(ROOT))
@@ -20,7 +20,10 @@ found = Analysis(
         *contents.modules_imported_by_name(ROOT),
         *collect_submodules("sqlglot.dialects"),
     ],
-    datas=[(str(ROOT / name), name) for name in ("resources", "docs")],
+    datas=[
+        *((str(ROOT / name), name) for name in ("resources", "docs")),
+        *collect_data_files("pptx", includes=["templates/*"]),
+    ],
     excludes=contents.UNUSED_MODULES,
     # Numba caches a function only if it can find its source.
     module_collection_mode={"engine.trees.kernels": "py"},
