@@ -129,7 +129,9 @@ class Slides:
         """
         structure, rows = self._tree.structure, self._tree.tally.rows
         diagrams: list[Diagram] = []
-        waiting, places, first = [int(self._wanted[0])], {}, int(self._wanted[0])
+        places: dict[int, int] = {}
+        first = int(self._wanted[0])
+        waiting = [first]
         while waiting and len(diagrams) < MOST_SLIDES:
             self._progress.check()
             node = waiting[0]
