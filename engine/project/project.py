@@ -109,7 +109,9 @@ class Project:
 
     @property
     def shows_rates(self) -> bool:
-        chosen = self.has_rare_outcome if self.rate_view is None else self.rate_view
+        is_policy = len(self.problem.classes) == 2 and bool(self.tree and self.tree.actions)
+        usual = self.has_rare_outcome or is_policy
+        chosen = usual if self.rate_view is None else self.rate_view
         return chosen and self.problem.has_classes
 
     @property

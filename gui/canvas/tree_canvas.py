@@ -248,6 +248,8 @@ class TreeCanvas(QWidget):
         text = ""
         if leaf is not None and self.arranger.drafts is not None:
             answer = self.arranger.drafts.cards.content.answer(leaf)
+            if tree is not None and (action := tree.action_at(leaf)):
+                answer += f". Action: {action}"
             text = (
                 f"The record's path ends at node {document.record_leaf_id}, which predicts {answer}"
             )

@@ -143,5 +143,6 @@ def summary_lines(measured: list[Gains], show: Show) -> list[str]:
 
 
 def _order_text(gains: Gains) -> str:
-    moved = np.count_nonzero(gains.order)
-    return f"{counted(int(moved), 'leaf', 'leaves')} out of order" if moved else "The order holds"
+    if fails := int(np.count_nonzero(gains.order == FAILS)):
+        return f"The order fails in {counted(fails, 'leaf', 'leaves')}"
+    return "The order holds" + " within chance" * bool(gains.order.any())

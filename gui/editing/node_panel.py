@@ -143,7 +143,7 @@ class NodePanel(Panel):
             policy.setHorizontalPolicy(policy.Policy.Expanding)
             button.setSizePolicy(policy)
         button.setDefaultAction(action)
-        button.setIconSize(QSize(18, 18))
+        button.setIconSize(QSize(17, 17))
         return button
 
     def _lay_out(self) -> None:
