@@ -1,12 +1,10 @@
 """Maximising a likelihood and telling how that ended, and finding redundant terms."""
 
-from contextlib import suppress
 from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from statsmodels.base.model import LikelihoodModel
 
 from engine.arrays import Floats, Mask
 from engine.models.regressions.likelihoods import Likelihood
@@ -14,15 +12,9 @@ from engine.models.regressions.likelihoods import Likelihood
 MOST_ITERATIONS = 100
 # The share of a term's variance that the terms before it must leave unexplained.
 _REDUNDANT_BELOW = 1e-11
-# Newton steps, shortened where they overshoot; statsmodels' "newton" takes them whole and can
-# diverge. `_Search.judge` decides when to stop, since a small score does not rule out separation.
-_OPTIMISER = {
-    "method": "minimize",
-    "min_method": "trust-exact",
-    "gtol": 0.0,
-    "initial_trust_radius": 64.0,
-    "max_trust_radius": np.inf,
-}
+# In standardised parameters. Longer steps are allowed once the parameters are that large.
+_LONGEST_STEP = 64.0
+_MOST_HALVINGS = 40
 
 
 class Ending(Enum):
@@ -62,84 +54,56 @@ def inverse(information: Floats) -> Floats:
     return np.asarray((directions / np.maximum(sizes, 1e-15)) @ directions.T)
 
 
-class _Point(NamedTuple):
-    value: float
-    score: Floats
-    information: Floats
-
-
-class _Search(LikelihoodModel):  # type: ignore[misc]
-    """A model less a ridge penalty, as the optimiser sees it: cancellable, and never NaN."""
-
-    def __init__(self, model: Likelihood, ridge: Floats, tolerance: float) -> None:
-        super().__init__(model.endog)
-        self._model, self._ridge, self._tolerance = model, ridge, tolerance
-        self._latest: dict[bytes, _Point] = {}
-        self.found: Solution | None = None
-
-    def _at(self, params: Floats) -> _Point:
-        if (key := params.tobytes()) not in self._latest:
-            self._model.progress.check()
-            point = _Point(
-                self._model.loglike(params) - self._ridge @ params**2 / 2,
-                self._model.score(params) - self._ridge * params,
-                np.diag(self._ridge) - self._model.hessian(params),
-            )
-            if not all((np.abs(each) < 1e100).all() for each in point):
-                point = _Point(-np.inf, np.zeros(len(params)), np.eye(len(params)))
-            self._latest = {key: point}
-        return self._latest[key]
-
-    def loglike(self, params: Floats) -> float:
-        return self._at(params).value
-
-    def score(self, params: Floats) -> Floats:
-        return self._at(params).score
-
-    def hessian(self, params: Floats) -> Floats:
-        return -self._at(params).information
-
-    def judge(self, params: Floats) -> None:
-        """Stop once a further Newton step would gain less than the tolerance.
-
-        Near a true maximum steps shrink to nothing; under separation they keep moving some row's
-        linear predictor however little they gain.
-        """
-        if self.found is not None and np.array_equal(params, self.found.parameters):
-            return
-        value, score, information = self._at(params)
+def _newton_step(information: Floats, score: Floats) -> Floats:
+    """Separation leaves directions without information. The diagonal is then raised a little."""
+    raised, lift = information, 1e-14 * max(np.abs(information).max(initial=0), 1e-100)
+    while True:
         try:
-            step = linalg.cho_solve(linalg.cho_factor(information), score)
+            return np.asarray(linalg.cho_solve(linalg.cho_factor(raised), score))
         except linalg.LinAlgError:
-            step = inverse(information) @ score
-        before, gain = self.found, step @ score
-        self.found = Solution(params, value, information, Ending.NOT_CONVERGED)
-        if value == -np.inf:
-            raise StopIteration
-        if gain >= self._tolerance:
-            return
-        moves, sizes = (np.abs(self._model.linear_predictor(each)) for each in (step, params))
-        if (moves <= 0.1 + 1e-6 * sizes).all():
-            self.found = Solution(params + step, value + gain / 2, information, Ending.CONVERGED)
-            raise StopIteration
-        # One more step settles it: a far outlier also magnifies a last small step.
-        self.found = self.found._replace(ending=Ending.SEPARATED)
-        if before is not None and before.ending is Ending.SEPARATED:
-            raise StopIteration
+            raised, lift = information + lift * np.eye(len(score)), 100 * lift
 
 
 def maximise(model: Likelihood, start: Floats, ridge: Floats, tolerance: float) -> Solution:
-    search = _Search(model, ridge, tolerance)
-    with np.errstate(all="ignore"), suppress(StopIteration):
-        search.judge(start)
-        search.fit(
-            start,
-            maxiter=MOST_ITERATIONS,
-            callback=search.judge,
-            disp=False,
-            skip_hessian=True,
-            warn_convergence=False,
-            **_OPTIMISER,
-        )
-    assert search.found is not None
-    return search.found
+    """Newton's method with step halving, on the log-likelihood less a ridge penalty.
+
+    It stops once a further step would gain less than the tolerance. Near a true maximum steps
+    shrink to nothing; under separation they keep moving some row's linear predictor however little
+    they gain. statsmodels' "newton" takes whole steps and can diverge, and SciPy's trust region
+    takes seconds on a singular matrix.
+    """
+
+    def value_at(params: Floats) -> float:
+        model.progress.check()
+        return float(model.loglike(params) - ridge @ params**2 / 2)
+
+    with np.errstate(all="ignore"):
+        params, value = start, value_at(start)
+        found = Solution(start, -np.inf, np.eye(len(start)), Ending.NOT_CONVERGED)
+        for _ in range(MOST_ITERATIONS):
+            score = model.score(params) - ridge * params
+            information = np.diag(ridge) - model.hessian(params)
+            if not all((np.abs(each) < 1e100).all() for each in (value, score, information)):
+                break
+            step = _newton_step(information, score)
+            gain, ending = step @ score, Ending.NOT_CONVERGED
+            if gain < tolerance:
+                moves, sizes = (np.abs(model.linear_predictor(each)) for each in (step, params))
+                if (moves <= 0.1 + 1e-6 * sizes).all():
+                    return Solution(params + step, value + gain / 2, information, Ending.CONVERGED)
+                ending = Ending.SEPARATED
+            # One more step settles it: a far outlier also magnifies a last small step.
+            settled = ending is found.ending is Ending.SEPARATED
+            found = Solution(params, value, information, ending)
+            if settled:
+                break
+            longest = max(_LONGEST_STEP, float(np.linalg.norm(params)))
+            step /= max(1.0, float(np.linalg.norm(step)) / longest)
+            for _ in range(_MOST_HALVINGS):
+                if value < (tried := value_at(params + step)) < np.inf:
+                    params, value = params + step, tried
+                    break
+                step /= 2
+            else:
+                break
+    return found
