@@ -1,7 +1,9 @@
 """Each column's best test at a node of a project's tree."""
 
+import math
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import Any
 
 from engine.commands.running import Outcome
 from engine.data.core.formatting import counted
@@ -12,6 +14,7 @@ from engine.results import ResultColumn, ResultTable
 from engine.trees.core.marks import find_node
 from engine.trees.core.wording import describe_split, rule_text
 from engine.trees.growing.candidates import candidates
+from engine.trees.growing.significance import Significance
 
 _FIGURES = ("impurity", "gain", "gain_ratio")
 
@@ -23,6 +26,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     )
 
 
+def _test_data(test: Significance | None) -> dict[str, Any]:
+    if test is None:
+        return {}
+    figures = test.statistic, test.freedom, math.exp(test.log_p), test.log10_p
+    return dict(zip(("statistic", "df", "p_value", "log10_p_value"), figures, strict=True))
+
+
 def run(arguments: Namespace) -> Outcome:
     progress = Progress()
     project, _ = load_project(arguments.project, progress)
@@ -30,13 +40,15 @@ def run(arguments: Namespace) -> Outcome:
     if tree is None:
         raise UserError("Candidates need a single tree, and the project's active model is not one.")
     node = 0 if arguments.node is None else find_node(tree, arguments.node)
+    listed = candidates(tree, project.problem, project.partition.training, node, progress)
     found = [
         {
             "column": tree.schema.specs[each.column].name,
             "test": describe_split(each.split, tree.schema),
             **{name: getattr(each, name) for name in _FIGURES},
+            **_test_data(each.significance),
         }
-        for each in candidates(tree, project.problem, project.partition.training, node, progress)
+        for each in listed
     ]
     node_id, rows = int(tree.structure.ids[node]), int(tree.tally.rows[node])
     rule = rule_text(tree.structure, node, tree.schema) or "the root"
@@ -46,5 +58,13 @@ def run(arguments: Namespace) -> Outcome:
         ResultColumn(key.replace("_", " ").capitalize(), [each[key] for each in found])
         for key in ("column", *_FIGURES, "test")
     ]
+    if tests := [each.significance for each in listed if each.significance]:
+        columns[1:-1] = [
+            ResultColumn(
+                "Chi-square" if tree.schema.has_classes else "F", [x.statistic for x in tests]
+            ),
+            ResultColumn("df", [each.freedom for each in tests]),
+            ResultColumn("Adjusted p", [each.p_text for each in tests]),
+        ]
     body = ResultTable("Candidates", columns).text() if found else "No column can split these rows."
     return Outcome({"node": node_id, "rows": rows, "candidates": found}, f"{heading}\n\n{body}")

@@ -12,8 +12,10 @@ from msgspec import structs
 from engine.commands import flags
 from engine.commands.dealing_flags import add_dealing_flags, dealing_data, flagged_dealing
 from engine.commands.preparation_flags import add_preparation_flags, with_flagged_steps
+from engine.commands.project_flags import add_positive_flag, with_positive
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
+from engine.data.core.naming import quoted
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role, Roles
@@ -30,6 +32,7 @@ from engine.project.file import save_project
 from engine.project.project import Project
 from engine.project.targets import leak_notes, with_classes_in_scope, without_leaks
 from engine.settings import declared
+from engine.trees.core.settings import TreeSettings
 from engine.trees.kernels.precompile import loading_kernels
 
 
@@ -51,6 +54,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--count", metavar="COL", help="how many cases each row stands for")
     add("--event", metavar="COL", help="for a survival tree or cox, whose target is the time")
     add("--event-value", metavar="VALUE", help="what marks an event, if that is not plain")
+    add_positive_flag(parser)
     recipes = {
         name: type(kind.recipe) for name, each in families().items() for kind in each.kinds.values()
     }
@@ -106,7 +110,14 @@ def run(arguments: Namespace) -> Outcome:
     problem.check()
     if arguments.event is not None and problem.has_classes and arguments.model == "tree":
         raise UserError(f"--event needs times as the target, but {roles.target!r} has classes.")
-    model = _recipe(arguments, family, problem).fit(problem, rows, progress)
+    project, recipe = (
+        with_positive(project, arguments.positive),
+        _recipe(arguments, family, problem),
+    )
+    if isinstance(recipe, TreeSettings) and recipe.monotone and problem.has_classes:
+        recipe = structs.replace(recipe, monotone_class=problem.classes[project.positive])
+        cautions = [*cautions, f"The monotone rate is that of {quoted(recipe.monotone_class)}."]
+    model = recipe.fit(problem, rows, progress)
     seconds = {"read": read, "fit": time.perf_counter() - started}
     project = project.with_model(model, arguments.model.replace("-", " ").capitalize())
     more = (
@@ -156,6 +167,8 @@ def _recipe(arguments: Namespace, family: Family, problem: Problem | None = None
         return flags.with_flags(recipe, given)
     if preset and preset.needs_classes and not problem.has_classes:
         raise UserError(f"--preset {arguments.preset} needs a target with classes.")
+    if preset and not preset.takes_survival and problem.target_kind is TargetKind.SURVIVAL:
+        raise UserError(f"--preset {arguments.preset} is not for survival times.")
     recipe = flags.with_flags(recipe.suited_to(problem), given, problem)
     if clash := recipe.conflict(problem):
         names = (flags.flag_of(declared(type(recipe))[name]) for name in clash.names)

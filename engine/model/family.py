@@ -11,6 +11,7 @@ class Preset(NamedTuple):
     about: str
     recipe: Recipe
     needs_classes: bool = False
+    takes_survival: bool = True
 
 
 class ModelKind(NamedTuple):

@@ -58,9 +58,13 @@ def renamed(project: Project, old: str, text: str, progress: Progress) -> Projec
         return spec.named(new) if spec.name == old else spec
 
     def in_settings(field: str, value: Any) -> Any:
-        if field == "references":
+        if field in ("references", "monotone"):
             return tuple((new if name == old else name, level) for name, level in value)
-        return value if field in ("start", "event_value") else _swapped(value, old, new)
+        return (
+            value
+            if field in ("start", "event_value", "monotone_class")
+            else _swapped(value, old, new)
+        )
 
     project.table.position(old)
     changed = _changed(project, lambda x: Column(respecified(x.spec), x.values), in_settings)
@@ -124,7 +128,8 @@ def labelled(project: Project, name: str, labels: Mapping[str, str], progress: P
     def in_settings(field: str, value: Any) -> Any:
         if field == "references":
             return tuple((x, now.get(level, level) if x == name else level) for x, level in value)
-        owner = {"start": project.problem.dealing.by, "event_value": roles.event}.get(field)
+        owners = {"start": project.problem.dealing.by, "event_value": roles.event}
+        owner = {**owners, "monotone_class": roles.target}.get(field)
         return now.get(value, value) if owner == name else value
 
     changed = _changed(project, relabelled, in_settings)

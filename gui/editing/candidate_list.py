@@ -29,13 +29,26 @@ from gui.widgets.painting import RIGHT, smaller
 from gui.widgets.tables import copy_cells
 from gui.widgets.text import tooltip
 
-_TITLES = ("Impurity", "Gain", "Ratio")
+_GAINS_TIP = (
+    "Impurity: the mean of the branches' impurities, weighted by their rows.\n"
+    "Gain: the node's impurity less that.\n"
+    "Ratio: the information gain (for a number, the fall in variance) over the"
+    " entropy of the branches' sizes.\nAll from training rows only."
+)
+_TESTS_TIP = (
+    "χ² or F: the test of whether the branches differ, with its degrees of freedom (df).\n"
+    "Adj. p: its p-value times the number of ways to merge the column into so many branches"
+    " (Bonferroni). 1e-30 means 10 to the power −30.\nAll from training rows only."
+)
+_GAIN_TITLES = ("Impurity", "Gain", "Ratio")
 _MARGIN = 6
 _PENCIL = 22
 _BRANCHES_IN_TIP = 8
 
 
-def _figures(candidate: Candidate) -> tuple[float, float, float]:
+def _figures(candidate: Candidate) -> tuple[float, float | str, float | str]:
+    if test := candidate.significance:
+        return test.statistic, str(test.freedom), test.p_text
     return candidate.impurity, candidate.gain, candidate.gain_ratio
 
 
@@ -104,19 +117,22 @@ class _Painter(QStyledItemDelegate):
         painter.setFont(smaller(view.font()))
         boxes = _figure_boxes(painter, lower)
         for place, number in zip(boxes, _figures(candidate), strict=True):
-            write(painter, place, figure(number), colours.muted, RIGHT)
+            text = number if isinstance(number, str) else figure(number)
+            write(painter, place.adjusted(-8, 0, 0, 0), text, colours.muted, RIGHT)
         bar = QRectF(lower.left(), lower.center().y() - 4, boxes[0].left() - lower.left() - 2, 8)
         view.rows.bars.paint_children(painter, bar, candidate.children)
         painter.restore()
 
 
 class _Header(QWidget):
+    titles = _GAIN_TITLES
+
     def paintEvent(self, event: QPaintEvent) -> None:
         painter, colours = QPainter(self), THEME.colours
         painter.setFont(smaller(self.font()))
         line = QRectF(self.rect()).adjusted(_MARGIN, 0, -_MARGIN, -2)
         write(painter, line, "Test and branches", colours.muted)
-        for box, title in zip(_figure_boxes(painter, line), _TITLES, strict=True):
+        for box, title in zip(_figure_boxes(painter, line), self.titles, strict=True):
             write(painter, box.adjusted(-8, 0, 0, 0), title, colours.muted, RIGHT)
         painter.fillRect(0, self.height() - 1, self.width(), 1, QColor(colours.border))
 
@@ -142,14 +158,6 @@ class CandidateList(QListView):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self._pressed = -1
         self._header.setFixedHeight(self.fontMetrics().height() + 2)
-        self._header.setToolTip(
-            tooltip(
-                "Impurity: the mean of the branches' impurities, weighted by their rows.\n"
-                "Gain: the node's impurity less that.\n"
-                "Ratio: the information gain (for a number, the fall in variance) over the"
-                " entropy of the branches' sizes.\nAll from training rows only."
-            )
-        )
         self.setViewportMargins(0, self._header.height(), 0, 0)
 
     @property
@@ -160,6 +168,11 @@ class CandidateList(QListView):
         self.rows.beginResetModel()
         self.rows.found, self.rows.schema, self.rows.bars = found, schema, bars
         self.rows.endResetModel()
+        tested = bool(found and found[0].significance)
+        tests = ("χ²" if schema.has_classes else "F", "df", "Adj. p")
+        self._header.titles = tests if tested else _GAIN_TITLES
+        self._header.setToolTip(tooltip(_TESTS_TIP if tested else _GAINS_TIP))
+        self._header.update()
         self._pressed = -1
         self.scrollToTop()
         self.setCurrentIndex(self.rows.index(0))
@@ -180,7 +193,8 @@ class CandidateList(QListView):
             [schema.specs[each.column].name, describe_split(each.split, schema), *_figures(each)]
             for each in self.found
         ]
-        copy_cells([["Column", "Test", "Impurity", "Gain", "Gain ratio"], *body])  # type: ignore[list-item]
+        titles = [title.replace("Ratio", "Gain ratio") for title in self._header.titles]
+        copy_cells([["Column", "Test", *titles], *body])
 
     def updateGeometries(self) -> None:
         super().updateGeometries()

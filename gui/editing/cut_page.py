@@ -5,7 +5,7 @@ from __future__ import annotations
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QPushButton, QWidget
 
-from engine.data.core.formatting import value_text
+from engine.data.core.formatting import exact_number, value_text
 from engine.data.core.table import Kind
 from engine.errors import UserError
 from engine.trees.core.splits import Cuts, Oblique
@@ -74,6 +74,8 @@ class CutPage(QWidget):
         self.level.addItems(profile.spec.levels[:-1])
         self._caption.setText("Cut after" if ordinal else "Cut at")
         self._tip.setText("Drag a cut. Double-click to add one." if several else "Drag the cut.")
+        if profile.step:
+            self._tip.setText(f"Dragging snaps to multiples of {exact_number(profile.step)}.")
         self.level.setVisible(ordinal)
         self.field.setVisible(not ordinal)
         self.add.setVisible(several)

@@ -34,7 +34,10 @@ def _search_key(chosen: Selection | None) -> object:
     if chosen is None:
         return None
     project = chosen.project
-    return project.problem, project.partition, project.positive, chosen.tree.recipe, chosen.way
+    # What a monotone tree allows at a node depends on its other leaves.
+    others = chosen.tree.structure if chosen.tree.recipe.monotone else None
+    recipe = chosen.tree.recipe
+    return project.problem, project.partition, project.positive, recipe, chosen.way, others
 
 
 def _why_no_candidates(chosen: Selection) -> str:
@@ -50,6 +53,8 @@ def _passed_over(chosen: Selection, found: Sequence[Candidate]) -> bool:
     """Whether default growing took another column than the first candidate's."""
     tree, split = chosen.tree, chosen.tree.structure.split(chosen.node)
     if split is None or not found or not tree.shrinkage or is_hand_made(tree, chosen.node):
+        return False
+    if tree.recipe.is_chaid or tree.recipe.monotone:
         return False
     return any(each.split == split and each.gain < found[0].gain for each in found[1:])
 

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 from engine.data.core.formatting import counted, percent, rounded_number
 from engine.model.survival import median_text, survival_name
 from engine.trees.analysis.observed import Observed
+from engine.trees.core.constraints import breaches
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
 from engine.trees.core.tree import Annotation
@@ -95,6 +96,8 @@ class NodeSummary(QWidget):
         self.figures, self.rate_line = Figures(), Lines("text")
         self.verdict: QLabel = label(wrap=True)
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.breach: QLabel = label(tone="warning", wrap=True)
+        self.breach.setSizePolicy(self.verdict.sizePolicy())
         self.heading = hbox((self.title, 1), self.state)
         vbox(
             self.heading,
@@ -104,6 +107,7 @@ class NodeSummary(QWidget):
             self.figures,
             self.rate_line,
             self.verdict,
+            self.breach,
             on=self,
             margins=0,
             spacing=4,
@@ -136,6 +140,8 @@ class NodeSummary(QWidget):
             self._show_means(chosen, held_out, len(project.partition.test) > 0)
         rate = _rate_lines(chosen)
         self.rate_line.show_lines(rate, "".join(rate))
+        self.breach.setText(" ".join(["Breaks a constraint.", *breaches(tree).get(node, [])]))
+        self.breach.setVisible(node in breaches(tree))
         self.verdict.setText(_verdict(chosen))
 
     def _show_classes(self, chosen: Selection, held: Observed | None, tested: bool) -> None:

@@ -13,12 +13,13 @@ from PySide6.QtWidgets import (
 )
 
 from engine.data.core.formatting import counted
+from engine.data.core.problem import TargetKind
 from engine.errors import UserError
 from engine.trees.core.checking import check_split
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.editing import drafts
 from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
-from engine.trees.editing.split_session import SplitEditSession
+from engine.trees.editing.split_session import SplitEditSession, with_alike_merged
 from gui.editing.bars import Bars
 from gui.editing.below_choice import BelowChoice
 from gui.editing.branch_table import BranchTable
@@ -30,12 +31,14 @@ from gui.editing.weights_form import WeightsForm
 from gui.widgets.choices import ListBox
 from gui.widgets.dialogs import Dialog
 from gui.widgets.layout import Stretch, hbox
-from gui.widgets.text import hint, label
+from gui.widgets.text import hint, label, tooltip
 from gui.window.main_window import Window
 
 Profile = CutProfile | LevelProfile
 _WEIGHTED_SUM = -1
 _OWN_BRANCH = "Their own branch"
+# Merging takes time by the cube of their number.
+_MOST_BRANCHES_MERGED = 250
 
 
 class SplitEditor(Dialog):
@@ -79,7 +82,7 @@ class SplitEditor(Dialog):
     def _wait(self, text: str) -> None:
         self._waiting.setText(text)
         self._pages.setCurrentWidget(self._waiting)
-        for widget in (self.apply, self.missing, self.best):
+        for widget in (self.apply, self.missing, self.best, self.merge):
             widget.setEnabled(False)
 
     def _begin(self, session: SplitEditSession, start: Split | None) -> None:
@@ -163,12 +166,20 @@ class SplitEditor(Dialog):
         self.branches.show_branches(split, children)
         self.verdict.show_figures(self._session, children)
         self._list_missing_choices(split)
+        self.merge.setEnabled(2 < split.branches <= _MOST_BRANCHES_MERGED)
         try:
             check_split(split, self._session.schema)
         except UserError as error:
             self._slip(str(error))
             return
         self._slip(self.weights.slip if isinstance(split, Oblique) else "")
+
+    def _merge_alike(self) -> None:
+        split, alpha = self.split, self._chosen.tree.recipe.alpha
+        if isinstance(split, Cuts | Levels):
+            self._show_draft(with_alike_merged(split, self._profile.children(split), alpha))
+            if self.split == split and self.apply.isEnabled():
+                self.problem.setText(f"All of these branches differ at {alpha:g}.")
 
     def _slip(self, text: str) -> None:
         """Say what stands in the way of applying the draft; empty if nothing does."""
@@ -194,6 +205,18 @@ class SplitEditor(Dialog):
         _, tree, node = self._chosen
         self.column, self.missing, self.below = ListBox(), QComboBox(), BelowChoice()
         self.best = plain_button("Best test on it")
+        self.merge = plain_button("Merge alike")
+        test = "chi-square" if tree.schema.has_classes else "F"
+        self.merge.setToolTip(
+            tooltip(
+                f"Of 3 to {_MOST_BRANCHES_MERGED} branches, merge those that the {test} test cannot"
+                f" tell apart at {tree.recipe.alpha:g}, as CHAID does. Intervals merge only with"
+                " their neighbours."
+            )
+        )
+        self.merge.clicked.connect(self._merge_alike)
+        if tree.target_kind is TargetKind.SURVIVAL:
+            self.merge.hide()
         self.cuts, self.groups, self.weights = (
             CutPage(bars),
             GroupPage(bars),
@@ -226,7 +249,13 @@ class SplitEditor(Dialog):
         self.missing.setFixedWidth(150)
         self.problem.setMinimumWidth(1)
         top = hbox(
-            label("Split on"), self.column, self.best, Stretch(), self._missing_title, self.missing
+            label("Split on"),
+            self.column,
+            self.best,
+            self.merge,
+            Stretch(),
+            self._missing_title,
+            self.missing,
         )
         self._pages = QStackedWidget()
         for page in (self._waiting, self.cuts, self.groups):

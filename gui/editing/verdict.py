@@ -6,6 +6,7 @@ from engine.data.core.formatting import percent
 from engine.trees.core.tally import Tally
 from engine.trees.core.wording import describe_split
 from engine.trees.editing.split_session import SplitEditSession
+from engine.trees.growing.significance import significance
 from gui.editing.bars import figure
 from gui.editing.node_summary import Lines
 from gui.editing.steps import LEVELS_NAMED
@@ -22,8 +23,9 @@ class Verdict(QFrame):
         grid = QGridLayout(self)
         grid.setContentsMargins(12, 8, 12, 8)
         grid.setVerticalSpacing(0)
-        for at, title in enumerate(("Impurity", "Gain", "Gain ratio")):
-            grid.addWidget(label(title, "muted"), 0, at)
+        self._titles = [label(title, "muted") for title in ("Impurity", "Gain", "Gain ratio")]
+        for at, title in enumerate(self._titles):
+            grid.addWidget(title, 0, at)
             grid.addWidget(self.numbers[at], 1, at)
             grid.setColumnStretch(at, 1)
         grid.setRowStretch(2, 1)
@@ -31,6 +33,9 @@ class Verdict(QFrame):
         grid.addWidget(self._best, 4, 0, 1, 3)
 
     def show_figures(self, session: SplitEditSession, children: Tally) -> None:
+        if session.node.criterion.definition.by_significance:
+            self._show_test(session, children)
+            return
         figures = session.judge(children)
         for shown, number in zip(self.numbers, figures[:3], strict=True):
             shown.setText(figure(number))
@@ -48,3 +53,16 @@ class Verdict(QFrame):
                 )
         self.loss.show_lines([loss], loss)
         self._best.show_lines([best], best)
+
+    def _show_test(self, session: SplitEditSession, children: Tally) -> None:
+        test = significance(children)
+        titles = ("χ²" if session.schema.has_classes else "F", "df", "p, unadjusted")
+        texts = (figure(test.statistic), str(test.freedom), test.p_text)
+        for shown, text in zip((*self._titles, *self.numbers), (*titles, *texts), strict=True):
+            shown.setText(text)
+        best, adjusted = "The search finds no test here", ""
+        if session.found and (first := session.found[0].significance):
+            best = f"Best: {describe_split(session.found[0].split, session.schema, LEVELS_NAMED)}"
+            adjusted = f"Its adjusted p is {first.p_text}"
+        self.loss.show_lines([best], best)
+        self._best.show_lines([adjusted], adjusted)

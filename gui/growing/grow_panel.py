@@ -9,12 +9,14 @@ from PySide6.QtWidgets import QPushButton, QToolButton, QWidget
 
 from engine.data.core.formatting import counted
 from engine.data.core.partition import Part, PartitionSettings
+from engine.data.core.problem import TargetKind
 from engine.data.core.table import Kind
 from engine.project.columns import with_target
 from engine.project.growing import with_changed_settings, with_partition, with_tree_settings
 from engine.project.project import Project
 from engine.settings import Option, Setting, declared
 from engine.trees.core.settings import FAMILY, PRESETS, TreeSettings
+from gui.growing.constraints_form import ConstraintsForm
 from gui.growing.costs_dialog import CostsDialog
 from gui.widgets.layout import Gap, Scroller, vbox
 from gui.widgets.panel import Panel
@@ -35,7 +37,16 @@ _FIRST = (
 _RECOUNTED = "The tree keeps its shape and was only recounted. Regrow would apply your changes."
 _TITLE_WIDTH = 78
 # What a preset leaves as it is.
-_PERSONAL = ("balance", "class_weights", "costs", "seed", "only_columns")
+_PERSONAL = (
+    "balance",
+    "class_weights",
+    "costs",
+    "seed",
+    "only_columns",
+    "monotone",
+    "monotone_class",
+    "round_cuts",
+)
 
 
 class GrowPanel(Panel):
@@ -53,6 +64,8 @@ class GrowPanel(Panel):
         self.costs = QPushButton("Class weights and costs…")
         self.costs.setObjectName("costs")
         self.costs.clicked.connect(self._edit_costs)
+        self.constraints = ConstraintsForm()
+        self.constraints.chosen.connect(self._grow)
         self._lay_out()
         self.controls["target"].picked.connect(self._choose_target)
         self.controls["preset"].picked.connect(self._choose_preset)
@@ -93,6 +106,8 @@ class GrowPanel(Panel):
             forms = vbox(*self._forms(title), on=section, margins=0, spacing=2)
             if title == declared(TreeSettings)["balance"].section:
                 forms.addWidget(self.costs)
+            if title == declared(TreeSettings)["monotone"].section:
+                forms.addWidget(self.constraints)
             column.addWidget(self._folder(title, section))
             column.addWidget(section)
             section.hide()
@@ -104,7 +119,7 @@ class GrowPanel(Panel):
             (TreeSettings, self._tree_forms, self._change),
             (PartitionSettings, self._partition_forms, self._draw),
         ):
-            if settings := in_section(struct, section):
+            if settings := [each for each in in_section(struct, section) if not each.collect]:
                 forms.append(form := SettingsForm(settings, title_width=_TITLE_WIDTH))
                 form.picked.connect(change)
                 self.controls |= form.controls
@@ -133,6 +148,7 @@ class GrowPanel(Panel):
         for form in self._tree_forms:
             form.show_values(settings)
             form.enable_for(settings, reason_against)
+        self.constraints.show_settings(project, settings)
         unchosen = structs.replace(settings, criterion=None)
         usual = unchosen.criterion_for(project.problem.target_kind, len(project.partition.training))
         self.controls["criterion"].setItemText(0, f"Auto: {usual.definition.label}")
@@ -147,6 +163,9 @@ class GrowPanel(Panel):
         if not has_classes:
             for_classes = (name for name, each in FAMILY.presets.items() if each.needs_classes)
             barred |= dict.fromkeys(for_classes, "This needs a target with classes.")
+        if project.problem.target_kind is TargetKind.SURVIVAL:
+            others = (name for name, each in FAMILY.presets.items() if not each.takes_survival)
+            barred |= dict.fromkeys(others, "This is not for survival times.")
         presets.forbid(lambda name: barred.get(name, ""))
         in_use = " (set)" * bool(settings.costs or settings.class_weights)
         self.costs.setText(f"Class weights and costs{in_use}…")

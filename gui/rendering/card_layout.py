@@ -80,7 +80,7 @@ def draw_words(surface: Surface, card_layout: CardLayout, box: Box, palette: Pal
     colours, icons = palette.colours, card_layout.card.icons
     left, right = box.x + PADDING, box.x + box.width - PADDING
     for at, icon in enumerate(reversed(icons), 1):
-        draw_icon(surface, icon, right - at * ICON_SIZE + 2, box.y + 5, colours.accent)
+        draw_icon(surface, icon, right - at * ICON_SIZE + 2, box.y + 5, palette)
     taken = ICON_SIZE * len(icons) + 2 if icons else 0
     for row in card_layout.rows:
         top, tone = box.y + row.top, getattr(colours, row.tone)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.palette import RAMP_STEPS
+from engine.trees.core.constraints import breaches
 from engine.trees.diagram.cards import Icon
 from gui.rendering.drafting import Drafts
 from gui.rendering.fonts import Block, Style
@@ -45,7 +46,7 @@ def legend_entries(drafts: Drafts) -> list[Entry]:
     for at, text in enumerate(ramp):
         steps = RAMP_STEPS // (len(ramp) - 1)
         entries.append(Entry(text, range((at - 1) * steps, at * steps + 1) if at else None))
-    marked = np.flatnonzero(drafts.tree.structure.hand_work).tolist()
+    marked = [*np.flatnonzero(drafts.tree.structure.hand_work).tolist(), *breaches(drafts.tree)]
     icons = {icon for node in marked for icon in cards.icons(node)}
     return entries + [Entry(icon.value, icon, Style.SMALL) for icon in Icon if icon in icons]
 
@@ -84,7 +85,7 @@ class Legend:
         for across, down, entry, block in self._placed:
             x, y, symbol = left + across, top + down, entry.symbol
             if isinstance(symbol, Icon):
-                draw_icon(surface, symbol, x, y + 2, palette.colours.accent)
+                draw_icon(surface, symbol, x, y + 2, palette)
             elif isinstance(symbol, range):
                 for step in symbol:
                     part = Box(x + (step - symbol.start) * _RAMP_STEP, y + 3, _RAMP_STEP + 0.8, 9)

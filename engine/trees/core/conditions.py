@@ -80,8 +80,8 @@ def condition_into(structure: Structure, node: int, schema: Schema) -> Condition
 def narrowed(conditions: list[Condition], added: Condition) -> list[Condition]:
     """The conditions and one more, merged with any that is about the same column or sum."""
     for at, known in enumerate(conditions):
-        if (both := _both(known, added)) is not None:
-            return [*conditions[:at], both, *conditions[at + 1 :]]
+        if (merged := both(known, added)) is not None:
+            return [*conditions[:at], merged, *conditions[at + 1 :]]
     return [*conditions, added]
 
 
@@ -91,7 +91,8 @@ def _subject(condition: Condition) -> object:
     return condition.column
 
 
-def _both(first: Condition, second: Condition) -> Condition | None:
+def both(first: Condition, second: Condition) -> Condition | None:
+    """The one condition that says as much, or None if they are about different things."""
     if _subject(first) != _subject(second):
         return None
     missing = first.missing and second.missing

@@ -53,6 +53,8 @@ class Definition(NamedTuple):
     target_kind: TargetKind = TargetKind.CLASSES
     # Whether splits are ranked by their gain over the entropy of their branches' sizes.
     by_ratio: bool = False
+    # Whether splits are made by merging bands and ranked by their p-values, as in CHAID.
+    by_significance: bool = False
 
 
 class Criterion(StrEnum):
@@ -87,6 +89,27 @@ class Criterion(StrEnum):
             TargetKind.SURVIVAL,
         ),
     )
+    CHI_SQUARE = (
+        "chi-square",
+        Definition(
+            "Chi-square (CHAID)",
+            "Merge the levels that do not differ, and take the least adjusted p-value",
+            _gini,
+            "squares",
+            by_significance=True,
+        ),
+    )
+    F_TEST = (
+        "f-test",
+        Definition(
+            "F test (CHAID)",
+            "Merge the levels whose means do not differ, and take the least adjusted p-value",
+            _variance,
+            "squares",
+            TargetKind.NUMBER,
+            by_significance=True,
+        ),
+    )
 
     def __new__(cls, value: str, *definition: Definition) -> Self:
         member = str.__new__(cls, value)
@@ -97,7 +120,9 @@ class Criterion(StrEnum):
         return self.definition.target_kind is kind
 
     def or_default(self, kind: TargetKind) -> "Criterion":
-        return next(each for each in (self, *Criterion) if each.suits(kind))
+        """CHAID's two tests stand in for each other."""
+        tests = (Criterion.CHI_SQUARE, Criterion.F_TEST) * self.definition.by_significance
+        return next(each for each in (self, *tests, *Criterion) if each.suits(kind))
 
 
 def impurity(totals: Floats, criterion: Criterion) -> Floats:

@@ -1,13 +1,15 @@
 """How a tree is grown and pruned, the presets, and which settings exclude each other."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Self, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
 
 import msgspec
 
 from engine.arrays import Ints
+from engine.data.core.naming import quoted
 from engine.data.core.partition import DEFAULT_SEED, SEED
-from engine.data.core.problem import Problem, TargetKind
+from engine.data.core.problem import Problem, Schema, TargetKind
+from engine.data.core.table import Kind
 from engine.errors import UserError
 from engine.model.family import Family, ModelKind, Preset
 from engine.model.protocol import Conflict, Recipe
@@ -70,12 +72,50 @@ def _costs(triples: list[list[str]], problem: Problem) -> tuple[tuple[float, ...
     return tuple(map(tuple, costs))
 
 
+DIRECTIONS = (
+    Option("up", "Rises", "The rate or mean never falls as the column rises"),
+    Option("down", "Falls", "The rate or mean never rises as the column rises"),
+)
+
+
+def _by_input(texts: list[str], problem: Problem, form: str) -> dict[str, str]:
+    """From flags of the form COL=VALUE."""
+    found: dict[str, str] = {}
+    for name, _, value in (text.rpartition("=") for text in texts):
+        if not name:
+            raise UserError(f"{quoted(value)} should have the form {form}.")
+        if problem.table.position(name) not in problem.inputs:
+            raise UserError(f"{quoted(name)} is not an input column, so it can have no constraint.")
+        if found.setdefault(problem.table[name].name, value) != value:
+            raise UserError(f"{quoted(name)} was given two values for one constraint.")
+    return found
+
+
+def _directions(texts: list[str], problem: Problem) -> tuple[tuple[str, str], ...]:
+    found = _by_input(texts, problem, "COL=up or COL=down")
+    for name, direction in found.items():
+        if direction not in ("up", "down"):
+            raise UserError(f"The direction of {quoted(name)} must be up or down.")
+        if problem.table[name].kind is Kind.NOMINAL:
+            raise UserError(f"{quoted(name)} has no order for a rate to rise or fall with.")
+    return tuple(found.items())
+
+
+def _steps(texts: list[str], problem: Problem) -> tuple[tuple[str, float], ...]:
+    found = _by_input(texts, problem, "COL=STEP")
+    for name in found:
+        if problem.table[name].kind is not Kind.CONTINUOUS:
+            raise UserError(f"{quoted(name)} is not a number, so its cuts cannot be rounded.")
+    return tuple((name, float(step)) for name, step in found.items())
+
+
 _Main = partial(Setting, always_reported=True)
 _Testing = partial(Setting, section="Kinds of test")
 _Stopping = partial(Setting, section="Stopping and pruning")
 _Amount = partial(_Stopping, high=1e100, step=0.005)
 _ByClass = partial(Setting, high=1e100, section=None)
 _Limit = partial(Setting, flag=None, section=None)
+_Constraint = partial(Setting, section="Constraints")
 _CRITERIA = [Option(each, each.definition.label, each.definition.formula) for each in Criterion]
 _CART = (
     lambda tree: tree.prune is Prune.COST_COMPLEXITY,
@@ -86,11 +126,13 @@ _PESSIMISTIC = (
     "This belongs to pessimistic pruning.",
 )
 _RATIO = (
-    lambda tree: tree.criterion and tree.criterion.definition.by_ratio,
-    "This belongs to the gain-ratio criterion.",
+    lambda tree: tree.criterion and tree.criterion.definition.by_ratio and not tree.monotone,
+    "This belongs to the gain-ratio criterion, without monotone columns.",
 )
+_CHAID = (lambda tree: tree.is_chaid, "This belongs to CHAID's criteria.")
+_NOT_CHAID = (lambda tree: not tree.is_chaid, "CHAID makes its branches by merging.")
 _BINNED = (
-    lambda tree: tree.intervals is not Intervals.BINARY,
+    lambda tree: tree.intervals is not Intervals.BINARY and not tree.is_chaid,
     "Numbers are cut in two unless a kind of intervals is chosen.",
 )
 
@@ -124,10 +166,17 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     min_leaf: LeafSize = None
 
     splits: Annotated[
-        Splits, _Testing("Levels", "How nominal and ordinal columns split", always_reported=True)
+        Splits,
+        _Testing(
+            "Levels",
+            "How nominal and ordinal columns split",
+            always_reported=True,
+            needs=_NOT_CHAID,
+        ),
     ] = Splits.BINARY
     intervals: Annotated[
-        Intervals, _Testing("Numbers", "How numbers and dates split", always_reported=True)
+        Intervals,
+        _Testing("Numbers", "How numbers and dates split", always_reported=True, needs=_NOT_CHAID),
     ] = Intervals.BINARY
     bins: Annotated[
         int, _Testing("Intervals", "The most branches of a test on a number", 2, 32, needs=_BINNED)
@@ -147,6 +196,28 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
             needs=_RATIO,
         ),
     ] = False
+    alpha: Annotated[
+        float,
+        _Testing(
+            "Significance",
+            "CHAID merges branches whose p-value is above this, and makes a split only if its"
+            " adjusted p-value is not",
+            0,
+            1,
+            above=True,
+            below=True,
+            step=0.01,
+            metavar="P",
+            needs=_CHAID,
+            always_reported=True,
+        ),
+    ] = 0.05
+    bands: Annotated[
+        int,
+        _Testing(
+            "Bands", "CHAID starts a number from so many bands of equal counts", 2, 60, needs=_CHAID
+        ),
+    ] = 10
 
     min_split: Annotated[int, _Stopping("Split size", "The fewest rows to split a node", 1)] = 2
     min_gain: Annotated[float, _Amount("Least gain", "The least fall in a node's impurity")] = 0.0
@@ -193,6 +264,36 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         tuple[tuple[float, ...], ...],
         _ByClass("Costs of mistakes", flag="cost", metavar="ACTUAL PREDICTED X", collect=_costs),
     ] = ()
+    monotone: Annotated[
+        tuple[tuple[str, Literal["up", "down"]], ...],
+        _Constraint(
+            "Monotone",
+            "The positive rate, or the mean, only rises or only falls as a column rises, over the"
+            " whole tree",
+            metavar="COL=up|down",
+            collect=_directions,
+        ),
+    ] = ()
+    # Empty for the last class, and for a numeric target.
+    monotone_class: Annotated[
+        str,
+        _Limit(
+            "Rate of",
+            "The class whose rate is monotone",
+            needs=(lambda tree: tree.monotone, "No column is monotone."),
+        ),
+    ] = ""
+    round_cuts: Annotated[
+        tuple[tuple[str, float], ...],
+        _Constraint(
+            "Round cuts",
+            "Cut a number only at multiples of a step, such as 1000",
+            high=10**15,
+            above=True,
+            metavar="COL=STEP",
+            collect=_steps,
+        ),
+    ] = ()
     seed: Annotated[int, msgspec.structs.replace(SEED, section=None)] = DEFAULT_SEED
     # The names of the only inputs that automatic steps may split on. Empty for all of them.
     only_columns: Annotated[tuple[str, ...], _Limit("Only columns")] = ()
@@ -212,6 +313,30 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         """How it takes a target of this kind."""
         return TargetKind.NUMBER if self.ignores_censoring and kind is TargetKind.SURVIVAL else kind
 
+    @property
+    def is_chaid(self) -> bool:
+        return self.criterion is not None and self.criterion.definition.by_significance
+
+    def directions(self, schema: Schema) -> dict[int, int]:
+        """1 or -1 by the position of each monotone column."""
+        given = {name: 1 if way == "up" else -1 for name, way in self.monotone}
+        specs = enumerate(schema.specs if given else ())
+        return {at: given[x.name] for at, x in specs if x.name in given and x.kind != Kind.NOMINAL}
+
+    def steps(self, schema: Schema) -> dict[int, float]:
+        """By the position of each column with round cuts."""
+        given = dict(self.round_cuts)
+        specs = enumerate(schema.specs if given else ())
+        return {
+            at: given[x.name] for at, x in specs if x.name in given and x.kind == Kind.CONTINUOUS
+        }
+
+    def rated_output(self, schema: Schema) -> int:
+        """The column of a tree's scores that is monotone."""
+        if self.monotone_class in schema.classes:
+            return schema.classes.index(self.monotone_class)
+        return max(len(schema.classes) - 1, 0)
+
     def is_smoothed(self, row_count: int) -> bool:
         """Whether this is the default procedure, with enough training rows to validate."""
         return self.prune is Prune.AUTO and row_count >= _FEWEST_ROWS_TO_VALIDATE
@@ -219,7 +344,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     def criterion_for(self, kind: TargetKind, row_count: int) -> Criterion:
         """The chosen one. Failing that, the default tree splits by the measure that sizes it."""
         usual = Criterion.ENTROPY if self.is_smoothed(row_count) else Criterion.GINI
-        return self.criterion or usual.or_default(self.kind_for(kind))
+        return (self.criterion or usual).or_default(self.kind_for(kind))
 
     def inputs(self, problem: Problem) -> tuple[int, ...]:
         """The positions of the columns that automatic steps may split on."""
@@ -234,6 +359,9 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
 
     def without_class_values(self) -> Self:
         return msgspec.structs.replace(self, class_weights=(), costs=())
+
+    def without_monotone(self) -> Self:
+        return msgspec.structs.replace(self, monotone=(), monotone_class="")
 
     def without_chosen_size(self) -> Self:
         return msgspec.structs.replace(self, chosen_leaves=None)
@@ -252,7 +380,22 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
             changes["balance"] = Balance.NONE
             if self.prune is Prune.PESSIMISTIC:
                 changes["prune"] = Prune.AUTO
+        changes |= self._constraints_for(problem)
         return msgspec.structs.replace(self, **changes)
+
+    def _constraints_for(self, problem: Problem) -> dict[str, Any]:
+        """Those that its columns and its target can still have."""
+        specs, schema = problem.table.specs, problem.schema
+        ordered = {specs[at].name for at in self.directions(schema)}
+        numeric = {specs[at].name for at in self.steps(schema)}
+        censored = self.kind_for(problem.target_kind) is TargetKind.SURVIVAL
+        if censored or self.monotone_class not in ("", *problem.classes):
+            ordered = set()
+        return {
+            "monotone": tuple(each for each in self.monotone if each[0] in ordered),
+            "monotone_class": self.monotone_class if ordered else "",
+            "round_cuts": tuple(each for each in self.round_cuts if each[0] in numeric),
+        }
 
     def conflict(self, problem: Problem) -> Conflict | None:
         return conflict(self, self.kind_for(problem.target_kind))
@@ -289,6 +432,12 @@ _PRESETS = {
             complexity=0.01,
         ),
     ),
+    "chaid": Preset(
+        "CHAID",
+        "Chi-square or F tests, like levels merged, three levels deep",
+        _FULL(criterion=Criterion.CHI_SQUARE, min_leaf=7, min_split=20, max_depth=3),
+        takes_survival=False,
+    ),
 }
 PRESETS = {name: cast(TreeSettings, preset.recipe) for name, preset in _PRESETS.items()}
 _TREE = ModelKind(
@@ -320,7 +469,25 @@ def conflict(settings: TreeSettings, kind: TargetKind) -> Conflict | None:
     balanced, multiway = settings.balance is not Balance.NONE, intervals is not Intervals.BINARY
     has_classes = kind is TargetKind.CLASSES
     needed = _TARGETS[criterion.definition.target_kind if criterion else kind]
+    if settings.is_chaid and criterion is not None:
+        criterion, multiway = criterion.or_default(kind), False
+    refining = "oblique" if settings.oblique else "lookahead" if settings.lookahead else ""
+    limiting = "monotone" if settings.monotone else "round_cuts" if settings.round_cuts else ""
     checks = (
+        (
+            kind is TargetKind.SURVIVAL and (settings.is_chaid or settings.monotone),
+            Conflict(
+                ("criterion" if settings.is_chaid else "monotone",),
+                "CHAID and monotone columns are not for survival times.",
+            ),
+        ),
+        (
+            refining and (limiting or settings.is_chaid),
+            Conflict(
+                (refining, limiting or "criterion"),
+                "Oblique tests and look-ahead cannot go with CHAID or with constraints.",
+            ),
+        ),
         (
             criterion is not None and not criterion.suits(kind),
             Conflict(("criterion",), f"The {criterion} criterion needs {needed}."),

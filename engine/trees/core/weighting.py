@@ -52,6 +52,9 @@ def rebalanced_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> 
 
 def growing_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> Floats | None:
     """For the split search: rebalanced, and a class also counts by what missing it costs."""
+    if settings.is_chaid:
+        # A test of significance is about the rows as they are.
+        return problem.weights
     weights = rebalanced_weights(settings, problem, rows)
     stakes = np.sum(settings.costs, axis=-1)
     if not np.any(stakes):

@@ -14,6 +14,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.partition import Partition
 from engine.data.core.problem import Problem
 from engine.trees.analysis.observed import Observed, observe_target, observe_training
+from engine.trees.core.constraints import breaches
 from engine.trees.core.structure import Mark
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import rule_lines
@@ -27,6 +28,7 @@ class Icon(StrEnum):
     LOCKED = "locked"
     FIXED = "hand-set class"
     NOTE = "note"
+    BREACH = "breaks a constraint"
 
 
 @dataclass(frozen=True)
@@ -88,6 +90,7 @@ class Cards:
             marks & Mark.LOCKED.value,
             nodes["fixed_class"][node] >= 0,
             self.annotation(node).note,
+            node in breaches(self.tree),
         )
         return tuple(icon for icon, holds in zip(Icon, held, strict=True) if holds)
 
@@ -147,6 +150,7 @@ class Cards:
             lines += ["", *remarks]
         if icons := [icon for icon in self.icons(node) if icon is not Icon.NOTE]:
             lines += ["", ", ".join(icons).capitalize()]
+        lines += breaches(tree).get(node, [])
         if annotation.note:
             lines += ["", annotation.note]
         return "\n".join(lines)

@@ -114,7 +114,7 @@ def merge_branches(tree: Tree, problem: Problem, rows: Ints, node_id: int, other
         staying, going = going, staying
     del children[going]
     node_rows = rows_at(structure, parent, problem.table, rows)
-    merged = _merged(split, staying, going)
+    merged = with_branches_merged(split, staying, going)
     return _with_split(tree, problem, rows, parent, node_rows, merged, children)
 
 
@@ -130,7 +130,7 @@ def tidied(before: Tree, after: Tree) -> Tree:
     return replace(after, annotations=annotations, actions=actions, edited=True)
 
 
-def _merged(split: Cuts | Levels, staying: int, going: int) -> Split:
+def with_branches_merged(split: Cuts | Levels, staying: int, going: int) -> Cuts | Levels:
     missing = staying if split.missing == going else split.missing
     missing -= missing > going
     if isinstance(split, Levels):

@@ -12,6 +12,7 @@ from engine.data.core.formatting import CALENDAR, DAY
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.errors import UserError
+from engine.trees.core.constraints import multiples, nearest_multiple
 from engine.trees.core.criteria import Criterion, split_figures
 from engine.trees.core.routing import rows_at
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
@@ -42,6 +43,8 @@ class NodeRows:
     # Those of the whole tree.
     training: Ints
     target: Column
+    # By the position of each column with round cuts.
+    steps: dict[int, float]
 
     @staticmethod
     def of(tree: Tree, problem: Problem, rows: Ints, node: int) -> NodeRows:
@@ -53,6 +56,7 @@ class NodeRows:
             tree.criterion,
             rows,
             tree.target_in(problem),
+            tree.recipe.steps(tree.schema),
         )
 
     def tally(self, groups: Ints, group_count: int, rows: Ints) -> Tally:
@@ -92,13 +96,20 @@ class CutProfile:
     """A node's running totals along a number, kept by block so that any cut is quick."""
 
     def __init__(
-        self, node: NodeRows, spec: ColumnSpec, ordered: Ints, values: Array, whole: bool = False
+        self,
+        node: NodeRows,
+        spec: ColumnSpec,
+        ordered: Ints,
+        values: Array,
+        whole: bool = False,
+        step: float | None = None,
     ) -> None:
         """`ordered` are the node's rows that have a value, and `values` are theirs, ascending.
 
-        A `whole` column holds only whole numbers, and so gets whole cuts.
+        A `whole` column holds only whole numbers, and so gets whole cuts. With a `step`, the cuts
+        that it offers are multiples of that.
         """
-        self._whole = whole
+        self._whole, self.step = whole, step
         self.spec, self.values = spec, values.astype(np.float64, copy=False)
         self._node, self._ordered = node, ordered
         cells = len(ordered) * max(len(node.problem.classes), 3)
@@ -162,6 +173,9 @@ class CutProfile:
         present = cuts_of(split)[moving]
         low, high = self.span(())
         places, impurities = self.curve(split, moving, low, high)
+        if self.step:
+            rounded = multiples(np.ceil(places / self.step - 1e-9), self.step)
+            places, impurities = rounded, impurities[np.searchsorted(places, rounded, "right") - 1]
         at = int(impurities.argmin())
         if impurities[at] >= split_figures(self.children(split).totals, self._node.criterion)[0]:
             return present
@@ -204,6 +218,8 @@ class CutProfile:
         """A short number to cut at, in the gap between values at `place` or within `slack`."""
         if self.spec.kind is Kind.ORDINAL:
             return min(max(math.floor(place), 0), max(len(self.spec.levels) - 2, 0)) + 0.5
+        if self.step:
+            return nearest_multiple(place, self.step)
         low, high = self._bounded(place - slack, 4), self._bounded(place + slack, 4)
         after = int(np.searchsorted(self._distinct, place, "right"))
         if 0 < after < len(self._distinct):
@@ -217,6 +233,8 @@ class CutProfile:
         """The cut that lies so many distinct values further up or, if negative, down."""
         if self.spec.kind is Kind.ORDINAL:
             return self.tidy_cut(cut + steps, 0)
+        if self.step:
+            return self.tidy_cut(cut + steps * self.step, 0)
         if len(self._distinct) < 2:
             return cut
         gap = int(np.searchsorted(self._distinct, cut, "right")) - 1 + steps
@@ -257,7 +275,8 @@ def profile_of(node: NodeRows, split: Split) -> CutProfile | LevelProfile:
     if isinstance(split, Cuts):
         ordered = sorted_rows(column, node.rows)
         whole = has_whole_numbers(column, node.training)
-        return CutProfile(node, column.spec, ordered, column.values[ordered], whole)
+        step = node.steps.get(split.column)
+        return CutProfile(node, column.spec, ordered, column.values[ordered], whole, step)
     codes, count = column.values[node.rows], len(column.levels)
     return LevelProfile(node.tally(np.where(codes < 0, count, codes), count + 1, node.rows))
 

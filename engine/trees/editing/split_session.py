@@ -17,10 +17,12 @@ from engine.trees.core.criteria import split_figures
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
-from engine.trees.editing.drafts import first_draft
+from engine.trees.editing.drafts import first_draft, missing_is_apart
+from engine.trees.editing.edits import with_branches_merged
 from engine.trees.editing.profiles import CutProfile, LevelProfile, NodeRows, profile_of
 from engine.trees.growing.best_splits import Candidate
 from engine.trees.growing.candidates import candidates
+from engine.trees.growing.significance import alike_branches
 
 
 class Figures(NamedTuple):
@@ -31,6 +33,17 @@ class Figures(NamedTuple):
     gain_ratio: float
     loss: float
     loss_share: float
+
+
+def with_alike_merged(split: Cuts | Levels, children: Tally, alpha: float) -> Cuts | Levels:
+    """With the branches merged that do not differ at this significance, down to two."""
+    in_order = split.branches - missing_is_apart(split) if isinstance(split, Cuts) else 0
+    for going, staying in reversed(
+        list(enumerate(alike_branches(children, in_order, alpha).tolist()))
+    ):
+        if going != staying:
+            split = with_branches_merged(split, staying, going)
+    return split
 
 
 def weighable_columns(schema: Schema) -> list[int]:

@@ -19,6 +19,7 @@ from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Mark
 from engine.trees.core.tally import tally_nodes
 from engine.trees.core.tree import Tree
+from engine.trees.fitting.monotone import keeps_order, without_reversals
 from engine.trees.fitting.pruning import PruningPath, pessimistically_pruned
 from engine.trees.fitting.sizing import path_of, validate
 from engine.trees.growing.builder import FixedSubtree, grow_on
@@ -38,7 +39,7 @@ def refit_tree(tree: Tree, problem: Problem, rows: Ints, progress: Progress) -> 
     fixed_subtree = fixed_subtree_of(tree, problem, keep_ungrown=True)
     settings = tree.recipe
     if not same_target(tree.schema, problem.schema):
-        settings = settings.without_chosen_size()
+        settings = settings.without_chosen_size().without_monotone()
     elif tree.edited or tree.structure.pinned.any():
         settings = structs.replace(settings, chosen_leaves=tree.structure.leaf_count)
     if problem.classes != tree.schema.classes:
@@ -81,7 +82,8 @@ def grow_below(
     tree = replace(tree, actions=tree.actions.carried(tree.structure, grown.structure))
     if tree.has_rebalanced_tally:
         return tree.recounted(grown.structure, problem, rows)
-    return replace(tree, structure=grown.structure, tally=grown.tally)
+    tree = replace(tree, structure=grown.structure, tally=grown.tally)
+    return tree if keeps_order(tree, tree.shrinkage) else replace(tree, shrinkage=0.0)
 
 
 def inheriting(tree: Tree, earlier: Tree) -> Tree:
@@ -125,9 +127,8 @@ def _fit_on(
     if survival and not problem.events[rows].any():
         value, name = quoted(problem.event[1]), quoted(str(problem.roles.event))
         raise UserError(f"No training row has an event: {value} in {name}.")
-    return numbered_after(
-        fixed_subtree, _grown_and_pruned(fixed_subtree, settings, problem, rows, progress)
-    )
+    tree = _grown_and_pruned(fixed_subtree, settings, problem, rows, progress)
+    return numbered_after(fixed_subtree, without_reversals(tree, fixed_subtree))
 
 
 def _grown_and_pruned(

@@ -22,6 +22,7 @@ from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.survival import ScaledTimes
 from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree
+from engine.trees.fitting.monotone import keeps_order
 from engine.trees.fitting.pruning import PruningPath
 from engine.trees.growing.builder import FixedSubtree, grow_on, settled
 
@@ -135,7 +136,8 @@ class Validation:
         if len(tree.structure) == 1:
             # For the splits that the analyst may add.
             return replace(tree, shrinkage=_USUAL_SHRINKAGE)
-        best = min(_SHRINKAGES, key=lambda each: self.validated_loss(Loss.FIT, each)[place])
+        ranked = sorted(_SHRINKAGES, key=lambda each: self.validated_loss(Loss.FIT, each)[place])
+        best = next((each for each in ranked if keeps_order(tree, each)), 0.0)
         return replace(tree, shrinkage=best)
 
     def default_tree(self) -> Tree:

@@ -14,6 +14,7 @@ from engine.trees.core.splits import Split, columns_of
 from engine.trees.core.structure import new_leaves
 from engine.trees.core.tally import Tally, tally_groups
 from engine.trees.growing.grower import Level, root_level, search_each_column, write_splits
+from engine.trees.growing.significance import Significance
 from engine.trees.growing.workspace import GrowthInputs, Workspace
 
 
@@ -25,6 +26,8 @@ class Candidate:
     impurity: float
     gain: float
     gain_ratio: float
+    # Under CHAID's criteria, with Bonferroni's adjustment.
+    significance: Significance | None = None
 
     @property
     def column(self) -> int:
@@ -54,7 +57,10 @@ def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> l
         alike = np.flatnonzero(branches == count)
         totals = np.stack([tallied[at][1].totals for at in alike])
         figures[alike] = np.transpose(split_figures(totals, growth.criterion))
-    return [Candidate(*each, *row) for each, row in zip(tallied, figures.tolist(), strict=True)]
+    return [
+        Candidate(*each, after, gain, ratio)
+        for each, (after, gain, ratio) in zip(tallied, figures.tolist(), strict=True)
+    ]
 
 
 def column_tests(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Split]:
@@ -71,11 +77,15 @@ def column_tests(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[S
     return [split for at in ranked if (split := level.split(at)) is not None]
 
 
-def column_candidates(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Candidate]:
+def as_candidates(
+    growth: GrowthInputs, rows: Ints, splits: list[Split], progress: Progress
+) -> list[Candidate]:
     def tally(split: Split) -> tuple[Split, Tally]:
         progress.check()
         return _tallied(growth, rows, split)
 
-    return _with_figures(
-        growth, map_columns(tally, column_tests(growth, rows, progress), len(rows))
-    )
+    return _with_figures(growth, map_columns(tally, splits, len(rows)))
+
+
+def column_candidates(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Candidate]:
+    return as_candidates(growth, rows, column_tests(growth, rows, progress), progress)

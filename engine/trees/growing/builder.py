@@ -1,6 +1,7 @@
 """From settings and rows to a grown, unpruned tree."""
 
 import heapq
+import math
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -13,6 +14,7 @@ from engine.data.core.table import Column, Kind, Table
 from engine.progress import Progress
 from engine.settings import rows_meant
 from engine.threads import parallel_map
+from engine.trees.core.constraints import multiples
 from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Intervals, Prune, TreeSettings
@@ -20,6 +22,13 @@ from engine.trees.core.structure import Mark, Structure
 from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree, time_scale
 from engine.trees.core.weighting import growing_weights
+from engine.trees.growing.band_edges import (
+    band_edges,
+    equal_count_edges,
+    quantile_sample,
+    round_edges,
+)
+from engine.trees.growing.band_grower import grow_from_bands
 from engine.trees.growing.encoding import Coded, binned, sorted_rows
 from engine.trees.growing.grower import Refiner, class_totals, grafted, grow_levels
 from engine.trees.growing.refining import refiner_for
@@ -31,6 +40,8 @@ NO_LIMIT = 1 << 30
 DEEPEST_DEFAULT_TREE = 12
 # Times the gain expected of a useless split; see search_column.
 _CHANCE_CHARGE = 3.5
+# A monotone tree cuts a number only between so many bands. Their codes fit in a byte.
+_MONOTONE_BANDS = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,18 +75,46 @@ def growth_inputs(
     settings = settled(settings, problem, rows)
     charge = _CHANCE_CHARGE if settings.is_smoothed(problem.cases(rows)) else 0.0
     weights, scale = growing_weights(settings, problem, rows), time_scale(settings, problem, rows)
-    growth = GrowthInputs(problem, settings, weights, {}, charge, scale)
-    if settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC):
-        return growth
-    columns = problem.table.columns
-    numeric = [at for at in problem.inputs if not columns[at].kind.has_levels]
+    growth = GrowthInputs(problem, settings, weights, {}, charge, scale, math.log(settings.alpha))
+    columns, steps = problem.table.columns, settings.steps(problem.schema)
+    exact = settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC) and not growth.is_banded
+    numeric = [
+        at for at in problem.inputs if at in steps or not (exact or columns[at].kind.has_levels)
+    ]
+    sample = quantile_sample(rows) if growth.is_banded else rows
 
     def discretise(at: int) -> Coded:
         progress.check()
-        return binned(columns[at], _interval_edges(growth, columns[at], rows, progress.silent()))
+        return binned(
+            columns[at], _edges(growth, columns[at], steps.get(at), rows, sample, progress)
+        )
 
     bins = dict(zip(numeric, parallel_map(discretise, numeric), strict=True))
     return replace(growth, bins=bins)
+
+
+def _edges(
+    growth: GrowthInputs,
+    column: Column,
+    step: float | None,
+    rows: Ints,
+    sample: Ints,
+    progress: Progress,
+) -> Floats:
+    """The only places at which a number may be cut. With a `step`, they are multiples of it."""
+    settings = growth.settings
+    if settings.is_chaid:
+        edges = band_edges(growth.problem, column, rows, sample, settings.bands)
+    elif settings.intervals is not Intervals.BINARY:
+        edges = _interval_edges(growth, column, rows, progress.silent())
+    else:
+        edges = round_edges(column.values[rows], step) if step else np.empty(0)
+        if step and (len(edges) < _MONOTONE_BANDS or not growth.is_banded):
+            return edges
+        edges = band_edges(growth.problem, column, rows, sample, _MONOTONE_BANDS)
+    if has_whole_numbers(column, rows):
+        edges = np.floor(edges) + 0.0
+    return np.unique(multiples(np.round(edges / step), step) if step else edges)
 
 
 def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: Progress) -> Floats:
@@ -99,18 +138,11 @@ def _interval_edges(growth: GrowthInputs, column: Column, rows: Ints, progress: 
     values = column.values[ordered]
     if not len(values) or values[0] == values[-1]:
         return np.empty(0)
-    steps = np.arange(1, settings.bins)
-    if settings.intervals is Intervals.EQUAL_WIDTH:
-        width = values[-1] / settings.bins - values[0] / settings.bins
-        bounds = [(edge - width / 20, edge + width / 20) for edge in values[0] + width * steps]
-    else:
-        running = growth.problem.counts_of(ordered).cumsum()
-        ends = np.searchsorted(running, (running[-1] * steps - 1) // settings.bins, "right")
-        above = np.searchsorted(values, values[ends], "right")
-        above = np.minimum(above, np.searchsorted(values, values[-1]))
-        bounds = [(values[at - 1], values[at]) for at in above]
-    edges = np.array([cut_between(float(low), float(high), is_date) for low, high in bounds])
-    return np.unique(np.floor(edges) if has_whole_numbers(column, rows) else edges)
+    if settings.intervals is not Intervals.EQUAL_WIDTH:
+        return equal_count_edges(values, growth.problem.counts_of(ordered), settings.bins, is_date)
+    width = float(values[-1] / settings.bins - values[0] / settings.bins)
+    edges = (values[0] + width * np.arange(1, settings.bins)).tolist()
+    return np.array([cut_between(edge - width / 20, edge + width / 20, is_date) for edge in edges])
 
 
 def grow_by(
@@ -133,11 +165,16 @@ def grow_by(
     if not len(rows) or not len(leaves) or not growth.inputs:
         return Tree.counted(base, settings, problem, all_rows, growth.scale)
     marks = base.nodes["marks"][leaves] & ~np.uint8(Mark.UNGROWN)
+    base = base.with_field("marks", leaves, marks)
+    if growth.is_banded:
+        structure = grow_from_bands(growth, base, leaves, all_rows, depths, progress)
+        return Tree.counted(structure, settings, problem, all_rows)
     space = Workspace(growth, rows, progress, roots, len(leaves))
     refine: Refiner | None = refiner_for(growth, progress)
     grown = grow_levels(space, depths[leaves], refine)
-    structure, origins = grafted(base.with_field("marks", leaves, marks), leaves, grown)
+    structure, origins = grafted(base, leaves, grown)
     new = np.flatnonzero(origins >= len(base))
+    new = new[~np.isin(structure.nodes["column"][new], list(growth.bins))]
     structure = whole_structure(structure, new, problem.table, all_rows)
     if len(base) > 1 or growth.weights is not None or not problem.has_classes:
         return Tree.counted(structure, settings, problem, all_rows, growth.scale)

@@ -9,7 +9,8 @@ from engine.data.core.problem import Problem
 from engine.progress import Progress
 from engine.trees.core.routing import rows_at
 from engine.trees.core.tree import Tree
-from engine.trees.growing.best_splits import Candidate, column_candidates
+from engine.trees.growing.band_grower import splits_at
+from engine.trees.growing.best_splits import Candidate, as_candidates, column_candidates
 from engine.trees.growing.builder import growth_inputs
 from engine.trees.growing.whole_numbers import whole_split
 from engine.trees.growing.workspace import GrowthInputs
@@ -33,5 +34,15 @@ def candidates(
     """Best first, one for each column that can split the node."""
     growth = hand_growth_inputs(tree, problem, rows, node, progress)
     table = problem.table
-    found = column_candidates(growth, rows_at(tree.structure, node, table, rows), progress)
-    return [replace(each, split=whole_split(each.split, table, rows)) for each in found]
+    here = rows_at(tree.structure, node, table, rows)
+    if growth.is_banded:
+        banded = splits_at(growth, tree.structure, node, rows, here)
+        found = as_candidates(growth, here, [each.split for each in banded], progress)
+        pairs = zip(found, banded, strict=True)
+        return [replace(each, significance=tested.significance) for each, tested in pairs]
+    return [
+        each
+        if each.column in growth.bins
+        else replace(each, split=whole_split(each.split, table, rows))
+        for each in column_candidates(growth, here, progress)
+    ]

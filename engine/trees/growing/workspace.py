@@ -57,6 +57,8 @@ class GrowthInputs:
     chance_charge: float = 0.0
     # Without it, survival times are plain numbers.
     scale: TimeScale | None = None
+    # The logarithm of the largest adjusted p-value at which CHAID makes a split.
+    log_alpha: float = 0.0
 
     def __post_init__(self) -> None:
         if self.problem.table.row_count > records.ROW_MASK:
@@ -77,6 +79,11 @@ class GrowthInputs:
         if not isinstance(target := self.target, ScaledTimes):
             return self.problem
         return target.in_place_of_target(self.problem)
+
+    @property
+    def is_banded(self) -> bool:
+        """Whether it needs the search of band_search.py, and so has `bins` for every number."""
+        return self.settings.is_chaid or bool(self.settings.directions(self.problem.schema))
 
     @property
     def inputs(self) -> tuple[int, ...]:
