@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from msgspec import structs
 
-from engine.data.core.events import event_choices, plain_event_value
+from engine.data.core.events import EVENT_NAMES, event_choices, plain_event_value
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role
 from engine.data.core.table import ColumnSpec, Kind, Table
 from engine.data.reading.conversion import with_kind
+from engine.model.decision import Decision
 from engine.model.protocol import CANNOT_CENSOR
 from engine.models.regressions.outcomes import (
     has_order,
@@ -22,8 +23,6 @@ from engine.models.regressions.terms import proposed_predictors
 from engine.progress import Progress
 from engine.project.columns import reassigned
 from engine.project.project import Project
-
-_EVENT_NAMES = ("event", "status", "death", "dead", "died", "cens", "fail", "relapse")
 
 _EXPOSURE_NAME = re.compile(r"^exposure$|at[ _.]risk|person[ _.-]?(year|month|day|time)|^pyears?$")
 
@@ -86,7 +85,7 @@ def choices_for(project: Project, progress: Progress) -> Choices:
             obstacles[unfit] = obstacles[unfit] or CANNOT_CENSOR
     method = proposed_method(problem)
     proposed, _ = proposed_predictors(RegressionSettings(method=method), problem, rows)
-    named = (name for name in events if any(word in name.lower() for word in _EVENT_NAMES))
+    named = (name for name in events if any(word in name.lower() for word in EVENT_NAMES))
     return Choices(
         target=target.spec,
         obstacles=obstacles,
@@ -144,6 +143,8 @@ def with_regression(
     settings.check_censoring(project.problem)
     old = project.models.get(name)
     model = settings.fit(project.problem, project.partition.training, progress)
+    if old is None and project.model and project.model.event and model.event:
+        model = model.deciding(Decision(time=project.model.decision.time))
     return project.with_model(model.deciding(old.decision) if old else model, name)
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
 
+from engine.data.core.problem import TargetKind
 from gui.theme import THEME, icon
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
@@ -15,6 +16,14 @@ from gui.widgets.text import hint, label
 if TYPE_CHECKING:
     from gui.forests.overview import Overview
     from gui.window.main_window import Window
+
+_ABOUT = (
+    "A forest is many trees that vote. It shows how much accuracy one readable tree gives"
+    " up, which columns matter, and which of them work together."
+)
+_NO_CENSORING = (
+    "Forests cannot allow for censored times. Compare sets the tree beside Cox regression."
+)
 
 
 class ForestPanel(Panel):
@@ -53,6 +62,10 @@ class ForestPanel(Panel):
             self.overview.show_project(project)
         else:
             self._emblem.setPixmap(icon("mdi6.forest", THEME.colours.faint).pixmap(56))
+            offered = project is None or project.problem.target_kind is not TargetKind.SURVIVAL
+            self._about.setText(_ABOUT if offered else _NO_CENSORING)
+            self.grow_forest.setVisible(offered)
+            self.grow_extra_trees.setVisible(offered)
             self._pages.setCurrentIndex(0)
             return
         self._pages.setCurrentWidget(self.overview)
@@ -82,10 +95,7 @@ class ForestPanel(Panel):
         return button
 
     def _invitation(self) -> QWidget:
-        about = hint(
-            "A forest is many trees that vote. It shows how much accuracy one readable tree gives"
-            " up, which columns matter, and which of them work together."
-        )
+        about = self._about = hint(_ABOUT)
         about.setFixedSize(500, about.heightForWidth(500))
         buttons = hbox(Stretch(), self.grow_forest, self.grow_extra_trees, Stretch())
         page = QWidget()

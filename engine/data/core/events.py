@@ -13,6 +13,7 @@ _EVENT_WORDS = """yes y true t dead died death deceased event failed failure rel
     recurrence recurred progressed progression churned si sì sí sim ja oui morto deceduto óbito"""
 _CENSORED_WORDS = """no n false f alive living censored survived none active ongoing
     não nao nein non vivo censurado censurato"""
+EVENT_NAMES = ("event", "status", "death", "dead", "died", "cens", "fail", "relapse")
 _CENSORING_NAMES = ("cens", "cnsr", "alive", "surviv")
 
 

@@ -8,6 +8,7 @@ from collections.abc import Collection
 
 import numpy as np
 
+from engine.data.core.events import EVENT_NAMES, event_choices
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted, words_of
 from engine.data.core.options import ReadOptions
@@ -137,7 +138,27 @@ def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str
         )
     if codes := suspected_codes(table, roles):
         notes.append(_codes_note(table, codes, name_flags))
-    return notes
+    return notes + _survival_notes(table, roles, name_flags)
+
+
+def _survival_notes(table: Table, roles: Roles, name_flags: bool) -> list[str]:
+    """For a target named as a time, beside an input of two values that is named as an event."""
+    target = table[roles.target]
+    timed = any(word.endswith(_TIME_NAMES) for word in words_of(target.name))
+    if roles.event is not None or target.kind is not Kind.CONTINUOUS or not timed:
+        return []
+    for column in table.columns:
+        named = any(
+            word in EVENT_NAMES or word.startswith("cens") for word in words_of(column.name)
+        )
+        if named and roles.of(column.name) is Role.INPUT and len(event_choices(column)) == 2:
+            remedy = f"add --event {shlex.quote(column.name)}"
+            remedy = remedy if name_flags else "give it the role Event under Columns"
+            return [
+                f"If {quoted(column.name)} says which times of {quoted(target.name)} are censored,"
+                f" {remedy}. Until then all are taken as complete."
+            ]
+    return []
 
 
 def _codes_note(table: Table, codes: dict[str, list[str]], name_flags: bool) -> str:

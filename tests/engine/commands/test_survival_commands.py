@@ -1,0 +1,146 @@
+"""`fit --event` with a tree, and what the other commands make of it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from engine.data.core.roles import Role
+from engine.errors import UserError
+from engine.evaluation.comparison import line_up
+from engine.models.forests.settings import ForestSettings
+from engine.progress import Progress
+from engine.project import columns
+from engine.project.file import load_project, save_project
+from engine.project.growing import regrown
+from engine.project.losses import losses
+from engine.project.models import with_fitted, with_survival_time
+from engine.trees.editing.risk_groups import in_risk_groups
+from tests.exported import ENGINES, typed_cells
+from tests.survival_tables import followed
+from tests.tables import project_of
+
+
+@pytest.fixture
+def fit(cli, tmp_path):
+    def run(frame, *flags):
+        frame.to_csv(tmp_path / "data.csv", index=False)
+        target = [] if "--target" in flags else ["--target", "y"]
+        done = cli("fit", tmp_path / "data.csv", *target, *flags, "-o", tmp_path / "s.treewright")
+        done.path = tmp_path / "s.treewright"
+        return done
+
+    return run
+
+
+def opened(path):
+    return load_project(path, Progress())[0]
+
+
+def test_a_survival_tree_is_measured_listed_and_scored(fit, cli, tmp_path):
+    frame = followed(900)
+    path = fit(frame, "--event", "event").path
+    for flags in ([], ["--folds", 3], ["--data", tmp_path / "data.csv"]):
+        measured = cli("evaluate", path, *flags, "--json").json
+        low, high = measured["intervals"]["concordance"]
+        assert 0.6 < low < measured["concordance"] < high < 0.8
+    listed = cli("leaves", path, "--data", tmp_path / "data.csv", "--json").json["leaves"]
+    cli("predict", path, tmp_path / "data.csv", "-o", tmp_path / "scored.csv")
+    scored = pd.read_csv(tmp_path / "scored.csv").groupby("leaf")
+    assert {x["leaf"]: x["events"] for x in listed} == scored["event"].sum().to_dict()
+    hazards = scored["relative hazard"].first()[[x["leaf"] for x in listed]]
+    assert hazards.is_monotonic_decreasing
+
+
+def test_the_event_value_is_asked_for_kept_and_used_on_later_files(fit, cli, tmp_path):
+    frame = followed(500)
+    expected = opened(fit(frame, "--event", "event").path).tree.node_scores
+    frame["event"] = frame["event"].map({0: "B", 1: "A"})
+    assert "--event-value" in fit(frame, "--event", "event").err
+    path = fit(frame, "--event", "event", "--event-value", "A").path
+    np.testing.assert_equal(opened(path).tree.node_scores, expected)
+    # Alone, a 1 would plainly mark an event; beside a 2 it marked censoring.
+    frame["event"] = frame["event"].map({"B": 1, "A": 2})
+    path = fit(frame, "--event", "event").path
+    frame[frame["event"] == 1].to_csv(tmp_path / "later.csv", index=False)
+    listed = cli("leaves", path, "--data", tmp_path / "later.csv", "--json").json["leaves"]
+    assert sum(leaf["events"] for leaf in listed) == 0
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--event event --model forest", "censored"),
+        ("--event event --model linear", "censored"),
+        ("--event event --criterion variance", "without an event column"),
+        ("--criterion deviance", "needs --event"),
+        ("--event-value 1", "needs --event"),
+        ("--event event --target site", "has classes"),
+    ],
+)
+def test_what_cannot_allow_for_censoring_is_refused(fit, flags, words):
+    done = fit(followed(100), *flags.split())
+    assert (done.status, words in done.err) == (2, True), done.err
+
+
+def test_a_likely_event_column_is_pointed_out(fit):
+    frame = followed(100).rename(columns={"y": "futime", "event": "status"})
+    assert any(
+        "--event status" in x for x in fit(frame, "--target", "futime", "--json").json["notes"]
+    )
+    done = fit(frame, "--target", "futime", "--event", "status", "--json")
+    assert not any("--event" in note for note in done.json["notes"])
+
+
+def test_giving_the_event_role_regrows_the_tree_and_removes_other_models():
+    plain = project_of(followed(400), "y")
+    plain = with_fitted(plain, ForestSettings(trees=5), "Forest", Progress())
+    project = columns.with_role(plain, ["event"], Role.EVENT, Progress())
+    assert [(name, bool(x.event)) for name, x in project.models.items()] == [("Tree", True)]
+    assert "“Forest”" in losses(plain, project)
+    assert [each.name for each in line_up(project)[0]] == ["Tree", "Cox regression"]
+    with pytest.raises(UserError, match="censored"):
+        with_fitted(project, ForestSettings(), "Forest", Progress())
+
+
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", "pmml"])
+def test_exports_give_what_the_saved_tree_gives(fit, engine):
+    path = fit(followed(900), "--event", "event").path
+    project = with_survival_time(opened(path), 24)
+    save_project(path, project.with_model(in_risk_groups(project.tree, 2)), {}, Progress())
+    tree, table = opened(path).tree, project.table
+    expected = {"predicted": tree.predict(table).predicted, **tree.further_scores(table)}
+    assert list(expected)[1:] == ["relative hazard", "median survival", "survival at 24"]
+    found = pd.DataFrame(ENGINES[engine](tree, typed_cells(table)))
+    for name, values in expected.items():
+        np.testing.assert_allclose(found[name].astype(float), values, 1e-12, err_msg=name)
+    assert set(found["action"]) == {"Low risk", "High risk"}
+
+
+@pytest.mark.parametrize("suffix", ["txt", "csv", "dot", "graphml", "svg", "html"])
+def test_no_description_of_the_tree_gives_a_mean_of_censored_times(fit, cli, qapp, suffix):
+    path = fit(followed(600), "--event", "event").path
+    output = path.with_suffix(f".{suffix}")
+    assert cli("export", path, "-o", output).status == 0
+    text = output.read_text(encoding="utf-8").lower()
+    assert "median" in text
+    assert not any(words in text for words in (">mean<", ", mean,", '"mean"', "held-out mean"))
+
+
+def test_a_version_1_tree_keeps_its_predictions_and_says_what_it_is(cli):
+    folder = Path(__file__).parents[2] / "data"
+    path = folder / "plain-times-saved-by-0.1.0.treewright"
+    project = opened(path)
+    tree, rows = project.tree, project.partition.training
+    assert tree.scale is None
+    # As 0.1.0 gave them, for the first rows of the Survival sample.
+    assert tree.predict(project.table).predicted[:4] == pytest.approx(
+        [34.6019279771014, 34.6019279771014, 16.377713471363464, 25.353546388770532]
+    )
+    assert tree.tally.means[0, 0] == pytest.approx(project.problem.target.values[rows].mean())
+    for notes in (project.notes(), cli("evaluate", path, "--folds", 3, "--json").json["notes"]):
+        assert any("takes censored times as if" in note for note in notes)
+    again = regrown(project, Progress())
+    assert again.tree.scale is not None
+    assert not again.censoring_cautions()
