@@ -1,11 +1,14 @@
 """The report's sections on a tree: its hand edits and its leaves."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from engine.charts import ShareBar
 from engine.data.core.formatting import counted, rounded_number
 from engine.evaluation.measures import MEASURES
-from engine.evaluation.policy.tables import action_names
+from engine.evaluation.policy.gains import gains_of
+from engine.evaluation.policy.tables import action_names, gains_columns, titled
 from engine.export.branches import prediction_texts
 from engine.export.rules import evidence
 from engine.palette import class_colour
@@ -45,7 +48,32 @@ def edits_section(tree: Tree) -> Section:
     return Section("Hand edits", [opening, table, *left_out(len(nodes), "edits")])
 
 
+def _survival_leaves_section(project: Project, tree: Tree) -> Section:
+    training, *others = gains_of(project, tree)
+    leaves, figures = training.leaves, gains_columns(training)
+    ids = tree.structure.ids[leaves].tolist()
+    names = (tree.annotations.get(each, Annotation()).name for each in ids)
+    rules = (rule_text(tree.structure, at, tree.schema, _MOST_LEVELS) for at in leaves.tolist())
+    worded = [": ".join(filter(None, x)) or "every row" for x in zip(names, rules, strict=True)]
+    columns = [ResultColumn("Leaf", [*map(str, ids)]), ResultColumn("Rule", worded)]
+    if tree.actions:
+        columns.append(ResultColumn("Action", action_names(tree, training.actions)))
+    columns += [figures[key] for key in ("rows", "events", "survival", "median", "rate")]
+    for each in others:
+        held_out = gains_columns(each)
+        columns += titled([held_out["rows"], held_out["rate"]], each.sample.title)
+    opening = (
+        "From the highest hazard to the lowest. Survival and medians are Kaplan–Meier estimates."
+        " “Hazard” is a leaf's events over those expected at the hazard of all the training rows."
+    )
+    shown = [replace(each, values=each.values[:MOST_ROWS]) for each in columns]
+    blocks: list[Block] = [Paragraph(opening, "muted"), ResultTable("Leaves", shown)]
+    return Section("Leaves", blocks + left_out(len(leaves), "leaves"))
+
+
 def leaves_section(project: Project, tree: Tree) -> Section:
+    if tree.scale:
+        return _survival_leaves_section(project, tree)
     structure, classes, rated = tree.structure, tree.schema.classes, project.rated_class
     (training, held_out), predictions = evidence(project, tree), prediction_texts(tree)
     leaves = np.flatnonzero(structure.is_leaf)

@@ -26,6 +26,7 @@ _CLASS_WORDS = frozenset((
     "tipo", "species", "diagnosis", "cluster", "segment", "group", "code", "letter",
 ))  # fmt: skip
 _SAMPLE_ROWS = 20_000
+_TIME_NAMES = ("time", "days", "weeks", "months", "years", "duration", "survival", "tenure")
 # The likeliest first: beside "survived", "class" is a ticket's.
 _TARGET_NAMES = (
     "target", "label", "outcome", "survived", "churn", "churned", "defaulted", "fraud",
