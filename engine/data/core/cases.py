@@ -7,6 +7,8 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints, sample_of
 
 _MOST_PICKED_SINGLY = 1000
+# Up to this many cases are dealt one by one, and so exactly as the expanded table's rows would be.
+MOST_DEALT_SINGLY = 200_000
 
 
 def drawn_cases(counts: Ints, size: int, random: np.random.Generator) -> Ints:

@@ -89,6 +89,8 @@ class Dealing(msgspec.Struct, frozen=True, omit_defaults=True):
         together = ""
         if self.group is not None:
             together = f"rows with the same {quoted(self.group)} stay together"
+        elif len(self.copies) == 2:
+            together = f"rows with the same {' and '.join(map(quoted, self.copies))} stay together"
         elif self.copies:
             together = "copied rows stay together"
         if self.by is None:

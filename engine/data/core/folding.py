@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
-from engine.data.core.cases import dealt_cases
+from engine.data.core.cases import MOST_DEALT_SINGLY, dealt_cases
 from engine.data.core.dealing import renumbered
 from engine.data.core.problem import Problem
 
@@ -81,11 +81,15 @@ def deal(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool =
     folds = min(folds, problem.cases(rows))
     if problem.counts is not None:
         return _by_case(problem, rows, folds, seed, stratified)
+    return Deal(_at_random(problem, rows, folds, seed, stratified), folds)
+
+
+def _at_random(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool) -> Ints:
     if not stratified:
-        return Deal(np.random.default_rng(seed).permutation(len(rows)) % folds, folds)
+        return np.random.default_rng(seed).permutation(len(rows)) % folds
     numbers = np.empty(len(rows), np.int32)
     numbers[shuffled_by_class(problem, rows, seed)] = np.arange(len(rows), dtype=np.int32) % folds
-    return Deal(numbers, folds)
+    return numbers
 
 
 def strata_of(problem: Problem, rows: Ints) -> list[Ints]:
@@ -99,6 +103,11 @@ def strata_of(problem: Problem, rows: Ints) -> list[Ints]:
 
 def _by_case(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool) -> CaseDeal:
     """Each fold gets as many cases of each class as it would get rows of the expanded table."""
+    if problem.cases(rows) <= MOST_DEALT_SINGLY:
+        cases = np.sort(np.repeat(rows, problem.counts_of(rows)))
+        numbers = _at_random(problem, cases, folds, seed, stratified)
+        by_fold = (np.unique(cases[numbers == fold], return_counts=True) for fold in range(folds))
+        return CaseDeal(np.zeros(len(rows), np.int32), folds, held=tuple(by_fold))
     random, done = np.random.default_rng(seed), 0
     found: list[list[Ints]] = [[] for _ in range(folds)]
     for members in strata_of(problem, rows) if stratified else [rows]:

@@ -3,10 +3,11 @@
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from engine.arrays import Array, Ints
 from engine.data.core.cases import drawn_cases
-from engine.data.core.partition import Part, Partition
+from engine.data.core.partition import Part, Partition, draw_partition
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 
@@ -62,11 +63,14 @@ def _keeping_cases(
     had = np.where(known, before.counts_of(origins), 0)
     was = np.where(known, old.dealt[:, origins], 0)
     random = np.random.default_rng([drawn.settings.seed, 3])
-    # The cases that stay are a sample of the old ones, and the added ones of the fresh draw.
-    staying = np.minimum(had, counts)
-    held, sealed = dealt = _sampled(was, had, staying, random) + _sampled(
-        drawn.dealt, counts, counts - staying, random
-    )
+    dealt, added = _sampled(was, had, np.minimum(had, counts), random), np.maximum(counts - had, 0)
+    if added[problem.usable].any():
+        share = drawn.settings.holdout_for(problem.cases(np.flatnonzero(problem.usable)))
+        settings = structs.replace(drawn.settings, holdout=share)
+        fresh = draw_partition(problem.with_counts(added), settings).dealt
+        assert fresh is not None
+        dealt += fresh
+    held, sealed = dealt
     first = np.select([held + sealed < counts, held > 0], [Part.TRAINING, Part.TEST], Part.SEALED)
     parts = np.where(drawn.parts <= Part.SEALED, first, drawn.parts).astype(np.int8)
     seal = None if drawn.seal is None else (sealed > 0) & (sealed == counts)

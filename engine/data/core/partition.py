@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Array, Ints, Mask
-from engine.data.core.cases import drawn_cases
+from engine.data.core.cases import MOST_DEALT_SINGLY, drawn_cases
 from engine.data.core.folding import groups_among, shuffled_by_class, strata_of
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Problem
@@ -213,12 +213,18 @@ def _hold_out_cases(
 ) -> Ints:
     """Each row's held-out and sealed cases. Every class keeps a training case."""
     held, sealed = dealt = np.zeros((2, len(counts)), np.int64)
+    usable = np.flatnonzero(problem.usable)
+    if seal is None and not settings.sealed and problem.cases(usable) <= MOST_DEALT_SINGLY:
+        for cases, _ in _queues(problem, np.repeat(usable, counts[usable]), settings.seed):
+            taken = _first(cases, np.arange(len(cases)), len(cases) * holdout)
+            held += np.bincount(taken, minlength=len(counts))
+        return dealt
     if seal is not None:
         sealed[:] = counts * seal if seal.dtype == np.bool_ else np.minimum(counts, seal)
     random = np.random.default_rng(settings.seed)
     # A stream of its own, so that the held-out cases stay the same when the seal is kept.
     sealing = np.random.default_rng([settings.seed, 2])
-    for rows in strata_of(problem, np.flatnonzero(problem.usable)):
+    for rows in strata_of(problem, usable):
         size = problem.cases(rows)
         if seal is None:
             wanted = min(round(size * settings.sealed), max(size - 1, 0))

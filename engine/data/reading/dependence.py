@@ -10,6 +10,7 @@ from engine.data.core.roles import Role
 from engine.data.core.table import Column, Kind
 from engine.data.reading.likeness import between_neighbours, target_scores, within_groups
 from engine.data.reading.repeating_ids import is_repeating_id
+from engine.data.reading.shared_values import telling_pair
 
 _SAMPLE_ROWS = 50_000
 _FEWEST_GROUPS, _FEWEST_COPIED = 5, 8
@@ -18,6 +19,9 @@ _LEAST_REPEATED = 0.05
 # How clearly the target must follow its neighbours in time: a correlation, and its z score.
 _LEAST_CORRELATION, _LEAST_Z, _FEWEST_DATES = 0.3, 3.0, 12
 _MOST_TRIED = 4
+_TIME_NAMES = frozenset(["date", "year", "yr", "quarter", "month", "week", "day", "period"])
+# With more rows than a year has months, a year is more likely a property, such as a car's.
+_MOST_IN_A_STEP = 12
 _BIRTH_WORDS = frozenset(["birth", "birthdate", "birthday", "born", "dob", "nascimento", "nascita"])
 
 
@@ -33,6 +37,11 @@ def propose_dealing(problem: Problem) -> Dealing:
     if group is not None:
         return Dealing(group=group, automatic=True)
     copies = _copy_columns(problem, rows) if has_copies(problem, rows) else ()
+    if not copies and problem.roles.count is None and (pair := telling_pair(problem, rows)):
+        # By making an id an input, the analyst says that new rows come from the same individuals.
+        inputs = (problem.table.columns[at] for at in problem.inputs)
+        if not any(is_repeating_id(each, problem.target, problem.table) for each in inputs):
+            copies = pair
     return Dealing(copies=copies, automatic=True)
 
 
@@ -86,7 +95,8 @@ def _closest_group(problem: Problem, rows: Ints) -> tuple[float, str | None]:
 def _closest_dates(problem: Problem, rows: Ints, in_series: bool) -> tuple[float, str | None]:
     """The date column along which the target follows its neighbours, if any.
 
-    With `in_series`, it may also do so within the levels of an input, such as a shop's sales.
+    With `in_series`, it may also do so within the levels of an input, such as a shop's sales,
+    and a plain number may stand for the date.
     """
     table = problem.table
     # Times of follow-up shorten toward the end of any study.
@@ -95,7 +105,7 @@ def _closest_dates(problem: Problem, rows: Ints, in_series: bool) -> tuple[float
     dated = [
         column
         for column in table.columns
-        if column.kind is Kind.DATE
+        if (column.kind is Kind.DATE or (in_series and _numbers_a_series(column)))
         and column is not problem.target
         and not _BIRTH_WORDS.intersection(words_of(column.name))
     ]
@@ -111,6 +121,15 @@ def _closest_dates(problem: Problem, rows: Ints, in_series: bool) -> tuple[float
         if correlation >= _LEAST_CORRELATION and correlation > best[0]:
             best = correlation, column.name
     return best
+
+
+def _numbers_a_series(column: Column) -> bool:
+    """Whether it is a plain number for the time, such as a year, that runs down the table."""
+    if column.kind is not Kind.CONTINUOUS or column.name.strip().lower() not in _TIME_NAMES:
+        return False
+    steps = np.diff(column.values)
+    in_order = (steps >= 0).all() or (steps <= 0).all()
+    return bool(in_order and len(column.values) <= _MOST_IN_A_STEP * (np.count_nonzero(steps) + 1))
 
 
 def _in_time(target: Column, dates: Column, rows: Ints, nominal: list[Column]) -> float:

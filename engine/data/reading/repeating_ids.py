@@ -96,7 +96,7 @@ def _behaves_like_an_id(
     """For many codes with a few rows each. `is_reference` if it has a name such as "ref"."""
     distinct = np.unique(values)
     together = np.count_nonzero(values[1:] != values[:-1]) + 1 <= 1.05 * len(distinct)
-    few_each = len(values) <= _MOST_ROWS_EACH * len(distinct)
+    few_each = len(values if together else column.values) <= _MOST_ROWS_EACH * len(distinct)
     if not together and not (few_each and len(distinct) >= _FEWEST_SCATTERED):
         return False
     # Amounts that were joined on from another table repeat too, but have gaps and no order.

@@ -150,3 +150,17 @@ def test_the_weight_variable_of_spss_counts_cases_if_it_is_whole(cli, tmp_path, 
     found = {each["name"]: each["role"] for each in cli("inspect", path, "--json").json["columns"]}
     assert found["w"] == role
     assert "target" in found.values()
+
+
+@pytest.mark.parametrize("target", ["two", "three", "number"])
+@pytest.mark.parametrize("holdout", ["0", "0.3"])
+def test_the_default_tree_is_that_of_the_expanded_table(cli, tmp_path, target, holdout):
+    frame, found = mixed(target).drop(columns="w"), []
+    for table, flags in ((frame, ("--count", "n")), (expanded(frame), ())):
+        data, path = tmp_path / "t.csv", tmp_path / "p.treewright"
+        table.to_csv(data, index=False)
+        flags += ("--random-rows", "--holdout", holdout, "--json")
+        leaves = cli("fit", data, "--target", "y", "-o", path, *flags).json["leaves"]
+        figures = cli("evaluate", path, "--json").json
+        found.append((leaves, figures["rows"], figures.get("auc") or figures["rmse"]))
+    assert found[0] == pytest.approx(found[1])

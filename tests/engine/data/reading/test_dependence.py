@@ -85,6 +85,8 @@ def test_an_amount_that_the_table_is_sorted_by_stays_an_input():
         ("carData", "Arrests", "released"),
         ("robustbase", "foodstamp", "income"),
         ("datasets", "warpbreaks", "breaks"),
+        ("MASS", "Boston", "medv"),
+        ("ISLR", "Auto", "mpg"),
     ],
 )
 def test_rows_that_are_equal_by_chance_are_dealt_singly(package, name, target):
@@ -113,6 +115,21 @@ def test_a_target_that_follows_time_is_dealt_in_order():
     assert proposed(frame, "price")[0].by == "day"
     assert proposed(frame, "noise")[0].is_random
     assert proposed(frame.rename(columns={"day": "birth_date"}), "price")[0].is_random
+
+
+@pytest.mark.parametrize("name", ["year", "day"])
+def test_a_plain_number_may_be_the_time_of_a_series(name):
+    frame = walk(200).drop(columns="day").assign(**{name: np.arange(1820, 2020)})
+    assert proposed(frame, "price")[0].by == name
+    assert proposed(frame, "noise")[0].is_random
+
+
+def test_rows_of_one_person_are_found_without_any_id():
+    frame = visits(200, 5).drop(columns="patient_id").sample(frac=1, random_state=0)
+    dealing, roles = proposed(frame, "outcome")
+    assert set(dealing.copies) < {"a", "b", "c"} and len(dealing.copies) == 2
+    assert not roles.identifiers
+    assert proposed(frame, "pulse")[0].is_random
 
 
 def test_each_series_may_follow_time_by_itself():
