@@ -1,4 +1,4 @@
-"""The first result: the confusion matrix, or for numbers predicted against actual."""
+"""The first result: the confusion matrix, predicted against actual, or survival curves."""
 
 from __future__ import annotations
 
@@ -9,18 +9,22 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
+from engine.charts import Chart
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.residuals import plotted
+from engine.evaluation.survival_curves import VIEW_KEY, By, choices_for, measured_curves
 from engine.evaluation.tabulating import count_text
 from engine.progress import Progress
-from engine.results import ResultColumn
+from engine.project.project import saved_in
+from engine.results import ResultColumn, ResultTable
 from gui.evaluation.cell_rows import show_cell
 from gui.evaluation.headline import Headline
 from gui.evaluation.matrix_view import MOST_CLASSES_DRAWN, MatrixView
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
+from gui.widgets.choices import SteadyBox, fill
 from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
 _LIST = "List of errors"
 _MODES = {"Counts": "", "Shares of each row": "row", "Shares of each column": "column", _LIST: ""}
 _MOST_ERRORS_LISTED = 2000
+_WIDTH_FOR_A_TABLE = 1100
 _NEVER_CALLED = "One class is never predicted. Move the cut-off under ROC, or set costs under Grow."
 
 
@@ -42,12 +47,20 @@ class MatrixPanel(ResultPanel):
         self.plot: Plot | None = None
         self._error_cells: list[tuple[int, int]] = []
         self.mode = choice_box("What the matrix shows", list(_MODES))
+        self.by = SteadyBox("What the curves are by")
+        self.by.setSizePolicy(self.mode.sizePolicy())
+        self.by.hide()
+        self.by.activated.connect(self._choose_curves)
+        self.groups = ResultView("Survival by group")
+        self.groups.hide()
         self._views = QStackedWidget()
         self._views.addWidget(self.matrix)
         self._views.addWidget(self.errors)
-        self.row.addWidget(self._views, 1)
+        self.row.addWidget(self._views, 3)
+        self.row.addWidget(self.groups, 2)
         self.row.addWidget(self.headline)
         self.side.controls.addWidget(self.mode)
+        self.side.controls.addWidget(self.by)
         self.mode.currentIndexChanged.connect(self.redraw)
         self.matrix.cell_chosen.connect(self._show_rows)
         self.errors.row_activated.connect(lambda row: self._show_rows(*self._error_cells[row]))
@@ -57,14 +70,22 @@ class MatrixPanel(ResultPanel):
             return confusion.errors(_MOST_ERRORS_LISTED)
         # Here, so that the window does not stall while the plotting library loads.
         import_module("pyqtgraph")
-        return plotted(made.outcomes)
+        project = self.document.project
+        if made.outcomes.events is None or project is None:
+            return plotted(made.outcomes)
+        return measured_curves(made, project.problem, self._curves_by(made))
 
     def present(self, made: Evaluation, prepared: Any) -> None:
         self.headline.show_evaluation(made, self.lead)
         confusion, mode = made.summary.confusion, self.mode.currentText()
         drawable = confusion is not None and len(confusion.classes) <= MOST_CLASSES_DRAWN
         self.mode.setVisible(drawable)
-        if confusion is None:
+        survival = made.outcomes.events is not None
+        self.by.setVisible(survival)
+        self.groups.setVisible(survival and self.width() > _WIDTH_FOR_A_TABLE)
+        if survival:
+            self._show_curves(made, *prepared)
+        elif confusion is None:
             self._show_fit(made, prepared)
         elif drawable and mode != _LIST:
             what = f" ({mode.lower()})" if _MODES[mode] else ""
@@ -100,18 +121,39 @@ class MatrixPanel(ResultPanel):
             )
 
     def exportable(self) -> Sequence[Any]:
-        return [self._views.currentWidget()]
+        return [self._views.currentWidget(), *[self.groups] * self.by.isVisible()]
 
     def _show_fit(self, made: Evaluation, points: Outcomes) -> None:
         from gui.evaluation.number_plots import fit_chart, sample_notes
+
+        self._show_chart("Predicted against actual", fit_chart(made, points))
+        self.remark(*sample_notes(made, points))
+
+    def _curves_by(self, made: Evaluation) -> By:
+        choices = dict(choices_for(made.model))
+        chosen = saved_in(self.document.view, VIEW_KEY, "")
+        return choices.get(chosen, next(iter(choices.values())))
+
+    def _choose_curves(self) -> None:
+        self.document.view[VIEW_KEY] = self.by.currentText()
+        self.redraw()
+
+    def _show_curves(self, made: Evaluation, chart: Chart, groups: ResultTable) -> None:
+        fill(self.by, choices_for(made.model), self._curves_by(made))
+        self._show_chart("Kaplan–Meier curves", chart)
+        self.groups.show_table(groups)
+        self.remark(chart.caption)
+
+    def _show_chart(self, name: str, chart: Chart) -> None:
         from gui.widgets.plots import Plot
 
         if self.plot is None:
-            self.plot = Plot("Predicted against actual")
+            self.plot = Plot(name)
             self._views.addWidget(self.plot)
-        self.plot.show_chart(fit_chart(made, points))
+        self.plot.name = name
+        self.plot.setAccessibleName(name)
+        self.plot.show_chart(chart)
         self._views.setCurrentWidget(self.plot)
-        self.remark(*sample_notes(made, points))
 
     def _show_rows(self, actual: int, predicted: int) -> None:
         confusion = self.made.summary.confusion if self.made else None

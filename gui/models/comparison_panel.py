@@ -9,6 +9,7 @@ from engine.data.core.naming import listed
 from engine.errors import UserError
 from engine.evaluation.comparison import SAMPLE_ROWS, Result, can_sample, length_warning, line_up
 from engine.evaluation.comparison_figures import Standings, measures_for
+from engine.evaluation.comparison_table import curves_chart, table_columns
 from engine.evaluation.measures import MEASURES
 from engine.frontier.comparison import side_by_side
 from engine.frontier.frontier import Frontier
@@ -17,8 +18,7 @@ from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
 from gui.frontier.widgets import ColumnPair, ElidedLabel, Key
 from gui.models.comparer import Comparer
-from gui.models.comparison_plots import FrontierGrid, curves_chart
-from gui.models.comparison_table import table_columns
+from gui.models.comparison_plots import FrontierGrid
 from gui.models.two_trees import TwoTrees, trees_of
 from gui.widgets.choices import ListBox, fill
 from gui.widgets.dialogs import ask

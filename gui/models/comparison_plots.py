@@ -1,48 +1,20 @@
-"""The comparison's pictures: curves laid over each other, and frontiers side by side."""
+"""The comparison's frontiers, side by side."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Mapping
 
-import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
-from engine.charts import Axis, Chart, line
-from engine.evaluation.charts import ROC_AXES
-from engine.evaluation.comparison_figures import Standings
-from engine.evaluation.measures import MEASURES
 from engine.frontier.frontier import Frontier
-from engine.palette import class_colour
-from engine.project.project import Project
 from gui.frontier.plot import FrontierPlot
 from gui.frontier.widgets import ElidedLabel
 from gui.jobs import Jobs
 from gui.widgets.layout import Scroller, vbox
 
-# Past the colours of the first classes, which the frontiers beside these curves use.
-_FIRST_COLOURS = (5, 9, 8, 3, 4, 6, 7, 10)
 _SHORTEST_TILE = 150
-
-
-def curves_chart(standings: Standings, project: Project, stressed: str) -> Chart:
-    """ROC curves or, for a numeric target, the chosen measure fold by fold."""
-    classes, measure, series = project.problem.classes, MEASURES[standings.measure], []
-    for at, row in enumerate(standings.rows):
-        trivial = not row.result.model.used_columns()
-        own = class_colour(_FIRST_COLOURS[at] if at < len(_FIRST_COLOURS) else at + 3)
-        ink = "faint" if trivial else own
-        values = row.by_fold[standings.measure]
-        curve = row.roc if classes else (np.arange(1.0, len(values) + 1), values)
-        if curve is not None:
-            width = 3.2 if row.name == stressed else 1.7
-            series.append(line(curve[0], curve[1], ink, name=row.name, size=width, dashed=trivial))
-    if classes:
-        title = f"ROC curves for {classes[project.positive]}, pooled over the folds"
-        return Chart(title, *ROC_AXES, series)
-    folds = Axis("Fold", names={at + 1: str(at + 1) for at in range(len(values))})
-    return Chart(f"{measure.title} in each fold", folds, Axis(measure.title), series)
 
 
 class _Tile(QWidget):

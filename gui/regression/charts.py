@@ -108,9 +108,15 @@ class PlotPage(Page):
             next(iter(ordered), None),
         )
         groups = [at for at in used if at != across and (survival or specs[at].levels)]
+        if survival:
+            taken = {*used, problem.schema.target, problem.schema.event}
+            groups += [at for at in range(len(specs)) if at not in taken]
         offered = [("All rows together", None), *((specs[at].name, at) for at in groups)]
         by = self._choose(
-            "by", self.by, offered, next((at for at in groups if specs[at].levels), None)
+            "by",
+            self.by,
+            offered,
+            next((at for at in groups if at in used and specs[at].levels), None),
         )
         classes = [(name, problem.classes.index(name)) for name in analysis.classes]
         usual = classes[-1][1] if classes else 0

@@ -20,6 +20,8 @@ from gui.theme import Colours
 _LINE = Style.SMALL.height + 4
 _LONGEST_NAME, _LONGEST_TICK, _SHORTEST_TICK = 170, 140, 64
 _RAMP = 70
+# In the window, a table under the axis is left out if the plot would get less than this.
+_LEAST_HEIGHT = 110
 # A series, and its text's left, line and words. Without a series, the words continue the last
 # entry's or count the rest.
 LegendEntry = tuple[Series | None, float, int, str]
@@ -161,6 +163,8 @@ class ChartLayout:
         above = lines * _LINE + 3 if lines else _LINE / 3
         self._below = self._lines(chart.x.label, area.width - 70)
         self._rows = chart.table.rows if chart.table else ()
+        if not self._whole and area.height - above - _LINE * (len(self._rows) + 3) < _LEAST_HEIGHT:
+            self._rows = ()
         below = _LINE * (1 + len(self._below) + len(self._rows) + bool(self._rows)) + 3
         height = max(area.height - above - below, 1)
         self._beside = self._lines(chart.y.label, height + 10)

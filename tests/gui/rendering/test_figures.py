@@ -149,7 +149,7 @@ def plot(qtbot):
 def test_the_menu_saves_every_format_on_white_and_copies(window, plot, tmp_path, choose_path):
     plot.setParent(window)
     plot.add_exports(menu := QMenu())
-    for action, suffix in zip(menu.actions(), ("svg", "png", "pdf", ""), strict=True):
+    for action, suffix in zip(menu.actions()[1:], ("svg", "png", "pdf", ""), strict=True):
         choose_path(tmp_path / f"plot.{suffix}")
         action.trigger()
     svg = (tmp_path / "plot.svg").read_text(encoding="utf-8")
