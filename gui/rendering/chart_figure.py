@@ -162,7 +162,7 @@ class ChartLayout:
         used, lines = max([used, *map(self._width, self._note)]), lines + len(self._note)
         above = lines * _LINE + 3 if lines else _LINE / 3
         self._below = self._lines(chart.x.label, area.width - 70)
-        self._rows = chart.table.rows if chart.table else ()
+        self._rows, self._cell = chart.table.rows if chart.table else (), 0.0
         if not self._whole and area.height - above - _LINE * (len(self._rows) + 3) < _LEAST_HEIGHT:
             self._rows = ()
         below = _LINE * (1 + len(self._below) + len(self._rows) + bool(self._rows)) + 3
@@ -197,7 +197,6 @@ class ChartLayout:
         """As many as can be written side by side. Names are shortened, but numbers never."""
         fitting = max(int(length / (12 if upright else 24)), 2)
         longest = 0.4 * self._area.width if self._whole else _LONGEST_TICK
-        cell = self._cell if self._rows else 0
         for most in range(fitting if axis.names else min(max(fitting * 2 // 3, 2), 10), 0, -1):
             ticks = sorted(axis.ticks(*limits, most))
             if ticks and isinstance(axis.names, Mapping):
@@ -208,7 +207,7 @@ class ChartLayout:
                 >= (
                     Style.SMALL.height
                     if upright
-                    else max((self._width(one) + self._width(two)) / 2, cell) + 6
+                    else max((self._width(one) + self._width(two)) / 2, self._cell) + 6
                 )
                 for (first, one), (second, two) in pairwise(ticks)
             ):
