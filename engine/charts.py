@@ -28,6 +28,8 @@ class Series(NamedTuple):
     size: float = 2
     opacity: float = 1
     dashed: bool = False
+    # Follows the name in an export's legend, if that has room.
+    about: str = ""
 
 
 def line(x: ArrayLike, y: ArrayLike, colour: str = "accent", **look: Any) -> Series:

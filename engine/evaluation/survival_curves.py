@@ -93,10 +93,9 @@ def kaplan_meier(
         colour = class_colour(group.shade)
         x, survival, low, high = _steps(curve)
         bands.append(step_band(x, low, high, colour, 0.16 if len(curves) < 4 else 0.08))
-        legend = f"{name}: {group.about}" if group.about else group.name
         marked = _thinned(curve.times[curve.censored > 0], _MOST_MARKS)
         lines += [
-            steps(x, survival, colour, name=legend, size=1.7),
+            steps(x, survival, colour, name=group.name, about=group.about, size=1.7),
             Series("ticks", marked, curve.at(marked), colour),
         ]
         at_risk.append(TableRow(name, colour, curve.at_risk_at))
@@ -111,7 +110,7 @@ def kaplan_meier(
     chart = Chart(
         "Kaplan–Meier curves" + f" by {groups.by}" * bool(groups.by),
         Axis(times.name, (0, max(curve.last for curve in curves))),
-        share_axis("Share without the event"),
+        share_axis("Event-free"),
         [*bands, *lines],
         caption,
         size=(720, 430 + 17 * len(curves) * (1 + (groups.by == LEAF))),

@@ -142,6 +142,9 @@ _NODE_COMMANDS = (
           "Show all the rows of the selected nodes in the Data tab"),
     _node(51, "export_node_rows", "E&xport rows…", "", "table-arrow-right", _selected,
           "Save all the rows of the selected nodes"),
+    Command("show_working", "Show the wor&king…", Menu.NODE,
+            late("gui.editing.working:show_working"), has_tree, order=60,
+            tip="Impurity curves, split information, and every cut of a number"),
 )
 # fmt: on
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
+from PySide6.QtGui import QHideEvent
 from PySide6.QtWidgets import QDialogButtonBox, QWidget
 
 from engine.data.core.table import Kind
@@ -59,6 +60,8 @@ class WorkingView(Panel):
         self.watch(self.document.node_selected)
         self._wanted = ""
         self._working = self.background(self._inputs)
+        # Unlike a tab, the dialog is deleted before the document is.
+        self._working.setParent(self)
         self.pages, self.title = BodyOrHint(self), label(tone="heading", wrap=True)
         self.tests, self.scan = ResultView("Each column's best test"), ResultView("Cuts")
         self.column, self.curves = ListBox("Column to scan", 18), Plot("Impurity curves")
@@ -81,6 +84,10 @@ class WorkingView(Panel):
             self.pages.wait_for(self._working, "Searching…")
         else:
             self._show(chosen, working)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._working.stop()
+        self._stale = True
 
     def _inputs(self) -> object:
         chosen = selection(self.document)
@@ -115,7 +122,7 @@ class WorkingView(Panel):
 
 def show_working(window: Window) -> None:
     if (dialog := window.findChild(Dialog, _NAME)) is None:
-        dialog = Dialog(window, "The numbers behind the split", _NAME)
+        dialog = Dialog(window, "The working behind the split", _NAME)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
         buttons.rejected.connect(dialog.reject)
         vbox((WorkingView(window), 1), buttons, on=dialog)

@@ -30,8 +30,9 @@ def _name_tabs(window: Window) -> None:
     """A numeric target has no matrix and no ROC curve."""
     project, tabs = window.document.project, window.workbench.tabs[Area.RESULTS]
     numeric = project is not None and not project.problem.has_classes
-    curves = "Calibration" if _is_survival(window.document) else "Residuals"
-    for name, other_title in (("matrix", "Fit"), ("roc", ""), ("curves", curves)):
+    survival = _is_survival(window.document)
+    first, curves = ("Survival", "Calibration") if survival else ("Fit", "Residuals")
+    for name, other_title in (("matrix", first), ("roc", ""), ("curves", curves)):
         page = window.workbench.pages[name]
         title, at = other_title if numeric else page.spec.title, tabs.indexOf(page)
         if title != tabs.tabText(at):

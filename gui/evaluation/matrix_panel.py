@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QPushButton, QStackedWidget
 
 from engine.charts import Chart
 from engine.evaluation.evaluation import Evaluation
@@ -25,6 +25,7 @@ from gui.evaluation.matrix_view import MOST_CLASSES_DRAWN, MatrixView
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
 from gui.widgets.choices import SteadyBox, fill
+from gui.widgets.figures import edit_figure
 from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
@@ -51,6 +52,9 @@ class MatrixPanel(ResultPanel):
         self.by.setSizePolicy(self.mode.sizePolicy())
         self.by.hide()
         self.by.activated.connect(self._choose_curves)
+        self.whole = QPushButton("Show the whole figure…")
+        self.whole.hide()
+        self.whole.clicked.connect(self._show_whole)
         self.groups = ResultView("Survival by group")
         self.groups.hide()
         self._views = QStackedWidget()
@@ -61,6 +65,7 @@ class MatrixPanel(ResultPanel):
         self.row.addWidget(self.headline)
         self.side.controls.addWidget(self.mode)
         self.side.controls.addWidget(self.by)
+        self.side.controls.addWidget(self.whole)
         self.mode.currentIndexChanged.connect(self.redraw)
         self.matrix.cell_chosen.connect(self._show_rows)
         self.errors.row_activated.connect(lambda row: self._show_rows(*self._error_cells[row]))
@@ -82,6 +87,7 @@ class MatrixPanel(ResultPanel):
         self.mode.setVisible(drawable)
         survival = made.outcomes.events is not None
         self.by.setVisible(survival)
+        self.whole.setVisible(survival)
         self.groups.setVisible(survival and self.width() > _WIDTH_FOR_A_TABLE)
         if survival:
             self._show_curves(made, *prepared)
@@ -143,6 +149,10 @@ class MatrixPanel(ResultPanel):
         self._show_chart("Kaplan–Meier curves", chart)
         self.groups.show_table(groups)
         self.remark(chart.caption)
+
+    def _show_whole(self) -> None:
+        if self.made and self.plot and (figure := self.plot.figure()):
+            edit_figure(self, self.plot.name, figure)
 
     def _show_chart(self, name: str, chart: Chart) -> None:
         from gui.widgets.plots import Plot

@@ -81,7 +81,8 @@ def legend_entries(
     named, longest = [each for each in series if each.name], min(_LONGEST_NAME, max(width - 90, 60))
     entries, left, line = list[LegendEntry](), 0.0, 0
     for at, each in enumerate(named):
-        text = each.name if whole else fonts.elided(each.name, Style.SMALL, longest, in_middle=True)
+        text = ": ".join(filter(None, (each.name, each.about)))
+        text = text if whole else fonts.elided(each.name, Style.SMALL, longest, in_middle=True)
         block = fonts.wrapped(text, Style.SMALL, max(width - 18, 60) if whole else math.inf)
         needed = block.width + 32
         last_line, more = line + 1 >= most_lines, len(named) - at
@@ -150,6 +151,11 @@ class ChartLayout:
         # first for the whole width, and moved to the frame's left edge if it has room.
         most_lines = legend_lines or max(int(0.35 * area.height / _LINE), 2)
         self._legend = legend_entries(fonts, chart.series, area.width, most_lines, self._whole)
+        if len({line for _, _, line, _ in self._legend}) > most_lines or (
+            self._legend and self._legend[-1][3].endswith(" more")
+        ):
+            briefly = [each._replace(about="") for each in chart.series]
+            self._legend = legend_entries(fonts, briefly, area.width, most_lines, self._whole)
         used = max((x + self._width(text) for _, x, _, text in self._legend), default=0)
         lines = self._legend[-1][2] + 1 if self._legend else 0
         self._scale_place = (0.0, lines)

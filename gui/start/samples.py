@@ -3,6 +3,7 @@
 import tomllib
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -29,6 +30,9 @@ class Sample(msgspec.Struct, frozen=True):
     orders: dict[str, tuple[str, ...]] = {}
     # The settings of a regression to open on, where a tree would mislead.
     regression: dict[str, str] = {}
+    # Those of a tree to open on, and columns to use although they look like identifiers.
+    tree: dict[str, Any] = {}
+    inputs: frozenset[str] = frozenset()
 
     @property
     def path(self) -> Path:
@@ -47,7 +51,13 @@ class Sample(msgspec.Struct, frozen=True):
         table, roles = prepared(read_table(self.path, options, progress), options, self.target)
         if self.event is not None:
             roles = reassigned(roles, frozenset([self.event]), Role.EVENT)
+        roles = reassigned(roles, self.inputs, Role.INPUT)
         project = Project.start(table, roles, str(self.path), options)
+        if self.tree:
+            from engine.project.growing import with_tree_settings
+            from engine.trees.core.settings import TreeSettings
+
+            return with_tree_settings(msgspec.convert(self.tree, TreeSettings), project, progress)
         if not self.regression:
             return project
         from engine.models.regressions.settings import RegressionSettings

@@ -26,19 +26,18 @@ def surface_on(widget: QWidget) -> Iterator[QtSurface]:
         yield QtSurface(painter, widget_fonts())
 
 
+def edit_figure(owner: QWidget, stem: str, figure: Figure) -> None:
+    from gui.widgets.figure_dialog import FigureDialog
+
+    FigureDialog(FigureExport(owner, stem, figure)).open()
+
+
 def add_figure_actions(menu: QMenu, owner: QWidget, stem: str, figure: Figure) -> None:
-    def export() -> FigureExport:
-        return FigureExport(owner, stem, figure)
-
-    def edit() -> None:
-        from gui.widgets.figure_dialog import FigureDialog
-
-        FigureDialog(export()).open()
-
     def save(suffix: str) -> None:
-        export().save(suffix)
+        FigureExport(owner, stem, figure).save(suffix)
 
+    edit = partial(edit_figure, owner, stem, figure)
     menu.addAction("Export with a title, labels and size…", edit)
     for suffix in FIGURE_FORMATS:
         menu.addAction(f"Export as {suffix[1:].upper()}…", partial(save, suffix))
-    menu.addAction("Copy as a picture", lambda: export().copy())
+    menu.addAction("Copy as a picture", lambda: FigureExport(owner, stem, figure).copy())
