@@ -51,7 +51,8 @@ def test_a_regression_reports_what_it_does_for_the_expanded_table(method, settin
     assert [each.text for each in ours.findings] == [each.text for each in theirs.findings]
     assert ours.rows_text == theirs.rows_text.replace("complete row", "complete case")
     if method == "cox":
-        assert survival_curves(ours, 1).caption == survival_curves(theirs, 1).caption
+        one, other = survival_curves(ours, 1), survival_curves(theirs, 1)
+        assert (one.caption, one.note) == (other.caption, other.note)
 
 
 def test_thousands_of_tied_events_are_efrons():

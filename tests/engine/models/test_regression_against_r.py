@@ -113,7 +113,7 @@ def test_predicted_survival_and_kaplan_meier():
     assert means == pytest.approx(from_r("lung", "mean"), rel=1e-4)
     medians = analysis.trained.further_scores(table, rows)["median survival"]
     assert medians == pytest.approx(from_r("lung", "median"))
-    caption = survival_curves(analysis, table.position("sex")).caption
+    chart = survival_curves(analysis, table.position("sex"))
     female, male = from_r("lung", "kaplan-meier")
-    assert f"{female:g} (female), {male:g} (male)" in caption
-    assert f"χ² = {from_r('lung', 'log-rank')[0]:.2f} on 1 df" in caption
+    assert f"{female:g} (female), {male:g} (male)" in chart.caption
+    assert f"χ² = {from_r('lung', 'log-rank')[0]:.2f} on 1 df" in chart.note

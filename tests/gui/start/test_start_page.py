@@ -20,7 +20,7 @@ def test_each_sample_can_be_learned(sample):
     roles = project.problem.roles
     assert (roles.target, roles.event) == (sample.target, sample.event)
     assert glimpse(sample).rows == project.table.row_count
-    opening = {"Falls": "Poisson regression", "Survival": "Cox regression"}
+    opening = {"Customers": "Tree", "Falls": "Poisson regression"}
     assert project.active == opening.get(sample.title, "")
 
 
