@@ -44,7 +44,8 @@ class Times(NamedTuple):
         return Times(target.name, target.values[rows], events, weights, problem.counts_of(rows))
 
     def curve(self, own: Mask) -> KaplanMeier:
-        weights, counts = (each if each is None else each[own] for each in self[3:])
+        weights = None if self.weights is None else self.weights[own]
+        counts = None if self.counts is None else self.counts[own]
         return KaplanMeier.of(self.times[own], self.events[own], weights, counts)
 
 
