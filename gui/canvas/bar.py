@@ -33,6 +33,7 @@ LOOK_ACTIONS = (
     "left_to_right",
     "full_cards",
     "held_out_on_cards",
+    "impurity_on_cards",
     "overview_map",
 )
 _NARROW = 640

@@ -85,6 +85,7 @@ class ExportDialog(Dialog):
             depth=self.levels.value() or None,
             rated_class=self._shown.options.rated_class,
             full_cards=self.cards.currentData(),
+            impurity=self._shown.options.impurity,
             grey=self.colour.currentData(),
             direction=Direction(self.direction.currentData()),
             title=self.title.text().strip(),

@@ -215,6 +215,7 @@ FEATURE = Feature(
         _switch(
             "held_out_on_cards", "&Held-out figures on cards", 32, "held_out", _has_held_out_rows
         ),
+        _switch("impurity_on_cards", "Impurity on cards", 32, "impurity"),
         _switch("overview_map", "Overview &map", 33, "overview"),
     ),
     panels=(CANVAS,),

@@ -65,6 +65,7 @@ def order_as_shown(window: Window) -> Order:
         folded=CANVAS.show(window).canvas.arranger.folded_ids(),
         rated_class=project.rated_class,
         full_cards=settings.full_cards,
+        impurity=settings.impurity,
         direction=settings.direction,
     )
     return Order(project, tree, options, settings.held_out)

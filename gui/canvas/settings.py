@@ -17,6 +17,7 @@ class CanvasSettings(msgspec.Struct, frozen=True, kw_only=True):
     depth_limit: Annotated[int, msgspec.Meta(ge=1, le=1_000_000)] | None = None
     full_cards: bool = False
     held_out: bool = False
+    impurity: bool = False
     overview: bool = True
     # Node ids. None folds whatever does not fit at a readable size.
     folded: tuple[Annotated[int, msgspec.Meta(ge=0, le=2**31)], ...] | None = None

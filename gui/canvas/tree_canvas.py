@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.arrays import Ints
 from engine.project.growing import grown_anyway
-from engine.trees.core.tree import NO_PATTERN, Tree
+from engine.trees.core.tree import Tree
 from engine.trees.diagram.card_search import find_nodes
 from engine.trees.diagram.cards import Checks, check_nodes
 from gui.canvas.arranger import Arranger
@@ -45,7 +45,7 @@ class TreeCanvas(QWidget):
         self.preview_notice = Notice("leave_preview", "Close the preview")
         self.path_notice = Notice("clear_path", "Clear")
         self.pattern_notice = Notice("grow_anyway", "Grow anyway")
-        self.pattern_notice.setToolTip(NO_PATTERN)
+        self.pattern_notice.message.setWordWrap(True)
         self.late_notice = Notice("change_dealing", "Hold out other rows…")
         self.late_notice.button.clicked.connect(lambda: window.action("deal_rows").trigger())
         self.checks: Checks | None = None
@@ -88,9 +88,9 @@ class TreeCanvas(QWidget):
                 )
         preview = f"Preview of a tree with {tree.summary()}. The project is unchanged."
         self.preview_notice.say(preview if self._document.preview else "")
-        unsplit = tree.found_no_pattern and not self._document.preview
+        unsplit = tree.why_one_leaf and not self._document.preview
         late = project.late_class_note if unsplit else ""
-        self.pattern_notice.say(NO_PATTERN if unsplit and not late else "")
+        self.pattern_notice.say(tree.why_one_leaf if unsplit and not late else "")
         self.late_notice.say(late)
         self._found = find_nodes(tree, self.bar.search.text())
         self.view.wants_overview = self.arranger.settings.overview

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Schema
+from engine.trees.analysis.split_tables import split_information
 from engine.trees.core.splits import Split
 from engine.trees.core.wording import branch_texts, describe_split
 from engine.trees.growing.best_splits import Candidate
@@ -32,8 +33,9 @@ from gui.widgets.text import tooltip
 _GAINS_TIP = (
     "Impurity: the mean of the branches' impurities, weighted by their rows.\n"
     "Gain: the node's impurity less that.\n"
-    "Ratio: the information gain (for a number, the fall in variance) over the"
-    " entropy of the branches' sizes.\nAll from training rows only."
+    "Split information: the entropy of the branches' sizes.\n"
+    "Ratio: the information gain (for a number, the fall in variance) over the split"
+    " information.\nAll from training rows only."
 )
 _TESTS_TIP = (
     "χ² or F: the test of whether the branches differ, with its degrees of freedom (df).\n"
@@ -41,14 +43,17 @@ _TESTS_TIP = (
     " (Bonferroni). 1e-30 means 10 to the power −30.\nAll from training rows only."
 )
 _GAIN_TITLES = ("Impurity", "Gain", "Ratio")
+_RATIO_TITLES = ("Gain", "Split info", "Ratio")
 _MARGIN = 6
 _PENCIL = 22
 _BRANCHES_IN_TIP = 8
 
 
-def _figures(candidate: Candidate) -> tuple[float, float | str, float | str]:
+def _figures(candidate: Candidate, by_ratio: bool) -> tuple[float, float | str, float | str]:
     if test := candidate.significance:
         return test.statistic, str(test.freedom), test.p_text
+    if by_ratio:
+        return candidate.gain, split_information(candidate.children), candidate.gain_ratio
     return candidate.impurity, candidate.gain, candidate.gain_ratio
 
 
@@ -116,7 +121,7 @@ class _Painter(QStyledItemDelegate):
             icon("mdi6.pencil-outline", colours.accent).paint(painter, pencil)
         painter.setFont(smaller(view.font()))
         boxes = _figure_boxes(painter, lower)
-        for place, number in zip(boxes, _figures(candidate), strict=True):
+        for place, number in zip(boxes, _figures(candidate, view.by_ratio), strict=True):
             text = number if isinstance(number, str) else figure(number)
             write(painter, place.adjusted(-8, 0, 0, 0), text, colours.muted, RIGHT)
         bar = QRectF(lower.left(), lower.center().y() - 4, boxes[0].left() - lower.left() - 2, 8)
@@ -147,7 +152,7 @@ class CandidateList(QListView):
         self._header = _Header(self)
         self.setAccessibleName("Candidate tests")
         # False while the list is of another node, or the node cannot be edited.
-        self.usable = False
+        self.usable = self.by_ratio = False
         self.present: Split | None = None
         self.rows = _Model(self)
         self.setModel(self.rows)
@@ -164,13 +169,14 @@ class CandidateList(QListView):
     def found(self) -> Sequence[Candidate]:
         return self.rows.found
 
-    def show_candidates(self, found: Sequence[Candidate], schema: Schema, bars: Bars) -> None:
+    def show_candidates(self, found: Sequence[Candidate], schema: Schema, bars: Bars, by_ratio: bool = False) -> None:
         self.rows.beginResetModel()
+        self.by_ratio = by_ratio
         self.rows.found, self.rows.schema, self.rows.bars = found, schema, bars
         self.rows.endResetModel()
         tested = bool(found and found[0].significance)
         tests = ("χ²" if schema.has_classes else "F", "df", "Adj. p")
-        self._header.titles = tests if tested else _GAIN_TITLES
+        self._header.titles = tests if tested else _RATIO_TITLES if by_ratio else _GAIN_TITLES
         self._header.setToolTip(tooltip(_TESTS_TIP if tested else _GAINS_TIP))
         self._header.update()
         self._pressed = -1
@@ -190,7 +196,7 @@ class CandidateList(QListView):
     def copy(self) -> None:
         schema = self.rows.schema
         body = [
-            [schema.specs[each.column].name, describe_split(each.split, schema), *_figures(each)]
+            [schema.specs[each.column].name, describe_split(each.split, schema), *_figures(each, self.by_ratio)]
             for each in self.found
         ]
         titles = [title.replace("Ratio", "Gain ratio") for title in self._header.titles]

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
 
 from engine.data.core.formatting import counted, percent, rounded_number
 from engine.model.survival import median_text, survival_name
+from engine.trees.analysis.impurities import NodeImpurities
 from engine.trees.analysis.observed import Observed
 from engine.trees.core.constraints import breaches
 from engine.trees.core.criteria import Criterion, impurity
@@ -98,7 +99,8 @@ class NodeSummary(QWidget):
         self.verdict.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.breach: QLabel = label(tone="warning", wrap=True)
         self.breach.setSizePolicy(self.verdict.sizePolicy())
-        self.heading = hbox((self.title, 1), self.state)
+        self.impurity = label(tone="muted")
+        self.heading = hbox((self.title, 1), self.state, self.impurity)
         vbox(
             self.heading,
             self.rule,
@@ -120,6 +122,11 @@ class NodeSummary(QWidget):
         self.title.show_lines([title], title)
         states = {"Hand-made": is_hand_made(tree, node), "Locked": is_locked(tree, node)}
         self.state.setText(" · ".join(state for state, holds in states.items() if holds))
+        own = NodeImpurities.of(tree)
+        self.impurity.setText(f"{own.name.removesuffix(' (weighted)')} {own.text(node)}")
+        tip = [f"This node's own impurity. {own.name}: {own.measure.definition.formula}."]
+        tip += [f"{own.all_three(node)}."] if tree.schema.has_classes else []
+        self.impurity.setToolTip(tooltip("\n".join([*tip, "More under Node, Show the working."])))
         rule = rule_lines(tree.structure, node, tree.schema, LEVELS_NAMED) or ["All rows"]
         if len(rule) > _RULE_LINES:
             rule[: 1 - _RULE_LINES] = [f"{len(rule) - _RULE_LINES + 1} conditions higher up, and"]

@@ -35,6 +35,7 @@ class DiagramOptions(msgspec.Struct, frozen=True, kw_only=True):
     # The class by whose rate cards are headed, if any.
     rated_class: int | None = None
     full_cards: bool = False
+    impurity: bool = False
     grey: bool = False
     direction: Direction = Direction.DOWN
     title: str = ""

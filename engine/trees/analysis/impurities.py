@@ -40,7 +40,8 @@ class NodeImpurities(NamedTuple):
 
     @property
     def name(self) -> str:
-        label = self.measure.definition.label.removeprefix("Classification ").capitalize()
+        # Such as "Error", of "Classification error".
+        label = self.measure.definition.label.split()[-1].capitalize()
         return label + " (weighted)" * self.is_weighted
 
     def text(self, node: int, measure: Criterion | None = None) -> str:

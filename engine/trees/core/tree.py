@@ -56,6 +56,7 @@ class _Stored(msgspec.Struct):
     only_recounted: bool = False
     saw_held_out: bool = False
     actions: Actions = msgspec.field(default_factory=Actions)
+    pruned_by: str = ""
 
 
 def time_scale(settings: TreeSettings, problem: Problem, rows: Ints) -> TimeScale | None:
@@ -92,6 +93,8 @@ class Tree(Model):
     actions: Actions = field(default_factory=Actions)
     # Automatic pruning found no split that held on other rows.
     no_pattern: bool = False
+    # If another kind of pruning left one leaf of a larger tree: by which rule, as a sentence.
+    pruned_by: str = ""
     # Until it is regrown, a tree from a version 1 file keeps the probabilities that it was saved
     # with: class weights and balancing are in its tally, and smoothing may overturn a majority.
     version_1_estimates: bool = False
@@ -299,12 +302,20 @@ class Tree(Model):
     def found_no_pattern(self) -> bool:
         return self.no_pattern and not self.only_recounted and len(self.structure) == 1
 
+    @property
+    def why_one_leaf(self) -> str:
+        """Empty unless pruning left it so."""
+        if self.only_recounted or len(self.structure) > 1:
+            return ""
+        return NO_PATTERN if self.no_pattern else self.pruned_by
+
     def notes(self) -> list[str]:
         unknown = self.scale.unknown if self.scale else 0
         size = counted(unknown, f"training {self.schema.noun}")
         notes = [f"{size} left out for lack of a known event."] * bool(unknown)
         if self.found_no_pattern:
             return [f"{NO_PATTERN} To grow a tree anyway, choose another kind of pruning.", *notes]
+        notes += [self.why_one_leaf] if self.why_one_leaf else []
         notes += [_REBALANCED_SCALE] * self.has_rebalanced_tally
         return notes + [RECOUNTED] * self.only_recounted
 
@@ -333,6 +344,7 @@ class Tree(Model):
             self.only_recounted,
             self.saw_held_out,
             self.actions,
+            self.pruned_by,
         )
         arrays = pack_structure(self.structure)
         if not np.array_equal(self.tally.totals, self.tally.counts):
@@ -350,6 +362,7 @@ class Tree(Model):
             shrinkage=stored.shrinkage,
             annotations=stored.annotations,
             no_pattern=stored.no_pattern,
+            pruned_by=stored.pruned_by,
             version_1_estimates=stored.version_1_estimates,
             edited=stored.edited,
             only_recounted=stored.only_recounted,

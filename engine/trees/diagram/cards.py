@@ -13,6 +13,7 @@ from engine.arrays import Ints
 from engine.data.core.formatting import counted
 from engine.data.core.partition import Partition
 from engine.data.core.problem import Problem
+from engine.trees.analysis.impurities import NodeImpurities
 from engine.trees.analysis.observed import Observed, observe_target, observe_training
 from engine.trees.core.constraints import breaches
 from engine.trees.core.structure import Mark
@@ -61,10 +62,15 @@ class Cards:
     checks: Checks | None = None
     # The class by whose rate cards are headed, if any.
     rated_class: int | None = None
+    shows_impurity: bool = False
 
     @cached_property
     def content(self) -> Content:
         return content_of(self.tree, self.rated_class)
+
+    @cached_property
+    def impurities(self) -> NodeImpurities:
+        return NodeImpurities.of(self.tree)
 
     @cached_property
     def rows(self) -> Ints:
@@ -108,6 +114,8 @@ class Cards:
             lines = [
                 Line(content.size_text(node), share + f" of {self.tree.schema.noun}s" * (node == 0))
             ]
+        if self.shows_impurity:
+            lines.append(Line(self.impurities.name, self.impurities.text(node)))
         if self.compared:
             lines += self._compared_lines(node)
         annotation = self.annotation(node)

@@ -155,8 +155,17 @@ def _grown_and_pruned(
     if settings.prune is Prune.PESSIMISTIC:
         fixed = fixed_subtree.fixed_in(tree.structure)
         pruned = pessimistically_pruned(tree, fixed, problem, rows, progress)
-        return tree.recounted(pruned, problem, rows)
+        why = (
+            f"pessimistic pruning: at a confidence of {settings.confidence:g}, no subtree has a"
+            " clearly lower upper limit on its errors"
+        )
+        return _explained(tree.recounted(pruned, problem, rows), tree, why)
     return tree
+
+
+def _explained(pruned: Tree, grown: Tree, rule: str) -> Tree:
+    emptied = len(pruned.structure) == 1 < len(grown.structure)
+    return replace(pruned, pruned_by=f"Pruned to one leaf by {rule}.") if emptied else pruned
 
 
 def _by_reduced_error(
@@ -177,4 +186,5 @@ def _by_reduced_error(
     )
     losses = node_losses(tree.node_scores, held_out, Loss.ERROR, tree.decision)
     pruned = PruningPath.of(tree, fixed_subtree.fixed_in(structure), losses).at(0.0)
-    return tree.recounted(pruned.structure, problem, rows)
+    why = "reduced-error pruning: no subtree lowers the error on the third of the rows set aside"
+    return _explained(tree.recounted(pruned.structure, problem, rows), tree, why)

@@ -10,6 +10,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.core.folding import deal, groups_among
+from engine.data.core.formatting import percent, rounded_number
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column
 from engine.data.reading.likeness import target_scores, within_groups
@@ -128,7 +129,37 @@ class Validation:
         limit = errors.min() * (1 + 1e-9)
         if settings.one_standard_error:
             limit += allowed.standard_error(Loss.ERROR, 0.0)[errors.argmin()]
-        return self.path.at(allowed.ccp_alphas[np.argmax(errors <= limit)])
+        tree = self.path.at(allowed.ccp_alphas[np.argmax(errors <= limit)])
+        if len(tree.structure) > 1 or len(self.path.tree.structure) == 1:
+            return tree
+        return replace(tree, pruned_by=allowed._why_one_leaf(errors, float(limit)))
+
+    def _why_one_leaf(self, errors: Floats, limit: float) -> str:
+        """The rule of cost-complexity pruning that did it, given each size's validated error."""
+        grown, best = self.path.tree, int(errors.argmin())
+        plain = grown.schema.has_classes and not grown.decision.costs
+
+        def text(error: float) -> str:
+            return percent(error) if plain else rounded_number(error, 4)
+
+        if len(errors) == 1:
+            least = grown.recipe.complexity
+            return (
+                f"Pruned to one leaf by the least price of {least:g}: no subtree saves that share"
+                " of the root's training error for each leaf that it adds."
+                if least
+                else "Pruned to one leaf: no subtree lowers the training error."
+            )
+        if errors[0] <= errors[best] * (1 + 1e-9):
+            return (
+                f"Pruned to one leaf by cross-validation: its error is {text(errors[0])}, and the"
+                f" best larger tree's is {text(errors[1:].min())}."
+            )
+        return (
+            f"Pruned to one leaf by the one-standard-error rule: its validated error of"
+            f" {text(errors[0])} is within {text(limit - errors[best])} of the best,"
+            f" {text(errors[best])} with {self.leaves[best]:,} leaves."
+        )
 
     def smoothed(self, place: int) -> Tree:
         """The subtree at this place in the sequence, with the shrinkage that validates best."""
