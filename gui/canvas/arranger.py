@@ -72,7 +72,9 @@ class Arranger(QObject):
     def show_tree(self, tree: Tree, compared: bool, checks: Checks | None) -> None:
         document, was = self._document, self.drafts
         rated_class = document.project.rated_class if document.project else None
-        cards = Cards(tree, self.settings.full_cards, compared, checks, rated_class, self.settings.impurity)
+        cards = Cards(
+            tree, self.settings.full_cards, compared, checks, rated_class, self.settings.impurity
+        )
         self.drafts, self._tight = Drafts(cards, self._fonts, _MOST_LEVELS), []
         if was is not None and was.tree is tree:
             self._arrange(self._steady())

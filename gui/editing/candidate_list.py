@@ -169,7 +169,9 @@ class CandidateList(QListView):
     def found(self) -> Sequence[Candidate]:
         return self.rows.found
 
-    def show_candidates(self, found: Sequence[Candidate], schema: Schema, bars: Bars, by_ratio: bool = False) -> None:
+    def show_candidates(
+        self, found: Sequence[Candidate], schema: Schema, bars: Bars, by_ratio: bool = False
+    ) -> None:
         self.rows.beginResetModel()
         self.by_ratio = by_ratio
         self.rows.found, self.rows.schema, self.rows.bars = found, schema, bars
@@ -196,7 +198,11 @@ class CandidateList(QListView):
     def copy(self) -> None:
         schema = self.rows.schema
         body = [
-            [schema.specs[each.column].name, describe_split(each.split, schema), *_figures(each, self.by_ratio)]
+            [
+                schema.specs[each.column].name,
+                describe_split(each.split, schema),
+                *_figures(each, self.by_ratio),
+            ]
             for each in self.found
         ]
         titles = [title.replace("Ratio", "Gain ratio") for title in self._header.titles]

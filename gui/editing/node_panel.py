@@ -119,7 +119,9 @@ class NodePanel(Panel):
             found = []
         if found is not None and found is not self._listed:
             self._listed = found
-            self.candidates.show_candidates(found, tree.schema, Bars.of(project, tree), tree.criterion.definition.by_ratio)
+            self.candidates.show_candidates(
+                found, tree.schema, Bars.of(project, tree), tree.criterion.definition.by_ratio
+            )
         usable = found is not None and self.main.commands["edit_split"].enabled(self.document)
         self.candidates.show_state(tree.structure.split(node), usable)
         self.passed_over.setVisible(_passed_over(chosen, found or ()))

@@ -2,9 +2,9 @@
 
 from engine.progress import Progress
 from engine.report.comparison_section import Compared
-from gui.models.comparer import Comparer
 from gui.evaluation.evaluator import evaluator_of
 from gui.exporting.naming import data_stem
+from gui.models.comparer import Comparer
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.owner import save_in_background
 from gui.window.main_window import Window

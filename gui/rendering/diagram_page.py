@@ -68,7 +68,14 @@ class DiagramPage:
     ) -> None:
         self.options, self.fonts, self._progress = options, Fonts(), progress
         self.title = options.title or "Decision tree"
-        cards = Cards(tree, options.full_cards, checks is not None, checks, options.rated_class, options.impurity)
+        cards = Cards(
+            tree,
+            options.full_cards,
+            checks is not None,
+            checks,
+            options.rated_class,
+            options.impurity,
+        )
         self.palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
         drafts = Drafts(cards, self.fonts, MOST_LEVELS)
         nodes = chosen_nodes(tree, options)

@@ -93,7 +93,14 @@ class Slides:
         ensure_application()
         self._tree, self._options, self._progress = tree, options, progress
         self._fonts = Fonts(_FAMILY)
-        cards = Cards(tree, options.full_cards, checks is not None, checks, options.rated_class)
+        cards = Cards(
+            tree,
+            options.full_cards,
+            checks is not None,
+            checks,
+            options.rated_class,
+            options.impurity,
+        )
         self._drafts = Drafts(cards, self._fonts, MOST_LEVELS)
         self._palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
         entries = legend_entries(self._drafts) if options.legend else []

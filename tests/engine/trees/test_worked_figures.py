@@ -86,3 +86,19 @@ def test_the_curves_mark_a_node_its_children_and_the_gain():
         candidates(tree, problem, rows, 0, Progress()), tree.schema, Criterion.GINI
     )
     assert values(table, "Split information") == [1]
+
+
+@pytest.mark.parametrize(
+    ("settings", "rule"),
+    [
+        ({"prune": Prune.COST_COMPLEXITY, "complexity": 0.5}, "the least price of 0.5"),
+        ({"prune": Prune.COST_COMPLEXITY, "one_standard_error": False}, "cross-validation"),
+        ({"prune": Prune.PESSIMISTIC, "confidence": 0.01}, "pessimistic"),
+    ],
+)
+def test_a_tree_pruned_to_one_leaf_says_by_which_rule_and_keeps_that(settings, rule):
+    problem = problem_of({"x": np.arange(200.0), "y": list("aaab") * 50}, "y")
+    rows = all_rows(problem)
+    tree = TreeSettings(min_leaf=1, max_depth=6, **settings).fit(problem, rows, Progress())
+    assert rule in tree.why_one_leaf and tree.why_one_leaf in tree.notes()
+    assert type(tree).unpack(tree.pack(), problem, rows, Progress()).notes() == tree.notes()

@@ -38,3 +38,15 @@ def test_it_follows_the_selection_and_the_chosen_column(window, settle, qtbot):
     view.window().close()
     window.action("lone_root").trigger()
     settle()
+
+
+def test_impurity_is_in_the_node_panel_and_on_cards_by_choice(window, settle):
+    opened(window, settle, "borrowers").window().close()
+    arranger = window.panel("canvas").canvas.arranger
+    shown = window.panel("node").summary.impurity
+    assert "Gini 0.420, entropy 0.881 bits, error 0.300" in shown.toolTip()
+    plain = arranger.drafts.cards.card(0).lines
+    window.action("impurity_on_cards").trigger()
+    settle()
+    *same, added = arranger.drafts.cards.card(0).lines
+    assert tuple(same) == plain and f"{added.left} {added.right}" == shown.text()
