@@ -314,7 +314,8 @@ class Arranger(QObject):
         cards, downward = usual.cards, self.settings.direction is Direction.DOWN
         if cards.full or cards.compared or not downward:
             return usual
-        if len(cards.rows) > min(_MOST_TIGHT_NODES, usual.most_measured):
+        # A tight card that splits has no room for its impurity.
+        if cards.shows_impurity or len(cards.rows) > min(_MOST_TIGHT_NODES, usual.most_measured):
             return usual
         zoom = partial(Diagram.whole_zoom, room=self._camera.room)
         if zoom(usual) >= _ROOMY:

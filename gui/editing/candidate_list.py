@@ -57,8 +57,8 @@ def _figures(candidate: Candidate, by_ratio: bool) -> tuple[float, float | str, 
     return candidate.impurity, candidate.gain, candidate.gain_ratio
 
 
-def _figure_boxes(painter: QPainter, line: QRectF) -> list[QRectF]:
-    width = painter.fontMetrics().horizontalAdvance("00.00e0") + 3
+def _figure_boxes(painter: QPainter, line: QRectF, by_ratio: bool) -> list[QRectF]:
+    width = painter.fontMetrics().horizontalAdvance(" Split info" if by_ratio else "00.00e0") + 3
     return [QRectF(line.right() - width * at, line.top(), width, line.height()) for at in (3, 2, 1)]
 
 
@@ -120,7 +120,7 @@ class _Painter(QStyledItemDelegate):
             pencil = view.pencil_box(option.rect).adjusted(3, 3, -3, -3)
             icon("mdi6.pencil-outline", colours.accent).paint(painter, pencil)
         painter.setFont(smaller(view.font()))
-        boxes = _figure_boxes(painter, lower)
+        boxes = _figure_boxes(painter, lower, view.by_ratio)
         for place, number in zip(boxes, _figures(candidate, view.by_ratio), strict=True):
             text = number if isinstance(number, str) else figure(number)
             write(painter, place.adjusted(-8, 0, 0, 0), text, colours.muted, RIGHT)
@@ -137,7 +137,8 @@ class _Header(QWidget):
         painter.setFont(smaller(self.font()))
         line = QRectF(self.rect()).adjusted(_MARGIN, 0, -_MARGIN, -2)
         write(painter, line, "Test and branches", colours.muted)
-        for box, title in zip(_figure_boxes(painter, line), self.titles, strict=True):
+        boxes = _figure_boxes(painter, line, self.titles == _RATIO_TITLES)
+        for box, title in zip(boxes, self.titles, strict=True):
             write(painter, box.adjusted(-8, 0, 0, 0), title, colours.muted, RIGHT)
         painter.fillRect(0, self.height() - 1, self.width(), 1, QColor(colours.border))
 

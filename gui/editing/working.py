@@ -101,9 +101,7 @@ class WorkingView(Panel):
         project, tree, node = chosen
         own, classes = NodeImpurities.of(tree), tree.schema.has_classes
         figures = own.all_three(node) if classes else f"{own.name} {own.text(node)}"
-        self.title.setText(
-            f"N{chosen.title[1:]}: {figures}. The impurity in these tables is: {own.name}."
-        )
+        self.title.setText(f"N{chosen.title[1:]}: {figures}. Impurity here is by {own.name}.")
         self.tests.show_table(working.tests)
         self._scan_part.setVisible(working.scan is not None)
         if (scan := working.scan) is not None:

@@ -157,8 +157,8 @@ class Validation:
             )
         return (
             f"Pruned to one leaf by the one-standard-error rule: its validated error of"
-            f" {text(errors[0])} is within {text(limit - errors[best])} of the best,"
-            f" {text(errors[best])} with {self.leaves[best]:,} leaves."
+            f" {text(errors[0])} is within one standard error ({text(limit - errors[best])}) of"
+            f" the best, {text(errors[best])} with {self.leaves[best]:,} leaves."
         )
 
     def smoothed(self, place: int) -> Tree:
