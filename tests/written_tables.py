@@ -88,6 +88,13 @@ def _day_count(random):
 
 _PLAIN = numbers("{}")
 CONTINUOUS = {
+    "dash for cents": lambda random: f"{random.integers(1, 900)}{_pick(random, (',-', ',50'))}",
+    "dash for zero": lambda random: _pick(random, ("$ -", *[f"$ {random.integers(900)}"] * 5)),
+    "yen": numbers("{}円", group=","),
+    "code in front": numbers("SEK {}", decimal=",", group=" "),
+    "concentration": numbers("{}ng/mL"),
+    "french hours": clocks("{h}h{m:02}"),
+    "german hours": clocks("{h}:{m:02} Uhr"),
     "plain": _PLAIN,
     "signed": numbers("+{}|-{}"),
     "exponents": lambda random: f"{random.normal() * 10.0 ** random.integers(-9, 9):.4e}",
@@ -132,6 +139,11 @@ CONTINUOUS = {
     "iso durations": clocks("PT{h}H{m}M{s}S", "P{d}DT{h}H"),
 }
 DATES = {
+    "iso months": dates("%Y-%m"),
+    "months first": dates("%m/%Y"),
+    "month names": dates("%b-%Y", "%B %Y"),
+    "short months": dates("%b-%y"),
+    "short year first": dates("24/%m/%d", "23/%m/%d"),
     "iso": dates("%Y-%m-%d"),
     "iso times": dates("%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M", "%Y-%m-%dT%H:%M:%S.%q", "%Y-%m-%d"),
     "iso markers": mostly(dates("%Y-%m-%d"), "NA", "-", "9999-12-31", "2000-02-29"),

@@ -21,6 +21,7 @@ _DAYS = r"(?:(?P<d>\d{1,6}) ?(?:days?|d),? ?)?"
 _WITH_HALF = rf"(?P<I>\d\d?)(?::(?P<M>\d\d)(?::(?P<S>\d\d{_FRACTION}))?)? ?(?P<p>[ap]m)"
 _WITH_HOURS = rf"-?{_DAYS}(?P<H>\d{{1,6}}):(?P<M>\d\d)(?::(?P<S>\d\d{_FRACTION}))?"
 _WITH_MINUTES = rf"-?(?P<M>\d{{1,3}}):(?P<S>\d\d{_FRACTION})"
+_WITH_WORD = r"(?P<H>\d\d?)(?: ?h ?|:)(?P<M>\d\d)(?: ?(?:Uhr|uur|hrs?|h))?"
 _IN_WORDS = (
     rf"(?:PT?)?{_DAYS}T?(?:(?P<H>\d{{1,6}}) ?(?:hours?|hrs?|h),? ?)?"
     rf"(?:(?P<M>\d{{1,6}}) ?(?:minutes?|mins?|m),? ?)?"
@@ -38,7 +39,7 @@ class _Layout(NamedTuple):
 @lru_cache(maxsize=4096)
 def _layout(shape: str, minutes_first: bool) -> _Layout | None:
     colons = (_WITH_MINUTES, _WITH_HOURS) if minutes_first else (_WITH_HOURS, _WITH_MINUTES)
-    for grammar in (*colons, _WITH_HALF, _IN_WORDS):
+    for grammar in (*colons, _WITH_HALF, _IN_WORDS, _WITH_WORD):
         found = re.fullmatch(grammar, shape.replace("\u202f", " "), re.I | re.A)
         if not found or not found.lastgroup:
             continue

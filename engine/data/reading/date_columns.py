@@ -9,6 +9,7 @@ import re
 from datetime import date
 
 import numpy as np
+import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from engine.arrays import Floats, Ints, Mask
@@ -29,12 +30,13 @@ from engine.data.reading.date_text import (
 )
 from engine.data.reading.interpreting import Reading, compared, sliced
 from engine.data.reading.number_text import parse_numbers
-from engine.data.reading.texts import Texts, matches, pick
+from engine.data.reading.texts import Texts, matches, pick, strings_of
 from engine.progress import Progress
 
 # A spreadsheet's count of days, from 1927 to 2091.
 DAY_COUNT = r"^[1-6]\d{4}(?:\.\d+)?$"
 _ISO_DAY = r"^\d{4}-\d\d-\d\d"
+_THREE_PAIRS = r"^(\d\d)[-/.](\d\d)[-/.](\d\d)\b"
 _BIRTH = re.compile(
     r"birth|born|\bdob|dob\b|nasc|nacim|naiss|geb(urt|oren)|urodz|naroz|рожд", re.IGNORECASE
 )
@@ -51,9 +53,12 @@ def read_dates(
     codes: tuple[str, ...] = (),
     first_year: int = FIRST_YEAR,
     repair: bool = True,
+    year_first: bool = False,
 ) -> Reading[bool]:
     """With `repair`, day counts among dates are dates, and swapped days and months go back."""
     texts = cells.texts
+    if year_first:
+        texts = pc.replace_substring_regex(texts, _THREE_PAIRS, r"\3.\2.\1")
     day = sliced(lambda some: parse_dates(some, True, first_year), texts, progress)
     two_ways = has_two_way_dates(texts)
     month = day
@@ -69,8 +74,18 @@ def read_dates(
     swapped = repair and two_ways and _swap_back(texts, day, month)
     reading = compared(cells, {True: day, False: month}, codes, either=False)
     reading.special, reading.swapped = counts & ~np.isnan(day), swapped
-    reading.first_year = first_year
+    reading.first_year, reading.year_first = first_year, year_first
     return reading
+
+
+def is_year_first(cells: Cells) -> bool:
+    """Whether dates such as 25/04/03 begin with a few recent years and end in most days."""
+    found = (re.match(_THREE_PAIRS, text) for text in strings_of(cells.texts.slice(0, 2_000)))
+    parts = [tuple(map(int, each.groups())) for each in found if each]
+    years, days = {each[0] for each in parts}, {each[2] for each in parts}
+    if len(days) < 15 or min(days) < 1 or not 28 <= max(days) <= 31:
+        return False
+    return 12 < max(years) <= date.today().year % 100 and max(years) - min(years) < 10
 
 
 def _swap_back(texts: Texts, day: Floats, month: Floats) -> bool:
@@ -107,6 +122,8 @@ def repair_notes(name: str, reading: Reading[bool]) -> list[str]:
             f"{quoted(name)}: a spreadsheet had swapped day and month in the dates with a day up "
             "to 12, and left the others as text. They were swapped back."
         )
+    if reading.year_first:
+        notes.append(f"{quoted(name)}: the dates were read as year, month and day.")
     if reading.special.any():
         example = quoted(reading.text(int(reading.special.argmax())))
         notes.append(f"{quoted(name)}: day counts such as {example} were read as dates.")
@@ -130,6 +147,8 @@ def _patterns_of(reading: Reading[bool], day_first: bool) -> tuple[str, ...]:
     patterns = reading.date_patterns[day_first]
     if reading.swapped:
         patterns = tuple(pattern.replace("%Y-%m-%d", "%Y-%d-%m") for pattern in patterns)
+    if reading.year_first:
+        patterns = tuple(re.sub("^%d(.%m.)%y", r"%y\1%d", pattern) for pattern in patterns)
     if reading.special.any():
         return (*(patterns or ("%Y-%m-%d", "%Y-%m-%d %H:%M:%S")), "days")
     return patterns
@@ -137,6 +156,7 @@ def _patterns_of(reading: Reading[bool], day_first: bool) -> tuple[str, ...]:
 
 def date_column(name: str, reading: Reading[bool], day_first: bool, text: TextFormat) -> Column:
     """The column, with all that the reading found added to `text`."""
+    day_first |= reading.year_first
     seconds, patterns = reading.values[day_first], _patterns_of(reading, day_first)
     short = any("%y" in pattern for pattern in patterns)
     text = replace(
@@ -155,7 +175,8 @@ def in_its_century(
 ) -> Reading[bool]:
     """The dates read again, if they have two-digit years that do not run from 1969."""
     day_first = reading.proven is not False
-    if not any("%y" in pattern for pattern in _patterns_of(reading, day_first)):
+    patterns = _patterns_of(reading, day_first)
+    if reading.year_first or not any("%y" in pattern for pattern in patterns):
         return reading
     short = _written(reading, day_first) & ~matches(reading.cells.texts, r"(?:^|[^\d:+])\d{4}")
     seconds = reading.values[day_first][short if short.any() else slice(None)]

@@ -1,4 +1,4 @@
-"""Dates as people write them: 2025-04-03, 03/04/2025 14:30, 3 Apr 2025, 3. März 2025.
+"""Dates as people write them: 2025-04-03, 03/04/2025 14:30, 3 Apr 2025, 3. März 2025, Apr-25.
 
 In a pattern, %Y, %y, %m, %d, %H, %I, %M, %S and %f stand for runs of digits as in strftime, %b for
 a word of MONTHS, %a for a weekday, %p for am or pm, and %z for an offset such as +01:00.
@@ -30,14 +30,14 @@ from engine.data.reading.texts import (
 )
 
 _MONTH_NAMES = (
-    "january gennaio janeiro januar jänner enero janvier",
-    "february febbraio fevereiro februar febrero février",
-    "march marzo março märz mars mrz",
+    "january gennaio janeiro januar jänner enero janvier januari",
+    "february febbraio fevereiro februar febrero février februari",
+    "march marzo março märz mars mrz maart mrt",
     "april aprile abril avril",
-    "may maggio maio mai mayo",
+    "may maggio maio mai mayo mei maj",
     "june giugno junho juni junio juin",
     "july luglio julho juli julio juillet",
-    "august agosto août",
+    "august agosto août augustus augusti",
     "september settembre setembro septiembre septembre",
     "october ottobre outubro oktober octubre octobre",
     "november novembre novembro noviembre",
@@ -74,6 +74,15 @@ _SHAPES = {
         "%b %d, %Y"
     ),
 }
+_ONE_DAY = re.compile("|".join(re.sub(r"\?P<\w+>", "?:", shape) for shape in _SHAPES))
+_NO_DAY = "".join(f"(?P<{name}>)" for name in ("day", *re.compile(_TIME).groupindex)) + "$"
+# A month stands for its first day.
+_SHAPES |= {
+    rf"^(?P<year>\d{{4}})[-/](?P<month>\d\d){_NO_DAY}": "%Y/%m",
+    rf"^(?P<month>\d\d?)[-/](?P<year>\d{{4}}){_NO_DAY}": "%m/%Y",
+    rf"^(?P<month>{_WORD})\.?[-/ ](?P<year>\d{{4}}){_NO_DAY}": "%b %Y",
+    rf"^(?P<month>{_WORD})-(?P<year>\d\d){_NO_DAY}": "%b %Y",
+}
 _ANY_SHAPE = "|".join(re.sub(r"\?P<\w+>", "?:", shape) for shape in _SHAPES)
 _ONE_DATE = re.compile(_ANY_SHAPE)
 _ISO = re.compile(r"%Y-%m-%d([T ]%H:%M(:%S(\.%f)?)?)?")
@@ -81,8 +90,13 @@ FIRST_YEAR = TextFormat().first_year
 
 
 def is_date(text: str) -> bool:
-    """Whether one cell has the shape of a date."""
+    """Whether one cell has the shape of a date or a month."""
     return bool(_ONE_DATE.match(text))
+
+
+def is_day(text: str) -> bool:
+    """The same without months, which are as often the names of columns."""
+    return bool(_ONE_DAY.match(text))
 
 
 def parse_dates(texts: Texts, day_first: bool, first_year: int = FIRST_YEAR) -> Floats:
@@ -141,6 +155,8 @@ def _part_number(name: str, text: str) -> float:
 def _seconds(parts: Any, swap: bool, first_year: int) -> Floats:
     day, month, year = (_part(parts, name) for name in ("day", "month", "year"))
     year = np.where(year < 0, first_year + (year - first_year) % 100, year)
+    # Without a day, only a likely year tells a month from a code such as 4711-02.
+    day = np.where(np.isnan(day), np.abs(year - 2000) < 150, day)
     days = days_since_1970(year, *((day, month) if swap else (month, day)))
     hour, minute, second, zone, zone_minute = (
         np.nan_to_num(_part(parts, name))

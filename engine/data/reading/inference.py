@@ -22,6 +22,7 @@ from engine.data.reading.date_columns import (
     date_column,
     first_year_around,
     in_its_century,
+    is_year_first,
     read_dates,
     repair_notes,
 )
@@ -166,7 +167,8 @@ class Inference:
         self._markers.update(numbers.markers)
 
     def _as_dates(self, name: str, cells: Cells, insist: bool = False) -> bool:
-        dates = read_dates(cells, self.progress, self._codes(name))
+        year_first = self.options.day_first is None and is_year_first(cells)
+        dates = read_dates(cells, self.progress, self._codes(name), year_first=year_first)
         if _mostly_values(dates) or (insist and not np.isnan(dates.values[True]).all()):
             self._dates[name] = in_its_century(name, dates, self.options, self.progress)
             self._markers.update(dates.markers)
@@ -223,7 +225,7 @@ class Inference:
         labels = tuple((label, float(code)) for code, label in declared.labels)
         if not any(map(has_share, text.forms)):
             fractions = not self.options.percent_points and look_like_fractions(values)
-            text = replace(text, fractions=fractions)
+            text = replace(text, fractions=fractions or declared.is_percent)
         return replace(text, labels=labels)
 
     def _usual_mark(self) -> str | None:

@@ -48,6 +48,8 @@ class Reading(Generic[Way]):
     date_patterns: dict[Way, tuple[str, ...]] = field(default_factory=dict)
     # ISO dates had their day and month swapped back.
     swapped: bool = False
+    # Dates such as 25/04/03 begin with their year.
+    year_first: bool = False
     # What the cells were read with.
     scale: Scale = AS_WRITTEN
     first_year: int | None = None

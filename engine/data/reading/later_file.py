@@ -17,6 +17,7 @@ from engine.data.reading.formats.source import table_source
 from engine.data.reading.levels import are_plain_numbers
 from engine.data.reading.matching import Matched, loose_name, read_like
 from engine.data.reading.read import typed_table
+from engine.data.reading.scales import scale_order
 from engine.data.reading.texts import as_arrow
 from engine.errors import UserError
 from engine.progress import Progress
@@ -32,13 +33,13 @@ def read_later(
 ) -> Table:
     """The columns of `earlier` that the file has, read as they were then, and then its others.
 
-    New levels come after the known ones. A `required` column must be there, and a `used` one that
-    is there must be readable.
+    New levels come after the known ones, or at their place on a scale. A `required` column must be
+    there, and a `used` one that is there must be readable.
     """
 
     def read(names: Collection[str]) -> Matched:
         needed = [earlier.position(name) for name in names]
-        return read_like(path, earlier.specs, needed, options, progress, earlier)
+        return read_like(path, earlier.specs, needed, options, progress, earlier, widen=True)
 
     try:
         matched = read({*required, *used})
@@ -87,10 +88,9 @@ def _with_new_levels(
     values = column.values.copy()
     values[unseen] = np.array([*map(position.get, new.levels), -1], np.int32)[new.values]
     extended = Column(replace(column.spec, levels=levels), values)
-    if column.kind is Kind.ORDINAL and are_plain_numbers(levels):
-        in_order = sorted(levels, key=float)
-        if [level for level in in_order if position[level] < len(column.levels)] == [
-            *column.levels
-        ]:
-            return converted(extended, Kind.ORDINAL, in_order)[0]
-    return extended
+    if column.kind is not Kind.ORDINAL:
+        return extended
+    in_order = [levels[at] for at in scale_order(levels) or ()]
+    in_order = sorted(levels, key=float) if are_plain_numbers(levels) else in_order
+    known = tuple(level for level in in_order if position[level] < len(column.levels))
+    return converted(extended, Kind.ORDINAL, in_order)[0] if known == column.levels else extended

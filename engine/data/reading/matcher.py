@@ -10,16 +10,17 @@ from typing import Any
 
 import numpy as np
 import pyarrow.compute as pc
+from msgspec.structs import replace
 
 from engine.arrays import Array, Floats, Mask
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import ReadOptions
-from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.data.core.table import Column, ColumnSpec, Kind, Table, TextFormat
 from engine.data.reading.clock_text import has_minutes_first
 from engine.data.reading.collecting import Cells, Numbers, cells_of
 from engine.data.reading.conversion import code_values
-from engine.data.reading.date_columns import read_dates, repair_notes
+from engine.data.reading.date_columns import date_column, read_dates, repair_notes
 from engine.data.reading.date_text import NUMBER_FORMS, dates_from_numbers, day_first_in
 from engine.data.reading.formats.source import UNDECLARED, Source
 from engine.data.reading.interpreting import Reading, agreed, date_question
@@ -28,13 +29,15 @@ from engine.data.reading.markers import NEVER_LEVELS
 from engine.data.reading.number_columns import (
     find_scale,
     finite,
+    number_column,
     read_clocks,
     read_numbers,
+    recorded_forms,
     scale_of,
     values_of,
 )
-from engine.data.reading.number_text import code_mask, has_share
-from engine.data.reading.ranges import fit_when_moved, moved, range_note
+from engine.data.reading.number_text import code_mask
+from engine.data.reading.ranges import moved, percent_shift, range_note
 from engine.data.reading.scales import truth_levels, truth_of
 from engine.data.reading.texts import (
     Texts,
@@ -49,6 +52,7 @@ from engine.data.reading.texts import (
     texts_of,
 )
 from engine.data.reading.version_1 import old_spellings
+from engine.data.reading.widening import widened, with_spellings
 from engine.errors import UserError
 from engine.progress import Progress
 
@@ -57,13 +61,17 @@ _MOST_LOOKED_UP = 100_000
 
 @dataclass
 class Matcher:
-    """`typed` is for values that the user typed, in which a slip is an error."""
+    """`typed` is for values that the user typed, in which a slip is an error.
+
+    With `widen`, each column's spec also records how this file writes it.
+    """
 
     source: Source
     options: ReadOptions
     progress: Progress
     training: Table | None = None
     typed: bool = False
+    widen: bool = False
     unseen: dict[str, int] = field(default_factory=dict)
     missing: dict[str, int] = field(default_factory=dict)
     _notes: list[str] = field(default_factory=list)
@@ -109,6 +117,9 @@ class Matcher:
             values = self._without_codes(spec, values)
             if at in needed and not spec.kind.has_levels:
                 values = self._against_training(spec, cells, values)
+            if self.widen:
+                reading = numbers.get(at) or dates.get(at)
+                spec = replace(spec, text=self._widened(spec, cells, values, reading))
             columns.append(Column(spec, values))
             if count := int(columns[-1].missing().sum()) - self.unseen.get(spec.name, 0):
                 self.missing[spec.name] = count
@@ -121,6 +132,25 @@ class Matcher:
         return Table(
             tuple(columns), (*notes, *([f"Missing values: {listed(gaps, 8)}."] * bool(gaps)))
         )
+
+    def _widened(
+        self, spec: ColumnSpec, cells: Numbers | Cells, values: Array, reading: Reading[Any] | None
+    ) -> TextFormat:
+        if isinstance(cells, Numbers):
+            mark = cells.mark or spec.text.decimal
+            forms, missing = recorded_forms(cells.forms, mark), tuple(sorted(cells.markers))
+            later = TextFormat(mark, missing=missing, forms=forms, full_width=cells.full_width)
+            return widened(spec.text, later)
+        if reading is None:
+            return with_spellings(spec, cells, values)
+        later = TextFormat(missing=tuple(reading.markers))
+        if spec.kind is Kind.DATE:
+            own = date_column(spec.name, reading, self._day_first_for(spec, reading, False), later)
+        else:
+            own = number_column(spec.name, reading, self._mark_for(spec, reading), later)
+        # Percentages that were brought to another scale follow no form.
+        differ = (own.values < values) | (own.values > values)
+        return spec.text if 2 * differ.sum() > len(values) else widened(spec.text, own.spec.text)
 
     def _rows(self, column: Column) -> str:
         absent = column.missing() & ~self.unseen_rows.get(column.name, np.False_)
@@ -148,10 +178,8 @@ class Matcher:
         if trained.kind is not spec.kind:
             return values
         signed = isinstance(found, Cells) and holds(found.texts, "%")
-        # Only where the scale was left unsaid, by the file or by a version 1 project.
-        unsaid = spec.text.unrecorded if signed else any(map(has_share, spec.text.forms))
-        places = 2 if not spec.text.fractions and not signed else -2
-        if unsaid and fit_when_moved(values, trained.values, places):
+        formatted = self.source.declared.get(spec.name, UNDECLARED).is_percent
+        if places := percent_shift(trained, values, signed, formatted):
             self._notes.append(
                 f"{quoted(spec.name)}: the percentages were brought to the scale that they had in "
                 f"training, on which 12% is {'0.12' if places < 0 else '12'}."
@@ -175,7 +203,9 @@ class Matcher:
 
     def _read_dates(self, spec: ColumnSpec, cells: Cells) -> Reading[bool]:
         first_year = self.options.first_year or spec.text.first_year
-        return read_dates(cells, self.progress, (), first_year, repair=not spec.text.unrecorded)
+        year_first = any(pattern.startswith("%y") for pattern in spec.text.patterns)
+        repair = not spec.text.unrecorded
+        return read_dates(cells, self.progress, (), first_year, repair, year_first)
 
     def _from_numbers(self, spec: ColumnSpec, found: Numbers, needed: bool) -> Floats:
         if found.are_dates == (spec.kind is Kind.DATE) or np.isnan(found.values).all():
@@ -203,9 +233,12 @@ class Matcher:
             self._notes += reading.stray_note(spec.name, noun, self.source.place)
         return values[reading.cells.codes]
 
+    def _mark_for(self, spec: ColumnSpec, reading: Reading[str]) -> str:
+        declared = self.source.declared.get(spec.name, UNDECLARED)
+        return declared.decimal or reading.proven or self._mark or spec.text.decimal
+
     def _numbers(self, spec: ColumnSpec, reading: Reading[str], needed: bool) -> Floats:
-        declared = self.source.declared.get(spec.name)
-        mark = (declared and declared.decimal) or reading.proven or self._mark or spec.text.decimal
+        mark = self._mark_for(spec, reading)
         return self._checked(spec, reading, self._values(spec, reading, mark), needed)
 
     def _values(self, spec: ColumnSpec, reading: Reading[str], mark: str) -> Floats:

@@ -35,11 +35,13 @@ def read_like(
     options: ReadOptions = GUESS_ALL,
     progress: Progress | None = None,
     training: Table | None = None,
+    widen: bool = False,
 ) -> Matched:
     """Columns are matched by name. Those at the `needed` positions must be in the file.
 
     Computed columns are computed, so it is their sources that must be there. Given the `training`
-    table, values far outside its range are pointed out.
+    table, values far outside its range are pointed out. With `widen`, the specs, which must be
+    those of a file, also record how this one writes each column.
     """
     progress = progress or Progress()
     prepared, wanted = specs, needed
@@ -60,7 +62,7 @@ def read_like(
         rows = sum(len(block.columns[0]) for block in blocks)
         if not rows:
             raise UserError("It has column names but no rows.")
-        matcher = Matcher(source, options, progress, training)
+        matcher = Matcher(source, options, progress, training, widen=widen)
         columns = {at: found[name] for at, name in written.items()}
         columns |= _stored_numbers(specs, written, source, progress)
         table = matcher.table(specs, columns, rows, needed)
@@ -73,7 +75,8 @@ def read_like(
         table.notes,
         matcher.unseen_rows,
     )
-    return replayed_on(matched, prepared, wanted, {specs[at].name: x for at, x in columns.items()})
+    cells = {specs[at].name: x for at, x in columns.items()}
+    return replayed_on(matched, table.specs if widen else prepared, wanted, cells)
 
 
 def record_table(specs: Sequence[ColumnSpec], record: Mapping[str, str]) -> Table:
@@ -95,7 +98,9 @@ def _stored_numbers(
     for at, name in written.items():
         declared, text = source.declared.get(name, UNDECLARED), specs[at].text
         counted = text.unrecorded and text.date_format == "days"
-        if declared.stored is not None and (specs[at].kind is Kind.CONTINUOUS or counted):
+        # Times are seconds here, whatever the file counts them in.
+        is_number = specs[at].kind is Kind.CONTINUOUS and not specs[at].has_time
+        if declared.stored is not None and (is_number or counted):
             found[at] = collect(table_source([name], [declared.stored]), [name], (), progress)[name]
     return found
 

@@ -31,10 +31,21 @@ from engine.data.reading.number_text import (
     units_in,
 )
 from engine.data.reading.texts import Texts, holds, matches, pick, strings_of, texts_of
-from engine.data.reading.units import AS_WRITTEN, ONES, SHARES, Scale, is_listed, is_multiplier
+from engine.data.reading.units import (
+    AS_WRITTEN,
+    CURRENCIES,
+    ONES,
+    SHARES,
+    SIGN_WORDS,
+    Scale,
+    is_listed,
+    is_multiplier,
+)
 from engine.progress import Progress
 
-_BOUND = r"^(?:[<>]=?|[≤≥])\s*|\+$"
+_BOUND = r"^(?:[<>]=?|[≤≥＜＞≦≧])\s*|\+$"
+# How the accounting format of a spreadsheet shows zero.
+_NO_MONEY = "^(?:{0})\\s*-$|^-\\s+(?:{0})$".format("|".join(map(re.escape, CURRENCIES)))
 _INFINITY = r"(?i)^[-+−]?(?:inf|infinity|∞)$"
 # Above any cut, yet within the single precision of some models.
 _FAR = 1e30
@@ -58,7 +69,7 @@ def find_scale(cells: Cells, fractions: bool) -> Scale:
         signed = matches(cells.texts, "[%‰％]")
         bare = values[~signed]
         fractions = not ((np.abs(bare) > 1).any() and 10 * _size(bare) > _size(values[signed]))
-    measures = [unit for unit, _ in units.most_common() if unit and unit not in SHARES]
+    measures = [unit for unit, _ in units.most_common() if unit not in ("", *SHARES, *SIGN_WORDS)]
     # A word that is not a known unit must be the rule, and not a remark on a cell or two.
     measures = [unit for unit in measures if is_listed(unit) or 2 * units[unit] > units.total()]
     scale = Scale(measures[0] if measures else "", fractions)
@@ -84,7 +95,7 @@ def look_like_fractions(values: Floats) -> bool:
 
 
 def _without_bounds(texts: Texts) -> Texts:
-    signs = any(holds(texts, sign) for sign in "<>+\xe2")
+    signs = any(holds(texts, sign) for sign in "<>+\xe2\xef")
     return pc.replace_substring_regex(texts, _BOUND, "") if signs else texts
 
 
@@ -101,7 +112,7 @@ def read_numbers(
     def one_way(mark: str) -> Floats:
         values = sliced(lambda some: parse_numbers(some, mark, scale), texts, progress)
         if bounds and (rest := np.isnan(values)).any():
-            special[rest] |= matches(pick(texts, rest), f"{_BOUND}|{_INFINITY}")
+            special[rest] |= matches(pick(texts, rest), f"{_BOUND}|{_INFINITY}|{_NO_MONEY}")
             values[special] = _bounds(pick(texts, special), mark, scale)
         return values
 
@@ -116,10 +127,11 @@ def read_numbers(
 def _bounds(texts: Texts, mark: str, scale: Scale) -> Floats:
     """A strict bound moves by one in its fourth digit, so that a cut at 20 has >20 above it."""
     values = parse_numbers(_without_bounds(texts), mark, scale)
-    steps = matches(texts, "^>[^=]").astype(int) - matches(texts, "^<[^=]")
+    steps = matches(texts, "^[>＞][^=]").astype(int) - matches(texts, "^[<＜][^=]")
     for at in np.flatnonzero((steps != 0) & ~np.isnan(values)):
         place = math.floor(math.log10(abs(values[at]) or 1)) - 3
         values[at] = float(f"{values[at] + steps[at] * 10.0**place:.12g}")
+    values[matches(texts, _NO_MONEY)] = 0
     infinite = matches(texts, _INFINITY)
     values[infinite] = np.where(matches(pick(texts, infinite), "^[-−]"), -np.inf, np.inf)
     return values

@@ -28,7 +28,7 @@ from engine.data.reading.texts import (
     shapes_of,
     texts_of,
 )
-from engine.data.reading.units import AS_WRITTEN, CURRENCIES, SHARES, Scale, is_listed
+from engine.data.reading.units import AS_WRITTEN, CURRENCIES, SHARES, Scale, may_be_attached
 
 OTHER_MARK = {".": ",", ",": "."}
 _SPACES = " \u00a0\u202f\u2009"
@@ -53,11 +53,12 @@ def _grammar(mark: str) -> re.Pattern[str]:
     # The first form is the Indian one, 12,34,567.
     whole = r"[1-9]\d?(?:,\d\d)+,\d{3}|" if mark == "." else ""
     whole += rf"[1-9]\d{{0,2}}(?:{group}\d{{3}})+|\d+"
-    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    digits = rf"(?:(?:{whole})(?:[{mark}](?![-–—])\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     sign = f"(?:[-+−–(]{_GAP})?"
     return re.compile(
         rf"(?P<prefix>{sign}(?:(?P<before>{_SYMBOL}){_GAP}{sign})?)(?P<digits>{digits})"
-        rf"(?P<suffix>\)?(?:(?P<gap>{_GAP})(?P<after>{_WORD}))?[-)]?)",
+        # Whole amounts may have a dash for their cents, as in 250,-
+        rf"(?P<suffix>(?P<cents>[{mark}](?:--?|[–—]))?\)?(?:(?P<gap>{_GAP})(?P<after>{_WORD}))?[-)]?)",
         re.ASCII,
     )
 
@@ -78,14 +79,14 @@ def _study(cell: str, mark: str) -> _Cell | None:
     if len(cell) > 400 or not (found := _GRAMMARS[mark].fullmatch(cell)):
         return None
     prefix, digits, suffix = found["prefix"], found["digits"], found["suffix"]
-    signs = _NO_SIGN.sub("", f"{prefix}9{suffix}")
+    signs = _NO_SIGN.sub("", f"{prefix}9{suffix.removeprefix(found['cents'] or '')}")
     symbols = [symbol for symbol in (found["before"], found["after"]) if symbol]
     currencies = [symbol for symbol in symbols if symbol in CURRENCIES]
     units = [symbol for symbol in symbols if symbol not in CURRENCIES]
     if signs not in ("9", "+9", "-9", "−9", "–9", "(9)", "9-") or len(units) > 1:
         return None
     unit = "".join(units)
-    if len(currencies) > 1 or not (unit in ("", *SHARES) or found["gap"] or is_listed(unit)):
+    if len(currencies) > 1 or not (unit in ("", *SHARES) or found["gap"] or may_be_attached(unit)):
         return None
     grouping = "".join(sorted(set(digits).difference(f"0123456789eE+-{mark}")))
     form = NumberForm(prefix, suffix, mark * (mark in digits), grouping, signs not in ("9", "+9"))
@@ -248,7 +249,8 @@ def units_in(texts: Texts, counts: Array) -> Counter[str]:
 
 
 def currency_of(form: NumberForm) -> str:
-    cell = _study(f"{form.prefix}9{form.suffix}", ".")
+    example = f"{form.prefix}9{form.suffix}"
+    cell = _study(example, ".") or _study(example, ",")
     return cell.currency if cell else ""
 
 

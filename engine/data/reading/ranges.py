@@ -10,6 +10,8 @@ from engine.arrays import Floats
 from engine.data.core.formatting import counted, rounded_number, value_text
 from engine.data.core.naming import quoted
 from engine.data.core.table import Column, Kind
+from engine.data.reading.number_columns import look_like_fractions
+from engine.data.reading.number_text import has_share
 
 
 def _ends(values: Floats) -> tuple[float, float]:
@@ -54,7 +56,39 @@ def _are_shrunk(values: Floats, trained: Floats) -> bool:
     return bool(len(sizes) >= 10 and 20 * np.median(sizes) < np.median(usual) > 4 * sizes.max())
 
 
-def fit_when_moved(values: Floats, trained: Floats, places: int) -> bool:
+def percent_shift(trained: Column, values: Floats, signed: bool, formatted: bool) -> int:
+    """The places by which the point must move to bring percentages to training's scale.
+
+    They were `signed` text, or a workbook's cells `formatted` as percent, or else bare numbers.
+    """
+    text, known = trained.spec.text, trained.values
+    had_signs = any(map(has_share, text.forms))
+    if signed:
+        places = 2 if text.fractions else -2
+        # If training had bare numbers, the scale at which the signs were read is only a guess.
+        misfit = text.unrecorded and _fit_when_moved(values, known, places)
+        return places * (not had_signs and (misfit or _alike_when_moved(values, known, places)))
+    if formatted and had_signs:
+        return 0 if text.fractions else 2
+    if formatted:
+        as_points = not (text.fractions or look_like_fractions(known)) and _gap(values, known) < -1
+        return 2 * (as_points or _alike_when_moved(values, known, 2))
+    places = -2 if text.fractions else 2
+    fits = _fit_when_moved, _alike_when_moved
+    return places * (had_signs and any(fit(values, known, places) for fit in fits))
+
+
+def _gap(values: Floats, trained: Floats) -> float:
+    """The powers of ten by which the usual size of the values is above training's."""
+    sizes, usual = _sizes(values), _sizes(trained)
+    return float(np.log10(np.median(sizes) / np.median(usual))) if len(sizes) * len(usual) else 0
+
+
+def _alike_when_moved(values: Floats, trained: Floats, places: int) -> bool:
+    return len(_sizes(values)) >= 5 and abs(_gap(values, trained) + places) < 0.5
+
+
+def _fit_when_moved(values: Floats, trained: Floats, places: int) -> bool:
     """Whether the values are outside training's sizes, and among them with their point moved."""
     sizes, usual = _sizes(values), _sizes(trained)
     if not len(sizes) or not len(usual):

@@ -40,6 +40,7 @@ _STEPS = [
     {word: step for step, words in enumerate(scale.split(", ")) for word in words.split("|")}
     for scale in _SCALES
 ]
+_OFF_THE_SCALE = ("na", "n/a", "unknown", "missing", "other", "don't know", "refused", "-")
 _TRUE = ("true", "yes", "si", "sì", "sí", "sim", "ja", "oui", "wahr", "vero", "vrai", "verdadeiro")
 _FALSE = ("false", "no", "não", "nein", "non", "falsch", "falso", "faux")
 TRUTH_WORDS = {
@@ -54,6 +55,11 @@ def scale_order(levels: Sequence[str]) -> list[int] | None:
     """The positions of the levels from lowest to highest, if they are the steps of one scale."""
     if not 1 < len(levels) < 30:
         return None
+    apart = [at for at, x in enumerate(levels) if x.lower() in _OFF_THE_SCALE]
+    if apart:
+        steps_at = [at for at in range(len(levels)) if at not in apart]
+        order = scale_order([levels[at] for at in steps_at])
+        return order and [*(steps_at[at] for at in order), *apart]
     words = [re.sub(r"[-_\s]+", " ", level.lower()) for level in levels]
     for steps in _STEPS:
         if all(word in steps for word in words):

@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import re
 from typing import NamedTuple
 
 # Amounts are taken as written, whatever their currency.
-CURRENCIES = (
+VERSION_1_CURRENCIES = (
     "R$", "US$", "AU$", "CA$", "NZ$", "HK$", "A$", "C$", "$", "€", "£", "¥", "₹", "₽", "₩", "₺",
     "EUR", "USD", "BRL", "GBP", "CHF", "Fr.", "zł", "Kč", "kr.", "kr",
 )  # fmt: skip
+CURRENCIES = (
+    *VERSION_1_CURRENCIES, *"￥￡￦＄฿₦₪₱₴₸₵৳円元원", "S$", "NT$", "MX$", "Rs.", "Rs",
+    "Ft", "SEK", "NOK", "DKK", "PLN", "CZK", "HUF", "RON", "RUB", "TRY", "CAD", "AUD", "NZD",
+    "JPY", "CNY", "RMB", "HKD", "SGD", "INR", "KRW", "MXN", "ZAR", "NGN", "KES", "AED",
+)  # fmt: skip
+# Credit and debit are signs and not units. Which is negative depends on whose books they are.
+SIGN_WORDS = ("CR", "DR", "Cr", "Dr", "cr", "dr")
 SHARES = {"%": -2, "‰": -3}
 # The unit of a column in which 1.5k is 1500.
 ONES = "ones"
@@ -72,6 +80,12 @@ def _measure(unit: str) -> tuple[int | str, int]:
 
 def is_listed(unit: str) -> bool:
     return isinstance(_measure(unit)[0], int)
+
+
+def may_be_attached(unit: str) -> bool:
+    """Whether it is a unit even with no space before it. In a code such as 12B it is none."""
+    is_ratio = re.fullmatch(r"[^\W\d]+/[^\W\d]\S*", unit)
+    return bool(is_listed(unit) or is_ratio or unit in ("歳", "岁", "세", "才"))
 
 
 def is_multiplier(unit: str) -> bool:

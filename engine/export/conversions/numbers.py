@@ -2,7 +2,7 @@
 
 from engine.data.core.table import NumberForm, TextFormat
 from engine.data.reading.number_text import OTHER_MARK
-from engine.data.reading.units import CURRENCIES, SHARES
+from engine.data.reading.units import SHARES, VERSION_1_CURRENCIES
 from engine.export.expressions import (
     DIGIT,
     Expr,
@@ -18,7 +18,7 @@ from engine.export.expressions import (
     verbatim,
 )
 
-_VERSION_1_UNITS = (*CURRENCIES, *SHARES)
+_VERSION_1_UNITS = (*VERSION_1_CURRENCIES, *SHARES)
 _SPACES = " \u00a0\u202f\u2009"
 _MINUS_SIGNS = "-−–"
 

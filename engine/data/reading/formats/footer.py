@@ -25,7 +25,8 @@ from engine.data.reading.texts import texts_of
 
 _TOTAL = re.compile(
     r"(grand |overall )?(totals?|total[ei]|totais|sum|summe|soma|somma|gesamt(summe|ergebnis)?"
-    r"|insgesamt)( geral| generale?| complessivo)?\s*:?",
+    r"|insgesamt|totaal|totalt|summa|i alt|yhteensä|razem|suma|celkem|spolu|összesen|toplam|итого"
+    r"|всего|σύνολο|合計|総計|合计|总计|합계)( geral| generale?| complessivo)?\s*:?",
     re.IGNORECASE,
 )
 _SUMMARY = re.compile(
@@ -62,7 +63,7 @@ def find_footer(rows: Sequence[Row], width: int, whole: bool) -> tuple[int, list
     end = _without_blanks(rows, first)
     first = _first_summary(rows[:end], whole)
     if summaries := [row for row in rows[first:end] if filled(row)]:
-        name = quoted(filled(summaries[0])[0])
+        name = quoted(next(filter(is_word, summaries[0]), filled(summaries[0])[0]))
         notes.insert(
             0,
             f"Skipped the last row, {name}: it holds totals."
@@ -183,7 +184,7 @@ class _Summaries:
     def holds(self, position: int, end: int) -> bool:
         """Whether a row sums up the rows before `end`."""
         row, body = self.rows[position], self.body
-        label = filled(row)[0]
+        label = next((x for x in row if _TOTAL.fullmatch(x.strip())), filled(row)[0])
         column = row.index(label)
         is_new = not any(cell_at(other, column) == label.strip() for other in self.rows[:position])
         labelled = bool(_SUMMARY.fullmatch(label.strip())) and is_new
@@ -196,16 +197,20 @@ class _Summaries:
             return bool(
                 sure or (len(gaps) > 1) or self._fits(position, end, 1 if total or gaps else 2)
             )
-        if any(is_word(text.strip()) for text in row) or not (apart or gaps):
+        if words := sum(is_word(text.strip()) for text in row):
+            # A label in any other language needs the figures to bear it out.
+            is_label = words == 1 and is_word(label.strip()) and is_new and bool(gaps)
+            return is_label and self.whole and end >= 8 and self._fits(position, end, 1, 1)
+        if not (apart or gaps):
             return False
         if not self.whole:
             return apart and any(at not in body.numeric for at in gaps)
-        return self._fits(position, end, 1 if apart and gaps else 2, extremes=apart)
+        return self._fits(position, end, 1 if apart and gaps else 2, 8 if apart else 4)
 
-    def _fits(self, position: int, end: int, fewest: int, extremes: bool = True) -> bool:
-        """Whether one statistic of the rows above gives the row's numbers."""
+    def _fits(self, position: int, end: int, fewest: int, statistics: int = 8) -> bool:
+        """Whether one of the first `statistics` of the rows above gives the row's numbers."""
         columns = [at for at in self.body.numeric if is_number(cell_at(self.rows[position], at))]
-        agreeing = np.zeros(8 if extremes else 4, int)
+        agreeing = np.zeros(statistics, int)
         for at in columns:
             texts = texts_of(cell_at(row, at) for row in (*self.rows[:end], self.rows[position]))
             *above, stated = max(
@@ -214,8 +219,10 @@ class _Summaries:
             known = np.array([value for value in above if value == value] or [0.0])
             sample = known.std(ddof=1) if len(known) > 1 else 0.0
             figures = [known.sum(), known.mean(), known.std(), sample]
-            figures += [known.min(), known.max(), np.median(known), len(known)] * extremes
+            figures += [known.min(), known.max(), np.median(known), len(known)]
             decimals = len(exact_number(stated).partition(".")[2])
-            agreeing += np.isclose(figures, stated, 5e-3, 0.5 / 10**decimals * bool(decimals))
+            agreeing += np.isclose(
+                figures[:statistics], stated, 5e-3, 0.5 / 10**decimals * bool(decimals)
+            )
         # A row of totals may also hold a mean or a rate.
         return bool(agreeing.max() >= fewest and (2 * agreeing.max() > len(columns) or agreeing[0]))

@@ -74,7 +74,8 @@ def _is_heading(rows: Sequence[Row], position: int) -> bool:
         return False
     row = rows[position]
     if filled(row) and all(re.fullmatch(r"[-=+:]{3,}", text.strip()) for text in filled(row)):
-        return len(filled(row)) == len(row) > 1
+        # Markdown's rule has empty ends, and that of psql is one cell.
+        return len(filled(row)) >= max(len(filled(rows[position - 1])), 2) or "-+-" in row[0]
     cells = [text.strip() for text in row]
     if not any(cells) or any(map(is_value, cells)):
         return False

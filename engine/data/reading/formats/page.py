@@ -10,7 +10,7 @@ from itertools import pairwise, zip_longest
 
 from engine.data.core.naming import quoted
 from engine.data.reading.clock_text import is_clock
-from engine.data.reading.date_text import is_date
+from engine.data.reading.date_text import is_day
 from engine.data.reading.markers import is_marker
 from engine.data.reading.number_text import is_number
 
@@ -26,7 +26,7 @@ NOTE_START = re.compile(
 
 @lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
-    return len(cell) < 50 and (is_number(cell) or is_date(cell) or (":" in cell and is_clock(cell)))
+    return len(cell) < 50 and (is_number(cell) or is_day(cell) or (":" in cell and is_clock(cell)))
 
 
 def is_word(cell: str) -> bool:
@@ -79,7 +79,7 @@ class Body:
         if any(map(is_word, cells)) or self.are_labels(cells):
             return False
         measured = any(is_value(cell) and not cell.isdigit() for cell in cells)
-        dated = len(cells) > 1 and all(map(is_date, cells))
+        dated = len(cells) > 1 and all(map(is_day, cells))
         return any(known) or (not dated and (measured or not known))
 
     def are_labels(self, cells: list[str]) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from engine.arrays import Array, Mask
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.reading.formats.layout import Header
-from engine.data.reading.formats.page import is_value
+from engine.data.reading.formats.page import is_value, shown
 from engine.data.reading.markers import marker_mask
 from engine.data.reading.texts import (
     among,
@@ -24,6 +25,7 @@ from engine.data.reading.texts import (
     texts_of,
     trimmed,
 )
+from engine.errors import UserError
 
 
 @dataclass
@@ -47,12 +49,8 @@ class RowFilter:
         """The same for the rows of a sheet, in which None is a blank."""
         if not rows or len(rows[0]) < 2:
             return rows
-        first, second = (*self.header.written, "")[:2]
-        odd = [
-            at
-            for at, row in enumerate(rows)
-            if not (text := _text(row[1])) or (text == second and _text(row[0]) == first)
-        ]
+        names = {"", *self._spellings}
+        odd = [at for at, row in enumerate(rows) if _text(row[1]) in names]
         columns = [
             texts_of(_text(rows[at][column]) for at in odd) for column in range(len(rows[0]))
         ]
@@ -61,8 +59,7 @@ class RowFilter:
 
     def _dropped(self, columns: list[Any], positions: Array | None = None) -> Mask:
         """`positions` says where the rows stand, if others between them were left out."""
-        names = self.header.written
-        drop = self._rows_of(columns, names) & any(names)
+        drop = self._repeats(columns)
         self.repeats += int(drop.sum())
         lone = self._rows_of(columns[1:], [""] * (len(columns) - 1))
         if not lone.any():
@@ -89,6 +86,31 @@ class RowFilter:
             drop[rows[empty]] = True
         return drop
 
+    @cached_property
+    def _spellings(self) -> list[str]:
+        """Files that were joined may differ in case, and each may begin with a byte order mark."""
+        names = self.header.written
+        cased = [x for name in names for x in (name, name.lower(), name.upper(), name.title())]
+        return [*dict.fromkeys(cased), *(f"\ufeff{name}" for name in names[:1])]
+
+    def _repeats(self, columns: list[Any]) -> Mask:
+        names = [name.lower() for name in self.header.written]
+        same = np.full(len(columns[0]), any(names))
+        for column in columns:
+            if not same.any():
+                return same
+            same[same] = among(trimmed(as_texts(pick(column, same))), self._spellings)
+        texts = (strings_of(trimmed(as_texts(pick(column, same)))) for column in columns)
+        for at, row in zip(np.flatnonzero(same), zip(*texts, strict=True), strict=True):
+            cells = [text.lstrip("\ufeff").lower() for text in row]
+            same[at] = cells == names
+            if not same[at] and len(names) > 2 and sorted(cells) == sorted(set(names)):
+                raise UserError(
+                    f"The column names come again among the rows, in another order: {shown(row)}."
+                    " Put the columns of both parts in one order."
+                )
+        return same
+
     @staticmethod
     def _rows_of(columns: list[Any], cells: Sequence[str]) -> Mask:
         same = np.ones(len(columns[0]), bool)
@@ -101,11 +123,11 @@ class RowFilter:
 
     def notes(self) -> list[str]:
         titles = counted(len(self.titles), "title")
-        shown = listed(list(map(quoted, self.titles)))
+        named = listed(list(map(quoted, self.titles)))
         counts = (
             (self.empty, f"Skipped {counted(self.empty, 'empty row')}."),
             (self.repeats, f"Skipped {counted(self.repeats, 'repeat')} of the column names."),
-            (len(self.titles), f"Skipped {titles} among the rows: {shown}."),
+            (len(self.titles), f"Skipped {titles} among the rows: {named}."),
         )
         return [note for count, note in counts if count]
 

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import zipfile
 from collections import Counter
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from engine.data.core.limits import check_memory
@@ -20,16 +21,20 @@ _MOST_REPEATED_TEXT = 2**28
 _SEARCHED_BYTES = 2**22
 _FEWEST_BYTES_PER_CELL = 15
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c\b[^>]*?\br="([A-Z]{1,3})(\d{1,7})"[^>]*(?<!/)>')
+_RECORD_HEAD = re.compile(rb"([\x80-\xff]?[\0-\x7f])([\x80-\xff]{0,3}[\0-\x7f])")
+_ROW_RECORD, _CELL_RECORDS = 0, range(2, 12)
 _SHARED_TEXT = re.compile(rb't="s"[^>]*><(?:\w+:)?v>(\d+)<')
 
 
 def check_sheet(archive: zipfile.ZipFile, name: str) -> None:
-    if member := _member(archive, name):
+    if member := sheet_member(archive, name):
         _check_corners(archive, member, name)
         _check_shared_texts(archive, member, name)
+    elif "xl/workbook.bin" in archive.namelist():
+        _check_binary_sheet(archive, name)
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> str | None:
+def sheet_member(archive: zipfile.ZipFile, name: str) -> str | None:
     try:
         book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
         links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
@@ -55,16 +60,50 @@ def _check_corners(archive: zipfile.ZipFile, member: str, name: str) -> None:
             if (
                 stated
                 and size > _SEARCHED_BYTES
-                and _column(stated[1]) * int(stated[2]) < MOST_EMPTY_CELLS
+                and column_number(stated[1]) * int(stated[2]) < MOST_EMPTY_CELLS
             ):
                 return
             found, rest = _FILLED_CELL.findall(rest + text), text[-200:]
             letters.update(column for column, _ in found)
             rows = max(rows, int(found[-1][1]) if found else 0)
-    _check_span(name, rows, max(map(_column, letters), default=0), size // _FEWEST_BYTES_PER_CELL)
+    _check_span(
+        name, rows, max(map(column_number, letters), default=0), size // _FEWEST_BYTES_PER_CELL
+    )
 
 
-def _column(letters: bytes) -> int:
+def _check_binary_sheet(archive: zipfile.ZipFile, name: str) -> None:
+    """The same for xlsb. A sheet's record holds the id of its link and then its name, in UTF-16."""
+    try:
+        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.bin.rels"))
+    except (KeyError, ElementTree.ParseError):
+        return
+    book = archive.read("xl/workbook.bin")
+    for link in links:
+        member = "xl/" + link.get("Target", "").removeprefix("/xl/")
+        texts = (text.encode("utf-16-le") for text in (link.get("Id", ""), name))
+        record = b"".join((len(text) // 2).to_bytes(4, "little") + text for text in texts)
+        is_own = record in book and member in archive.namelist()
+        if not is_own or archive.getinfo(member).file_size > _SEARCHED_BYTES:
+            continue
+        rows = columns = row = filled = 0
+        for kind, number in _binary_records(archive.read(member)):
+            if kind == _ROW_RECORD:
+                row = number + 1
+            elif kind in _CELL_RECORDS:
+                rows, columns, filled = max(rows, row), max(columns, number + 1), filled + 1
+        _check_span(name, rows, columns, filled)
+
+
+def _binary_records(data: bytes) -> Iterator[tuple[int, int]]:
+    """Each record's kind and first number. Kind and length are written seven bits to a byte."""
+    at = 0
+    while head := _RECORD_HEAD.match(data, at):
+        kind, length = (sum((x & 127) << 7 * i for i, x in enumerate(f)) for f in head.groups())
+        yield kind, int.from_bytes(data[head.end() : head.end() + 4], "little")
+        at = head.end() + length
+
+
+def column_number(letters: bytes) -> int:
     return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
 
 

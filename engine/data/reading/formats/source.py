@@ -32,6 +32,8 @@ class Declared:
     missing_ranges: tuple[tuple[float, float], ...] = ()
     label: str = ""
     role: str = ""
+    # A workbook shows its numbers as percentages, so that 0.12 is 12%.
+    is_percent: bool = False
     # An Arrow array of the numbers in the file, where the blocks have labels, dates or blanks.
     stored: Any = None
 

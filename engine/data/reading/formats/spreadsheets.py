@@ -29,6 +29,7 @@ from engine.data.reading.formats.cells import cell_array, cell_text
 from engine.data.reading.formats.footer import find_footer
 from engine.data.reading.formats.layout import HEAD_ROWS, find_header
 from engine.data.reading.formats.opening import damaged
+from engine.data.reading.formats.percent_cells import percent_columns
 from engine.data.reading.formats.rows import RowFilter
 from engine.data.reading.formats.sheet_size import check_open_document, check_sheet
 from engine.data.reading.formats.source import UNDECLARED, Source, table_source
@@ -59,6 +60,7 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
                 each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet
             )
             sheet = _chosen_sheet(path, book, names, options, progress)
+        percents = percent_columns(path, sheet.name)
     except (CalamineError, zipfile.BadZipFile, NotImplementedError) as error:
         if "password" in str(error).lower():
             raise UserError("It is protected by a password. Save a copy without one.") from error
@@ -75,6 +77,9 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
         raise damaged(error) from error
     source = _sheet_source(sheet, options, scoring, progress)
     source.sheets = names
+    for at, name in enumerate(source.names, sheet.start[1]):
+        if at in percents:
+            source.declared[name] = replace(source.declared[name], is_percent=True)
     if options.sheet is None and len(names) > 1:
         others = listed([quoted(name) for name in names if name != sheet.name])
         source.notes.insert(0, f"Read the sheet {quoted(sheet.name)}, and not {others}.")
