@@ -11,6 +11,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from engine.data.core.formatting import rounded_number
+from engine.data.formulas.columns import rule_for_new_rows
+from engine.data.formulas.wording import definitions, formula_text
 from engine.progress import Progress
 from engine.trees.core.conditions import Condition, branch_condition
 from engine.trees.core.tree import Tree
@@ -75,6 +77,22 @@ def steps(tree: Tree, progress: Progress, deepest: int = 64) -> Iterator[Step]:
                 pending.append((Action.CLOSE, nesting, (), child))
                 pending.append((None, nesting + 1, (), child))
                 pending.append((Action.OPEN, nesting, both, child))
+
+
+def definitions_in(tree: Tree) -> list[str]:
+    return definitions(tree.schema.specs, (tree.schema.target, *tree.used_columns()))
+
+
+def remarks_on(tree: Tree) -> list[str]:
+    """For the head of exported code: what it leaves to the person who runs it."""
+    specs = tree.schema.specs
+    rule = next((spec.formula for spec in specs if spec.is_scope), None)
+    if rule is None or rule_for_new_rows(specs, tree.schema.target) is not None:
+        return []
+    return [
+        "The rule for the rows in scope is not applied here, since it needs the outcome: "
+        + formula_text(rule, specs)
+    ]
 
 
 def leaves_of(tree: Tree) -> list[int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.data.core.formatting import counted
 from engine.data.core.naming import XML_FORBIDDEN
-from engine.export.branches import one_line, prediction_texts
+from engine.export.branches import definitions_in, one_line, prediction_texts
 from engine.export.outputs import ACTION, output_names
 from engine.palette import class_colour, ramp_colour
 from engine.progress import Progress
@@ -52,6 +52,8 @@ def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> 
         " fontname=Helvetica, fontsize=11];",
         '  edge [color="#5d6875", arrowsize=0.6, fontname=Helvetica, fontsize=10];',
     ]
+    if defined := definitions_in(tree):
+        lines.append(f"  graph [label={_dot_label(*defined)}, fontname=Helvetica, fontsize=10];")
     for node, subject, branch in _nodes(tree, progress):
         name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
         face, style = content.face(node), ""
@@ -93,6 +95,8 @@ def tree_graphml(tree: Tree, progress: Progress, rated_class: int | None = None)
     elif rated_class is not None:
         figures["rate"] = Rates(tree, rated_class).rates.tolist()
     graph = networkx.DiGraph(target=_xml_text(schema.specs[schema.target].name))
+    if defined := definitions_in(tree):
+        graph.graph["definitions"] = "\n".join(map(_xml_text, defined))
     for node, subject, branch in _nodes(tree, progress):
         facts: dict[str, Any] = {
             "label": _xml_text(subject or predictions[node]),

@@ -12,7 +12,7 @@ from engine.data.core.naming import XML_FORBIDDEN, quoted
 from engine.data.core.table import ColumnSpec
 from engine.data.formulas.columns import sources
 from engine.errors import UserError
-from engine.export.branches import one_line
+from engine.export.branches import one_line, remarks_on
 from engine.export.pmml_fields import DerivedFields, content, element, escaped, opening
 from engine.export.program import Program, Role
 from engine.progress import Progress
@@ -56,10 +56,11 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
         if (tree.structure.nodes["branches"] > 2).any()
         else "binarySplit",
     )
+    about = one_line(". ".join((tree.summary(), *remarks_on(tree))))
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">',
-        "  " + element("Header", '<Application name="Treewright"/>', description=tree.summary()),
+        "  " + element("Header", '<Application name="Treewright"/>', description=about),
         *_section("DataDictionary", fields, "  "),
         f"  {model}",
         *_section("MiningSchema", mining),

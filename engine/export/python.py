@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from engine.export.branches import Action, one_line, steps
+from engine.export.branches import Action, one_line, remarks_on, steps
 from engine.export.expressions import Expr, Function, Values, operation, regex
 from engine.export.program import Program
 from engine.progress import Progress
@@ -15,7 +15,7 @@ from resources import FOLDER
 
 _OPENING = '''\
 """A decision tree, written by Treewright. It needs only the standard library."""
-# Predicts: {about}
+# Predicts: {about}{remarks}
 
 {imports}
 
@@ -81,6 +81,7 @@ def tree_python(tree: Tree, progress: Progress) -> str:
     modules = (name for name in _MODULES if f"{name}." in f"{helpers}{body}{tests}")
     opening = _OPENING.format(
         about=_comment(f"{tree.schema.specs[tree.schema.target].name} ({tree.summary()})"),
+        remarks="".join(f"\n# {one_line(each)}" for each in remarks_on(tree)),
         imports="".join(f"import {name}\n" for name in modules),
     )
     parts = (opening + body, tests, helpers, "\n".join((*tables, "}")))

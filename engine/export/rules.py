@@ -8,7 +8,7 @@ import numpy as np
 from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
 from engine.data.core.table import Kind
-from engine.export.branches import leaves_of, one_line, prediction_texts
+from engine.export.branches import definitions_in, leaves_of, one_line, prediction_texts
 from engine.export.outputs import ACTION, output_names
 from engine.progress import Progress
 from engine.project.project import Project
@@ -104,6 +104,8 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
         lines.append("THEN gives the mean survival within the follow-up, allowing for censoring.")
     elif tree.shrinkage:
         lines.append("THEN gives a smoothed prediction. A mean is that of the rule's own rows.")
+    if defined := definitions_in(tree):
+        lines += ["", *defined]
     survival = Survival(tree) if tree.scale else None
     for number, (node, conditions) in enumerate(leaf_rules(tree, progress), 1):
         name, note = _annotation(tree, ids[node])

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from engine.data.core.formatting import exact_number
-from engine.export.branches import Action, steps
+from engine.export.branches import Action, remarks_on, steps
 from engine.export.program import Program, Role
 from engine.export.sas_expressions import Statements
 from engine.export.sas_text import comment, literal, new_name, pieces, stored_name, wrapped
@@ -79,6 +79,7 @@ def _opening(tree: Tree, cells: dict[str, str]) -> list[str]:
     target = tree.schema.specs[tree.schema.target].name
     lines = comment("A decision tree, written by Treewright for SAS 9.4M3 or later.")
     lines += comment(f"Predicts: {target} ({tree.summary()})")
+    lines += [line for each in remarks_on(tree) for line in comment(each)]
     for column in cells:
         if stored_name(column) != column:
             lines += comment(f"The variable {stored_name(column)} is the column {column}")

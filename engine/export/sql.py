@@ -8,17 +8,19 @@ from itertools import groupby
 
 from sqlglot import exp
 
-from engine.data.core.formatting import EPOCH
+from engine.data.core.formatting import EPOCH, exact_number
 from engine.data.core.naming import quoted
+from engine.data.core.table import Kind
 from engine.data.formulas.columns import file_columns
 from engine.errors import UserError
-from engine.export.branches import Action, identifier, one_line, steps
+from engine.export.branches import Action, identifier, one_line, remarks_on, steps
 from engine.export.expressions import Expr, Function, Value, all_of, node, operation
 from engine.export.outputs import Stored, distinct_names
 from engine.export.program import Program, Role
 from engine.export.sql_dialects import DIALECTS, Binding, Dialect, dialect_name
 from engine.export.sql_expressions import ROW, ExpressionWriter
 from engine.progress import Progress
+from engine.trees.core.conditions import Condition, Interval
 from engine.trees.core.tree import Tree
 
 _NAME_PART = r'"((?:[^"]|"")+)"|`([^`]+)`|\[([^]]+)\]|([^.]+)'
@@ -26,6 +28,7 @@ _COMPARISONS = (exp.EQ, exp.GT, exp.GTE, exp.LT, exp.LTE, exp.In, exp.Between, e
 # Keeps the names of values apart from reserved words and from the table's own columns.
 _PREFIX = "tw_"
 _WIDTH = 92
+_ANY_CUT = 73190.0625
 _NOT_IN_NAMES = {"mysql": "[\U00010000-\U0010ffff]", "oracle": '["&]'}
 
 
@@ -93,6 +96,8 @@ class _Query:
         ]
         self.table = ".".join(map(self.sql.name, parts))
         self._table_names = parts
+        # The text around the cut, for each shape of test.
+        self._shapes: dict[Interval, list[str]] = {}
         uses = [each.expression for each in program.values]
         uses += [each.source for each in program.outputs if isinstance(each.source, exp.Expr)]
         # The values that serve more than the tree's tests.
@@ -204,10 +209,11 @@ class _Query:
     def _heading(self) -> str:
         tree = self.program.tree
         target = tree.schema.specs[tree.schema.target].name
+        about = f"Predicts {target} ({tree.summary()})."
+        lines = (f"{about} Written by Treewright for {self.dialect.title}.", *remarks_on(tree))
         # Neither a line break, nor a client's encoding, nor ${name} may take effect in a comment.
-        about = one_line(f"Predicts {target} ({tree.summary()})").replace("${", "$ {")
-        about = about.encode("ascii", "backslashreplace").decode()
-        return f"-- {about}. Written by Treewright for {self.dialect.title}."
+        text = "\n".join(f"-- {one_line(line)}" for line in lines).replace("${", "$ {")
+        return text.encode("ascii", "backslashreplace").decode()
 
     def _aliased(self, source: str, name: str) -> str:
         return f"{source} {name}" if self.dialect.grammar == "oracle" else f"{source} AS {name}"
@@ -255,13 +261,33 @@ class _Query:
             if step.action is Action.CLOSE:
                 lines.append(f"{margin}END")
             elif step.conditions:
-                condition = all_of(*map(self.program.holds, step.conditions)).unnest()
-                holds = self.sql(self._with_moments(condition))
+                holds = self._holds(step.conditions)
                 result = "CASE" if step.action is Action.OPEN else ids[step.node]
                 lines.append(f"{margin}WHEN {holds} THEN {result}")
             else:
                 lines.append(f"{margin}ELSE {ids[step.node]}")
         return [*lines, "END"]
+
+    def _holds(self, conditions: Sequence[Condition]) -> str:
+        """Most tests of a large tree differ only in their cut, and sqlglot is slow to write one."""
+        first, specs = conditions[0], self.program.tree.schema.specs
+        if len(conditions) > 1 or not isinstance(first, Interval):
+            return self._written(conditions)
+        cuts = [each for each in (first.low, first.high) if math.isfinite(each)]
+        spec = specs[first.column]
+        is_number = spec.kind is Kind.CONTINUOUS and not spec.has_time
+        if len(cuts) != 1 or first.low >= first.high or not is_number:
+            return self._written(conditions)
+        low, high = (_ANY_CUT if math.isfinite(x) else x for x in (first.low, first.high))
+        shape = Interval(first.column, low, high, first.missing)
+        if shape not in self._shapes:
+            self._shapes[shape] = self._written([shape]).split(exact_number(_ANY_CUT))
+        if len(parts := self._shapes[shape]) != 2:
+            return self._written(conditions)
+        return self.sql.number(exact_number(cuts[0])).join(parts)
+
+    def _written(self, conditions: Sequence[Condition]) -> str:
+        return self.sql(self._with_moments(all_of(*map(self.program.holds, conditions)).unnest()))
 
     def _with_moments(self, condition: Expr) -> Expr:
         """Compares plain dates with dates, and not with seconds."""

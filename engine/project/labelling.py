@@ -20,6 +20,7 @@ from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.data.formulas.checking import level_numbers
 from engine.data.formulas.columns import dependents
 from engine.data.reading.conversion import converted
+from engine.data.reading.levels import are_plain_numbers
 from engine.errors import UserError
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -100,7 +101,7 @@ def shown_levels(levels: Sequence[str], labels: Mapping[str, str]) -> list[str]:
 
 
 def labelled(project: Project, name: str, labels: Mapping[str, str], progress: Progress) -> Project:
-    """`labels` are by the level as files have it. Labelled numbers become ordinal levels."""
+    """`labels` are by the level as files have it. Numbers are ordinal while they have any."""
     old, roles = project.table[name], project.problem.roles
     labels = {level: " ".join(label.split()) or level for level, label in labels.items()}
     labels = {level: label for level, label in labels.items() if level != label}
@@ -110,8 +111,14 @@ def labelled(project: Project, name: str, labels: Mapping[str, str], progress: P
         raise UserError(f"{quoted(name)} is used as a number, so its values cannot have labels.")
     shown = shown_levels(levels, labels)
     users = dependents(project.table.specs, [name])
+    is_number_again = not labels and _was_number(project, old)
 
     def relabelled(column: Column) -> Column:
+        if column.name == name and is_number_again:
+            numbers = np.array([*level_numbers(column.spec), np.nan])
+            text = structs.replace(column.spec.text, spellings=())
+            spec = structs.replace(column.spec, levels=(), labels=(), text=text)
+            return Column(structs.replace(spec, kind=Kind.CONTINUOUS), numbers[column.values])
         if column.name == name and not column.kind.has_levels:
             column = converted(column, Kind.ORDINAL)[0]
         if column.name == name:
@@ -139,6 +146,23 @@ def labelled(project: Project, name: str, labels: Mapping[str, str], progress: P
     if project.positive_class in project.problem.classes:
         changed = replace(changed, positive_class=changed.problem.classes[project.positive])
     return _with_models(changed, project, in_settings, progress)
+
+
+def _was_number(project: Project, column: Column) -> bool:
+    """Whether only its labels made it ordinal, and every tree splits it as it would a number."""
+    from engine.trees.core.splits import Levels
+
+    spec, roles = column.spec.as_read, project.problem.roles
+    chosen = project.read_options.kind_of(spec.name) is not None or roles.target == column.name
+    # A file that declares a column ordinal gives its codes as spellings.
+    declared = any("," not in old for old, _ in spec.text.spellings)
+    if chosen or declared or spec.kind is not Kind.ORDINAL or not are_plain_numbers(spec.levels):
+        return False
+    at = project.table.position(column.name)
+    trees = (tree.structure for tree in map(as_tree, project.models.values()) if tree is not None)
+    splits = (each.split(node) for each in trees for node in range(len(each)))
+    grouped = any(isinstance(split, Levels) and split.column == at for split in splits)
+    return not grouped and project.problem.dealing.by != column.name
 
 
 def _swapped(value: Any, old: str, new: str) -> Any:
@@ -188,14 +212,30 @@ def _with_models(
             model = replace(tree, scale=replace(tree.scale, problem=problem))
         tree, uses_it = as_tree(model), recoded in model.used_columns()
         if tree is not None and recoded is not None and uses_it:
-            numbers = np.array(level_numbers(problem.table.specs[recoded]))
-            return _cut_by_levels(tree, recoded, numbers)
+            if not (spec := problem.table.specs[recoded]).kind.has_levels:
+                return _cut_by_numbers(tree, recoded, level_numbers(before.table.specs[recoded]))
+            return _cut_by_levels(tree, recoded, np.array(level_numbers(spec)))
         # A regression's terms hold names.
         if uses_it or model.family == "regression":
             return model.refit(problem, project.partition.training, progress)
         return model
 
     return replace(project, models={name: carried(each) for name, each in project.models.items()})
+
+
+def _cut_by_numbers(tree: Tree, column: int, values: list[float]) -> Tree:
+    """The same tree, with each cut between levels moved to the number of the lower one."""
+    from engine.trees.core.splits import Cuts
+
+    structure, specs = tree.structure, tree.schema.specs
+    for node in np.flatnonzero(~structure.is_leaf).tolist():
+        if isinstance(split := structure.split(node), Cuts) and split.column == column:
+            cuts = tuple(cut if np.isinf(cut) else values[int(cut)] for cut in split.cuts)
+            children = structure.children(node).tolist()
+            structure = structure.with_split(
+                node, Cuts(column, cuts, split.missing), specs, children
+            )
+    return replace(tree, structure=structure)
 
 
 def _cut_by_levels(tree: Tree, column: int, values: Floats) -> Tree:

@@ -68,7 +68,7 @@ def _formula_step(spec: ColumnSpec, formula: Formula, specs: Sequence[ColumnSpec
     source = next((each for each in specs if [each.name] == formula.columns()), None)
     if source is not None and source.kind.has_levels and Grouping.of(formula):
         kind = StepKind.GROUPS
-    elif source is not None and source.kind is Kind.CONTINUOUS and Banding.of(formula):
+    elif source is not None and not source.kind.has_levels and Banding.of(formula):
         kind = StepKind.BANDS
     return Step(kind, spec.name, f"{spec.name} = {text}")
 

@@ -1,7 +1,6 @@
 """The form in which a regression is set up."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -9,7 +8,6 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import (
     QCheckBox,
     QFormLayout,
-    QMenu,
     QPushButton,
     QToolButton,
     QVBoxLayout,
@@ -23,7 +21,7 @@ from gui.regression.options import Options, combo
 from gui.regression.predictors import MOST_IN_A_MENU, PredictorList
 from gui.widgets.choices import fill, forbid
 from gui.widgets.layout import hbox, vbox
-from gui.widgets.search import SHORT_LIST, SearchField
+from gui.widgets.search import SHORT_LIST, SearchField, pick_from
 from gui.widgets.text import label, menu_text, tooltip
 
 _OUTCOMES = {
@@ -66,9 +64,7 @@ class SetupForm(QWidget):
         self.tick_all.clicked.connect(self._tick_all)
         self.add_interaction = QPushButton("Add an interaction")
         self.add_interaction.setToolTip(tooltip("Let one predictor's effect depend on another"))
-        self._pairs = QMenu(self)
-        self._pairs.aboutToShow.connect(self._list_pairs)
-        self.add_interaction.setMenu(self._pairs)
+        self.add_interaction.clicked.connect(self._pick_first)
         self.interaction_boxes: list[QCheckBox] = []
         self.options = Options(self.change)
         self._lay_out()
@@ -233,19 +229,18 @@ class SetupForm(QWidget):
     def _setting_interactions(self, pairs: tuple[tuple[str, str], ...]) -> Callable[[], None]:
         return lambda: self.change(interactions=pairs)
 
-    def _list_pairs(self) -> None:
-        for old in self._pairs.findChildren(QMenu):
-            old.deleteLater()
-        self._pairs.clear()
-        for name in self._used()[:MOST_IN_A_MENU]:
-            partners = self._pairs.addMenu(menu_text(name))
-            partners.aboutToShow.connect(partial(self._list_partners, partners, name))
+    def _pick_first(self) -> None:
+        used = self._used()
+        pick_from(self.add_interaction, used, lambda at: self._pick_partner(used[at]))
 
-    def _list_partners(self, menu: QMenu, first: str) -> None:
-        menu.clear()
+    def _pick_partner(self, first: str) -> None:
         pairs = self.draft.interactions
-        others = [name for name in self._used()[:MOST_IN_A_MENU] if name != first]
-        for second in others if self._offered()[first] else [*others, first]:
-            text = "× itself, for a curve" if second == first else f"× {menu_text(second)}"
-            action = menu.addAction(text, self._setting_interactions((*pairs, (first, second))))
-            action.setEnabled({first, second} not in [set(pair) for pair in pairs])
+        others = [name for name in self._used() if name != first]
+        others += [] if self._offered()[first] else [first]
+        others = [name for name in others if {first, name} not in map(set, pairs)]
+        texts = [f"{first} × {'itself, for a curve' if x == first else x}" for x in others]
+        pick_from(
+            self.add_interaction,
+            texts,
+            lambda at: self.change(interactions=(*pairs, (first, others[at]))),
+        )

@@ -1,12 +1,15 @@
-"""Groups of levels and bands of a number, which are formulas of a particular shape."""
+"""Groups of levels and bands of a number or a date, which are formulas of a particular shape."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from engine.data.core.formatting import exact_number
 from engine.data.core.formula import MISSING, Formula, call, column, constant
+
+_DAY = r"\d{4}-\d\d-\d\d"
 
 
 class Grouping(NamedTuple):
@@ -44,8 +47,8 @@ class Grouping(NamedTuple):
 
 class Banding(NamedTuple):
     source: str
-    # Ascending.
-    cuts: tuple[float, ...]
+    # Ascending. Dates are ISO text.
+    cuts: tuple[float, ...] | tuple[str, ...]
     # One more than the cuts.
     names: tuple[str, ...]
     # Whether a value at a cut is in the band below it.
@@ -54,7 +57,8 @@ class Banding(NamedTuple):
     @property
     def formula(self) -> Formula:
         op, source = "le" if self.closed_above else "lt", column(self.source)
-        pairs = zip(self.cuts, self.names, strict=False)
+        cuts: Sequence[float | str] = self.cuts
+        pairs = zip(cuts, self.names, strict=False)
         arms = (part for cut, name in pairs for part in (call(op, source, cut), name))
         return call("if", *arms, self.names[-1])
 
@@ -63,21 +67,32 @@ class Banding(NamedTuple):
         if formula.op != "if" or len(formula.columns()) != 1:
             return None
         tests, names = formula.args[:-1:2], (*formula.args[1::2], formula.args[-1])
-        if not all(test.args and test.args[-1].op == "number" for test in tests):
+        ends = [test.args[-1] if test.args else MISSING for test in tests]
+        cuts: tuple[float, ...] | tuple[str, ...]
+        if all(each.op == "number" for each in ends):
+            cuts = tuple(sorted({float(each.text) for each in ends}))
+        elif all(each.op == "text" and re.fullmatch(_DAY, each.text) for each in ends):
+            cuts = tuple(sorted({each.text for each in ends}))
+        else:
             return None
-        cuts = tuple(sorted({float(test.args[-1].text) for test in tests}))
         found = Banding(
             formula.columns()[0], cuts, tuple(x.text for x in names), tests[0].op == "le"
         )
         return found if found.formula == formula else None
 
 
-def band_names(cuts: Sequence[float], closed_above: bool) -> tuple[str, ...]:
+def cut_text(cut: float | str) -> str:
+    return cut if isinstance(cut, str) else exact_number(cut)
+
+
+def band_names(cuts: Sequence[float | str], closed_above: bool) -> tuple[str, ...]:
     """Such as "under 25", "25 to under 40" and "40 or more"."""
-    texts = [exact_number(cut) for cut in cuts]
+    texts = [cut_text(cut) for cut in cuts]
     first, middle, last = (
         ("up to {}", "over {} to {}", "over {}")
         if closed_above
         else ("under {}", "{} to under {}", "{} or more")
     )
+    if isinstance(cuts[0], str) and not closed_above:
+        first, middle, last = "before {}", "{} to before {}", "{} or later"
     return (first.format(texts[0]), *map(middle.format, texts, texts[1:]), last.format(texts[-1]))

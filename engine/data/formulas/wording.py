@@ -1,11 +1,12 @@
 """A formula as text that parses back into the same formula."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from engine.data.core.formatting import exact_number
 from engine.data.core.formula import Formula
 from engine.data.core.table import ColumnSpec
+from engine.data.formulas.columns import in_order, sources
 from engine.data.formulas.functions import COMPARISONS, FUNCTIONS, KEYWORDS, OPERATORS
 
 _NOT, _COMPARISON, _SIGN, _TIGHTEST = 3, 4, 7, 9
@@ -29,6 +30,17 @@ def compared_column(part: Formula) -> str | None:
 def formula_text(formula: Formula, specs: Sequence[ColumnSpec]) -> str:
     """Levels are shown by their labels."""
     return _text(formula, {spec.name: dict(spec.labels) for spec in specs if spec.labels}, {}, 0)
+
+
+def definitions(specs: Sequence[ColumnSpec], positions: Iterable[int]) -> list[str]:
+    """What a reader must know of these columns: how they are computed, and which rows count."""
+    rules = (spec.name for spec in specs if spec.is_scope)
+    used = sources(specs, (*(specs[at].name for at in positions), *rules))
+    return [
+        f"{'Rows in scope:' if x.is_scope else f'{x.name} ='} {formula_text(x.formula, specs)}"
+        for x in in_order(specs)
+        if x.formula and x.name in used
+    ]
 
 
 def _text(

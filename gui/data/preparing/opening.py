@@ -5,7 +5,6 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from engine.data.core.table import Kind
 from engine.data.reading.browsing import Filter
 from engine.project.preparation import Step, StepKind
 from gui.window.main_window import Window
@@ -34,7 +33,7 @@ def rename(window: Window, name: str) -> None:
 
 
 def recode(window: Window, source: str, editing: str | None = None) -> None:
-    """Group the column's levels, or band its numbers."""
+    """Group the column's levels, or band its numbers or dates."""
     from gui.data.preparing.band_dialog import BandDialog
     from gui.data.preparing.group_dialog import GroupDialog
 
@@ -66,12 +65,10 @@ def column_commands(window: Window, name: str) -> dict[str, Callable[[], None]]:
     spec = project.table[name].spec
     if spec.is_scope:
         return {"Edit the rule…": partial(set_scope, window)}
-    commands = {"Rename and label…": partial(rename, window, name)}
-    if spec.kind is not Kind.DATE:
-        commands["Group levels…" if spec.kind.has_levels else "Band…"] = partial(
-            recode, window, name
-        )
-    return dict(commands)
+    return {
+        "Rename and label…": partial(rename, window, name),
+        "Group levels…" if spec.kind.has_levels else "Band…": partial(recode, window, name),
+    }
 
 
 def add_commands(menu: QMenu, window: Window, names: Sequence[str]) -> None:

@@ -284,3 +284,33 @@ def test_labels_do_not_change_which_value_is_the_event(cli, file, tmp_path, mode
     assert after.model.event == after.problem.event == (3, "alive")
     assert np.array_equal(after.problem.events, before.problem.events)
     np.testing.assert_allclose(after.model.scores(after.table), before.model.scores(before.table))
+
+
+def test_a_number_is_a_number_again_without_its_labels(project):
+    before = with_formula(project, "bad", "status IN ('CO', 'D')", as_target=True)
+    assert before.table.position("owner") in before.tree.used_columns()
+    after = labelling.labelled(before, "owner", {"0": "no", "1": "yes"}, GO)
+    after = labelling.labelled(after, "owner", {}, GO)
+    assert after.table.specs == before.table.specs
+    assert np.array_equal(after.table["owner"].values, before.table["owner"].values)
+    assert np.array_equal(after.tree.scores(after.table), before.tree.scores(before.table))
+
+    chosen = columns.with_kind(before, "owner", Kind.ORDINAL, GO)
+    chosen = labelling.labelled(chosen, "owner", {"0": "no"}, GO)
+    assert labelling.labelled(chosen, "owner", {}, GO).table["owner"].kind is Kind.ORDINAL
+
+
+def test_exports_define_what_they_name_and_say_what_they_leave_out(cli, file, tmp_path):
+    path, rule = tmp_path / "p.treewright", "status <> 'open'"
+    formulas = ["bad=status IN ('CO', 'D')", "ratio=debt / income", "unused=age * 0"]
+    flags = [part for each in formulas for part in ("--formula", each)]
+    flags += ["--where", rule, "--ignore", "days_late"]
+    assert cli("fit", file, "--target", "bad", *flags, "-o", path).status == 0
+    for suffix in ("txt", "dot", "graphml", "sql", "py", "pmml", "sas"):
+        assert cli("export", path, "-o", tmp_path / f"out.{suffix}").status == 0
+        text = html.unescape((tmp_path / f"out.{suffix}").read_text(encoding="utf-8"))
+        if suffix in ("txt", "dot", "graphml"):
+            assert "ratio = debt / income" in text and f"Rows in scope: {rule}" in text
+            assert "bad = status IN" in text and "unused" not in text
+        else:
+            assert "rows in scope is not applied" in text

@@ -149,3 +149,20 @@ def test_a_rule_keeps_the_rows_that_its_filter_shows(kept):
     rule = rule_of([kept, Filter("leaf", 1.0)], table)
     made = computed(formula_spec("rule", rule, table), table)
     assert np.array_equal(made.values == made.levels.index("yes"), kept.keeps(table[kept.column]))
+
+
+def test_dates_are_banded_at_typed_days(window, columns, press, settle):
+    columns.choose("day")
+    dialog = press(columns.editor.commands[1])
+    assert dialog.cuts.text().startswith("2024-01-0")
+    retype(dialog.cuts, "3 Jan")
+    settle()
+    assert "2025-04-03" in dialog.problem.text()
+    retype(dialog.cuts, "2024-01-06; 2024-01-03")
+    assert press(dialog.apply) is None
+    bands = window.document.project.table["day band"]
+    assert (bands.levels[0], bands.levels[2]) == ("before 2024-01-03", "2024-01-06 or later")
+    day = frame().day
+    assert bands.values.tolist() == ((day >= "2024-01-03") * 1 + (day >= "2024-01-06")).tolist()
+    assert press(columns.steps.edit).cuts.text() == "2024-01-03; 2024-01-06"
+    QApplication.activeModalWidget().reject()

@@ -11,6 +11,7 @@ from engine.project.project import Project
 from gui.regression.results import PAGES
 from resources import FOLDER
 from tests.gui.driving import LEFT
+from tests.preparing import pick
 from tests.regression_cases import real_tables
 from tests.tables import project_of, table_of
 
@@ -97,14 +98,13 @@ def test_a_fit_joins_the_project_and_follows_the_form(window, use, qtbot, settle
     assert [len(models[name].used_columns()) for name in ("Regression", "Regression 2")] == [3, 2]
 
 
-def test_interactions_are_added_and_removed_by_clicking(use, qtbot):
+def test_interactions_are_added_and_removed_by_clicking(use, settle):
     panel = use.open(real_tables()["penguins"], "body_mass_g")
     use.click(panel.fit_button)
-    menu = panel.form.add_interaction.menu()
-    menu.popup(panel.mapToGlobal(QPoint(0, 0)))
-    partners = use.choose(menu, "sex").menu()
-    qtbot.waitUntil(partners.isVisible)
-    use.choose(partners, "× flipper_length_mm")
+    use.click(panel.form.add_interaction)
+    pick("sex")
+    pick("flipper")
+    settle()
     assert "flipper_length_mm × sex" in use.lines()
     chart = use.page("Plot").view.plot.chart
     assert [one.name for one in chart.series if one.name] == ["Adelie", "Chinstrap", "Gentoo"]
