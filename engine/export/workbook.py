@@ -17,13 +17,10 @@ def write_tree_workbook(
 ) -> None:
     """Scripts read the rules from the first sheet. For people, they follow the figures."""
     rules = rules_table(project, tree, progress)
-    if tree.scale is not None:
-        # The gains table takes no account of censoring.
-        write_results(path, [rules], progress)
-        return
+    worded = dict(zip(*(column.values for column in rules.columns[:2]), strict=True))
     measured = gains_of(project, tree)[::-1]
     figures = [action_summary(each) for each in measured if tree.actions]
-    figures += [gains_table(each) for each in measured]
+    figures += [gains_table(each, worded=worded) for each in measured]
     figures += filter(None, (separation_table(*measured), payoff_table(project)))
     facts = [
         ("Model", f"{project.active} ({tree.summary()})"),

@@ -50,8 +50,7 @@ def compose_report(
     model, tree = project.models[project.active], project.tree
     progress.report(None, "Describing the data")
     sections = [data_section(project, progress), settings_section(project, model)]
-    # The gains table takes no account of censoring.
-    is_policy = tree is not None and bool(tree.actions) and tree.scale is None
+    is_policy = tree is not None and bool(tree.actions)
     measured = gains_of(project, tree)[::-1] if tree is not None and is_policy else []
     if tree is not None and is_policy:
         sections[:0] = policy_section(project, measured, diagrams), leaves_section(project, tree)

@@ -9,6 +9,7 @@ from engine.evaluation.policy.tables import (
     action_names,
     action_summary,
     gains_columns,
+    rate_column,
     separation_table,
 )
 from engine.project.project import Project
@@ -18,8 +19,8 @@ from engine.results import ResultColumn, ResultTable
 _MOST_TILES = 4
 # Those of the gains table that fit across a page.
 _GAINS = (
-    *("rows", "events", "rate", "lift", "cumulative_share", "cumulative_events", "order"),
-    *("profit", "cumulative_profit"),
+    *("rows", "events", "rate", "lift", "survival", "cumulative_share", "cumulative_events"),
+    *("order", "profit", "cumulative_profit"),
 )
 
 
@@ -28,8 +29,8 @@ def policy_tiles(gains: Gains) -> list[Tile]:
     summary, schema = action_summary(gains), gains.tree.schema
     columns = {each.title: each for each in summary.columns}
     shares, whole = columns["Share"], len(summary) - 1
-    rate = columns["Rate" if gains.has_classes else "Mean"]
-    figure = f"{schema.classes[gains.positive]} rate" if gains.has_classes else "mean"
+    rate = columns[rate_column(gains.tree, gains.positive, gains.rate).title]
+    figure = f"{schema.classes[gains.positive]} rate" if gains.has_classes else gains.tree.mean_name
     largest = sorted(range(whole), key=lambda row: -shares.values[row])[:_MOST_TILES]
     tiles = [
         Tile(

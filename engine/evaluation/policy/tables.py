@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -159,8 +159,11 @@ def side_by_side(measured: Sequence[Gains]) -> list[ResultColumn]:
     ]
 
 
-def gains_table(*measured: Gains) -> ResultTable:
-    """A row per leaf, from the highest score down: one sample in full, or several side by side."""
+def gains_table(*measured: Gains, worded: Mapping[int, str] | None = None) -> ResultTable:
+    """A row per leaf, from the highest score down: one sample in full, or several side by side.
+
+    `worded` has the rules by leaf id, if they are at hand.
+    """
     tree, leaves = measured[0].tree, measured[0].leaves
     ids = tree.structure.ids[leaves]
     columns = [ResultColumn("Leaf", ids, "d")]
@@ -170,7 +173,10 @@ def gains_table(*measured: Gains) -> ResultTable:
     if tree.actions:
         columns.append(ResultColumn("Action", action_names(tree, measured[0].actions)))
     columns += side_by_side(measured) if measured[1:] else gains_columns(measured[0]).values()
-    rules = [rule_text(tree.structure, at, tree.schema) or "All rows" for at in leaves.tolist()]
+    if worded:
+        rules = [worded[each] for each in ids.tolist()]
+    else:
+        rules = [rule_text(tree.structure, at, tree.schema) or "All rows" for at in leaves.tolist()]
     title = "Gains" if measured[1:] else f"{measured[0].sample.title} gains"
     return ResultTable(title, [*columns, ResultColumn("Rule", rules)])
 

@@ -2,12 +2,16 @@
 
 from openpyxl import load_workbook
 
+from engine.data.core.roles import Roles
 from engine.errors import UserError
 from engine.export.formats import DEFAULT_SQL, write_model
 from engine.export.rules import rules_table
 from engine.progress import Progress
+from engine.project.project import Project
 from engine.report.composing import compose_report
+from engine.trees.editing.assigning import set_action
 from tests.policies import banded, policy
+from tests.tables import grown, real_frame, table_of
 
 # Leaves 5 and 6 are approved: good loans earn a tenth, and bad ones lose half and 50.
 PROFIT = 276 * 300 - 24 * 1_550 + 394 * 400 - 6 * 2_050
@@ -32,6 +36,7 @@ def test_the_rules_stay_first_and_the_summary_holds_numbers(tmp_path):
     assert list(header) == rules_table(project, project.tree, Progress()).header and len(rules) == 4
     actions = {row[0]: row[1:] for row in book["Training actions"].values}
     assert actions["Approve"][:6] == (2, 700, 0.7, 30, 30 / 700, PROFIT)
+    assert [row[-1] for row in book["Training gains"].values][1] == "score ≤ 1.5"
     assert ("Approve", "bad", "-50 - 0.5 × balance") in book["Money"].values
     assert any("too hopeful" in meaning for _, meaning in book["About"].values)
 
@@ -56,3 +61,13 @@ def test_the_report_leads_with_the_policy_if_there_is_one():
     shares = {"Approve": "70.0%", "Refer": "20.0%", "Decline": "10.0%"}
     assert figures == shares | {"Profit": f"{PROFIT:,}"}
     assert all("300 held-out rows" in tile.remark for tile in report(policy(holdout=0.3)).tiles)
+
+
+def test_risk_groups_of_a_survival_tree(tmp_path):
+    project = Project.start(
+        table_of(real_frame("survival", "veteran")), Roles("time", event="status")
+    )
+    tree = set_action(grown(project.problem, project.partition.training), [1], "High risk")
+    project = project.with_model(tree)
+    assert all("relative hazard" in tile.remark for tile in report(project).tiles)
+    assert "Median" in next(workbook(project, tmp_path)["Training actions"].values)
