@@ -9,7 +9,7 @@ from engine.arrays import Ints
 from engine.data.core.formatting import counted, exact_number, percent, rounded_number, value_text
 from engine.data.core.naming import shortened
 from engine.data.core.partition import Part
-from engine.data.core.problem import Problem
+from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role
 from engine.data.core.summaries import missing_count
 from engine.data.core.table import Column, Kind
@@ -58,6 +58,8 @@ def data_section(project: Project, progress: Progress) -> Section:
     target = f"{problem.roles.target}, " + (
         counted(len(problem.classes), "class", "classes") if problem.has_classes else "a number"
     )
+    if problem.target_kind is TargetKind.SURVIVAL:
+        target = f"{problem.roles.target}, a survival time with its event in {problem.roles.event}"
     shares = ", ".join(parts) if parts[1:] else "all for training"
     facts = [
         ("Source", source_name(project)),

@@ -82,8 +82,8 @@ class Criterion(StrEnum):
     DEVIANCE = (
         "deviance",
         Definition(
-            "Survival deviance",
-            "The mean Poisson deviance of events against those expected by the Nelson–Aalen hazard",
+            "Deviance",
+            "For survival: Poisson deviance of events against the Nelson–Aalen hazard",
             _deviance,
             "poisson",
             TargetKind.SURVIVAL,

@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
-from engine.data.core.problem import Problem
+from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Kind, Table
 from engine.progress import Progress
@@ -60,10 +60,19 @@ class FixedSubtree:
         return np.isin(grown.ids, self.structure.ids[~self.structure.is_leaf])
 
 
+def _usual_leaf_size(settings: TreeSettings, problem: Problem, rows: Ints) -> int:
+    size = problem.cases(rows)
+    if settings.kind_for(problem.target_kind) is not TargetKind.SURVIVAL:
+        return int(np.clip(size**0.5 / 3, 5, 20))
+    # Only events tell of a hazard, so a leaf needs the cases in which enough are expected.
+    events = max(problem.cases(rows[problem.events[rows]]), 1)
+    return int(min(np.clip(events**0.5, 5, 20) * size / events, max(size / 8, 5)))
+
+
 def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSettings:
     """With the criterion and the leaf size that these rows get where none was chosen."""
     size = problem.cases(rows)
-    usual = int(np.clip(size**0.5 / 3, 5, 20)) if settings.is_smoothed(size) else 1
+    usual = _usual_leaf_size(settings, problem, rows) if settings.is_smoothed(size) else 1
     criterion = settings.criterion_for(problem.target_kind, size)
     least = rows_meant(settings.min_leaf or usual, size)
     return msgspec.structs.replace(settings, criterion=criterion, min_leaf=least)
