@@ -10,7 +10,7 @@ DOCS = FOLDER.parent / "docs"
 # fmt: off
 _READING_ORDER = (
     "tutorial", "window", "files", "data", "preparing", "growing", "canvas", "editing",
-    "policy", "evaluation", "frontier", "models", "forests", "regression", "exports",
+    "policy", "evaluation", "frontier", "models", "forests", "survival", "regression", "exports",
     "project-format", "methods", "commands", "installing", "performance", "architecture",
 )
 # fmt: on
