@@ -132,9 +132,10 @@ def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str
         what = "an identifier" if len(ids) == 1 else "identifiers"
         notes.append(f"Set aside as {what}, and not used to predict: {_names(ids)}.")
     if leaks := perfect_predictors(table, roles):
+        outcome = " or ".join(map(quoted, filter(None, (roles.target, roles.event))))
         notes.append(
             f"{'Each of ' * (len(leaks) > 1)}{_names(leaks)} alone predicts "
-            f"{quoted(roles.target)} perfectly, or nearly. Check that it is known before the"
+            f"{outcome} perfectly, or nearly. Check that it is known before the"
             " outcome is."
         )
     if codes := suspected_codes(table, roles):

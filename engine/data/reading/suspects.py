@@ -6,10 +6,12 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.cases import sampled_rows
+from engine.data.core.events import event_choices
 from engine.data.core.formatting import exact_number
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Column, Kind, Table
+from engine.data.reading.conversion import converted
 
 FAR_OFF = "Far from the other values, and perhaps a code for no value"
 # The share of the errors of guessing that an almost perfect column leaves.
@@ -20,8 +22,15 @@ _CODE = re.compile(r"-?(9+[6-9]|8{3,}|7{3,}|9+\.9+)|-[7-9]")
 
 
 def perfect_predictors(table: Table, roles: Roles) -> list[str]:
-    """Inputs that alone give the target of all or nearly all rows, as a leak of it does."""
-    target = table[roles.target]
+    """Inputs that alone give the target or the event of nearly all rows, as a leak does."""
+    found = _predictors_of(table[roles.target], table, roles)
+    if roles.event is not None and event_choices(event := table[roles.event]):
+        classes = event if event.kind.has_levels else converted(event, Kind.NOMINAL)[0]
+        found += _predictors_of(classes, table, roles)
+    return list(dict.fromkeys(found))
+
+
+def _predictors_of(target: Column, table: Table, roles: Roles) -> list[str]:
     rows = np.flatnonzero(~target.missing())
     if roles.count is not None:
         rows = sampled_rows(rows, Problem(table, roles).counts, _SAMPLE_ROWS)
