@@ -3,9 +3,6 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from engine.arrays import Floats
-from engine.data.core.table import Table
-from engine.model.protocol import Model
 from engine.settings import Choice
 
 ACTION = "action"
@@ -56,8 +53,3 @@ def output_names(classes: Sequence[str], inputs: Iterable[str] = ()) -> Outputs:
         distinct_names([name], taken, "{} ({})")[0] if name in taken else name for name in wanted
     )
     return Outputs(predicted, tuple(probabilities), leaf)
-
-
-def further_scores(model: Model, table: Table) -> dict[str, Floats]:
-    """What a model says of each row besides its prediction, such as a relative hazard."""
-    return model.further_scores(table)

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from engine.data.core.formatting import counted, rounded_number, value_text
+from engine.data.core.formatting import counted, percent, rounded_number, value_text
 from engine.data.core.naming import quoted
 from engine.data.core.table import Kind, Table
 from engine.data.formulas.columns import file_columns, rule_for_new_rows
 from engine.data.formulas.wording import formula_text
 from engine.data.reading.matching import record_table
-from engine.export.outputs import further_scores
 from engine.frontier.plane import typical_values
 from engine.model.protocol import Model
+from engine.model.survival import median_text
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
 from engine.project.targets import outcome_relatives
@@ -30,6 +30,11 @@ if TYPE_CHECKING:
     from engine.regression_analysis.record_intervals import Uncertainty
 
 _MOST_LEVELS = 6
+# The other figure, survival at a time, is a percentage.
+_SURVIVAL_FORMS: dict[str, Callable[[float], str]] = {
+    "relative hazard": rounded_number,
+    "median survival": median_text,
+}
 
 
 class Passed(NamedTuple):
@@ -117,8 +122,8 @@ def answer(
     if at is not None and (rule := specs[at].formula) and not table.columns[at].values[0]:
         notes += (f"This record is out of scope. The rule is {formula_text(rule, specs)}.",)
     details = [
-        f"{name.capitalize()}: {'not reached' if np.isnan(each[0]) else rounded_number(each[0])}"
-        for name, each in further_scores(model, table).items()
+        f"{name.capitalize()}: {_SURVIVAL_FORMS.get(name, percent)(each[0])}"
+        for name, each in model.further_scores(table).items()
     ]
     if uncertainty is not None:
         details += map(str, uncertainty.intervals(table))

@@ -37,6 +37,8 @@ _SHRINKAGES = (1.0, 5.0, _USUAL_SHRINKAGE, _SIZING_SHRINKAGE, 320.0)
 # Each leaf of the default tree must earn this share of the most that any size gains, and add this
 # much to the log likelihood of the validated rows.
 _LEAF_SHARE, _LEAF_LOG_LIKELIHOOD = 0.0035, 0.5
+# A survival tree is read as a few risk groups, so its leaves must earn more.
+_SURVIVAL_LEAF_SHARE = 0.01
 # How many times likelier the validated rows must be under the default tree than without its splits.
 _LEAST_LIKELIHOOD_RATIO = 20.0
 # Beyond this many values, folds run one at a time, each on all cores, to bound the memory.
@@ -178,7 +180,8 @@ class Validation:
         """
         if len(self.leaves) > 1:
             fit = self._log_likelihoods(_SIZING_SHRINKAGE)
-            price = max(_LEAF_SHARE * fit.max(), _LEAF_LOG_LIKELIHOOD)
+            share = _SURVIVAL_LEAF_SHARE if self.path.tree.scale else _LEAF_SHARE
+            price = max(share * fit.max(), _LEAF_LOG_LIKELIHOOD)
             place = 1 + int(np.argmax((fit - price * self.leaves)[1:]))
             if self._log_likelihoods(_USUAL_SHRINKAGE)[place] > math.log(_LEAST_LIKELIHOOD_RATIO):
                 return self.smoothed(place)

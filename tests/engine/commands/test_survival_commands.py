@@ -93,6 +93,13 @@ def test_a_likely_event_column_is_pointed_out(fit):
     assert not any("--event" in note for note in done.json["notes"])
 
 
+def test_an_input_that_gives_away_the_event_is_pointed_out(fit):
+    frame = followed(300)
+    frame["cause"] = frame["site"].where(frame["event"] == 1)
+    notes = fit(frame, "--event", "event", "--json").json["notes"]
+    assert any(note.startswith("“cause” alone predicts “y” or “event”") for note in notes)
+
+
 def test_giving_the_event_role_regrows_the_tree_and_removes_other_models():
     plain = project_of(followed(400), "y")
     plain = with_fitted(plain, ForestSettings(trees=5), "Forest", Progress())

@@ -137,6 +137,7 @@ def test_rows_without_an_event_are_left_out_with_a_note():
         {"prune": "reduced-error"},
         {"max_leaves": 4, "prune": "none"},
         {"oblique": True},
+        {"round_cuts": [["marker", 0.1]]},
         {"lookahead": True},
         {"intervals": "supervised"},
         {"intervals": "dynamic", "splits": "multiway"},
