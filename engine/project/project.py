@@ -134,6 +134,10 @@ class Project:
         """For a worker to call, so that the window need not pass over the rows for these."""
         _ = self.positive, self.partition.sizes, self.partition.training, self.partition.test
         _ = self.has_rare_outcome, self.late_class_note
+        if self.tree is not None:
+            from engine.trees.core.constraints import breaches
+
+            breaches(self.tree)
         return self
 
     def free_name(self, stem: str) -> str:

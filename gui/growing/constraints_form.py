@@ -92,6 +92,7 @@ class ConstraintsForm(QWidget):
         self.rated.setAccessibleName(rated.title)
         self.rated.setToolTip(tooltip(rated.help))
         hbox(label(rated.title, "muted"), (self.rated, 1), on=self._rated_row, margins=0)
+        self._monotone_title = label(tone="muted")
         self._steps_title = label("Cuts are multiples of", "muted")
         self.add_monotone.clicked.connect(self._offer_monotone)
         self.add_round_cuts.clicked.connect(self._offer_round_cuts)
@@ -100,6 +101,7 @@ class ConstraintsForm(QWidget):
         self.round_cuts.picked.connect(partial(self._change, "round_cuts"))
         vbox(
             self._rated_row,
+            self._monotone_title,
             self.monotone,
             self.add_monotone,
             self._steps_title,
@@ -114,6 +116,10 @@ class ConstraintsForm(QWidget):
         self._project, self._settings, problem = project, settings, project.problem
         self.monotone.show_values(dict(settings.monotone))
         self.round_cuts.show_values(dict(settings.round_cuts))
+        self._monotone_title.setText(
+            f"As a column rises, the {'rate' if problem.classes else 'mean'}"
+        )
+        self._monotone_title.setVisible(bool(settings.monotone))
         self._steps_title.setVisible(bool(settings.round_cuts))
         self._rated_row.setVisible(bool(settings.monotone and problem.classes))
         if problem.classes:

@@ -23,8 +23,10 @@ _breaches: WeakKeyDictionary[Tree, dict[int, list[str]]] = WeakKeyDictionary()
 def multiples(counts: Array, step: float) -> Floats:
     """So many steps, as the nearest floats to the decimals: 3 × 0.1 is 0.3."""
     places = len(np.format_float_positional(step).partition(".")[2])
-    found: Floats = np.round(np.asarray(counts, np.float64) * step, places) + 0.0
-    return found
+    # Numbers too large for their decimals to be rounded have none.
+    with np.errstate(over="ignore"):
+        products = np.asarray(counts, np.float64) * step
+        return np.where(np.abs(products) < 1e16, np.round(products, places), products) + 0.0
 
 
 def nearest_multiple(value: float, step: float) -> float:

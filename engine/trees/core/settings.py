@@ -288,8 +288,8 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         _Constraint(
             "Round cuts",
             "Cut a number only at multiples of a step, such as 1000",
-            high=10**15,
-            above=True,
+            1e-9,
+            10**15,
             metavar="COL=STEP",
             collect=_steps,
         ),
@@ -469,8 +469,8 @@ def conflict(settings: TreeSettings, kind: TargetKind) -> Conflict | None:
     balanced, multiway = settings.balance is not Balance.NONE, intervals is not Intervals.BINARY
     has_classes = kind is TargetKind.CLASSES
     needed = _TARGETS[criterion.definition.target_kind if criterion else kind]
-    if settings.is_chaid and criterion is not None:
-        criterion, multiway = criterion.or_default(kind), False
+    if criterion is Criterion.CHI_SQUARE:
+        criterion = criterion.or_default(kind)
     refining = "oblique" if settings.oblique else "lookahead" if settings.lookahead else ""
     limiting = "monotone" if settings.monotone else "round_cuts" if settings.round_cuts else ""
     checks = (
@@ -485,7 +485,7 @@ def conflict(settings: TreeSettings, kind: TargetKind) -> Conflict | None:
             refining and (limiting or settings.is_chaid),
             Conflict(
                 (refining, limiting or "criterion"),
-                "Oblique tests and look-ahead cannot go with CHAID or with constraints.",
+                "Oblique tests and look-ahead need a tree without CHAID or constraints.",
             ),
         ),
         (

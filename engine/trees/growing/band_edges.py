@@ -57,7 +57,7 @@ def band_edges(problem: Problem, column: Column, rows: Ints, some: Ints, bands: 
 
 def round_edges(values: Array, step: float) -> Floats:
     """The multiples of `step` that part these values, one for each way of parting them."""
-    values = values[np.isfinite(values)]
+    values = values[np.abs(values) < 1e298]
     nearest = np.round(values / step)
     edges = multiples(np.unique(nearest + (multiples(nearest, step) < values)), step)
     return np.unique(edges)[:-1]
