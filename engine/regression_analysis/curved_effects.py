@@ -67,8 +67,8 @@ def _curve(contrasts: Contrasts, model: Regression, column: int, position: int) 
         names=_ratio_ticks if method.gives_ratios else None,
     )
     caption = (
-        f"Against {spec.name} {median.text}, its median, other things equal. The band is a"
-        f" pointwise {interval_name(model.recipe)}, over the middle 98% of the values."
+        f"Against the median, {median.text}, other things equal. The band is a pointwise"
+        f" {interval_name(model.recipe)}, over the middle 98% of the values."
     )
     if len(drawn) > MOST_LINES:
         caption += f" The first {MOST_LINES} of {len(drawn)} curves are drawn."

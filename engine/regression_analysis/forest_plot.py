@@ -122,6 +122,7 @@ def forest_of(analysis: Analysis) -> Forest:
         crude, adjusted = each.crude.times(each.step), each.adjusted.times(each.step)
         dated = any(specs[factor.column].kind is Kind.DATE for factor in each.term)
         per = f"per {each.step:,g}{' days' if dated else ''}" if each.step != 1 else ""
+        where = each.where.removeprefix(f"{label} = ")
         return Line(
             style,
             label,
@@ -132,7 +133,7 @@ def forest_of(analysis: Analysis) -> Forest:
             whisker(adjusted),
             adjusted.p_value < alpha,
             each.sentence + _confounding(crude, adjusted, ratios),
-            ", ".join(filter(None, (aside, per, each.where and f"at {each.where}"))),
+            ", ".join(filter(None, (aside, per, where and f"at {where}"))),
             effect_of(each.term),
         )
 

@@ -6,7 +6,7 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QHBoxLayout, QLabel, QSizePolicy, QTextBrowser, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QTextBrowser, QVBoxLayout, QWidget
 
 from engine.regression_analysis import tables
 from engine.regression_analysis.forest_plot import forest_of
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from gui.regression.charts import ChartView
 
 _KEY_MEASURES = 4
+_CURVE_HEIGHT = 160
 
 
 class Page(QWidget):
@@ -51,7 +52,7 @@ class EffectsPage(Page):
         for each in self.measures:
             figures.addWidget(each)
         figures.addStretch()
-        self.column.addWidget(self.forest, 3)
+        self.column.addWidget(self.forest, 1)
         self.curve: ChartView | None = None
         self._curves: dict[int, Chart] = {}
         self.column.addWidget(self.empty, 1)
@@ -88,8 +89,8 @@ class EffectsPage(Page):
             from gui.regression.charts import ChartView
 
             self.curve = ChartView("Curved effect")
-            self.curve.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-            self.column.insertWidget(1, self.curve, 2)
+            self.curve.plot.setFixedHeight(_CURVE_HEIGHT)
+            self.column.insertWidget(1, self.curve)
         if self.curve is not None:
             self.curve.setVisible(bool(self._curves))
             if found := [self._curves[at] for at in (*chosen, *self._curves) if at in self._curves]:

@@ -95,7 +95,15 @@ class _Drawing:
         aside = min(surface.fonts.width(line.aside, Style.LABEL) + 8, room / 2) if line.aside else 0
         style = Style.HEADING if line.style == "class" else Style.LABEL
         used = write(surface, (left, y), line.label, style, colours.text, room - aside) + 6
-        write(surface, (left + used, y), line.aside, Style.LABEL, colours.muted, room - used)
+        write(
+            surface,
+            (left + used, y),
+            line.aside,
+            Style.LABEL,
+            colours.muted,
+            room - used,
+            cut_middle=True,
+        )
         inks = [colours.muted] * self.forest.has_crude
         inks += [colours.warning if line.whisker is None else colours.text]
         inks += [colours.text if line.significant else colours.muted]

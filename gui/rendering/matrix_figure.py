@@ -56,8 +56,8 @@ class MatrixFigure(Figure):
         """At a size that has room for every name and number."""
         count, names = len(self.confusion.classes), min(self._widest_name(fonts), 260)
         cell = self._widest_cell(fonts) + 16
-        across, down = (96, 52) if count <= 5 else (cell, 24)
-        width, header = names + count * across + cell + 100, 30 if names < across else names
+        across, down = (max(96, names), 52) if count <= 5 else (cell, 24)
+        width, header = names + count * across + cell + 100, 30 if names <= across else names
         return replace(self, size=(int(max(width, 480)), int(header + count * down + 110)))
 
     def cell_text(self, row: int, column: int) -> str:
@@ -83,7 +83,7 @@ class MatrixFigure(Figure):
         total = fonts.width(count_text(self.confusion.support.max()), Style.LABEL) + 14
         roomy = (across - names - total) / count > cell + 8
         totals = roomy and self.totals and down > (count + 2) * (line + 2)
-        width = min((across - names - total * totals) / count, 150)
+        width = min((across - names - total * totals) / count, max(150, widest))
         spare = down - (count + totals) * (line + 2)
         upright = widest > width + 8 and line <= width < 60 and spare > 44
         header = min(widest, spare) if upright else line + 2
