@@ -122,7 +122,7 @@ def test_cox_asks_for_an_event_that_is_not_plain(window, use):
     use.click(panel.fit_button)
     assert window.document.project.problem.roles.event == "status"
     assert panel.results.title.text() == "Cox regression of time until status = 2"
-    assert "Log-rank" in use.page("Plot").view.caption.text()
+    assert "Log-rank" in use.page("Plot").view.plot.chart.note
 
 
 def test_counts_read_as_classes_take_poisson_with_their_exposure(window, use):
