@@ -11,6 +11,7 @@ DOCS = FOLDER.parent / "docs"
 _READING_ORDER = (
     "tutorial", "window", "files", "data", "preparing", "growing", "canvas", "editing",
     "policy", "evaluation", "frontier", "models", "forests", "survival", "regression", "exports",
+    "figures", "teaching",
     "project-format", "methods", "commands", "installing", "performance", "architecture",
 )
 # fmt: on
