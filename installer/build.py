@@ -11,7 +11,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QImageReader
 
 from engine import __version__
-from installer import linux
+from installer import kernels, linux
 
 ROOT = Path(__file__).parents[1]
 BUILD, DIST = ROOT / "build", ROOT / "dist"
@@ -28,6 +28,7 @@ def draw_icons() -> None:
 
 
 def freeze() -> None:
+    kernels.compile_into(BUILD / "kernels", kernels.every_processor())
     spec = ROOT / "installer" / "treewright.spec"
     folders = ["--workpath", str(BUILD), "--distpath", str(DIST)]
     subprocess.run([sys.executable, "-m", "PyInstaller", "-y", *folders, spec], check=True)

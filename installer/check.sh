@@ -16,7 +16,6 @@ treewright() {
 press() { xdotool key --delay 300 "$@"; }
 is_active() { xdotool getactivewindow getwindowname 2>/dev/null | grep -q "$1"; }
 has_left() { [ "$(xdotool getactivewindow 2>/dev/null || echo "$1")" != "$1" ]; }
-compilers_ended() { ! pgrep -u "$UID" -f -- --compile-kernels >/dev/null; }
 eventually() {
     for _ in $(seq 300); do
         "$@" && return
@@ -58,15 +57,9 @@ session() {
     press ctrl+q
     wait "$running"
 }
-compiled() { find .cache/treewright -type f -printf '%P %T@\n' | sort; }
 
 session first
-eventually compilers_ended
-compiled >compiled.txt
 session second
-eventually compilers_ended
-compiled | diff compiled.txt -
-echo "The second start compiled nothing: $(wc -l <compiled.txt) cached files are unchanged."
 
 # Libraries that are imported late must have reached the bundle too.
 table=$(dirname "$(readlink -f "$program")")/_internal/resources/samples/credit.csv
@@ -88,6 +81,10 @@ treewright fit "${table/credit/survival}" --target Months --event Status --model
 treewright export cox.treewright -o cox.html >/dev/null
 treewright export first.treewright -o logistic.html >/dev/null
 
+if compgen -G ".cache/treewright/kernels-*" >/dev/null; then
+    echo "Kernels were compiled, though the package should hold them all." >&2
+    exit 1
+fi
 if [ -s .local/state/treewright/log/treewright.log ]; then
     cat .local/state/treewright/log/treewright.log >&2
     exit 1

@@ -1,4 +1,5 @@
-# The PyInstaller recipe for every platform. installer/build.py runs it and draws its icons first.
+# The PyInstaller recipe for every platform. installer/build.py runs it, after making the icons
+# and compiling the kernels.
 import sys
 from pathlib import Path
 
@@ -22,11 +23,12 @@ found = Analysis(
     ],
     datas=[
         *((str(ROOT / name), name) for name in ("resources", "docs")),
+        (str(ROOT / "build" / "kernels"), "engine/trees/kernels/compiled"),
         *collect_data_files("pptx", includes=["templates/*"]),
     ],
     excludes=contents.UNUSED_MODULES,
-    # Numba caches a function only if it can find its source.
-    module_collection_mode={"engine.trees.kernels": "py"},
+    # The folder of compiled kernels is named by the text of these.
+    module_collection_mode={"engine.trees.kernels": "pyz+py", "numba._version": "pyz+py"},
 )
 binaries, datas = contents.trimmed(found.binaries, found.datas)
 notices_file = Path(workpath) / "THIRD-PARTY-NOTICES.txt"

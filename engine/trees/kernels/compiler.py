@@ -1,47 +1,70 @@
 """How kernels are compiled."""
 
+import pickle
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from engine.trees.kernels.cache import cache_folder
+from engine.errors import UserError
+from engine.trees.kernels import cache
 
 Kernel = Callable[..., Any]
 Inner = TypeVar("Inner", bound=Kernel)
-
-# Only this folder: a cache beside the sources would miss changes to a callee.
-vars(numba.config).update(
-    CACHE_DIR=str(cache_folder()), CACHE_LOCATOR_CLASSES="UserProvidedCacheLocator"
-)
 
 # Without the runtime there is no reference counting of arrays, which is slow to compile and run.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
 
 
-class _Cache(FunctionCache):  # type: ignore[misc]
-    """Compiles again where numba's own would raise: on a damaged file, or a full disk."""
+class KernelCache(NullCache):  # type: ignore[misc]
+    """A function's machine code: that compiled on this computer, or else that shipped.
 
-    def load_overload(self, *arguments: Any) -> Any:
-        try:
-            return super().load_overload(*arguments)
-        except Exception:
-            with suppress(OSError):
-                self.flush()
-            return None
+    numba's own cache is tied to one path and one processor, and misses a change to a callee in
+    another file. It also imports the whole compiler, and scipy.linalg, before it loads anything.
+    """
 
-    def save_overload(self, *arguments: Any) -> None:
-        with suppress(Exception):
-            super().save_overload(*arguments)
+    uses_shipped = True
+    # The names of the files in the cache folder that this process has asked for.
+    files: list[str] = []  # noqa: RUF012
+
+    def __init__(self, function: Kernel) -> None:
+        self._name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
+
+    def _path(self, folder: Path, signature: Any, processor: str, features: str) -> Path:
+        return folder / f"{self._name}-{zlib.crc32(f'{signature}{processor}{features}'.encode()):x}"
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        _, processor, features = context.codegen().magic_tuple()
+        paths = [self._path(cache.cache_folder(), signature, processor, features)]
+        self.files.append(paths[0].name)
+        for kind in cache.processors_for(features) if self.uses_shipped else ():
+            paths.append(self._path(cache.shipped_folder(kind), signature, kind, ""))
+        for path in paths:
+            if stored := cache.read_checked(path):
+                return CompileResult._rebuild(context, *pickle.loads(stored))
+        context.refresh()
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Such code holds addresses that are only right in this process.
+        if compiled.library.has_dynamic_globals:
+            return
+        path = self._path(cache.cache_folder(), signature, *compiled.codegen.magic_tuple()[1:])
+        # The annotation is a listing of the source, with its path.
+        stored = dumps(compiled._replace(type_annotation="")._reduce())
+        with suppress(OSError, UserError):
+            cache.write_checked(path, stored)
 
 
 def cached(compiled: Any, function: Kernel) -> Any:
-    # numba raises RuntimeError if the folder cannot be written to.
-    with suppress(RuntimeError):
-        compiled._cache = _Cache(function)
+    compiled._cache = KernelCache(function)
     return compiled
 
 

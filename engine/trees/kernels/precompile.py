@@ -1,22 +1,26 @@
 """Compiling the kernels once, in other processes: a thread would hold the GIL for seconds."""
 
 import gc
-import json
 import shutil
 import subprocess
 import sys
 import threading
 import time
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib import import_module
 from pathlib import Path
 
 from engine.errors import Cancelled, UserError
-from engine.files import replacing
 from engine.progress import Progress
-from engine.trees.kernels.cache import cache_folder, cache_is_writable
+from engine.trees.kernels.cache import (
+    PROCESSORS,
+    cache_folder,
+    cache_is_writable,
+    read_checked,
+    shipped_folder,
+    write_checked,
+)
 
 COMPILE_FLAG = "--compile-kernels"
 # Places in kernels.signatures.PARTS.
@@ -27,37 +31,26 @@ _lock = threading.Lock()
 _compilers: dict[int, subprocess.Popen[bytes] | None] = {}
 
 
-def _checksum_file(part: int) -> Path:
-    return cache_folder() / f"part-{part}.json"
-
-
-def _checksums(names: Sequence[str]) -> dict[str, int]:
-    files = (path for name in names for path in cache_folder().glob(f"*/*.{name}-*.nb[ic]"))
-    return {path.name: zlib.crc32(path.read_bytes()) for path in files}
-
-
 def compile_part(part: int) -> None:
-    """What a child process does. The checksums let later starts see that the files are whole."""
+    """What a child process does. It lists its files, so that later starts can check them."""
     gc.disable()
+    from engine.trees.kernels.compiler import KernelCache
     from engine.trees.kernels.signatures import compiled
 
-    names = list(compiled(part))
-    with suppress(UserError), replacing(_checksum_file(part)) as draft:
-        draft.write_text(json.dumps([names, _checksums(names)]))
+    KernelCache.uses_shipped = False
+    list(compiled(part))
+    with suppress(OSError, UserError):
+        write_checked(cache_folder() / f"part-{part}", " ".join(KernelCache.files).encode())
+
+
+def holds_part(folder: Path, part: int) -> bool:
+    names = read_checked(folder / f"part-{part}").decode().split()
+    return bool(names) and all(read_checked(folder / name) for name in names)
 
 
 def _is_compiled(part: int) -> bool:
-    try:
-        names, checksums = json.loads(_checksum_file(part).read_text())
-        if _checksums(names) == checksums:
-            return True
-    except FileNotFoundError:
-        return False
-    except (OSError, ValueError, TypeError):
-        pass
-    # Damaged machine code could load and then crash.
-    shutil.rmtree(cache_folder(), ignore_errors=True)
-    return False
+    folders = (cache_folder(), *map(shipped_folder, PROCESSORS))
+    return any(holds_part(folder, part) for folder in folders)
 
 
 def _start(part: int) -> subprocess.Popen[bytes] | None:
@@ -77,13 +70,11 @@ def _start(part: int) -> subprocess.Popen[bytes] | None:
 
 
 def start_compiling(parts: Sequence[int] = FIRST_PARTS) -> None:
-    """Returns at once, and does nothing if the cache has them."""
+    """Returns at once, and does nothing if they were shipped or are in the cache."""
     with _lock:
-        unknown = [part for part in parts if part not in _compilers]
-        # Checked twice, because a damaged part takes the others with it.
-        whole = all([_is_compiled(part) for part in unknown])  # noqa: C419
-        for part in unknown:
-            _compilers[part] = None if whole or _is_compiled(part) else _start(part)
+        for part in parts:
+            if part not in _compilers:
+                _compilers[part] = None if _is_compiled(part) else _start(part)
 
 
 def wait_for_kernels(progress: Progress, parts: Sequence[int] = FIRST_PARTS) -> None:
