@@ -21,7 +21,7 @@ from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Structure
 from engine.trees.growing.builder import NO_LIMIT
 from engine.trees.growing.encoding import Coded, binned, coarsened
-from engine.trees.growing.grower import class_totals, grafted, grow_levels
+from engine.trees.growing.grower import class_totals, grafted, grow_member_levels
 from engine.trees.growing.workspace import GrowthInputs, Randomness, Workspace
 from engine.trees.kernels.precompile import wait_for_kernels
 from engine.trees.kernels.thresholds import cut_between
@@ -98,8 +98,9 @@ def _grow_member(
         growth = replace(growth, problem=drawn, weights=drawn.weights)
         randomness = replace(randomness, draws=None)
     space = Workspace(growth, np.flatnonzero(draws > 0), progress, randomness=randomness)
-    depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
-    grown = grow_levels(space, np.array([depth]))
+    grown = grow_member_levels(
+        space, NO_LIMIT if settings.max_depth is None else settings.max_depth
+    )
     structure, origins = grafted(Structure.lone_root(), np.zeros(1, np.int64), grown)
     totals = class_totals(grown, origins, len(problem.classes))
     if not problem.has_classes:

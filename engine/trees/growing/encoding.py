@@ -20,6 +20,8 @@ from engine.trees.kernels.records import BINNED, DATE, NOMINAL, NUMBER, ORDINAL,
 # With at most this many distinct values, counting them at each node beats keeping a sorted list.
 _MOST_COUNTED_VALUES = 254
 _ROWS_PER_COUNTED_VALUE = 32
+# With at most this many, finding them by a hash table beats sorting the rows.
+_MOST_HASHED_VALUES = 4096
 _ROWS_WORTH_THREADS = 5000
 _KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
 
@@ -120,21 +122,25 @@ def _encode(column: Column) -> Coded | Sorted:
     if column.kind.has_levels:
         return Coded(kind, column.values, len(column.levels), np.empty(0))
     values, size = _numbers(column), len(column.values)
-    most = min(_MOST_COUNTED_VALUES, size // _ROWS_PER_COUNTED_VALUE)
-    order = np.empty(size, np.int32)
-    if not (values[:64] % 1 > 0).any():
-        lowest, highest = float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
-        if highest - lowest < most:
-            levels = int(highest - lowest) + 1
-            if sorting.code_whole_numbers(values, lowest, levels, order):
-                return Coded(kind, order, levels, np.arange(levels, dtype=np.float64) + lowest)
-    keys = np.empty(size, np.int64)
-    sorting.pack_keys(values, keys)
-    keys.sort()
-    present, distinct = sorting.finish_order(values.ctypes.data, keys.ctypes.data, size, order)
-    if distinct > most:
+    most = min(_MOST_HASHED_VALUES, size // _ROWS_PER_COUNTED_VALUE) + 1
+    slots, codes = np.zeros(4 << most.bit_length(), np.int32), np.empty(size, np.int32)
+    distinct, counts = np.empty(most), np.empty(most, np.int32)
+    if (found := sorting.code_values(values, slots, codes, distinct, counts)) < 0:
+        keys, order = np.empty(size, np.int64), codes
+        sorting.pack_keys(values, keys)
+        keys.sort()
+        present = sorting.finish_order(values.ctypes.data, keys.ctypes.data, size, order)
         return Sorted(kind, order, present, column.values)
-    rows, new = order[:present] & ROW_MASK, order[:present] >= sorting.NEW_VALUE
-    codes = np.full(size, -1, np.int32)
-    codes[rows] = np.cumsum(new, dtype=np.int32) - 1
-    return Coded(kind, codes, distinct, values[rows[new]])
+    # Missing comes last.
+    ascending = np.argsort(distinct[:found])
+    levels = found - int(np.isnan(distinct[:found]).any())
+    if levels <= _MOST_COUNTED_VALUES:
+        ranks = np.full(found, -1, np.int32)
+        ranks[ascending[:levels]] = np.arange(levels)
+        return Coded(kind, ranks.take(codes), levels, distinct[ascending[:levels]])
+    starts, order = np.empty(found, np.int32), np.empty(size, np.int32)
+    starts[ascending] = np.cumsum(counts[ascending]) - counts[ascending]
+    firsts = starts[ascending[:levels]]
+    sorting.order_by_codes(codes, starts, order)
+    order[firsts] |= sorting.NEW_VALUE
+    return Sorted(kind, order, int(counts[ascending[:levels]].sum()), column.values)

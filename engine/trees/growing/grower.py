@@ -12,9 +12,9 @@ from engine.trees.core.routing import address_of
 from engine.trees.core.splits import Split
 from engine.trees.core.structure import Structure, new_leaves, read_split, spans, store_split
 from engine.trees.growing.workspace import Workspace
-from engine.trees.kernels import dividing, levels
+from engine.trees.kernels import dividing, levels, members
 from engine.trees.kernels.nodes import LEAF
-from engine.trees.kernels.records import AMOUNT, COUNT, SPLIT, WEIGHT
+from engine.trees.kernels.records import AMOUNT, COUNT, OPEN_NODE, SPLIT, WEIGHT
 from engine.trees.kernels.routines import link_routines
 
 # Given a node's rows and its greedy split, a better split or None.
@@ -46,6 +46,10 @@ class Level:
     @property
     def splits(self) -> tuple[Array, Ints, Floats]:
         return self.nodes, self.keys, self.numbers
+
+    def let_go(self) -> None:
+        """Once its rows are divided. The next levels then reuse the memory, which saves time."""
+        self.open_nodes = np.empty(0, OPEN_NODE)
 
     def split(self, at: int) -> Split | None:
         return read_split(self.nodes[at], self.keys, self.numbers)
@@ -96,12 +100,7 @@ def write_splits(workspace: Workspace, level: Level, found: list[Array]) -> None
 
 def choose_splits(workspace: Workspace, level: Level, rows: int) -> None:
     open_nodes = level.open_nodes
-    found = search(
-        workspace,
-        open_nodes,
-        rows,
-        levels.DRAWN_COLUMNS if workspace.randomness else levels.ALL_COLUMNS,
-    )
+    found = search(workspace, open_nodes, rows)
     if workspace.splitters[0]["guards"][0]:
         # C4.5 takes the best ratio among the splits of about average gain or more.
         gains, counts = (
@@ -114,11 +113,6 @@ def choose_splits(workspace: Workspace, level: Level, rows: int) -> None:
         )
         open_nodes["needed_gain"] = np.maximum(open_nodes["needed_gain"], needed)
         found = search(workspace, open_nodes, rows)
-    elif workspace.randomness is not None:
-        # A node whose drawn columns cannot split it gets to see them all.
-        open_nodes["open"] &= found[0]["score"][:-1] < 0
-        if rest := level.open_rows:
-            found += search(workspace, open_nodes, rest)
     write_splits(workspace, level, found)
 
 
@@ -147,16 +141,13 @@ def _refine(workspace: Workspace, level: Level, refine: Refiner) -> None:
 
 def divide(workspace: Workspace, level: Level, rows: int) -> Level:
     """The children, measured. Nodes that had no missing values get the largest as that branch."""
-    branches = level.open_nodes["branches"] = level.nodes["branches"]
-    first_child = level.open_nodes["first_child"] = np.cumsum(branches) - branches
-    children = Level.of(workspace, int(branches.sum()))
-    parent = children.nodes["parent"] = np.repeat(np.arange(len(branches)), branches)
-    children.nodes["branch"] = np.arange(len(parent)) - first_child[parent]
+    children = Level.of(workspace, int(level.nodes["branches"].sum()))
+    dividing.link_children(level.open_nodes, level.nodes, children.nodes)
     workspace.share(
         lambda thread: dividing.divide_rows(
             workspace.splitters[thread], level.open_nodes, *level.splits, children.open_nodes
         ),
-        min(workspace.threads_for(2 * rows), len(branches)),
+        min(workspace.threads_for(2 * rows), len(level.nodes)),
     )
     return children
 
@@ -186,6 +177,7 @@ def grow_levels(workspace: Workspace, depths: Ints, refine: Refiner | None = Non
             return grown
         if len(grown) > 1:
             _divide_lists(workspace, grown[-2], rows)
+            grown[-2].let_go()
         expected = min(deepest, all_rows.bit_length() + 4)
         workspace.progress.report(min((len(grown) - 1) / expected, 1 - 0.1 * rows / all_rows))
         choose_splits(workspace, level, rows)
@@ -195,6 +187,37 @@ def grow_levels(workspace: Workspace, depths: Ints, refine: Refiner | None = Non
             return grown
         grown.append(divide(workspace, level, rows))
         depths = depths[grown[-1].nodes["parent"]]
+
+
+def grow_member_levels(workspace: Workspace, depth: int) -> list[Level]:
+    """Grow a forest's tree, whose columns are all coded and split two ways, on this thread."""
+    assert not workspace.list_count and not workspace.columns["multiway"].any()
+    grown, splitter = [root_level(workspace)], workspace.splitters[0]
+    room = np.empty(len(workspace.entries), np.int32), np.empty(len(workspace.entries))
+    still_open = int(grown[0].open_nodes["open"][0])
+    while still_open and len(grown) <= depth:
+        workspace.progress.check()
+        level, children = grown[-1], Level.of(workspace, 2 * still_open)
+        stored, count, still_open = members.split_and_divide(
+            splitter,
+            workspace.columns,
+            level.open_nodes,
+            no_splits(len(level.nodes)),
+            level.nodes,
+            *room,
+            children.open_nodes,
+            children.nodes,
+        )
+        level.keys, level.numbers = room[0][:stored].copy(), room[1][:stored].copy()
+        level.let_go()
+        if count:
+            children.open_nodes, children.nodes = (
+                children.open_nodes[:count],
+                children.nodes[:count],
+            )
+            children.totals = children.totals[:count]
+            grown.append(children)
+    return grown
 
 
 def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structure, Ints]:

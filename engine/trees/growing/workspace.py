@@ -20,6 +20,7 @@ from engine.trees.core.settings import Intervals, Splits, TreeSettings
 from engine.trees.core.survival import ScaledTimes, TimeScale
 from engine.trees.growing.encoding import Coded, encodings
 from engine.trees.kernels import criteria, records, sorting
+from engine.trees.kernels.lanes import LANES
 from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, SPLITTER
 from engine.trees.kernels.routing import SPARE_WORDS
 
@@ -122,6 +123,8 @@ class Workspace:
         problem = growth.problem
         rows = as_indices(rows, problem.table.row_count)
         self.n_outputs = len(problem.classes) if len(problem.classes) > 2 else 1
+        # Kernels read several classes at a time, so a node's totals are padded with zeros.
+        self._padded_size = records.AMOUNT + LANES * -(-self.n_outputs // LANES)
         self.centre = 0.0 if problem.has_classes else float(problem.target.values[rows].mean())
         # Kernels know arrays only by address, so they are kept alive here.
         self._held: list[object] = []
@@ -155,10 +158,11 @@ class Workspace:
     def new_open_nodes(self, count: int) -> tuple[Array, Floats]:
         """Open nodes, and the totals that they point to."""
         open_nodes = np.zeros(count, OPEN_NODE)
-        totals = np.zeros((count, records.AMOUNT + self.n_outputs))
+        size = records.AMOUNT + self.n_outputs
+        totals = np.zeros((count, self._padded_size if self.n_outputs > 1 else size))
         start, stride = address_of(totals), totals.shape[1] * totals.itemsize
         open_nodes["totals"] = np.arange(start, start + count * stride, stride)
-        return open_nodes, totals
+        return open_nodes, totals[:, :size]
 
     def rows_of(self, open_node: Array) -> Ints:
         entries = self.entries[open_node["start"] : open_node["stop"]]
@@ -235,10 +239,19 @@ class Workspace:
             return columns[np.random.default_rng(self.randomness.seed).permutation(len(columns))]
         return columns
 
-    def _stats_by_row(self) -> Floats | None:
+    def _row_stats(self) -> dict[str, int]:
+        """The address of the stats by row (see records.py), and of room for them by place."""
+        growth, places = self.growth, len(self.entries)
+        if growth.weights is not None or isinstance(growth.target, ScaledTimes):
+            by_row, by_place = self._hold(self._weighted_stats()), np.empty(3 * places)
+        elif growth.problem.has_classes:
+            return {}
+        else:
+            by_row, by_place = -self._hold(growth.target.values - self.centre), np.empty(places)
+        return {"stats_by_row": by_row, "stats_by_place": self._hold(by_place)}
+
+    def _weighted_stats(self) -> Floats:
         problem, weights = self.growth.problem, self.growth.weights
-        if problem.has_classes and weights is None:
-            return None
         row_stats = np.ones((problem.table.row_count, 3))
         if problem.counts is not None:
             row_stats[:, records.COUNT] = problem.counts
@@ -281,7 +294,8 @@ class Workspace:
             "square_factor": 2 if classes == 2 else 1,
             "table_columns": address_of(table_layout(problem.table)[0]),
             "rows": address_of(self.entries),
-            "stats_by_row": self._hold(self._stats_by_row()),
+            **self._row_stats(),
+            "centre": self.centre,
             "target": 0 if classes else self._hold(numbers),
             "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
             "sides": address_of(self.sides) if self.list_count else 0,
@@ -298,21 +312,22 @@ class Workspace:
         splitter, rows = shared.copy(), len(self.entries)
         levels = int(self.columns["levels"].max(initial=0)) + 1
         table = (levels << int(shared["class_bits"][0])) + 64
-        cells = min(table, rows) + 1
-        totals = records.AMOUNT + self.n_outputs
-        # The count table of `count_cells`, with a bit for each cell in use.
-        zeroed = {"table": 3 * table, "touched": table // 64 + 1}
+        cells = min(table, rows) + 4
+        totals = self._padded_size
+        # The count table of `count_rows`, with a byte for each cell that marks it as in use.
+        zeroed = {"table": 3 * table, "marks": table // 8 + 1}
         sizes = {
             # Its occupied cells, the same reordered, and each level's first cell and sort key.
             **dict.fromkeys(("cells", "arranged", "runs", "order"), cells),
             **dict.fromkeys(("left", "right", "direction"), totals),
             "stats_by_cell": 3 * cells,
+            "level_totals": totals * int(shared["exact_levels"][0]),
             # Where each branch ends.
             "bounds": levels + self.growth.settings.bins + 2,
             "buffer": rows + SPARE_WORDS,
             # The branch that each row takes, as int32.
             "taken": rows // 2 + 1,
-            "node_list": rows + len(self.root_stops) + 1,
+            "node_list": 2 * (rows + len(self.root_stops) + len(self.columns) + 1),
         }
         for make, buffers in ((np.zeros, zeroed), (np.empty, sizes)):
             for name, size in buffers.items():

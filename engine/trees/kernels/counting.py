@@ -1,6 +1,17 @@
-"""Count tables: a node's rows by the codes of a column, which then needs no sorted list."""
+"""Count tables: a node's rows by the codes of a column, which then needs no sorted list.
+
+A cell is a code and an output. What it holds depends on the rows' stats:
+
+    two classes, unweighted     an int64: the count, and in the high half that of class 1
+    more classes, unweighted    an int32 count
+    numbers, unweighted         an int64 count and a float amount
+    weighted                    three floats, as a row's stats
+
+Whoever reads the table leaves it clear.
+"""
 
 from engine.trees.kernels.compiler import inline
+from engine.trees.kernels.lanes import take_marks
 from engine.trees.kernels.memory import float64s, int32s, int64s, lowest_bit, uint8s
 from engine.trees.kernels.records import (
     CLASS_BITS,
@@ -21,65 +32,91 @@ def _count(
     open_node: OpenNode,
     narrow: bool,
     bits: int,
-    stats_by_row: int,
-    sparse: bool,
+    row_stats: int,
+    by_code: int,
 ) -> None:
     rows, levels, output_mask = int64s(splitter["rows"]), column["levels"], (1 << bits) - 1
     small, large = uint8s(column["codes"]), int32s(column["codes"])
-    wholes, sums = int64s(splitter["table"]), float64s(splitter["table"])
-    touched = int64s(splitter["touched"])
+    table, marks = splitter["table"], uint8s(splitter["marks"])
+    stats = float64s(splitter["stats_by_place"])
     for at in range(open_node["start"], open_node["stop"]):
         entry = rows[at]
         row, draws = entry >> CLASS_BITS & ROW_MASK, entry >> RANK_SHIFT
         code = small[row] + 0 if narrow else large[row] if large[row] >= 0 else levels
         cell = code << bits | entry & output_mask
-        if stats_by_row:
+        if row_stats > 0:
             for part in range(3):
-                sums[3 * cell + part] += draws * float64s(stats_by_row)[3 * row + part]
+                float64s(table)[3 * cell + part] += stats[3 * at + part]
+        elif row_stats < 0:
+            int64s(table)[2 * cell] += draws
+            float64s(table)[2 * cell + 1] += stats[at]
+        elif bits:
+            int32s(table)[cell] += draws
         else:
-            # The count in the low half, and the count of class 1 in the high half.
-            wholes[cell] += draws + (draws << 32 & -(entry & 1))
-        if sparse:
-            touched[cell >> 6] |= 1 << (cell & 63)
+            int64s(table)[cell] += draws + (draws << 32 & -(entry & 1))
+        marks[code if by_code else cell] = 1
+
+
+@routine
+def count_rows(splitter: Splitter, column: Column, open_node: OpenNode, by_code: int) -> int:
+    """Fill splitter.table, and mark each cell in use, or each code. Returns the words of marks.
+
+    In the list of rows, an entry's rank is how many times the row was drawn.
+    The common cases are passed as constants, to get faster loops.
+    """
+    bits, row_stats = splitter["class_bits"], splitter["stats_by_row"]
+    narrow = column["narrow"] != 0
+    if not narrow or row_stats > 0:
+        _count(splitter, column, open_node, narrow, bits, row_stats, by_code)
+    elif row_stats < 0:
+        _count(splitter, column, open_node, True, 0, -1, 0)
+    elif bits:
+        _count(splitter, column, open_node, True, bits, 0, by_code)
+    else:
+        _count(splitter, column, open_node, True, 0, 0, 0)
+    return int((column["levels"] + 1 << (0 if by_code else bits)) + 63 >> 6)
+
+
+@inline
+def read_cell(
+    table: int, cell: int, bits: int, row_stats: int, clears: bool
+) -> tuple[float, float, float]:
+    """Its count, weight and amount."""
+    sums, wholes = float64s(table), int64s(table)
+    if row_stats > 0:
+        count, weight, amount = sums[3 * cell], sums[3 * cell + 1], sums[3 * cell + 2]
+        if clears:
+            sums[3 * cell] = sums[3 * cell + 1] = sums[3 * cell + 2] = 0.0
+        return count, weight, amount
+    if row_stats < 0:
+        count, amount = float(wholes[2 * cell]), sums[2 * cell + 1]
+        if clears:
+            wholes[2 * cell] = wholes[2 * cell + 1] = 0
+    elif bits:
+        count = amount = float(int32s(table)[cell] + 0)
+        if clears:
+            int32s(table)[cell] = 0
+    else:
+        count, amount = float(wholes[cell] & 0xFFFFFFFF), float(wholes[cell] >> 32)
+        if clears:
+            wholes[cell] = 0
+    return count, count, amount
 
 
 @routine
 def count_cells(splitter: Splitter, column: Column, open_node: OpenNode) -> int:
-    """List each occupied (code, output) in splitter.cells, in order. Returns how many.
-
-    In the list of rows, an entry's rank is how many times the row was drawn.
-    """
-    bits, stats_by_row, levels = splitter["class_bits"], splitter["stats_by_row"], column["levels"]
-    size, narrow = levels + 1 << bits, column["narrow"] != 0
-    # A small node marks its cells, so as not to sweep the whole table.
-    sparse = open_node["stop"] - open_node["start"] < 2 * size
-    if narrow and bits == 0 and stats_by_row == 0:
-        _count(splitter, column, open_node, True, 0, 0, sparse)
-    else:
-        _count(splitter, column, open_node, narrow, bits, stats_by_row, sparse)
-    wholes, sums = int64s(splitter["table"]), float64s(splitter["table"])
-    touched = int64s(splitter["touched"])
-    cells, row_stats = int64s(splitter["cells"]), float64s(splitter["stats_by_cell"])
-    found = 0
-    for word in range(size + 63 >> 6):
-        marks = (
-            touched[word] if sparse else -1 if size - 64 * word >= 64 else (1 << (size & 63)) - 1
-        )
-        touched[word] = 0
+    """List each occupied (code, output) in splitter.cells, in order. Returns how many."""
+    bits, row_stats, levels = splitter["class_bits"], splitter["stats_by_row"], column["levels"]
+    cells, stats = int64s(splitter["cells"]), float64s(splitter["stats_by_cell"])
+    table, found = splitter["table"], 0
+    for word in range(count_rows(splitter, column, open_node, 0)):
+        marks = take_marks(splitter["marks"] + 64 * word)
         while marks:
             cell = word << 6 | lowest_bit(marks)
             marks &= marks - 1
-            if stats_by_row:
-                count, weight, amount = sums[3 * cell], sums[3 * cell + 1], sums[3 * cell + 2]
-                sums[3 * cell] = sums[3 * cell + 1] = sums[3 * cell + 2] = 0.0
-                occupied = count > 0
-            else:
-                whole, wholes[cell] = wholes[cell], 0
-                count = weight = float(whole & 0xFFFFFFFF)
-                amount, occupied = count if bits else float(whole >> 32), whole != 0
+            count, weight, amount = read_cell(table, cell, bits, row_stats, True)
             rank = cell >> bits if cell >> bits < levels else MISSING_RANK
             cells[found] = rank << RANK_SHIFT | found << CLASS_BITS | cell & (1 << bits) - 1
-            row_stats[3 * found], row_stats[3 * found + 1] = count, weight
-            row_stats[3 * found + 2] = amount
-            found += occupied
+            stats[3 * found], stats[3 * found + 1], stats[3 * found + 2] = count, weight, amount
+            found += 1
     return found

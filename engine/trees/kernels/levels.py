@@ -20,7 +20,7 @@ from engine.trees.kernels.records import (
     SplitRecord,
     Splitter,
 )
-from engine.trees.kernels.search import search_column
+from engine.trees.kernels.search import CONSTANT, search_column
 from engine.trees.kernels.subsets import scrambled
 from engine.trees.kernels.thresholds import cut_between
 
@@ -98,17 +98,21 @@ def search_level(
     """
     splitter, trial = splitters[0], len(open_nodes)
     split, wanted = best[trial], int64s(splitter["node_list"])
+    live, alive = int64s(splitter["node_list"] + 8 * trial), 0
+    for at in range(trial):
+        live[alive] = at
+        alive += open_nodes[at]["open"]
     while True:
         index = take_next(splitter["next_task"])
         if index >= stop:
             return
-        column, count = columns[index], 0
-        for at in range(len(open_nodes)):
+        column, bit, count, kept = columns[index], int(index < 64) << (index & 63), 0, 0
+        for place in range(alive):
+            at = live[kept] = wanted[count] = live[place]
             open_node = open_nodes[at]
             # No later column can beat a split that leaves no impurity.
-            taken = open_node["open"] & (
-                splitter["by_ratio"] | (best[at]["score"] < open_node["perfect_steps"])
-            )
+            taken = splitter["by_ratio"] | (best[at]["score"] < open_node["perfect_steps"])
+            kept += taken
             if mode == OWN_COLUMN:
                 taken &= int(at == index)
             elif mode == DRAWN_COLUMNS:
@@ -117,8 +121,8 @@ def search_level(
                     < open_node["max_features"]
                 )
                 open_node["max_features"] -= taken
-            wanted[count] = at
-            count += taken
+            count += taken & int((open_node["constant"] | best[at]["constant"]) & bit == 0)
+        alive = kept
         for place in range(count):
             at = wanted[place]
             random_bits = _random_bits(splitter, open_nodes[at], index)
@@ -127,6 +131,7 @@ def search_level(
             )
             search_column(splitter, column, open_nodes[at], random_bits, split)
             if split["score"] < 0:
+                best[at]["constant"] |= bit if split["score"] == CONSTANT else 0
                 continue
             if column["averaged"]:
                 best[at]["gain_sum"] += int(split["gain"] * open_nodes[at]["scale"] + 0.5)
@@ -142,6 +147,7 @@ def pick_winners(best: Array, others: Array, nodes: Array) -> int:
     stored = 0
     for at in range(len(nodes)):
         _keep_better(best, at, others, at)
+        best[at]["constant"] |= others[at]["constant"]
         nodes[at]["start"] = stored
         stored += best[at]["size"] if best[at]["score"] >= 0 else 0
     return stored
@@ -164,6 +170,7 @@ def write_splits(
         if split["score"] < 0:
             continue
         column = columns[split["column"]]
+        open_node["constant"] |= split["constant"]
         node["column"], node["branches"] = column["position"], split["branches"]
         node["kind"] = ORDER if column["kind"] == ORDINAL else CUTS
         node["missing"], node["stop"] = split["missing"], node["start"] + split["size"]

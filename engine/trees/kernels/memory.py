@@ -40,6 +40,7 @@ uint8s = _pointer_to(types.uint8)
 lowest_bit = _operation(
     types.int64(types.int64), lambda builder, word, _: builder.cttz(word, ir.IntType(1)(1))
 )
+bit_count = _operation(types.int64(types.int64), lambda builder, word, _: builder.ctpop(word))
 bits_of = _operation(
     types.int64(types.float64), lambda builder, number, kind: builder.bitcast(number, kind)
 )

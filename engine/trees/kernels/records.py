@@ -15,7 +15,8 @@ MISSING_RANK = (1 << 27) - 1
 # are (count, weight, one amount per output). With three classes or more there is an output per
 # class and the amount is the weight. Otherwise there is one output, for the weighted target: 0 or
 # 1, or a number. Two-class Gini and variance are then the same calculation. A row's count is 1,
-# or in a table of counts its cases.
+# or in a table of counts its cases. Stats are passed by address. Unweighted classes need none,
+# which is the address 0. Unweighted numbers need only their amounts, whose address is negated.
 COUNT, WEIGHT, AMOUNT = range(3)
 
 # Gains are rounded to this many steps of the most that a node could gain. Ties are then exact,
@@ -41,17 +42,20 @@ COLUMN = _record("position kind order present codes narrow levels values entries
 # With `codes`, its split sends the bytes up to `last_left` left, and `absent` is the missing one.
 # `scale` turns a gain into steps, and a split that leaves no impurity gains `perfect_steps`.
 # A split must gain `needed_gain`, and a useless one gains about `chance_gain`.
+# `constant` has a bit for each of the first 64 columns that is known to have one value in the node.
 # `max_features` is how many more columns a forest's node is to draw.
 OPEN_NODE = _record(
-    "start stop totals open max_features first_child branches perfect_steps codes last_left absent",
+    "start stop totals open max_features first_child branches perfect_steps codes last_left absent"
+    " constant",
     "purity scale needed_gain chance_gain",
 )
 
 # The best split so far. Its `score` is its gain or gain ratio as an integer, or negative if there
 # is none. A two-way cut lies between the entries `low` and `high`. `size` is how many keys and
 # numbers it takes to store. `gain_sum` and `gain_count` give C4.5's average gain.
+# `constant` is what one thread has to add to its node's.
 SPLIT = _record(
-    "score column low high missing branches size gain_sum gain_count", "gain split_info"
+    "score column low high missing branches size gain_sum gain_count constant", "gain split_info"
 )
 
 # What one thread searches with, like scikit-learn's Splitter.
@@ -60,13 +64,13 @@ SPLITTER = _record(
     "criterion by_ratio guards classes n_outputs class_bits bins exact_levels random_cuts seed"
     " max_features"
     # Addresses of arrays that all threads share.
-    " table_columns rows stats_by_row target xlogx sides branches next_task"
+    " table_columns rows stats_by_row stats_by_place target xlogx sides branches next_task"
     # Addresses of this thread's buffers; see Workspace.
-    " table touched cells stats_by_cell arranged buffer runs order bounds left right direction"
-    " node_list taken"
+    " table marks cells stats_by_cell arranged buffer runs order bounds left right direction"
+    " node_list taken level_totals"
     # Further results of `scan_cuts`.
     " cut allowed",
-    "min_leaf min_split min_gain square_factor chance_charge",
+    "min_leaf min_split min_gain square_factor chance_charge centre",
 )
 
 Column: TypeAlias = Annotated[Any, COLUMN]

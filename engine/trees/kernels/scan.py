@@ -3,7 +3,7 @@
 from engine.trees.kernels import criteria
 from engine.trees.kernels.compiler import inline
 from engine.trees.kernels.criteria import POISSON, SQUARES, in_steps, incremental, one_output_gain
-from engine.trees.kernels.memory import Pointer, float64s, int64s
+from engine.trees.kernels.memory import Pointer, float64s
 from engine.trees.kernels.records import (
     AMOUNT,
     COUNT,
@@ -91,66 +91,15 @@ def scan_cuts(
     Returns the gain in steps or -1. splitter.cut is then the entry that the cut precedes, and
     splitter.allowed is how many cuts were possible.
     Gain and position are packed in one integer, so the loop has no branch to mispredict and the
-    lowest of tied cuts wins. Two cases are passed as constants, to get faster loops.
+    lowest of tied cuts wins. The commonest cases are passed as constants, to get faster loops.
     """
     criterion, n_outputs = splitter["criterion"], splitter["n_outputs"]
     if criterion == SQUARES and n_outputs == 1:
         return _scan(splitter, open_node, entries, first, last, row_stats, least, SQUARES, 1)
+    if criterion == SQUARES and row_stats == 0:
+        return _scan(
+            splitter, open_node, entries, first, last, 0, least, SQUARES, max(n_outputs, 2)
+        )
     if criterion == POISSON:
         return _scan(splitter, open_node, entries, first, last, row_stats, least, POISSON, 1)
     return _scan(splitter, open_node, entries, first, last, row_stats, least, criterion, n_outputs)
-
-
-@routine
-def scan_blocks(
-    splitter: Splitter, open_node: OpenNode, address: int, last: int, least: float, to_beat: float
-) -> int:
-    """As `scan_cuts` for unweighted rows of two classes, but scanning few of them.
-
-    The gain is convex in the left side's class counts, so within a block of entries it is no
-    higher than at the corners of the box that those counts span. Blocks that cannot reach the
-    best gain at any block's end, or `to_beat`, are passed over.
-    """
-    left, totals = float64s(splitter["left"]), float64s(open_node["totals"])
-    entries = int64s(address)
-    criterion, table = splitter["criterion"], splitter["xlogx"]
-    rows, all_ones, before = totals[COUNT], totals[AMOUNT], left[COUNT]
-    term = criteria.node_term(splitter, open_node, criterion)
-    width = 8 if last < 400 else 16 if last < 6000 else 64
-    # For each block's end: the count of class 1 up to there, and the gain.
-    ends, blocks = float64s(splitter["buffer"]), last // width
-    ones = ends[0] = left[AMOUNT]
-    for block in range(1, blocks + 1):
-        stop, added = block * width, 0
-        for at in range(stop - width, stop, 8):
-            for step in range(8):
-                added += entries[at + step] & 1
-        ones += added
-        count = before + stop
-        gain = one_output_gain(criterion, table, count, ones, rows - count, all_ones - ones, term)
-        ends[2 * block], ends[2 * block + 1] = ones, gain
-        differs = (entries[stop - 1] ^ entries[stop]) >> RANK_SHIFT != 0
-        if (gain > to_beat) & differs & (count >= least) & (rows - count >= least):
-            to_beat = gain
-    to_beat -= 4 / open_node["scale"]
-    best, best_cut = -1, 0
-    for block in range(blocks + 1):
-        start, ones = block * width, ends[2 * block]
-        count, size = before + start, min(width, last - start)
-        if (entries[start] ^ entries[start + size]) >> RANK_SHIFT == 0:
-            continue
-        if 0 < block < blocks and ends[2 * block + 1] < to_beat and ends[2 * block + 3] < to_beat:
-            more = ends[2 * block + 2]
-            high, low = count + more - ones, count + width - (more - ones)
-            upper = one_output_gain(
-                criterion, table, high, more, rows - high, all_ones - more, term
-            )
-            lower = one_output_gain(criterion, table, low, ones, rows - low, all_ones - ones, term)
-            if (upper < to_beat) & (lower < to_beat):
-                continue
-        left[COUNT], left[WEIGHT], left[AMOUNT] = count, count, ones
-        steps = scan_cuts(splitter, open_node, int64s(address + 8 * start), 0, size, 0, least)
-        if steps > best:
-            best, best_cut = steps, start + splitter["cut"]
-    splitter["cut"] = best_cut
-    return best

@@ -2,9 +2,10 @@
 
 import math
 
+from engine.trees.kernels.blocks import scan_blocks, scan_class_blocks
 from engine.trees.kernels.compiler import inline, inner
 from engine.trees.kernels.counting import count_cells
-from engine.trees.kernels.criteria import NO_TABLE, in_steps, incremental, purity, xlogx
+from engine.trees.kernels.criteria import ENTROPY, NO_TABLE, SQUARES, in_steps, purity, xlogx
 from engine.trees.kernels.memory import Pointer, float64s, int64s
 from engine.trees.kernels.records import (
     COUNT,
@@ -19,9 +20,15 @@ from engine.trees.kernels.records import (
     Splitter,
 )
 from engine.trees.kernels.routines import routine
-from engine.trees.kernels.scan import scan_blocks, scan_cuts
+from engine.trees.kernels.scan import scan_cuts
 from engine.trees.kernels.subsets import arrange, best_subsets, find_runs
+from engine.trees.kernels.table_scan import scan_table, suits_table_scan
 from engine.trees.kernels.totals import add_entries, clear, stats_of
+
+# The score of a column that has one value in the node.
+CONSTANT = -2
+# Beyond this many cuts, their number hardly matters to what they gain by chance.
+_MOST_COUNTED_CUTS = 200
 
 
 @inline
@@ -51,15 +58,17 @@ def _best_cut(
         while entries[first] >> RANK_SHIFT <= edge:
             first += 1
         last = first
-    plain_rows = row_stats == 0 and n_outputs == 1 and not guarded
-    by_blocks = plain_rows and size > 48 and incremental(splitter["criterion"])
+    bounded = (splitter["criterion"] == SQUARES) | (splitter["criterion"] == ENTROPY)
+    by_blocks = bounded and size > 48 and column["entries"] != 0 and not (guarded or edge >= 0)
     steps, cut, allowed = -1, 0, 0
     for missing in range(1, -1 if present < size else 0, -1):
         clear(left, n_outputs)
         if missing == 0:
             add_entries(left, entries, present, size, row_stats, n_outputs, 1.0)
         end = min(last, (size if missing else present) - 1)
-        if by_blocks:
+        if by_blocks and n_outputs > 1:
+            found = scan_class_blocks(splitter, open_node, address, end, least, split["gain"])
+        elif by_blocks:
             found = scan_blocks(splitter, open_node, address, end, least, split["gain"])
         else:
             found = scan_cuts(splitter, open_node, entries, first, end, row_stats, least)
@@ -164,13 +173,31 @@ def _two_way_split_info(
 
 @inner
 def _cut_count(entries: Pointer, present: int) -> int:
-    """At least 1. Beyond 200 their number hardly matters."""
     count = 0
     for at in range(1, present):
         count += (entries[at] ^ entries[at - 1]) >> RANK_SHIFT != 0
-        if count == 200:
+        if count == _MOST_COUNTED_CUTS:
             break
-    return count if count else 1
+    return count
+
+
+@inline
+def _set_score(
+    splitter: Splitter, open_node: OpenNode, steps: int, cuts: int, levels: int, split: SplitRecord
+) -> None:
+    """From the gain in steps, of the best of so many cuts, or of a nominal column's levels."""
+    steps = min(steps, open_node["perfect_steps"])
+    gain = split["gain"] = steps / open_node["scale"]
+    if open_node["chance_gain"]:
+        # The more splits a column offers, the more its best one gains by chance alone.
+        extra = levels - 2.0 if levels else math.log(float(min(max(cuts, 1), _MOST_COUNTED_CUTS)))
+        gain -= open_node["chance_gain"] * max(0.6 * extra, split["branches"] - 2.0)
+        # What is left of a gain still ranks the splits that chance explains.
+        gain = max(gain, 1e-3 * split["gain"])
+        steps = in_steps(gain, open_node["scale"])
+    if splitter["by_ratio"]:
+        steps = int(gain / max(split["split_info"], 1e-300) * 2.0**30 + 0.5)
+    split["score"] = steps
 
 
 @routine
@@ -183,6 +210,13 @@ def search_column(
     Returns the address of the entries in which splitter.bounds gives the end of each branch.
     """
     split["score"] = split["missing"] = -1
+    if suits_table_scan(splitter, column):
+        steps = scan_table(splitter, column, open_node, split)
+        if steps >= 0:
+            _set_score(splitter, open_node, steps, splitter["allowed"], 0, split)
+        elif splitter["cut"] == 0:
+            split["score"] = CONSTANT
+        return 0
     if column["entries"]:
         address, row_stats = column["entries"] + 8 * open_node["start"], splitter["stats_by_row"]
         size = open_node["stop"] - open_node["start"]
@@ -191,6 +225,7 @@ def search_column(
         size = count_cells(splitter, column, open_node)
     entries = int64s(address)
     if (entries[0] ^ entries[size - 1]) >> RANK_SHIFT == 0:
+        split["score"] = CONSTANT
         return 0
     present = size
     while entries[present - 1] >> RANK_SHIFT == MISSING_RANK:
@@ -234,17 +269,10 @@ def search_column(
             )
     if steps < 0:
         return 0
-    steps = min(steps, open_node["perfect_steps"])
-    gain = split["gain"] = steps / open_node["scale"]
-    if open_node["chance_gain"]:
-        # The more splits a column offers, the more its best one gains by chance alone.
-        extra = 0.6 * math.log(float(_cut_count(entries, present)))
-        if nominal:
-            extra = 0.6 * (find_runs(splitter, size)[0] - 2)
-        gain -= open_node["chance_gain"] * max(extra, split["branches"] - 2.0)
-        # What is left of a gain still ranks the splits that chance explains.
-        gain = max(gain, 1e-3 * split["gain"])
-        steps = in_steps(gain, open_node["scale"])
-    ratio = gain / max(split["split_info"], 1e-300) * 2.0**30 + 0.5
-    split["score"] = int(ratio) if splitter["by_ratio"] else steps
+    cuts = levels = 0
+    if open_node["chance_gain"] and nominal:
+        levels = find_runs(splitter, size)[0]
+    elif open_node["chance_gain"]:
+        cuts = _cut_count(entries, present)
+    _set_score(splitter, open_node, steps, cuts, levels, split)
     return int(address)

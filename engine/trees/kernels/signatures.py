@@ -6,10 +6,12 @@ from typing import Any
 import numba
 import numpy as np
 
-from engine.trees.kernels import dividing, levels, nodes, routing, sorting
+from engine.trees.kernels import bands, dividing, levels, members, nodes, routing, sorting
+from engine.trees.kernels.merging import merge_groups
 from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
 from engine.trees.kernels.records import COLUMN, OPEN_NODE, SPLIT, SPLITTER
 from engine.trees.kernels.routines import compile_routine
+from engine.trees.kernels.significance import compare_groups
 from engine.trees.kernels.thresholds import cut_between
 from engine.trees.kernels.weakest_links import find_worth
 
@@ -18,21 +20,25 @@ _NODES, _WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _VISITS, _INTS, _LONGS, _FLOATS 
     for kind in (nodes.NODE, SPLITTER, COLUMN, OPEN_NODE, SPLIT, VISIT, "i4", "i8", "f8")
 )
 _LONG_GRID, _GRID = np.zeros((2, 2), np.int64), np.zeros((2, 2))
+_BANDED, _GRIDS = np.zeros(2, bands.BANDED), (_GRID, _GRID)
 
 # The first two parts take about equally long, and a first tree needs both. Routines go by name.
 PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
     {
-        **dict.fromkeys(("count_cells", "scan_cuts", "scan_blocks", "arrange", "best_subsets"), ()),
-        **dict.fromkeys(("_best_groups", "search_column"), ()),
+        **dict.fromkeys(("count_rows", "count_cells", "scan_table", "scan_cuts"), ()),
+        **dict.fromkeys(("arrange", "best_subsets", "_best_groups", "search_column"), ()),
     },
     {
+        **dict.fromkeys(("scan_blocks", "scan_class_blocks"), ()),
         sorting.pack_keys: (_FLOATS, _LONGS),
         sorting.finish_order: (0, 0, 0, _INTS),
-        sorting.code_whole_numbers: (_FLOATS, 0.0, 0, _INTS),
+        sorting.code_values: (_FLOATS, _INTS, _INTS, _FLOATS, _INTS),
+        sorting.order_by_codes: (_INTS, _INTS, _INTS),
         sorting.fill_lists: (_WORKS, _COLUMNS, 0, 0, _LONGS, _LONGS),
         levels.search_level: (_WORKS, _COLUMNS, 0, _OPEN_NODES, _SPLITS, 0),
         levels.write_splits: (_WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _NODES, _INTS, _FLOATS),
         levels.pick_winners: (_SPLITS, _SPLITS, _NODES),
+        dividing.link_children: (_OPEN_NODES, _NODES, _NODES),
         dividing.divide_rows: (_WORKS, _OPEN_NODES, _NODES, _INTS, _FLOATS, _OPEN_NODES),
         dividing.divide_lists: (_WORKS, _COLUMNS, 0, _OPEN_NODES, 0),
         routing.route: (_NODES, _LONGS, _INTS, 0, 0, 0, 0),
@@ -45,7 +51,32 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
     },
     {
         cut_between: (0.0, 0.0, False),
+        compare_groups: (_GRID, _LONGS, 0),
+        merge_groups: (*_GRIDS, 0, 0, 0.0, 0.0, 0, _LONGS, _GRID),
+        bands.count_bands: (_BANDED, _INTS, _INTS, _GRID, np.zeros((2, 2, 2))),
+        bands.search_bands: (
+            _WORKS,
+            _OPEN_NODES,
+            _BANDED,
+            *_GRIDS,
+            0.0,
+            _LONGS,
+            _LONGS,
+            _GRID,
+            *_GRIDS,
+        ),
         sorting.code_by_edges: (_FLOATS, _FLOATS, _INTS),
+        members.split_and_divide: (
+            _WORKS,
+            _COLUMNS,
+            _OPEN_NODES,
+            _SPLITS,
+            _NODES,
+            _INTS,
+            _FLOATS,
+            _OPEN_NODES,
+            _NODES,
+        ),
         prune_pessimistically: (
             _NODES,
             _LONGS,

@@ -1,5 +1,7 @@
 """Ranking a column's values, and turning the ranks into lists of entries."""
 
+import math
+
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
 from engine.trees.kernels.memory import (
@@ -47,14 +49,14 @@ def pack_keys(values: Floats, keys: Ints) -> None:
 
 
 @kernel
-def finish_order(values_at: int, keys_at: int, size: int, order: Ints) -> tuple[int, int]:
-    """From sorted keys, settling near ties by the replaced bits. Returns (present, distinct)."""
+def finish_order(values_at: int, keys_at: int, size: int, order: Ints) -> int:
+    """From sorted keys, settling near ties by the replaced bits. Returns the present count."""
     values, keys = float64s(values_at), int64s(keys_at)
     present = size
     while present and keys[present - 1] | ROW_MASK == _LAST:
         present -= 1
         order[present] = keys[present] & ROW_MASK
-    start = distinct = 0
+    start = 0
     while start < present:
         stop = start + 1
         while stop < present and (keys[stop] ^ keys[start]) >> ROW_BITS == 0:
@@ -70,22 +72,41 @@ def finish_order(values_at: int, keys_at: int, size: int, order: Ints) -> tuple[
         for at in range(start, stop):
             new = int(at == start or (keys[at] ^ keys[at - 1]) >> ROW_BITS != 0)
             order[at] = keys[at] & ROW_MASK | new * NEW_VALUE
-            distinct += new
         start = stop
-    return present, distinct
+    return present
 
 
 @kernel
-def code_whole_numbers(values: Floats, lowest: float, levels: int, codes: Ints) -> bool:
-    """Code each value as value - lowest. False if that is not always whole and below `levels`."""
-    exact = True
+def code_values(values: Floats, slots: Ints, codes: Ints, distinct: Floats, counts: Ints) -> int:
+    """Number the distinct values as they come, and count their rows. Missing is one value.
+
+    Returns how many there are, or -1 if `distinct` cannot hold them. `slots` is a hash table of
+    zeros, whose length is a power of two above that of `distinct`, and at most 2**16.
+    """
+    found, mask = 0, len(slots) - 1
     for row in range(len(values)):
-        value = values[row]
-        offset = value - lowest
-        code = int(offset) if (offset >= 0) & (offset < levels) else -1
-        exact &= ((code >= 0) & (code + lowest == value)) | (value != value)
-        codes[row] = code
-    return exact
+        value = values[row] + 0.0 if values[row] == values[row] else math.nan
+        key = bits_of(value)
+        slot = (key ^ key >> 32) * 0x5851F42D4C957F2D >> 48 & mask
+        while slots[slot] and bits_of(distinct[slots[slot] - 1]) != key:
+            slot = slot + 1 & mask
+        if not slots[slot]:
+            if found == len(distinct):
+                return -1
+            distinct[found], counts[found] = value, 0
+            found += 1
+            slots[slot] = found
+        code = codes[row] = slots[slot] - 1
+        counts[code] += 1
+    return found
+
+
+@kernel
+def order_by_codes(codes: Ints, starts: Ints, order: Ints) -> None:
+    """List each code's rows from its place in `starts`, which is used up."""
+    for row in range(len(codes)):
+        order[starts[codes[row]]] = row
+        starts[codes[row]] += 1
 
 
 @kernel

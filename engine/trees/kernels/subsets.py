@@ -1,7 +1,9 @@
 """Arranging the levels of a nominal column so that a cut in the list is a split into subsets."""
 
+from engine.trees.kernels import lanes
 from engine.trees.kernels.compiler import inline, inner
-from engine.trees.kernels.criteria import in_steps, two_way_gain
+from engine.trees.kernels.criteria import SQUARES, in_steps, two_way_gain
+from engine.trees.kernels.lanes import LANES
 from engine.trees.kernels.memory import float64s, int64s, lowest_bit
 from engine.trees.kernels.records import (
     AMOUNT,
@@ -76,12 +78,36 @@ def arrange(splitter: Splitter, levels: int) -> int:
     return leading
 
 
+@inline
+def _key_by_means(order: int, levels: int, low: float, high: float) -> None:
+    """Turn the means at this address into keys."""
+    for level in range(levels):
+        int64s(order)[level] = int((float64s(order)[level] - low) / (high - low + 1e-300) * 2.0**36)
+
+
+@inline
+def _arrange_by_means(splitter: Splitter, levels: int) -> None:
+    """With one output, when a level is one cell."""
+    cells, arranged = int64s(splitter["cells"]), int64s(splitter["arranged"])
+    stats, means = float64s(splitter["stats_by_cell"]), float64s(splitter["order"])
+    if levels == 2:
+        swapped = int(stats[3 + AMOUNT] / stats[3 + WEIGHT] < stats[AMOUNT] / stats[WEIGHT])
+        arranged[swapped], arranged[1 - swapped] = cells[0], cells[1]
+        return
+    low, high = 1e308, -1e308
+    for level in range(levels):
+        mean = means[level] = stats[3 * level + AMOUNT] / stats[3 * level + WEIGHT]
+        low, high = low if low < mean else mean, high if high > mean else mean
+    _key_by_means(splitter["order"], levels, low, high)
+    arrange(splitter, levels)
+
+
 @inner
 def _key_by_direction(splitter: Splitter, levels: int) -> None:
     """Each level's mean, along the direction in splitter.direction."""
     cells, runs = int64s(splitter["cells"]), int64s(splitter["runs"])
     direction = float64s(splitter["direction"])
-    means, order = float64s(splitter["order"]), int64s(splitter["order"])
+    means = float64s(splitter["order"])
     low, high = 1e308, -1e308
     for level in range(levels):
         along = all_weight = 0.0
@@ -93,36 +119,60 @@ def _key_by_direction(splitter: Splitter, levels: int) -> None:
             all_weight += weight
         means[level] = along / all_weight
         low, high = min(low, means[level]), max(high, means[level])
-    for level in range(levels):
-        order[level] = int((means[level] - low) / (high - low + 1e-300) * 2.0**36)
+    _key_by_means(splitter["order"], levels, low, high)
 
 
 @inner
 def _try_every_subset(splitter: Splitter, open_node: OpenNode, levels: int) -> int:
     """In Gray code order, so that each step moves one level. Keys the levels by their side."""
     cells, runs = int64s(splitter["cells"]), int64s(splitter["runs"])
-    left = float64s(splitter["left"])
-    least = splitter["min_leaf"]
-    most = float64s(open_node["totals"])[COUNT] - least
-    clear(left, splitter["n_outputs"])
-    best, best_subset, subset = -1, 0, 0
+    n_outputs, by_level, totals = (
+        splitter["n_outputs"],
+        splitter["level_totals"],
+        open_node["totals"],
+    )
+    rows, whole, least = float64s(totals)[COUNT], float64s(totals)[WEIGHT], splitter["min_leaf"]
+    # Each level's totals, padded as a node's are, and then the left side's.
+    size = AMOUNT + (n_outputs + LANES - 1 & -LANES)
+    clear(float64s(by_level), levels * size - AMOUNT)
+    for level in range(levels - 1):
+        for at in range(runs[level], runs[level + 1]):
+            cases, weight, output, amount = stats_of(
+                cells[at], splitter["stats_by_cell"], n_outputs
+            )
+            sums = float64s(by_level + 8 * size * level)
+            sums[COUNT] += cases
+            sums[WEIGHT] += weight
+            sums[AMOUNT + output] = amount
+    left, is_squares = by_level + 8 * size * (levels - 1), splitter["criterion"] == SQUARES
+    factor, base, scale = splitter["square_factor"], open_node["purity"], open_node["scale"]
+    best, subset, count, weight, amount = -1, 0, 0.0, 0.0, 0.0
     for step in range(1, 1 << levels - 1):
         level = lowest_bit(step)
         subset ^= 1 << level
-        sign = 1.0 if subset >> level & 1 else -1.0
-        add_entries(
-            left,
-            cells,
-            runs[level],
-            runs[level + 1],
-            splitter["stats_by_cell"],
-            splitter["n_outputs"],
-            sign,
-        )
-        if least <= left[COUNT] <= most:
-            steps = in_steps(two_way_gain(splitter, open_node, left), open_node["scale"])
-            if steps > best:
-                best, best_subset = steps, subset
+        sign, moved = float(2 * (subset >> level & 1) - 1), by_level + 8 * size * level
+        count += sign * float64s(moved)[COUNT]
+        weight += sign * float64s(moved)[WEIGHT]
+        if n_outputs == 1:
+            amount = float64s(left)[AMOUNT] = amount + sign * float64s(moved)[AMOUNT]
+            other = float64s(totals)[AMOUNT] - amount
+            left_terms, right_terms = amount * amount * factor, other * other * factor
+        else:
+            squares, others, at = lanes.filled(0.0), lanes.filled(0.0), 8 * AMOUNT
+            while at < 8 * size:
+                here = lanes.load(left + at) + lanes.filled(sign) * lanes.load(moved + at)
+                there = lanes.load(totals + at) - lanes.store(left + at, here)
+                squares, others, at = squares + here * here, others + there * there, at + 8 * LANES
+            left_terms, right_terms = lanes.total(squares), lanes.total(others)
+        if is_squares and weight > 0 and whole - weight > 1e-13 * whole:
+            gain = left_terms / weight + right_terms / (whole - weight) - base
+        else:
+            float64s(left)[WEIGHT] = weight
+            gain = two_way_gain(splitter, open_node, float64s(left))
+        valid = int((count >= least) & (count <= rows - least))
+        best = max(best, in_steps(gain, scale) << ROW_BITS | ROW_MASK - step | valid - 1)
+    step = ~best & ROW_MASK
+    best, best_subset = best >> ROW_BITS, step ^ step >> 1
     for level in range(levels):
         int64s(splitter["order"])[level] = 1 - (best_subset >> level & 1)
     return best
@@ -150,6 +200,10 @@ def best_subsets(splitter: Splitter, open_node: OpenNode, size: int, random_bits
         best = _try_every_subset(splitter, open_node, levels)
         splitter["cut"] = arrange(splitter, levels)
         return best
+    if n_outputs == 1:
+        _arrange_by_means(splitter, levels)
+        left[COUNT] = left[WEIGHT] = left[AMOUNT] = 0.0
+        return scan_cuts(splitter, open_node, arranged, 0, size - 1, row_stats, least)
     totals, direction = float64s(open_node["totals"]), float64s(splitter["direction"])
     kept = int64s(splitter["buffer"])
     best, best_cut, last_start = -1, 0, 1e308
@@ -167,8 +221,6 @@ def best_subsets(splitter: Splitter, open_node: OpenNode, size: int, random_bits
             clear(left, n_outputs)
             steps = scan_cuts(splitter, open_node, arranged, 0, size - 1, row_stats, least)
             cut = splitter["cut"]
-            if n_outputs == 1:
-                return steps
             if steps <= reached:
                 break
             reached = steps

@@ -12,6 +12,8 @@ def stats_of(entry: int, row_stats: int, n_outputs: int) -> tuple[float, float, 
     output = label if n_outputs > 1 else 0
     if row_stats == 0:
         return 1.0, 1.0, output, 1.0 if n_outputs > 1 else float(label)
+    if row_stats < 0:
+        return 1.0, 1.0, 0, float64s(-row_stats)[entry >> CLASS_BITS & ROW_MASK]
     stats = float64s(row_stats + 24 * (entry >> CLASS_BITS & ROW_MASK))
     return stats[COUNT], stats[WEIGHT], output, stats[AMOUNT]
 
@@ -32,8 +34,10 @@ def add_entries(
     n_outputs: int,
     sign: float,
 ) -> None:
+    all_count, all_weight = totals[COUNT], totals[WEIGHT]
     for at in range(start, stop):
         count, weight, output, amount = stats_of(entries[at], row_stats, n_outputs)
-        totals[COUNT] += sign * count
-        totals[WEIGHT] += sign * weight
+        all_count += sign * count
+        all_weight += sign * weight
         totals[AMOUNT + output] += sign * amount
+    totals[COUNT], totals[WEIGHT] = all_count, all_weight
