@@ -10,6 +10,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from engine.arrays import Mask
+from engine.data.core.naming import quoted
 from engine.data.core.options import GUESS_ALL, AmbiguousFile, ReadOptions
 from engine.data.core.table import Column, Kind, Table
 from engine.data.reading.conversion import converted
@@ -48,10 +49,12 @@ def read_later(
     except UserError:
         matched = read({*required, *used}.difference(read(required).absent))
     raw, columns = matched.raw, []
-    others = {name for name in raw.column_names if name not in earlier}
+    # A column that had no values had no kind either.
+    empty = {x.name for x in earlier.columns if x.missing().all()}.difference(required, used)
+    others = {name for name in raw.column_names if name not in earlier or name in empty}
     by_loose_name = {loose_name(name): name for name in others}
     for column in matched.table.columns:
-        if column.name in matched.absent:
+        if column.name in matched.absent or column.name in others:
             continue
         exact = column.name in raw.column_names
         written = column.name if exact else by_loose_name.get(loose_name(column.name), "")
@@ -68,8 +71,11 @@ def read_later(
             day_first=options.day_first is not False,
         )
         columns += typed_table(source, settled, progress).columns
-    notes = (note for note in matched.notes if "level unseen in training" not in note)
-    return Table(tuple(columns), tuple(notes))
+    places = {spec.name: at for at, spec in enumerate(earlier.specs)}
+    columns.sort(key=lambda column: places.get(column.name, len(places)))
+    afresh = tuple(map(quoted, added))
+    notes = (x for x in matched.notes if "level unseen in training" not in x)
+    return Table(tuple(columns), tuple(x for x in notes if not x.startswith(afresh)))
 
 
 def _with_new_levels(

@@ -128,7 +128,9 @@ def _quartiles(project: Project, name: str) -> Cuts:
     if project.table[name].kind is Kind.DATE:
         moments = np.array(quartiles, np.int64).astype("M8[s]")
         starts = [{str(x) for x in moments.astype(f"M8[{unit}]").astype("M8[D]")} for unit in "YMD"]
-        return tuple(sorted(next(each for each in starts if len(each) == len(starts[-1]))))
+        days = sorted(next(each for each in starts if len(each) == len(starts[-1])))
+        # Nothing lies before a cut at or below the first day.
+        return tuple(x for x in days if np.datetime64(x, "s").astype(int) > values.min())
     digits = (2, 4, 8)
     rounded = [{float(f"{each:.{count}g}") for each in quartiles} for count in digits]
     return tuple(sorted(next(each for each in rounded if len(each) == len(rounded[-1]))))

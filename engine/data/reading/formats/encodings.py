@@ -49,7 +49,7 @@ def _accented_words(data: bytes) -> bytes:
 def _question(sample: bytes, guess: str, options: ReadOptions) -> AmbiguousFile:
     """With one choice for each different reading of the words."""
     choices: dict[str, Choice] = {}
-    for name in dict.fromkeys((guess, *_CODE_PAGES)):
+    for name in dict.fromkeys((guess, *(each for each in ENCODINGS if each not in _UNICODE))):
         text = sample.decode(name, "replace")
         if "\ufffd" not in text:
             chosen = replace(options, encoding=name)

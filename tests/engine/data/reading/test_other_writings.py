@@ -11,7 +11,7 @@ import pyreadstat
 import pytest
 from msgspec.structs import replace
 
-from engine.data.core.options import GUESS_ALL
+from engine.data.core.options import GUESS_ALL, AmbiguousFile
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Kind, Table, TextFormat
@@ -22,6 +22,8 @@ from engine.data.reading.matching import read_like
 from engine.data.reading.read import read_table
 from engine.errors import UserError
 from engine.progress import Progress
+from engine.project.project import Project
+from engine.project.refreshing import read_for_refresh, refreshed
 from tests.engine.data.reading.test_misreads import MISREADS
 from tests.engine.export.test_written_forms import revealing_tree
 from tests.exported import assert_scores_alike, write_csv
@@ -194,3 +196,25 @@ def test_a_stray_cell_in_a_binary_workbook(tmp_path, last_row):
             return
         with pytest.raises(UserError, match="row 1,000,000 and column 90"):
             check_sheet(archive, "Data")
+
+
+@pytest.mark.parametrize("append", [False, True])
+def test_a_column_that_was_empty_keeps_the_text_of_a_refresh(tmp_path, append):
+    rows = {"why": [""] * 40, "x": list(range(40)), "y": ["a"] * 20 + ["b"] * 20}
+    table, go = read_table(write_csv(tmp_path / "old.csv", rows)), Progress()
+    project = Project.start(table, Roles("y"), "old.csv").with_default_tree(go)
+    path = write_csv(tmp_path / "new.csv", rows | {"why": ["ill", "moved"] * 20})
+    later = read_for_refresh(project, path, GUESS_ALL, go)
+    after = refreshed(project, later, go, append=append).after
+    assert cells(after.table.columns[0]) == [""] * 40 * append + ["ill", "moved"] * 20
+    assert not later.table.notes
+    assert after.tree.predict(after.table).predicted.tolist()[-40:] == [0] * 20 + [1] * 20
+
+
+@pytest.mark.parametrize(
+    ("encoding", "word"), [("mac-roman", "Zürich Genève Köln"), ("cp874", "กรุงเทพ เชียงใหม่ ภูเก็ต")]
+)
+def test_the_question_offers_every_code_page_of_the_options(tmp_path, encoding, word):
+    with pytest.raises(AmbiguousFile, match="encoded") as asked:
+        read(tmp_path, "".join(f"{each},1\n" for each in ("x", *word.split())).encode(encoding))
+    assert encoding in [choice.options.encoding for choice in asked.value.choices]
