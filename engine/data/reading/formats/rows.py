@@ -13,7 +13,7 @@ from engine.arrays import Array, Mask
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.reading.formats.layout import Header
-from engine.data.reading.formats.page import is_value, shown
+from engine.data.reading.formats.page import is_value, is_word, shown
 from engine.data.reading.markers import marker_mask
 from engine.data.reading.texts import (
     among,
@@ -49,7 +49,7 @@ class RowFilter:
         """The same for the rows of a sheet, in which None is a blank."""
         if not rows or len(rows[0]) < 2:
             return rows
-        names = {"", *self._spellings}
+        names = {"", *self._names}
         odd = [at for at, row in enumerate(rows) if _text(row[1]) in names]
         columns = [
             texts_of(_text(rows[at][column]) for at in odd) for column in range(len(rows[0]))
@@ -59,7 +59,9 @@ class RowFilter:
 
     def _dropped(self, columns: list[Any], positions: Array | None = None) -> Mask:
         """`positions` says where the rows stand, if others between them were left out."""
-        drop = self._repeats(columns)
+        names = self.header.written
+        drop = self._rows_of(columns, names) & any(names)
+        self._check_order(columns, drop)
         self.repeats += int(drop.sum())
         lone = self._rows_of(columns[1:], [""] * (len(columns) - 1))
         if not lone.any():
@@ -87,36 +89,33 @@ class RowFilter:
         return drop
 
     @cached_property
-    def _spellings(self) -> list[str]:
-        """Files that were joined may differ in case, and each may begin with a byte order mark."""
-        names = self.header.written
-        cased = [x for name in names for x in (name, name.lower(), name.upper(), name.title())]
-        return [*dict.fromkeys(cased), *(f"\ufeff{name}" for name in names[:1])]
+    def _names(self) -> list[str]:
+        return list({each for name in self.header.written for each in _spellings(name)})
 
-    def _repeats(self, columns: list[Any]) -> Mask:
-        names = [name.lower() for name in self.header.written]
-        same = np.full(len(columns[0]), any(names))
-        for column in columns:
-            if not same.any():
-                return same
-            same[same] = among(trimmed(as_texts(pick(column, same))), self._spellings)
-        texts = (strings_of(trimmed(as_texts(pick(column, same)))) for column in columns)
-        for at, row in zip(np.flatnonzero(same), zip(*texts, strict=True), strict=True):
-            cells = [text.lstrip("\ufeff").lower() for text in row]
-            same[at] = cells == names
-            if not same[at] and len(names) > 2 and sorted(cells) == sorted(set(names)):
+    def _check_order(self, columns: list[Any], repeats: Mask) -> None:
+        """Below names in another order, every value would land in the wrong column."""
+        named = ~repeats
+        for column in columns[:3]:
+            if named.any():
+                named[named] = among(trimmed(as_texts(pick(column, named))), self._names)
+        # Where many rows are such, as in a ranking, they are data.
+        if len(columns) < 3 or not 0 < named.sum() <= min(3, len(named) / 3):
+            return
+        names = sorted({name.lower() for name in self.header.written if is_word(name)})
+        texts = (strings_of(trimmed(as_texts(pick(column, named)))) for column in columns)
+        for row in zip(*texts, strict=True):
+            if sorted(text.lstrip("\ufeff").lower() for text in row) == names:
                 raise UserError(
                     f"The column names come again among the rows, in another order: {shown(row)}."
                     " Put the columns of both parts in one order."
                 )
-        return same
 
     @staticmethod
     def _rows_of(columns: list[Any], cells: Sequence[str]) -> Mask:
         same = np.ones(len(columns[0]), bool)
         for column, cell in zip(columns, cells, strict=True):
             texts = trimmed(as_texts(pick(column, same)))
-            same[same] = among(texts, [cell]) if cell else blank(texts)
+            same[same] = among(texts, _spellings(cell)) if cell else blank(texts)
             if not same.any():
                 break
         return same
@@ -130,6 +129,12 @@ class RowFilter:
             (len(self.titles), f"Skipped {titles} among the rows: {named}."),
         )
         return [note for count, note in counts if count]
+
+
+def _spellings(name: str) -> list[str]:
+    """Files that were joined may differ in case, and each may begin with a byte order mark."""
+    cased = (name.lower(), name.upper(), name.title()) if len(name) > 1 else ()
+    return [name, f"\ufeff{name}", f'\ufeff"{name}"', *cased]
 
 
 def _text(cell: object) -> str:

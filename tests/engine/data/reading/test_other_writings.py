@@ -218,3 +218,8 @@ def test_the_question_offers_every_code_page_of_the_options(tmp_path, encoding, 
     with pytest.raises(AmbiguousFile, match="encoded") as asked:
         read(tmp_path, "".join(f"{each},1\n" for each in ("x", *word.split())).encode(encoding))
     assert encoding in [choice.options.encoding for choice in asked.value.choices]
+
+
+def test_rows_that_rank_the_names_are_data(tmp_path):
+    text = "red,green,blue\n" + "green,blue,red\nblue,red,green\n" * 5
+    assert read(tmp_path, text, header_row=1).row_count == 10
