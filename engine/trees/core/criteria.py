@@ -92,8 +92,8 @@ class Criterion(StrEnum):
     CHI_SQUARE = (
         "chi-square",
         Definition(
-            "Chi-square (CHAID)",
-            "Merge the levels that do not differ, and take the least adjusted p-value",
+            "Chi-square",
+            "CHAID: merge the levels that do not differ, and take the least adjusted p-value",
             _gini,
             "squares",
             by_significance=True,
@@ -102,8 +102,8 @@ class Criterion(StrEnum):
     F_TEST = (
         "f-test",
         Definition(
-            "F test (CHAID)",
-            "Merge the levels whose means do not differ, and take the least adjusted p-value",
+            "F test",
+            "CHAID: merge the levels whose means do not differ, and take the least adjusted p-value",
             _variance,
             "squares",
             TargetKind.NUMBER,

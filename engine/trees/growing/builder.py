@@ -3,6 +3,7 @@
 import heapq
 import math
 from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 import msgspec
 import numpy as np
@@ -42,6 +43,8 @@ DEEPEST_DEFAULT_TREE = 12
 _CHANCE_CHARGE = 3.5
 # A monotone tree cuts a number only between so many bands. Their codes fit in a byte.
 _MONOTONE_BANDS = 250
+_last_bins: WeakKeyDictionary[Problem, tuple[Ints, TreeSettings, dict[int, Coded]]]
+_last_bins = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +82,16 @@ def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSetting
 
 
 def growth_inputs(
-    settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress
+    settings: TreeSettings, problem: Problem, rows: Ints, progress: Progress, by_hand: bool = False
 ) -> GrowthInputs:
+    """Steps `by_hand` come one after another on the same rows, so their bands are kept."""
     settings = settled(settings, problem, rows)
     charge = _CHANCE_CHARGE if settings.is_smoothed(problem.cases(rows)) else 0.0
     weights, scale = growing_weights(settings, problem, rows), time_scale(settings, problem, rows)
     growth = GrowthInputs(problem, settings, weights, {}, charge, scale, math.log(settings.alpha))
+    known = _last_bins.get(problem) if by_hand else None
+    if known and known[0] is rows and known[1] == settings:
+        return replace(growth, bins=known[2])
     columns, steps = problem.table.columns, settings.steps(problem.schema)
     exact = settings.intervals in (Intervals.BINARY, Intervals.DYNAMIC) and not growth.is_banded
     numeric = [
@@ -99,6 +106,9 @@ def growth_inputs(
         )
 
     bins = dict(zip(numeric, parallel_map(discretise, numeric), strict=True))
+    if by_hand:
+        _last_bins.clear()
+        _last_bins[problem] = rows, settings, bins
     return replace(growth, bins=bins)
 
 

@@ -20,7 +20,7 @@ def hand_growth_inputs(
     tree: Tree, problem: Problem, rows: Ints, node: int, progress: Progress
 ) -> GrowthInputs:
     """The tree's settings, less the rules that would stop a split that the analyst asks for."""
-    growth = growth_inputs(tree.recipe, problem, rows, progress)
+    growth = growth_inputs(tree.recipe, problem, rows, progress, by_hand=True)
     least = growth.settings.min_leaf or 1
     if tree.tally.counts[node].sum() < 2 * least:
         least = 1

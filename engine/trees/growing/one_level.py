@@ -27,7 +27,7 @@ def grow_one_level(
     Where no split beats chance, the search takes the column that offers most of them. Pruning
     would remove that split. Nothing prunes here, so such a column is passed over.
     """
-    growth = replace(growth_inputs(settings, problem, rows, progress), log_alpha=0.0)
+    growth = replace(growth_inputs(settings, problem, rows, progress, by_hand=True), log_alpha=0.0)
     relaxed = msgspec.structs.replace(growth.settings, min_split=2, min_gain=0.0)
     names = {problem.table.specs[at].name for at in growth.inputs}
     while True:
