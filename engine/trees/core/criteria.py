@@ -103,7 +103,7 @@ class Criterion(StrEnum):
         "f-test",
         Definition(
             "F test",
-            "CHAID: merge the levels whose means do not differ, and take the least adjusted p-value",
+            "CHAID: merge the levels with like means, and take the least adjusted p-value",
             _variance,
             "squares",
             TargetKind.NUMBER,
