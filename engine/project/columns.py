@@ -31,6 +31,8 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         raise UserError(f"“{table.scope.name}” is the rule for the rows, and has no other role.")
     if len(names) > 1 and role in (Role.TARGET, Role.WEIGHT, Role.COUNT, Role.EVENT):
         raise UserError(f"Only one column can be the {role.value}.")
+    if role is Role.EVENT:
+        return with_event(project, names[0], None, progress)
     changed = reassigned(roles, frozenset(names), role)
     if role is Role.TARGET:
         chosen = project.read_options.kind_of(table[changed.target].spec.as_read.name) is not None
@@ -41,18 +43,20 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
             changed = reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
         project = replace(project, positive_class=None)
         table, changed = with_classes_in_scope(table, changed)
-    if role in (Role.TARGET, Role.EVENT):
         changed = without_leaks(table, changed)
     return project.with_data(progress, table=table, roles=changed)
 
 
-def with_event(project: Project, name: str, value: str, progress: Progress) -> Project:
-    """Make a column the event column, in which this value marks an event."""
+def with_event(project: Project, name: str, value: str | None, progress: Progress) -> Project:
+    """Make a column the event column, in which this value, or the plain one, marks an event."""
     if name == project.problem.roles.target:
         raise UserError(f"“{name}” is the target. Make another column the target first.")
     roles = reassigned(project.problem.roles, frozenset([name]), Role.EVENT)
-    roles = without_leaks(project.table, structs.replace(roles, event_value=value))
-    return project.with_data(progress, roles=roles)
+    # A few distinct times, such as whole years, were taken for classes.
+    table = _unsettled(project)
+    table = table if table is project.table else recomputed(table, [roles.target])
+    roles = without_leaks(table, structs.replace(roles, event_value=value))
+    return project.with_data(progress, table=table, roles=roles)
 
 
 def with_target(project: Project, name: str, progress: Progress) -> Project:

@@ -111,6 +111,13 @@ def test_giving_the_event_role_regrows_the_tree_and_removes_other_models():
         with_fitted(project, ForestSettings(), "Forest", Progress())
 
 
+def test_a_few_whole_years_are_times_once_there_is_an_event(fit):
+    frame = followed(400)
+    project = opened(fit(frame.assign(y=(frame["y"] // 12 + 1).astype(int))).path)
+    assert project.problem.has_classes
+    assert columns.with_role(project, ["event"], Role.EVENT, Progress()).tree.scale is not None
+
+
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", "pmml"])
 def test_exports_give_what_the_saved_tree_gives(fit, engine):
     path = fit(followed(900), "--event", "event").path
