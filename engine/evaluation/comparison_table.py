@@ -49,7 +49,7 @@ def table_columns(standings: Standings) -> list[ResultColumn]:
         figures = [row.held_out for row in rows]
         columns.append(ResultColumn("Held out", figures, MEASURES[chosen].text, tip))
     tip = "The mean number of leaves of the trees that were regrown in the folds"
-    columns.append(ResultColumn("In folds", leaves, ",.0f", tip))
+    columns.append(ResultColumn("Fold leaves", leaves, ",.0f", tip))
     for key in rows[0].figures:
         measure = MEASURES[key]
         means, stds = zip(*(row.figures[key] for row in rows), strict=True)

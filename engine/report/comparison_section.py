@@ -15,7 +15,7 @@ from engine.report.blocks import Block, Figure, Paragraph, Section, table_blocks
 from engine.results import ResultTable
 
 # A report gives the same figures each time, and keeps to what fits a page.
-_LEFT_OUT = ("Fit (s)", "In folds", "SD")
+_LEFT_OUT = ("Fit (s)", "Fold leaves", "SD")
 
 
 class Compared(NamedTuple):

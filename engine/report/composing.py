@@ -118,7 +118,10 @@ def _headline_tiles(made: Evaluation, lead: Lead) -> list[Tile]:
         if made.held_out
         else made.description
     )
-    rows += ", in view while editing" * made.tuned
+    if made.flattered:
+        rows += ", flattered by an earlier draw of the rows"
+    elif made.tuned:
+        rows += ", in view while editing"
     quoted, figures = lead.headline(summary), summary.figures(lead.positive)
     measure = MEASURES[quoted.key]
     tiles = [

@@ -323,7 +323,14 @@ class Arranger(QObject):
         if not self._tight:
             tight = Drafts(cards, self._fonts, _MOST_LEVELS, tight=True)
             self._tight = [tight.relabelled(width) for width in _TIGHT_LABEL_WIDTHS]
-        return max(self._tight, key=zoom)
+        tidy = max(self._tight, key=zoom)
+        if zoom(tidy) >= COMFORTABLE:
+            return tidy
+        breadth = self._camera.room[0] / COMFORTABLE
+        squeezed = max((each.within(breadth) for each in self._tight), key=zoom)
+        # Symmetry is given up only for a clear gain.
+        needed = READABLE if zoom(tidy) < READABLE else 1.05 * zoom(tidy)
+        return squeezed if zoom(squeezed) >= needed else tidy
 
     def _look_at(self, node: int) -> None:
         if (diagram := self._view.diagram) is not None:

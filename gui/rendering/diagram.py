@@ -13,7 +13,7 @@ from gui.rendering.drafting import Drafts
 from gui.rendering.surfaces import Box, Point
 
 # A tree opens whole if it fits at READABLE, and otherwise folded to fit at COMFORTABLE.
-READABLE = 0.7
+READABLE = 0.65
 COMFORTABLE = 0.77
 
 # The width of a branch that all the rows take.
@@ -49,7 +49,14 @@ class Diagram:
         self.stub = 2 if drafts.tight else STUB if downward else 2 * STUB
         labels = sizes[:, 2 + along] + self.stub * (sizes[:, 3] > 0)
         self.placement = placed = place(
-            self.parent, self.level, self.breadth, labels, self.card_length, air, drafts.tight
+            self.parent,
+            self.level,
+            self.breadth,
+            labels,
+            self.card_length,
+            air,
+            drafts.tight,
+            drafts.most_breadth,
         )
         self.across, self.along = placed.across, placed.card_start[self.level]
         # What the tag of a folded node takes after its card.

@@ -1,5 +1,6 @@
 """Cards and labels of one tree, measured."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -30,6 +31,8 @@ class Drafts:
     ) -> None:
         self.cards, self.tree, self.fonts, self.tight = cards, cards.tree, fonts, tight
         self._most_levels, self._label_width = most_levels, float(LABEL_WIDTH)
+        # A wider tree is squeezed, at the price of symmetry.
+        self.most_breadth = np.inf
         # Each with the name of the column in it.
         self._label_texts: dict[int, tuple[str, str]] = {}
         self._card_layouts: dict[int, CardLayout] = {}
@@ -40,6 +43,11 @@ class Drafts:
         other = Drafts(self.cards, self.fonts, self._most_levels, self.tight)
         other._label_width, other._card_layouts = label_width, self._card_layouts
         other._label_texts = self._label_texts
+        return other
+
+    def within(self, most_breadth: float) -> "Drafts":
+        other = copy(self)
+        other.most_breadth = most_breadth
         return other
 
     @property

@@ -27,6 +27,8 @@ _MOST_COUNTS_IN_A_LINE = 4
 _MOST_CLASS_LINES = 6
 # The ends of the colour ramp stand for at least this many times the overall odds, and as many less.
 _ODDS_AT_RAMP_END = 5
+# A pure leaf would otherwise stretch the ramp until a rate of one half looked ordinary.
+_MOST_ODDS = 9
 # The same for the relative hazard.
 _HAZARD_AT_RAMP_END = 3
 _CURVE_STEPS = 40
@@ -267,8 +269,8 @@ class Rates(Classes):
         # Half a row keeps the odds finite where all rows are of one class.
         half = 0.5 / np.maximum(rows, 1)
         rates = np.clip(self.rates, half, 1 - half)
-        ratios = np.nan_to_num(np.log(rates / (1 - rates)))
-        ratios = ratios[~np.isnan(self.rates)] - ratios[0]
+        log_odds = np.nan_to_num(np.log(rates / (1 - rates)))
+        ratios = np.minimum(log_odds[~np.isnan(self.rates)], np.log(_MOST_ODDS)) - log_odds[0]
         return np.array([ratios.min(initial=-least), ratios.max(initial=least)])
 
     def key(self, full: bool) -> tuple[str, str]:

@@ -12,6 +12,7 @@ from engine.arrays import Floats, Ints
 
 SIBLING_GAP = 8.0
 COUSIN_GAP = 12.0
+_SQUEEZED_GAP = 5.0
 # A child whose subtree is this much deeper than its siblings' stands straight below its parent.
 # Otherwise a long chain would run diagonally over a vast, empty page.
 SPINE_LEVELS = 8
@@ -45,9 +46,10 @@ def place(
     card_length: Floats,
     air: float = 0,
     tight: bool = False,
+    most_breadth: float = np.inf,
 ) -> Placement:
     """Where each card and label goes. `air` is added to the length of every branch."""
-    across = tidy_positions(parent, breadth)
+    across = squeezed(tidy_positions(parent, breadth), parent, level, breadth, most_breadth)
     labels, cards, sweeps = np.zeros((3, int(level.max()) + 1))
     np.maximum.at(labels, level, label_length)
     np.maximum.at(cards, level, card_length)
@@ -72,6 +74,32 @@ def tidy_positions(parent: Ints, breadth: Floats) -> Floats:
         mirrored = {node: children[::-1] for node, children in families.items()}
         across = (across - _packed(parents, halves, mirrored)) / 2
     shifted: Floats = across - (across - breadth / 2).min()
+    return shifted
+
+
+def squeezed(across: Floats, parent: Ints, level: Ints, breadth: Floats, most: float) -> Floats:
+    """Positions within `most`, or within the fullest level. Parents may then stand off centre.
+
+    Each level keeps its order, so no branches cross.
+    """
+    extent = float((across + breadth / 2).max())
+    if extent <= most:
+        return across
+    width = max(most, float(np.bincount(level, breadth + _SQUEEZED_GAP).max()) - _SQUEEZED_GAP)
+    placed = across * min(width / extent, 1)
+    for at in range(int(level.max()), -1, -1):
+        nodes = np.flatnonzero(level == at)
+        below = np.flatnonzero(level == at + 1)
+        children = np.bincount(parent[below], minlength=len(across))[nodes]
+        middles = np.bincount(parent[below], placed[below], len(across))[nodes]
+        wanted = np.where(children > 0, middles / np.maximum(children, 1), placed[nodes])
+        ends = np.cumsum(breadth[nodes] + _SQUEEZED_GAP) - _SQUEEZED_GAP
+        closest = ends - breadth[nodes] / 2
+        # The room to the left of a node can only grow along a level.
+        slack = wanted - closest
+        slack = (np.maximum.accumulate(slack) + np.minimum.accumulate(slack[::-1])[::-1]) / 2
+        placed[nodes] = closest + np.clip(slack, 0, width - ends[-1])
+    shifted: Floats = placed - (placed - breadth / 2).min()
     return shifted
 
 

@@ -14,6 +14,8 @@ from engine.data.core.roles import Role
 from engine.data.core.table import Kind
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.evaluation import evaluate
+from engine.evaluation.policy.gains import gains_of
+from engine.evaluation.policy.tables import policy_notes
 from engine.progress import Progress
 from engine.project.columns import with_kind, with_role
 from engine.project.file import load_project
@@ -179,6 +181,8 @@ def test_a_figure_on_rows_that_the_tree_learned_from_is_labelled(change):
         made = evaluate(edited.with_data(Progress(), partition=settings), Choice(on), Progress())
         assert made.flattered
         assert "no fair test" in " ".join(made.cautions)
+    moved = edited.with_data(Progress(), partition=settings)
+    assert "flatter" in policy_notes(*gains_of(moved, moved.tree))[0]
     regrown = project.with_data(Progress(), partition=settings)
     assert not evaluate(regrown, Choice(), Progress()).flattered
 

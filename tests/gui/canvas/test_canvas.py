@@ -242,8 +242,15 @@ def test_cards_show_held_out_figures_and_means(window, show, settle):
     window.action("held_out_on_cards").trigger()
     settle()
     card, mass = view.diagram.drafts.card_layout(0).card, frame["body_mass_g"]
-    assert card.face.heading == f"{mass[project.partition.training].mean():.0f}"
+    assert card.face.heading == f"{mass[project.partition.training].mean():,.0f}"
     assert card.lines[-1].right.startswith(f"{mass[project.partition.test].mean():.0f} (±")
+
+
+def test_a_default_tree_of_twenty_leaves_opens_whole(show):
+    project = project_of(real_frame("modeldata", "wa_churn"), "churn")
+    view = show(project).view
+    assert project.tree.structure.leaf_count >= 18
+    assert len(view.diagram) == len(project.tree.structure) and view.camera.zoom >= READABLE
 
 
 def test_a_rare_outcome_opens_whole_on_rates_and_can_be_switched(window, show, settle):

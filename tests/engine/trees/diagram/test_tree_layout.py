@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.trees.diagram.card_folds import folds_showing, folds_within, revealing, shown_nodes
-from engine.trees.diagram.layout import SIBLING_GAP, SPINE_LEVELS, place, tidy_positions
+from engine.trees.diagram.layout import SIBLING_GAP, SPINE_LEVELS, place, squeezed, tidy_positions
 from tests.diagrams import shaped_project
 
 trees = st.builds(
@@ -35,6 +35,20 @@ def test_levels_keep_their_order_without_overlap_and_parents_are_centred(tree):
         spine = np.diff(np.sort(heights))[-1] >= SPINE_LEVELS
         below = children[heights.argmax()] if spine else children[[0, -1]]
         assert across[node] == pytest.approx(across[below].mean())
+
+
+@settings(max_examples=60)
+@given(trees, st.floats(0.3, 1))
+def test_a_squeezed_tree_is_no_wider_than_it_must_be_and_nothing_overlaps(tree, share):
+    structure, breadth = tree.structure, widths(len(tree.structure))
+    tidy = tidy_positions(structure.parent, breadth)
+    most = share * (tidy + breadth / 2).max()
+    across = squeezed(tidy, structure.parent, structure.depth, breadth, most)
+    fullest = np.bincount(structure.depth, breadth + SIBLING_GAP).max()
+    assert (across + breadth / 2).max() <= max(most, fullest) + 1e-6
+    for depth in np.unique(structure.depth):
+        row = np.flatnonzero(structure.depth == depth)
+        assert ((across - breadth / 2)[row[1:]] > (across + breadth / 2)[row[:-1]]).all()
 
 
 def test_a_leaf_tucks_in_above_its_siblings_children():
