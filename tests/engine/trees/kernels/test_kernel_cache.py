@@ -9,6 +9,7 @@ import pytest
 
 from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
+from engine.trees.growing.significance import alike_branches, significance
 from engine.trees.kernels import cache, precompile
 from engine.trees.kernels.compiler import kernel
 from engine.trees.kernels.signatures import PARTS
@@ -25,6 +26,8 @@ def test_real_use_needs_no_kernel_that_was_not_compiled_ahead():
         problem = problem_of(random_frame(0, 300, classes, weighted=True), "y", weight="w")
         for settings in ({}, {"prune": "pessimistic"}, {"intervals": "equal-width"}):
             grown(problem, **settings).predict(problem.table)
+        significance(grown(problem, criterion="chi-square", prune="none").tally)
+        alike_branches(grown(problem, max_leaves=3).tally, 0, 0.05)
         ForestSettings(trees=2).fit(problem, all_rows(problem), Progress())
     assert {len(kernel.signatures) for part in PARTS for kernel in part if callable(kernel)} == {1}
 
