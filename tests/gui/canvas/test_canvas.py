@@ -7,18 +7,22 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt
 from PySide6.QtGui import QContextMenuEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from engine.data.core.roles import Roles
 from engine.models.regressions.recipes import plain_recipe
 from engine.progress import Progress
+from engine.project.project import Project
 from engine.trees.core.splits import Cuts
 from engine.trees.editing import edits
 from gui.canvas.camera import FAR
+from gui.evaluation.dealing_dialog import DealingDialog
 from gui.rendering.diagram import READABLE
 from gui.rendering.fonts import Fonts, Style
 from gui.rendering.painter import tag_of
 from gui.window.actions import Menu
+from tests.dependent_tables import walk
 from tests.diagrams import case_project, scripts_project, shaped_project
 from tests.gui.driving import LEFT
-from tests.tables import project_of, real_frame
+from tests.tables import project_of, real_frame, table_of
 
 
 @pytest.fixture
@@ -243,7 +247,7 @@ def test_cards_show_held_out_figures_and_means(window, show, settle):
     settle()
     card, mass = view.diagram.drafts.card_layout(0).card, frame["body_mass_g"]
     assert card.face.heading == f"{mass[project.partition.training].mean():,.0f}"
-    assert card.lines[-1].right.startswith(f"{mass[project.partition.test].mean():.0f} (±")
+    assert card.lines[-1].right.startswith(f"{mass[project.partition.test].mean():,.0f} (±")
 
 
 def test_a_default_tree_of_twenty_leaves_opens_whole(show):
@@ -359,3 +363,14 @@ def test_any_order_of_commands_leaves_the_documents_tree_on_the_canvas(window, s
             assert in_sight(canvas.view, document.node)
         canvas.view.repaint()
         assert canvas.view.diagram.tree is document.tree
+
+
+def test_a_class_that_only_late_rows_have_is_explained_on_the_canvas(qtbot, show):
+    frame = walk().assign(price=["low"] * 700 + ["high"] * 200)
+    project = Project.start(table_of(frame), Roles("price")).with_default_tree(Progress())
+    canvas = show(project)
+    assert "“high”" in canvas.late_notice.message.text() and canvas.pattern_notice.isHidden()
+    qtbot.mouseClick(canvas.late_notice.button, Qt.MouseButton.LeftButton)
+    dialog = QApplication.activeModalWidget()
+    assert isinstance(dialog, DealingDialog)
+    dialog.reject()
