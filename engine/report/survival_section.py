@@ -11,6 +11,7 @@ from engine.evaluation.survival_curves import (
 )
 from engine.project.project import Project, View, saved_in
 from engine.report.blocks import Block, Figure, Section, table_blocks
+from engine.results import ResultTable
 
 
 def survival_section(project: Project, view: View, made: Evaluation) -> Section:
@@ -21,5 +22,7 @@ def survival_section(project: Project, view: View, made: Evaluation) -> Section:
     blocks: list[Block] = []
     for by in dict.fromkeys(wanted):
         chart, table = measured_curves(made, project.problem, by)
-        blocks += [Figure([chart], chart.caption), *table_blocks(table)]
+        # The figure has the numbers at risk.
+        columns = [each for each in table.columns if not each.title.startswith("At risk")]
+        blocks += [Figure([chart], chart.caption), *table_blocks(ResultTable(table.title, columns))]
     return Section("Survival curves", blocks)
