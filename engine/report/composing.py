@@ -29,6 +29,9 @@ from engine.report.blocks import (
     matrix_blocks,
     table_blocks,
 )
+from engine.evaluation.survival_charts import calibration
+from engine.report.comparison_section import Compared, comparison_sections, own_models_compared
+from engine.report.survival_section import survival_section
 from engine.report.frontier_section import frontier_section
 from engine.report.policy_section import policy_section, policy_tiles
 from engine.report.setup import data_section, settings_section, source_name
@@ -45,8 +48,12 @@ def compose_report(
     evaluate: Callable[[Progress], Evaluation],
     diagrams: list[Figure],
     progress: Progress,
+    compared: Compared | None = None,
 ) -> Report:
-    """`diagrams` are drawn by the caller, because measuring their text needs Qt."""
+    """`diagrams` are drawn by the caller, because measuring their text needs Qt.
+
+    Without `compared`, the project's own models are compared if that is quick.
+    """
     model, tree = project.models[project.active], project.tree
     progress.report(None, "Describing the data")
     sections = [data_section(project, progress), settings_section(project, model)]
@@ -74,10 +81,13 @@ def compose_report(
         sections.append(Section("Evaluation", [Paragraph(str(error), "caution")]))
     else:
         lead = Lead.of(project)
+        if made.outcomes.events is not None:
+            sections.append(survival_section(project, view, made))
         sections.append(_evaluation_section(made, lead, project.dealing_line))
         tiles, cautions = _headline_tiles(made, lead), list(made.cautions)
         # A policy acts on its actions, and not on the predicted class.
         cautions += [] if is_policy else _against_baseline(made.held_out or made.summary, lead)
+    sections += comparison_sections(project, compared or own_models_compared(project, view, progress))
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
@@ -163,6 +173,7 @@ def _evaluation_section(made: Evaluation, lead: Lead, dealt: str) -> Section:
     for table in all_tables(made, lead):
         is_matrix = bool(classes) and tuple(table.header[1:]) == classes
         blocks += (matrix_blocks if is_matrix else table_blocks)(table)
+    charts = []
     if classes and (ranking := Ranking.of(made.outcomes, positive)).defined:
         caption = (
             f"How well the model ranks “{classes[positive]}” above the rest:"
@@ -170,4 +181,8 @@ def _evaluation_section(made: Evaluation, lead: Lead, dealt: str) -> Section:
         )
         roc = roc_chart("ROC curve", [(classes[positive], positive, ranking.roc(), ranking.auc)])
         blocks.append(Figure([roc, CHARTS["Gains"](ranking, classes[positive])[0]], caption))
+        charts.append(CHARTS["Calibration"](ranking, classes[positive])[0])
+    if made.outcomes.survival is not None:
+        charts.append(calibration(made.outcomes)[0])
+    blocks += [Figure([each._replace(size=(520, 420))], each.caption) for each in charts]
     return Section("Evaluation", blocks)
