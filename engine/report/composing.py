@@ -15,6 +15,7 @@ from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
 from engine.evaluation.policy.gains import gains_of
+from engine.evaluation.survival_charts import calibration
 from engine.evaluation.tabulating import all_tables
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -29,12 +30,11 @@ from engine.report.blocks import (
     matrix_blocks,
     table_blocks,
 )
-from engine.evaluation.survival_charts import calibration
 from engine.report.comparison_section import Compared, comparison_sections, own_models_compared
-from engine.report.survival_section import survival_section
 from engine.report.frontier_section import frontier_section
 from engine.report.policy_section import policy_section, policy_tiles
 from engine.report.setup import data_section, settings_section, source_name
+from engine.report.survival_section import survival_section
 from engine.report.tree_sections import edits_section, leaves_section
 from engine.results import ResultColumn, ResultTable
 
@@ -87,7 +87,9 @@ def compose_report(
         tiles, cautions = _headline_tiles(made, lead), list(made.cautions)
         # A policy acts on its actions, and not on the predicted class.
         cautions += [] if is_policy else _against_baseline(made.held_out or made.summary, lead)
-    sections += comparison_sections(project, compared or own_models_compared(project, view, progress))
+    sections += comparison_sections(
+        project, compared or own_models_compared(project, view, progress)
+    )
     progress.report(None, "Drawing the frontier")
     # A table with one input has no frontier.
     with suppress(UserError):
