@@ -1,12 +1,13 @@
 """Background work: frozen inputs go to a worker thread, and the result comes to the GUI thread."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Hashable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import Cancelled
 from engine.progress import Progress
@@ -25,6 +26,9 @@ class Job:
     began: float = field(default_factory=time.monotonic)
 
 
+_Outcome = tuple[Job, Any, Exception | None]
+
+
 class Jobs(QObject):
     """Runs work on threads and delivers results. Call it from the GUI thread only."""
 
@@ -37,7 +41,11 @@ class Jobs(QObject):
         self._executor = ThreadPoolExecutor(16, "treewright-job")
         self._running: dict[Hashable, Job] = {}
         self._closed = False
-        self._finished.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._outcomes: deque[_Outcome] = deque()
+        # Results that come together are delivered apart, with painting and input between them.
+        self._turn = QTimer(self, singleShot=True, interval=1)
+        self._turn.timeout.connect(self._deliver_next)
+        self._finished.connect(self._receive, Qt.ConnectionType.QueuedConnection)
 
     def start(
         self,
@@ -109,8 +117,15 @@ class Jobs(QObject):
         except Exception as error:
             self._finished.emit((job, None, error))
 
-    def _deliver(self, outcome: tuple[Job, Any, Exception | None]) -> None:
-        job, result, error = outcome
+    def _receive(self, outcome: _Outcome) -> None:
+        self._outcomes.append(outcome)
+        if not self._turn.isActive():
+            self._turn.start()
+
+    def _deliver_next(self) -> None:
+        job, result, error = self._outcomes.popleft()
+        if self._outcomes:
+            self._turn.start()
         if self._running.get(job.channel) is not job:
             return
         del self._running[job.channel]

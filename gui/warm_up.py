@@ -4,8 +4,6 @@ import gc
 from collections.abc import Callable, Iterable
 from functools import partial
 
-from PySide6.QtCore import QTimer
-
 from engine.progress import Progress
 from engine.trees.kernels.precompile import FIRST_PARTS, LATER_PARTS, load_kernels
 from gui.window.actions import Late, import_in_turn
@@ -39,8 +37,9 @@ def warm_up(window: Window) -> None:
         load_kernels(progress, LATER_PARTS)
 
     def go_on(_: None) -> None:
-        _one_by_one(window, [window.load_icons, *(page.panel for page in first)])
-        window.jobs.start(warm_up, load_the_rest, _keep_for_good, quiet=True)
+        # The rest comes last: a worker that imports would slow every call of Qt in the others.
+        rest = partial(window.jobs.start, warm_up, load_the_rest, _keep_for_good, quiet=True)
+        _one_by_one(window, [window.load_icons, *(page.panel for page in first), rest])
 
     window.jobs.start(warm_up, import_first, go_on, quiet=True)
 
@@ -53,9 +52,9 @@ def _load(targets: Iterable[Late], progress: Progress) -> None:
 
 def _one_by_one(window: Window, steps: list[Callable[[], object]]) -> None:
     """On the GUI thread, with a turn of the event loop between the steps."""
-    if steps:
-        steps[0]()
-        QTimer.singleShot(5, window, partial(_one_by_one, window, steps[1:]))
+    steps[0]()
+    if rest := steps[1:]:
+        window.jobs.start(warm_up, lambda _: rest, partial(_one_by_one, window), quiet=True)
 
 
 def _keep_for_good(_: None) -> None:

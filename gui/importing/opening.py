@@ -153,6 +153,7 @@ def _read(
 ) -> None:
     def work(progress: Progress) -> _Read:
         project = make(options, progress)
+        _ = project.problem.schema  # It looks at every cell, and the panels will ask for it.
         return _Read(project, [*project.notes(), *role_notes(project.table, project.problem.roles)])
 
     def again(chosen: ReadOptions) -> None:

@@ -71,7 +71,8 @@ class Late:
 
     def load(self) -> None:
         """A worker may call this beforehand, to spare the window the import."""
-        import_in_turn(self._module)
+        if not self.loaded:
+            import_in_turn(self._module)
         self.loaded = True
 
     def __call__(self, window: Window) -> Any:

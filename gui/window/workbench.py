@@ -22,6 +22,7 @@ class _Page(QWidget):
         super().__init__()
         self.spec, self._window = spec, window
         self._panel: QWidget | None = None
+        self.shown_alone = False
         self._layout = QVBoxLayout(self)
         self._layout.setContentsMargins(2, 2, 2, 2)
         # A panel's wishes must not push the window beyond the screen.
@@ -38,7 +39,7 @@ class _Page(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if self._panel is not None or self.spec.create.loaded:
+        if self._panel is not None or (self.spec.create.loaded and self.shown_alone):
             self._show_panel()
         else:
             self._window.jobs.start(self, lambda _: self.spec.create.load(), self._show_panel)
@@ -69,6 +70,12 @@ class Workbench(QSplitter):
             splitter.setCollapsible(stretching, False)
         self.tabs[Area.CENTRE].currentChanged.connect(self._make_room)
         self.reset_layout()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """The first four pages have just been shown together, and make their panels in turn."""
+        super().showEvent(event)
+        for page in self.pages.values():
+            page.shown_alone = True
 
     def reset_layout(self) -> None:
         self.setSizes([256, 790, 300])

@@ -4,7 +4,7 @@ import gc
 import re
 import threading
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QWidget
 
@@ -44,6 +44,21 @@ def test_panels_made_while_the_start_page_shows_follow_the_first_project(window,
     assert all(window.panel(name).isVisible() for name in ("grow", "canvas", "node", "matrix"))
     assert window.panel("canvas").canvas.view.diagram is not None
     assert window.panel("node").candidates.found
+
+
+def test_results_that_come_together_leave_the_event_loop_a_turn_between_them(window, settle):
+    seen, worked = [], threading.Semaphore(0)
+
+    def done(_):
+        seen.append("result")
+        QTimer.singleShot(0, window, lambda: seen.append("turn"))
+
+    for channel in range(3):
+        window.jobs.start(channel, lambda _: worked.release(), done)
+    for _ in range(3):
+        worked.acquire()
+    settle()
+    assert seen == ["result", "turn"] * 3
 
 
 def test_a_large_table_is_cross_validated_only_when_asked(window, settle, qtbot, monkeypatch):

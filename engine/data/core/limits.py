@@ -1,7 +1,5 @@
 """How large a table may be."""
 
-import psutil
-
 from engine.errors import UserError
 
 MAX_ROWS = 200_000_000
@@ -28,6 +26,8 @@ def check_memory(needed: float) -> None:
     """Refuse work that needs `needed` more bytes than are in use now, unless they are free."""
     if needed < 2**26:
         return
+    import psutil  # Slow to import, and small tables never get here.
+
     free = psutil.virtual_memory().available
     if needed > free:
         raise UserError(
