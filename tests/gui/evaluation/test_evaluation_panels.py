@@ -295,6 +295,8 @@ def test_every_panel_fits_and_exports(window, show, tmp_path, choose_path, settl
         assert panel.side.geometry().right() < panel.width() <= tabs.width()
         panel.side.export_menu.aboutToShow.emit()
         for entry in panel.side.export_menu.actions():
+            if "labels and size" in entry.text():  # a dialog, with tests of its own
+                continue
             QGuiApplication.clipboard().clear()
             formats = (each for each in ("SVG", "PNG", "PDF") if each in entry.text())
             suffix = f".{next(formats, 'CSV').lower()}"
