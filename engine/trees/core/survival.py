@@ -24,6 +24,8 @@ from engine.model.survival import cumulative_hazard
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.structure import Structure
 
+_MANY_ROWS = 20_000
+
 
 @dataclass(frozen=True, eq=False)
 class ScaledTimes(Column):
@@ -113,6 +115,12 @@ class NodeCurves:
         if node not in self._known:
             self._known[node] = self._of_rows(self._rows_at(node))
         return self._known[node]
+
+    def fill(self) -> None:
+        """For a worker to call, so that the window need not sort the rows of the large nodes."""
+        starts = self._by_leaf[1]
+        for node in np.flatnonzero(starts[self.structure.end] - starts[:-1] >= _MANY_ROWS).tolist():
+            _ = self[node].band
 
     def pooled(self, nodes: Ints) -> KaplanMeier:
         """Of the rows of several leaves together, such as those of a risk group."""

@@ -424,7 +424,7 @@ class Survival(Content):
         return [
             Line("events", f"{events:,}"),
             Line("censored", f"{censored:,}"),
-            Line("relative hazard", f"{self.tree.node_hazards[node]:.2f}"),
+            Line("predicted hazard", f"{self.tree.node_hazards[node]:.2f}"),
         ]
 
     def answer(self, node: int) -> str:
