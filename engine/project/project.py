@@ -138,6 +138,8 @@ class Project:
             from engine.trees.core.constraints import breaches
 
             breaches(self.tree)
+        if self.tree is not None and self.tree.scale is not None:
+            self.tree.curves.fill()
         return self
 
     def free_name(self, stem: str) -> str:
