@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from engine.arrays import Ints
 from engine.data.core.options import ReadOptions
 from engine.data.core.table import Table
+from engine.evaluation.choice import LATER_FILE_KEY, SavedTestFile, saved_later_file
 from engine.progress import Progress
 from engine.project.history import History
 from engine.project.losses import losses
@@ -73,6 +74,8 @@ class Document(QObject):
         self._also_selected: tuple[int, ...] = ()
         # The file that the Leaves and New data tabs apply the tree to.
         self.later_file: tuple[Path, ReadOptions] | None = None
+        # The name of the one that the project was saved with, if it cannot be found.
+        self.lost_later_file = ""
         self.row_selection: RowSelection | None = None
         # The id of the leaf that the what-if record or the current data row ends in.
         self.record_leaf_id: int | None = None
@@ -130,6 +133,7 @@ class Document(QObject):
         self.selected_id = self.record_leaf_id = self.row_selection = self.preview = None
         self.record_row, self.file_versions, self.files_read = None, [], set()
         self._also_selected, self.later_file = (), None
+        self._find_later_file()
         self.opened.emit()
         self._announce(None)
 
@@ -184,8 +188,23 @@ class Document(QObject):
             self.node_selected.emit()
 
     def use_later_file(self, path: Path, options: ReadOptions) -> None:
-        self.later_file = path, options
+        if self.later_file != (path, options):
+            self.later_file, self.lost_later_file = (path, options), ""
+            self.view[LATER_FILE_KEY] = SavedTestFile.entry(path, options)
+            self.mark_saved(None, self.path)
+            self.later_file_changed.emit()
+
+    def forget_later_file(self) -> None:
+        self.later_file = None
+        self.view.pop(LATER_FILE_KEY, None)
         self.later_file_changed.emit()
+
+    def _find_later_file(self) -> None:
+        saved = saved_later_file(self.view)
+        if path := saved.find(self.path):
+            self.later_file = path, saved.options
+            self.files_read.add(path)
+        self.lost_later_file = "" if path else saved.name
 
     def select_rows(self, selection: RowSelection | None) -> None:
         self.row_selection = selection

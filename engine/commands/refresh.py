@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
 from engine.errors import UserError
-from engine.evaluation.choice import saved_test_file
+from engine.evaluation.choice import LATER_FILE_KEY, saved_later_file, saved_test_file
 from engine.files import refuse_to_replace
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
@@ -39,6 +39,9 @@ def run(arguments: Namespace) -> Outcome:
         raise UserError(f"{' '.join(lost)} Nothing was saved.")
     summary = summarise_refresh(made)
     after = refitted(made.after, progress) if arguments.regrow else made.after
+    if saved_later_file(view).name == arguments.data.name:
+        # Its rows are now the project's own, and no test of the tree.
+        del view[LATER_FILE_KEY]
     save_project(output, after, view, progress)
     known = set(project.notes())
     notes = [note for note in replace(after, models={}).notes() if note not in known]

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import msgspec
 
@@ -13,6 +14,7 @@ from engine.project.project import Project, View, saved_in
 
 VIEW_KEY = "evaluation"
 TEST_FILE_KEY = "test_file"
+LATER_FILE_KEY = "later_file"
 
 
 class On(StrEnum):
@@ -50,10 +52,16 @@ class Choice(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class SavedTestFile(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Where a project's test file was, and how it is read."""
+    """Where a project's test file or later file was, and how it is read."""
 
     path: str = ""
     options: ReadOptions = GUESS_ALL
+
+    @staticmethod
+    def entry(path: Path, options: ReadOptions) -> Any:
+        """For a project's view."""
+        text = str(path.absolute()).encode(errors="replace").decode()
+        return msgspec.to_builtins(SavedTestFile(text, options))
 
     @property
     def name(self) -> str:
@@ -73,6 +81,10 @@ class SavedTestFile(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def saved_test_file(view: View) -> SavedTestFile:
     return saved_in(view, TEST_FILE_KEY, SavedTestFile())
+
+
+def saved_later_file(view: View) -> SavedTestFile:
+    return saved_in(view, LATER_FILE_KEY, SavedTestFile())
 
 
 def saved_choice(project: Project, view: View, has_file: bool = False) -> Choice:

@@ -16,6 +16,7 @@ from engine.data.formulas.wording import definitions, formula_text
 from engine.progress import Progress
 from engine.trees.core.conditions import Condition, branch_condition
 from engine.trees.core.tree import Tree
+from engine.trees.editing.risk_groups import RISK_GROUPS
 
 
 class Action(Enum):
@@ -81,6 +82,18 @@ def steps(tree: Tree, progress: Progress, deepest: int = 64) -> Iterator[Step]:
 
 def definitions_in(tree: Tree) -> list[str]:
     return definitions(tree.schema.specs, (tree.schema.target, *tree.used_columns()))
+
+
+def tree_title(tree: Tree) -> str:
+    """For a slide or a report, such as "Policy for status"."""
+    target = tree.schema.specs[tree.schema.target].name
+    kind = "Policy" if tree.actions else "Decision tree"
+    if tree.scale is None:
+        return f"{kind} for {target}"
+    used = {tree.actions.names[at] for at in tree.used_actions.tolist() if at >= 0}
+    if used and used <= set().union(*RISK_GROUPS.values()):
+        kind = "Risk groups"
+    return f"{kind} for survival ({target})"
 
 
 def remarks_on(tree: Tree) -> list[str]:

@@ -93,7 +93,7 @@ def _outputs(program: Program, derived: DerivedFields) -> Iterator[str]:
     classes = iter(program.tree.schema.classes)
     leaf = next(each.name for each in program.outputs if each.role is Role.LEAF)
     # An output can use only those before it, and the others may need the leaf.
-    for name, source, role in sorted(program.outputs, key=lambda each: each.role is Role.OTHER):
+    for name, source, role, only_if in sorted(program.outputs, key=lambda x: x.role is Role.OTHER):
         definition = ""
         if isinstance(source, exp.Expr):
             is_text = program.values.is_text(source)
@@ -102,6 +102,8 @@ def _outputs(program: Program, derived: DerivedFields) -> Iterator[str]:
             is_text = role is Role.LEAF or any(isinstance(each, str) for each in source)
             if role is Role.OTHER:
                 definition = _lookup(leaf, zip(program.leaves, source, strict=True), is_text)
+            if only_if is not None:
+                definition = element("Apply", derived(only_if) + definition, function="if")
         yield element(
             "OutputField",
             definition,

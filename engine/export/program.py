@@ -12,7 +12,7 @@ from typing import NamedTuple
 from sqlglot import exp
 
 from engine.data.core.formatting import value_text
-from engine.data.formulas.columns import IN_SCOPE, rule_for_new_rows
+from engine.data.formulas.columns import IN_SCOPE, SCOPE_LEVELS, rule_for_new_rows
 from engine.export.expressions import (
     Expr,
     Values,
@@ -47,6 +47,8 @@ class Output(NamedTuple):
     # One value for each leaf, in the order of `Program.leaves`; or an expression for each row.
     source: Sequence[str | float | None] | Expr
     role: Role = Role.OTHER
+    # For a value by leaf: it is blank in rows where this condition does not hold.
+    only_if: Expr | None = None
 
 
 class Program:
@@ -85,13 +87,17 @@ class Program:
             distinct_names(further, taken, "{} ({})"), further.values(), strict=True
         ):
             outputs.append(Output(name, [None if math.isnan(x) else x for x in values.tolist()]))
+        rule = rule_for_new_rows(tree.schema.specs, tree.schema.target)
+        scope = None if rule is None else self.input(rule)
         if tree.actions:
             (name,) = distinct_names([ACTION], taken, "{} ({})")
             nodes = tree.structure.is_leaf.nonzero()[0].tolist()
-            outputs.append(Output(name, [tree.action_at(at) or None for at in nodes]))
-        if (rule := rule_for_new_rows(tree.schema.specs, tree.schema.target)) is not None:
+            actions = [tree.action_at(at) or None for at in nodes]
+            applies = None if scope is None else binary(exp.EQ, scope, SCOPE_LEVELS[1])
+            outputs.append(Output(name, actions, only_if=applies))
+        if scope is not None:
             (name,) = distinct_names([IN_SCOPE], taken, "{} ({})")
-            outputs.append(Output(name, self.input(rule)))
+            outputs.append(Output(name, scope))
         return outputs
 
     def subject(self, condition: Condition) -> Expr:

@@ -67,8 +67,13 @@ def tree_python(tree: Tree, progress: Progress) -> str:
     by_leaf = [each for each in program.outputs if not isinstance(each.source, exp.Expr)]
     by_row = [
         f", **{{{name!r}: {code(source)}}}"
-        for name, source, _ in program.outputs
+        for name, source, *_ in program.outputs
         if isinstance(source, exp.Expr)
+    ]
+    by_row += [
+        f", **({{}} if {code(each.only_if)} else {{{each.name!r}: None}})"
+        for each in by_leaf
+        if each.only_if is not None
     ]
     lines.append(f"return dict(zip(_OUTPUTS, _LEAVES[_leaf({tested})]){''.join(by_row)})")
     body = "\n".join(f"    {line}" for line in lines)

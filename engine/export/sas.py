@@ -41,6 +41,12 @@ def tree_sas(tree: Tree, progress: Progress) -> str:
         elif name != leaf:
             by_leaf[name] = output.source
     tests = list(_tests(program, code, leaf, progress))
+    results = list(_results(program, leaf, by_leaf))
+    results += [
+        f"if not ({code(each.only_if)}) then {_assignment(name, None)}"
+        for name, each in zip(names, program.outputs, strict=True)
+        if each.only_if is not None
+    ]
 
     # A longer cell is cut short, but stays longer than any text that it is compared with.
     room = max(2 * code.longest_text, _SHORTEST_TEXT)
@@ -66,7 +72,7 @@ def tree_sas(tree: Tree, progress: Progress) -> str:
         *comment("The values that the tree tests. Dates are seconds since 1970."),
         *code.lines,
     ]
-    parts = [head, reading * bool(code.lines), tests, list(_results(program, leaf, by_leaf))]
+    parts = [head, reading * bool(code.lines), tests, results]
     if not all(line.isascii() for part in parts for line in part):
         head += _ENCODING_CHECK
     body = "\n\n".join(

@@ -12,7 +12,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
 from engine.data.core.table import Table
-from engine.data.formulas.columns import IN_SCOPE, as_read, file_columns, scope_notes
+from engine.data.formulas.columns import IN_SCOPE, as_read, file_columns, out_of_scope, scope_notes
 from engine.data.reading.matching import Matched, read_like
 from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
 from engine.data.writing.tables import check_table_path, write_table
@@ -65,18 +65,22 @@ def score_file(
     prediction = _predict(model, matched.table, progress)
     added = _added_columns(model, prediction, matched.raw.column_names)
     notes = (*matched.notes, *_renaming_note(model, list(added)))
+    fate = "scored all the same, and marked"
     if (tree := as_tree(model)) and tree.actions and prediction.leaves is not None:
         (title,) = distinct_names([ACTION], matched.raw.column_names, "{} ({})")
-        given = tree.actions_of(prediction.leaves)
+        left_out = out_of_scope(matched.table, model.schema.target)
+        given = tree.actions_of(prediction.leaves, left_out)
         added[title] = texts_of(tree.actions.names).take(pa.array(given, mask=given < 0))
         if title != ACTION:
             notes += (f"The file has its own {quoted(ACTION)}, so the tree's is {quoted(title)}.",)
+        if left_out is not None:
+            given, fate = given[~left_out], f"{fate}, with no action"
         if lacking := int((given < 0).sum()):
             notes += (f"The action is blank in {counted(lacking, 'row')}, whose leaf has none.",)
     if (scope := matched.table.scope) is not None:
         (title,) = distinct_names([IN_SCOPE], matched.raw.column_names, "{} ({})")
         added[title] = texts_of(scope.levels).take(pa.array(scope.values, mask=scope.missing()))
-        notes += tuple(scope_notes(matched.table, "scored all the same, and marked"))
+        notes += tuple(scope_notes(matched.table, fate))
     further = model.further_scores(matched.table)
     titles = distinct_names(further, matched.raw.column_names, "{} ({})")
     for title, values in zip(titles, further.values(), strict=True):

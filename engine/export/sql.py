@@ -16,7 +16,7 @@ from engine.errors import UserError
 from engine.export.branches import Action, identifier, one_line, remarks_on, steps
 from engine.export.expressions import Expr, Function, Value, all_of, node, operation
 from engine.export.outputs import Stored, distinct_names
-from engine.export.program import Program, Role
+from engine.export.program import Output, Program, Role
 from engine.export.sql_dialects import DIALECTS, Binding, Dialect, dialect_name
 from engine.export.sql_expressions import ROW, ExpressionWriter
 from engine.progress import Progress
@@ -193,18 +193,21 @@ class _Query:
             everything += f" {without} ({', '.join(hidden)})" if hidden else ""
         elif self.dialect.binding is not Binding.SUBQUERY:
             source += [line for name in self.layers for line in self._lateral(name)]
-        items = [
-            _around("", self._scoped(self._lines(each.source)), f" AS {name}")
-            if isinstance(each.source, exp.Expr)
-            else [f"{leaves}.{name}"]
-            for name, each in outputs
-        ]
+        items = [self._item(name, each, leaves) for name, each in outputs]
         if len(columns) == len(outputs):
             items = [[f"{leaves}.*"]]
         leaf = next(name for name, each in outputs if each.role is Role.LEAF)
         join = _around(f"LEFT JOIN {leaves} ON {leaves}.{leaf} = ", self._scoped(self._leaf_case()))
         query = _select([[everything], *items], *source, *join, order)
         return "\n".join((self._heading(), *_with(tables), *query)) + ";\n"
+
+    def _item(self, name: str, output: Output, leaves: str) -> list[str]:
+        if isinstance(output.source, exp.Expr):
+            return _around("", self._scoped(self._lines(output.source)), f" AS {name}")
+        if output.only_if is None:
+            return [f"{leaves}.{name}"]
+        holds = self._scoped([self.sql(output.only_if)])
+        return _around("CASE WHEN ", holds, f" THEN {leaves}.{name} END AS {name}")
 
     def _heading(self) -> str:
         tree = self.program.tree
@@ -341,7 +344,7 @@ class _Query:
         """Within the database's limits, and distinct even where case is ignored."""
         grammar, room = self.dialect.grammar, self.dialect.longest_name
         taken, names = {spec.name for spec in self.program.cells}, []
-        for name, _, _ in self.program.outputs:
+        for name, *_ in self.program.outputs:
             if grammar == "bigquery":
                 # It allows no brackets in a name.
                 name = identifier(name)

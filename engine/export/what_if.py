@@ -118,8 +118,9 @@ def answer(
         for name, text in typed.items()
         if text and table[name].has_missing
     )
-    at = rule_for_new_rows(specs, model.schema.target)
+    at, in_scope = rule_for_new_rows(specs, model.schema.target), True
     if at is not None and (rule := specs[at].formula) and not table.columns[at].values[0]:
+        in_scope = False
         notes += (f"This record is out of scope. The rule is {formula_text(rule, specs)}.",)
     details = [
         f"{name.capitalize()}: {_SURVIVAL_FORMS.get(name, percent)(each[0])}"
@@ -135,7 +136,8 @@ def answer(
         leaf = tree.structure.find(leaf_id) or 0
         path = [_passed(tree, node, table) for node in tree.structure.path(leaf)[1:]]
         details.append(_leaf_text(tree, leaf))
-        action = (tree.action_at(leaf) or NO_ACTION) if tree.actions else ""
+        if tree.actions:
+            action = (tree.action_at(leaf) if in_scope else "") or NO_ACTION
     return Answer(
         target.levels[value] if target.levels else rounded_number(value, 5),
         int(value) if target.levels else None,

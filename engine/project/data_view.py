@@ -11,6 +11,7 @@ import numpy as np
 from engine.arrays import Array, Ints, Mask
 from engine.data.core.partition import Part
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.data.formulas.columns import out_of_scope
 from engine.data.reading.browsing import Filter, found_in, sorted_by
 from engine.model.protocol import Model
 from engine.progress import Progress
@@ -219,5 +220,6 @@ def _outputs(project: Project, model: Model, progress: Progress) -> dict[Added, 
             leaves[block] = result.leaves
     if (tree := as_tree(model)) and tree.actions and leaves is not None:
         spec = ColumnSpec(_free(table, Added.ACTION.value), Kind.NOMINAL, tree.actions.names)
-        return {Added.ACTION: Column(spec, tree.actions_of(leaves.astype(np.int32))), **outputs}
+        given = tree.actions_of(leaves.astype(np.int32), out_of_scope(table, tree.schema.target))
+        return {Added.ACTION: Column(spec, given), **outputs}
     return outputs

@@ -110,6 +110,8 @@ class DriftPanel(Panel):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._file: _File | None = None
+        # The project's later file, until it is first read.
+        self._saved = self.document.later_file
         self._found = self.background(self._inputs)
         self.table, self.pages = NodeTable("New data", window), BodyOrHint(below := QWidget())
         self.summary = Lines("text")
@@ -137,7 +139,7 @@ class DriftPanel(Panel):
             self.load(path)
 
     def load(self, path: Path, options: ReadOptions = GUESS_ALL) -> None:
-        project, tree = self.document.project, self.document.tree
+        project, tree, self._saved = self.document.project, self.document.tree, None
         if project is not None and tree is not None:
             self.jobs.start(
                 (self, "read"),
@@ -152,6 +154,9 @@ class DriftPanel(Panel):
         self.choose.setEnabled(tree is not None)
         if project is None or tree is None:
             self._say("Grow or choose a single tree to apply it to new data.")
+        elif file is None and self._saved is not None:
+            self._say(_INVITATION)
+            self.load(*self._saved)
         elif file is None:
             self._say(_INVITATION)
         elif lacking := file.lacking(tree):
@@ -176,7 +181,7 @@ class DriftPanel(Panel):
 
     def _forget(self) -> None:
         self.jobs.drop((self, "read"))
-        self._file = None
+        self._file, self._saved = None, self.document.later_file
 
     def _keep(self, file: _File) -> None:
         known, self._file = self._file, file

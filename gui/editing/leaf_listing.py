@@ -13,7 +13,7 @@ from engine.data.core.formatting import counted, rounded_number
 from engine.data.core.table import Kind
 from engine.evaluation.choice import On
 from engine.evaluation.policy import tables
-from engine.evaluation.policy.gains import FAILS, Gains
+from engine.evaluation.policy.gains import Gains
 from engine.evaluation.policy.profit import best_columns, profit_chart
 from engine.project.project import Project
 from engine.results import ResultColumn, ResultTable
@@ -92,6 +92,8 @@ def listing(
         if show is Show.GAINS and on is On.TRAINING and len(measured) > 1:
             order = tables.gains_columns(measured[1])["order"]
             figures["order"] = tables.titled([order], measured[1].sample.title)[0]
+        rate = figures["rate"]
+        figures["rate"] = replace(rate, tip=f"{rate.tip}.\n{tables.RANK_TIP}")
         keys = _KEYS[show]
         keys = ("rows", "events", *keys[1:]) if tree.scale and "events" not in keys else keys
         columns += [figures[key] for key in keys if key in figures]
@@ -106,7 +108,7 @@ def listing(
     # Means may need more digits than usual to be told apart.
     columns = [replace(x, form=form) if x.form is rounded_number else x for x in columns]
     judged = [each for each in shown if each.sample.on is not On.TRAINING]
-    fails = np.any([each.order == FAILS for each in judged], axis=0)
+    fails = np.any([each.order for each in judged], axis=0)
     return LeafRows(first.leaves, columns, np.flatnonzero(fails).tolist())
 
 
@@ -122,15 +124,22 @@ def _mean_column(gains: Gains, name: str) -> ResultColumn:
     return ResultColumn(title, means, tip=tip, blank="–")
 
 
-def summary_lines(measured: list[Gains], show: Show) -> list[str]:
-    """Short lines for above the table: separation, then the actions, and what they leave out."""
+def summary_lines(measured: list[Gains], show: Show, on: On | None = None) -> list[str]:
+    """Short lines for above the table: separation, then the actions.
+
+    The order and the actions are judged on the rows that are shown, but if possible never on the
+    training rows.
+    """
     lines, tree = [], measured[0].tree
+    judged = next((x for x in measured[1:] if x.sample.on is on), measured[:2][-1])
     if show is Show.GAINS and (figures := tables.separation_table(*measured)):
-        rows = zip(measured, figures.shown(), strict=True)
-        said = (f"{x.sample.title}: KS {ks}, Gini {gini}, IV {iv}" for x, (_, ks, gini, iv) in rows)
-        lines.append("  ·  ".join([*said, *map(_order_text, measured[1:2])]))
+        samples = ", ".join(each.sample.title for each in measured).capitalize()
+        by_figure = list(zip(*figures.shown(), strict=True))[1:]
+        named = zip(("KS", "Gini", "IV"), by_figure, strict=True)
+        said = [f"{name} {', '.join(values)}" for name, values in named]
+        said += [_order_text(judged)] if measured[1:] else []
+        lines.append(f"{samples}: {' · '.join(said)}")
     if tree.actions and show is not Show.ACTIONS:
-        judged = measured[min(1, len(measured) - 1)]
         columns = {each.title: each for each in tables.action_columns(judged)}
         share, rate = columns["Share"], columns[tree.mean_name.split()[-1].capitalize()]
         parts = [
@@ -143,6 +152,6 @@ def summary_lines(measured: list[Gains], show: Show) -> list[str]:
 
 
 def _order_text(gains: Gains) -> str:
-    if fails := int(np.count_nonzero(gains.order == FAILS)):
-        return f"The order fails in {counted(fails, 'leaf', 'leaves')}"
-    return "The order holds" + " within chance" * bool(gains.order.any())
+    if fails := int(np.count_nonzero(gains.order)):
+        return f"{gains.sample.title} order: {counted(fails, 'leaf fails', 'leaves fail')}"
+    return f"{gains.sample.title} order holds"

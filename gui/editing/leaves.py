@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 TRAINING, HELD_OUT = "Training rows", "Held-out rows"
 _LATER, _TOGETHER, _CHOOSE = "Later rows", "Side by side", "A later file…"
 _SAMPLES = {TRAINING: On.TRAINING, HELD_OUT: On.TEST, _LATER: On.FILE, _TOGETHER: None}
+_LOST = "The later file {} is not beside the project or where it was. Choose it again."
 _SEPARATION = "\n".join(f"{title}: {tip}" for title, tip in SEPARATION_TIPS.items())
 
 
@@ -131,8 +132,10 @@ class LeavesPanel(Panel):
         if classes and rated != project.positive:
             project = replace(project, positive_class=classes[rated])
 
+        lost = self.document.lost_later_file
+
         def work(progress: Progress) -> _Listed:
-            samples, notes = [], []
+            samples, notes = [], [_LOST.format(lost)] * bool(lost)
             try:
                 samples += [later_sample(project, tree, file, progress)] if file else []
             except UserError as error:
@@ -142,7 +145,8 @@ class LeavesPanel(Panel):
             measured = measurer.gains(project, tree)
             measured += [Gains.of(tree, x, project.positive, project.payoffs) for x in samples]
             body = listing(project, measured, show, on, other)
-            return _Listed(body, summary_lines(measured, show), notes + policy_notes(*measured))
+            lines = summary_lines(measured, show, on)
+            return _Listed(body, lines, notes + policy_notes(*measured))
 
         if (listed := self._listed.get(work)) is None:
             self.pages.wait_for(self._listed, "Counting…")
@@ -175,6 +179,7 @@ class LeavesPanel(Panel):
         self.notes.show_lines([notes] * bool(notes), notes)
         self.part.setVisible(not isinstance(body, Chart))
         if isinstance(body, LeafRows):
+            self.table.brief_rules = self.shown.currentText() == Show.GAINS
             self.table.show_nodes(tree, body.nodes, body.columns, body.bold)
             self._views.setCurrentWidget(self.table)
         elif isinstance(body, ResultTable):

@@ -6,8 +6,9 @@ from operator import eq
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QHelpEvent
+from PySide6.QtWidgets import QMenu, QToolTip
 
 from engine.arrays import Ints
 from engine.progress import Progress
@@ -45,6 +46,8 @@ class NodeTable(ResultView):
         super().__init__(name)
         self._window = window
         self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        # Whether the rules take only the room that the figures leave.
+        self.brief_rules = False
         self._ids: Ints = np.arange(0)
         self._rules: Sequence[str] = ()
         self.selectionModel().selectionChanged.connect(self._select_nodes)
@@ -67,10 +70,21 @@ class NodeTable(ResultView):
         brief, tip = _Rules(tree, nodes, _MOST_LEVELS_SHOWN), "Sorts in the order of the tree"
         rule = ResultColumn("Rule", self._rules, tip=tip, order=nodes, brief=brief)
         self.show_columns([*columns, *figures, rule], bold=bold)
+        widest = _WIDEST_OTHER if self.brief_rules else _WIDEST_RULE
         for at, column in enumerate(self.columns):
             wanted = self.sizeHintForColumn(at) + 8 if column is rule else self.columnWidth(at)
-            self.setColumnWidth(at, min(wanted, _WIDEST_RULE if column is rule else _WIDEST_OTHER))
+            self.setColumnWidth(at, min(wanted, widest if column is rule else _WIDEST_OTHER))
         self._follow_selection()
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        """A node's number has its rule as a tip, since that column may be out of view."""
+        if event.type() == QEvent.Type.ToolTip and isinstance(event, QHelpEvent):
+            index = self.indexAt(event.pos())
+            if index.isValid() and index.column() == 0:
+                rule = index.siblingAtColumn(len(self.columns) - 1)
+                QToolTip.showText(event.globalPos(), rule.data(Qt.ItemDataRole.ToolTipRole), self)
+                return True
+        return super().viewportEvent(event)
 
     def copy(self) -> None:
         self._once_worded(super().copy)

@@ -73,8 +73,7 @@ class Evaluator(Background[Evaluation]):
 
     def use_file(self, file: SeparateFile) -> None:
         document, self.file = self._document, file
-        path = str(file.path.absolute()).encode(errors="replace").decode()
-        document.view[TEST_FILE_KEY] = msgspec.to_builtins(SavedTestFile(path, file.options))
+        document.view[TEST_FILE_KEY] = SavedTestFile.entry(file.path, file.options)
         document.mark_saved(None, document.path)
         self.choose(On.FILE)
 

@@ -1,5 +1,6 @@
 """Exporting the report and the workbook from the window."""
 
+from engine.evaluation.separate_file import SeparateFile
 from engine.progress import Progress
 from gui.evaluation.evaluator import evaluator_of
 from gui.exporting.naming import data_stem
@@ -33,6 +34,7 @@ def export_workbook(window: Window) -> None:
     project = window.document.project
     assert project is not None and project.tree is not None
     tree, formats = project.tree, {".xlsx": "Excel workbook"}
+    later = window.document.later_file and SeparateFile(*window.document.later_file)
     stem = f"{data_stem(project)}_{'policy' if tree.actions else 'tree'}"
     path = choose_file_to_save(window, "Export the workbook", stem, formats)
     if path is None:
@@ -41,6 +43,6 @@ def export_workbook(window: Window) -> None:
     def work(progress: Progress) -> None:
         from engine.export.workbook import write_tree_workbook
 
-        write_tree_workbook(project, tree, path, progress, rules_first=False)
+        write_tree_workbook(project, tree, path, progress, rules_first=False, later=later)
 
     save_in_background(window, path, work, "Writing the workbook")

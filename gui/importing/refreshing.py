@@ -71,6 +71,9 @@ def carry_on(window: Window, later: LaterData, step: str, append: bool = False) 
         return made.after
 
     def show() -> None:
+        # Its rows are now the project's own, and no test of the tree.
+        if (file := window.document.later_file) and file[0].name == Path(later.source).name:
+            window.document.forget_later_file()
         changes = ("rows_added", "rows_gone", "columns_added", "columns_gone", "new_levels")
         if any(summaries[-1].facts[key] for key in changes):
             RefreshDialog(window, step, summaries[-1]).open()

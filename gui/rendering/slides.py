@@ -13,6 +13,7 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.util import Pt
 
 from engine.arrays import Ints
+from engine.export.branches import definitions_in, tree_title
 from engine.files import replacing
 from engine.progress import Progress
 from engine.trees.core.tree import Tree
@@ -41,6 +42,8 @@ _MOST_NODES = 70
 # Every machine with PowerPoint has it, and Linux has a font of the same widths.
 _FAMILY = "Arial"
 _TITLE_ONLY = 5
+_MOST_DEFINING_LINES = 3
+_IN_NOTES = "The notes of this slide define its computed columns and the rows in scope."
 _CONTINUED_KEY = " A tag such as →2 names the slide on which a branch continues."
 
 # By folded node, the number of the slide on which it continues, and that slide.
@@ -105,15 +108,23 @@ class Slides:
         self._palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
         entries = legend_entries(self._drafts) if options.legend else []
         self._legend = Legend(self._drafts, entries, _TITLE.width, most_lines=3)
+        self._defined = self._definitions()
         self._foot = _HEIGHT - 14 - options.legend * (self._legend.height + 2 * Style.SMALL.height)
+        self._foot -= self._defined.height
         self._wanted = chosen_nodes(tree, options)
         self._folded = folds_showing(tree.structure, self._wanted)
         downward = options.direction is Direction.DOWN
         self._ways = downward, not downward
-        target = tree.schema.specs[tree.schema.target].name
-        self._title = (
-            options.title or f"{'Policy' if tree.actions else 'Decision tree'} for {target}"
-        )
+        self._title = options.title or tree_title(tree)
+
+    def _definitions(self) -> Block:
+        """For the foot of each slide. If they are long, only its notes have them."""
+        if not (defined := definitions_in(self._tree)):
+            return Block((), Style.SMALL, 0)
+        block = self._fonts.wrapped("; ".join(defined), Style.SMALL, _TITLE.width)
+        if block.height > _MOST_DEFINING_LINES * Style.SMALL.height:
+            return self._fonts.wrapped(_IN_NOTES, Style.SMALL, _TITLE.width)
+        return block
 
     def save(self, path: Path) -> None:
         deck, (diagrams, places) = _empty_deck(self._title), self._diagrams()
@@ -227,6 +238,9 @@ class Slides:
     def _draw_notes(self, slide: Any, diagram: Diagram, continued: _Continued) -> None:
         surface, colours = SlideSurface(slide, self._fonts, (_MARGIN, 0), 1), self._palette.colours
         surface.text(0, _TITLE.y + _TITLE.height, self._scope(int(diagram.nodes[0])), colours.text)
+        if defined := definitions_in(self._tree):
+            surface.text(0, _HEIGHT - 14 - self._defined.height, self._defined, colours.muted)
+            slide.notes_slide.notes_text_frame.text = "\n".join(map(printable, defined))
         if self._options.legend:
             made = len(surface.shapes)
             self._legend.draw(surface, 0, self._foot, self._palette)

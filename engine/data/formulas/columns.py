@@ -83,6 +83,13 @@ def rule_for_new_rows(specs: Sequence[ColumnSpec], target: int) -> int | None:
     return next((at for at in rules if outcome.isdisjoint(file_columns(specs, [at]))), None)
 
 
+def out_of_scope(table: Table, target: int) -> Mask | None:
+    """The rows that get no action. As in exported code, a rule on the outcome is not applied."""
+    if table.in_scope is None or rule_for_new_rows(table.specs, target) is None:
+        return None
+    return ~table.in_scope
+
+
 def in_order(specs: Sequence[ColumnSpec]) -> list[ColumnSpec]:
     """The computed columns, each after those that it uses."""
     computed = {spec.name: spec for spec in specs if spec.formula}

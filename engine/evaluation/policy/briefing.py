@@ -1,8 +1,9 @@
 """What a reader of a policy's figures must be told, in the report and in the workbook."""
 
 from collections.abc import Sequence
+from itertools import islice
 
-from engine.data.core.formatting import exact_number
+from engine.data.core.formatting import counted, exact_number
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import was_tuned
 from engine.evaluation.policy.gains import Gains
@@ -11,6 +12,9 @@ from engine.evaluation.policy.tables import policy_notes
 from engine.model.payoffs import Payoff
 from engine.project.project import Project
 from engine.results import ResultTable
+from engine.trees.core.constraints import breaches
+
+_MOST_BREACHES = 3
 
 
 def measuring_notes(project: Project, measured: Sequence[Gains]) -> list[str]:
@@ -28,6 +32,12 @@ def measuring_notes(project: Project, measured: Sequence[Gains]) -> list[str]:
         notes.append(f"An event is a {schema.noun} whose {target} is “{event}”.")
     if weight := project.problem.roles.weight:
         notes.append(f"Shares, rates and money are weighted by {weight}.")
+    notes += [
+        f"Node {lead.tree.structure.ids[node]} breaks a constraint. {' '.join(said)}"
+        for node, said in islice(breaches(lead.tree).items(), _MOST_BREACHES)
+    ]
+    if (more := len(breaches(lead.tree)) - _MOST_BREACHES) > 0:
+        notes.append(f"{counted(more, 'more node breaks', 'more nodes break')} one.")
     return [each for each in (*notes, *policy_notes(*measured)) if each]
 
 

@@ -14,11 +14,11 @@ from engine.evaluation.policy.samples import Sample, samples_of
 from engine.model.payoffs import Payoffs
 from engine.project.project import Project
 from engine.trees.analysis.observed import Observed, observe_target
-from engine.trees.core.routing import leaves_reached
+from engine.trees.core.reached import remembered_leaves
 from engine.trees.core.tree import Tree
 
-# How a leaf's place in the order fares in a sample.
-HOLDS, UNSURE, FAILS = range(3)
+# How a leaf's rate in a sample suits its place in the order.
+HOLDS, TOO_LOW, TOO_HIGH = range(3)
 
 
 def _shares(amounts: Floats) -> Floats:
@@ -44,7 +44,7 @@ class Gains:
     @staticmethod
     def of(tree: Tree, sample: Sample, positive: int, payoffs: Payoffs = ()) -> Gains:
         structure, problem, rows = tree.structure, sample.problem, sample.rows
-        reached = leaves_reached(structure, problem.table, rows)
+        reached = remembered_leaves(structure, problem.table, rows)
         seen = observe_target(tree, problem, rows, reached)
         return Gains(
             tree, sample, positive, seen, profits_of(payoffs, sample, reached, len(structure))
@@ -194,10 +194,10 @@ class Gains:
 
     @cached_property
     def order(self) -> Ints:
-        """HOLDS, UNSURE or FAILS.
+        """HOLDS, TOO_LOW or TOO_HIGH.
 
-        A leaf is out of order if it must be pooled with neighbours for the rates to fall steadily.
-        It fails if the pool's rate is also outside the leaf's 95% interval.
+        Neighbours are pooled until the rates fall steadily. A leaf is out of order if its pool's
+        rate is outside its own 95% interval. By chance alone, most small leaves are in some pool.
         """
         runs = np.searchsorted(self._tied_runs, np.arange(len(self.leaves)), "right")
         known = np.flatnonzero(self.weight > 0)
@@ -207,7 +207,7 @@ class Gains:
         pooled[known] = _never_rising(self.rate[known], self.base[known])
         moved = ~np.isclose(pooled, self.rate, rtol=1e-9, atol=0, equal_nan=True)
         low, high = self.bounds if moved.any() else (pooled, pooled)
-        verdicts: Ints = moved * np.where((pooled < low) | (pooled > high), FAILS, UNSURE)
+        verdicts: Ints = moved * (TOO_LOW * (pooled > high) + TOO_HIGH * (pooled < low))
         return verdicts
 
     @property

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.core.formatting import percent
+from engine.evaluation.choice import On
 from engine.evaluation.policy.gains import Gains
 from engine.evaluation.policy.money import profits_of
 from engine.evaluation.policy.samples import Sample
@@ -20,11 +21,11 @@ from engine.evaluation.policy.tables import (
     money_text,
     rate_column,
 )
-from engine.intervals import wilson_bounds
+from engine.intervals import Z_95, wilson_bounds
 from engine.model.payoffs import Payoffs
 from engine.results import ResultColumn, ResultTable
 from engine.trees.core.actions import NO_ACTION
-from engine.trees.core.routing import leaves_reached
+from engine.trees.core.reached import remembered_leaves
 from engine.trees.core.tally import tally_groups
 from engine.trees.core.tree import Tree
 
@@ -65,7 +66,7 @@ def swap_set(
     if not by_action and not problem.has_classes:
         return None
     (old_names, old), (new_names, new) = (_decisions(each, by_action) for each in (first, second))
-    was, now = (leaves_reached(each.structure, problem.table, rows) for each in (first, second))
+    was, now = (remembered_leaves(x.structure, problem.table, rows) for x in (first, second))
     keys = old.take(was) * len(new_names) + new.take(now)
     found = np.flatnonzero(np.bincount(keys))
     pairs = [(old_names[at // len(new_names)], new_names[at % len(new_names)]) for at in found]
@@ -103,8 +104,31 @@ def swap_set(
         columns.append(money_column("Change in profit", gain))
         if changed and not np.isnan(gain).any():
             word = "less" if gain.sum() < 0 else "more"
-            verdict += f" {second_name} earns {money_text(abs(gain.sum()))} {word}."
+            verdict += f" {second_name} earns {money_text(abs(gain.sum()))} {word}"
+            if sample.on is not On.TRAINING:
+                margin = _margin(payoffs, sample, groups, changed, before, after)
+                verdict += f" (± {money_text(margin)} at 95%)"
+                verdict += ", which chance may explain" * bool(margin > abs(gain.sum()))
+            verdict += "."
     return SwapSet(sample, ResultTable("Swap set", columns), groups, changed, verdict)
+
+
+def _margin(
+    payoffs: Payoffs,
+    sample: Sample,
+    groups: Ints,
+    changed: int,
+    before: tuple[str, ...],
+    after: tuple[str, ...],
+) -> float:
+    """Half the 95% interval of the whole change in profit, with the cases taken as independent."""
+    moved, problem = groups < changed, sample.problem
+    rows, pairs = sample.rows[moved], groups[moved]
+    by_row = profits_of(payoffs, replace(sample, rows=rows), np.arange(len(rows)), len(rows))
+    gains = by_row.under(after, pairs) - by_row.under(before, pairs)
+    cases = 1 if problem.counts is None else problem.counts[rows]
+    squares = (gains**2 / cases).sum() - gains.sum() ** 2 / problem.cases(sample.rows)
+    return Z_95 * float(np.sqrt(max(squares, 0)))
 
 
 def _effective_sizes(sample: Sample, groups: Ints, weight: Floats) -> Floats:

@@ -18,11 +18,16 @@ from engine.trees.core.actions import NO_ACTION, NONE
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_text
 
-ORDER_WORDS = np.array(["", "unsure", "fails"], object)
+ORDER_WORDS = np.array(["", "too low", "too high"], object)
 _SIDE_BY_SIDE = ("rate", "order", "survival", "rows", "events", "share", "lift", "profit", "woe")
+_SIZES = ("rows", "cases", "events", "profit")
 ORDER_TIP = (
-    "Marks the leaves whose rates here are out of the order that training gave them.\n"
-    "Unsure: chance may explain it. Fails: it lies beyond the leaf's 95% interval."
+    "Marks the leaves whose rate here is too high or too low for the place that training gave\n"
+    "them, by more than their 95% interval allows."
+)
+RANK_TIP = (
+    "From the model's highest score down. Smoothing moves a small leaf's score toward its"
+    " parent's, so even the training rates may not fall steadily"
 )
 SEPARATION_TIPS = {
     "KS": "The widest gap between the cumulative shares of events and of other rows",
@@ -166,7 +171,7 @@ def gains_table(*measured: Gains, worded: Mapping[int, str] | None = None) -> Re
     """
     tree, leaves = measured[0].tree, measured[0].leaves
     ids = tree.structure.ids[leaves]
-    columns = [ResultColumn("Leaf", ids, "d")]
+    columns = [ResultColumn("Leaf", ids, "d", RANK_TIP)]
     names = [tree.annotations[at].name if at in tree.annotations else "" for at in ids.tolist()]
     if any(names):
         columns.append(ResultColumn("Name", names))
@@ -233,7 +238,10 @@ def action_summary(*measured: Gains) -> ResultTable:
     if measured[1:]:
         by_sample = (titled(action_columns(each), each.sample.title) for each in measured)
         # Like figures stand next to each other.
-        columns += (each for alike in zip(*by_sample, strict=True) for each in alike)
+        figures = list(zip(*by_sample, strict=True))
+        # Sizes differ by sample, so rates and shares come first: they are what can be compared.
+        figures.sort(key=lambda alike: alike[0].title.split(" ", 1)[1] in _SIZES)
+        columns += (each for alike in figures for each in alike)
     else:
         columns += action_columns(measured[0])
     title = "Actions" if measured[1:] else f"{measured[0].sample.title} actions"

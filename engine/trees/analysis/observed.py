@@ -11,7 +11,7 @@ from engine.data.core.problem import Problem
 from engine.data.core.table import Column
 from engine.intervals import Z_95, wilson_bounds
 from engine.trees.core.criteria import Criterion, impurity
-from engine.trees.core.routing import leaves_reached
+from engine.trees.core.reached import remembered_leaves
 from engine.trees.core.structure import Structure
 from engine.trees.core.survival import NodeCurves
 from engine.trees.core.tally import Tally, tally_nodes
@@ -69,7 +69,7 @@ def observe(
     `reached` gives their leaves, if those are known already.
     """
     if reached is None:
-        reached = leaves_reached(structure, problem.table, rows)
+        reached = remembered_leaves(structure, problem.table, rows)
     if column.has_missing:
         known = ~column.missing()[rows]
         rows, reached = rows[known], reached[known]

@@ -93,12 +93,13 @@ def _reversed_leaves(tree: Tree) -> Iterator[tuple[int, str]]:
             direction = directions[other.column]
             text = percent if schema.has_classes else rounded_number
             here, there = text(rates[leaf]), text(rates[other.node])
+            name = schema.specs[other.column].name
             yield (
                 leaf,
                 f"{subject} must not {'fall' if direction > 0 else 'rise'} as"
-                f" {schema.specs[other.column].name} rises. {'Smoothed, it' if shrinkage else 'It'}"
-                f" is {here} here and {there} in leaf {tree.structure.ids[other.node]}, where that"
-                f" is {'higher' if other.side == direction else 'lower'}.",
+                f" {name} rises. {'Smoothed, it' if shrinkage else 'It'}"
+                f" is {here} here and {there} in leaf {tree.structure.ids[other.node]}, where"
+                f" {name} is {'higher' if other.side == direction else 'lower'}.",
             )
 
 

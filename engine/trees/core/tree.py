@@ -265,11 +265,12 @@ class Tree(Model):
         used = np.unique(self.node_actions[self.structure.is_leaf])
         return np.append(used[used >= 0], used[used < 0])
 
-    def actions_of(self, leaf_ids: Ints) -> Ints:
-        """The position of each of these leaves' action, or -1."""
+    def actions_of(self, leaf_ids: Ints, left_out: Mask | None = None) -> Ints:
+        """The position of each of these leaves' action, or -1, as also where `left_out`."""
         by_id = np.full(self.structure.ids.max() + 1, -1, np.int32)
         by_id[self.structure.ids] = self.node_actions
-        return by_id.take(leaf_ids)
+        given = by_id.take(leaf_ids)
+        return given if left_out is None else np.where(left_out, np.int32(-1), given)
 
     def leaves_under(self, node_ids: Iterable[int]) -> Mask:
         """By node: the leaves that are, or are below, any of these."""

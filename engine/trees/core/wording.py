@@ -15,7 +15,7 @@ from engine.trees.core.conditions import (
     reachable_condition_into,
     rule_conditions,
 )
-from engine.trees.core.splits import Split
+from engine.trees.core.splits import Cuts, Split
 from engine.trees.core.structure import Structure
 
 _AFTER_SUBJECT = re.compile(r" (?:= |in |is |(?=[≤≥>≠] |not in ))(.+)", re.DOTALL)
@@ -116,7 +116,15 @@ def without_subject(text: str, subject: str) -> str:
 
 
 def describe_split(split: Split, schema: Schema, most_levels: int | None = None) -> str:
-    """A two-way test by its first branch, and any other by all of its branches."""
+    """A two-way test by its first branch, and any other by all of its branches.
+
+    With `most_levels` it is brief, and gives several cuts as "age cut at 20 | 35".
+    """
+    if most_levels and isinstance(split, Cuts) and split.branches > 2:
+        spec, finite = schema.specs[split.column], list(filter(math.isfinite, split.cuts))
+        if not spec.kind.has_levels:
+            cuts = " | ".join(value_text(spec, cut) for cut in finite)
+            return f"{spec.name} cut at {cuts}" + ", missing apart" * (math.inf in split.cuts)
     shown = 1 if split.branches == 2 else min(split.branches, most_levels or split.branches)
     texts = [
         condition_text(branch_condition(split, branch, schema), schema, most_levels)

@@ -17,6 +17,7 @@ from engine.errors import UserError
 from engine.trees.core.checking import check_split
 from engine.trees.core.criteria import impurity
 from engine.trees.core.marks import find_node, has_mark, open_node, with_marks
+from engine.trees.core.reached import note_edit, remember
 from engine.trees.core.routing import branches_taken, leaves_reached, rows_at
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts, Levels, Split, columns_of
@@ -48,7 +49,9 @@ def prune_below(tree: Tree, node_id: int) -> Tree:
     if tree.structure.is_leaf[node]:
         raise UserError(f"Node {node_id} is a leaf already.")
     pruned = tree.snipped(np.array([node]))
-    return tidied(tree, with_marks(pruned, node, add=Mark.HAND))
+    pruned = with_marks(pruned, node, add=Mark.HAND)
+    note_edit(tree.structure, pruned.structure, node)
+    return tidied(tree, pruned)
 
 
 def prune_weakest(tree: Tree, node_id: int) -> Tree:
@@ -209,4 +212,8 @@ def _with_split(
     leaves.totals[moved] = tree.tally.totals[outside]
     counts = new.subtree_sums(leaves.counts).astype(np.int64)
     tally = Tally(counts, new.subtree_sums(leaves.totals), leaves.centre)
-    return tidied(tree, with_marks(replace(tree, structure=new, tally=tally), node, add=Mark.HAND))
+    edited = with_marks(replace(tree, structure=new, tally=tally), node, add=Mark.HAND)
+    note_edit(old, edited.structure, node)
+    if node_rows is rows:
+        remember(edited.structure, problem.table, rows, reached)
+    return tidied(tree, edited)

@@ -111,7 +111,9 @@ def with_money(payoffs: Payoffs, choose: bool, project: Project, _: Progress) ->
 def best_actions(window: Window) -> None:
     project = window.document.project
     if project is not None and len(valued_actions(project.payoffs)) < 2:
-        edit_money(window)
+        from gui.editing.policy.money_dialog import MoneyDialog
+
+        MoneyDialog(window, choose=True).open()
         return
     window.document.run(
         "Give each leaf its most profitable action",

@@ -48,7 +48,8 @@ class Fields(NamedTuple):
 
 
 class MoneyDialog(Dialog):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, choose: bool = False) -> None:
+        """With `choose`, the analyst came for the most profitable actions."""
         project, tree = window.document.project, window.document.tree
         assert project is not None and tree is not None
         classes = project.problem.classes
@@ -69,7 +70,7 @@ class MoneyDialog(Dialog):
         self.more = QPushButton("Add an action", autoDefault=False)
         self.best = QCheckBox("Give each leaf its most profitable action")
         self.best.setToolTip(tooltip("The one that earns most on the leaf's training rows"))
-        self.best.setChecked(not tree.actions)
+        self.best.setChecked(choose or not tree.actions)
         self.preview = Preview("This would give")
         buttons, self.save_button = self.cancel_and("Save")
         scroller = Scroller(body)

@@ -1,13 +1,18 @@
 import csv
 
 import networkx
+import pandas as pd
 import pytest
 
+from engine.data.formulas.parsing import parse
 from engine.export.graphs import tree_dot, tree_graphml
 from engine.export.rules import rules_table, rules_text
 from engine.export.scoring import score_file
+from engine.export.what_if import answer
+from engine.export.workbook import write_tree_workbook
 from engine.palette import action_shades
 from engine.progress import Progress
+from engine.project.preparation import with_scope
 from engine.trees.diagram.cards import Cards
 from engine.trees.editing.assigning import set_action
 from tests.exported import ENGINES
@@ -26,6 +31,34 @@ def tree():
 @pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", "pmml"])
 def test_exported_code_gives_the_action(engine, tree):
     assert [row["action"] for row in ENGINES[engine](tree, CELLS)] == EXPECTED
+
+
+@pytest.fixture(scope="module")
+def scoped():
+    project = policy()
+    return with_scope(project, parse("balance < 3500", project.table.specs).formula, Progress())
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_row_out_of_scope_gets_no_action_from_code(engine, scoped):
+    cells = {"score": [1.0, 1.0, 3.0, 3.0], "balance": [1.0, 9000.0, None, 1.0]}
+    rows = ENGINES[engine](scoped.tree, cells)
+    assert [row["action"] or None for row in rows] == ["Decline", None, None, "Approve"]
+
+
+def test_nor_in_a_scored_file_or_in_what_if(scoped, tmp_path):
+    (tmp_path / "in.csv").write_text("score,balance\n1,1\n1,9000\n")
+    scored = score_file(scoped.tree, tmp_path / "in.csv", tmp_path / "out.csv")
+    rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert [(row["action"], row["leaf"]) for row in rows] == [("Decline", "3"), ("", "3")]
+    assert scored.notes[-1].endswith("with no action.") and "whose leaf" not in str(scored.notes)
+    assert answer(scoped.tree, {"score": "1", "balance": "9000"}).action == "(no action)"
+
+
+def test_the_workbook_states_the_rule_for_rows(scoped, tmp_path):
+    write_tree_workbook(scoped, scoped.tree, tmp_path / "p.xlsx", Progress())
+    about = pd.read_excel(tmp_path / "p.xlsx", "About", engine="openpyxl")
+    assert "Rows in scope: balance < 3500" in about.Meaning.tolist()
 
 
 def test_a_tree_without_actions_adds_no_column():

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from PySide6.QtCore import Qt
@@ -128,9 +130,55 @@ def test_a_later_file_stands_beside_the_other_rows(analyst, tmp_path, choose_pat
     leaves.part.textActivated.emit(leaves.part.currentText())
     analyst.settle()
     assert cells(leaves.table, "Later rate") == ["40.0%", "15.0%", "8.0%", "51.5%"]
-    assert cells(leaves.table, "Later order")[-1] == "fails" and cells(
-        leaves.table, "Held-out rate"
+    assert cells(leaves.table, "Later order")[-1] == "too high"
+    assert (
+        cells(leaves.table, "Held-out rate") and "Held-out order holds" in leaves.summary.lines[0]
     )
+    analyst.choose(leaves.part, "Later rows")
+    assert "Later order: " in leaves.summary.lines[0]
+    assert leaves.summary.lines[1].startswith("Later: Approve 70.0% (rate 32.9%)")
+    assert leaves.summary.lines[0].startswith("Training, held-out, later: KS ")
+
+    choose_path(tmp_path / "policy.xlsx")
+    run(analyst, "export_workbook")
+    gains = pd.read_excel(tmp_path / "policy.xlsx", "Later gains", engine="openpyxl")
+    assert gains.Rate.iloc[-1] == 0.515
+    choose_path(tmp_path / "p.treewright")
+    run(analyst, "save")
+    analyst.window.open_path(tmp_path / "p.treewright")
+    analyst.settle()
+    assert cells(leaves.table, "Rate")[-1] == "51.5%"
+    drift = analyst.window.show_panel("drift")
+    analyst.settle()
+    assert drift.summary.lines[0].startswith("later.csv") and not analyst.document.modified
+
+    (tmp_path / "later.csv").rename(tmp_path / "gone.csv")
+    analyst.window.open_path(tmp_path / "p.treewright")
+    analyst.window.show_panel("leaves")
+    analyst.settle()
+    assert "later.csv is not beside" in leaves.notes.lines[0]
+
+
+def test_a_later_file_is_no_longer_later_after_a_refresh_with_it(analyst, tmp_path, choose_path):
+    leaves = start(analyst, policy(holdout=0.3))
+    book().assign(balance=7.0).to_csv(tmp_path / "later.csv", index=False)
+    choose_path(tmp_path / "later.csv")
+    run(analyst, "check_new_data")
+    assert analyst.document.later_file
+    run(analyst, "refresh_data")
+    analyst.answer("Add")
+    analyst.window.show_panel("leaves")
+    analyst.settle()
+    assert leaves.part.findText("Later rows") < 0 and "later_file" not in analyst.document.view
+
+
+def test_asking_for_the_best_actions_without_money_still_gives_them(analyst):
+    start(analyst, replace(policy(), payoffs=()))
+    run(analyst, "best_actions")
+    dialog = analyst.shown(MoneyDialog)
+    analyst.type(dialog.entries[0][1]["good"].fixed, "1")
+    analyst.click(dialog.save_button)
+    assert set(leaf_actions(analyst.tree).values()) == {"Approve"}
 
 
 def test_pruning_leaves_that_disagree_is_confirmed_and_what_if_gives_the_action(analyst):

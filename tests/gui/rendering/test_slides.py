@@ -6,7 +6,9 @@ import pytest
 from pptx import Presentation
 from pptx.util import Pt
 
+from engine.data.formulas.parsing import parse
 from engine.progress import Progress
+from engine.project.preparation import with_scope
 from engine.trees.editing.assigning import set_action
 from gui.rendering.fonts import Fonts, Style
 from gui.rendering.options import DiagramOptions, Direction
@@ -96,3 +98,12 @@ def test_the_surface_draws_what_charts_need(qapp):
         assert (shape.left, shape.top, shape.width) == (Pt(10), 0, Pt(10))
     write(surface, (0, 50), "Rate", Style.LABEL, "#000000", anchor=0.5, upright=True)
     assert surface.shapes[-1].rotation == 270
+
+
+def test_a_slide_defines_its_computed_columns_and_its_rows(qapp, tmp_path):
+    project = policy()
+    project = with_scope(project, parse("balance < 3500", project.table.specs).formula, Progress())
+    (slide,) = deck_of(project.tree, tmp_path).slides
+    texts = [shape.text_frame.text for shape in slide.shapes if shape.has_text_frame]
+    assert "Rows in scope: balance < 3500" in texts
+    assert slide.notes_slide.notes_text_frame.text == "Rows in scope: balance < 3500"

@@ -11,7 +11,7 @@ from engine.data.core.roles import Roles
 from engine.errors import UserError
 from engine.evaluation.policy import tables
 from engine.evaluation.policy.choosing import Band, by_rule, most_profitable, training_gains
-from engine.evaluation.policy.gains import FAILS, HOLDS, UNSURE, gains_of
+from engine.evaluation.policy.gains import HOLDS, TOO_HIGH, TOO_LOW, gains_of
 from engine.evaluation.policy.samples import later_sample
 from engine.evaluation.separate_file import SeparateFile
 from engine.model.payoffs import Payoff
@@ -93,10 +93,10 @@ def later(project, frame, tmp_path):
 
 def test_leaves_whose_order_does_not_hold_are_marked(tmp_path):
     project, frame = policy(), book()
-    for bads, verdict in ((25, UNSURE), (120, FAILS)):
+    for bads, verdicts in ((25, (HOLDS, HOLDS)), (120, (TOO_LOW, TOO_HIGH))):
         frame.loc[frame.score == 4, "status"] = np.where(np.arange(400) < bads + 10, "bad", "good")
         gains = later(project, frame, tmp_path)
-        assert (gains.order[0], *gains.order[2:]) == (HOLDS, verdict, verdict)
+        assert (gains.order[0], *gains.order[2:]) == (HOLDS, *verdicts)
 
 
 def test_a_later_file_with_blanks_and_a_new_class_loses_no_row_silently(tmp_path):

@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from engine.evaluation.choice import On
 from engine.evaluation.policy.gains import gains_of
 from engine.evaluation.policy.profit import profit_chart
 from engine.evaluation.policy.samples import samples_of
@@ -26,6 +29,18 @@ def test_the_swap_set_of_the_worked_book(counts):
     assert set(project.table["score"].values[swaps.rows_of(1)]) == {2}
     figures = two_trees_table({name: gains_of(project, each)[0] for name, each in trees.items()})
     assert figures.shown()[0] == ["Profit", "190,900", "147,800"]
+
+
+@pytest.mark.parametrize("counts", [False, True])
+def test_a_change_in_held_out_profit_has_a_margin(counts):
+    frame = book()
+    short = frame.value_counts().rename("n").astype(float).reset_index()
+    project = policy(short, count="n") if counts else policy()
+    trees = {name: set_action(project.tree, [4], name) for name in ("Decline", "Approve")}
+    verdict = swap_set(trees, replace(samples_of(project)[0], on=On.TEST), 0, PAYOFFS).verdict
+    gains = np.where(frame.status == "bad", -1050, 200) * (frame.score == 2)
+    margin = 1.959964 * gains.std(ddof=0) * 1000**0.5
+    assert verdict.endswith(f"2,500 more (± {margin:,.0f} at 95%), which chance may explain.")
 
 
 def test_without_actions_classes_are_swapped_and_numbers_are_not():

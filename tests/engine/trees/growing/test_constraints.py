@@ -141,9 +141,9 @@ def test_hand_edits_that_break_a_constraint_are_named():
     must = "The rate of yes must not fall as x rises. It is"
     assert breaches(set_split(tree, problem, rows, 0, Cuts(0, (97.0,), 0))) == {
         0: ["The cut 97 is no multiple of 5."],
-        1: [f"{must} 49.0% here and 0.0% in leaf 2, where that is higher."],
+        1: [f"{must} 49.0% here and 0.0% in leaf 2, where x is higher."],
         2: [
-            f"{must} 0.0% here and 49.0% in leaf 1, where that is lower.",
+            f"{must} 0.0% here and 49.0% in leaf 1, where x is lower.",
             "It has 2 training rows, and the leaf size is 3.",
         ],
     }
