@@ -77,7 +77,7 @@ def test_every_change_only_recounts_until_regrow(analyst, grow, tmp_path, touch)
         counts = np.bincount(reached, minlength=len(tree.structure))
         assert (tree.tally.rows * tree.structure.is_leaf == counts).all()
         assert "Regrow" in grow.note.text() and grow.lift_limit.text() == "Regrow"
-    assert "now held out" in " ".join(evaluate(project, Choice(), Progress()).cautions)
+    assert "no fair test" in " ".join(evaluate(project, Choice(), Progress()).cautions)
     save_project(tmp_path / "p.treewright", project, {}, Progress())
     reopened = load_project(tmp_path / "p.treewright", Progress())[0].tree
     assert reopened.is_touched and reopened.notes() == tree.notes()
