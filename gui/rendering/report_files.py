@@ -12,6 +12,7 @@ from engine.files import replacing
 from engine.progress import Progress
 from engine.project.project import Project, View
 from engine.report.blocks import Figure
+from engine.report.comparison_section import Compared
 from engine.report.composing import compose_report
 from engine.report.web_page import report_html
 from engine.trees.core.tree import Tree
@@ -61,11 +62,12 @@ def write_report(
     measure: Callable[[Progress], Evaluation],
     progress: Progress,
     title: str = "",
+    compared: Compared | None = None,
 ) -> None:
     is_pdf = path.suffix.lower() == ".pdf"
     tree = project.tree
     diagrams = _diagrams(tree, project.rated_class, not is_pdf, progress) if tree else []
-    report = compose_report(project, view, title, measure, diagrams, progress)
+    report = compose_report(project, view, title, measure, diagrams, progress, compared)
     if not is_pdf:
         write_text(path, report_html(report, inline_svg), progress)
         return

@@ -29,3 +29,16 @@ def test_a_survival_trees_report_has_the_chosen_curves_and_cox_beside_it(
     page = exported(window, settle, choose_path, tmp_path / "report.html")
     wanted = ("curves by leaf", "curves by group", "Number at risk", "Log-rank", "Calibration at")
     assert all(text in page for text in (*wanted, "Concordance in each fold"))
+
+
+def test_the_report_has_the_compare_tabs_rivals_once_they_are_run(
+    window, settle, choose_path, tmp_path
+):
+    window.start_project(fitted(simulated("logistic", 80), "y", "logistic", holdout=0.3))
+    settle()
+    page = exported(window, settle, choose_path, tmp_path / "alone.html")
+    assert "Brier score" in page and "Means over the folds" not in page
+    window.action("compare_models").trigger()
+    settle()
+    page = exported(window, settle, choose_path, tmp_path / "compared.html")
+    assert "Means over the folds" in page and "Majority" in page
