@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QHelpEvent
+from PySide6.QtGui import QFontMetrics, QHelpEvent
 from PySide6.QtWidgets import QMenu, QToolTip
 
 from engine.arrays import Ints
@@ -15,11 +15,13 @@ from engine.progress import Progress
 from engine.results import ResultColumn
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_text
+from gui.widgets.painting import demibold
 from gui.widgets.tables import ResultView
 from gui.window.main_window import Window
 
 _WIDEST_RULE, _WIDEST_OTHER = 1200, 130
 _WORDED_AT_ONCE = 300
+_MEASURED_ROWS = 16
 _MOST_LEVELS_SHOWN = 50
 
 
@@ -70,11 +72,24 @@ class NodeTable(ResultView):
         brief, tip = _Rules(tree, nodes, _MOST_LEVELS_SHOWN), "Sorts in the order of the tree"
         rule = ResultColumn("Rule", self._rules, tip=tip, order=nodes, brief=brief)
         self.show_columns([*columns, *figures, rule], bold=bold)
-        widest = _WIDEST_OTHER if self.brief_rules else _WIDEST_RULE
         for at, column in enumerate(self.columns):
             wanted = self.sizeHintForColumn(at) + 8 if column is rule else self.columnWidth(at)
-            self.setColumnWidth(at, min(wanted, widest if column is rule else _WIDEST_OTHER))
+            self.setColumnWidth(at, min(wanted, _WIDEST_RULE if column is rule else _WIDEST_OTHER))
         self._follow_selection()
+
+    def sizeHintForColumn(self, column: int) -> int:
+        """From a few rows' text. Qt's own asks the model thousands of times after each edit."""
+        shown, count = self.columns[column], len(self._ids)
+        if shown.brief is not None and self.brief_rules:
+            return _WIDEST_OTHER
+        rows = set(np.linspace(0, count - 1, min(count, _MEASURED_ROWS)).astype(int).tolist())
+        if count and shown.numeric:
+            values = np.nan_to_num(np.asarray(shown.values, float))
+            rows |= {int(values.argmin()), int(values.argmax())}
+        elif shown.brief is None:
+            rows = set({text: row for row, text in enumerate(shown.values)}.values())
+        texts = sorted({shown.shown(row) for row in rows}, key=len)[-_MEASURED_ROWS:]
+        return max(map(QFontMetrics(demibold(self.font())).horizontalAdvance, texts), default=0) + 6
 
     def viewportEvent(self, event: QEvent) -> bool:
         """A node's number has its rule as a tip, since that column may be out of view."""

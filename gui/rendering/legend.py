@@ -1,5 +1,6 @@
 """What the colours and marks mean."""
 
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -46,7 +47,9 @@ def legend_entries(drafts: Drafts) -> list[Entry]:
     for at, text in enumerate(ramp):
         steps = RAMP_STEPS // (len(ramp) - 1)
         entries.append(Entry(text, range((at - 1) * steps, at * steps + 1) if at else None))
-    marked = [*np.flatnonzero(drafts.tree.structure.hand_work).tolist(), *breaches(drafts.tree)]
+    # One edit can leave thousands of leaves too small, and one of them is enough for the icon.
+    marked = np.flatnonzero(drafts.tree.structure.hand_work).tolist()
+    marked += islice(breaches(drafts.tree), 1)
     icons = {icon for node in marked for icon in cards.icons(node)}
     return entries + [Entry(icon.value, icon, Style.SMALL) for icon in Icon if icon in icons]
 
