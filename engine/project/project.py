@@ -149,7 +149,11 @@ class Project:
     def with_model(self, model: Model, name: str | None = None) -> Project:
         """Add or replace the named model, by default the active one, and make it active."""
         name = name or self.active or "Tree"
-        return replace(self, models={**self.models, name: model}, active=name)
+        made = replace(self, models={**self.models, name: model}, active=name)
+        # No model changes these, and each would cost an edit a pass over the rows.
+        kept = vars(self).keys() & {"positive", "has_rare_outcome", "late_class_note"}
+        vars(made).update({key: vars(self)[key] for key in kept})
+        return made
 
     def with_default_tree(self, progress: Progress) -> Project:
         self.problem.check()

@@ -17,6 +17,7 @@ from engine.evaluation.metrics import Summary
 from engine.evaluation.policy.gains import gains_of
 from engine.evaluation.survival_charts import calibration
 from engine.evaluation.tabulating import all_tables
+from engine.export.branches import tree_title
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, View
@@ -107,7 +108,9 @@ def compose_report(
         tiles.append(Tile("Columns used", f"{len(model.used_columns()):,}", f"from {trained}"))
     today = date.today()
     subtitle = f"{project.active} · {source_name(project)} · {today.day} {today:%B %Y}"
-    title = title or f"{'Policy for' if is_policy else 'Predicting'} {project.problem.roles.target}"
+    if tree is not None and is_policy:
+        title = title or tree_title(tree)
+    title = title or f"Predicting {project.problem.roles.target}"
     return Report(title, subtitle, tiles, cautions, sections)
 
 

@@ -66,7 +66,9 @@ def window_figures(project):
         began, before = time.perf_counter(), window.document.tree
         start()
         run_until(lambda: window.document.tree is not before)
-        return time.perf_counter() - began
+        drawn = time.perf_counter() - began
+        run_until(lambda: window.jobs.idle)
+        return drawn, time.perf_counter() - began
 
     window.document.open(project, "Open")
     run_until(lambda: window.jobs.idle)
@@ -76,8 +78,10 @@ def window_figures(project):
     for candidate in listed.found[1:4]:
         clicks.append(timed_step(lambda split=candidate.split: listed.apply_wanted.emit(split)))
         undos.append(timed_step(window.action("undo").trigger))
-    yield Figure("A click on a candidate at the root", min(clicks), "budget", STEP_BUDGET)
-    yield Figure("Undo", min(undos), "budget", STEP_BUDGET)
+    for name, times in (("A click on a candidate at the root", clicks), ("Undo", undos)):
+        drawn, settled = np.min(times, axis=0).tolist()
+        yield Figure(name, drawn, "budget", STEP_BUDGET)
+        yield Figure(f"{name}, until Leaves and Node follow", settled, "budget", STEP_BUDGET)
 
     window.action("edit_split").trigger()
     run_until(lambda: window.jobs.idle)

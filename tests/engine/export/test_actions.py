@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from engine.data.formulas.parsing import parse
+from engine.export.branches import tree_title
 from engine.export.graphs import tree_dot, tree_graphml
 from engine.export.rules import rules_table, rules_text
 from engine.export.scoring import score_file
@@ -15,8 +16,12 @@ from engine.progress import Progress
 from engine.project.preparation import with_scope
 from engine.trees.diagram.cards import Cards
 from engine.trees.editing.assigning import set_action
+from engine.trees.editing.risk_groups import in_risk_groups
+from tests.engine.trees.test_survival_trees import survival
 from tests.exported import ENGINES
 from tests.policies import banded, policy
+from tests.survival_tables import followed
+from tests.tables import grown
 
 AWKWARD = 'O\'Neil <says> "no" & =1'
 CELLS = {"score": [1.0, 2.0, 3.0, 4.0], "balance": [1.0] * 4}
@@ -89,3 +94,10 @@ def test_cards_are_coloured_by_action(tree):
     assert [cards.card(at).face.tag for at in leaves] == wanted
     assert cards.card(leaves[0]).face.heading == "40.0%" and "Refer" not in named.values()
     assert len(set(action_shades(["Accept", "Approve", "Mail", "Call", "Refer"]))) == 5
+
+
+def test_a_survival_tree_is_titled_by_what_its_actions_are():
+    tree = grown(survival(followed(600)))
+    assert tree_title(policy().tree) == "Policy for status"
+    assert tree_title(in_risk_groups(tree, 2)) == "Risk groups for survival (y)"
+    assert tree_title(set_action(tree, [0], "Treat")) == "Policy for survival (y)"
