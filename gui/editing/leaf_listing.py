@@ -154,4 +154,4 @@ def summary_lines(measured: list[Gains], show: Show, on: On | None = None) -> li
 def _order_text(gains: Gains) -> str:
     if fails := int(np.count_nonzero(gains.order)):
         return f"{gains.sample.title} order: {counted(fails, 'leaf fails', 'leaves fail')}"
-    return f"{gains.sample.title} order holds"
+    return f"{gains.sample.title} order holds within chance"
