@@ -16,6 +16,7 @@ import pytest
 
 _BAND = b"\xa5" * 8192
 CALLERS = (
+    "engine.models.forests.fitting",
     "engine.trees.core.routing",
     "engine.trees.core.structure",
     "engine.trees.core.tally",

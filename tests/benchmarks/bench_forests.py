@@ -9,8 +9,8 @@ from sklearn.tree._tree import NODE_DTYPE
 from engine.data.core.partition import PartitionSettings, draw_partition
 from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
-from engine.threads import thread_count
-from tests.benchmarks.harness import Figure, as_numbers, flights, synthetic
+from tests.benchmarks.bench_trees import has_classes, onedal_forest, tables
+from tests.benchmarks.harness import Figure, as_numbers
 from tests.tables import problem_of
 
 # scikit-learn takes a minute for 100 trees, and its memory is in proportion to their number.
@@ -39,25 +39,25 @@ def megabytes(forest):
 
 
 def measure():
-    from sklearnex.ensemble import RandomForestClassifier as OneDal
-
-    for name, frame in (("flights", flights()), ("synthetic", synthetic())):
+    for name, frame in tables():
         problem, (inputs, labels) = problem_of(frame, "y"), as_numbers(frame)
         partition = draw_partition(problem, PartitionSettings())
         training, test = partition.training, partition.test
         ForestSettings(trees=1).fit(problem, training[:1000], Progress())
         ours, our_time = timed(ForestSettings().fit, problem, training, Progress())
-        peer = OneDal(100, n_jobs=thread_count(), random_state=0)
+        peer = onedal_forest(
+            frame, 100, max_features="sqrt", min_samples_leaf=1 if has_classes(frame) else 3
+        )
         _, peer_time = timed(peer.fit, inputs[training], labels[training])
         yield Figure(f"{name}, 100 trees", our_time, "oneDAL", peer_time)
-        ours_wrong, peer_wrong = (
-            100 * np.mean(predicted != labels[test])
-            for predicted in (
-                ours.predict(problem.table, test).predicted,
-                peer.predict(inputs[test]),
-            )
-        )
-        yield Figure(f"{name}, held-out error", ours_wrong, "oneDAL", peer_wrong, "%")
+        both = ours.predict(problem.table, test).predicted, peer.predict(inputs[test])
+        if has_classes(frame):
+            unit, errors = "%", [100 * np.mean(each != labels[test]) for each in both]
+        else:
+            unit, errors = "RMSE", [np.mean((each - labels[test]) ** 2) ** 0.5 for each in both]
+        yield Figure(f"{name}, held-out error", errors[0], "oneDAL", errors[1], unit)
+        if name not in ("flights", "synthetic"):
+            continue
         few = RandomForestClassifier(WEIGHED_TREES, n_jobs=-1).fit(
             inputs[training], labels[training]
         )

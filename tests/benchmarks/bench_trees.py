@@ -7,6 +7,7 @@ from unittest import mock
 import lightgbm
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_classification
 from sklearn.tree import DecisionTreeClassifier
 
 from engine.data.core.problem import Problem
@@ -21,6 +22,33 @@ FULL = {"prune": "none", "min_leaf": 1}
 
 def real_table(package, name, target):
     return real_frame(package, name).rename(columns={"y": "y0", target: "y"}).dropna()
+
+
+def tables():
+    """By name, with the target "y": two classes, more classes, and numbers."""
+    yield "flights", flights()
+    yield "synthetic", synthetic()
+    yield "Fertility", real_table("AER", "Fertility", "morekids")
+    yield "diamonds, 5 classes", real_table("ggplot2", "diamonds", "cut")
+    inputs, labels = make_classification(
+        150_000, 25, n_informative=12, n_classes=7, flip_y=0.05, random_state=0
+    )
+    yield "synthetic, 7 classes", pd.DataFrame(inputs).add_prefix("x").assign(y=labels.astype(str))
+    yield "military, 4 classes", real_table("openintro", "military", "branch")
+    yield "diamonds, price", real_table("ggplot2", "diamonds", "price")
+    known_before = ["month", "day", "sched_dep_time", "distance", "carrier", "origin", "dest"]
+    yield "flights, delay", flights()[known_before].assign(y=flights()["dep_delay"])
+
+
+def has_classes(frame):
+    return not pd.api.types.is_numeric_dtype(frame["y"])
+
+
+def onedal_forest(frame, trees, **settings):
+    from sklearnex.ensemble import RandomForestClassifier, RandomForestRegressor
+
+    kind = RandomForestClassifier if has_classes(frame) else RandomForestRegressor
+    return kind(trees, n_jobs=thread_count(), random_state=0, **settings)
 
 
 def our_time(frame, repeats=3, weight=None, **settings):
@@ -44,13 +72,11 @@ def scikit_learn_time(frame, depth):
 
 
 def fastest_binning_peer(frame, depth):
-    from sklearnex.ensemble import RandomForestClassifier
-
     inputs, labels = as_numbers(frame)
-    one_tree = {"bootstrap": False, "max_features": None, "n_jobs": thread_count()}
-    forest = RandomForestClassifier(1, max_depth=depth, **one_tree)
+    forest = onedal_forest(frame, 1, max_depth=depth, bootstrap=False, max_features=None)
     times = {"oneDAL": best_time(partial(forest.fit, inputs, labels))}
-    if depth is not None:
+    # LightGBM has no single tree for more classes.
+    if depth is not None and (labels.max() == 1 or not has_classes(frame)):
         settings = {"objective": "binary" if labels.max() == 1 else "regression", "verbose": -1}
         settings |= {"max_depth": depth, "num_leaves": 2**depth, "min_data_in_leaf": 1}
         times["LightGBM"] = best_time(
@@ -72,13 +98,7 @@ def odd_shapes():
 
 
 def against_peers():
-    tables = {
-        "flights": flights(),
-        "synthetic": synthetic(),
-        "Fertility": real_table("AER", "Fertility", "morekids"),
-        "diamonds": real_table("ggplot2", "diamonds", "cut"),
-    }
-    for name, frame in tables.items():
+    for name, frame in tables():
         for depth in (8, None):
             title = f"{name}, {'fully grown' if depth is None else f'depth {depth}'}"
             ours = our_time(frame, **FULL, max_depth=depth)
@@ -104,6 +124,16 @@ def against_ourselves():
                 yield Figure(f"{name}, depth {depth or 'any'}, {criterion}", ours, "Gini", gini)
         alone = time_on_one_thread(frame)
         yield Figure(f"{name}, fully grown, all threads", plain, "one thread", alone)
+    counts = np.random.default_rng(0).integers(1, 8, len(synthetic()))
+    counted, expanded = (
+        synthetic().assign(n=counts),
+        synthetic().loc[synthetic().index.repeat(counts)],
+    )
+    ours, rows = (
+        our_time(counted, 2, "n", **FULL, max_depth=8),
+        our_time(expanded, 2, **FULL, max_depth=8),
+    )
+    yield Figure("synthetic, depth 8, weights of 1 to 7", ours, "its rows repeated", rows)
     small, large = (
         our_time(synthetic(rows), 2, **FULL, max_depth=8) for rows in (200_000, 2_000_000)
     )

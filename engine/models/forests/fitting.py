@@ -17,12 +17,13 @@ from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
 from engine.settings import rows_meant
 from engine.threads import parallel_map
+from engine.trees.core.routing import as_indices
 from engine.trees.core.settings import Prune, TreeSettings
-from engine.trees.core.structure import Structure
 from engine.trees.growing.builder import NO_LIMIT
 from engine.trees.growing.encoding import Coded, binned, coarsened
-from engine.trees.growing.grower import class_totals, grafted, grow_member_levels
+from engine.trees.growing.grower import grow_member
 from engine.trees.growing.workspace import GrowthInputs, Randomness, Workspace
+from engine.trees.kernels.members import count_draws
 from engine.trees.kernels.precompile import wait_for_kernels
 from engine.trees.kernels.thresholds import cut_between
 
@@ -56,7 +57,7 @@ def bootstrap(seed: int, member: int, rows: Ints, problem: Problem) -> Ints:
         draws[rows] = block_draws(groups, random) * problem.counts_of(rows)
     elif problem.counts is None:
         picks = random.integers(len(rows), size=len(rows), dtype=np.int32)
-        draws[rows] = np.bincount(picks, minlength=len(rows))
+        count_draws(picks, as_indices(rows, len(draws)), np.zeros(len(rows), np.int32), draws)
     else:
         draws = np.zeros_like(problem.counts)
         draws[rows] = resampled_cases(problem.counts[rows], random)
@@ -98,11 +99,8 @@ def _grow_member(
         growth = replace(growth, problem=drawn, weights=drawn.weights)
         randomness = replace(randomness, draws=None)
     space = Workspace(growth, np.flatnonzero(draws > 0), progress, randomness=randomness)
-    grown = grow_member_levels(
-        space, NO_LIMIT if settings.max_depth is None else settings.max_depth
-    )
-    structure, origins = grafted(Structure.lone_root(), np.zeros(1, np.int64), grown)
-    totals = class_totals(grown, origins, len(problem.classes))
+    depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
+    structure, totals = grow_member(space, depth)
     if not problem.has_classes:
         means = totals[:, 1:] / totals[:, :1] + space.centre
         return Member(structure, means, totals[:, 0].astype(np.float32))
@@ -185,7 +183,7 @@ def fit_forest(
     ]
     watch = _OutOfBag(problem, rows, settings.stop_when_stable)
 
-    def grow_member(index: int) -> None:
+    def add_member(index: int) -> None:
         if watch.stable:
             return
         draws = bootstrap(settings.seed, index, rows, problem)
@@ -195,7 +193,7 @@ def fit_forest(
         progress.partial = tuple(watch.errors)
         progress.report(len(watch.members) / settings.trees)
 
-    parallel_map(grow_member, range(settings.trees))
+    parallel_map(add_member, range(settings.trees))
     return Forest(
         schema=problem.schema,
         recipe=settings,

@@ -33,16 +33,14 @@ _NEW_LEAF[["column", "parent", "id", "fixed_class"]] = -1
 
 def new_leaves(count: int) -> Array:
     """Nodes without a parent or an id."""
-    return _NEW_LEAF.repeat(count)
+    return np.frombuffer(bytearray(_NEW_LEAF.tobytes()) * count, NODE)
 
 
 def _link(nodes: Array) -> tuple[Ints, Ints]:
     first_child = np.zeros(len(nodes) + 1, np.int32)
     np.cumsum(nodes["branches"], out=first_child[1:])
     children = np.zeros(first_child[-1], np.int32)
-    parent, branch = nodes["parent"], nodes["branch"]
-    linked = np.flatnonzero((parent >= 0) & (branch < nodes["branches"][parent]))
-    children[first_child[parent[linked]] + branch[linked]] = linked
+    kernels.list_children(nodes, first_child, children)
     return first_child, children
 
 
@@ -76,19 +74,17 @@ class Structure:
         """
         stack, order, depth = np.empty((3, len(nodes)), np.int32)
         order = order[: kernels.walk_preorder(nodes, *_link(nodes), stack, order, depth)]
-        stack[order] = np.arange(len(order), dtype=np.int32)
-        kept = nodes.take(order)
-        kept["parent"][1:] = stack[kept["parent"][1:]]
-        unnamed = np.flatnonzero(kept["id"] < 0)
-        kept["id"][unnamed] = next_id + np.arange(len(unnamed))
-        lengths = np.where(kept["kind"] == LEAF, 0, kept["stop"] - kept["start"])
-        owned = spans(kept["start"], lengths)
-        kept["stop"] = np.cumsum(lengths)
-        kept["start"] = kept["stop"] - lengths
-        return (
-            Structure(kept, keys[owned], numbers[owned], depth[order], next_id + len(unnamed)),
-            order,
+        kept, stored = np.empty(len(order), NODE), min(len(keys), len(numbers))
+        next_id, owned = kernels.copy_nodes(nodes, order, stack, int(next_id), stored, kept)
+        if owned < 0:
+            raise IndexError("a split lies outside the keys and numbers")
+        splits = np.empty(owned, np.int32), np.empty(owned)
+        keys, numbers = (
+            np.require(keys, np.int32, ["C", "W"]),
+            np.require(numbers, np.float64, ["C", "W"]),
         )
+        kernels.copy_splits(kept, keys, numbers, *splits)
+        return Structure(kept, *splits, depth.take(order), next_id), order
 
     @staticmethod
     def lone_root() -> Structure:

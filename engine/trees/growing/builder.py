@@ -20,7 +20,7 @@ from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Intervals, Prune, TreeSettings
 from engine.trees.core.structure import Mark, Structure
-from engine.trees.core.tally import Tally
+from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree, time_scale
 from engine.trees.core.weighting import growing_weights
 from engine.trees.growing.band_edges import (
@@ -195,11 +195,17 @@ def grow_by(
     new = np.flatnonzero(origins >= len(base))
     new = new[~np.isin(structure.nodes["column"][new], list(growth.bins))]
     structure = whole_structure(structure, new, problem.table, all_rows)
-    if len(base) > 1 or growth.weights is not None or not problem.has_classes:
+    if len(base) > 1 or growth.weights is not None or growth.scale:
         return Tree.counted(structure, settings, problem, all_rows, growth.scale)
     # The grower's own totals are the true counts, which saves sending the rows down again.
     totals = class_totals(grown, origins, len(problem.classes))
-    return Tree.tallied(structure, settings, problem, Tally(totals.astype(np.int64), totals))
+    if problem.has_classes:
+        return Tree.tallied(structure, settings, problem, Tally(totals.astype(np.int64), totals))
+    # It has no sums of squares, but its rows are now listed leaf by leaf.
+    leaves = np.flatnonzero(structure.is_leaf)
+    reached = np.repeat(leaves.astype(np.int32), totals[leaves, 0].astype(np.int64))
+    tally = tally_nodes(structure, reached, problem.target, space.rows, centre=space.centre)
+    return Tree.tallied(structure, settings, problem, tally)
 
 
 def grow_on(

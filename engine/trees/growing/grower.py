@@ -21,6 +21,8 @@ from engine.trees.kernels.routines import link_routines
 Refiner = Callable[[Ints, Split], Split | None]
 # Refining is slow, and chance decides it at small nodes.
 _REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.04, 40
+# Words of memory that a forest's tree starts with for its nodes.
+_FIRST_ROOM = 2_000_000
 
 
 @dataclass(eq=False)
@@ -79,9 +81,9 @@ def search(
     threads = workspace.threads_for(rows * len(workspace.columns))
     found = [no_splits(len(open_nodes)) for _ in range(threads)]
 
-    def search_columns(thread: int, stop: int) -> None:
+    def search_columns(thread: int, first: int, stop: int) -> None:
         splitter, best = workspace.splitters[thread], found[thread]
-        levels.search_level(splitter, workspace.columns, stop, open_nodes, best, mode)
+        levels.search_level(splitter, workspace.columns, first, stop, open_nodes, best, mode)
 
     workspace.share_columns(search_columns, threads, rows)
     return found
@@ -157,7 +159,7 @@ def _divide_lists(workspace: Workspace, level: Level, rows: int) -> None:
         return
     side_bits = np.packbits(workspace.sides, bitorder="little")
 
-    def divide_lists(thread: int, stop: int) -> None:
+    def divide_lists(thread: int, first: int, stop: int) -> None:
         splitter = workspace.splitters[thread]
         dividing.divide_lists(
             splitter, workspace.columns, stop, level.open_nodes, address_of(side_bits)
@@ -189,35 +191,39 @@ def grow_levels(workspace: Workspace, depths: Ints, refine: Refiner | None = Non
         depths = depths[grown[-1].nodes["parent"]]
 
 
-def grow_member_levels(workspace: Workspace, depth: int) -> list[Level]:
-    """Grow a forest's tree, whose columns are all coded and split two ways, on this thread."""
+def _lengthened(array: Array, length: int) -> Array:
+    longer = np.empty((length, *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def grow_member(workspace: Workspace, depth: int) -> tuple[Structure, Floats]:
+    """A forest's tree, grown on this thread, and its `class_totals`.
+
+    Its columns are all coded, and split two ways.
+    """
     assert not workspace.list_count and not workspace.columns["multiway"].any()
-    grown, splitter = [root_level(workspace)], workspace.splitters[0]
-    room = np.empty(len(workspace.entries), np.int32), np.empty(len(workspace.entries))
-    still_open = int(grown[0].open_nodes["open"][0])
-    while still_open and len(grown) <= depth:
+    root, rows = root_level(workspace), len(workspace.entries)
+    totals, size = np.zeros((1, workspace.totals_size)), root.totals.shape[1]
+    totals[:, :size] = root.totals
+    by_node: list[Array] = [root.open_nodes, totals, root.nodes]
+    by_key: list[Array] = [root.keys, root.numbers]
+    state, is_complete = np.array([0, 1, 0, depth], np.int64), False
+    while not is_complete:
         workspace.progress.check()
-        level, children = grown[-1], Level.of(workspace, 2 * still_open)
-        stored, count, still_open = members.split_and_divide(
-            splitter,
-            workspace.columns,
-            level.open_nodes,
-            no_splits(len(level.nodes)),
-            level.nodes,
-            *room,
-            children.open_nodes,
-            children.nodes,
+        # A level at most triples the nodes, and adds at most a key per row.
+        if len(by_node[0]) < (needed := min(3 * state[1], 2 * rows)):
+            length = min(max(2 * needed, _FIRST_ROOM // (workspace.totals_size + 32)), 2 * rows)
+            by_node = [_lengthened(each[: state[1]], length) for each in by_node]
+        if len(by_key[0]) < state[2] + rows:
+            by_key = [_lengthened(each[: state[2]], 2 * (state[2] + rows)) for each in by_key]
+        best = np.empty(len(by_node[0]) + 1, SPLIT)
+        is_complete = members.grow_member(
+            workspace.splitters[0], workspace.columns, *by_node, best, *by_key, state
         )
-        level.keys, level.numbers = room[0][:stored].copy(), room[1][:stored].copy()
-        level.let_go()
-        if count:
-            children.open_nodes, children.nodes = (
-                children.open_nodes[:count],
-                children.nodes[:count],
-            )
-            children.totals = children.totals[:count]
-            grown.append(children)
-    return grown
+    structure, origins = Structure.assemble(by_node[2][: state[1]], by_key[0], by_key[1])
+    classes = len(workspace.growth.problem.classes)
+    return structure, _by_class(by_node[1].take(origins, axis=0), classes)
 
 
 def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structure, Ints]:
@@ -229,12 +235,11 @@ def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structur
     keys = np.concatenate([base.keys, *(level.keys for level in grown)])
     numbers = np.concatenate([base.numbers, *(level.numbers for level in grown)])
     added = nodes[len(base) :]
-    stored = np.repeat(
-        np.cumsum([len(base.keys), *(len(each.keys) for each in grown[:-1])]), counts
-    )
+    sizes = [len(base.keys), *(len(each.keys) for each in grown[:-1])]
+    stored = np.repeat(np.cumsum(sizes, dtype=np.int32), counts)
     added["start"] += stored
     added["stop"] += stored
-    firsts = np.cumsum([len(base), *counts])
+    firsts = np.cumsum([len(base), *counts], dtype=np.int32)
     added["parent"][counts[0] :] += np.repeat(firsts[:-2], counts[1:])
     # Each grown root takes the place of its leaf, with that leaf's id and marks.
     for name in ("kind", "column", "start", "stop", "missing", "branches"):
@@ -243,9 +248,10 @@ def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structur
     second = spans(firsts[1:2], np.array(counts[1:2] or [0]))
     nodes["parent"][second] = leaves[nodes["parent"][second] - len(base)]
     structure, origins = Structure.assemble(nodes, keys, numbers, base.next_id)
-    places = np.arange(len(nodes))
+    places, old = np.arange(len(base)), np.flatnonzero(origins < len(base))
     places[leaves] = len(base) + np.arange(len(leaves))
-    return structure, places[origins]
+    origins[old] = places[origins[old]]
+    return structure, origins
 
 
 def class_totals(grown: list[Level], origins: Ints, classes: int) -> Floats:
@@ -253,9 +259,13 @@ def class_totals(grown: list[Level], origins: Ints, classes: int) -> Floats:
 
     For a numeric target, the weight and the weighted sum about the workspace's centre.
     """
-    totals = np.concatenate([level.totals for level in grown]).take(origins - 1, axis=0)
+    totals = np.concatenate([level.totals for level in grown])
+    return _by_class(totals.take(origins - 1, axis=0), classes)
+
+
+def _by_class(totals: Floats, classes: int) -> Floats:
     if classes > 2:
-        return totals[:, AMOUNT:].copy()
+        return totals[:, AMOUNT : AMOUNT + classes].copy()
     if classes:
         totals[:, WEIGHT] -= totals[:, AMOUNT]
     return totals[:, WEIGHT : WEIGHT + (classes or 2)].copy()

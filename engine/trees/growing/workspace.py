@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -15,13 +15,13 @@ from engine.errors import UserError
 from engine.progress import Progress
 from engine.threads import parallel_map, thread_count
 from engine.trees.core.criteria import Criterion
-from engine.trees.core.routing import address_of, as_indices, table_layout
+from engine.trees.core.routing import address_of, as_indices, column_address, table_layout
 from engine.trees.core.settings import Intervals, Splits, TreeSettings
 from engine.trees.core.survival import ScaledTimes, TimeScale
 from engine.trees.growing.encoding import Coded, encodings
 from engine.trees.kernels import criteria, records, sorting
 from engine.trees.kernels.lanes import LANES
-from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, RANK_SHIFT, SPLITTER
+from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, SPLITTER
 from engine.trees.kernels.routing import SPARE_WORDS
 
 # Below this many entries, waking another thread costs more than it saves.
@@ -104,6 +104,10 @@ def _xlogx_table(bits: int) -> Floats:
     return table
 
 
+def _rows_in(entries: Ints) -> Ints:
+    return (entries >> CLASS_BITS).astype(np.int32) & records.ROW_MASK
+
+
 class Workspace:
     """The row lists and buffers for growing on `rows`, whose weights are above 0.
 
@@ -125,6 +129,7 @@ class Workspace:
         self.n_outputs = len(problem.classes) if len(problem.classes) > 2 else 1
         # Kernels read several classes at a time, so a node's totals are padded with zeros.
         self._padded_size = records.AMOUNT + LANES * -(-self.n_outputs // LANES)
+        self.totals_size = self._padded_size if self.n_outputs > 1 else records.AMOUNT + 1
         self.centre = 0.0 if problem.has_classes else float(problem.target.values[rows].mean())
         # Kernels know arrays only by address, so they are kept alive here.
         self._held: list[object] = []
@@ -135,14 +140,16 @@ class Workspace:
             rows, roots, sizes = rows[order], roots[order], np.bincount(roots, None, root_count)
         self.root_stops = np.cumsum(sizes)
         self.root_starts = self.root_stops - sizes
-        labels = problem.target.values.take(rows) if problem.has_classes else np.int32(0)
-        if np.min(labels, initial=0) < 0:
-            raise ValueError("a row to grow on has no class")
         self.entries = np.empty(len(rows), np.int64)
-        np.left_shift(rows, CLASS_BITS, out=self.entries, dtype=np.int64)
-        self.entries |= labels
         draws = None if randomness is None else randomness.draws
-        self.entries |= (1 if draws is None else draws.take(rows).astype(np.int64)) << RANK_SHIFT
+        if (
+            draws is not None
+            and len(draws := np.ascontiguousarray(draws, np.int32)) != problem.table.row_count
+        ):
+            raise ValueError("draws must match the table's rows")
+        labels = column_address(problem.target) if problem.has_classes else 0
+        if not sorting.fill_rows(rows, labels, address_of(draws), self.entries):
+            raise ValueError("a row to grow on has no class")
         self.cases = problem.cases(rows)
         self.columns = self._lay_out_columns(len(rows))
         self.list_count = int(np.count_nonzero(self.columns["entries"]))
@@ -158,15 +165,18 @@ class Workspace:
     def new_open_nodes(self, count: int) -> tuple[Array, Floats]:
         """Open nodes, and the totals that they point to."""
         open_nodes = np.zeros(count, OPEN_NODE)
-        size = records.AMOUNT + self.n_outputs
-        totals = np.zeros((count, self._padded_size if self.n_outputs > 1 else size))
+        totals = np.zeros((count, self.totals_size))
         start, stride = address_of(totals), totals.shape[1] * totals.itemsize
         open_nodes["totals"] = np.arange(start, start + count * stride, stride)
-        return open_nodes, totals[:, :size]
+        return open_nodes, totals[:, : records.AMOUNT + self.n_outputs]
+
+    @property
+    def rows(self) -> Ints:
+        """In their present order, in which each node is a range."""
+        return _rows_in(self.entries)
 
     def rows_of(self, open_node: Array) -> Ints:
-        entries = self.entries[open_node["start"] : open_node["stop"]]
-        return (entries >> CLASS_BITS & records.ROW_MASK).astype(np.int32)
+        return _rows_in(self.entries[open_node["start"] : open_node["stop"]])
 
     def threads_for(self, entries: int) -> int:
         return len(self.splitters) if entries >= _ENTRIES_WORTH_THREADS else 1
@@ -180,12 +190,12 @@ class Workspace:
         else:
             parallel_map(task, range(threads))
 
-    def share_columns(self, task: Callable[[int, int], object], threads: int, rows: int) -> None:
-        """Run task(thread, stop) over all columns, in batches short enough to cancel."""
+    def share_columns(self, task: Callable[..., object], threads: int, rows: int) -> None:
+        """Run task(thread, first, stop) over all columns, in batches short enough to cancel."""
         batch = threads * max(_ENTRIES_PER_CALL // max(rows, 1), 1)
         for first in range(0, len(self.columns), batch):
             stop = min(first + batch, len(self.columns))
-            self.share(lambda thread, stop=stop: task(thread, stop), threads, first)  # type: ignore[misc]
+            self.share(partial(task, first=first, stop=stop), threads, first)
 
     def _hold(self, array: Array | None) -> int:
         self._held.append(array)
@@ -208,7 +218,7 @@ class Workspace:
     def _fill_lists(self, rows: Ints, roots: Ints | None) -> None:
         by_row, size = np.array(self._row_arrays(rows, roots)), self.growth.problem.table.row_count
 
-        def fill(thread: int, stop: int) -> None:
+        def fill(thread: int, first: int, stop: int) -> None:
             sorting.fill_lists(
                 self.splitters[thread], self.columns, stop, size, by_row, self.root_starts
             )
@@ -315,7 +325,7 @@ class Workspace:
         cells = min(table, rows) + 4
         totals = self._padded_size
         # The count table of `count_rows`, with a byte for each cell that marks it as in use.
-        zeroed = {"table": 3 * table, "marks": table // 8 + 1}
+        zeroed = {"table": max(3 * table, 8 * min(levels, 256)), "marks": table // 8 + 1}
         sizes = {
             # Its occupied cells, the same reordered, and each level's first cell and sort key.
             **dict.fromkeys(("cells", "arranged", "runs", "order"), cells),

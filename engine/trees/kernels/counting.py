@@ -26,6 +26,31 @@ from engine.trees.kernels.routines import routine
 
 
 @inline
+def _code_of(codes: int, levels: int, narrow: bool, entry: int) -> int:
+    row = entry >> CLASS_BITS & ROW_MASK
+    if narrow:
+        return int(uint8s(codes)[row] + 0)
+    return int(int32s(codes)[row] if int32s(codes)[row] >= 0 else levels)
+
+
+@inline
+def _add(table: int, code: int, entry: int, stats: int, at: int, bits: int, row_stats: int) -> int:
+    """Add the entry at this place in the list of rows. Returns its cell."""
+    cell, draws = code << bits | entry & (1 << bits) - 1, entry >> RANK_SHIFT
+    if row_stats > 0:
+        for part in range(3):
+            float64s(table)[3 * cell + part] += float64s(stats)[3 * at + part]
+    elif row_stats < 0:
+        int64s(table)[2 * cell] += draws
+        float64s(table)[2 * cell + 1] += float64s(stats)[at]
+    elif bits:
+        int32s(table)[cell] += draws
+    else:
+        int64s(table)[cell] += draws + (draws << 32 & -(entry & 1))
+    return cell
+
+
+@inline
 def _count(
     splitter: Splitter,
     column: Column,
@@ -35,26 +60,36 @@ def _count(
     row_stats: int,
     by_code: int,
 ) -> None:
-    rows, levels, output_mask = int64s(splitter["rows"]), column["levels"], (1 << bits) - 1
-    small, large = uint8s(column["codes"]), int32s(column["codes"])
-    table, marks = splitter["table"], uint8s(splitter["marks"])
-    stats = float64s(splitter["stats_by_place"])
-    for at in range(open_node["start"], open_node["stop"]):
-        entry = rows[at]
-        row, draws = entry >> CLASS_BITS & ROW_MASK, entry >> RANK_SHIFT
-        code = small[row] + 0 if narrow else large[row] if large[row] >= 0 else levels
-        cell = code << bits | entry & output_mask
-        if row_stats > 0:
-            for part in range(3):
-                float64s(table)[3 * cell + part] += stats[3 * at + part]
-        elif row_stats < 0:
-            int64s(table)[2 * cell] += draws
-            float64s(table)[2 * cell + 1] += stats[at]
-        elif bits:
-            int32s(table)[cell] += draws
-        else:
-            int64s(table)[cell] += draws + (draws << 32 & -(entry & 1))
-        marks[code if by_code else cell] = 1
+    rows, codes, levels = int64s(splitter["rows"]), column["codes"], column["levels"]
+    table, marks, stats = splitter["table"], uint8s(splitter["marks"]), splitter["stats_by_place"]
+    start, stop, shift = open_node["start"], open_node["stop"], bits if by_code else 0
+    if narrow and row_stats <= 0 and stop - start > 4 * (levels + 8 << bits):
+        # In a large node, rows go four at a time and the cells are marked afterwards.
+        # Amounts go to four tables, since adding a float to a cell waits for the one before.
+        apart = 16 * (levels + 1) if row_stats else 0
+        while start + 4 <= stop:
+            first, second, third, fourth = (
+                rows[start],
+                rows[start + 1],
+                rows[start + 2],
+                rows[start + 3],
+            )
+            one, two = _code_of(codes, 0, True, first), _code_of(codes, 0, True, second)
+            three, four = _code_of(codes, 0, True, third), _code_of(codes, 0, True, fourth)
+            _add(table, one, first, stats, start, bits, row_stats)
+            _add(table + apart, two, second, stats, start + 1, bits, row_stats)
+            _add(table + 2 * apart, three, third, stats, start + 2, bits, row_stats)
+            _add(table + 3 * apart, four, fourth, stats, start + 3, bits, row_stats)
+            start += 4
+        for cell in range(levels + 1 << bits):
+            for other in range(1, 4 if row_stats else 0):
+                count, _, amount = read_cell(table + other * apart, cell, 0, -1, True)
+                int64s(table)[2 * cell] += int(count)
+                float64s(table)[2 * cell + 1] += amount
+            marks[cell >> shift] |= read_cell(table, cell, bits, row_stats, False)[0] > 0
+    for at in range(start, stop):
+        code = _code_of(codes, levels, narrow, rows[at])
+        marks[_add(table, code, rows[at], stats, at, bits, row_stats) >> shift] = 1
 
 
 @routine
@@ -66,8 +101,10 @@ def count_rows(splitter: Splitter, column: Column, open_node: OpenNode, by_code:
     """
     bits, row_stats = splitter["class_bits"], splitter["stats_by_row"]
     narrow = column["narrow"] != 0
-    if not narrow or row_stats > 0:
-        _count(splitter, column, open_node, narrow, bits, row_stats, by_code)
+    if not narrow:
+        _count(splitter, column, open_node, False, bits, row_stats, by_code)
+    elif row_stats > 0:
+        _count(splitter, column, open_node, True, bits, 1, by_code)
     elif row_stats < 0:
         _count(splitter, column, open_node, True, 0, -1, 0)
     elif bits:

@@ -26,6 +26,8 @@ from engine.trees.kernels.thresholds import cut_between
 
 # A node sees every column, a random `max_features` of them, or the one with its own index.
 ALL_COLUMNS, DRAWN_COLUMNS, OWN_COLUMN = range(3)
+# Nodes of up to this many rows are searched in groups of so many; see `search_level`.
+_SMALL_NODE, _GROUP = 128, 128
 
 
 @inline
@@ -88,57 +90,91 @@ def _write_levels(
     node["stop"] = stop
 
 
+@inline
+def _search_nodes(
+    splitter: Splitter,
+    columns: Array,
+    index: int,
+    open_nodes: Array,
+    best: Array,
+    mode: int,
+    alive: int,
+) -> int:
+    """Search a column for the nodes in splitter.node_list, dropping those that are settled.
+
+    `alive` is the length of that list, and so is the result.
+    """
+    trial = len(open_nodes)
+    live, wanted = int64s(splitter["node_list"]), int64s(splitter["node_list"] + 8 * trial)
+    column, split = columns[index], best[trial]
+    bit, count, kept = int(index < 64) << (index & 63), 0, 0
+    for place in range(alive):
+        at = live[kept] = wanted[count] = live[place]
+        open_node = open_nodes[at]
+        # No later column can beat a split that leaves no impurity.
+        taken = splitter["by_ratio"] | (best[at]["score"] < open_node["perfect_steps"])
+        kept += taken
+        if mode == OWN_COLUMN:
+            taken &= int(at == index)
+        elif mode == DRAWN_COLUMNS:
+            taken &= int(
+                _random_bits(splitter, open_node, ~index) * (len(columns) - index) >> 31
+                < open_node["max_features"]
+            )
+            open_node["max_features"] -= taken
+        count += taken & int((open_node["constant"] | best[at]["constant"]) & bit == 0)
+    for place in range(count):
+        at = wanted[place]
+        open_node = open_nodes[at]
+        split["gain"] = 0.0 if splitter["by_ratio"] else best[at]["score"] / open_node["scale"]
+        search_column(splitter, column, open_node, _random_bits(splitter, open_node, index), split)
+        if split["score"] < 0:
+            best[at]["constant"] |= bit if split["score"] == CONSTANT else 0
+            continue
+        if column["averaged"]:
+            best[at]["gain_sum"] += int(split["gain"] * open_node["scale"] + 0.5)
+            best[at]["gain_count"] += 1
+        if split["gain"] >= open_node["needed_gain"]:
+            split["column"] = index
+            _keep_better(best, at, best, trial)
+    return kept
+
+
 @kernel
 def search_level(
-    splitters: Array, columns: Array, stop: int, open_nodes: Array, best: Array, mode: int
+    splitters: Array,
+    columns: Array,
+    first: int,
+    stop: int,
+    open_nodes: Array,
+    best: Array,
+    mode: int,
 ) -> None:
-    """Search the columns below `stop` that no other thread takes, for each open node.
+    """Search the columns first..stop for each open node, in the tasks that no other thread takes.
 
+    A task is a column. In a level of many nodes, that is for the large ones only, and further
+    tasks are all the columns for a group of small nodes, which then stay in the cache.
     `best` has one more record, for the split on trial. `mode` says which columns a node sees.
     """
-    splitter, trial = splitters[0], len(open_nodes)
-    split, wanted = best[trial], int64s(splitter["node_list"])
-    live, alive = int64s(splitter["node_list"] + 8 * trial), 0
-    for at in range(trial):
-        live[alive] = at
-        alive += open_nodes[at]["open"]
+    splitter, count = splitters[0], len(open_nodes)
+    live, alive = int64s(splitter["node_list"]), -1
+    small = _SMALL_NODE if count >= 8 * _GROUP and mode != OWN_COLUMN else -1
     while True:
-        index = take_next(splitter["next_task"])
-        if index >= stop:
-            return
-        column, bit, count, kept = columns[index], int(index < 64) << (index & 63), 0, 0
-        for place in range(alive):
-            at = live[kept] = wanted[count] = live[place]
-            open_node = open_nodes[at]
-            # No later column can beat a split that leaves no impurity.
-            taken = splitter["by_ratio"] | (best[at]["score"] < open_node["perfect_steps"])
-            kept += taken
-            if mode == OWN_COLUMN:
-                taken &= int(at == index)
-            elif mode == DRAWN_COLUMNS:
-                taken &= int(
-                    _random_bits(splitter, open_node, ~index) * (len(columns) - index) >> 31
-                    < open_node["max_features"]
-                )
-                open_node["max_features"] -= taken
-            count += taken & int((open_node["constant"] | best[at]["constant"]) & bit == 0)
-        alive = kept
-        for place in range(count):
-            at = wanted[place]
-            random_bits = _random_bits(splitter, open_nodes[at], index)
-            split["gain"] = (
-                0.0 if splitter["by_ratio"] else best[at]["score"] / open_nodes[at]["scale"]
-            )
-            search_column(splitter, column, open_nodes[at], random_bits, split)
-            if split["score"] < 0:
-                best[at]["constant"] |= bit if split["score"] == CONSTANT else 0
-                continue
-            if column["averaged"]:
-                best[at]["gain_sum"] += int(split["gain"] * open_nodes[at]["scale"] + 0.5)
-                best[at]["gain_count"] += 1
-            if split["gain"] >= open_nodes[at]["needed_gain"]:
-                split["column"] = index
-                _keep_better(best, at, best, trial)
+        task = take_next(splitter["next_task"])
+        is_group, begin, end = task >= stop, 0, count
+        if is_group:
+            begin = (task - stop) * _GROUP
+            end, alive = min(begin + _GROUP, count), -1
+            if begin >= count or small < 0:
+                return
+        if alive < 0:
+            alive = 0
+            for at in range(begin, end):
+                is_small = open_nodes[at]["stop"] - open_nodes[at]["start"] <= small
+                live[alive] = at
+                alive += open_nodes[at]["open"] & (is_small == is_group)
+        for index in range(first if is_group else task, stop if is_group else task + 1):
+            alive = _search_nodes(splitter, columns, index, open_nodes, best, mode, alive)
 
 
 @kernel

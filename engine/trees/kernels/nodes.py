@@ -31,6 +31,15 @@ NODE = np.dtype(
 
 
 @kernel
+def list_children(nodes: Array, first_child: Ints, children: Ints) -> None:
+    """See Structure.links. A node on a branch that its parent does not have is left out."""
+    for index in range(len(nodes)):
+        parent, branch = nodes[index]["parent"], nodes[index]["branch"]
+        if 0 <= parent < len(nodes) and 0 <= branch < nodes[parent]["branches"]:
+            children[first_child[parent] + branch] = index
+
+
+@kernel
 def walk_preorder(
     nodes: Array, first_child: Ints, children: Ints, stack: Ints, order: Ints, depth: Ints
 ) -> int:
@@ -49,6 +58,45 @@ def walk_preorder(
             stack[height] = child
             height += 1
     return count
+
+
+@kernel
+def copy_nodes(
+    nodes: Array, order: Ints, places: Ints, next_id: int, stored: int, kept: Array
+) -> tuple[int, int]:
+    """Copy the nodes in preorder, giving ids to those without. `places` is room by node.
+
+    Returns the next id and how many keys they own, which is -1 if any lies outside the `stored`.
+    """
+    owned = 0
+    for at in range(len(order)):
+        kept[at], places[order[at]] = nodes[order[at]], at
+        node = kept[at]
+        if at:
+            node["parent"] = places[node["parent"]]
+        if node["id"] < 0:
+            node["id"] = next_id
+            next_id += 1
+        if node["kind"] == LEAF:
+            node["start"] = node["stop"] = 0
+        if not 0 <= node["start"] <= node["stop"] <= stored:
+            return next_id, -1
+        owned += node["stop"] - node["start"]
+    return next_id, owned
+
+
+@kernel
+def copy_splits(
+    nodes: Array, keys: Ints, numbers: Floats, new_keys: Ints, new_numbers: Floats
+) -> None:
+    """Copy the nodes' keys and numbers end to end, and point the nodes at the copies."""
+    filled = 0
+    for index in range(len(nodes)):
+        node, start = nodes[index], filled
+        for at in range(node["start"], node["stop"]):
+            new_keys[filled], new_numbers[filled] = keys[at], numbers[at]
+            filled += 1
+        node["start"], node["stop"] = start, filled
 
 
 @kernel

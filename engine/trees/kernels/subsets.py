@@ -182,8 +182,9 @@ def _try_every_subset(splitter: Splitter, open_node: OpenNode, levels: int) -> i
 def best_subsets(splitter: Splitter, open_node: OpenNode, size: int, random_bits: int) -> int:
     """The gain in steps or -1, of splitter.cut in splitter.arranged. Missing is one more level.
 
-    With one output, the best split is a cut in the levels sorted by their means. With more, that
-    is tried for the largest classes, and again along the difference between the sides found.
+    With one output, or two classes in the node, the best split is a cut in the levels sorted by
+    their means. With more, that is tried for the largest classes, and again along the difference
+    between the sides found.
     """
     levels, smallest = find_runs(splitter, size)
     n_outputs, order, least = splitter["n_outputs"], int64s(splitter["order"]), splitter["min_leaf"]
@@ -206,7 +207,9 @@ def best_subsets(splitter: Splitter, open_node: OpenNode, size: int, random_bits
         return scan_cuts(splitter, open_node, arranged, 0, size - 1, row_stats, least)
     totals, direction = float64s(open_node["totals"]), float64s(splitter["direction"])
     kept = int64s(splitter["buffer"])
-    best, best_cut, last_start = -1, 0, 1e308
+    best, best_cut, last_start, present = -1, 0, 1e308, 0
+    for output in range(n_outputs):
+        present += totals[AMOUNT + output] > 0
     for _ in range(min(n_outputs, _STARTS)):
         start, start_size = 0, -1e308
         for output in range(n_outputs):
@@ -221,6 +224,8 @@ def best_subsets(splitter: Splitter, open_node: OpenNode, size: int, random_bits
             clear(left, n_outputs)
             steps = scan_cuts(splitter, open_node, arranged, 0, size - 1, row_stats, least)
             cut = splitter["cut"]
+            if present == 2 and smallest >= least:
+                return steps
             if steps <= reached:
                 break
             reached = steps
