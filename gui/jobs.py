@@ -1,5 +1,6 @@
 """Background work: frozen inputs go to a worker thread, and the result comes to the GUI thread."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Callable, Hashable
@@ -13,6 +14,8 @@ from engine.errors import Cancelled
 from engine.progress import Progress
 
 Result = TypeVar("Result")
+
+_GIVING_WAY_SECONDS = 0.4
 
 
 @dataclass(eq=False)
@@ -30,7 +33,7 @@ _Outcome = tuple[Job, Any, Exception | None]
 
 
 class Jobs(QObject):
-    """Runs work on threads and delivers results. Call it from the GUI thread only."""
+    """Runs work on threads and delivers results. Only `give_way` is for other threads."""
 
     changed = Signal()
     failed = Signal(object)
@@ -41,6 +44,7 @@ class Jobs(QObject):
         self._executor = ThreadPoolExecutor(16, "treewright-job")
         self._running: dict[Hashable, Job] = {}
         self._closed = False
+        self._last_awaited = -math.inf
         self._outcomes: deque[_Outcome] = deque()
         # Results that come together are delivered apart, with painting and input between them.
         self._turn = QTimer(self, singleShot=True, interval=1)
@@ -68,6 +72,8 @@ class Jobs(QObject):
             return
         self.drop(channel)
         job = self._running[channel] = Job(channel, label, done, failed, quiet)
+        if not quiet:
+            self._last_awaited = job.began
         self._executor.submit(self._work, job, work)
         self.changed.emit()
 
@@ -102,6 +108,15 @@ class Jobs(QObject):
     @property
     def idle(self) -> bool:
         return not self._running
+
+    def give_way(self, progress: Progress) -> None:
+        """For the worker of a quiet job: sleep if a job that the user awaits has just begun.
+
+        Sharing the GIL would double a quick job's time. A long one mostly runs without it.
+        """
+        while time.monotonic() - self._last_awaited < _GIVING_WAY_SECONDS:
+            progress.check()
+            time.sleep(0.02)
 
     def close(self) -> None:
         """Stop everything and wait for the workers."""

@@ -1,7 +1,7 @@
 """Loading in the background, while the start page shows, what the first clicks will need."""
 
 import gc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 
 from engine.progress import Progress
@@ -29,11 +29,16 @@ def warm_up(window: Window) -> None:
         for name in _FOR_THE_FIRST_TREE:
             progress.check()
             import_in_turn(name)
-        _load((page.spec.create for page in first), progress)
+        for page in first:
+            progress.check()
+            page.spec.create.load()
 
     def load_the_rest(progress: Progress) -> None:
         load_kernels(progress, FIRST_PARTS)
-        _load(later, progress)
+        for target in later:
+            progress.check()
+            window.jobs.give_way(progress)
+            target.load()
         load_kernels(progress, LATER_PARTS)
 
     def go_on(_: None) -> None:
@@ -42,12 +47,6 @@ def warm_up(window: Window) -> None:
         _one_by_one(window, [window.load_icons, *(page.panel for page in first), rest])
 
     window.jobs.start(warm_up, import_first, go_on, quiet=True)
-
-
-def _load(targets: Iterable[Late], progress: Progress) -> None:
-    for target in targets:
-        progress.check()
-        target.load()
 
 
 def _one_by_one(window: Window, steps: list[Callable[[], object]]) -> None:
