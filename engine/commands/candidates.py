@@ -11,6 +11,7 @@ from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.file import load_project
 from engine.results import ResultColumn, ResultTable
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.marks import find_node
 from engine.trees.core.wording import describe_split, rule_text
 from engine.trees.growing.candidates import candidates
@@ -41,10 +42,11 @@ def run(arguments: Namespace) -> Outcome:
         raise UserError("Candidates need a single tree, and the project's active model is not one.")
     node = 0 if arguments.node is None else find_node(tree, arguments.node)
     listed = candidates(tree, project.problem, project.partition.training, node, progress)
+    above = rule_conditions(tree.structure, node, tree.schema)
     found = [
         {
             "column": tree.schema.specs[each.column].name,
-            "test": describe_split(each.split, tree.schema),
+            "test": describe_split(each.split, tree.schema, above=above),
             **{name: getattr(each, name) for name in _FIGURES},
             **_test_data(each.significance),
         }

@@ -15,6 +15,7 @@ from engine.palette import class_colour
 from engine.project.project import Project
 from engine.report.blocks import MOST_ROWS, Block, Paragraph, Section, left_out
 from engine.results import ResultColumn, ResultTable
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.marks import has_mark, is_locked
 from engine.trees.core.structure import Mark
 from engine.trees.core.tree import Annotation, Tree
@@ -32,8 +33,9 @@ def edits_section(tree: Tree) -> Section:
     for node in nodes[:MOST_ROWS]:
         node_id, split, edits = int(structure.ids[node]), structure.split(node), []
         if has_mark(tree, node, Mark.HAND):
-            chosen = split and f"Test chosen: {describe_split(split, tree.schema, _MOST_LEVELS)}"
-            edits.append(chosen or "Made a leaf")
+            above = rule_conditions(structure, node, tree.schema)
+            chosen = split and describe_split(split, tree.schema, _MOST_LEVELS, above)
+            edits.append(f"Test chosen: {chosen}" if chosen else "Made a leaf")
         if (fixed := structure.nodes["fixed_class"][node]) >= 0:
             edits.append(f"Class set to {tree.schema.classes[fixed]}")
         edits += ["Locked"] if is_locked(tree, node) else []

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.data.core.formatting import percent
 from engine.data.core.problem import Schema
-from engine.trees.core.conditions import branch_condition
+from engine.trees.core.conditions import Condition, reachable_condition
 from engine.trees.core.splits import Split
 from engine.trees.core.tally import Tally
 from engine.trees.core.wording import condition_text
@@ -27,10 +27,12 @@ _BAR_WIDTH = 70
 class BranchTable(QWidget):
     """A table of a draft split's branches. Only the labels in view are made."""
 
-    def __init__(self, schema: Schema, bars: Bars, node_counts: Tally) -> None:
+    def __init__(
+        self, schema: Schema, bars: Bars, node_counts: Tally, above: list[Condition]
+    ) -> None:
         super().__init__()
         self.setAccessibleName("Branches")
-        self._schema, self._bars = schema, bars
+        self._schema, self._bars, self._above = schema, bars, above
         if bars.classes:
             self.setToolTip(tooltip(f"The rate is the share of {bars.classes[bars.positive]}."))
         ranked = [bars.positive, *np.argsort(-node_counts.counts[0], kind="stable").tolist()]
@@ -50,7 +52,7 @@ class BranchTable(QWidget):
     def cells(self, branch: int) -> list[str]:
         assert self._split is not None
         here = self.children_tally.take(np.array([branch]))
-        condition = branch_condition(self._split, branch, self._schema)
+        condition = reachable_condition(self._split, branch, self._schema, self._above)
         counts, rate = here.counts[0], self._bars.rates(here)[0]
         return [
             condition_text(condition, self._schema, LEVELS_NAMED),

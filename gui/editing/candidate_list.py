@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from engine.data.core.formatting import counted
 from engine.data.core.problem import Schema
 from engine.trees.analysis.split_tables import split_information
+from engine.trees.core.conditions import Condition
 from engine.trees.core.splits import Split
 from engine.trees.core.wording import branch_texts, describe_split
 from engine.trees.growing.best_splits import Candidate
@@ -67,6 +68,7 @@ class _Model(QAbstractListModel):
         super().__init__(parent)
         self.found: Sequence[Candidate] = ()
         self.schema = Schema((), 0, ())
+        self.above: Sequence[Condition] = ()
         self.bars = Bars((), 0, False)
 
     def rowCount(self, parent: Index = TOP) -> int:
@@ -75,11 +77,11 @@ class _Model(QAbstractListModel):
     def data(self, index: Index, role: int = 0) -> Any:
         candidate = self.found[index.row()]
         if role == Qt.ItemDataRole.DisplayRole:
-            return describe_split(candidate.split, self.schema, LEVELS_NAMED)
+            return describe_split(candidate.split, self.schema, LEVELS_NAMED, self.above)
         if role != Qt.ItemDataRole.ToolTipRole:
             return None
         children = candidate.children
-        texts = branch_texts(candidate.split, self.schema, 12, _BRANCHES_IN_TIP)
+        texts = branch_texts(candidate.split, self.schema, 12, _BRANCHES_IN_TIP, self.above)
         lines = [
             f"{text}: {counted(children.rows[at], self.bars.noun)}"
             f" ({self.bars.mix_text(children, at)})"
@@ -171,10 +173,15 @@ class CandidateList(QListView):
         return self.rows.found
 
     def show_candidates(
-        self, found: Sequence[Candidate], schema: Schema, bars: Bars, by_ratio: bool = False
+        self,
+        found: Sequence[Candidate],
+        schema: Schema,
+        bars: Bars,
+        by_ratio: bool,
+        above: Sequence[Condition],
     ) -> None:
         self.rows.beginResetModel()
-        self.by_ratio = by_ratio
+        self.by_ratio, self.rows.above = by_ratio, above
         self.rows.found, self.rows.schema, self.rows.bars = found, schema, bars
         self.rows.endResetModel()
         tested = bool(found and found[0].significance)
@@ -201,7 +208,7 @@ class CandidateList(QListView):
         body = [
             [
                 schema.specs[each.column].name,
-                describe_split(each.split, schema),
+                describe_split(each.split, schema, above=self.rows.above),
                 *_figures(each, self.by_ratio),
             ]
             for each in self.found

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
 
 from engine.trees.analysis.observed import observe_target
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.marks import is_hand_made
 from engine.trees.core.splits import Split
 from engine.trees.growing.best_splits import Candidate
@@ -120,7 +121,11 @@ class NodePanel(Panel):
         if found is not None and found is not self._listed:
             self._listed = found
             self.candidates.show_candidates(
-                found, tree.schema, Bars.of(project, tree), tree.criterion.definition.by_ratio
+                found,
+                tree.schema,
+                Bars.of(project, tree),
+                tree.criterion.definition.by_ratio,
+                rule_conditions(tree.structure, node, tree.schema),
             )
         usable = found is not None and self.main.commands["edit_split"].enabled(self.document)
         self.candidates.show_state(tree.structure.split(node), usable)

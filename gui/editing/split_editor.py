@@ -16,6 +16,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.problem import TargetKind
 from engine.errors import UserError
 from engine.trees.core.checking import check_split
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.editing import drafts
 from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
@@ -222,7 +223,8 @@ class SplitEditor(Dialog):
             GroupPage(bars),
             WeightsForm(tree.schema),
         )
-        self.branches = BranchTable(tree.schema, bars, tree.tally.take(np.array([node])))
+        above = rule_conditions(tree.structure, node, tree.schema)
+        self.branches = BranchTable(tree.schema, bars, tree.tally.take(np.array([node])), above)
         self.verdict, self.problem = Verdict(), label(tone="warning")
         self._waiting, self._missing_title = hint(), label("Missing values go to")
         standard = QDialogButtonBox.StandardButton

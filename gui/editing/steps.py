@@ -10,6 +10,7 @@ from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project, as_tree
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.splits import Split
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import describe_split
@@ -86,5 +87,6 @@ def apply_split(document: Document, chosen: Selection, split: Split, regrow: boo
         return edits.set_split(tree, problem, rows, node_id, split)
 
     start = f"Split {chosen.title} on" if chosen.is_leaf else f"Change {chosen.title} to"
-    text = describe_split(split, chosen.tree.schema, LEVELS_NAMED)
+    above = rule_conditions(chosen.tree.structure, chosen.node, chosen.tree.schema)
+    text = describe_split(split, chosen.tree.schema, LEVELS_NAMED, above)
     run_edit(document, chosen, f"{start} {text}{', and regrow below' if regrow else ''}", edit)

@@ -13,6 +13,11 @@ from gui.editing.steps import LEVELS_NAMED
 from gui.widgets.text import label
 
 
+def _best_text(session: SplitEditSession) -> str:
+    split = session.found[0].split
+    return f"Best: {describe_split(split, session.schema, LEVELS_NAMED, session.conditions)}"
+
+
 class Verdict(QFrame):
     def __init__(self) -> None:
         super().__init__()
@@ -41,7 +46,7 @@ class Verdict(QFrame):
             shown.setText(figure(number))
         loss, best = "The search finds no test here", ""
         if session.found:
-            best = f"Best: {describe_split(session.found[0].split, session.schema, LEVELS_NAMED)}"
+            best = _best_text(session)
             amount = f"{figure(abs(figures.loss))} {session.merit}"
             if figures.loss > 0:
                 loss = (
@@ -62,7 +67,7 @@ class Verdict(QFrame):
             shown.setText(text)
         best, adjusted = "The search finds no test here", ""
         if session.found and (first := session.found[0].significance):
-            best = f"Best: {describe_split(session.found[0].split, session.schema, LEVELS_NAMED)}"
+            best = _best_text(session)
             adjusted = f"Its adjusted p is {first.p_text}"
         self.loss.show_lines([best], best)
         self._best.show_lines([adjusted], adjusted)

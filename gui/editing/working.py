@@ -13,6 +13,7 @@ from engine.progress import Progress
 from engine.results import ResultTable
 from engine.trees.analysis.impurities import NodeImpurities, impurity_curves
 from engine.trees.analysis.split_tables import CutScan, candidate_table, cut_scan
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.splits import Cuts
 from engine.trees.editing.profiles import NodeRows
 from engine.trees.growing.candidates import candidates
@@ -50,7 +51,8 @@ def _work(chosen: Selection, wanted: str, progress: Progress) -> _Working:
     columns = [at for at in offered if tree.schema.specs[at].name == wanted]
     columns += [each.column for each in splits if isinstance(each, Cuts)] + offered
     scan = cut_scan(NodeRows.of(tree, problem, rows, node), columns[0]) if columns else None
-    tests = candidate_table(found, tree.schema, NodeImpurities.of(tree).measure)
+    above = rule_conditions(tree.structure, node, tree.schema)
+    tests = candidate_table(found, tree.schema, NodeImpurities.of(tree).measure, above)
     return _Working(tests, next(iter(columns), None), scan)
 
 

@@ -12,6 +12,7 @@ from engine.frontier.edits import dragged_split, leaf_at, line_split, previewed
 from engine.frontier.frontier import MOST_REGIONS, Frontier
 from engine.frontier.regions import Border, Point, Region, nearest_border, tile
 from engine.project.project import as_tree
+from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.splits import Split
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import describe_split, rule_lines
@@ -191,7 +192,8 @@ class EditablePlot(FrontierPlot):
             wide, high = (abs(a * b) for a, b in zip(border.normal, self._pixel, strict=True))
             shape = shapes.SplitHCursor if wide > high else shapes.SplitVCursor
             if (split := tree.structure.split(border.node)) is not None:
-                said = describe_split(split, tree.schema, _MOST_LEVELS)
+                above = rule_conditions(tree.structure, border.node, tree.schema)
+                said = describe_split(split, tree.schema, _MOST_LEVELS, above)
                 text = f"Node {tree.structure.ids[border.node]}: {said}. Drag to move it."
         elif tree is not None and self.picture is not None and inside:
             leaf_id = leaf_at(tree, self.picture.order.frontier.plane, self._place(at))

@@ -11,6 +11,7 @@ from engine.data.core.problem import Schema
 from engine.data.core.table import Kind
 from engine.results import ResultColumn, ResultTable
 from engine.trees.analysis.impurities import impurity_text
+from engine.trees.core.conditions import Condition
 from engine.trees.core.criteria import Criterion, impurity, split_figures
 from engine.trees.core.splits import Cuts
 from engine.trees.core.tally import Tally
@@ -32,10 +33,14 @@ def _figures(title: str, values: Sequence[float] | Floats, tip: str = "") -> Res
     return ResultColumn(title, values, impurity_text, tip)
 
 
-def candidate_table(found: Sequence[Candidate], schema: Schema, measure: Criterion) -> ResultTable:
+def candidate_table(
+    found: Sequence[Candidate], schema: Schema, measure: Criterion, above: Sequence[Condition] = ()
+) -> ResultTable:
     sizes = [split_information(each.children) for each in found]
     columns = [
-        ResultColumn("Test", [describe_split(each.split, schema, _LEVELS_NAMED) for each in found]),
+        ResultColumn(
+            "Test", [describe_split(each.split, schema, _LEVELS_NAMED, above) for each in found]
+        ),
         ResultColumn("Branches", [each.split.branches for each in found]),
         _figures("Impurity", [each.impurity for each in found], "The branches' weighted mean"),
         _figures("Gain", [each.gain for each in found], "The node's impurity less that"),

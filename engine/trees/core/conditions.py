@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import TypeAlias
@@ -109,6 +110,16 @@ def rule_conditions(structure: Structure, node: int, schema: Schema) -> list[Con
     for step in structure.path(node)[1:]:
         conditions = narrowed(conditions, condition_into(structure, step, schema))
     return conditions
+
+
+def reachable_condition(
+    split: Split, branch: int, schema: Schema, above: Sequence[Condition]
+) -> Condition:
+    """As `branch_condition`, less the levels that the node's rule, `above`, leaves out."""
+    condition = branch_condition(split, branch, schema)
+    for known in above if isinstance(condition, OneOf) else ():
+        condition = both(condition, known) or condition
+    return condition
 
 
 def reachable_condition_into(structure: Structure, node: int, schema: Schema) -> Condition:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from engine.data.core.formatting import exact_number, value_text
 from engine.data.core.problem import Schema
@@ -12,6 +12,7 @@ from engine.trees.core.conditions import (
     Linear,
     OneOf,
     branch_condition,
+    reachable_condition,
     reachable_condition_into,
     rule_conditions,
 )
@@ -115,10 +116,13 @@ def without_subject(text: str, subject: str) -> str:
     return rest[1] if rest else text
 
 
-def describe_split(split: Split, schema: Schema, most_levels: int | None = None) -> str:
+def describe_split(
+    split: Split, schema: Schema, most_levels: int | None = None, above: Sequence[Condition] = ()
+) -> str:
     """A two-way test by its first branch, and any other by all of its branches.
 
     With `most_levels` it is brief, and gives several cuts as "age cut at 20 | 35".
+    Given the node's rule as `above`, it names only the levels that can reach the node.
     """
     if most_levels and isinstance(split, Cuts) and split.branches > 2:
         spec, finite = schema.specs[split.column], list(filter(math.isfinite, split.cuts))
@@ -126,10 +130,7 @@ def describe_split(split: Split, schema: Schema, most_levels: int | None = None)
             cuts = " | ".join(value_text(spec, cut) for cut in finite)
             return f"{spec.name} cut at {cuts}" + ", missing apart" * (math.inf in split.cuts)
     shown = 1 if split.branches == 2 else min(split.branches, most_levels or split.branches)
-    texts = [
-        condition_text(branch_condition(split, branch, schema), schema, most_levels)
-        for branch in range(shown)
-    ]
+    texts = branch_texts(split, schema, most_levels, shown, above)
     if 2 < split.branches > shown:
         texts.append(f"… {split.branches - shown:,} more")
     return " | ".join(texts)
@@ -143,10 +144,16 @@ def rule_lines(
     return [condition_text(condition, schema, most_levels) for condition in conditions]
 
 
-def branch_texts(split: Split, schema: Schema, most_levels: int, most_branches: int) -> list[str]:
+def branch_texts(
+    split: Split,
+    schema: Schema,
+    most_levels: int | None,
+    most_branches: int,
+    above: Sequence[Condition] = (),
+) -> list[str]:
     """The labels of a test's first branches."""
     return [
-        condition_text(branch_condition(split, branch, schema), schema, most_levels)
+        condition_text(reachable_condition(split, branch, schema, above), schema, most_levels)
         for branch in range(min(split.branches, most_branches))
     ]
 
