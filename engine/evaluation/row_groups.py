@@ -11,7 +11,7 @@ from engine.palette import action_shades
 from engine.trees.core.actions import NONE
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.tree import Tree
-from engine.trees.core.wording import rule_lines
+from engine.trees.core.wording import rule_text
 
 _MOST_DISTINCT = 5
 _LEVELS_NAMED = 4
@@ -80,7 +80,7 @@ def by_leaf(tree: Tree, table: Table, rows: Ints, most: int) -> RowGroups:
     for count, node in enumerate(kept):
         leaf_id = int(structure.ids[node])
         name = tree.annotations[leaf_id].name if leaf_id in tree.annotations else ""
-        rule = " and ".join(rule_lines(structure, node, tree.schema, _LEVELS_NAMED))
+        rule = rule_text(structure, node, tree.schema, _LEVELS_NAMED)
         shade = int(places[node]) if structure.leaf_count <= most else count
         shown[node] = Group(name or f"Leaf {leaf_id}", shade, rule)
     return RowGroups("leaf", codes, shown, note)

@@ -16,6 +16,7 @@ from engine.palette import channels, class_colour, ramp
 
 # From blue through green to orange: ordered in lightness, and safe for colour-blind readers.
 _RAMP = ("#5a4fc0", "#1f82c0", "#1fa089", "#9dbb3a", "#f2b01e")
+_CENSORED = class_colour(-1)
 # The strength of a region's colour, where its class is no likelier than chance and where certain.
 _PALEST, _STRONGEST = 0.09, 0.44
 _MOST_IN_SCALE = 4
@@ -32,13 +33,15 @@ class Colouring:
 
     classes: tuple[str, ...]
     span: Span
+    # Whether the numbers are survival times. A censored one is given as NaN.
+    censors: bool = False
 
     @staticmethod
     def of(problem: Problem, rows: Ints) -> Colouring:
         values = problem.target.values[sample_of(rows, 50_000)]
         low, high = np.quantile(values, (0.02, 0.98))
         span = (low, high) if low < high else (values.min(), values.max())
-        return Colouring(problem.classes, Span(*map(float, span)))
+        return Colouring(problem.classes, Span(*map(float, span)), problem.has_known_events)
 
     @cached_property
     def _class_inks(self) -> Array:
@@ -49,7 +52,10 @@ class Colouring:
         if self.classes:
             return self._class_inks[values]
         shares = np.nan_to_num((values - self.span.low) / (self.span.length or 1.0))
-        return ramp(_RAMP, shares).astype(np.uint8)
+        inks = ramp(_RAMP, shares).astype(np.uint8)
+        if self.censors:
+            inks[np.isnan(values)] = channels(_CENSORED)
+        return inks
 
     def washes(self, values: Array, certainty: Floats, paper: str) -> Array:
         """The pale colour of a region: stronger where the model is surer."""
@@ -72,4 +78,5 @@ class Colouring:
         if self.classes:
             return [(name, class_colour(at)) for at, name in enumerate(self.classes)]
         values = np.linspace(*self.span, len(_RAMP))
-        return [(rounded_number(value, 3), ink) for value, ink in zip(values, _RAMP, strict=True)]
+        texts = [rounded_number(value, 3) for value in values]
+        return [*[("censored", _CENSORED)] * self.censors, *zip(texts, _RAMP, strict=True)]

@@ -87,6 +87,8 @@ class Frontier:
         text = ("" if marks.rows == total else f"{marks.rows:,} of ") + counted(total, noun)
         if marks.density is not None:
             text += " as density"
+        if self.colouring.censors:
+            return f"{text} by time of event; regions by mean survival"
         if not self.colouring.classes:
             return text
         sampled = marks.density is not None and marks.wrong > len(marks.dots.rows)

@@ -26,6 +26,7 @@ class Cloud:
     rows: Ints
     xs: Floats
     ys: Floats
+    # NaN for a censored time.
     targets: Array
     wrong: Mask
     # In a table of counts, the cases in each table row.
@@ -35,7 +36,10 @@ class Cloud:
     def of(problem: Problem, rows: Ints, plane: Plane, wrong: Mask) -> Cloud:
         columns = problem.table.columns
         xs, ys = (axis.places(columns[axis.column], rows) for axis in (plane.x, plane.y))
-        return Cloud(rows, xs, ys, problem.target.values[rows], wrong, problem.counts)
+        targets = problem.target.values[rows]
+        if problem.has_known_events:
+            targets = np.where(problem.events[rows], targets, np.nan)
+        return Cloud(rows, xs, ys, targets, wrong, problem.counts)
 
     def take(self, chosen: Array) -> Cloud:
         places = self.rows[chosen], self.xs[chosen], self.ys[chosen]
@@ -101,9 +105,10 @@ def _density(cloud: Cloud, box: Box, cells: tuple[int, int], colouring: Colourin
         image[:, :3] = np.einsum("ij,jk->ik", shares, inks) / np.maximum(counts, 1)[:, None]
     else:
         counts = np.bincount(cell, minlength=size)
-        values = colouring.inks(cloud.targets).T if classes else cloud.targets[None]
+        mixes = classes or colouring.censors
+        values = colouring.inks(cloud.targets).T if mixes else cloud.targets[None]
         means = np.array([np.bincount(cell, each, size) for each in values]) / counts.clip(1)
-        image[:, :3] = means.T if classes else colouring.inks(means[0])
+        image[:, :3] = means.T if mixes else colouring.inks(means[0])
     depth = np.log(counts.clip(1)) / np.log(max(float(counts.max()), 2.0))
     image[:, 3] = np.where(counts > 0, 110 + 145 * depth, 0)
     return image.reshape(height, width, 4)

@@ -7,11 +7,17 @@ from dataclasses import replace
 from msgspec import structs
 
 from engine.arrays import Ints
+from engine.data.core.problem import TargetKind
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Kind, Table
-from engine.data.formulas.columns import recomputed
+from engine.data.formulas.columns import recomputed, relatives
 from engine.data.reading import conversion
-from engine.data.reading.proposals import MOST_NUMERIC_CLASSES, is_identifier, settle_target
+from engine.data.reading.proposals import (
+    MOST_NUMERIC_CLASSES,
+    is_identifier,
+    settle_target,
+    sounds_like_a_time,
+)
 from engine.data.reading.repeating_ids import is_repeating_id
 from engine.errors import UserError
 from engine.progress import Progress
@@ -41,10 +47,22 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         former = table[roles.target]
         if is_identifier(former) or is_repeating_id(former, table[changed.target], table):
             changed = reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
+        if changed.event is not None and not _event_carries_over(project, changed.target):
+            changed = reassigned(changed, frozenset([changed.event]), Role.INPUT)
         project = replace(project, positive_class=None)
         table, changed = with_classes_in_scope(table, changed)
         changed = without_leaks(table, changed)
     return project.with_data(progress, table=table, roles=changed)
+
+
+def _event_carries_over(project: Project, target: str) -> bool:
+    """An event column tells of one time. It stays for a form of that, or if given ahead of it."""
+    former = project.problem.roles.target
+    return (
+        project.problem.target_kind is not TargetKind.SURVIVAL
+        or target in relatives(project.table.specs, former)
+        or (sounds_like_a_time(target) and not sounds_like_a_time(former))
+    )
 
 
 def with_event(project: Project, name: str, value: str | None, progress: Progress) -> Project:

@@ -13,6 +13,13 @@ def losses(before: Project, after: Project) -> str:
     if before.problem.roles.event is None and after.problem.roles.event is not None:
         gone = [quoted(name) for name in before.models if name not in after.models]
         lost += [f"This removes {listed(gone)}, which cannot allow for censoring."] * bool(gone)
+    old, new = before.problem.roles, after.problem.roles
+    if old.event not in (None, new.target) and new.event is None and old.target != new.target:
+        lost.append(
+            f"{quoted(str(old.event))} is the event of {quoted(old.target)}, and would become an"
+            f" input. If {quoted(new.target)} is a censored time too, give its own event column"
+            " the role Event."
+        )
     if nodes := hand_work_lost(before, after):
         lost.append(f"This discards {counted(nodes, 'node')} that you edited.")
     return " ".join(lost)

@@ -62,14 +62,12 @@ def _curve(contrasts: Contrasts, model: Regression, column: int, position: int) 
     if spec.kind is Kind.DATE:
         days = np.linspace(low, high, 5).round().tolist()
         across = Axis(spec.name, names={at: value_text(spec, at * SECONDS_A_DAY) for at in days})
-    up = Axis(
-        f"{method.effect.capitalize()} against {median.text}",
-        names=_ratio_ticks if method.gives_ratios else None,
-    )
+    up = Axis(method.effect.capitalize(), names=_ratio_ticks if method.gives_ratios else None)
     caption = (
         f"Against the median, {median.text}, other things equal. The band is a pointwise"
         f" {interval_name(model.recipe)}, over the middle 98% of the values."
     )
     if len(drawn) > MOST_LINES:
         caption += f" The first {MOST_LINES} of {len(drawn)} curves are drawn."
-    return Chart(f"The curved effect of {spec.name}", across, up, [guide(y=0), *series], caption)
+    title = f"The curved effect of {spec.name}, against {median.text}"
+    return Chart(title, across, up, [guide(y=0), *series], caption)

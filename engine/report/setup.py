@@ -31,6 +31,7 @@ from engine.report.blocks import (
 )
 from engine.results import ResultTable
 from engine.settings import Settings, declared
+from engine.trees.core.estimates import EVENTS_PER_ROW
 
 _PARTS = {
     Part.TRAINING: "training",
@@ -118,6 +119,9 @@ def _summary(column: Column, problem: Problem, rows: Ints) -> str:
     if column.kind is Kind.CONTINUOUS:
         figures = values.min(), values.max(), np.average(values, weights=cases)
         low, high, mean = (rounded_number(each, among=figures) for each in figures)
+        if column is problem.target and problem.has_known_events:
+            events = problem.cases(rows[problem.events[rows]])
+            return f"{low} to {high}, with {counted(events, 'event')}"
         return f"{low} to {high}, mean {mean}"
     counts = np.bincount(values, cases)
     order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
@@ -166,13 +170,10 @@ def settings_section(project: Project, model: Model) -> Section:
         recipe = structs.replace(tree.recipe, criterion=tree.criterion)
     facts += _recipe_facts(recipe, classes)
     if tree is not None and tree.shrinkage:
-        pull = rounded_number(tree.shrinkage)
-        facts.append(
-            (
-                "Smoothing",
-                f"each estimate is pulled toward its parent's by {pull} {model.schema.noun}s",
-            )
-        )
+        pull = f"{rounded_number(tree.shrinkage)} {model.schema.noun}s"
+        if tree.scale is not None:
+            pull = f"{rounded_number(tree.shrinkage * EVENTS_PER_ROW)} events"
+        facts.append(("Smoothing", f"each estimate is pulled toward its parent's by {pull}"))
     if decision.cutoff is not None:
         rule = f"{classes[decision.positive]} from a probability of {exact_number(decision.cutoff)}"
         facts.append(("Decision", rule))

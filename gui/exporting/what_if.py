@@ -196,6 +196,8 @@ class WhatIfPanel(Panel):
     def _show(self, model: Model, made: Answer) -> None:
         self.answer, schema = made, model.schema
         caption = f"Predicted {' '.join(schema.specs[schema.target].name.split())}"
+        if model.event is not None:
+            caption = "Mean survival within follow-up"
         figure, details = made.action or made.predicted, list(made.details)
         if made.action:
             details.insert(0, f"{caption}: {shortened(made.predicted, _LONGEST_PREDICTION)}")

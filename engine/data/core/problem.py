@@ -107,6 +107,14 @@ class Problem:
         at, value = self.event
         return events_in(self.table.columns[at], value, np.arange(self.table.row_count))
 
+    @cached_property
+    def has_known_events(self) -> bool:
+        """Whether `events` can be read: a version 1 file may not say which value marks one."""
+        try:
+            return self.target_kind is TargetKind.SURVIVAL and bool(self.event)
+        except UserError:
+            return False
+
     def with_known_event(self, rows: Ints) -> Ints:
         return rows[~self.table.columns[self.event[0]].missing()[rows]]
 

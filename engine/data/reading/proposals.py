@@ -33,9 +33,10 @@ _TARGET_NAMES = (
     "diagnosis", "class", "classe", "klasse", "ziel", "alvo", "esito", "y", "response", "result",
     "species", "default", "risk",
 )  # fmt: skip
-_ID_WORDS = frozenset(
-    ["id", "uuid", "guid", "key", "identifier", "rownames", "rowid", "rownumber", "cpf", "cnpj"]
-)
+_ID_WORDS = frozenset((
+    "id", "uuid", "guid", "key", "identifier", "rownames", "rowid", "rownumber", "cpf", "cnpj",
+    "uid", "pid", "ptid", "patid", "subjid", "usubjid",
+))  # fmt: skip
 _NUMBERING_WORDS = frozenset((
     "no", "nr", "num", "number", "n", "row", "index", "idx", "obs", "case", "record", "serial",
     "code", "cod", "codice", "codigo", "código", "numero", "número", "nummer", "matricola",
@@ -104,6 +105,10 @@ def sounds_like_a_target(name: str) -> bool:
     return name.lower() in _TARGET_NAMES
 
 
+def sounds_like_a_time(name: str) -> bool:
+    return any(word.endswith(_TIME_NAMES) for word in words_of(name))
+
+
 def _likely_target(columns: list[Column]) -> str:
     def usable(column: Column) -> bool:
         if column.kind.has_levels:
@@ -146,7 +151,7 @@ def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str
 def _survival_notes(table: Table, roles: Roles, name_flags: bool) -> list[str]:
     """For a target named as a time, beside an input of two values that is named as an event."""
     target = table[roles.target]
-    timed = any(word.endswith(_TIME_NAMES) for word in words_of(target.name))
+    timed = sounds_like_a_time(target.name)
     if roles.event is not None or target.kind is not Kind.CONTINUOUS or not timed:
         return []
     for column in table.columns:

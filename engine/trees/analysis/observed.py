@@ -88,7 +88,9 @@ def observe_target(
     seen = observe(tree.structure, problem, tree.target_in(problem), rows, reached)
     if tree.scale is None:
         return seen
-    return replace(seen, curves=NodeCurves(tree.structure, tree.scale, problem, rows))
+    curves = NodeCurves(tree.structure, tree.scale, problem, rows)
+    curves.fill()
+    return replace(seen, curves=curves)
 
 
 def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:

@@ -9,7 +9,7 @@ from engine.trees.core.tally import Tally
 # Smoothing leaves a node's commonest class this share of its lead over each other class.
 _LEAD_KEPT = 0.1
 # For survival times, what a row of shrinkage is worth in events.
-_EVENTS_PER_ROW = 0.5
+EVENTS_PER_ROW = 0.5
 
 
 def node_estimates(
@@ -27,7 +27,7 @@ def node_estimates(
     if not shrinkage:
         return means
     if tally.is_survival:
-        return _shrunk_hazards(structure, tally, means[:, 0], shrinkage * _EVENTS_PER_ROW)
+        return _shrunk_hazards(structure, tally, means[:, 0], shrinkage * EVENTS_PER_ROW)
     steps = means.copy()
     rows = tally.rows.astype(np.float64)
     evidence = 2 * np.sqrt(rows[1:] * (rows[parent[1:]] - rows[1:]))

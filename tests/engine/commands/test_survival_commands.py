@@ -9,6 +9,7 @@ import pytest
 from engine.data.core.roles import Role
 from engine.errors import UserError
 from engine.evaluation.comparison import line_up
+from engine.evaluation.row_groups import by_leaf
 from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
 from engine.project import columns
@@ -111,6 +112,27 @@ def test_giving_the_event_role_regrows_the_tree_and_removes_other_models():
         with_fitted(project, ForestSettings(), "Forest", Progress())
 
 
+def test_an_event_column_does_not_make_another_target_a_survival_time():
+    plain = project_of(followed(300), "y")
+    project = columns.with_role(plain, ["event"], Role.EVENT, Progress())
+    moved = columns.with_target(project, "marker", Progress())
+    assert (moved.problem.roles.event, moved.tree.scale) == (None, None)
+    assert "“event” is the event of “y”" in losses(project, moved)
+
+
+def test_an_event_column_may_be_given_before_its_time_is_the_target():
+    plain = project_of(followed(300).rename(columns={"y": "futime"}), "marker")
+    project = columns.with_role(plain, ["event"], Role.EVENT, Progress())
+    moved = columns.with_target(project, "futime", Progress())
+    assert (moved.problem.roles.event, losses(project, moved)) == ("event", "")
+
+
+def test_a_patient_number_is_no_input(fit):
+    numbers = np.random.default_rng(0).permutation(2000)[:200]
+    path = fit(followed(200).assign(pid=numbers), "--event", "event").path
+    assert opened(path).problem.roles.identifiers == {"pid"}
+
+
 def test_a_few_whole_years_are_times_once_there_is_an_event(fit):
     frame = followed(400)
     project = opened(fit(frame.assign(y=(frame["y"] // 12 + 1).astype(int))).path)
@@ -118,7 +140,7 @@ def test_a_few_whole_years_are_times_once_there_is_an_event(fit):
     assert columns.with_role(project, ["event"], Role.EVENT, Progress()).tree.scale is not None
 
 
-@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", "pmml"])
+@pytest.mark.parametrize("engine", ["sqlite", "duckdb", "python", "pmml", "sas"])
 def test_exports_give_what_the_saved_tree_gives(fit, engine):
     path = fit(followed(900), "--event", "event").path
     project = with_survival_time(opened(path), 24)
@@ -140,6 +162,22 @@ def test_no_description_of_the_tree_gives_a_mean_of_censored_times(fit, cli, qap
     text = output.read_text(encoding="utf-8").lower()
     assert "median" in text
     assert not any(words in text for words in (">mean<", ", mean,", '"mean"', "held-out mean"))
+
+
+def test_the_report_counts_events_and_brackets_the_rules_of_its_curves(fit, cli, qapp):
+    frame = followed(900)
+    path = fit(
+        frame.assign(marker=frame["marker"].mask(frame.index % 9 == 0)), "--event", "event"
+    ).path
+    project, output = opened(path), path.with_suffix(".html")
+    assert cli("export", path, "-o", output).status == 0
+    text = output.read_text(encoding="utf-8")
+    assert f"with {frame['event'][project.partition.training].sum()} events" in text
+    assert f"by {project.tree.shrinkage / 2:.4g} events" in text
+    groups = by_leaf(project.tree, project.table, project.partition.training, 99).shown.values()
+    mixed = [each.about for each in groups if " and " in each.about and " or " in each.about]
+    assert mixed
+    assert all("or missing)" in rule for rule in mixed)
 
 
 def test_a_version_1_tree_keeps_its_predictions_and_says_what_it_is(cli):

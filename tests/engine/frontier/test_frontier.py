@@ -1,19 +1,24 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from engine.data.core.roles import Roles
 from engine.errors import UserError
 from engine.frontier.axes import Box, Span, short_number
 from engine.frontier.frontier import Frontier
 from engine.frontier.plane import Plane
 from engine.frontier.region_grid import sample_grid
 from engine.frontier.regions import tile
+from engine.palette import colour_text
 from engine.progress import Progress
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts, Levels
 from engine.trees.core.structure import Structure
 from engine.trees.core.tree import Tree
 from tests.random_trees import random_tree
+from tests.survival_tables import followed
 from tests.tables import all_rows, grown, problem_of
 
 
@@ -91,6 +96,19 @@ def test_every_row_is_drawn_at_a_place_that_stands_for_its_values():
         np.testing.assert_array_equal(axis.values(places), actual)
     wrong = tree.predict(problem.table, dots.rows).predicted != dots.targets
     assert dots.wrong.tolist() == wrong.tolist()
+
+
+@pytest.mark.parametrize("rows", [300, 5000])
+def test_a_censored_time_is_not_coloured_as_a_time(rows):
+    frame = followed(rows)
+    problem = replace(problem_of(frame, "y"), roles=Roles("y", event="event"))
+    tree = TreeSettings(max_depth=1).fit(problem, all_rows(problem), Progress())
+    frontier = Frontier.of(tree, problem, all_rows(problem), Progress(), (1, 2))
+    grey = dict(frontier.colouring.legend())["censored"]
+    inks = frontier.colouring.inks(frontier.cloud.targets)
+    assert [colour_text(ink) == grey for ink in inks] == (frame["event"] == 0).tolist()
+    density = frontier.marks(frontier.plane.whole, (200, 200)).density
+    assert density is None or grey in map(colour_text, density[..., :3].reshape(-1, 3))
 
 
 def test_many_rows_become_density():
