@@ -1,6 +1,8 @@
 """Rows put into a few named groups, to draw a line for each."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -8,10 +10,10 @@ from engine.arrays import Ints
 from engine.data.core.formatting import rounded_number, value_text
 from engine.data.core.table import Column, Kind, Table
 from engine.palette import action_shades
-from engine.trees.core.actions import NONE
-from engine.trees.core.routing import leaves_reached
-from engine.trees.core.tree import Tree
-from engine.trees.core.wording import rule_text
+
+# The trees are imported on use, so that showing a first result does not wait for numba.
+if TYPE_CHECKING:
+    from engine.trees.core.tree import Tree
 
 _MOST_DISTINCT = 5
 _LEVELS_NAMED = 4
@@ -71,6 +73,9 @@ def _edge(column: Column, value: float) -> str:
 
 
 def by_leaf(tree: Tree, table: Table, rows: Ints, most: int) -> RowGroups:
+    from engine.trees.core.routing import leaves_reached
+    from engine.trees.core.wording import rule_text
+
     structure = tree.structure
     codes = leaves_reached(structure, table, rows)
     kept, note = _largest(codes, most, "leaves")
@@ -88,6 +93,9 @@ def by_leaf(tree: Tree, table: Table, rows: Ints, most: int) -> RowGroups:
 
 def by_risk_group(tree: Tree, table: Table, rows: Ints, most: int) -> RowGroups:
     """A survival tree's risk groups are its actions."""
+    from engine.trees.core.actions import NONE
+    from engine.trees.core.routing import leaves_reached
+
     codes = tree.node_actions[leaves_reached(tree.structure, table, rows)]
     kept, note = _largest(codes, most, "risk groups")
     names = tree.actions.names
