@@ -40,6 +40,10 @@ ENCODINGS = {
     "cp949": "Korean",
     "mac-roman": "Western (old Mac)",
     "cp850": "Western (DOS)",
+    "cp866": "Cyrillic (DOS)",
+    "koi8-r": "Cyrillic (Unix)",
+    "iso8859-2": "Central European (Unix)",
+    "euc_jis_2004": "Japanese (Unix)",
 }
 
 

@@ -16,7 +16,7 @@ from engine.errors import UserError
 BINARY = "This is not a table: the file holds binary data, not text."
 _CODE_PAGES = (
     "cp1252", "cp1250", "cp1251", "gb18030", "cp932", "cp949", "cp950", "cp1253", "cp1254",
-    "cp1255", "cp1256",
+    "cp1255", "cp1256", "koi8-r", "euc_jis_2004",
 )  # fmt: skip
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][\x80-\xff@-~]*")
