@@ -6,6 +6,7 @@ from functools import partial
 
 from engine.progress import Progress
 from engine.trees.kernels.precompile import FIRST_PARTS, LATER_PARTS, load_kernels
+from gui.canvas.feature import CANVAS
 from gui.window.actions import Late, import_in_turn
 from gui.window.main_window import Window
 
@@ -44,7 +45,8 @@ def warm_up(window: Window) -> None:
     def go_on(_: None) -> None:
         # The rest comes last: a worker that imports would slow every call of Qt in the others.
         rest = partial(window.jobs.start, warm_up, load_the_rest, _keep_for_good, quiet=True)
-        _one_by_one(window, [window.load_icons, *(page.panel for page in first), rest])
+        panels = (page.panel for page in first)
+        _one_by_one(window, [window.load_icons, *panels, lambda: CANVAS.of(window).canvas, rest])
 
     window.jobs.start(warm_up, import_first, go_on, quiet=True)
 

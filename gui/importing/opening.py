@@ -153,7 +153,8 @@ def _read(
 ) -> None:
     def work(progress: Progress) -> _Read:
         project = make(options, progress)
-        _ = project.problem.schema  # It looks at every cell, and the panels will ask for it.
+        # These look at every row and are then kept, and the panels will ask for them.
+        _ = project.problem.schema, project.has_rare_outcome
         return _Read(project, [*project.notes(), *role_notes(project.table, project.problem.roles)])
 
     def again(chosen: ReadOptions) -> None:
