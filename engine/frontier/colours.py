@@ -78,5 +78,5 @@ class Colouring:
         if self.classes:
             return [(name, class_colour(at)) for at, name in enumerate(self.classes)]
         values = np.linspace(*self.span, len(_RAMP))
-        texts = [rounded_number(value, 3) for value in values]
+        texts = [rounded_number(value, 3, among=self.span) for value in values]
         return [*[("censored", _CENSORED)] * self.censors, *zip(texts, _RAMP, strict=True)]

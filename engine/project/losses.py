@@ -16,9 +16,9 @@ def losses(before: Project, after: Project) -> str:
     old, new = before.problem.roles, after.problem.roles
     if old.event not in (None, new.target) and new.event is None and old.target != new.target:
         lost.append(
-            f"{quoted(str(old.event))} is the event of {quoted(old.target)}, and would become an"
-            f" input. If {quoted(new.target)} is a censored time too, give its own event column"
-            " the role Event."
+            f"This discards the Event role of {quoted(str(old.event))}, which belongs to"
+            f" {quoted(old.target)}. If {quoted(new.target)} is a censored time too, give that role"
+            " to its own event column."
         )
     if nodes := hand_work_lost(before, after):
         lost.append(f"This discards {counted(nodes, 'node')} that you edited.")

@@ -94,6 +94,7 @@ def _columns(drift: Drift, bars: Bars) -> list[ResultColumn]:
     ]
     if rate is not None:
         form = _points if bars.classes else lambda gap: "+" * bool(gap >= 0) + rounded_number(gap)
+        form = "{:+z.2f}".format if word == "hazard" else form
         tip = in_points if bars.classes else "New less old"
         excel = EXCEL_PERCENT if bars.classes else ""
         columns += [

@@ -133,6 +133,7 @@ class Headline(QWidget):
                 tip = detail.tip
             for shown, text in zip(labels, texts, strict=True):
                 shown.setText(text)
+                shown.setVisible(at < len(keys))
                 shown.setToolTip(tooltip("95% interval" if shown is labels[2] and text else tip))
 
     def _show_baseline(self, quoted: Quoted, span: Interval | None) -> None:

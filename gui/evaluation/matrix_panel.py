@@ -26,6 +26,7 @@ from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
 from gui.widgets.choices import SteadyBox, fill
 from gui.widgets.figures import edit_figure
+from gui.widgets.layout import vbox
 from gui.widgets.tables import ResultView
 
 if TYPE_CHECKING:
@@ -36,6 +37,7 @@ _LIST = "List of errors"
 _MODES = {"Counts": "", "Shares of each row": "row", "Shares of each column": "column", _LIST: ""}
 _MOST_ERRORS_LISTED = 2000
 _WIDTH_FOR_A_TABLE = 1100
+_BRIEF = ("Group", "Median")
 _NEVER_CALLED = "One class is never predicted. Move the cut-off under ROC, or set costs under Grow."
 
 
@@ -57,12 +59,16 @@ class MatrixPanel(ResultPanel):
         self.whole.clicked.connect(self._show_whole)
         self.groups = ResultView("Survival by group")
         self.groups.hide()
+        # In place of `groups`, where there is no room for that.
+        self.medians = ResultView("Median survival")
+        self.medians.setFixedWidth(self.headline.width())
+        self.medians.hide()
         self._views = QStackedWidget()
         self._views.addWidget(self.matrix)
         self._views.addWidget(self.errors)
         self.row.addWidget(self._views, 3)
         self.row.addWidget(self.groups, 2)
-        self.row.addWidget(self.headline)
+        self.row.addLayout(vbox(self.headline, (self.medians, 1), margins=0, spacing=0))
         self.side.controls.addWidget(self.mode)
         self.side.controls.addWidget(self.by)
         self.side.controls.addWidget(self.whole)
@@ -88,7 +94,9 @@ class MatrixPanel(ResultPanel):
         survival = made.outcomes.events is not None
         self.by.setVisible(survival)
         self.whole.setVisible(survival)
-        self.groups.setVisible(survival and self.width() > _WIDTH_FOR_A_TABLE)
+        wide = self.width() > _WIDTH_FOR_A_TABLE
+        self.groups.setVisible(survival and wide)
+        self.medians.setVisible(survival and not wide)
         if survival:
             self._show_curves(made, *prepared)
         elif confusion is None:
@@ -148,6 +156,7 @@ class MatrixPanel(ResultPanel):
         fill(self.by, choices_for(made.model), self._curves_by(made))
         self._show_chart("Kaplan–Meier curves", chart)
         self.groups.show_table(groups)
+        self.medians.show_columns([each for each in groups.columns if each.title in _BRIEF])
         self.remark(chart.caption)
 
     def _show_whole(self) -> None:

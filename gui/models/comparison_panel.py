@@ -128,7 +128,7 @@ class ComparisonPanel(Panel):
         for button in (self.start_button, self.update_button):
             button.setProperty("primary", True)
         words = vbox(self.verdict, self.about, spacing=0)
-        self.measure.setFixedWidth(106)
+        self.measure.setFixedWidth(116)
         for combo in (self.reference, self.columns.across, self.columns.up):
             combo.setFixedWidth(140)
         top = hbox(

@@ -27,6 +27,10 @@ def test_the_sample_opens_on_a_survival_tree_with_no_model_that_ignores_censorin
     events, curve = tree.tally.counts[0, 1], tree.curves[0]
     cells = {row[0]: row[1] for row in sample.panel.summary.figures.cells}
     assert (cells["Events"], float(cells["Median"])) == (str(events), curve.median)
+    medians = window.show_panel("matrix").medians
+    sample.settle()
+    assert medians.isVisible()
+    assert len(medians.columns[1].values) == tree.structure.leaf_count
     assert window.action("new_tree").isEnabled()
     assert not window.action("new_forest").isEnabled()
     assert window.show_panel("forest").grow_forest.isHidden()

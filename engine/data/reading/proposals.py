@@ -27,6 +27,8 @@ _CLASS_WORDS = frozenset((
 ))  # fmt: skip
 _SAMPLE_ROWS = 20_000
 _TIME_NAMES = ("time", "days", "weeks", "months", "years", "duration", "survival", "tenure")
+# Narrower than those, since years and months are often ordinary inputs.
+_FOLLOW_UP = re.compile(r"time$|^(days|weeks|months)$|survival|follow ?up")
 # The likeliest first: beside "survived", "class" is a ticket's.
 _TARGET_NAMES = (
     "target", "label", "outcome", "survived", "churn", "churned", "defaulted", "fraud",
@@ -148,22 +150,32 @@ def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str
     return notes + _survival_notes(table, roles, name_flags)
 
 
+def _looks_like_an_event(column: Column) -> bool:
+    named = any(word in EVENT_NAMES or word.startswith("cens") for word in words_of(column.name))
+    return named and len(event_choices(column)) == 2
+
+
 def _survival_notes(table: Table, roles: Roles, name_flags: bool) -> list[str]:
-    """For a target named as a time, beside an input of two values that is named as an event."""
-    target = table[roles.target]
-    timed = sounds_like_a_time(target.name)
-    if roles.event is not None or target.kind is not Kind.CONTINUOUS or not timed:
+    """Where the target and an input look like a time and its event, in either order."""
+    if roles.event is not None:
         return []
-    for column in table.columns:
-        named = any(
-            word in EVENT_NAMES or word.startswith("cens") for word in words_of(column.name)
-        )
-        if named and roles.of(column.name) is Role.INPUT and len(event_choices(column)) == 2:
-            remedy = f"add --event {shlex.quote(column.name)}"
+    target = table[roles.target]
+    inputs = [column for column in table.columns if roles.of(column.name) is Role.INPUT]
+    if target.kind is Kind.CONTINUOUS and sounds_like_a_time(target.name):
+        for event in filter(_looks_like_an_event, inputs):
+            remedy = f"add --event {shlex.quote(event.name)}"
             remedy = remedy if name_flags else "give it the role Event under Columns"
             return [
-                f"If {quoted(column.name)} says which times of {quoted(target.name)} are censored,"
+                f"If {quoted(event.name)} says which times of {quoted(target.name)} are censored,"
                 f" {remedy}. Until then all are taken as complete."
+            ]
+    for time in inputs if _looks_like_an_event(target) else ():
+        if time.kind is Kind.CONTINUOUS and _FOLLOW_UP.search(" ".join(words_of(time.name))):
+            remedy = f"make it the target, and give {quoted(target.name)} the role Event"
+            flags = f"give --target {shlex.quote(time.name)} --event {shlex.quote(target.name)}"
+            return [
+                f"If {quoted(time.name)} is the time until {quoted(target.name)} or the end of"
+                f" follow-up, it gives the outcome away: {flags if name_flags else remedy}."
             ]
     return []
 

@@ -92,6 +92,10 @@ def test_a_likely_event_column_is_pointed_out(fit):
     )
     done = fit(frame, "--target", "futime", "--event", "status", "--json")
     assert not any("--event" in note for note in done.json["notes"])
+    notes = fit(frame, "--target", "status", "--json").json["notes"]
+    assert any("--target futime --event status" in note for note in notes)
+    aged = fit(frame.rename(columns={"futime": "age_years"}), "--target", "status", "--json")
+    assert not any("--event" in note for note in aged.json["notes"])
 
 
 def test_an_input_that_gives_away_the_event_is_pointed_out(fit):
@@ -117,7 +121,7 @@ def test_an_event_column_does_not_make_another_target_a_survival_time():
     project = columns.with_role(plain, ["event"], Role.EVENT, Progress())
     moved = columns.with_target(project, "marker", Progress())
     assert (moved.problem.roles.event, moved.tree.scale) == (None, None)
-    assert "“event” is the event of “y”" in losses(project, moved)
+    assert "Event role of “event”, which belongs to “y”" in losses(project, moved)
 
 
 def test_an_event_column_may_be_given_before_its_time_is_the_target():
