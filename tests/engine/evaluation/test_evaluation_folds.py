@@ -173,7 +173,7 @@ def test_cancelling_stops_the_remaining_folds():
 
     @dataclass
     class Cancelling:
-        recipe = Recipe()
+        recipe, event = Recipe(), None
 
         def refit(self, *_):
             started.append(progress.cancel())
