@@ -17,7 +17,8 @@ from engine.progress import Progress
 from engine.trees.core.conditions import branch_condition
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import branch_text, subject_text
-from engine.trees.diagram.contents import Rates, content_of
+from engine.trees.diagram.contents.choosing import content_of
+from engine.trees.diagram.contents.classes import Rates
 
 
 def _nodes(tree: Tree, progress: Progress) -> Iterator[tuple[int, str, str]]:

@@ -18,7 +18,7 @@ from engine.trees.core.conditions import Condition, branch_condition, narrowed
 from engine.trees.core.splits import Oblique
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import condition_text, joined_rule
-from engine.trees.diagram.contents import Survival
+from engine.trees.diagram.contents.survival import Survival
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,8 @@ from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
 from engine.trees.core.tree import Annotation
 from engine.trees.core.wording import rule_lines
-from engine.trees.diagram.contents import Rates, Survival
+from engine.trees.diagram.contents.classes import Rates
+from engine.trees.diagram.contents.survival import Survival
 from gui.editing.bars import Bars, write
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour

@@ -19,7 +19,8 @@ from engine.trees.core.constraints import breaches
 from engine.trees.core.structure import Mark
 from engine.trees.core.tree import Annotation, Tree
 from engine.trees.core.wording import rule_lines
-from engine.trees.diagram.contents import Content, Estimates, Face, Line, content_of, share_text
+from engine.trees.diagram.contents.choosing import content_of
+from engine.trees.diagram.contents.content import Content, Estimates, Face, Line, share_text
 
 _MOST_RULE_LINES = 12
 

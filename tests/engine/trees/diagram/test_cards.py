@@ -12,7 +12,7 @@ from engine.trees.core.settings import Balance, Prune
 from engine.trees.core.wording import branch_text
 from engine.trees.diagram.card_search import find_nodes
 from engine.trees.diagram.cards import Cards, Icon, check_nodes
-from engine.trees.diagram.contents import Line
+from engine.trees.diagram.contents.content import Line
 from tests.tables import project_of, real_frame
 
 COLUMNS = {

@@ -1,0 +1,1 @@
+"""What a card says about its node, for each kind of target."""
