@@ -285,7 +285,8 @@ def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed
     assert not method.for_classes or (np.allclose(scores.sum(axis=1), 1) and scores.min() >= 0)
     page = report_html(Report("", "", [], [], [regression_section(analysis)]), inline_svg)
     assert "nan" not in page
-    assert page.count("<svg") == bool(forest_of(analysis).lines)
+    # A squared term adds its curve to the forest plot.
+    assert page.count("<svg") >= bool(forest_of(analysis).lines)
     for effect in analysis.effects[: 2 * bool(len(analysis.rows))]:
         if method is Method.COX:
             assert survival_curves(analysis, effect[0]).series
