@@ -7,7 +7,7 @@ from engine.model.family import Family, ModelKind
 from engine.model.protocol import Model
 
 FAMILIES = {
-    "tree": "engine.trees.core.settings",
+    "tree": "engine.trees.core.presets",
     "forest": "engine.models.forests.settings",
     "baseline": "engine.models.baselines.settings",
     "regression": "engine.models.regressions.settings",

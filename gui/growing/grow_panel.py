@@ -15,7 +15,8 @@ from engine.project.columns import with_target
 from engine.project.growing import with_changed_settings, with_partition, with_tree_settings
 from engine.project.project import Project
 from engine.settings import Option, Setting, declared
-from engine.trees.core.settings import FAMILY, PRESETS, TreeSettings
+from engine.trees.core.presets import FAMILY, PRESETS
+from engine.trees.core.settings import TreeSettings
 from gui.growing.constraints_form import ConstraintsForm
 from gui.growing.costs_dialog import CostsDialog
 from gui.widgets.layout import Gap, Scroller, vbox

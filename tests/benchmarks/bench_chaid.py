@@ -8,7 +8,8 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from engine.progress import Progress
-from engine.trees.core.settings import PRESETS, TreeSettings
+from engine.trees.core.presets import PRESETS
+from engine.trees.core.settings import TreeSettings
 from tests.benchmarks.harness import Figure, as_numbers, best_time, synthetic
 from tests.tables import all_rows, problem_of, real_frame
 

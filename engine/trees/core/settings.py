@@ -1,21 +1,24 @@
-"""How a tree is grown and pruned, the presets, and which settings exclude each other."""
+"""How a tree is grown and pruned, and which settings exclude each other."""
 
 from functools import partial
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, cast
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import msgspec
 
 from engine.arrays import Ints
-from engine.data.core.naming import quoted
 from engine.data.core.partition import DEFAULT_SEED, SEED
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Kind
-from engine.errors import UserError
-from engine.model.family import Family, ModelKind, Preset
 from engine.model.protocol import Conflict, Recipe
 from engine.progress import Progress
 from engine.settings import Choice, Option, Setting
 from engine.trees.core.criteria import Criterion
+from engine.trees.core.setting_parsers import (
+    parse_class_weights,
+    parse_costs,
+    parse_directions,
+    parse_steps,
+)
 from engine.trees.kernels.precompile import wait_for_kernels
 
 if TYPE_CHECKING:
@@ -52,61 +55,10 @@ class Balance(Choice):
     BOOTSTRAP = "bootstrap", "By bootstrap", "Equally many draws from each class"
 
 
-def _class_position(name: str, problem: Problem) -> int:
-    if name not in problem.classes:
-        raise UserError(f"The target {problem.roles.target!r} has no class {name!r}.")
-    return problem.classes.index(name)
-
-
-def _class_weights(texts: list[str], problem: Problem) -> tuple[float, ...]:
-    weights = [1.0] * len(problem.classes)
-    for name, _, weight in (text.rpartition("=") for text in texts):
-        weights[_class_position(name, problem)] = float(weight)
-    return tuple(weights)
-
-
-def _costs(triples: list[list[str]], problem: Problem) -> tuple[tuple[float, ...], ...]:
-    costs = [[float(row != column) for column in problem.classes] for row in problem.classes]
-    for actual, predicted, cost in triples:
-        costs[_class_position(actual, problem)][_class_position(predicted, problem)] = float(cost)
-    return tuple(map(tuple, costs))
-
-
 DIRECTIONS = (
     Option("up", "Rises", "The rate or mean never falls as the column rises"),
     Option("down", "Falls", "The rate or mean never rises as the column rises"),
 )
-
-
-def _by_input(texts: list[str], problem: Problem, form: str) -> dict[str, str]:
-    """From flags of the form COL=VALUE."""
-    found: dict[str, str] = {}
-    for name, _, value in (text.rpartition("=") for text in texts):
-        if not name:
-            raise UserError(f"{quoted(value)} should have the form {form}.")
-        if problem.table.position(name) not in problem.inputs:
-            raise UserError(f"{quoted(name)} is not an input column, so it can have no constraint.")
-        if found.setdefault(problem.table[name].name, value) != value:
-            raise UserError(f"{quoted(name)} was given two values for one constraint.")
-    return found
-
-
-def _directions(texts: list[str], problem: Problem) -> tuple[tuple[str, str], ...]:
-    found = _by_input(texts, problem, "COL=up or COL=down")
-    for name, direction in found.items():
-        if direction not in ("up", "down"):
-            raise UserError(f"The direction of {quoted(name)} must be up or down.")
-        if problem.table[name].kind is Kind.NOMINAL:
-            raise UserError(f"{quoted(name)} has no order for a rate to rise or fall with.")
-    return tuple(found.items())
-
-
-def _steps(texts: list[str], problem: Problem) -> tuple[tuple[str, float], ...]:
-    found = _by_input(texts, problem, "COL=STEP")
-    for name in found:
-        if problem.table[name].kind is not Kind.CONTINUOUS:
-            raise UserError(f"{quoted(name)} is not a number, so its cuts cannot be rounded.")
-    return tuple((name, float(step)) for name, step in found.items())
 
 
 _Main = partial(Setting, always_reported=True)
@@ -258,11 +210,15 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
     # Both in the order of the target's classes; costs are [actual][predicted].
     class_weights: Annotated[
         tuple[float, ...],
-        _ByClass("Class weights", flag="class-weight", metavar="CLASS=X", collect=_class_weights),
+        _ByClass(
+            "Class weights", flag="class-weight", metavar="CLASS=X", collect=parse_class_weights
+        ),
     ] = ()
     costs: Annotated[
         tuple[tuple[float, ...], ...],
-        _ByClass("Costs of mistakes", flag="cost", metavar="ACTUAL PREDICTED X", collect=_costs),
+        _ByClass(
+            "Costs of mistakes", flag="cost", metavar="ACTUAL PREDICTED X", collect=parse_costs
+        ),
     ] = ()
     monotone: Annotated[
         tuple[tuple[str, Literal["up", "down"]], ...],
@@ -271,7 +227,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
             "The positive rate, or the mean, only rises or only falls as a column rises, over the"
             " whole tree",
             metavar="COL=up|down",
-            collect=_directions,
+            collect=parse_directions,
         ),
     ] = ()
     # Empty for the last class, and for a numeric target.
@@ -291,7 +247,7 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
             1e-9,
             10**15,
             metavar="COL=STEP",
-            collect=_steps,
+            collect=parse_steps,
         ),
     ] = ()
     seed: Annotated[int, msgspec.structs.replace(SEED, section=None)] = DEFAULT_SEED
@@ -399,61 +355,6 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
 
     def conflict(self, problem: Problem) -> Conflict | None:
         return conflict(self, self.kind_for(problem.target_kind))
-
-
-_FULL = partial(TreeSettings, splits=Splits.MULTIWAY, prune=Prune.NONE, min_leaf=1)
-_PRESETS = {
-    "hunt": Preset(
-        "Hunt",
-        "Gini, a branch per level, grown until every leaf is pure",
-        _FULL(criterion=Criterion.GINI),
-    ),
-    "id3": Preset(
-        "ID3",
-        "Entropy, a branch per level, grown until every leaf is pure",
-        _FULL(criterion=Criterion.ENTROPY),
-        needs_classes=True,
-    ),
-    "c4.5": Preset(
-        "C4.5",
-        "Guarded gain ratio, a branch per level, pessimistic pruning",
-        _FULL(guards=True, criterion=Criterion.GAIN_RATIO, prune=Prune.PESSIMISTIC, min_leaf=2),
-        needs_classes=True,
-    ),
-    "cart": Preset(
-        "CART",
-        "Gini or variance, two-way tests, cost-complexity pruning",
-        TreeSettings(
-            criterion=Criterion.GINI,
-            prune=Prune.COST_COMPLEXITY,
-            min_leaf=7,
-            min_split=20,
-            max_depth=30,
-            complexity=0.01,
-        ),
-    ),
-    "chaid": Preset(
-        "CHAID",
-        "Chi-square or F tests, like levels merged, three levels deep",
-        _FULL(criterion=Criterion.CHI_SQUARE, min_leaf=7, min_split=20, max_depth=3),
-        takes_survival=False,
-    ),
-}
-PRESETS = {name: cast(TreeSettings, preset.recipe) for name, preset in _PRESETS.items()}
-_TREE = ModelKind(
-    "Tree",
-    TreeSettings(),
-    "file-tree-outline",
-    "One tree that you can read and edit. The Grow tab has all of its settings.",
-    asks_for=("max_depth", "min_leaf"),
-)
-FAMILY = Family(
-    "engine.trees.core.tree:Tree",
-    {"tree": _TREE},
-    _PRESETS,
-    "engine.trees.fitting.fit",
-    uses_kernels=True,
-)
 
 
 _TARGETS = {

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtWidgets import QDialogButtonBox, QPushButton
 
-from engine.trees.core.settings import PRESETS
+from engine.trees.core.presets import PRESETS
 from gui.growing.costs_dialog import CostsDialog
 from resources import FOLDER
 

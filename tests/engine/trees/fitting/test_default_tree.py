@@ -9,7 +9,7 @@ from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.project.growing import grown_anyway, regrown
 from engine.trees.core.criteria import Criterion
-from engine.trees.core.settings import PRESETS
+from engine.trees.core.presets import PRESETS
 from engine.trees.core.splits import Cuts
 from engine.trees.core.wording import describe_split
 from engine.trees.editing.edits import prune_below, set_split

@@ -5,7 +5,7 @@ import pytest
 
 from engine.progress import Progress
 from engine.trees.core.losses import Loss, node_losses
-from engine.trees.core.settings import PRESETS
+from engine.trees.core.presets import PRESETS
 from engine.trees.fitting.sizing import path_of
 from engine.trees.growing.builder import FixedSubtree, grow_on
 from tests.tables import all_rows, problem_of, real_frame

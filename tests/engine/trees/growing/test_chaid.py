@@ -10,7 +10,7 @@ from msgspec import structs
 from scipy import special, stats
 
 from engine.progress import Progress
-from engine.trees.core.settings import PRESETS
+from engine.trees.core.presets import PRESETS
 from engine.trees.core.splits import Cuts, Levels
 from engine.trees.core.tally import Tally
 from engine.trees.core.wording import rule_text

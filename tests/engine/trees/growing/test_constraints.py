@@ -10,7 +10,8 @@ from msgspec import structs
 
 from engine.progress import Progress
 from engine.trees.core.constraints import breaches, is_round, reversals
-from engine.trees.core.settings import PRESETS, Balance, Intervals, Prune, TreeSettings
+from engine.trees.core.presets import PRESETS
+from engine.trees.core.settings import Balance, Intervals, Prune, TreeSettings
 from engine.trees.core.splits import Cuts
 from engine.trees.editing.edits import lone_root, set_split
 from engine.trees.editing.growth_edits import grow_level, grow_subtree
