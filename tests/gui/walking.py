@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
+from gui.frontier.gestures import EditablePlot
 from gui.widgets.panel import Panel
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
@@ -233,6 +234,9 @@ class Walker:
         if not self.settled(0.15) or QApplication.activeModalWidget():
             return
         self.note("check")
+        # The frontier's caption names the region under the pointer, which is no part of the state.
+        for plot in self.window.findChildren(EditablePlot):
+            plot.leaveEvent(QEvent(QEvent.Type.Leave))
         panels = [each for each in self.window.findChildren(Panel) if each.isVisible()]
         document = self.window.document
         state, before = (
