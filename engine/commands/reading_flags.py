@@ -32,6 +32,7 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     add("--keep-footer", action="store_true", help="read totals and footnotes as rows")
     add("--keep-spellings", action="store_true", help="keep yes, Yes and YES apart")
     add("--keep-markers", action="store_true", help="keep ?, NULL and NA as levels of text columns")
+    add("--memory", metavar="SIZE", help="the most memory to use, such as 1GB")
 
 
 def reading_options(arguments: argparse.Namespace) -> ReadOptions:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 
+from engine.data.core.memory import memory_budget
 from engine.errors import UserError
 
 
@@ -55,7 +56,8 @@ def run_command(name: str, entry: Command, arguments: list[str]) -> int:
     parser = command_parser(name, entry)
     options = parser.parse_args(arguments)
     try:
-        outcome: Outcome = import_module(entry.module).run(options)
+        with memory_budget(getattr(options, "memory", None)):
+            outcome: Outcome = import_module(entry.module).run(options)
     except (UserError, MemoryError) as error:
         cause = str(error) if isinstance(error, UserError) else "There is not enough free memory."
         print(f"{parser.prog}: {' '.join(cause.splitlines())}", file=sys.stderr)

@@ -12,6 +12,7 @@ from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Part, PartitionSettings
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
+from engine.data.core.sampled import SourceFile
 from engine.data.core.table import Column, ColumnSpec, Kind
 from engine.data.formulas.checking import FormulaError, Type
 from engine.data.formulas.columns import in_order, term_of
@@ -38,6 +39,12 @@ class StoredModel(msgspec.Struct):
     arrays: list[str]
 
 
+class StoredSample(msgspec.Struct):
+    path: str
+    files: tuple[SourceFile, ...]
+    partial_levels: frozenset[str] = frozenset()
+
+
 class Manifest(Header):
     source: str
     read_options: ReadOptions
@@ -57,6 +64,7 @@ class Manifest(Header):
     payoffs: Payoffs = ()
     # Version 1 dealt single rows at random.
     dealing: Dealing = Dealing()
+    sampled: StoredSample | None = None
 
 
 def _require(holds: object, otherwise: str) -> None:
