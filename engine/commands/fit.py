@@ -15,13 +15,13 @@ from engine.commands.preparation_flags import add_preparation_flags, with_flagge
 from engine.commands.project_flags import add_positive_flag, with_positive
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
-from engine.data.core.naming import quoted
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import Table
 from engine.data.reading.proposals import propose_roles, role_notes, settle_target
 from engine.errors import UserError
+from engine.files import refuse_to_replace
 from engine.model.family import Family
 from engine.model.protocol import Recipe
 from engine.models.families import families, model_kinds
@@ -32,7 +32,6 @@ from engine.project.file import save_project
 from engine.project.project import Project
 from engine.project.targets import leak_notes, with_classes_in_scope, without_leaks
 from engine.settings import declared
-from engine.trees.core.settings import TreeSettings
 from engine.trees.kernels.precompile import loading_kernels
 
 
@@ -81,8 +80,7 @@ def run(arguments: Namespace) -> Outcome:
             f"--model {arguments.model} does not take --event: only tree and cox allow for"
             " censored times."
         )
-    if arguments.output.resolve() == arguments.data.resolve():
-        raise UserError("The project would overwrite the data file. Give -o another name.")
+    refuse_to_replace(arguments.output, arguments.data, "the data file")
     options, dealing = reading_options(arguments), flagged_dealing(arguments)
     with loading_kernels(family.fitting) if family.uses_kernels else nullcontext():
         from engine.data.reading.read import read_table
@@ -108,15 +106,12 @@ def run(arguments: Namespace) -> Outcome:
     project = Project.start(table, roles, source, options, partition, dealing)
     problem, rows = project.problem, project.partition.training
     problem.check()
-    if arguments.event is not None and problem.has_classes and arguments.model == "tree":
+    if arguments.event is not None and problem.has_classes:
         raise UserError(f"--event needs times as the target, but {roles.target!r} has classes.")
-    project, recipe = (
-        with_positive(project, arguments.positive),
-        _recipe(arguments, family, problem),
-    )
-    if isinstance(recipe, TreeSettings) and recipe.monotone and problem.has_classes:
-        recipe = structs.replace(recipe, monotone_class=problem.classes[project.positive])
-        cautions = [*cautions, f"The monotone rate is that of {quoted(recipe.monotone_class)}."]
+    project = with_positive(project, arguments.positive)
+    recipe = _recipe(arguments, family, problem)
+    if problem.has_classes:
+        recipe = recipe.with_positive(problem.classes[project.positive])
     model = recipe.fit(problem, rows, progress)
     seconds = {"read": read, "fit": time.perf_counter() - started}
     project = project.with_model(model, arguments.model.replace("-", " ").capitalize())
@@ -126,6 +121,7 @@ def run(arguments: Namespace) -> Outcome:
     save_project(arguments.output, project, {}, progress)
     notes = [
         *cautions,
+        *recipe.notes(),
         *project.notes(),
         *leak_notes(table, roles),
         *role_notes(table, roles, name_flags=True),

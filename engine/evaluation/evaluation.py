@@ -201,10 +201,10 @@ def _on_folds(project: Project, model: Model, choice: Choice, progress: Progress
         notes.append(_PROCEDURE)
     if problem.has_classes and folds.per_repeat == problem.cases(folds.rows):
         notes.append("Leaving one row out tilts its model against its class, which lowers the AUC.")
-    if len(folds.numbers) > 1 and problem.has_classes:
-        notes.append(f"Counts add up the {len(folds.numbers)} repeats.")
-    if folds.deals[0].forward:
-        first = problem.counted(folds.rows[folds.numbers[0] < 0])
+    if len(folds.deals) > 1 and problem.has_classes:
+        notes.append(f"Counts add up the {len(folds.deals)} repeats.")
+    if len(folds.never_tested):
+        first = problem.counted(folds.never_tested)
         notes.append(
             f"Each fold learns only from earlier rows; the first {first} are never tested."
         )

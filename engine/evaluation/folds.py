@@ -8,7 +8,15 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Ints
-from engine.data.core.folding import NEVER_TESTED, Deal, Subset, by_group, deal, groups_among
+from engine.data.core.folding import (
+    NEVER_TESTED,
+    CaseDeal,
+    Deal,
+    Subset,
+    by_group,
+    deal,
+    groups_among,
+)
 from engine.data.core.formatting import counted
 from engine.data.core.partition import SEED, Partition
 from engine.data.core.problem import Problem
@@ -64,7 +72,7 @@ class Folds:
     plan: FoldPlan
     problem: Problem
     rows: Ints
-    deals: tuple[Deal, ...]
+    deals: tuple[Deal | CaseDeal, ...]
     # Such as "grouped by patient". Empty for single rows at random.
     manner: str = ""
 
@@ -73,13 +81,14 @@ class Folds:
         return self.deals[0].count
 
     @property
-    def numbers(self) -> tuple[Ints, ...]:
-        return tuple(each.numbers for each in self.deals)
+    def never_tested(self) -> Ints:
+        """The earliest rows, if the folds are in order of time."""
+        first = self.deals[0]
+        return self.rows[first.numbers == NEVER_TESTED if isinstance(first, Deal) else slice(0)]
 
     @property
     def tested_count(self) -> int:
-        """Folds in order of time never test the earliest rows."""
-        return self.problem.cases(self.rows[self.deals[0].numbers != NEVER_TESTED])
+        return self.problem.cases(self.rows) - self.problem.cases(self.never_tested)
 
     def __len__(self) -> int:
         return self.per_repeat * len(self.deals)
@@ -127,11 +136,13 @@ def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
             " Use fewer folds."
         )
 
-    def deal_once(seed: int) -> Deal:
+    def deal_once(seed: int) -> Deal | CaseDeal:
         stratified = plan.stratified and problem.has_classes
         if groups is None:
             dealt = deal(problem, rows, count, seed, stratified)
-            if plan.leave_one_out and not dealt.forward and problem.counts is None:
+            if isinstance(dealt, CaseDeal):
+                return dealt
+            if plan.leave_one_out and not dealt.forward:
                 dealt = Deal(np.arange(units), count)
         elif plan.leave_one_out:
             dealt = Deal(groups, count)

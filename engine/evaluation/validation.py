@@ -88,7 +88,7 @@ def cross_validate(
         return result, outcomes
 
     results, parts = zip(*parallel_map(run_fold, range(len(folds))), strict=True)
-    pooled = joined(parts, len(folds.numbers))
+    pooled = joined(parts, len(folds.deals))
     return Validation(folds, results, pooled, summarise(pooled, inner))
 
 

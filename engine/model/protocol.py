@@ -53,6 +53,14 @@ class Recipe(Settings, frozen=True, kw_only=True):
         """These settings, less those that make no sense for this target."""
         return self
 
+    def with_positive(self, name: str) -> Self:
+        """With this as the positive class, if any of the settings refers to one."""
+        return self
+
+    def notes(self) -> list[str]:
+        """What `fit` says of the settings that it filled in."""
+        return []
+
     def conflict(self, problem: Problem) -> Conflict | None:
         return None
 

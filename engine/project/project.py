@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import msgspec
@@ -13,7 +12,6 @@ import numpy as np
 from engine.arrays import Ints, Mask
 from engine.data.core.dealing import Dealing
 from engine.data.core.kept_parts import keeping_parts
-from engine.data.core.late_classes import late_class_note
 from engine.data.core.naming import quoted
 from engine.data.core.options import ReadOptions
 from engine.data.core.partition import Part, Partition, PartitionSettings, draw_partition
@@ -26,12 +24,11 @@ from engine.errors import UserError
 from engine.model.payoffs import Payoffs
 from engine.model.protocol import Model
 from engine.progress import Progress
+from engine.project.class_facts import ClassFacts
 from engine.trees.core.settings import TreeSettings
 
 if TYPE_CHECKING:
     from engine.trees.core.tree import Tree
-
-_DOMINANT_SHARE = 0.8
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +50,13 @@ class Project:
     other_sources: tuple[str, ...] = ()
     # The values of money, which all trees share so that their profits can be compared.
     payoffs: Payoffs = ()
+    # A field, so that `replace` hands it on and an edit costs no pass over the rows.
+    class_facts: ClassFacts = field(default=cast("ClassFacts", None), repr=False)
+
+    def __post_init__(self) -> None:
+        facts = self.class_facts
+        if not (facts and facts.problem is self.problem and facts.partition is self.partition):
+            object.__setattr__(self, "class_facts", ClassFacts(self.problem, self.partition))
 
     @staticmethod
     def start(
@@ -83,29 +87,15 @@ class Project:
         """The active model, if it is a single tree."""
         return as_tree(self.model)
 
-    @cached_property
+    @property
     def positive(self) -> int:
         """The positive class's position: the chosen class, or else the rarest."""
-        classes = self.problem.classes
-        if self.positive_class in classes:
-            return classes.index(self.positive_class)
-        if not classes:
-            return 0
-        rows = self.partition.unsealed
-        cases = None if self.problem.counts is None else self.problem.counts[rows]
-        counts = np.bincount(self.problem.target.values[rows], cases)
-        # On a tie the later class wins, so that it is "yes" and 1 rather than "no" and 0.
-        return int(np.flatnonzero(counts == counts[counts > 0].min())[-1])
+        classes, chosen = self.problem.classes, self.positive_class
+        return classes.index(chosen) if chosen in classes else self.class_facts.rarest
 
-    @cached_property
+    @property
     def has_rare_outcome(self) -> bool:
-        """Whether one class has so many of the training rows that accuracy says little."""
-        problem, rows = self.problem, self.partition.training
-        if not problem.has_classes or not len(rows):
-            return False
-        weights = None if problem.weights is None else problem.weights[rows]
-        totals = np.bincount(problem.target.values[rows], weights)
-        return bool(totals.max() >= _DOMINANT_SHARE * totals.sum())
+        return self.class_facts.has_rare_outcome
 
     @property
     def shows_rates(self) -> bool:
@@ -126,9 +116,9 @@ class Project:
             f"{noun.capitalize()}s are dealt {self.problem.dealing.description(self.table, noun)}."
         )
 
-    @cached_property
+    @property
     def late_class_note(self) -> str:
-        return late_class_note(self.problem, self.partition)
+        return self.class_facts.late_class_note
 
     def with_caches_filled(self) -> Project:
         """For a worker to call, so that the window need not pass over the rows for these."""
@@ -149,11 +139,7 @@ class Project:
     def with_model(self, model: Model, name: str | None = None) -> Project:
         """Add or replace the named model, by default the active one, and make it active."""
         name = name or self.active or "Tree"
-        made = replace(self, models={**self.models, name: model}, active=name)
-        # No model changes these, and each would cost an edit a pass over the rows.
-        kept = vars(self).keys() & {"positive", "has_rare_outcome", "late_class_note"}
-        vars(made).update({key: vars(self)[key] for key in kept})
-        return made
+        return replace(self, models={**self.models, name: model}, active=name)
 
     def with_default_tree(self, progress: Progress) -> Project:
         self.problem.check()

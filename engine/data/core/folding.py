@@ -48,16 +48,16 @@ class Deal:
 
 
 @dataclass(frozen=True, eq=False)
-class CaseDeal(Deal):
-    """The folds of the cases in a table of counts. A row may be in them all, so only `split`."""
+class CaseDeal:
+    """The folds of the cases in a table of counts, where one row may be in every fold."""
 
     # For each fold: the table rows that it tests, and how many cases of each.
-    held: tuple[tuple[Ints, Ints], ...] = ()
+    held: tuple[tuple[Ints, Ints], ...]
+    forward = False
 
-    def tested(self, fold: int) -> Mask:
-        raise TypeError("a fold of cases is no set of rows")
-
-    learned_from = tested
+    @property
+    def count(self) -> int:
+        return len(self.held)
 
     def split(self, problem: Problem, rows: Ints, fold: int) -> tuple[Subset, Subset]:
         assert problem.counts is not None
@@ -71,17 +71,26 @@ class CaseDeal(Deal):
         )
 
 
-def deal(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool = True) -> Deal:
+def deal(
+    problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool = True
+) -> Deal | CaseDeal:
     """Into `folds` folds, or fewer if there are fewer rows, groups or moments than that."""
-    groups = groups_among(problem, rows)
-    if groups is not None:
-        return by_group(problem, rows, groups, folds, seed, stratified)
-    if problem.times is not None and (forward := _by_time(problem.times[rows], folds)):
-        return forward
+    if dealt := deal_dependent(problem, rows, folds, seed, stratified):
+        return dealt
     folds = min(folds, problem.cases(rows))
     if problem.counts is not None:
         return _by_case(problem, rows, folds, seed, stratified)
     return Deal(_at_random(problem, rows, folds, seed, stratified), folds)
+
+
+def deal_dependent(
+    problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool = True
+) -> Deal | None:
+    """Folds that keep groups together or follow time. None where the rows are independent."""
+    groups = groups_among(problem, rows)
+    if groups is not None:
+        return by_group(problem, rows, groups, folds, seed, stratified)
+    return None if problem.times is None else _by_time(problem.times[rows], folds)
 
 
 def _at_random(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bool) -> Ints:
@@ -107,7 +116,7 @@ def _by_case(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bo
         cases = np.sort(np.repeat(rows, problem.counts_of(rows)))
         numbers = _at_random(problem, cases, folds, seed, stratified)
         by_fold = (np.unique(cases[numbers == fold], return_counts=True) for fold in range(folds))
-        return CaseDeal(np.zeros(len(rows), np.int32), folds, held=tuple(by_fold))
+        return CaseDeal(tuple(by_fold))
     random, done = np.random.default_rng(seed), 0
     found: list[list[Ints]] = [[] for _ in range(folds)]
     for members in strata_of(problem, rows) if stratified else [rows]:
@@ -118,8 +127,7 @@ def _by_case(problem: Problem, rows: Ints, folds: int, seed: int, stratified: bo
             found[fold].append(np.array([members[cases > 0], cases[cases > 0]]))
     pairs = (np.hstack(each) for each in found)
     ordered = (each[:, np.argsort(each[0])] for each in pairs)
-    held = tuple((tested.astype(np.int32), cases) for tested, cases in ordered)
-    return CaseDeal(np.zeros(len(rows), np.int32), folds, held=held)
+    return CaseDeal(tuple((tested.astype(np.int32), cases) for tested, cases in ordered))
 
 
 def groups_among(problem: Problem, rows: Ints) -> Ints | None:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.data.core.folding import Deal, blocks_among, deal
+from engine.data.core.folding import Deal, deal_dependent
 from engine.data.core.problem import Problem
 from engine.models.baselines.coding import Coding
 from engine.models.baselines.forms import Layer
@@ -74,10 +74,7 @@ class TrainingData:
         return self.take(np.random.default_rng(self.seed).permutation(len(self)))
 
     def dealt(self, folds: int) -> Deal | None:
-        """Folds that keep groups together or follow time. None where any rows will do."""
-        if blocks_among(self.problem, self.rows, len(self)) is None:
-            return None
-        return deal(self.problem, self.rows, folds, self.seed)
+        return deal_dependent(self.problem, self.rows, folds, self.seed)
 
     def coded(self, coding: Coding) -> Floats:
         return coding.apply(self.problem.table, self.rows)

@@ -1,6 +1,7 @@
 """The working behind a split, as tables: each column's best test, and every cut of a number."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -96,7 +97,8 @@ def cut_scan(node: NodeRows, column: int) -> CutScan:
     named = distinct[gaps] if spec.kind is Kind.ORDINAL else cuts
     columns = [ResultColumn("Cut", [value_text(spec, at) for at in named], ">", order=cuts)]
     for side, sign in enumerate("≤>"):
-        columns += _side_columns(node, sign, Tally(counts[:, side], totals[:, side], below.centre))
+        tally = replace(below, counts=counts[:, side], totals=totals[:, side])
+        columns += _side_columns(node, sign, tally)
     if profile.missing_rows:
         tip = "The side whose counts include the missing values"
         columns.append(ResultColumn("Missing", ["≤>"[side] for side in sides], tip=tip))

@@ -1,4 +1,4 @@
-"""How a tree is grown and pruned, and which settings exclude each other."""
+"""How a tree is grown and pruned."""
 
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 import msgspec
 
 from engine.arrays import Ints
+from engine.data.core.naming import quoted
 from engine.data.core.partition import DEFAULT_SEED, SEED
 from engine.data.core.problem import Problem, Schema, TargetKind
 from engine.data.core.table import Kind
@@ -313,6 +314,13 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         wait_for_kernels(progress)
         return fit_tree(self, problem, rows, progress)
 
+    def with_positive(self, name: str) -> Self:
+        return msgspec.structs.replace(self, monotone_class=name) if self.monotone else self
+
+    def notes(self) -> list[str]:
+        rated = self.monotone_class
+        return [f"The monotone rate is that of {quoted(rated)}."] if rated else []
+
     def without_class_values(self) -> Self:
         return msgspec.structs.replace(self, class_weights=(), costs=())
 
@@ -354,68 +362,6 @@ class TreeSettings(Recipe, frozen=True, kw_only=True):
         }
 
     def conflict(self, problem: Problem) -> Conflict | None:
-        return conflict(self, self.kind_for(problem.target_kind))
+        from engine.trees.core.conflicts import first_conflict
 
-
-_TARGETS = {
-    TargetKind.CLASSES: "a target with classes",
-    TargetKind.NUMBER: "a numeric target, without an event column",
-    TargetKind.SURVIVAL: "survival times, with an event column",
-}
-
-
-def conflict(settings: TreeSettings, kind: TargetKind) -> Conflict | None:
-    """The first settings that cannot go together or with the target, if there are any."""
-    criterion, intervals = settings.criterion, settings.intervals
-    balanced, multiway = settings.balance is not Balance.NONE, intervals is not Intervals.BINARY
-    has_classes = kind is TargetKind.CLASSES
-    needed = _TARGETS[criterion.definition.target_kind if criterion else kind]
-    if criterion is Criterion.CHI_SQUARE:
-        criterion = criterion.or_default(kind)
-    refining = "oblique" if settings.oblique else "lookahead" if settings.lookahead else ""
-    limiting = "monotone" if settings.monotone else "round_cuts" if settings.round_cuts else ""
-    checks = (
-        (
-            kind is TargetKind.SURVIVAL and (settings.is_chaid or settings.monotone),
-            Conflict(
-                ("criterion" if settings.is_chaid else "monotone",),
-                "CHAID and monotone columns are not for survival times.",
-            ),
-        ),
-        (
-            refining and (limiting or settings.is_chaid),
-            Conflict(
-                (refining, limiting or "criterion"),
-                "Oblique tests and look-ahead need a tree without CHAID or constraints.",
-            ),
-        ),
-        (
-            criterion is not None and not criterion.suits(kind),
-            Conflict(("criterion",), f"The {criterion} criterion needs {needed}."),
-        ),
-        (
-            not has_classes and settings.prune is Prune.PESSIMISTIC,
-            Conflict(("prune",), "Pessimistic pruning needs a target with classes."),
-        ),
-        (
-            not has_classes and (balanced or settings.class_weights or settings.costs),
-            Conflict(("balance",), "Balance, class weights and costs need a target with classes."),
-        ),
-        (
-            balanced and settings.class_weights,
-            Conflict(("balance", "class_weights"), "Balancing sets the class weights itself."),
-        ),
-        (
-            settings.class_weights and not min(settings.class_weights) > 0,
-            Conflict(("class_weights",), "Class weights must be above 0."),
-        ),
-        (
-            multiway and settings.oblique,
-            Conflict(("oblique", "intervals"), "Oblique tests need two-way cuts on numbers."),
-        ),
-        (
-            multiway and settings.lookahead,
-            Conflict(("lookahead", "intervals"), "Look-ahead needs two-way cuts on numbers."),
-        ),
-    )
-    return next((found for applies, found in checks if applies), None)
+        return first_conflict(self, self.kind_for(problem.target_kind))

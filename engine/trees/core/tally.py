@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -29,10 +30,7 @@ class Tally:
     totals: Floats
     # Squares are taken about this value, which keeps variances precise. None for classes.
     centre: float | None = None
-
-    @property
-    def is_survival(self) -> bool:
-        return self.centre is not None and self.totals.shape[1] == 4
+    is_survival: bool = False
 
     @cached_property
     def rows(self) -> Ints:
@@ -62,10 +60,19 @@ class Tally:
             # Offsets from the centre cancel, so their sum is no measure of its own rounding.
             slack[1] = np.sqrt(slack[0] * slack[2])
         same = (np.abs(totals - self.totals) <= slack).all()
-        return Tally(self.counts, totals.astype(np.float64), self.centre) if same else self
+        return replace(self, totals=totals.astype(np.float64)) if same else self
 
     def take(self, nodes: Array) -> Tally:
-        return Tally(self.counts[nodes], self.totals[nodes], self.centre)
+        return self.mapped(lambda values: values[nodes])
+
+    def mapped(self, change: Callable[[Array], Array]) -> Tally:
+        """With the same change made to the counts and to the totals."""
+        return replace(self, counts=change(self.counts), totals=change(self.totals))
+
+    def summed_up(self, structure: Structure) -> Tally:
+        """Totals for every node, from those of the leaves."""
+        counts = structure.subtree_sums(self.counts).astype(np.int64)
+        return replace(self, counts=counts, totals=structure.subtree_sums(self.totals))
 
 
 def tally_groups(
@@ -119,7 +126,8 @@ def _survival_tally(
     terms = (1.0, events, expected, -np.log(expected) * events)
     totals = np.column_stack([np.bincount(groups, weight * each, count) for each in terms])
     counts = np.bincount(2 * groups + events, None if cases is None else cases[rows], 2 * count)
-    return Tally(counts.astype(np.int64).reshape(count, 2), totals.astype(np.float64), 0.0)
+    counts = counts.astype(np.int64).reshape(count, 2)
+    return Tally(counts, totals.astype(np.float64), 0.0, is_survival=True)
 
 
 def tally_nodes(
@@ -133,5 +141,4 @@ def tally_nodes(
 ) -> Tally:
     """Totals for every node, given the leaf that each of `rows` reached."""
     leaves = tally_groups(reached, len(structure), target, rows, weights, centre, cases)
-    counts = structure.subtree_sums(leaves.counts).astype(np.int64)
-    return Tally(counts, structure.subtree_sums(leaves.totals), leaves.centre)
+    return leaves.summed_up(structure)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, ClassVar
@@ -46,6 +46,8 @@ class Annotation(msgspec.Struct, frozen=True):
 
 
 class _Stored(msgspec.Struct):
+    """A tree's keys in the project file."""
+
     settings: TreeSettings
     shrinkage: Annotated[float, msgspec.Meta(ge=0)]
     next_id: int
@@ -57,6 +59,12 @@ class _Stored(msgspec.Struct):
     saw_held_out: bool = False
     actions: Actions = msgspec.field(default_factory=Actions)
     pruned_by: str = ""
+
+
+# The keys that are fields of Tree under the same name.
+_STORED_FIELDS = tuple(
+    key for key in _Stored.__struct_fields__ if key not in ("settings", "next_id")
+)
 
 
 def time_scale(settings: TreeSettings, problem: Problem, rows: Ints) -> TimeScale | None:
@@ -89,7 +97,7 @@ class Tree(Model):
     # How many rows' worth of pull each estimate gets toward its parent's. 0 is no smoothing.
     shrinkage: float = 0.0
     # By node id.
-    annotations: Mapping[int, Annotation] = field(default_factory=dict)
+    annotations: dict[int, Annotation] = field(default_factory=dict)
     actions: Actions = field(default_factory=Actions)
     # Automatic pruning found no split that held on other rows.
     no_pattern: bool = False
@@ -334,19 +342,8 @@ class Tree(Model):
         return refit_tree(self, problem, rows, progress)
 
     def pack(self) -> Packed:
-        stored = _Stored(
-            self.recipe,
-            self.shrinkage,
-            self.structure.next_id,
-            dict(self.annotations),
-            self.no_pattern,
-            self.version_1_estimates,
-            self.edited,
-            self.only_recounted,
-            self.saw_held_out,
-            self.actions,
-            self.pruned_by,
-        )
+        fields = {name: getattr(self, name) for name in _STORED_FIELDS}
+        stored = _Stored(self.recipe, next_id=self.structure.next_id, **fields)
         arrays = pack_structure(self.structure)
         if not np.array_equal(self.tally.totals, self.tally.counts):
             arrays["totals"] = self.tally.totals
@@ -358,18 +355,8 @@ class Tree(Model):
         stored = msgspec.convert(packed.fields, _Stored, str_keys=True)
         structure = unpack_structure(packed.arrays, problem.schema, stored.next_id)
         tree = Tree.counted(structure, stored.settings.suited_to(problem), problem, rows)
-        tree = replace(
-            tree,
-            shrinkage=stored.shrinkage,
-            annotations=stored.annotations,
-            no_pattern=stored.no_pattern,
-            pruned_by=stored.pruned_by,
-            version_1_estimates=stored.version_1_estimates,
-            edited=stored.edited,
-            only_recounted=stored.only_recounted,
-            saw_held_out=stored.saw_held_out,
-            actions=stored.actions.settled(structure),
-        )
+        stored.actions = stored.actions.settled(structure)
+        tree = replace(tree, **{name: getattr(stored, name) for name in _STORED_FIELDS})
         if tree.has_rebalanced_tally:
             tree = tree.recounted(structure, problem, rows)
         # Pruning and editing add fractions in another order than counting does.

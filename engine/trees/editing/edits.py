@@ -22,7 +22,7 @@ from engine.trees.core.routing import branches_taken, leaves_reached, rows_at
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts, Levels, Split, columns_of
 from engine.trees.core.structure import Mark, Structure
-from engine.trees.core.tally import Tally, tally_groups
+from engine.trees.core.tally import tally_groups
 from engine.trees.core.tree import Tree
 
 
@@ -210,8 +210,7 @@ def _with_split(
     moved = np.where(outside < node, outside, outside + len(new) - len(old))
     leaves.counts[moved] = tree.tally.counts[outside]
     leaves.totals[moved] = tree.tally.totals[outside]
-    counts = new.subtree_sums(leaves.counts).astype(np.int64)
-    tally = Tally(counts, new.subtree_sums(leaves.totals), leaves.centre)
+    tally = leaves.summed_up(new)
     edited = with_marks(replace(tree, structure=new, tally=tally), node, add=Mark.HAND)
     note_edit(old, edited.structure, node)
     if node_rows is rows:

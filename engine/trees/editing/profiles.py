@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -89,7 +89,7 @@ class LevelProfile:
             np.add.at(sums, branches, values)
             return sums
 
-        return Tally(add(self.tally.counts), add(self.tally.totals), self.tally.centre)
+        return self.tally.mapped(add)
 
 
 class CutProfile:
@@ -116,7 +116,7 @@ class CutProfile:
         self._block = max(_SMALLEST_BLOCK, cells // _MOST_CELLS)
         blocks = np.arange(len(ordered)) // self._block + 1
         sums = node.tally(blocks, len(ordered) // self._block + 2, ordered)
-        self._running = Tally(sums.counts.cumsum(axis=0), sums.totals.cumsum(axis=0), sums.centre)
+        self._running = sums.mapped(lambda values: values.cumsum(axis=0))
         absent = node.rows[:0]
         if len(ordered) < len(node.rows):
             absent = np.setdiff1d(node.rows, ordered, assume_unique=True)
@@ -133,12 +133,11 @@ class CutProfile:
         rest = self._ordered[spans(blocks * self._block, extra)]
         part = self._node.tally(np.repeat(np.arange(len(cuts)), extra), len(cuts), rest)
         whole = self._running.take(blocks)
-        return Tally(whole.counts + part.counts, whole.totals + part.totals, whole.centre)
+        return replace(whole, counts=whole.counts + part.counts, totals=whole.totals + part.totals)
 
     def between(self, edges: Array) -> Tally:
         """The rows above each edge and at most the next."""
-        below = self.up_to(edges)
-        return Tally(np.diff(below.counts, axis=0), np.diff(below.totals, axis=0), below.centre)
+        return self.up_to(edges).mapped(lambda values: np.diff(values, axis=0))
 
     def children(self, split: Split) -> Tally:
         assert not isinstance(split, Levels)

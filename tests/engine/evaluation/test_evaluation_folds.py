@@ -73,12 +73,12 @@ def test_each_row_is_tested_once_and_never_by_a_fold_that_learned_from_it(plan):
 
 def test_folds_are_stratified_seeded_and_differ_between_repeats():
     project = unfitted(noisy())
-    first, second = dealt(project, repeats=2).numbers
+    first, second = (each.numbers for each in dealt(project, repeats=2).deals)
     assert np.ptp(np.bincount(first, project.problem.target.values)) <= 1
     assert np.ptp(np.bincount(first)) <= 1
     assert (first != second).any()
-    assert (first == dealt(project).numbers[0]).all()
-    assert (first != dealt(project, seed=9).numbers[0]).any()
+    assert (first == dealt(project).deals[0].numbers).all()
+    assert (first != dealt(project, seed=9).deals[0].numbers).any()
 
 
 @pytest.mark.parametrize("groups", [10, 40, 6000])
@@ -86,7 +86,7 @@ def test_groups_stay_whole_in_folds_of_like_size(groups):
     frame = noisy(12_000)
     frame["site"] = np.random.default_rng(1).integers(0, groups, len(frame)).astype(float)
     frame.loc[:20, "site"] = np.nan
-    numbers = dealt(unfitted(frame), group="site").numbers[0]
+    numbers = dealt(unfitted(frame), group="site").deals[0].numbers
     assert pd.Series(numbers).groupby(frame.site, dropna=False).nunique().max() == 1
     assert np.bincount(numbers) == pytest.approx(np.full(10, 1200), rel=0.15)
 
