@@ -17,6 +17,7 @@ from engine.data.core.kept_parts import UNDEALT
 from engine.data.core.partition import Part, Partition
 from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem
+from engine.data.core.sampled import Sampled
 from engine.data.core.table import Column, ColumnSpec, Table
 from engine.errors import UserError
 from engine.files import replacing
@@ -33,7 +34,7 @@ from engine.project.archive import (
     write_array,
     write_texts,
 )
-from engine.project.manifest import FORMAT, VERSION, Header, Manifest, StoredModel
+from engine.project.manifest import FORMAT, VERSION, Header, Manifest, StoredModel, StoredSample
 from engine.project.migrations import migrate
 from engine.project.project import Project, View
 from engine.threads import map_columns
@@ -42,6 +43,7 @@ MANIFEST = "project.json"
 PARTITION = "partition.npy"
 SEAL = "seal.npy"
 KEPT = "kept.npy"
+SOURCE_ROWS = "source-rows.npy"
 HELD_CASES, SEALED_CASES = "held-cases.npy", "sealed-cases.npy"
 MAX_MANIFEST_BYTES = 2**30
 # What zipfile, numpy, msgspec and the models raise on content that they cannot make sense of.
@@ -88,6 +90,8 @@ def save_project(
         arrays[HELD_CASES], arrays[SEALED_CASES] = dealt
     if (kept := project.partition.own.kept) is not None:
         arrays[KEPT] = kept
+    if project.sampled is not None:
+        arrays[SOURCE_ROWS] = project.sampled.rows
     for position, model in enumerate(packed):
         arrays |= {_model_member(position, name): each for name, each in model.arrays.items()}
     columns = [column.values for column in project.table.columns] if with_columns else []
@@ -123,7 +127,7 @@ def _check_sizes(manifest_bytes: int, array_bytes: int) -> None:
 
 
 def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
-    specs = project.table.specs
+    specs, sampled = project.table.specs, project.sampled
     return Manifest(
         format=FORMAT,
         version=VERSION,
@@ -148,7 +152,13 @@ def _manifest(project: Project, packed: list[Packed], view: View) -> Manifest:
         ],
         active=project.active,
         view=view,
+        sampled=_stored_sample(sampled) if sampled else None,
     )
+
+
+def _stored_sample(sampled: Sampled) -> StoredSample:
+    path = sampled.path.encode(errors="replace").decode()
+    return StoredSample(path, sampled.files, sampled.partial_levels)
 
 
 def load_project(
@@ -166,6 +176,7 @@ def load_project(
             model.name: _read_model(archive, position, model, problem, partition, progress)
             for position, model in enumerate(manifest.models)
         }
+        sampled = _read_sampled(archive, manifest, progress)
     project = Project(
         source=manifest.source,
         read_options=manifest.read_options,
@@ -177,6 +188,7 @@ def load_project(
         rate_view=manifest.rate_view,
         payoffs=manifest.payoffs,
         other_sources=manifest.other_sources,
+        sampled=sampled,
     )
     return project.with_caches_filled(), manifest.view
 
@@ -259,6 +271,18 @@ def _read_table(archive: zipfile.ZipFile, manifest: Manifest, progress: Progress
         return column
 
     return Table(tuple(map_columns(read_column, range(len(types)), manifest.rows)), manifest.notes)
+
+
+def _read_sampled(
+    archive: zipfile.ZipFile, manifest: Manifest, progress: Progress
+) -> Sampled | None:
+    if (source := manifest.sampled) is None:
+        return None
+    rows = read_array(archive, SOURCE_ROWS, lambda _: progress.check(), np.int64, manifest.rows)
+    sampled = Sampled(source.path, source.files, rows, source.partial_levels)
+    if rows[0] < 0 or rows[-1] >= sampled.total_rows or (np.diff(rows) <= 0).any():
+        raise ValueError("the sample's rows are not those of its source")
+    return sampled
 
 
 def _read_partition(

@@ -18,6 +18,7 @@ from engine.data.core.partition import Part, Partition, PartitionSettings, draw_
 from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Roles
+from engine.data.core.sampled import Sampled
 from engine.data.core.table import Table
 from engine.data.reading.dependence import propose_dealing
 from engine.errors import UserError
@@ -50,6 +51,8 @@ class Project:
     other_sources: tuple[str, ...] = ()
     # The values of money, which all trees share so that their profits can be compared.
     payoffs: Payoffs = ()
+    # The source of a table that is only a sample; None for one that is whole.
+    sampled: Sampled | None = None
     # A field, so that `replace` hands it on and an edit costs no pass over the rows.
     class_facts: ClassFacts = field(default=cast("ClassFacts", None), repr=False)
 
@@ -66,12 +69,13 @@ class Project:
         read_options: ReadOptions | None = None,
         partition: PartitionSettings | None = None,
         dealing: Dealing | None = None,
+        sampled: Sampled | None = None,
     ) -> Project:
         """A project without models. Its target need not be one that can be learned."""
         problem = Problem(table, roles, dealing or propose_dealing(Problem(table, roles)))
         drawn = draw_partition(problem, partition or PartitionSettings())
         problem, drawn = in_pieces(problem, drawn)
-        return Project(source, read_options or ReadOptions(), problem, drawn)
+        return Project(source, read_options or ReadOptions(), problem, drawn, sampled=sampled)
 
     @property
     def table(self) -> Table:
