@@ -11,6 +11,7 @@ Whoever reads the table leaves it clear.
 """
 
 from engine.trees.kernels.compiler import inline
+from engine.trees.kernels.count_tables import list_table_cells
 from engine.trees.kernels.lanes import take_marks
 from engine.trees.kernels.memory import float64s, int32s, int64s, lowest_bit, uint8s
 from engine.trees.kernels.records import (
@@ -143,6 +144,8 @@ def read_cell(
 @routine
 def count_cells(splitter: Splitter, column: Column, open_node: OpenNode) -> int:
     """List each occupied (code, output) in splitter.cells, in order. Returns how many."""
+    if splitter["count_tables"]:
+        return list_table_cells(splitter, column, open_node)
     bits, row_stats, levels = splitter["class_bits"], splitter["stats_by_row"], column["levels"]
     cells, stats = int64s(splitter["cells"]), float64s(splitter["stats_by_cell"])
     table, found = splitter["table"], 0

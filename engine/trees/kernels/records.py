@@ -65,6 +65,8 @@ SPLITTER = _record(
     " max_features"
     # Addresses of arrays that all threads share.
     " table_columns rows stats_by_row stats_by_place target xlogx sides branches next_task"
+    # In place of rows: the address of each table column's count table, and the floats in a cell.
+    " count_tables cell_parts"
     # Addresses of this thread's buffers; see Workspace.
     " table marks cells stats_by_cell arranged buffer runs order bounds left right direction"
     " node_list taken level_totals"

@@ -7,6 +7,7 @@ import numba
 import numpy as np
 
 from engine.trees.kernels import bands, dividing, levels, members, nodes, routing, sorting
+from engine.trees.kernels.count_tables import add_to_table, set_limits
 from engine.trees.kernels.merging import merge_groups
 from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
 from engine.trees.kernels.records import COLUMN, OPEN_NODE, SPLIT, SPLITTER
@@ -70,6 +71,8 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
             *_GRIDS,
         ),
         sorting.code_by_edges: (_FLOATS, _FLOATS, _INTS),
+        add_to_table: (_INTS, _INTS, _INTS, _INTS, _GRID, np.zeros((2, 2, 2, 2))),
+        set_limits: (_WORKS, _OPEN_NODES, _FLOATS),
         members.count_draws: (_INTS, _INTS, _INTS, _INTS),
         members.grow_member: (
             _WORKS,
