@@ -5,8 +5,8 @@ import signal
 import sys
 from pathlib import Path
 
-from PySide6.QtCore import QTimer
-from PySide6.QtGui import QIcon
+from PySide6.QtCore import QEvent, QTimer, Signal
+from PySide6.QtGui import QFileOpenEvent, QIcon
 from PySide6.QtWidgets import QApplication
 
 from gui.desktop.appearance import restore_appearance
@@ -24,8 +24,20 @@ def _collect_garbage() -> None:
         gc.collect(generation)
 
 
+class Application(QApplication):
+    """macOS names the file to open in an event, at the start or later, not in the arguments."""
+
+    file_opened = Signal(object)
+
+    def event(self, event: QEvent, /) -> bool:
+        if isinstance(event, QFileOpenEvent) and event.file():
+            self.file_opened.emit(Path(event.file()))
+            return True
+        return super().event(event)
+
+
 def run_window(path: Path | None, target: str | None) -> int:
-    application = QApplication.instance() or QApplication(sys.argv[:1])
+    application = QApplication.instance() or Application(sys.argv[:1])
     QApplication.setOrganizationName("treewright")
     QApplication.setApplicationName("treewright")
     QApplication.setDesktopFileName("treewright")
@@ -43,6 +55,8 @@ def run_window(path: Path | None, target: str | None) -> int:
     collector.start()
     window.show()
     QTimer.singleShot(30, window, lambda: warm_up(window))
+    if isinstance(application, Application):
+        application.file_opened.connect(window.open_path)
     if path is not None:
         QTimer.singleShot(0, window, lambda: window.open_path(path, target))
     return application.exec()

@@ -1,7 +1,10 @@
 """Colours, icons and the style sheet, in a light and a dark scheme."""
 
 from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
 from string import Template
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
@@ -122,10 +125,18 @@ def class_colour(position: int) -> QColor:
 
 def icon(name: str, colour: str = "") -> QIcon:
     """A Material Design icon, such as "mdi6.undo", in the present scheme."""
-    import qtawesome
-
     colours = THEME.colours
-    found: QIcon = qtawesome.icon(
+    found: QIcon = _icon_font().icon(
         name, color=colour or colours.muted, color_disabled=colours.border
     )
     return found
+
+
+@cache
+def _icon_font() -> Any:
+    """Left to itself, QtAwesome loads twelve fonts, and on Windows installs them for good."""
+    import qtawesome
+
+    folder = Path(qtawesome.get_fonts_info()[0])
+    font, names = (next(folder.glob(f"materialdesignicons6*.{kind}")) for kind in ("ttf", "json"))
+    return qtawesome.IconicFont(("mdi6", font.name, names.name, str(folder)))

@@ -9,9 +9,12 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import engine  # noqa: F401 (before numpy, as in the program)
+from tests import HOME_VARIABLES
 from tests.guard_bands import checked_kernels
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if "WINDIR" in os.environ:  # There, the offscreen platform finds no fonts by itself.
+    os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"]) / "Fonts"))
 # Compiled kernels outlive the per-test home folder.
 os.environ.setdefault("NUMBA_CACHE_DIR", platformdirs.user_cache_dir("treewright", False))
 
@@ -28,7 +31,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _private_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
-    for name in ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+    for name in HOME_VARIABLES:
         monkeypatch.setenv(name, str(home / name))
 
 

@@ -11,12 +11,13 @@ from PySide6.QtWidgets import QApplication
 from gui.desktop.pages import DOCS
 from gui.theme import THEME
 from gui.window.main_window import Window
+from tests import HOME_VARIABLES
 from tests.tutorial import follow_tutorial
 
 
 def main(scratch):
     # The pictures must not show, or change, your own recent files and unsaved work.
-    os.environ.update(XDG_DATA_HOME=scratch, XDG_STATE_HOME=scratch)
+    os.environ.update(dict.fromkeys(HOME_VARIABLES, scratch))
     QSettings.setDefaultFormat(QSettings.Format.IniFormat)
     QSettings.setPath(QSettings.Format.IniFormat, QSettings.Scope.UserScope, scratch)
     application = QApplication([])

@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
 
 from engine.data.core.options import DATA_SUFFIXES
 from engine.errors import UserError
+from engine.files import portable_stem
 from engine.project.overwriting import check_output
 from gui.widgets.layout import vbox
 from gui.widgets.owner import main_window
@@ -139,7 +140,7 @@ def choose_file_to_save(
 ) -> Path | None:
     """`formats` maps suffixes to names, such as {".svg": "SVG drawing"}; the first is proposed."""
     filters = {f"{name} (*{suffix})": suffix for suffix, name in formats.items()}
-    proposed = str(_last_folder() / f"{stem}{next(iter(formats))}")
+    proposed = str(_last_folder() / f"{portable_stem(stem)}{next(iter(formats))}")
     name, chosen = QFileDialog.getSaveFileName(parent, title, proposed, ";;".join(filters))
     lacks_suffix = bool(name) and Path(name).suffix.lower() not in formats
     if lacks_suffix:
