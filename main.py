@@ -7,6 +7,7 @@ from pathlib import Path
 
 from engine import __version__
 from engine.commands.running import Command, Parser, run_command
+from engine.commands.streams import prepare_streams
 from engine.trees.kernels.precompile import COMPILE_FLAG, compile_part, start_compiling
 
 COMMANDS = {
@@ -32,6 +33,8 @@ def main(arguments: list[str] | None = None) -> int:
         return 0
     if arguments and arguments[0] in COMMANDS:
         return run_command(arguments[0], COMMANDS[arguments[0]], arguments[1:])
+    if not {"-h", "--help", "--version"}.isdisjoint(arguments):
+        prepare_streams()
     listing = "\n".join(f"  {name:<12}{each.purpose}" for name, each in COMMANDS.items())
     parser = Parser(
         "treewright",

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 
+from engine.commands.streams import prepare_streams, reader_has_left
 from engine.data.core.memory import memory_budget
 from engine.errors import UserError
 
@@ -50,9 +51,7 @@ def command_parser(name: str, entry: Command) -> Parser:
 
 
 def run_command(name: str, entry: Command, arguments: list[str]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    prepare_streams()
     parser = command_parser(name, entry)
     options = parser.parse_args(arguments)
     try:
@@ -69,8 +68,7 @@ def run_command(name: str, entry: Command, arguments: list[str]) -> int:
     except OSError as error:
         # Python would flush again on leaving.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        # A broken pipe means that the reader, such as head, has seen enough.
-        if not isinstance(error, BrokenPipeError):
+        if not reader_has_left(error):
             parser.error(f"Cannot write the output: {error.strerror or error}.")
     return 0
 

@@ -20,6 +20,7 @@ from engine.data.core.options import (
 from engine.data.reading.formats.source import Source
 from engine.data.reading.texts import as_texts, strings_of
 from engine.errors import UserError
+from engine.files import open_to_read
 from engine.progress import Progress
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -88,7 +89,7 @@ def _by_format(
     if isinstance(origin, Path):
         if origin.is_dir():
             raise UserError("It is a folder, not a file.")
-        with origin.open("rb") as file:
+        with open_to_read(origin) as file:
             start = file.read(4)
         if not start:
             raise UserError("The file is empty.")
