@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
+from installer.windows.libraries import is_part_of_windows
+
 # PyInstaller's record of a file: its name in the bundle, its source and its kind.
 Entry = tuple[str, str, str]
 
@@ -12,6 +14,8 @@ UNUSED_MODULES = [
     # Development tools, and packages that libraries use only if they happen to be there.
     "_pytest", "pytest", "hypothesis", "mypy", "setuptools", "pkg_resources", "pygments", "rich",
     "duckdb", "jpype", "lightgbm", "openpyxl", "sklearnex", "daal4py", "onedal", "matplotlib",
+    # An optional extra, which needs Java.
+    "pyspark", "py4j",
     # Readline is under the GPL.
     "readline", "tkinter", "curses", "sqlite3",
     # The program never uses the network. Python's ssl stays, because pyarrow imports it.
@@ -33,9 +37,9 @@ _UNUSED_FILES = re.compile(
       __pycache__ | /tests/ | \.(h|hpp|cc|pxd|pxi|pyx|tp|a|lib)$
     | ^pyarrow/(include|includes|src)/ | arrow_(python_flight|flight|s3|gcs|azure)
     | ^sklearn/datasets/(data|descr|images)/ | ^statsmodels/datasets/
-    | ^PySide6/(Qt/)?translations/
+    | ^PySide6/(Qt/)?translations/ | opengl32sw | ^qtawesome/fonts/(?!materialdesignicons6)
     | plugins/(egldeviceintegrations|generic|networkinformation|tls)/
-    | plugins/platforms/(lib)?q(eglfs|linuxfb|minimal|vkkhrdisplay|vnc)
+    | plugins/platforms/(lib)?q(direct2d|eglfs|linuxfb|minimal|vkkhrdisplay|vnc)
     | plugins/imageformats/(lib)?q(gif|icns|pdf|tga|tiff|wbmp|webp)
     | virtualkeyboard | Qt6?(EglF[Ss]|Network|Pdf|Qml|Quick|VirtualKeyboard)
     """,
@@ -71,4 +75,8 @@ def _is_needed(entry: Entry) -> bool:
     name, source = PurePath(entry[0]), PurePath(entry[1])
     if is_system_library(source):
         return bool(_SYSTEM_LIBRARIES.match(name.name))
-    return not _UNUSED_FILES.search(name.as_posix())
+    return not (is_part_of_windows(name.name) or _UNUSED_FILES.search(name.as_posix()))
+
+
+def installed_size(folder: Path) -> int:
+    return sum(path.lstat().st_size for path in folder.rglob("*"))

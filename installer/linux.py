@@ -8,15 +8,15 @@ from pathlib import Path
 from string import Template
 
 from engine import __version__
+from installer.contents import installed_size
 
 _FILES = Path(__file__).parent / "debian"
 
 
-def pack(bundle: Path, icon: Path, staging: Path) -> list[Path]:
-    """The packages are written beside `bundle`."""
+def pack(bundle: Path, icon: Path, folder: Path) -> list[Path]:
     _strip_symbols(bundle)
     _add_desktop_files(bundle, icon)
-    return [_tarball(bundle), _deb(bundle, staging)]
+    return [_tarball(bundle, folder), _deb(bundle, folder)]
 
 
 def _strip_symbols(bundle: Path) -> None:
@@ -37,20 +37,21 @@ def _add_desktop_files(bundle: Path, icon: Path) -> None:
         shutil.copy(source, bundle / folder)
 
 
-def _tarball(bundle: Path) -> Path:
-    packed = bundle.with_name(f"treewright-{__version__}-linux-{platform.machine()}.tar.gz")
+def _tarball(bundle: Path, folder: Path) -> Path:
+    packed = folder / f"treewright-{__version__}-linux-{platform.machine()}.tar.gz"
     owner = ["--owner=0", "--group=0", "--mode=a+rX,go-w"]
     subprocess.run(["tar", "-czf", packed, *owner, "-C", bundle.parent, bundle.name], check=True)
     return packed
 
 
-def _deb(bundle: Path, staging: Path) -> Path:
+def _deb(bundle: Path, folder: Path) -> Path:
+    staging = bundle.with_name("deb")
     shutil.rmtree(staging, ignore_errors=True)
     program = staging / "opt" / "treewright"
     shutil.copytree(bundle, program, symlinks=True, copy_function=os.link)
     (program / "add-to-menu.sh").unlink()
-    for folder in ("DEBIAN", "usr/bin"):
-        (staging / folder).mkdir(parents=True)
+    for name in ("DEBIAN", "usr/bin"):
+        (staging / name).mkdir(parents=True)
     (program / "share").rename(staging / "usr" / "share")
     (staging / "usr/bin/treewright").symlink_to("/opt/treewright/treewright")
     documents = staging / "usr/share/doc/treewright"
@@ -60,12 +61,12 @@ def _deb(bundle: Path, staging: Path) -> Path:
     control = Template((_FILES / "control").read_text(encoding="utf-8")).substitute(
         version=__version__,
         architecture=architecture,
-        kilobytes=sum(path.lstat().st_size for path in staging.rglob("*")) // 1024,
+        kilobytes=installed_size(staging) // 1024,
         libc=platform.libc_ver()[1],
     )
     (staging / "DEBIAN" / "control").write_text(control, encoding="utf-8")
     subprocess.run(["chmod", "-R", "a+rX,go-w", staging], check=True)
-    packed = bundle.with_name(f"treewright_{__version__}_{architecture}.deb")
+    packed = folder / f"treewright_{__version__}_{architecture}.deb"
     options = ["--root-owner-group", "-Zzstd", "-z9"]
     subprocess.run(["dpkg-deb", *options, "--build", staging, packed], check=True)
     return packed

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from PyInstaller.depend.bindepend import get_imports
 from PyInstaller.utils.hooks import collect_data_files, collect_submodules
 
 ROOT = Path(SPECPATH).parent
@@ -11,6 +12,7 @@ sys.path.insert(0, str(ROOT))
 from engine import __version__
 from installer import contents
 from installer.notices import notices
+from installer.windows import libraries
 
 ICONS = ROOT / "build" / "icons"
 
@@ -23,7 +25,7 @@ found = Analysis(
     ],
     datas=[
         *((str(ROOT / name), name) for name in ("resources", "docs")),
-        (str(ROOT / "build" / "kernels"), "engine/trees/kernels/compiled"),
+        (str(Path(DISTPATH) / "kernels"), "engine/trees/kernels/compiled"),
         *collect_data_files("pptx", includes=["templates/*"]),
     ],
     excludes=contents.UNUSED_MODULES,
@@ -51,11 +53,16 @@ if sys.platform == "win32":
         program("treewright-batch", icon=icon),
     ]
 elif sys.platform == "darwin":
-    programs = [program("treewright", console=False, argv_emulation=True)]
+    programs = [program("treewright", console=False)]
 else:
     programs = [program("treewright")]
 
 folder = COLLECT(*programs, binaries, datas, name="treewright", upx=False)
+
+if sys.platform == "win32":
+    faults = libraries.faults(Path(folder.name), lambda path: dict(get_imports(str(path))))
+    if faults:
+        raise SystemExit("\n".join(faults))
 
 if sys.platform == "darwin":
     BUNDLE(

@@ -1,22 +1,26 @@
-"""The version, and where the program keeps its own files."""
+"""The version, where the program keeps its own files, and the third-party notices."""
 
 import platform
 
 from PySide6.QtCore import QSettings, Qt, qVersion
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QFontDatabase, QIcon
 from PySide6.QtWidgets import (
     QApplication,
-    QDialog,
     QDialogButtonBox,
     QFormLayout,
     QGridLayout,
+    QListWidget,
+    QPlainTextEdit,
     QWidget,
 )
 
 from engine import __version__
 from gui.log import log_path
+from gui.widgets.dialogs import Dialog
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label
 from resources import FOLDER
+from resources.notices import read_notices
 
 
 def facts() -> dict[str, str]:
@@ -30,10 +34,7 @@ def facts() -> dict[str, str]:
 
 
 def show_about(parent: QWidget) -> None:
-    dialog = QDialog(parent)
-    dialog.setObjectName("about")
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    dialog.setWindowTitle("About Treewright")
+    dialog = Dialog(parent, "About Treewright", "about")
     emblem = label()
     emblem.setPixmap(QIcon(str(FOLDER / "icons" / "treewright.svg")).pixmap(72, 72))
     form = QFormLayout(horizontalSpacing=14)
@@ -45,6 +46,9 @@ def show_about(parent: QWidget) -> None:
     copy = buttons.addButton("C&opy these details", QDialogButtonBox.ButtonRole.ActionRole)
     copy.setAutoDefault(False)
     copy.clicked.connect(_copy_facts)
+    notices = buttons.addButton("Third-party &notices", QDialogButtonBox.ButtonRole.ActionRole)
+    notices.setAutoDefault(False)
+    notices.clicked.connect(lambda: _show_notices(dialog))
     buttons.rejected.connect(dialog.reject)
     grid = QGridLayout(dialog)
     grid.setContentsMargins(22, 20, 18, 14)
@@ -54,7 +58,26 @@ def show_about(parent: QWidget) -> None:
     grid.addWidget(label("Treewright", "figure"), 0, 1)
     grid.addWidget(label("Grow, edit and judge decision trees, offline."), 1, 1)
     grid.addLayout(form, 2, 1)
-    grid.addWidget(buttons, 3, 0, 1, 2)
+    grid.addWidget(label("It uses Qt and PySide6 under the GNU LGPL, version 3.", "muted"), 3, 1)
+    grid.addWidget(buttons, 4, 0, 1, 2)
+    dialog.open()
+
+
+def _show_notices(parent: QWidget) -> None:
+    notices = read_notices()
+    dialog = Dialog(parent, "Third-party notices", "notices")
+    titles, text = QListWidget(), QPlainTextEdit(readOnly=True)
+    titles.setAccessibleName("Software and licences")
+    text.setAccessibleName("Notice")
+    text.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
+    titles.addItems(list(notices))
+    titles.setFixedWidth(titles.sizeHintForColumn(0) + 30)
+    titles.currentTextChanged.connect(lambda title: text.setPlainText(notices[title]))
+    titles.setCurrentRow(0)
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+    buttons.rejected.connect(dialog.reject)
+    vbox(hbox(titles, text), buttons, on=dialog)
+    dialog.resize(1000, 600)
     dialog.open()
 
 
