@@ -17,7 +17,7 @@ from engine.trees.core.losses import Loss, node_losses
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Mark
-from engine.trees.core.tally import tally_nodes
+from engine.trees.core.tally import Tally, tally_nodes
 from engine.trees.core.tree import Tree
 from engine.trees.fitting.monotone import keeps_order, without_reversals
 from engine.trees.fitting.pruning import PruningPath, pessimistically_pruned
@@ -150,7 +150,7 @@ def _grown_and_pruned(
     if settings.prune is Prune.COST_COMPLEXITY and problem.cases(rows) > 1:
         return validate(*task).by_cost_complexity()
     if settings.prune is Prune.REDUCED_ERROR and problem.cases(rows) > 2:
-        return _by_reduced_error(*task)
+        return _on_two_thirds(*task)
     tree = grow_on(*task)
     if settings.prune is Prune.PESSIMISTIC:
         fixed = fixed_subtree.fixed_in(tree.structure)
@@ -168,7 +168,7 @@ def _explained(pruned: Tree, grown: Tree, rule: str) -> Tree:
     return replace(pruned, pruned_by=f"Pruned to one leaf by {rule}.") if emptied else pruned
 
 
-def _by_reduced_error(
+def _on_two_thirds(
     fixed_subtree: FixedSubtree,
     settings: TreeSettings,
     problem: Problem,
@@ -184,7 +184,12 @@ def _by_reduced_error(
     held_out = tally_nodes(
         structure, reached, tree.target_in(problem), aside, tested.weights, cases=tested.counts
     )
+    pruned = by_reduced_error(tree, fixed_subtree, held_out)
+    return pruned.recounted(pruned.structure, problem, rows)
+
+
+def by_reduced_error(tree: Tree, fixed_subtree: FixedSubtree, held_out: Tally) -> Tree:
     losses = node_losses(tree.node_scores, held_out, Loss.ERROR, tree.decision)
-    pruned = PruningPath.of(tree, fixed_subtree.fixed_in(structure), losses).at(0.0)
+    pruned = PruningPath.of(tree, fixed_subtree.fixed_in(tree.structure), losses).at(0.0)
     why = "reduced-error pruning: no subtree lowers the error on the third of the rows set aside"
-    return _explained(tree.recounted(pruned.structure, problem, rows), tree, why)
+    return _explained(pruned, tree, why)

@@ -53,7 +53,9 @@ def path_of(tree: Tree, fixed_subtree: FixedSubtree) -> PruningPath:
 
 
 @dataclass(frozen=True, eq=False)
-class _Fold:
+class Fold:
+    """A tree that was grown without some training rows, and what those add up to in it."""
+
     path: PruningPath
     held_out: Tally
     # For a numeric target, the weighted third and fourth powers at each node. For survival times,
@@ -89,9 +91,15 @@ class Validation:
 
     path: PruningPath
     ccp_alphas: Floats
-    folds: list[_Fold]
+    folds: list[Fold]
     # The number of validated rows or, with weights, Kish's effective number of them.
     effective_rows: float
+
+    @staticmethod
+    def of(path: PruningPath, folds: list[Fold], design_effect: float) -> Validation:
+        weight = sum(fold.held_out.weight[0] for fold in folds)
+        effective_rows = float(weight**2 / (sum(fold.squared_weights for fold in folds) or 1.0))
+        return Validation(path, path.ccp_alphas(), folds, effective_rows / design_effect)
 
     @cached_property
     def leaves(self) -> Ints:
@@ -211,18 +219,17 @@ def validate(
 ) -> Validation:
     """Grow on all of `rows` and without each fold of them."""
     dealt = deal(problem, rows, FOLDS, settings.seed)
-    fold_count = dealt.count
+    used = range(dealt.count)
     if settings.prune is Prune.AUTO:
-        fold_count = min(fold_count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // problem.cases(rows)))
-    # In order of time, the last folds learn from the most rows.
-    used = range(dealt.count)[-fold_count:] if dealt.forward else range(fold_count)
+        used = enough_folds(dealt.count, dealt.forward, problem.cases(rows))
+    fold_count = len(used)
     path = path_of(
         grow_on(fixed_subtree, settings, problem, rows, progress.part(0, fold_count + 1)),
         fixed_subtree,
     )
     finished, fold_settings = [0], settled(settings, problem, rows)
 
-    def grow_fold(fold: int) -> _Fold:
+    def grow_fold(fold: int) -> Fold:
         training, (tested, held) = dealt.split(problem, rows, fold)
         tree = grow_on(fixed_subtree, fold_settings, *training, progress.silent())
         weights, held = tested.weights, problem.with_known_event(held) if tree.scale else held
@@ -238,17 +245,22 @@ def validate(
         progress.report(len(finished) / (fold_count + 1))
         held_out = tally_nodes(structure, reached, target, held, weights, centre, tested.counts)
         squares = len(held) if weights is None else weights[held] @ tested.case_weights_of(held)
-        return _Fold(path_of(tree, fixed_subtree), held_out, powers, float(squares))
+        return Fold(path_of(tree, fixed_subtree), held_out, powers, float(squares))
 
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
     folds = list((map if large else parallel_map)(grow_fold, used))
-    weight = sum(fold.held_out.weight[0] for fold in folds)
-    effective_rows = float(weight**2 / (sum(fold.squared_weights for fold in folds) or 1.0))
-    return Validation(path, path.ccp_alphas(), folds, effective_rows / _group_effect(problem, rows))
+    return Validation.of(path, folds, group_effect(problem, rows))
+
+
+def enough_folds(count: int, forward: bool, cases: int) -> range:
+    """As many of `count` folds as the default tree needs, for so many training cases."""
+    needed = min(count, -(-_ENOUGH_VALIDATED_ROWS * FOLDS // cases))
+    # In order of time, the last folds learn from the most rows.
+    return range(count)[-needed:] if forward else range(needed)
 
 
 def _products(target: Column, rows: Ints, centre: float) -> list[Floats]:
-    """By row, what `_Fold.powers` adds up."""
+    """By row, what `Fold.powers` adds up."""
     values = target.values[rows]
     if not isinstance(target, ScaledTimes):
         return [(values - centre) ** power for power in (3, 4)]
@@ -257,7 +269,7 @@ def _products(target: Column, rows: Ints, centre: float) -> list[Floats]:
     return [first * second for first in terms for second in terms]
 
 
-def _group_effect(problem: Problem, rows: Ints) -> float:
+def group_effect(problem: Problem, rows: Ints) -> float:
     """Kish's design effect: so many rows that are alike within groups are worth one."""
     groups = groups_among(problem, rows)
     if groups is None:

@@ -23,7 +23,7 @@ _ROWS_PER_COUNTED_VALUE = 32
 # With at most this many, finding them by a hash table beats sorting the rows.
 _MOST_HASHED_VALUES = 4096
 _ROWS_WORTH_THREADS = 5000
-_KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
+KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.NOMINAL: NOMINAL}
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +118,7 @@ def _numbers(column: Column) -> Floats:
 
 
 def _encode(column: Column) -> Coded | Sorted:
-    kind = _KINDS[column.kind]
+    kind = KINDS[column.kind]
     if column.kind.has_levels:
         return Coded(kind, column.values, len(column.levels), np.empty(0))
     values, size = _numbers(column), len(column.values)
