@@ -12,6 +12,7 @@ from engine.commands.project_flags import (
     add_positive_flag,
     add_project_arguments,
     chosen_project,
+    counts_of_all_rows,
     with_positive,
 )
 from engine.commands.reading_flags import add_reading_flags, reading_options
@@ -54,7 +55,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     if options != GUESS_ALL and not arguments.data:
         raise UserError("The flags for reading a file apply only with --data.")
     file = SeparateFile(arguments.data, options) if arguments.data else None
-    made = evaluate(project, choice, progress, file)
+    is_part = choice.on_for(project) not in (On.FOLDS, On.FILE)
+    counts, sampling = counts_of_all_rows(project, progress) if is_part else (None, [])
+    made = evaluate(project, choice, progress, file, counts)
     if made.on is not On.FOLDS:
         flags.refuse_foreign(flags.given_flags(arguments), "the held-out rows")
     heading = f"{project.active}, measured on {made.description}"
@@ -64,7 +67,7 @@ def run(arguments: argparse.Namespace) -> Outcome:
     heading += f".\n{project.dealing_line}" if dealt else "."
     tables = all_tables(made, Lead.of(project))
     blocks = [heading, *(f"{table.title}\n{table.text()}" for table in tables)]
-    notes = [*made.cautions, *made.notes]
+    notes = [*made.cautions, *made.notes, *sampling]
     if choice.on is None and made.on is On.FOLDS:
         notes.append(CROSS_VALIDATED)
     return Outcome(
@@ -97,6 +100,7 @@ def _data(made: Evaluation, positive: int) -> dict[str, Any]:
         "on": made.on.value,
         "after_edits": made.tuned,
         "flattered": made.flattered,
+        "sample": made.model.schema.is_sample and not made.sample and made.on is not On.FILE,
         **dict.fromkeys(_ALWAYS),
         **_figures(summary, positive),
         "intervals": {key: list(span) for key, span in spans.items() if span},

@@ -10,6 +10,7 @@ from engine.commands.project_flags import (
     add_positive_flag,
     add_project_arguments,
     chosen_project,
+    counts_of_all_rows,
     with_positive,
 )
 from engine.commands.reading_flags import add_reading_flags, reading_options
@@ -43,14 +44,16 @@ def run(arguments: argparse.Namespace) -> Outcome:
     options, tree = reading_options(arguments), project.tree
     if tree is None:
         raise UserError(f"Only a single tree has leaves, and {quoted(project.active)} is not one.")
+    notes: list[str] = []
     if arguments.data:
         sample = later_sample(project, tree, SeparateFile(arguments.data, options), Progress())
     elif options != GUESS_ALL:
         raise UserError("The flags for reading a file apply only with --data.")
     else:
-        sample = samples_of(project)[0 if arguments.training else -1]
+        counts, notes = counts_of_all_rows(project, Progress())
+        sample = samples_of(project, counts)[0 if arguments.training else -1]
     gains = Gains.of(tree, sample, project.positive, project.payoffs)
-    notes = [_ONLY_TRAINING] * (sample.on is On.TRAINING and not arguments.training)
+    notes += [_ONLY_TRAINING] * (sample.on is On.TRAINING and not arguments.training)
     notes += tables.policy_notes(gains)
     heading = f"{project.active}, measured on {sample.description}"
     if gains.has_classes:
@@ -73,6 +76,7 @@ def _data(gains: Gains, table: ResultTable) -> dict[str, Any]:
     actions = tables.action_names(tree, gains.actions, "")
     return {
         "on": gains.sample.on.value,
+        "sample": gains.sample.problem.is_sample and gains.sample.all_rows is None,
         "rows": int(gains.rows.sum()),
         "positive": tree.schema.classes[gains.positive] if gains.has_classes else None,
         "ks": gains.ks,

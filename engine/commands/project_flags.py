@@ -1,8 +1,11 @@
 """The arguments that commands share: a project, one of its models and an output."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from engine.data.core.naming import listed, quoted
 from engine.errors import UserError
@@ -11,6 +14,9 @@ from engine.progress import Progress
 from engine.project.file import load_project
 from engine.project.overwriting import check_output
 from engine.project.project import Project, View
+
+if TYPE_CHECKING:
+    from engine.trees.core.all_rows import AllRows
 
 
 def add_project_arguments(parser: ArgumentParser, output: str = "") -> None:
@@ -33,6 +39,22 @@ def chosen_project(arguments: Namespace) -> tuple[Project, View]:
         names = listed([quoted(each) for each in project.models], 10)
         raise UserError(f"The project has no model named {quoted(name)}. It has {names}.")
     return replace(project, active=name), view
+
+
+def counts_of_all_rows(project: Project, progress: Progress) -> tuple[AllRows | None, list[str]]:
+    """The active tree's, as saved or else from a pass. For a sample without them, a note on why."""
+    if project.sampled is None:
+        return None, []
+    from engine.streaming.counting import count_tree, why_not_counted
+
+    tree, trouble = project.tree, why_not_counted(project) or project.sampled.trouble()
+    if tree is not None and (saved := tree.all_counts) is not None:
+        priced = {each.column for each in project.payoffs} <= {None, *saved.money_columns}
+        if trouble or (priced and saved.has_errors_of(tree.node_predictions)):
+            return saved, [f"{trouble} These are the saved counts of all its rows."] * bool(trouble)
+    if tree is None or trouble:
+        return None, [f"{trouble} These figures are from {project.sampled.label}."]
+    return count_tree(project, tree, progress), []
 
 
 def add_positive_flag(parser: ArgumentParser) -> None:

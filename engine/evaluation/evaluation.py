@@ -11,6 +11,7 @@ from engine.data.core.partition import Part
 from engine.data.core.problem import Problem
 from engine.data.core.table import Table
 from engine.errors import UserError
+from engine.evaluation.all_rows import measured_on_all_rows
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.design_effects import allowing_for_dependence
 from engine.evaluation.folds import deal_folds
@@ -25,6 +26,7 @@ from engine.project.project import Project, as_tree
 
 if TYPE_CHECKING:
     from engine.evaluation.separate_file import SeparateFile
+    from engine.trees.core.all_rows import AllRows
 
 CROSS_VALIDATED = "No rows are held out, so the figures are cross-validated."
 _TUNED = (
@@ -39,6 +41,10 @@ _PROCEDURE = (
     "Folds judge the procedure, not the tree on screen: each keeps your edits, and regrows the"
     " rest."
 )
+_DEPENDENT = (
+    "No intervals are given on all rows, since rows of one group or time are not independent."
+)
+_NO_MAE = "Count on all rows again for the MAE, which the last edit or setting has changed."
 _PARTS = {
     On.TEST: (Part.TEST, "held-out", "No rows are held out."),
     On.TRAINING: (Part.TRAINING, "training", ""),
@@ -64,6 +70,8 @@ class Evaluation:
     sees: tuple[On, ...] = ()
     # The table that the outcomes' rows belong to, if not the project's.
     file_table: Table | None = None
+    # For figures on all rows of a sampled table: the sample's rows, which plots and lists show.
+    sample: str = ""
 
     @property
     def tuned(self) -> bool:
@@ -85,9 +93,16 @@ class Evaluation:
 
 
 def evaluate(
-    project: Project, choice: Choice, progress: Progress, file: SeparateFile | None = None
+    project: Project,
+    choice: Choice,
+    progress: Progress,
+    file: SeparateFile | None = None,
+    all_rows: AllRows | None = None,
 ) -> Evaluation:
-    """Measure the active model: by default on the held-out rows or, if none, by folds."""
+    """Measure the active model: by default on the held-out rows or, if none, by folds.
+
+    A sampled project's tree is measured on all rows if it has their counts, or is given them.
+    """
     model, on = project.model, choice.on_for(project)
     if model is None:
         raise UserError("The project has no model to measure.")
@@ -108,6 +123,8 @@ def evaluate(
         )
     else:
         made = _on_part(project, model, on, progress)
+        if (tree := project.tree) and (counts := all_rows or tree.all_counts):
+            made = _on_all_rows(project, made, counts, progress)
     cautions, notes = [*project.censoring_cautions(), *made.cautions], list(made.notes)
     if made.flattered:
         cautions.append(_SAW_HELD_OUT)
@@ -182,6 +199,25 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
         cautions=(flattering,) if on is On.TRAINING else parted,
         notes=("Tuning from here on spoils these rows as a test.",) if on is On.SEALED else (),
         sees=(on,),
+    )
+
+
+def _on_all_rows(
+    project: Project, sample: Evaluation, counts: AllRows, progress: Progress
+) -> Evaluation:
+    tree, problem, (part, adjective, _) = project.tree, project.problem, _PARTS[sample.on]
+    assert tree is not None
+    outcomes, summary = measured_on_all_rows(tree, counts, part, sample.outcomes, progress)
+    independent = problem.dealing.is_random
+    notes = [_DEPENDENT] * (not independent)
+    notes += [_NO_MAE] * (not counts.has_errors_of(tree.node_predictions))
+    return replace(
+        sample,
+        outcomes=outcomes,
+        summary=replace(summary, has_intervals=independent),
+        description=counts.description(part, f"{adjective} {problem.noun}"),
+        notes=(*sample.notes, *notes),
+        sample=sample.description,
     )
 
 

@@ -121,6 +121,8 @@ class Summary:
     lifts: Floats | None = None
     # By figure and class, where rows depend on each other.
     design_effects: dict[str, Floats] = field(default_factory=dict)
+    # Not where rows depend on each other to an unknown degree.
+    has_intervals: bool = True
 
     def figures(self, positive: int = 0) -> dict[str, float]:
         """The overall figures and those of the positive class."""
@@ -134,6 +136,8 @@ class Summary:
 
     def interval(self, key: str, positive: int = 0) -> Interval | None:
         """The 95% interval of a figure, if it has one."""
+        if not self.has_intervals:
+            return None
         if self.confusion is None or key in self.spans:
             return self.spans.get(key)
         if key == "auc":
@@ -183,6 +187,16 @@ def _class_summary(outcomes: Outcomes, progress: Progress) -> Summary:
     )
 
 
+def error_interval(
+    mean: float, relative_variance: float, size: float, power: float
+) -> Interval | None:
+    """For a power of a mean error. It is normal for the logarithm, since errors are skewed."""
+    if size <= 1:
+        return None
+    factor = np.exp(Z_95 * np.sqrt(relative_variance / (size - 1)))
+    return Interval(float(mean / factor) ** power, float(mean * factor) ** power)
+
+
 def _number_summary(outcomes: Outcomes) -> Summary:
     actual, size = outcomes.actual, outcomes.effective_rows
 
@@ -190,12 +204,9 @@ def _number_summary(outcomes: Outcomes) -> Summary:
         return float(np.average(values, weights=outcomes.weights))
 
     def span(values: Floats, power: float) -> Interval | None:
-        """A normal interval for the logarithm of the mean, since errors are skewed."""
-        centre = mean(values)
-        if size <= 1 or not 0 < centre < np.inf:
+        if not 0 < (centre := mean(values)) < np.inf:
             return None
-        factor = np.exp(Z_95 * np.sqrt(mean((values / centre - 1) ** 2) / (size - 1)))
-        return Interval(float(centre / factor) ** power, float(centre * factor) ** power)
+        return error_interval(centre, mean((values / centre - 1) ** 2), size, power)
 
     residuals = actual - outcomes.predicted
     squared = mean(residuals**2)

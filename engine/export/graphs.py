@@ -45,7 +45,7 @@ def _dot_label(*texts: str) -> str:
 
 def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> str:
     ids, parents = tree.structure.ids.tolist(), tree.structure.parent.tolist()
-    rows, content = tree.tally.rows.tolist(), content_of(tree, rated_class)
+    rows, content = tree.shown_tally.rows.tolist(), content_of(tree, rated_class)
     lines = [
         "digraph tree {",
         "  graph [ordering=out];",
@@ -58,7 +58,7 @@ def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> 
     for node, subject, branch in _nodes(tree, progress):
         name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
         face, style = content.face(node), ""
-        size = counted(rows[node], tree.schema.noun)
+        size = counted(rows[node], tree.noun)
         figures = f"{face.heading} {face.beside}", size
         if content.scale.names:
             figures = face.heading, f"{face.beside} of {size}"
@@ -84,20 +84,22 @@ def tree_graphml(tree: Tree, progress: Progress, rated_class: int | None = None)
     ids, parents, depths = (
         each.tolist() for each in (structure.ids, structure.parent, structure.depth)
     )
-    rows, predictions = tree.tally.rows.tolist(), prediction_texts(tree)
+    rows, predictions = tree.shown_tally.rows.tolist(), prediction_texts(tree)
     shares = [_xml_text(name) for name in output_names(schema.classes).probabilities]
     figures = dict(zip(shares or ["predicted value"], tree.node_scores.T.tolist(), strict=True))
     if tree.scale:
-        figures["events"] = tree.tally.counts[:, 1].tolist()
+        figures["events"] = tree.shown_tally.counts[:, 1].tolist()
         further = tree.further_node_scores(np.arange(len(structure)))
         figures |= {name: values.tolist() for name, values in further.items()}
     elif not schema.has_classes:
-        figures["mean"] = tree.tally.means[:, 0].tolist()
+        figures["mean"] = tree.shown_tally.means[:, 0].tolist()
     elif rated_class is not None:
         figures["rate"] = Rates(tree, rated_class).rates.tolist()
     graph = networkx.DiGraph(target=_xml_text(schema.specs[schema.target].name))
     if defined := definitions_in(tree):
         graph.graph["definitions"] = "\n".join(map(_xml_text, defined))
+    if tree.sampling_note:
+        graph.graph["sampling"] = tree.sampling_note
     for node, subject, branch in _nodes(tree, progress):
         facts: dict[str, Any] = {
             "label": _xml_text(subject or predictions[node]),

@@ -150,7 +150,7 @@ class _Nodes:
     def lines(self, progress: Progress) -> Iterator[str]:
         tree, structure = self.tree, self.tree.structure
         classes, ids, depths = tree.schema.classes, structure.ids.tolist(), structure.depth.tolist()
-        rows, predictions = tree.tally.rows.tolist(), tree.node_predictions.tolist()
+        rows, predictions = tree.shown_tally.rows.tolist(), tree.node_predictions.tolist()
         distributions = [opening("ScoreDistribution", value=name)[:-1] for name in classes]
         scores = [opening("Node", score=name)[:-1] for name in classes]
         predicates = {0: "<True/>"}
@@ -169,7 +169,10 @@ class _Nodes:
             yield f'{margin}{start} id="{ids[node]}" recordCount="{rows[node]}"{default}>'
             yield f"{margin}  {predicates.pop(node)}"
             if classes:
-                counts, shares = tree.tally.counts[node].tolist(), tree.node_scores[node].tolist()
+                counts, shares = (
+                    tree.shown_tally.counts[node].tolist(),
+                    tree.node_scores[node].tolist(),
+                )
                 for begun, count, share in zip(distributions, counts, shares, strict=True):
                     yield f'{margin}  {begun} recordCount="{count}" probability="{share!r}"/>'
             for closed in range(depth, (depths[node + 1] if node + 1 < len(ids) else 0) - 1, -1):

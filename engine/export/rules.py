@@ -7,13 +7,14 @@ import numpy as np
 
 from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
+from engine.data.core.partition import Part
 from engine.data.core.table import Kind
 from engine.export.branches import definitions_in, leaves_of, one_line, prediction_texts
 from engine.export.outputs import ACTION, output_names
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.results import ResultColumn, ResultTable
-from engine.trees.analysis.observed import Observed, observe_target, observe_training
+from engine.trees.analysis.observed import Observed, observe_part
 from engine.trees.core.conditions import Condition, branch_condition, narrowed
 from engine.trees.core.splits import Oblique
 from engine.trees.core.tree import Annotation, Tree
@@ -51,10 +52,10 @@ class Evidence:
 def evidence(project: Project, tree: Tree) -> tuple[Evidence, Evidence | None]:
     """From the training rows, and from the held-out rows if there are any."""
     problem, partition, rated = project.problem, project.partition, project.rated_class
-    training = Evidence.of(tree, observe_training(tree, problem, partition.training), rated)
+    training = Evidence.of(tree, observe_part(tree, problem, partition, Part.TRAINING), rated)
     if not len(partition.test):
         return training, None
-    return training, Evidence.of(tree, observe_target(tree, problem, partition.test), rated)
+    return training, Evidence.of(tree, observe_part(tree, problem, partition, Part.TEST), rated)
 
 
 def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]]:
@@ -78,7 +79,7 @@ def leaf_rules(tree: Tree, progress: Progress) -> Iterator[tuple[int, list[str]]
 
 
 def _evidence_text(found: Evidence, node: int, tree: Tree, positive: int) -> str:
-    text = f"support {counted(int(found.rows[node]), tree.schema.noun)} ({found.support[node]:.1%})"
+    text = f"support {counted(int(found.rows[node]), tree.noun)} ({found.support[node]:.1%})"
     if np.isnan(found.rate[node]):
         return text
     if tree.schema.has_classes:
@@ -98,6 +99,7 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
     predictions, (training, held_out) = prediction_texts(tree), evidence(project, tree)
     by_hand, positive = tree.structure.nodes["fixed_class"] >= 0, project.positive
     lines = [f"Rules for {target}: {counted(tree.structure.leaf_count, 'rule')}, one per leaf."]
+    lines += filter(None, [tree.sampling_note])
     if tree.schema.has_classes:
         lines.append("Confidence is the share of a rule's rows that have the class it predicts.")
     elif tree.scale:
@@ -151,7 +153,7 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
     for prefix, found in zip(("", "held-out "), evidence(project, tree), strict=True):
         if found is not None:
             columns += [
-                ResultColumn(f"{prefix}{tree.schema.noun}s", found.rows[leaves]),
+                ResultColumn(f"{prefix}{tree.noun}s", found.rows[leaves]),
                 ResultColumn(f"{prefix}support", found.support[leaves], ".1%"),
                 ResultColumn(f"{prefix}{rate}", found.rate[leaves], form),
             ]

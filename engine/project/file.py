@@ -169,7 +169,8 @@ def load_project(
         manifest = _read_manifest(archive, path)
         table = _read_table(column_archive, manifest, progress)
         stored.check_formulas(table.specs)
-        problem = Problem(table, manifest.roles, manifest.dealing)
+        is_sample = manifest.sampled is not None
+        problem = Problem(table, manifest.roles, manifest.dealing, is_sample=is_sample)
         partition = _read_partition(archive, manifest, problem, progress)
         problem, partition = in_pieces(problem, partition)
         models = {

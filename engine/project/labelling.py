@@ -24,6 +24,7 @@ from engine.data.reading.levels import are_plain_numbers
 from engine.errors import UserError
 from engine.model.protocol import Model
 from engine.progress import Progress
+from engine.project.all_rows import counted_columns
 from engine.project.project import Project, as_tree
 
 if TYPE_CHECKING:
@@ -210,6 +211,8 @@ def _with_models(
         model = replace(model, schema=problem.schema, recipe=_mapped(model.recipe, in_settings))
         if (tree := as_tree(model)) is not None and tree.scale is not None:
             model = replace(tree, scale=replace(tree.scale, problem=problem))
+        if tree is not None and recoded in counted_columns(tree, before.problem):
+            model = replace(tree, all_rows=None, only_recounted=True)
         tree, uses_it = as_tree(model), recoded in model.used_columns()
         if tree is not None and recoded is not None and uses_it:
             if not (spec := problem.table.specs[recoded]).kind.has_levels:

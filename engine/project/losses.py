@@ -1,15 +1,23 @@
 """What a step would take from the analyst's trees, so that they can be asked first."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
+from engine.arrays import Mask
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.project.project import Project, as_tree
 
+if TYPE_CHECKING:
+    from engine.trees.core.tree import Tree
+
 
 def losses(before: Project, after: Project) -> str:
     """In sentences. Empty if nothing is lost."""
-    lost = splits_lost(before, after) + actions_lost(before, after)
+    lost = splits_lost(before, after) + actions_lost(before, after) + counts_lost(before, after)
     if before.problem.roles.event is None and after.problem.roles.event is not None:
         gone = [quoted(name) for name in before.models if name not in after.models]
         lost += [f"This removes {listed(gone)}, which cannot allow for censoring."] * bool(gone)
@@ -61,6 +69,36 @@ def actions_lost(before: Project, after: Project) -> list[str]:
     if before.payoffs and before.problem is not after.problem and not after.payoffs:
         lost.append("The values of money would be cleared.")
     return lost
+
+
+def counts_lost(before: Project, after: Project) -> list[str]:
+    """A sentence for each tree in which estimates from all rows give way to the sample's."""
+    lost = []
+    for name, model in before.models.items():
+        old, new = as_tree(model), as_tree(after.models.get(name))
+        if old is None or new is None or old is new or old.all_rows is None:
+            continue
+        if new.all_rows is None:
+            how = "take its estimates from" if new.only_recounted else "be grown on"
+            lost.append(f"{quoted(name)} would lose its counts of all rows, and {how} the sample.")
+            continue
+        # Splitting a leaf replaces no estimate of a node that stays.
+        counted_below = old.structure.parent[1:][old.counted_places[1:] >= 0]
+        changed = np.isin(new.structure.ids, old.structure.ids[counted_below])
+        below = (
+            new.structure.path_sums(changed & _above_uncounted(new)) > 0
+        ) & new.structure.is_leaf
+        if below.any():
+            leaves = counted(int(below.sum()), "leaf", "leaves")
+            lost.append(
+                f"{leaves} would take estimates from the sample, until you count on all rows again."
+            )
+    return lost
+
+
+def _above_uncounted(tree: Tree) -> Mask:
+    parents = tree.structure.parent[tree.counted_places < 0]
+    return np.isin(np.arange(len(tree.structure)), parents)
 
 
 def splits_lost(before: Project, after: Project) -> list[str]:

@@ -25,6 +25,7 @@ from engine.errors import UserError
 from engine.model.payoffs import Payoffs
 from engine.model.protocol import Model
 from engine.progress import Progress
+from engine.project.all_rows import counts_hold
 from engine.project.class_facts import ClassFacts
 from engine.trees.core.settings import TreeSettings
 
@@ -72,7 +73,8 @@ class Project:
         sampled: Sampled | None = None,
     ) -> Project:
         """A project without models. Its target need not be one that can be learned."""
-        problem = Problem(table, roles, dealing or propose_dealing(Problem(table, roles)))
+        dealing = dealing or propose_dealing(Problem(table, roles))
+        problem = Problem(table, roles, dealing, is_sample=sampled is not None)
         drawn = draw_partition(problem, partition or PartitionSettings())
         problem, drawn = in_pieces(problem, drawn)
         return Project(source, read_options or ReadOptions(), problem, drawn, sampled=sampled)
@@ -132,6 +134,7 @@ class Project:
             from engine.trees.core.constraints import breaches
 
             breaches(self.tree)
+            _ = self.tree.all_counts
         if self.tree is not None and self.tree.scale is not None:
             self.tree.curves.fill()
         return self
@@ -190,6 +193,8 @@ class Project:
         from engine.trees.core.carrying import same_target
         from engine.trees.editing.recounting import recounted
 
+        if problem.is_sample != (self.sampled is not None):
+            problem = replace(problem, is_sample=not problem.is_sample)
         new_target = problem.target.spec != self.problem.target.spec
         models: dict[str, Model] = {}
         censored = problem.target_kind is TargetKind.SURVIVAL is not self.problem.target_kind
@@ -200,6 +205,10 @@ class Project:
             stays = tree is not None and (tree.is_touched or origins is not None)
             if tree is not None and stays and same_target(tree.schema, problem.schema):
                 saw = _holds_out_trained_rows(self, problem, drawn, origins)
+                if origins is not None or not counts_hold(
+                    tree, self.problem, self.partition, problem, drawn
+                ):
+                    tree = replace(tree, all_rows=None)
                 tree = recounted(tree, problem, drawn.training)
                 models[name] = replace(tree, saw_held_out=tree.saw_held_out or saw)
                 continue

@@ -6,6 +6,7 @@ from datetime import date
 
 from engine.charts import ShareBar
 from engine.data.core.formatting import counted
+from engine.data.core.partition import Part
 from engine.errors import UserError
 from engine.evaluation.charts import CHARTS, roc_chart
 from engine.evaluation.choice import On
@@ -97,12 +98,14 @@ def compose_report(
         sections.append(frontier_section(project, view, progress))
 
     trained = project.problem.counted(project.partition.training, "training")
+    if tree is not None and tree.all_counts is not None:
+        trained = tree.all_counts.description(Part.TRAINING, f"training {tree.noun}")
     if is_policy:
         tiles = policy_tiles(measured[0])
     elif tree is not None:
-        facts = tree.facts()
+        facts, basis = tree.facts(), "counted on" if tree.counted_on else "from"
         tiles.append(
-            Tile("Leaves", f"{facts['leaves']:,}", f"depth {facts['depth']}, from {trained}")
+            Tile("Leaves", f"{facts['leaves']:,}", f"depth {facts['depth']}, {basis} {trained}")
         )
     else:
         tiles.append(Tile("Columns used", f"{len(model.used_columns()):,}", f"from {trained}"))
@@ -127,9 +130,9 @@ def _against_baseline(summary: Summary, lead: Lead) -> list[str]:
 
 
 def _headline_tiles(made: Evaluation, lead: Lead) -> list[Tile]:
-    summary = made.held_out or made.summary
+    summary, sample = made.held_out or made.summary, "sample " * made.model.schema.is_sample
     rows = (
-        counted(summary.rows, f"held-out {made.outcomes.noun}")
+        counted(summary.rows, f"held-out {sample}{made.outcomes.noun}")
         if made.held_out
         else made.description
     )

@@ -41,10 +41,8 @@ def edits_section(tree: Tree) -> Section:
         edits += ["Locked"] if is_locked(tree, node) else []
         annotation = tree.annotations.get(node_id, Annotation())
         edits += [f"Named “{annotation.name}”"] if annotation.name else []
-        rows.append([str(node_id), ". ".join(edits), tree.tally.rows[node], annotation.note])
-    header = ["Node", "Edit", f"Training {tree.schema.noun}s", "Note"][
-        : 3 + any(row[3] for row in rows)
-    ]
+        rows.append([str(node_id), ". ".join(edits), tree.shown_tally.rows[node], annotation.note])
+    header = ["Node", "Edit", f"Training {tree.noun}s", "Note"][: 3 + any(row[3] for row in rows)]
     table = ResultTable.of_rows("Hand edits", header, rows)
     opening = Paragraph(f"The analyst edited {counted(len(nodes), 'node')}.")
     return Section("Hand edits", [opening, table, *left_out(len(nodes), "edits")])
@@ -95,9 +93,7 @@ def leaves_section(project: Project, tree: Tree) -> Section:
     for prefix, found in (("", training), ("held-out ", held_out)):
         if found is None:
             continue
-        columns.append(
-            ResultColumn(f"{prefix}{tree.schema.noun}s".capitalize(), found.rows[largest])
-        )
+        columns.append(ResultColumn(f"{prefix}{tree.noun}s".capitalize(), found.rows[largest]))
         shown = [(rate, found.rate, form)]
         if found.positive_rate is not None and found.lift is not None:
             shown = [
@@ -120,7 +116,8 @@ def leaves_section(project: Project, tree: Tree) -> Section:
     if classes and rated is None and not tree.actions:
         opening += " The bar shows its classes in the diagram's colours."
         colours = [class_colour(at) for at in range(len(classes))]
-        shares = tree.tally.counts[largest] / np.maximum(training.rows[largest], 1)[:, None]
+        shares = tree.shown_tally.counts[largest] / np.maximum(training.rows[largest], 1)[:, None]
         columns.append(ResultColumn("", [ShareBar(each, colours, 56) for each in shares.tolist()]))
+    opening = f"{opening} {tree.sampling_note}".rstrip()
     blocks: list[Block] = [Paragraph(opening, "muted"), ResultTable("Leaves", columns)]
     return Section("Leaves", blocks + left_out(len(leaves), "leaves"))

@@ -129,7 +129,11 @@ def value_hashes(table: Table, name: str, rows: Ints | slice = _ALL) -> Array:
     values[np.isnan(values)] = np.inf
     bits = values.view(np.uint64)
     bits += np.uint64((table.position(name) + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    # The finaliser of SplitMix64.
+    return mixed(bits)
+
+
+def mixed(bits: Array) -> Array:
+    """The finaliser of SplitMix64, in place."""
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
         bits ^= bits >> np.uint64(shift)
         bits *= np.uint64(factor)

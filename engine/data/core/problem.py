@@ -46,6 +46,7 @@ class Schema(msgspec.Struct, frozen=True):
     event: int | None = None
     # What its sizes count: "case" for a table of counts.
     noun: str = "row"
+    is_sample: bool = False
 
     @property
     def target_kind(self) -> TargetKind:
@@ -70,6 +71,8 @@ class Problem:
     dealt_counts: Ints | None = None
     # The problem of the file's own rows, if these are pieces of them. See pieces.py.
     divided_from: "Problem | None" = None
+    # The table is a sample of one that is too large for memory.
+    is_sample: bool = False
 
     @property
     def own(self) -> "Problem":
@@ -128,7 +131,8 @@ class Problem:
         incomplete = frozenset(at for at in self.inputs if self.table.columns[at].has_missing)
         target = self.table.position(self.roles.target)
         event = None if self.roles.event is None else self.table.position(self.roles.event)
-        return Schema(self.table.specs, target, self.inputs, incomplete, event, self.noun)
+        specs = self.table.specs
+        return Schema(specs, target, self.inputs, incomplete, event, self.noun, self.is_sample)
 
     @property
     def noun(self) -> str:
@@ -162,8 +166,9 @@ class Problem:
         return len(rows) if self.counts is None else int(self.counts[rows].sum())
 
     def counted(self, rows: Ints, adjective: str = "") -> str:
-        """Such as "12 training rows" or "3,017 training cases"."""
-        return counted(self.cases(rows), f"{adjective} {self.noun}".lstrip())
+        """Such as "12 training rows", "3,017 training cases" or "900 held-out sample rows"."""
+        words = adjective, "sample" * self.is_sample, self.noun
+        return counted(self.cases(rows), " ".join(filter(None, words)))
 
     @cached_property
     def weights(self) -> Floats | None:

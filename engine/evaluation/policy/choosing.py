@@ -21,7 +21,8 @@ class Band(NamedTuple):
 
 
 def training_gains(project: Project, tree: Tree) -> Gains:
-    return Gains.of(tree, samples_of(project)[0], project.positive, project.payoffs)
+    training = samples_of(project, tree.all_counts)[0]
+    return Gains.of(tree, training, project.positive, project.payoffs)
 
 
 def by_rule(training: Gains, bands: list[Band], otherwise: str | None) -> Tree:

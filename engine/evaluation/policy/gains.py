@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
-from engine.evaluation.policy.money import Profits, profits_of
+from engine.evaluation.policy.money import Profits, counted_profits, profits_of
 from engine.evaluation.policy.samples import Sample, samples_of
 from engine.model.payoffs import Payoffs
 from engine.project.project import Project
@@ -43,6 +43,9 @@ class Gains:
 
     @staticmethod
     def of(tree: Tree, sample: Sample, positive: int, payoffs: Payoffs = ()) -> Gains:
+        if (counted := sample.all_rows) is not None:
+            seen = Observed.of_all_rows(counted, sample.part)
+            return Gains(tree, sample, positive, seen, counted_profits(payoffs, sample, counted))
         structure, problem, rows = tree.structure, sample.problem, sample.rows
         reached = remembered_leaves(structure, problem.table, rows)
         seen = observe_target(tree, problem, rows, reached)
@@ -243,5 +246,5 @@ def _never_rising(values: Floats, weights: Floats) -> Floats:
 
 def gains_of(project: Project, tree: Tree, later: Sequence[Sample] = ()) -> list[Gains]:
     """On the training rows, then on any held-out rows, then on the `later` samples."""
-    samples = [*samples_of(project), *later]
+    samples = [*samples_of(project, tree.all_counts), *later]
     return [Gains.of(tree, each, project.positive, project.payoffs) for each in samples]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.core.formatting import counted
 from engine.data.core.naming import quoted
 from engine.data.core.table import Kind
 from engine.evaluation.policy.samples import Sample
 from engine.model.payoffs import Payoff, Payoffs
+from engine.trees.core.all_rows import AllRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,17 +62,50 @@ def profits_of(payoffs: Payoffs, sample: Sample, groups: Ints, group_count: int)
         values = table[name].values.take(rows)
         if table[name].has_missing and (blank := np.isnan(values)).any():
             size = problem.counted(rows[blank], sample.title.lower())
-            notes.append(f"{quoted(name)} is blank in {size}, where it counts as 0.")
+            notes.append(_blank_note(name, size))
             values[blank] = 0
         return sums(values if weights is None else values * weights)
 
-    sizes = sums(weights)
+    return Profits(_by_action(used, outcomes, sums(weights), column_sums), tuple(notes))
+
+
+def counted_profits(payoffs: Payoffs, sample: Sample, all_rows: AllRows) -> Profits:
+    """By node, from a tree's counts of all rows. As from `profits_of`, only leaves have any."""
+    problem, tally, notes = sample.problem, all_rows.tally(sample.part), []
+    outcomes, is_leaf = problem.classes or ("",), all_rows.structure.is_leaf[:, None]
+    sizes = tally.totals[:, : len(outcomes)] * is_leaf
+
+    def column_sums(name: str) -> Floats:
+        if name not in all_rows.money_columns:
+            notes.append(f"Count on all rows again, to add up {quoted(name)} for the money.")
+            return np.full_like(sizes, np.nan)
+        amounts = all_rows.amounts[sample.part, :, all_rows.money_columns.index(name)]
+        if blank := int(amounts[0, -1]):
+            noun = f"{sample.title.lower()} {problem.noun}"
+            notes.append(_blank_note(name, counted(blank, noun)))
+        return np.asarray(amounts[:, :-1] * is_leaf)
+
+    used = applying(payoffs, problem.classes)
+    return Profits(_by_action(used, outcomes, sizes, column_sums), tuple(notes))
+
+
+def _blank_note(name: str, size: str) -> str:
+    return f"{quoted(name)} is blank in {size}, where it counts as 0."
+
+
+def _by_action(
+    used: list[Payoff],
+    outcomes: tuple[str, ...],
+    sizes: Floats,
+    column_sums: Callable[[str], Floats],
+) -> dict[str, Floats]:
+    """`sizes` and a column's sums are by group and outcome."""
     named = dict.fromkeys(each.column for each in used if each.column is not None)
     amounts = {name: column_sums(name) for name in named}
-    by_action = {each.action: np.zeros(group_count) for each in used}
+    by_action = {each.action: np.zeros(len(sizes)) for each in used}
     for each in used:
         at = outcomes.index(each.outcome)
         by_action[each.action] += each.fixed * sizes[:, at]
         if each.column is not None:
             by_action[each.action] += each.factor * amounts[each.column][:, at]
-    return Profits(by_action, tuple(notes))
+    return by_action

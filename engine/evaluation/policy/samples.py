@@ -8,12 +8,14 @@ import numpy as np
 from msgspec import structs
 
 from engine.arrays import Ints
+from engine.data.core.partition import Part
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column
 from engine.evaluation.choice import On
 from engine.evaluation.separate_file import SeparateFile
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.trees.core.all_rows import AllRows
 from engine.trees.core.tree import Tree
 
 TITLES = {On.TRAINING: "Training", On.TEST: "Held-out", On.FILE: "Later"}
@@ -28,6 +30,13 @@ class Sample:
     rows: Ints
     # On the reading of a file, and on its rows that were left out.
     notes: tuple[str, ...] = ()
+    # One tree's counts of all the rows of a sampled table, which then stand in for `rows`.
+    all_rows: AllRows | None = None
+
+    @property
+    def part(self) -> Part:
+        """Unless the rows are a file's."""
+        return Part.TRAINING if self.on is On.TRAINING else Part.TEST
 
     @property
     def title(self) -> str:
@@ -36,13 +45,15 @@ class Sample:
     @property
     def description(self) -> str:
         """Such as "1,200 held-out rows"."""
+        if self.all_rows is not None:
+            return self.all_rows.description(self.part, f"{self.title.lower()} {self.problem.noun}")
         return self.problem.counted(self.rows, self.title.lower())
 
 
-def samples_of(project: Project) -> list[Sample]:
+def samples_of(project: Project, all_rows: AllRows | None = None) -> list[Sample]:
     """The training rows, and the held-out ones if there are any."""
     parts = ((On.TRAINING, project.partition.training), (On.TEST, project.partition.test))
-    return [Sample(on, project.problem, rows) for on, rows in parts if len(rows)]
+    return [Sample(on, project.problem, rows, (), all_rows) for on, rows in parts if len(rows)]
 
 
 def later_sample(project: Project, tree: Tree, file: SeparateFile, progress: Progress) -> Sample:

@@ -33,7 +33,10 @@ class NodeImpurities(NamedTuple):
 
     @staticmethod
     def of(tree: Tree) -> "NodeImpurities":
-        totals, stakes = tree.decision.weighted(tree.tally.totals), np.sum(tree.recipe.costs, -1)
+        totals, stakes = (
+            tree.decision.weighted(tree.shown_tally.totals),
+            np.sum(tree.recipe.costs, -1),
+        )
         totals = totals * stakes if np.any(stakes) else totals
         weighted = bool(tree.decision.weights) or bool(np.ptp(stakes))
         return NodeImpurities(measure_of(tree.criterion), totals, weighted)

@@ -7,9 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.core.partition import Part, Partition
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column
 from engine.intervals import Z_95, wilson_bounds
+from engine.trees.core.all_rows import AllRows
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.reached import remembered_leaves
 from engine.trees.core.structure import Structure
@@ -27,6 +29,10 @@ class Observed:
     size: Floats
     # For survival times.
     curves: NodeCurves | None = None
+
+    @staticmethod
+    def of_all_rows(counted: AllRows, part: Part) -> Observed:
+        return Observed(counted.tally(part), counted.effective_sizes(part))
 
     def rate(self, position: int = 0) -> Floats:
         """By node: the share of this class, the mean, or the relative hazard. NaN without rows."""
@@ -91,6 +97,15 @@ def observe_target(
     curves = NodeCurves(tree.structure, tree.scale, problem, rows)
     curves.fill()
     return replace(seen, curves=curves)
+
+
+def observe_part(tree: Tree, problem: Problem, partition: Partition, part: Part) -> Observed:
+    """The training or the held-out rows: all of them, if those are what the tree shows."""
+    if tree.all_counts is not None:
+        return Observed.of_all_rows(tree.all_counts, part)
+    if part is Part.TEST:
+        return observe_target(tree, problem, partition.test)
+    return observe_training(tree, problem, partition.training)
 
 
 def observe_training(tree: Tree, problem: Problem, rows: Ints) -> Observed:

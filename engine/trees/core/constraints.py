@@ -11,8 +11,9 @@ import numpy as np
 
 from engine.arrays import Array, Floats
 from engine.data.core.formatting import counted, exact_number, percent, rounded_number
+from engine.data.core.partition import Part
+from engine.data.core.problem import MAX_CASES
 from engine.settings import rows_meant
-from engine.trees.core.estimates import node_estimates
 from engine.trees.core.regions import Neighbour, Regions
 from engine.trees.core.splits import Cuts
 from engine.trees.core.tree import Tree
@@ -39,8 +40,7 @@ def is_round(cut: float, step: float) -> bool:
 
 def constrained_rates(tree: Tree, shrinkage: float) -> Floats:
     """By node: the rate of the class that monotone columns are about, or the mean."""
-    estimates = node_estimates(tree.structure, tree.tally, shrinkage, not tree.version_1_estimates)
-    return estimates[:, tree.recipe.rated_output(tree.schema)]
+    return tree.estimates(shrinkage)[:, tree.recipe.rated_output(tree.schema)]
 
 
 def reversals(tree: Tree, shrinkage: float) -> Iterator[tuple[int, Neighbour]]:
@@ -109,6 +109,9 @@ def _small_leaves(tree: Tree) -> Iterator[tuple[int, str]]:
     guarded = settings.guards and tree.criterion.definition.by_ratio and not settings.monotone
     if settings.min_leaf is None or guarded:
         return
+    if tree.all_rows is not None:
+        # The size of a leaf that was made since the count is not known.
+        rows = np.append(tree.all_rows.tally(Part.TRAINING).rows, MAX_CASES)[tree.counted_places]
     least = rows_meant(settings.min_leaf, int(rows[0]))
     for leaf in np.flatnonzero(tree.structure.is_leaf & (rows < least)).tolist():
         if leaf and least > 1:

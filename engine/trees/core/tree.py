@@ -12,12 +12,14 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.formatting import counted
+from engine.data.core.partition import Part
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.table import Column, Table
 from engine.model.protocol import Model, Packed, Prediction
 from engine.model.survival import cumulative_hazard, mean_survival, survival_name, usual_time
 from engine.progress import Progress
 from engine.trees.core.actions import Actions
+from engine.trees.core.all_rows import AllRows, StoredAllRows
 from engine.trees.core.criteria import Criterion
 from engine.trees.core.estimates import node_estimates
 from engine.trees.core.importance import column_importance, split_gains
@@ -59,11 +61,12 @@ class _Stored(msgspec.Struct):
     saw_held_out: bool = False
     actions: Actions = msgspec.field(default_factory=Actions)
     pruned_by: str = ""
+    all_rows: StoredAllRows | None = None
 
 
 # The keys that are fields of Tree under the same name.
 _STORED_FIELDS = tuple(
-    key for key in _Stored.__struct_fields__ if key not in ("settings", "next_id")
+    key for key in _Stored.__struct_fields__ if key not in ("settings", "next_id", "all_rows")
 )
 
 
@@ -114,6 +117,9 @@ class Tree(Model):
     saw_held_out: bool = False
     # Only a survival tree has one.
     scale: TimeScale | None = None
+    # In a sampled project, `tally` is the sample's. These outlive edits, and give the estimates of
+    # every node that the same rows still reach.
+    all_rows: AllRows | None = None
 
     @staticmethod
     def counted(
@@ -162,8 +168,67 @@ class Tree(Model):
         """Whether it keeps its shape when the data or the settings change, until it is regrown."""
         marked = self.structure.hand_work.any() or self.structure.marked(Mark.UNGROWN).any()
         sized = self.recipe.chosen_leaves is not None
-        noted = self.annotations or self.actions
+        noted = self.annotations or self.actions or self.all_rows
         return bool(self.edited or self.only_recounted or marked or sized or noted)
+
+    @cached_property
+    def counted_places(self) -> Ints:
+        """Each node's index in `all_rows`, or -1."""
+        if self.all_rows is None:
+            return np.full(len(self.structure), -1)
+        return self.all_rows.places_of(self.structure)
+
+    @cached_property
+    def all_counts(self) -> AllRows | None:
+        """`all_rows` by this tree's nodes, if it has every one of them."""
+        if self.all_rows is None or self.counted_places.min() < 0:
+            return None
+        return self.all_rows.take(self.structure, self.counted_places)
+
+    @property
+    def shown_tally(self) -> Tally:
+        """For cards and exports: all the training rows if every node is counted, else `tally`."""
+        return self.tally if self.all_counts is None else self.all_counts.tally(Part.TRAINING)
+
+    @property
+    def counted_on(self) -> str:
+        """What `shown_tally` adds up: "sample", "all rows", or nothing if the table is whole."""
+        return "all rows" if self.all_counts else "sample" * self.schema.is_sample
+
+    @property
+    def noun(self) -> str:
+        """What `shown_tally` counts, such as "row" or "sample row"."""
+        return "sample " * (self.counted_on == "sample") + self.schema.noun
+
+    def has_hidden_counts(self, node: int) -> bool:
+        """Whether the node's estimate is from all rows, while the sample's counts are shown."""
+        return self.all_counts is None and bool(self.counted_places[node] >= 0)
+
+    @property
+    def sampling_note(self) -> str:
+        """Which rows the counts and the estimates are from. Empty if the table is whole."""
+        if self.all_rows is None or self.all_counts is not None:
+            whose = "all rows" if self.all_rows else "the sample"
+            return f"Counts and estimates are from {whose}." if self.counted_on else ""
+        changed = int((self.structure.is_leaf & (self.counted_places < 0)).sum())
+        if changed == self.structure.leaf_count:
+            return "Counts and estimates are from the sample, since an edit changed every leaf."
+        return (
+            "Counts are from the sample. Estimates are from all rows, except in"
+            f" {counted(changed, 'leaf', 'leaves')} changed since the count."
+        )
+
+    def estimates(self, shrinkage: float) -> Floats:
+        """As `node_estimates`, from all rows wherever those are known."""
+        own = node_estimates(self.structure, self.tally, shrinkage, not self.version_1_estimates)
+        if (counts := self.all_rows) is None:
+            return own
+        places = self.counted_places
+        known = node_estimates(counts.structure, counts.tally(Part.TRAINING), shrinkage)[places]
+        estimates = np.where(places[:, None] >= 0, known, own)
+        for node in np.flatnonzero((places < 0) & (self.tally.weight <= 0)):
+            estimates[node] = estimates[self.structure.parent[node]]
+        return estimates
 
     @property
     def has_rebalanced_tally(self) -> bool:
@@ -195,9 +260,7 @@ class Tree(Model):
         if self.scale:
             hazards, places = np.unique(self.node_hazards, return_inverse=True)
             return mean_survival(self.scale.baseline, hazards, _MOST_STEPS)[places, None]
-        return node_estimates(
-            self.structure, self.tally, self.shrinkage, not self.version_1_estimates
-        )
+        return self.estimates(self.shrinkage)
 
     @cached_property
     def node_hazards(self) -> Floats:
@@ -301,7 +364,8 @@ class Tree(Model):
 
     def gains(self) -> Floats:
         """The fall in impurity at each node times its weight, with any class weights."""
-        weighted = replace(self.tally, totals=self.decision.weighted(self.tally.totals))
+        tally = self.shown_tally
+        weighted = replace(tally, totals=self.decision.weighted(tally.totals))
         return split_gains(self.structure, weighted, self.criterion)
 
     def importance(self) -> dict[int, float]:
@@ -347,6 +411,9 @@ class Tree(Model):
         arrays = pack_structure(self.structure)
         if not np.array_equal(self.tally.totals, self.tally.counts):
             arrays["totals"] = self.tally.totals
+        if self.all_rows is not None:
+            stored.all_rows, counts = self.all_rows.pack()
+            arrays |= counts
         return Packed(msgspec.to_builtins(stored, str_keys=True), arrays)
 
     @classmethod
@@ -357,6 +424,9 @@ class Tree(Model):
         tree = Tree.counted(structure, stored.settings.suited_to(problem), problem, rows)
         stored.actions = stored.actions.settled(structure)
         tree = replace(tree, **{name: getattr(stored, name) for name in _STORED_FIELDS})
+        if stored.all_rows is not None:
+            counts = AllRows.unpack(stored.all_rows, packed.arrays, problem.schema)
+            tree = replace(tree, all_rows=counts)
         if tree.has_rebalanced_tally:
             tree = tree.recounted(structure, problem, rows)
         # Pruning and editing add fractions in another order than counting does.

@@ -44,7 +44,7 @@ def folds_within(tree: Tree, nodes: Ints, most: int) -> Mask:
     structure = tree.structure
     inner = nodes[~structure.is_leaf[nodes]]
     # No child has more rows than its parent, and the sort is stable, so parents come first.
-    inner = inner[np.argsort(-tree.tally.rows[inner], kind="stable")]
+    inner = inner[np.argsort(-tree.shown_tally.rows[inner], kind="stable")]
     opened = np.searchsorted(np.cumsum(structure.nodes["branches"][inner]), most, "right")
     folded = np.zeros(len(structure), bool)
     folded[inner[max(opened, 1) :]] = True
@@ -65,7 +65,7 @@ def revealing(structure: Structure, folded: Mask, node: int) -> Mask:
 
 def nodes_that_fit(tree: Tree, fits: Callable[[Ints], bool], root: int = 0) -> Ints:
     """Open the root, then the nodes with the most rows for as long as the diagram fits."""
-    structure, rows = tree.structure, tree.tally.rows
+    structure, rows = tree.structure, tree.shown_tally.rows
     shown, waiting, refusals = np.full(1, root, np.int64), [(0, root)], 0
     for _ in range(_MOST_TRIALS):
         if not waiting or refusals == _MOST_REFUSALS:

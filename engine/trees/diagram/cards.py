@@ -11,10 +11,10 @@ import numpy as np
 
 from engine.arrays import Ints
 from engine.data.core.formatting import counted
-from engine.data.core.partition import Partition
+from engine.data.core.partition import Part, Partition
 from engine.data.core.problem import Problem
 from engine.trees.analysis.impurities import NodeImpurities
-from engine.trees.analysis.observed import Observed, observe_target, observe_training
+from engine.trees.analysis.observed import Observed, observe_part
 from engine.trees.core.constraints import breaches
 from engine.trees.core.structure import Mark
 from engine.trees.core.tree import Annotation, Tree
@@ -49,8 +49,8 @@ class Checks(NamedTuple):
 
 def check_nodes(tree: Tree, problem: Problem, partition: Partition) -> Checks:
     return Checks(
-        observe_training(tree, problem, partition.training),
-        observe_target(tree, problem, partition.test),
+        observe_part(tree, problem, partition, Part.TRAINING),
+        observe_part(tree, problem, partition, Part.TEST),
     )
 
 
@@ -75,7 +75,7 @@ class Cards:
 
     @cached_property
     def rows(self) -> Ints:
-        return self.tree.tally.rows
+        return self.tree.shown_tally.rows
 
     @cached_property
     def estimates(self) -> list[Estimates]:
@@ -104,17 +104,17 @@ class Cards:
     def card(self, node: int) -> Card:
         rows, content = int(self.rows[node]), self.content
         share = share_text(rows, int(self.rows[0]))
+        whole = self.tree.counted_on
         if self.full:
             lines = [
                 *content.details(node),
-                Line(counted(rows, self.tree.schema.noun), f"{share} of all", apart=True),
+                Line(counted(rows, self.tree.noun), f"{share} of {whole or 'all'}", apart=True),
                 Line(f"node {self.tree.structure.ids[node]}"),
             ]
         else:
             # Said once, "of rows" explains that corner of every card.
-            lines = [
-                Line(content.size_text(node), share + f" of {self.tree.schema.noun}s" * (node == 0))
-            ]
+            whole = whole or f"{self.tree.schema.noun}s"
+            lines = [Line(content.size_text(node), share + f" of {whole}" * (node == 0))]
         if self.shows_impurity:
             lines.append(Line(self.impurities.name, self.impurities.text(node)))
         if self.compared:
@@ -126,12 +126,13 @@ class Cards:
     def key(self, brief: bool = False) -> str:
         """How to read a card."""
         first, second = self.content.key(self.full)
-        noun = self.tree.schema.noun
+        noun = self.tree.noun
         second = second.replace("row", noun)
         if brief:
             return f"Cards: {first}; {second}; % of all {noun}s"
         text = f"Each card: {first}; {second}; share of all {self.rows[0]:,} training {noun}s."
-        return f"{text} In brackets, 95% intervals." if self.compared else text
+        said = text, "In brackets, 95% intervals." * self.compared, self.tree.sampling_note
+        return " ".join(filter(None, said))
 
     def description(self, node: int) -> str:
         """All about a node, in plain lines."""
@@ -147,12 +148,12 @@ class Cards:
             f"{'then predict' if rule else 'Predict'} {target} = {self.content.answer(node)}"
         )
         lines += [f"Action: {tree.action_at(node)}"] if tree.action_at(node) else []
-        size = counted(rows, f"training {tree.schema.noun}")
+        size = counted(rows, f"training {tree.noun}")
         lines += ["", f"{size}, {share_text(rows, self.rows[0])} of all"]
         figures = self.content.details(node)
         if self.compared and self.checks is not None:
             training, held_out = self._compared_lines(node)
-            held = counted(int(self.checks.held_out.tally.rows[node]), tree.schema.noun)
+            held = counted(int(self.checks.held_out.tally.rows[node]), tree.noun)
             figures += [training, Line(f"held out, {held}", held_out.right)]
         lines += [f"{line.left}: {line.right}" for line in figures]
         if remarks := self.content.remarks(node):

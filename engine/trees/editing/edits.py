@@ -69,11 +69,12 @@ def prune_weakest(tree: Tree, node_id: int) -> Tree:
     free = np.flatnonzero(last & ~structure.pinned)
     if not len(free):
         raise UserError("Only hand-made or locked splits are left. Use Prune below to remove one.")
-    totals = tree.decision.weighted(tree.tally.totals)
-    weight = totals.sum(axis=1) if tree.schema.has_classes else tree.tally.weight
+    tally = tree.shown_tally
+    totals = tree.decision.weighted(tally.totals)
+    weight = totals.sum(axis=1) if tree.schema.has_classes else tally.weight
     losses = [impurity(totals, tree.criterion) * weight]
     if count := len(tree.schema.classes):
-        losses.append((tree.tally.totals @ tree.decision.mistakes(count).T).min(axis=1))
+        losses.append((tally.totals @ tree.decision.mistakes(count).T).min(axis=1))
     savings = [
         (loss - structure.subtree_sums(loss * structure.is_leaf))[free] / (branches[free] - 1)
         for loss in losses

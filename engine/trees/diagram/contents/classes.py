@@ -21,6 +21,7 @@ _ODDS_AT_RAMP_END = 5
 # A pure leaf would otherwise stretch the ramp until a rate of one half looked ordinary.
 _MOST_ODDS = 9
 _WHY = {
+    "by all rows": "The estimate is from all rows, and these are the sample's.",
     "by hand": "It was set by hand.",
     "by cost": "It is the answer of least expected cost.",
     "by cut-off": "The model's cut-off decides.",
@@ -46,20 +47,20 @@ class Classes(Content):
         return "predicted class and its rate", "rows per class" if few else "its rows out of all"
 
     def face(self, node: int) -> Face:
-        counts, reason = self.tree.tally.counts[node].tolist(), self.reason(node)
+        counts, reason = self.tree.shown_tally.counts[node].tolist(), self.reason(node)
         rows = sum(counts)
         bar = tuple((at, count / rows) for at, count in enumerate(counts) if count)
         rate = share_text(counts[self.tree.node_predictions[node]], rows)
         return Face(self.answer(node), rate, bar, reason and f"predicted {reason}")
 
     def size_text(self, node: int) -> str:
-        counts = self.tree.tally.counts[node].tolist()
+        counts = self.tree.shown_tally.counts[node].tolist()
         if len(counts) <= _MOST_COUNTS_IN_A_LINE:
             return " · ".join(f"{count:,}" for count in counts)
         return f"{counts[self.tree.node_predictions[node]]:,} of {sum(counts):,}"
 
     def details(self, node: int) -> list[Line]:
-        classes, counts = self.tree.schema.classes, self.tree.tally.counts[node].tolist()
+        classes, counts = self.tree.schema.classes, self.tree.shown_tally.counts[node].tolist()
         listed, rows = list(range(len(counts))), sum(counts)
         if len(listed) > _MOST_COUNTS_IN_A_LINE:
             listed = [at for at in listed if counts[at]]
@@ -83,7 +84,7 @@ class Classes(Content):
 
     def reason(self, node: int) -> str:
         """What outweighs the commonest class of the node's rows, if anything does."""
-        tree, counts = self.tree, self.tree.tally.counts[node]
+        tree, counts = self.tree, self.tree.shown_tally.counts[node]
         predicted = tree.node_predictions[node]
         if counts[predicted] == counts.max():
             return ""
@@ -91,12 +92,16 @@ class Classes(Content):
             return "by hand"
         if predicted != tree.node_scores[node].argmax():
             return f"by {tree.decision.basis}"
-        return "by weight" if predicted == tree.tally.totals[node].argmax() else "by smoothing"
+        if tree.has_hidden_counts(node):
+            return "by all rows"
+        return (
+            "by weight" if predicted == tree.shown_tally.totals[node].argmax() else "by smoothing"
+        )
 
     def remarks(self, node: int) -> list[str]:
         reason, name = self.reason(node), self.answer(node)
         said = [f"{name} is not the commonest class here. {_WHY[reason]}"] if reason else []
-        rated, counts = self._rated[node], self.tree.tally.counts[node]
+        rated, counts = self._rated[node], self.tree.shown_tally.counts[node]
         probability = percent(self.tree.node_scores[node, rated])
         if probability != percent(counts[rated] / max(counts.sum(), 1)):
             said.append(
@@ -126,7 +131,7 @@ class Rates(Classes):
     @cached_property
     def rates(self) -> Floats:
         """By any weight column. NaN without rows."""
-        tally = self.tree.tally
+        tally = self.tree.shown_tally
         amounts = tally.counts if self.tree.has_rebalanced_tally else tally.totals
         whole = amounts.sum(axis=1)
         rates: Floats = amounts[:, self.positive] / np.where(whole > 0, whole, np.nan)
@@ -152,7 +157,7 @@ class Rates(Classes):
     @cached_property
     def _reach(self) -> Floats:
         """The log odds ratios at the ends of the ramp, which go out to the furthest nodes."""
-        least, rows = np.log(_ODDS_AT_RAMP_END), self.tree.tally.rows
+        least, rows = np.log(_ODDS_AT_RAMP_END), self.tree.shown_tally.rows
         # Half a row keeps the odds finite where all rows are of one class.
         half = 0.5 / np.maximum(rows, 1)
         rates = np.clip(self.rates, half, 1 - half)
@@ -171,7 +176,7 @@ class Rates(Classes):
         return Face(percent(rate), self._name, bar, prediction)
 
     def size_text(self, node: int) -> str:
-        counts = self.tree.tally.counts[node]
+        counts = self.tree.shown_tally.counts[node]
         return f"{counts[self.positive]:,} of {counts.sum():,}"
 
     def estimate_text(self, value: float, low: float, high: float) -> str:
@@ -191,5 +196,5 @@ class Rates(Classes):
 
     @cached_property
     def _is_weighted(self) -> bool:
-        tally = self.tree.tally
+        tally = self.tree.shown_tally
         return not self.tree.has_rebalanced_tally and not np.array_equal(tally.totals, tally.counts)

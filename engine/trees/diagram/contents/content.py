@@ -95,7 +95,7 @@ class Content(ABC):
     def face(self, node: int) -> Face: ...
 
     def size_text(self, node: int) -> str:
-        return counted(int(self.tree.tally.rows[node]), self.tree.schema.noun)
+        return counted(int(self.tree.shown_tally.rows[node]), self.tree.noun)
 
     @abstractmethod
     def details(self, node: int) -> list[Line]:

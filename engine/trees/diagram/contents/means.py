@@ -32,25 +32,29 @@ class Means(Content):
         return f"{self._mean} of its rows", "rows"
 
     def face(self, node: int) -> Face:
-        mean, answer = self.number(self.tree.tally.means[node, 0]), self.answer(node)
+        mean, answer = self.number(self.tree.shown_tally.means[node, 0]), self.answer(node)
         # An inner node gives no answer.
         differs = answer != mean and self.tree.structure.is_leaf[node]
         bar = ((int(self.shades[node]), float(self._places[node])),)
         return Face(mean, "mean", bar, f"predicts {answer}" if differs else "")
 
     def details(self, node: int) -> list[Line]:
-        if (rows := self.tree.tally.rows[node]) < 2:
+        if (rows := self.tree.shown_tally.rows[node]) < 2:
             return []
-        variance = impurity(self.tree.tally.totals[node], Criterion.VARIANCE) * rows / (rows - 1)
+        variance = (
+            impurity(self.tree.shown_tally.totals[node], Criterion.VARIANCE) * rows / (rows - 1)
+        )
         return [Line("std. dev.", rounded_number(float(np.sqrt(variance))))]
 
     def answer(self, node: int) -> str:
         return self.number(self.tree.node_predictions[node])
 
     def remarks(self, node: int) -> list[str]:
-        mean = self.number(self.tree.tally.means[node, 0])
-        if mean == self.answer(node) or not self.tree.tally.rows[node]:
+        mean = self.number(self.tree.shown_tally.means[node, 0])
+        if mean == self.answer(node) or not self.tree.shown_tally.rows[node]:
             return []
+        if self.tree.has_hidden_counts(node):
+            return [f"The sample's {self._mean} here is {mean}. The prediction is from all rows."]
         return [f"The {self._mean} here is {mean}. The prediction is smoothed toward those above."]
 
     def estimates(self, seen: Observed) -> Estimates:
@@ -65,18 +69,18 @@ class Means(Content):
 
     @cached_property
     def _mean(self) -> str:
-        tally = self.tree.tally
+        tally = self.tree.shown_tally
         return "mean" if np.array_equal(tally.weight, tally.rows) else "weighted mean"
 
     @cached_property
     def _range(self) -> tuple[float, float]:
-        means = self.tree.tally.means
+        means = self.tree.shown_tally.means
         return float(np.nanmin(means)), float(np.nanmax(means))
 
     @cached_property
     def _places(self) -> Floats:
         """Each mean from 0, the tree's lowest, to 1, its highest."""
-        (low, high), means = self._range, self.tree.tally.means[:, 0]
+        (low, high), means = self._range, self.tree.shown_tally.means[:, 0]
         if high <= low:
             return np.full(len(means), 0.5)
         places: Floats = np.nan_to_num((means - low) / (high - low), nan=0.5)

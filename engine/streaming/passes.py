@@ -1,0 +1,140 @@
+"""One pass over all the rows of a sampled project's source, with each row dealt to its part."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from engine.arrays import Array, Ints
+from engine.data.core.dealing import Dealing
+from engine.data.core.partition import Part, Partition
+from engine.data.core.pieces import in_pieces
+from engine.data.core.problem import Problem
+from engine.data.core.roles import Roles
+from engine.data.reading.collecting import Cells
+from engine.data.reading.scanning import Batch, Fragment, Scan
+from engine.errors import UserError
+from engine.progress import Progress
+from engine.project.all_rows import dealt_columns
+from engine.project.project import Project
+from engine.streaming.holdout import HoldoutRule
+from engine.threads import parallel_map, thread_count
+
+
+class DealtBatch(NamedTuple):
+    first_row: int
+    # Its table has the project's columns. Those that the pass does not need are all missing.
+    problem: Problem
+    partition: Partition
+
+    @property
+    def training(self) -> Ints:
+        return self.partition.training
+
+    @property
+    def test(self) -> Ints:
+        return self.partition.test
+
+    def rows(self, part: Part) -> Ints:
+        return self.partition.rows(part)
+
+
+@dataclass(frozen=True, eq=False)
+class Pass:
+    """Can be pickled, and its fragments read on any thread or machine that sees the source."""
+
+    scan: Scan
+    roles: Roles
+    dealing: Dealing
+    rule: HoldoutRule
+    total_rows: int
+    # The group column, if it has more levels than the sample knows.
+    partial_group: str | None
+
+    @staticmethod
+    def of(project: Project, columns: Iterable[int]) -> Pass:
+        """Reads these columns, and those that deal and weigh the rows."""
+        sampled, problem = project.sampled, project.problem.own
+        if sampled is None:
+            raise UserError("All of the rows are in memory already.")
+        problem.check()
+        needed = {*columns, *dealt_columns(problem)}
+        scan = Scan.of(sampled, problem.table.specs, needed, project.read_options)
+        rule = HoldoutRule.of(problem, project.partition, sampled.rows)
+        group = problem.dealing.group
+        if (
+            group is not None
+            and problem.table[group].spec.as_read.name not in sampled.partial_levels
+        ):
+            group = None
+        return Pass(scan, problem.roles, problem.dealing, rule, sampled.total_rows, group)
+
+    @property
+    def fragments(self) -> tuple[Fragment, ...]:
+        return self.scan.fragments
+
+    def batches(self, fragment: Fragment, progress: Progress | None = None) -> Iterator[DealtBatch]:
+        for batch in self.scan.batches(fragment, progress or Progress()):
+            problem = Problem(batch.table, self.roles, self.dealing)
+            partition = self.rule.partition(problem, batch.first_row, self._group_texts(batch))
+            yield DealtBatch(batch.first_row, *in_pieces(problem, partition))
+
+    def _group_texts(self, batch: Batch) -> Array | None:
+        """A hash of each row's text in the partial group column, or 0 for a missing value."""
+        if self.partial_group is None:
+            return None
+        from pandas.util import hash_array
+
+        spec = batch.table[self.partial_group].spec
+        cells = batch.cells[spec.as_read.name]
+        assert isinstance(cells, Cells)
+        texts = np.array(cells.texts.to_pylist(), object)
+        hashes: Array = hash_array(texts, categorize=False)
+        for marker in (None, "", *spec.text.missing):
+            hashes[texts == marker] = 0
+        return hashes.take(cells.codes)
+
+
+class Counter(Protocol):
+    """What a pass adds up. It can be pickled, and the sums of two sets of batches add up."""
+
+    def start(self) -> list[Array]:
+        """Zeros."""
+
+    def add(self, totals: list[Array], batch: DealtBatch) -> None: ...
+
+
+Runner: TypeAlias = Callable[[Pass, Counter, Progress], list[Array]]
+
+
+def run_pass(source: Pass, counter: Counter, progress: Progress) -> list[Array]:
+    """The counter's sums over all the rows, on this machine's threads."""
+    threads = max(min(thread_count(), len(source.fragments)), 1)
+    done, failed = [0] * threads, threading.Event()
+
+    def count(thread: int) -> list[Array]:
+        totals = counter.start()
+        try:
+            # A fixed share for each thread, so that fractions always add up in the same order.
+            for fragment in source.fragments[thread::threads]:
+                for batch in source.batches(fragment, progress):
+                    if failed.is_set():
+                        return totals
+                    counter.add(totals, batch)
+                    done[thread] += batch.problem.own.table.row_count
+                    progress.report(min(sum(done) / source.total_rows, 1.0))
+        except BaseException:
+            failed.set()
+            raise
+        return totals
+
+    progress.report(0)
+    totals, *others = parallel_map(count, range(threads))
+    for other in others:
+        for total, more in zip(totals, other, strict=True):
+            total += more
+    return totals
