@@ -16,7 +16,7 @@ from engine.data.core.partition import Part
 from engine.data.core.problem import TargetKind
 from engine.data.core.table import Table
 from engine.errors import UserError
-from engine.evaluation.folds import FoldPlan, Folds, deal_folds
+from engine.evaluation.folds import DEFAULT_FOLDS, FoldPlan, Folds, deal_folds
 from engine.evaluation.metrics import summarise
 from engine.evaluation.outcomes import Outcomes, joined, outcomes_of
 from engine.evaluation.validation import Validation, cross_validate
@@ -131,7 +131,7 @@ def length_warning(project: Project, plan: FoldPlan) -> str:
     folds = (
         project.partition.unsealed_count
         if plan.leave_one_out
-        else (plan.folds or 10) * plan.repeats
+        else (plan.folds or DEFAULT_FOLDS) * plan.repeats
     )
     work = rows * len(problem.inputs) * folds * max(len(problem.classes) / 2, 1)
     if work < _LONG_WORK and folds <= _MANY_FOLDS:
@@ -165,7 +165,7 @@ class Comparison:
         if sample:
             # A stream of its own: the partition's would pick the test rows again.
             dropped = np.random.default_rng([partition.settings.seed, 1]).permutation(
-                partition.training if plan.training_only else partition.unsealed
+                plan.rows_of(partition)
             )[SAMPLE_ROWS:]
             parts = partition.parts.copy()
             parts[dropped] = Part.EXCLUDED

@@ -67,7 +67,7 @@ class _Effects:
         self._blocks = blocks
         self._weights = np.ones(len(blocks)) if outcomes.weights is None else outcomes.weights
         # Repeats of a row are counted once already, and a row's cases one by one.
-        self._copies = outcomes.repeats / (1 if outcomes.counts is None else outcomes.counts)
+        self._copies = outcomes.copies
 
     def of_mean(self, values: Array, among: Array | bool = True) -> float:
         weights = self._weights * among

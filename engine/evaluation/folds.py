@@ -55,6 +55,9 @@ class FoldPlan(Settings, frozen=True, omit_defaults=True):
         bool, Setting("Keep the held-out rows out of the folds", flag="skip-held-out")
     ] = False
 
+    def rows_of(self, partition: Partition) -> Ints:
+        return partition.training if self.training_only else partition.unsealed
+
     @property
     def name(self) -> str:
         if self.leave_one_out:
@@ -116,7 +119,7 @@ class Folds:
 
 def deal_folds(problem: Problem, partition: Partition, plan: FoldPlan) -> Folds:
     """As the problem's rows are dealt, unless the plan names a group column of its own."""
-    rows = partition.training if plan.training_only else partition.unsealed
+    rows = plan.rows_of(partition)
     if plan.group is None:
         groups, column = groups_among(problem, rows), problem.dealing.group
     else:

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.arrays import Floats, Ints, Mask
 from engine.charts import Axis, AxisTable, Chart, Series, TableRow, share_axis, step_band, steps
+from engine.data.core.formatting import p_phrase
 from engine.data.core.kaplan_meier import KaplanMeier, log_rank
 from engine.data.core.problem import Problem
 from engine.data.core.table import Table
@@ -15,7 +16,7 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.row_groups import RowGroups, by_column, by_leaf, by_risk_group
 from engine.model.protocol import Model
 from engine.palette import class_colour
-from engine.project.project import as_tree
+from engine.project.project import View, as_tree, saved_in
 from engine.results import ResultColumn, ResultTable
 
 MOST_CURVES = 10
@@ -58,6 +59,12 @@ def choices_for(model: Model) -> list[tuple[str, By]]:
     outcome = (schema.target, schema.event)
     columns = [(f"By {spec.name}", at) for at, spec in enumerate(schema.specs) if at not in outcome]
     return [*found, ("All together", TOGETHER), *columns]
+
+
+def chosen_by(model: Model, view: View) -> By:
+    """What the curves were last chosen to be by, or else the usual choice."""
+    choices = dict(choices_for(model))
+    return choices.get(saved_in(view, VIEW_KEY, ""), next(iter(choices.values())))
 
 
 def measured_curves(made: Evaluation, problem: Problem, by: By) -> tuple[Chart, ResultTable]:
@@ -147,9 +154,8 @@ def _test_text(times: Times, groups: RowGroups, chosen_here: bool) -> str:
     test = log_rank(times.times, times.events, groups.codes, times.counts) if count <= 200 else None
     if test is None:
         return "These groups allow no log-rank test."
-    p_value = "< 0.001" if test.p_value < 0.001 else f"= {test.p_value:.3f}"
     proviso = " (optimistic: these rows chose the groups)" * chosen_here
-    return f"Log-rank {test}, p {p_value}{proviso}."
+    return f"Log-rank {test}, {p_phrase(test.p_value)}{proviso}."
 
 
 def _time_text(time: float) -> str:

@@ -31,8 +31,8 @@ class Outputs(NamedTuple):
     leaf: str
 
 
-def distinct_names(wanted: Iterable[str], taken: Iterable[str], form: str) -> list[str]:
-    """`form` numbers a name that is taken, as "{} ({})" does. Case makes no difference."""
+def distinct_names(wanted: Iterable[str], taken: Iterable[str], form: str = "{} ({})") -> list[str]:
+    """`form` numbers a name that is taken. Case makes no difference."""
     used = {name.lower() for name in taken}
     names = []
     for stem in wanted:
@@ -50,6 +50,6 @@ def output_names(classes: Sequence[str], inputs: Iterable[str] = ()) -> Outputs:
     taken = set(inputs)
     wanted = ["predicted", *(f"p({name})" for name in classes), "leaf"]
     predicted, *probabilities, leaf = (
-        distinct_names([name], taken, "{} ({})")[0] if name in taken else name for name in wanted
+        distinct_names([name], taken)[0] if name in taken else name for name in wanted
     )
     return Outputs(predicted, tuple(probabilities), leaf)

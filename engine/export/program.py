@@ -83,20 +83,18 @@ class Program:
             outputs.append(Output(name, shares, Role.PROBABILITY))
         outputs.append(Output(names.leaf, self.leaves, Role.LEAF))
         further = tree.further_node_scores(tree.structure.is_leaf.nonzero()[0])
-        for name, values in zip(
-            distinct_names(further, taken, "{} ({})"), further.values(), strict=True
-        ):
+        for name, values in zip(distinct_names(further, taken), further.values(), strict=True):
             outputs.append(Output(name, [None if math.isnan(x) else x for x in values.tolist()]))
         rule = rule_for_new_rows(tree.schema.specs, tree.schema.target)
         scope = None if rule is None else self.input(rule)
         if tree.actions:
-            (name,) = distinct_names([ACTION], taken, "{} ({})")
+            (name,) = distinct_names([ACTION], taken)
             nodes = tree.structure.is_leaf.nonzero()[0].tolist()
             actions = [tree.action_at(at) or None for at in nodes]
             applies = None if scope is None else binary(exp.EQ, scope, SCOPE_LEVELS[1])
             outputs.append(Output(name, actions, only_if=applies))
         if scope is not None:
-            (name,) = distinct_names([IN_SCOPE], taken, "{} ({})")
+            (name,) = distinct_names([IN_SCOPE], taken)
             outputs.append(Output(name, scope))
         return outputs
 

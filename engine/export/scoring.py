@@ -19,6 +19,7 @@ from engine.data.writing.tables import check_table_path, write_table
 from engine.data.writing.workbook import check_sheet_size
 from engine.errors import UserError
 from engine.export.outputs import ACTION, distinct_names, output_names
+from engine.files import is_same_file
 from engine.model.protocol import Model, Prediction
 from engine.progress import Progress
 from engine.project.project import as_tree
@@ -56,7 +57,7 @@ def score_file(
     """Given the `training` table, values far outside its range are pointed out."""
     progress = progress or Progress()
     check_table_path(path)
-    if path.exists() and source.exists() and path.samefile(source):
+    if is_same_file(path, source):
         raise UserError(f"{path.name} is the file being scored. Save the result under a new name.")
     specs, needed = model.schema.specs, model.used_columns()
     matched = read_like(source, specs, needed, options, progress, training)
@@ -67,7 +68,7 @@ def score_file(
     notes = (*matched.notes, *_renaming_note(model, list(added)))
     fate = "scored all the same, and marked"
     if (tree := as_tree(model)) and tree.actions and prediction.leaves is not None:
-        (title,) = distinct_names([ACTION], matched.raw.column_names, "{} ({})")
+        (title,) = distinct_names([ACTION], matched.raw.column_names)
         left_out = out_of_scope(matched.table, model.schema.target)
         given = tree.actions_of(prediction.leaves, left_out)
         added[title] = texts_of(tree.actions.names).take(pa.array(given, mask=given < 0))
@@ -78,11 +79,11 @@ def score_file(
         if lacking := int((given < 0).sum()):
             notes += (f"The action is blank in {counted(lacking, 'row')}, whose leaf has none.",)
     if (scope := matched.table.scope) is not None:
-        (title,) = distinct_names([IN_SCOPE], matched.raw.column_names, "{} ({})")
+        (title,) = distinct_names([IN_SCOPE], matched.raw.column_names)
         added[title] = texts_of(scope.levels).take(pa.array(scope.values, mask=scope.missing()))
         notes += tuple(scope_notes(matched.table, fate))
     further = model.further_scores(matched.table)
-    titles = distinct_names(further, matched.raw.column_names, "{} ({})")
+    titles = distinct_names(further, matched.raw.column_names)
     for title, values in zip(titles, further.values(), strict=True):
         added[title] = pa.array(values, from_pandas=True)
     table = matched.raw if path.suffix.lower() == ".csv" else _with_numbers(matched, progress)

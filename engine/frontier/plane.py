@@ -118,12 +118,12 @@ def telling_slice(model: Model, problem: Problem, rows: Ints, plane: Plane) -> P
     return min([plane, *others], key=distance)
 
 
-def value_steps(column: Column, rows: Ints, count: int = 101) -> Floats:
+def value_steps(column: Column, rows: Ints) -> Floats:
     """Ascending values, spread evenly over these rows, for a slider."""
     known = column.present(rows)
     if not len(known):
         return known
-    return np.unique(_quantiles(known, np.linspace(0, 1, count).tolist()))
+    return np.unique(_quantiles(known, np.linspace(0, 1, 101).tolist()))
 
 
 def _quantiles(known: Floats, shares: list[float]) -> list[float]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from engine.arrays import Floats, Ints, Mask
 from engine.data.core.cases import case_quantiles
+from engine.data.core.formatting import p_phrase
 from engine.data.core.naming import listed, quoted
 from engine.models.regressions.algebra import cross_products
 from engine.models.regressions.estimates import fitted_means
@@ -24,7 +25,6 @@ from engine.models.regressions.terms import (
     effect_name,
     effect_of,
 )
-from engine.regression_analysis.figures import p_phrase
 from engine.regression_analysis.results import Finding, Remedy, Severity
 
 _HIGH_INFLATION = 5.0

@@ -32,16 +32,6 @@ def ratio_text(value: float) -> str:
     )
 
 
-def p_text(p_value: float) -> str:
-    if p_value != p_value:
-        return ""
-    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
-
-
-def p_phrase(p_value: float) -> str:
-    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
-
-
 def effect_parts(estimate: Estimate, as_ratio: bool) -> tuple[str, str]:
     """The effect and its interval, such as "1.85" and "1.20 to 2.86"."""
     values = (estimate.value, estimate.low, estimate.high)

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.data.core.formatting import p_phrase, p_text
 from engine.data.core.table import Kind
 from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import effect_name, effect_of
-from engine.regression_analysis.figures import effect_parts, effect_text, p_phrase, p_text
+from engine.regression_analysis.figures import effect_parts, effect_text
 from engine.regression_analysis.results import Analysis, Coefficient, Estimate
 
 _LARGEST_RATIO = math.log(100)
@@ -48,7 +49,7 @@ class Line(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Forest:
+class ForestPlot:
     lines: list[Line]
     # Places along the axis, and their labels.
     ticks: list[tuple[float, str]]
@@ -107,7 +108,7 @@ def effect_ticks(low: float, high: float, ratios: bool) -> list[tuple[float, str
     return ticks
 
 
-def forest_of(analysis: Analysis) -> Forest:
+def forest_plot_of(analysis: Analysis) -> ForestPlot:
     method, specs = analysis.settings.method, analysis.problem.table.specs
     ratios, alpha = method.gives_ratios, analysis.settings.alpha
     shown = [each for each in analysis.reported if each.term]
@@ -162,7 +163,9 @@ def forest_of(analysis: Analysis) -> Forest:
                 lines.append(line("level", " × ".join(levels), each))
     measure = f"{method.effect.capitalize()} ({analysis.interval_name})"
     no_effect = -low / (high - low)
-    return Forest(lines, effect_ticks(low, high, ratios), no_effect, measure, analysis.has_crude)
+    return ForestPlot(
+        lines, effect_ticks(low, high, ratios), no_effect, measure, analysis.has_crude
+    )
 
 
 def _confounding(crude: Estimate, adjusted: Estimate, ratios: bool) -> str:

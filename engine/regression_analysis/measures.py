@@ -6,13 +6,14 @@ import numpy as np
 from statsmodels.genmod.families import Poisson
 from statsmodels.tools import eval_measures
 
+from engine.data.core.formatting import p_phrase
 from engine.evaluation.survival import concordance
 from engine.models.regressions.estimates import fits_exactly, fitted_means, results_of
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.significance import aic, compare, log_likelihood, parameter_count
 from engine.regression_analysis.checks import pearson_statistic
-from engine.regression_analysis.figures import number_text, p_phrase
+from engine.regression_analysis.figures import number_text
 from engine.regression_analysis.results import Measure
 
 

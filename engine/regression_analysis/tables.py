@@ -4,9 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from math import nan
 
+from engine.data.core.formatting import p_text
 from engine.models.regressions.settings import Method
 from engine.models.regressions.terms import effect_name
-from engine.regression_analysis.figures import number_text, p_text, ratio, ratio_text
+from engine.regression_analysis.figures import number_text, ratio, ratio_text
 from engine.regression_analysis.results import Analysis, Estimate
 from engine.regression_analysis.wording import equation_lines
 from engine.results import ResultColumn, ResultTable

@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol, TypeAlias
 
 from engine.charts import Chart, ShareBar
 from engine.frontier.frontier import FrontierView
-from engine.regression_analysis.forest_plot import Forest
+from engine.regression_analysis.forest_plot import ForestPlot
 from engine.results import ResultTable
 
 MOST_ROWS = 150
@@ -23,7 +23,7 @@ class Diagram(Protocol):
 
 
 class ForestPart(NamedTuple):
-    forest: Forest
+    forest: ForestPlot
     shown: range
 
 

@@ -1,12 +1,10 @@
 """The report's picture of the frontier."""
 
-import msgspec
-
 from engine.arrays import sample_of
 from engine.frontier.frontier import Frontier, FrontierView
 from engine.frontier.scene import Choices
 from engine.progress import Progress
-from engine.project.project import Project, View
+from engine.project.project import Project, View, saved_in
 from engine.report.blocks import Figure, Section
 
 _CELLS = (210, 125)
@@ -31,10 +29,7 @@ def frontier_section(project: Project, view: View, progress: Progress) -> Sectio
 
 def _frontier_columns(project: Project, view: View) -> tuple[int, int] | None:
     """The pair that the analyst chose in the window, if it is still a pair of inputs."""
-    try:
-        names = msgspec.convert(view.get("frontier", {}), Choices).columns or ()
-    except msgspec.ValidationError:
-        return None
+    names = saved_in(view, "frontier", Choices()).columns or ()
     inputs = {project.table.specs[at].name: at for at in project.problem.inputs}
     chosen = [inputs[name] for name in dict.fromkeys(names) if name in inputs]
     return (chosen[0], chosen[1]) if len(chosen) == 2 else None

@@ -7,7 +7,7 @@ from engine.errors import UserError
 from engine.export.formats import write_text
 from engine.progress import Progress
 from engine.regression_analysis import tables
-from engine.regression_analysis.forest_plot import forest_of
+from engine.regression_analysis.forest_plot import forest_plot_of
 from engine.regression_analysis.results import Analysis
 from engine.report.blocks import (
     MOST_ROWS,
@@ -30,7 +30,7 @@ _LINES_A_PAGE = 40
 def regression_section(analysis: Analysis) -> Section:
     blocks: list[Block] = [Paragraph(f"{analysis.title}. {analysis.rows_text}")]
     blocks += [Paragraph(f"{each.title}. {each.text}", "caution") for each in analysis.concerns]
-    forest = forest_of(analysis)
+    forest = forest_plot_of(analysis)
     blocks += [Paragraph("Effects", "heading")] if (rows := range(len(forest.lines))) else []
     for at in rows[::_LINES_A_PAGE]:
         blocks.append(Figure(ForestPart(forest, rows[at : at + _LINES_A_PAGE]), ""))

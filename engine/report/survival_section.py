@@ -4,21 +4,20 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.survival_curves import (
     LEAF,
     RISK_GROUP,
-    VIEW_KEY,
     By,
     choices_for,
+    chosen_by,
     measured_curves,
 )
-from engine.project.project import Project, View, saved_in
+from engine.project.project import Project, View
 from engine.report.blocks import Block, Figure, Section, table_blocks
 from engine.results import ResultTable
 
 
 def survival_section(project: Project, view: View, made: Evaluation) -> Section:
     """By risk group and by leaf, and as last chosen in the window."""
-    choices = dict(choices_for(made.model))
-    wanted: list[By] = [by for by in choices.values() if by in (RISK_GROUP, LEAF)]
-    wanted.append(choices.get(saved_in(view, VIEW_KEY, ""), next(iter(choices.values()))))
+    wanted: list[By] = [by for _, by in choices_for(made.model) if by in (RISK_GROUP, LEAF)]
+    wanted.append(chosen_by(made.model, view))
     blocks: list[Block] = []
     for by in dict.fromkeys(wanted):
         chart, table = measured_curves(made, project.problem, by)

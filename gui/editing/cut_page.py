@@ -26,7 +26,7 @@ class CutPage(QWidget):
     # A new draft of the test.
     edited = Signal(object)
     # Why what is being typed cannot be used.
-    slipped = Signal(str)
+    refused = Signal(str)
 
     def __init__(self, bars: Bars) -> None:
         super().__init__()
@@ -121,11 +121,11 @@ class CutPage(QWidget):
         try:
             cut = drafts.typed_value(text, self._profile.spec)
         except UserError as error:
-            self.slipped.emit(str(error))
+            self.refused.emit(str(error))
             return
         cuts = drafts.movable_cuts(self._split)
         if cut in cuts and cut != cuts[self._active]:
-            self.slipped.emit("There is a cut at that value already.")
+            self.refused.emit("There is a cut at that value already.")
             return
         self._typing = True
         self._move(cut)

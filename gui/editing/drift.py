@@ -19,10 +19,11 @@ from engine.project.project import Project
 from engine.results import EXCEL_PERCENT, ResultColumn
 from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars
-from gui.editing.leaves import HELD_OUT, TRAINING, Choice
+from gui.editing.leaves import HELD_OUT, TRAINING
 from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
 from gui.importing.question import explain_or_ask
+from gui.widgets.choices import CaptionedBox
 from gui.widgets.dialogs import choose_table
 from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
@@ -120,9 +121,9 @@ class DriftPanel(Panel):
         self.choose.clicked.connect(window.action("check_new_data").trigger)
         self.document.opened.connect(self._forget)
         row = hbox(self.choose)
-        self.baseline = Choice("Against", "Rows to compare with", row)
-        self.rated = Choice("Rate of", "Class whose rate is shown", row)
-        self.listed = Choice("", "Nodes to list", row)
+        self.baseline = CaptionedBox("Against", "Rows to compare with", row)
+        self.rated = CaptionedBox("Rate of", "Class whose rate is shown", row)
+        self.listed = CaptionedBox("", "Nodes to list", row)
         row.addStretch()
         for choice in (self.baseline, self.rated, self.listed):
             choice.textActivated.connect(self.refresh)

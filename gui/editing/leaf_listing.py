@@ -30,33 +30,13 @@ class Show(StrEnum):
 
 _KEYS = {
     Show.RULES: (
-        "rows",
-        "share",
-        "survival",
-        "median",
-        "rate",
-        "low",
-        "high",
-        "lift",
-        "order",
-        "profit",
+        "rows", "share", "survival", "median", "rate", "low", "high", "lift", "order", "profit",
     ),
     Show.GAINS: (
-        *(
-            "rows",
-            "share",
-            "events",
-            "survival",
-            "median",
-            "rate",
-            "order",
-            "lift",
-            "profit",
-            "cumulative_share",
-        ),
-        *("cumulative_events", "cumulative_rate", "cumulative_profit", "woe"),
+        "rows", "share", "events", "survival", "median", "rate", "order", "lift", "profit",
+        "cumulative_share", "cumulative_events", "cumulative_rate", "cumulative_profit", "woe",
     ),
-}
+}  # fmt: skip
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QMenu, QStackedWidget, QToolButton, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QMenu, QStackedWidget, QToolButton, QWidget
 
 from engine.charts import Chart
 from engine.errors import UserError
@@ -24,11 +23,10 @@ from gui.editing.leaf_listing import LeafRows, Show, listing, summary_lines
 from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
 from gui.editing.policy.measurer import measurer_of
-from gui.widgets.choices import ListBox
+from gui.widgets.choices import CaptionedBox
 from gui.widgets.layout import BodyOrHint, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.tables import ResultView
-from gui.widgets.text import label
 from gui.window.main_window import Window
 
 if TYPE_CHECKING:
@@ -39,34 +37,6 @@ _LATER, _TOGETHER, _CHOOSE = "Later rows", "Side by side", "A later file…"
 _SAMPLES = {TRAINING: On.TRAINING, HELD_OUT: On.TEST, _LATER: On.FILE, _TOGETHER: None}
 _LOST = "The later file {} is not beside the project or where it was. Choose it again."
 _SEPARATION = "\n".join(f"{title}: {tip}" for title, tip in SEPARATION_TIPS.items())
-
-
-class Choice(ListBox):
-    """A list whose choice survives being refilled. It hides when it offers only one thing."""
-
-    def __init__(self, caption: str, name: str, row: QHBoxLayout) -> None:
-        super().__init__()
-        self.setAccessibleName(name)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
-        self.setMaximumWidth(180)
-        self.caption, self.wanted = label(caption, "muted"), ""
-        self.textActivated.connect(self._remember)
-        self.caption.setIndent(8 * bool(row.count()))
-        row.setSpacing(6)
-        row.addWidget(self.caption)
-        row.addWidget(self)
-
-    def offer(self, texts: Sequence[str], default: int = 0) -> int:
-        if list(texts) != [self.itemText(at) for at in range(self.count())]:
-            self.clear()
-            self.addItems(texts)
-        self.setCurrentIndex(texts.index(self.wanted) if self.wanted in texts else default)
-        self.setVisible(len(texts) > 1)
-        self.caption.setVisible(len(texts) > 1 and bool(self.caption.text()))
-        return max(self.currentIndex(), 0)
-
-    def _remember(self, text: str) -> None:
-        self.wanted = text
 
 
 class _Listed(NamedTuple):
@@ -90,10 +60,10 @@ class LeavesPanel(Panel):
         vbox(words, (self._views, 1), on=self.pages.body, margins=0, spacing=2)
         row = QHBoxLayout()
         row.setContentsMargins(6, 3, 6, 0)
-        self.shown = Choice("", "What to show", row)
-        self.part = Choice("", "Rows to count", row)
-        self.rated = Choice("Rate of", "Class whose rate is shown", row)
-        self.averaged = Choice("Mean of", "Column to average", row)
+        self.shown = CaptionedBox("", "What to show", row)
+        self.part = CaptionedBox("", "Rows to count", row)
+        self.rated = CaptionedBox("Rate of", "Class whose rate is shown", row)
+        self.averaged = CaptionedBox("Mean of", "Column to average", row)
         self.averaged.setMaximumWidth(130)
         row.addStretch()
         self.policy = QToolButton()

@@ -4,12 +4,8 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import (
     QComboBox,
-    QDialogButtonBox,
-    QHBoxLayout,
     QScrollArea,
     QStackedWidget,
-    QVBoxLayout,
-    QWidget,
 )
 
 from engine.data.core.formatting import counted
@@ -31,7 +27,7 @@ from gui.editing.verdict import Verdict
 from gui.editing.weights_form import WeightsForm
 from gui.widgets.choices import ListBox
 from gui.widgets.dialogs import Dialog
-from gui.widgets.layout import Stretch, hbox
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import hint, label, tooltip
 from gui.window.main_window import Window
 
@@ -132,7 +128,7 @@ class SplitEditor(Dialog):
             self,
             lambda _: session.prepared(split, fresh),
             lambda result: self._show_profile(*result),
-            failed=lambda error: self._slip(str(error)),
+            failed=lambda error: self._show_problem(str(error)),
         )
 
     def _show_profile(self, split: Split, profile: Profile) -> None:
@@ -171,9 +167,9 @@ class SplitEditor(Dialog):
         try:
             check_split(split, self._session.schema)
         except UserError as error:
-            self._slip(str(error))
+            self._show_problem(str(error))
             return
-        self._slip(self.weights.slip if isinstance(split, Oblique) else "")
+        self._show_problem(self.weights.problem if isinstance(split, Oblique) else "")
 
     def _merge_alike(self) -> None:
         split, alpha = self.split, self._chosen.tree.recipe.alpha
@@ -182,7 +178,7 @@ class SplitEditor(Dialog):
             if self.split == split and self.apply.isEnabled():
                 self.problem.setText(f"All of these branches differ at {alpha:g}.")
 
-    def _slip(self, text: str) -> None:
+    def _show_problem(self, text: str) -> None:
         """Say what stands in the way of applying the draft; empty if nothing does."""
         self.problem.setText(text)
         self.apply.setEnabled(not text and not self._window.jobs.running(self))
@@ -227,16 +223,10 @@ class SplitEditor(Dialog):
         self.branches = BranchTable(tree.schema, bars, tree.tally.take(np.array([node])), above)
         self.verdict, self.problem = Verdict(), label(tone="warning")
         self._waiting, self._missing_title = hint(), label("Missing values go to")
-        standard = QDialogButtonBox.StandardButton
-        self._buttons = QDialogButtonBox(standard.Ok | standard.Cancel)
-        self.apply = self._buttons.button(standard.Ok)
-        self.apply.setText("Apply")
-        self.apply.setProperty("primary", True)
+        self._buttons, self.apply = self.cancel_and("Apply")
         self.column.setAccessibleName("Column")
         self.column.setMaxVisibleItems(20)
         self.missing.setAccessibleName("Branch of the missing values")
-        self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
         self.column.activated.connect(self._open_subject)
         self.missing.activated.connect(self._send_missing)
         self.best.clicked.connect(self._use_best)
@@ -244,7 +234,7 @@ class SplitEditor(Dialog):
         for page in (self.cuts, self.groups):
             page.edited.connect(self._show_draft)
         for source in (self.cuts, self.weights):
-            source.slipped.connect(self._slip)
+            source.refused.connect(self._show_problem)
 
     def _lay_out(self) -> None:
         self.column.setFixedWidth(230)
@@ -269,13 +259,7 @@ class SplitEditor(Dialog):
         scroller.setWidget(self.branches)
         scroller.setFixedHeight(5 * self.branches.line_height + 2)
         effect = hbox((scroller, 1), self.verdict, spacing=16)
-        bottom = QHBoxLayout()
-        ends: list[QWidget] = [self.problem, self.below, self._buttons]
-        for at, each in enumerate(ends):
-            bottom.addWidget(each, int(at == 0))
-        column = QVBoxLayout(self)
-        column.setSpacing(10)
-        for at, row in enumerate((top, middle, effect, bottom)):
-            column.addLayout(row, int(at == 1))
+        bottom = hbox((self.problem, 1), self.below, self._buttons)
+        vbox(top, (middle, 1), effect, bottom, on=self, spacing=10)
         self.below.setVisible(not self._chosen.is_leaf)
         self.resize(900, 580)

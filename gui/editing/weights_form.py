@@ -20,7 +20,7 @@ _NAME_WIDTH = 110
 class WeightsForm(Scroller):
     # (columns, weights), without the columns whose weight is blank or 0.
     edited = Signal(object)
-    slipped = Signal(str)
+    refused = Signal(str)
 
     def __init__(self, schema: Schema) -> None:
         super().__init__()
@@ -28,7 +28,7 @@ class WeightsForm(Scroller):
         self._schema, self._columns = schema, weighable_columns(schema)
         self.has_choice = len(self._columns) > 1
         # What is wrong with the weights as they stand typed.
-        self.slip = ""
+        self.problem = ""
         self.fields: dict[int, QLineEdit] = {}
 
     def show_split(self, split: Oblique) -> None:
@@ -39,7 +39,7 @@ class WeightsForm(Scroller):
         form.setContentsMargins(0, 0, 6, 0)
         form.setVerticalSpacing(4)
         form.addRow(label("Weights", "heading"))
-        self.fields, self.slip = {}, ""
+        self.fields, self.problem = {}, ""
         for column in dict.fromkeys((*split.columns, *self._columns)):
             name = self._schema.specs[column].name
             field = self.fields[column] = QLineEdit(weights.get(column, ""), placeholderText="0")
@@ -57,11 +57,11 @@ class WeightsForm(Scroller):
         try:
             typed = {column: typed_value(text) for column, text in texts.items() if text}
         except UserError as error:
-            self.slip = str(error)
+            self.problem = str(error)
         else:
             weights = {column: weight for column, weight in typed.items() if weight}
-            self.slip = "" if weights else "At least one weight must differ from 0."
-        if self.slip:
-            self.slipped.emit(self.slip)
+            self.problem = "" if weights else "At least one weight must differ from 0."
+        if self.problem:
+            self.refused.emit(self.problem)
         else:
             self.edited.emit((tuple(weights), tuple(weights.values())))

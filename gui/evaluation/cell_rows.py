@@ -31,8 +31,7 @@ def show_cell(window: Window, made: Evaluation, actual: int, predicted: int) -> 
     def select(rows: Ints) -> None:
         if window.document.project is project:
             window.document.select_rows(RowSelection(title, rows))
-            if "data" in window.workbench.pages:
-                window.show_panel("data")
+            window.show_panel("data")
 
     def find(_: Progress) -> Ints:
         return made.outcomes.rows_in_cell(actual, predicted)

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from PySide6.QtWidgets import QPushButton
 
 from engine.charts import Axis, Chart, guide, points, whiskers
 from engine.evaluation.choice import On
@@ -14,6 +13,7 @@ from engine.evaluation.tabulating import fold_keys, fold_table
 from engine.evaluation.validation import mean_and_std
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
+from gui.widgets.buttons import action_button
 from gui.widgets.choices import fill
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
@@ -28,9 +28,7 @@ class FoldsPanel(ResultPanel):
         self.plot, self.table = Plot("Training and test scores"), ResultView("Folds")
         self.measure = choice_box("Figure plotted")
         self.mean, self.beside = label(tone="heading"), label(tone="muted")
-        settings = QPushButton("Settings…")
-        settings.setToolTip(window.action("fold_settings").toolTip())
-        settings.clicked.connect(window.action("fold_settings").trigger)
+        settings = action_button("Settings…", window.action("fold_settings"))
         heading = hbox(self.mean, (self.beside, 1), margins=(6, 0, 0, 0), spacing=8)
         self.beside.setMinimumWidth(1)
         column = vbox(heading, (self.table, 1), spacing=0)

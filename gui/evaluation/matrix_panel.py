@@ -14,10 +14,9 @@ from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.outcomes import Outcomes
 from engine.evaluation.residuals import plotted
-from engine.evaluation.survival_curves import VIEW_KEY, By, choices_for, measured_curves
+from engine.evaluation.survival_curves import VIEW_KEY, choices_for, chosen_by, measured_curves
 from engine.evaluation.tabulating import count_text
 from engine.progress import Progress
-from engine.project.project import saved_in
 from engine.results import ResultColumn, ResultTable
 from gui.evaluation.cell_rows import show_cell
 from gui.evaluation.headline import Headline
@@ -84,7 +83,7 @@ class MatrixPanel(ResultPanel):
         project = self.document.project
         if made.outcomes.events is None or project is None:
             return plotted(made.outcomes)
-        return measured_curves(made, project.problem, self._curves_by(made))
+        return measured_curves(made, project.problem, chosen_by(made.model, self.document.view))
 
     def present(self, made: Evaluation, prepared: Any) -> None:
         self.headline.show_evaluation(made, self.lead)
@@ -143,17 +142,12 @@ class MatrixPanel(ResultPanel):
         self._show_chart("Predicted against actual", fit_chart(made, points))
         self.remark(*sample_notes(made, points))
 
-    def _curves_by(self, made: Evaluation) -> By:
-        choices = dict(choices_for(made.model))
-        chosen = saved_in(self.document.view, VIEW_KEY, "")
-        return choices.get(chosen, next(iter(choices.values())))
-
     def _choose_curves(self) -> None:
         self.document.view[VIEW_KEY] = self.by.currentText()
         self.redraw()
 
     def _show_curves(self, made: Evaluation, chart: Chart, groups: ResultTable) -> None:
-        fill(self.by, choices_for(made.model), self._curves_by(made))
+        fill(self.by, choices_for(made.model), chosen_by(made.model, self.document.view))
         self._show_chart("Kaplan–Meier curves", chart)
         self.groups.show_table(groups)
         self.medians.show_columns([each for each in groups.columns if each.title in _BRIEF])

@@ -9,6 +9,7 @@ import numpy as np
 from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
 from engine.data.core.formatting import exact_number
+from engine.errors import UserError
 from engine.evaluation.charts import ClassCurve, roc_chart
 from engine.evaluation.choice import On
 from engine.evaluation.curves import Curve, Ranking
@@ -22,6 +23,7 @@ from gui.evaluation.matrix_view import MatrixView
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.roc_plot import RocPlot
 from gui.evaluation.side import choice_box
+from gui.widgets.fields import typed_number
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
 
@@ -146,10 +148,10 @@ class RocPanel(ResultPanel):
     def _try_typed(self) -> None:
         if not self.cutoff.isModified():
             return
-        typed = self.cutoff.text().strip().replace(",", ".")
+        typed = self.cutoff.text().strip()
         try:
-            cutoff = float(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
-        except ValueError:
+            cutoff = typed_number(typed.removesuffix("%")) / (100 if typed.endswith("%") else 1)
+        except UserError:
             cutoff = np.nan
         self._try(cutoff if 0 <= cutoff <= 1 else None)
         if typed and not 0 <= cutoff <= 1:

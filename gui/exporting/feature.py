@@ -1,4 +1,4 @@
-"""The commands and panels of this folder."""
+"""The What if tab, and the commands that export and score."""
 
 from gui.document import Document
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, has_model, late

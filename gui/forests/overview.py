@@ -1,5 +1,7 @@
 """One of the project's forests: its error, its columns, their graph and its trees."""
 
+from functools import partial
+
 import msgspec
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import (
@@ -21,6 +23,7 @@ from engine.trees.core.tree import Tree
 from gui.forests.analysis import Findings, next_stage
 from gui.forests.graph_view import GraphView
 from gui.forests.sections import ErrorSection, ImportanceSection, MemberSection, Section
+from gui.models.commands import activate
 from gui.models.settings_dialog import SettingsDialog
 from gui.widgets.background import Background
 from gui.widgets.layout import hbox, vbox
@@ -57,7 +60,7 @@ class Overview(QWidget):
         self._lay_out()
         self.analysis.changed.connect(self.outdated)
         self._document.changed.connect(self._follow_document)
-        self.choice.textActivated.connect(self._choose)
+        self.choice.textActivated.connect(partial(activate, window))
         self.stops.clicked.connect(self._set_stopping)
         self.settings_button.clicked.connect(self._edit_settings)
         self.resume.clicked.connect(self.analysis.retry)
@@ -142,11 +145,6 @@ class Overview(QWidget):
             if self._window.banner.message.text() == self._explained[1]:
                 self._window.banner.hide()
             self._explained = None
-
-    def _choose(self, name: str) -> None:
-        self._document.run(
-            f"Switch to {name}", lambda now, _: models.activated(now, name), key="model"
-        )
 
     def _refit(self, name: str, recipe: Recipe) -> None:
         self._document.run(

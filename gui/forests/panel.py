@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QPushButton, QStackedLayout, QWidget
+from PySide6.QtWidgets import QStackedLayout, QWidget
 
 from engine.data.core.problem import TargetKind
 from gui.theme import THEME, icon
+from gui.widgets.buttons import action_button
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label
@@ -32,9 +33,9 @@ class ForestPanel(Panel):
         self._overview: Overview | None = None
         self._growing: tuple[float, ...] = ()
         self._emblem = label()
-        self.grow_forest = self._offer("Grow a random forest…", "new_forest")
+        self.grow_forest = action_button("Grow a random forest…", window.action("new_forest"))
         self.grow_forest.setProperty("primary", True)
-        self.grow_extra_trees = self._offer("Grow extra trees…", "new_extra_trees")
+        self.grow_extra_trees = action_button("Grow extra trees…", window.action("new_extra_trees"))
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._invitation())
         self._timer = QTimer(self, interval=100)
@@ -87,12 +88,6 @@ class ForestPanel(Panel):
             self.invalidate()
         if not self.jobs.labelled:
             self._timer.stop()
-
-    def _offer(self, text: str, action: str) -> QPushButton:
-        button = QPushButton(text)
-        button.setToolTip(self.main.action(action).toolTip())
-        button.clicked.connect(lambda: self.main.action(action).trigger())
-        return button
 
     def _invitation(self) -> QWidget:
         about = self._about = hint(_ABOUT)

@@ -27,11 +27,11 @@ from engine.project.project import as_tree
 from engine.trees.core.splits import Split
 from gui.frontier.gestures import EditablePlot
 from gui.frontier.slice_values import SliceValues
-from gui.frontier.widgets import ColumnPair, ElidedLabel
+from gui.frontier.widgets import ColumnPair
 from gui.widgets.choices import ListBox, fill
 from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
-from gui.widgets.text import label, tooltip
+from gui.widgets.text import ElidedLabel, label, tooltip
 from gui.window.main_window import Window
 
 _SIDE_WIDTH = 218

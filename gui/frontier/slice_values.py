@@ -22,9 +22,9 @@ from engine.errors import UserError
 from engine.frontier.plane import value_steps
 from engine.frontier.scene import Scene
 from engine.trees.editing.drafts import typed_value
-from gui.frontier.widgets import ElidedLabel
 from gui.widgets.choices import ListBox
 from gui.widgets.layout import Scroller, Stretch, vbox
+from gui.widgets.text import ElidedLabel
 
 _AT_A_TIME = 12
 _EDITOR_WIDTH = 96

@@ -1,8 +1,8 @@
 """Small controls that keep their size whatever the user's names are."""
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QLabel, QSizePolicy, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QPaintEvent
+from PySide6.QtWidgets import QWidget
 
 from engine.charts import ColourScale, points
 from engine.data.core.problem import Problem
@@ -10,30 +10,6 @@ from gui.rendering.chart_figure import draw_legend, draw_scale, legend_entries, 
 from gui.theme import THEME
 from gui.widgets.choices import ListBox
 from gui.widgets.figures import surface_on
-from gui.widgets.text import tooltip
-
-
-class ElidedLabel(QLabel):
-    """One line of plain text, cut short where it does not fit and whole in its tooltip."""
-
-    def __init__(self, text: str = "", tone: str = "") -> None:
-        super().__init__()
-        self.setTextFormat(Qt.TextFormat.PlainText)
-        self.setProperty("tone", tone)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
-        self.setText(text)
-
-    def setText(self, text: str) -> None:
-        super().setText(" ".join(text.split()))
-        self.setToolTip(tooltip(text))
-
-    def minimumSizeHint(self) -> QSize:
-        return QSize(20, self.fontMetrics().height())
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
-        with QPainter(self) as painter:
-            painter.drawText(self.rect(), int(self.alignment()), text)
 
 
 class ColumnPair(QWidget):

@@ -17,7 +17,7 @@ from engine.project.constraining import (
 from engine.project.project import Project
 from engine.settings import Option, declared
 from engine.trees.core.settings import DIRECTIONS, TreeSettings
-from gui.theme import icon
+from gui.widgets.buttons import remove_button
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.search import pick_from
 from gui.widgets.settings import ChoiceBox, NumberBox
@@ -53,14 +53,11 @@ class _Rows(QWidget):
     def _add(self, name: str, value: Any) -> None:
         row, title = QWidget(), label(name, "muted")
         control = self.controls[name] = self._make(value)
-        remove = self.removers[name] = QToolButton()
+        remove = self.removers[name] = remove_button(f"Remove the constraint on {name}")
         title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         title.setToolTip(tooltip(name))
         control.setAccessibleName(name)
         control.picked.connect(partial(self.picked.emit, name))
-        remove.setIcon(icon("mdi6.close"))
-        remove.setAccessibleName(f"Remove the constraint on {name}")
-        remove.setToolTip(tooltip(remove.accessibleName()))
         remove.clicked.connect(lambda: self.picked.emit(name, None))
         hbox((title, 1), (control, 1), remove, on=row, margins=0, spacing=4)
         self._column.addWidget(row)

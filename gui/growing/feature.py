@@ -1,4 +1,4 @@
-"""The commands and panels of this folder."""
+"""The Grow, Pruning and Importance tabs, and Regrow."""
 
 from engine.project.growing import regrown
 from gui.window.actions import Area, Command, Feature, Menu, PanelSpec, late

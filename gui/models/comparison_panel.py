@@ -16,7 +16,7 @@ from engine.frontier.frontier import Frontier
 from engine.frontier.scene import Choices, saved_choices
 from engine.project.project import Project
 from gui.evaluation.evaluator import evaluator_of
-from gui.frontier.widgets import ColumnPair, ElidedLabel, Key
+from gui.frontier.widgets import ColumnPair, Key
 from gui.models.comparer import Comparer
 from gui.models.comparison_plots import FrontierGrid
 from gui.models.two_trees import TwoTrees, trees_of
@@ -26,7 +26,7 @@ from gui.widgets.layout import BodyOrHint, Stretch, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.plots import Plot
 from gui.widgets.tables import ResultView
-from gui.widgets.text import label, tooltip
+from gui.widgets.text import ElidedLabel, label, tooltip
 from gui.window.main_window import Window
 
 _MOST_ROWS_SHOWN = 8

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from engine.frontier.frontier import Frontier
 from gui.frontier.plot import FrontierPlot
-from gui.frontier.widgets import ElidedLabel
 from gui.jobs import Jobs
 from gui.widgets.layout import Scroller, vbox
+from gui.widgets.text import ElidedLabel
 
 _SHORTEST_TILE = 150
 

@@ -15,7 +15,6 @@ from engine.trees.diagram.cards import Cards
 from gui.canvas.bar import LegendStrip
 from gui.canvas.view import TreeView
 from gui.document import RowSelection
-from gui.frontier.widgets import ElidedLabel
 from gui.rendering.diagram import Diagram
 from gui.rendering.drafting import Drafts
 from gui.rendering.fonts import Fonts
@@ -23,7 +22,7 @@ from gui.widgets.choices import ListBox, fill
 from gui.widgets.layout import BodyOrHint, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.tables import ResultView
-from gui.widgets.text import label
+from gui.widgets.text import ElidedLabel, label
 from gui.window.main_window import Window
 
 _MOST_LEVELS = 4

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QMenu
 
-from engine.regression_analysis.forest_plot import Forest, Line
+from engine.regression_analysis.forest_plot import ForestPlot, Line
 from gui.rendering.forest_plot_figure import ROW_HEIGHT, ForestPlotFigure, forest_plot_figure
 from gui.rendering.surfaces import Box
 from gui.theme import THEME
@@ -23,14 +23,14 @@ class ForestView(QAbstractScrollArea):
         self.setAccessibleName("Forest plot")
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.forest = Forest([], [], 0.5, "", False)
+        self.forest = ForestPlot([], [], 0.5, "", False)
         self.current = 0
 
     @property
     def line(self) -> Line | None:
         return self.forest.lines[self.current] if self.forest.lines else None
 
-    def show_forest(self, forest: Forest) -> None:
+    def show_forest(self, forest: ForestPlot) -> None:
         before, self.forest = self.line, forest
         told = [at for at, line in enumerate(forest.lines) if line.sentence]
         same = [at for at in told if before and forest.lines[at].label == before.label]

@@ -9,7 +9,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QHBoxLayout, QLabel, QTextBrowser, QVBoxLayout, QWidget
 
 from engine.regression_analysis import tables
-from engine.regression_analysis.forest_plot import forest_of
+from engine.regression_analysis.forest_plot import forest_plot_of
 from gui.regression.forest_plot_view import ForestView
 from gui.theme import THEME
 from gui.widgets.layout import hbox
@@ -60,7 +60,7 @@ class EffectsPage(Page):
         self.column.addLayout(figures)
 
     def show_analysis(self, analysis: Analysis) -> None:
-        forest, self._curves = forest_of(analysis), analysis.curves
+        forest, self._curves = forest_plot_of(analysis), analysis.curves
         self.forest.show_forest(forest)
         self.forest.setVisible(bool(forest.lines))
         self.empty.setVisible(not forest.lines)

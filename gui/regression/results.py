@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
-    QPushButton,
     QSizePolicy,
     QStackedWidget,
     QTabBar,
@@ -28,6 +27,7 @@ from gui.regression.pages import (
     shade,
 )
 from gui.theme import THEME
+from gui.widgets.buttons import action_button
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.text import label, tooltip
 
@@ -51,9 +51,7 @@ class Results(QWidget):
         self._current: set[str] = set()
         self.title, self.rows = label(tone="heading", wrap=True), label(tone="muted", wrap=True)
         self.alert = label(wrap=True)
-        self.export = QPushButton("Export…")
-        self.export.setToolTip(export.toolTip())
-        self.export.clicked.connect(export.trigger)
+        self.export = action_button("Export…", export)
         self.tabs, self._stack = QTabBar(expanding=False), QStackedWidget()
         self.tabs.setAccessibleName("Regression results")
         for name in PAGES:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from engine.regression_analysis.forest_plot import Forest, Line, Whisker
+from engine.regression_analysis.forest_plot import ForestPlot, Line, Whisker
 from gui.rendering.chart_figure import Frame
 from gui.rendering.figures import MARGIN, Figure
 from gui.rendering.fonts import Style
@@ -18,7 +18,7 @@ _PAD, _INDENT, _NARROWEST_PLOT, _EXPORT_WIDTH = 8, 14, 170, 920
 class ForestPlotFigure(Figure):
     """The `shown` lines, between a header and the axis."""
 
-    forest: Forest
+    forest: ForestPlot
     shown: range
     axis_label: str = ""
 
@@ -39,13 +39,13 @@ class ForestPlotFigure(Figure):
             surface.text(x, area.y + height, block, colours.muted, 0.5)
 
 
-def forest_plot_figure(forest: Forest, shown: range) -> ForestPlotFigure:
+def forest_plot_figure(forest: ForestPlot, shown: range) -> ForestPlotFigure:
     height = (len(shown) + 2) * ROW_HEIGHT + 2 * MARGIN + Style.LABEL.height
     return ForestPlotFigure(forest, shown, forest.measure, size=(_EXPORT_WIDTH, height))
 
 
 class _Drawing:
-    def __init__(self, forest: Forest, surface: Surface, area: Box, colours: Colours) -> None:
+    def __init__(self, forest: ForestPlot, surface: Surface, area: Box, colours: Colours) -> None:
         self.forest, self.surface, self.area, self.colours = forest, surface, area, colours
         # Of all lines, so that columns stay put while scrolling and from page to page.
         label, *widths = (

@@ -5,10 +5,10 @@ from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QWheelEvent
-from PySide6.QtWidgets import QComboBox
+from PySide6.QtWidgets import QComboBox, QHBoxLayout
 
 from gui.widgets.search import SHORT_LIST, pick_from
-from gui.widgets.text import tooltip
+from gui.widgets.text import label, tooltip
 
 
 class ListBox(QComboBox):
@@ -42,6 +42,34 @@ class SteadyBox(ListBox):
     def wheelEvent(self, event: QWheelEvent) -> None:
         """Scrolling a panel must not change the choices that pass under the pointer."""
         event.ignore()
+
+
+class CaptionedBox(ListBox):
+    """A list whose choice survives being refilled. It hides when it offers only one thing."""
+
+    def __init__(self, caption: str, name: str, row: QHBoxLayout) -> None:
+        super().__init__()
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.setMaximumWidth(180)
+        self.caption, self.wanted = label(caption, "muted"), ""
+        self.textActivated.connect(self._remember)
+        self.caption.setIndent(8 * bool(row.count()))
+        row.setSpacing(6)
+        row.addWidget(self.caption)
+        row.addWidget(self)
+
+    def offer(self, texts: Sequence[str], default: int = 0) -> int:
+        if list(texts) != [self.itemText(at) for at in range(self.count())]:
+            self.clear()
+            self.addItems(texts)
+        self.setCurrentIndex(texts.index(self.wanted) if self.wanted in texts else default)
+        self.setVisible(len(texts) > 1)
+        self.caption.setVisible(len(texts) > 1 and bool(self.caption.text()))
+        return max(self.currentIndex(), 0)
+
+    def _remember(self, text: str) -> None:
+        self.wanted = text
 
 
 def fill(box: QComboBox, items: Sequence[tuple[str, Any]], current: Any) -> None:

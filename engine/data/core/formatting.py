@@ -46,6 +46,16 @@ def percent(share: float, decimals: int = 1) -> str:
     return f">{1 - step:.{decimals}%}" if nearly_all else text
 
 
+def p_text(p_value: float) -> str:
+    if p_value != p_value:
+        return ""
+    return "<0.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def p_phrase(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
+
+
 def counted(count: int, noun: str, plural: str = "") -> str:
     """Such as "1 row" or "1,200 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

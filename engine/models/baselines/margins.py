@@ -87,10 +87,8 @@ def _descend(
     passes: int,
     mapped: Callable[[Floats], Floats],
 ) -> Layer:
-    classes = {"classes": np.arange(training.classes)} if training.classes else {}
     for batch in training.batches(coding, passes):
-        values = mapped(batch.coded(coding))
-        estimator.partial_fit(values, batch.targets, sample_weight=batch.weights, **classes)
+        batch.partial_fit(estimator, mapped(batch.coded(coding)))
     return np.atleast_2d(estimator.coef_).T.copy(), estimator.intercept_.copy()
 
 

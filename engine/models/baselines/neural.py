@@ -32,13 +32,11 @@ def fit_neural_net(training: TrainingData, coding: Coding) -> Network:
         learning_rate_init=0.005 if spare else 0.02,
         random_state=training.seed,
     )
-    classes = {"classes": np.arange(training.classes)} if training.classes else {}
     passes = min(max(_MOST_ROWS_SEEN // len(training), _FEWEST_PASSES), _MOST_PASSES)
     best: tuple[Layer, ...] = ()
     least, waited = math.inf, 0
     for batch in training.batches(coding, passes):
-        values = batch.coded(coding)
-        estimator.partial_fit(values, batch.targets, sample_weight=batch.weights, **classes)
+        batch.partial_fit(estimator, batch.coded(coding))
         pairs = zip(estimator.coefs_, estimator.intercepts_, strict=True)
         layers = tuple((weights.copy(), offsets.copy()) for weights, offsets in pairs)
         loss, waited = _loss(through_layers(coded, layers), judged), waited + 1

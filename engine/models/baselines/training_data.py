@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class TrainingData:
     problem: Problem
     progress: Progress
     rows: Ints
-    # Positions in `present`; or, for a numeric target, (value - centre) / spread.
+    # Positions in `present`; or, for a numeric target, (value - centre) / std.
     targets: Array
     # They average 1, so that penalties mean the same whatever their unit.
     weights: Floats
@@ -67,8 +68,8 @@ class TrainingData:
         return self.settings.seed % 2**32
 
     def take(self, chosen: Array | slice) -> TrainingData:
-        parts = self.rows[chosen], self.targets[chosen], self.weights[chosen]
-        return replace(self, rows=parts[0], targets=parts[1], weights=parts[2])
+        rows, targets, weights = self.rows[chosen], self.targets[chosen], self.weights[chosen]
+        return replace(self, rows=rows, targets=targets, weights=weights)
 
     def shuffled(self) -> TrainingData:
         return self.take(np.random.default_rng(self.seed).permutation(len(self)))
@@ -87,6 +88,11 @@ class TrainingData:
             for block in coding.blocks(len(self)):
                 self.progress.report((done + block.start / len(self)) / passes)
                 yield self.take(order[block])
+
+    def partial_fit(self, estimator: Any, values: Floats) -> None:
+        """One `partial_fit` on these rows, whose inputs are `values`."""
+        classes = {"classes": np.arange(self.classes)} if self.classes else {}
+        estimator.partial_fit(values, self.targets, sample_weight=self.weights, **classes)
 
     def unscaled(self, layer: Layer) -> Layer:
         """A last layer that answers in the target's own unit."""

@@ -19,7 +19,8 @@ from engine.trees.core.tree import Tree
 from engine.trees.editing.assigning import action_name
 from gui.editing.policy.commands import known_actions, with_money
 from gui.editing.policy.preview import Preview
-from gui.editing.policy.rule_dialog import action_box, remove_button
+from gui.editing.policy.rule_dialog import action_box
+from gui.widgets.buttons import remove_button
 from gui.widgets.choices import SteadyBox
 from gui.widgets.dialogs import Dialog
 from gui.widgets.fields import DecimalBox

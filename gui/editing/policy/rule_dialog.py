@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton, QToolButton
+from PySide6.QtWidgets import QComboBox, QGridLayout, QPushButton
 
 from engine.data.core.problem import LARGEST_SCALE
 from engine.errors import UserError
@@ -15,7 +15,7 @@ from engine.trees.core.actions import NO_ACTION
 from engine.trees.core.tree import Tree
 from gui.editing.policy.commands import known_actions
 from gui.editing.policy.preview import Preview
-from gui.theme import icon
+from gui.widgets.buttons import remove_button
 from gui.widgets.choices import ListBox
 from gui.widgets.dialogs import Dialog
 from gui.widgets.fields import DecimalBox
@@ -38,14 +38,6 @@ def action_box(names: list[str], current: str, name: str) -> QComboBox:
     box.addItems(names)
     box.setCurrentText(current)
     return box
-
-
-def remove_button(name: str) -> QToolButton:
-    button = QToolButton()
-    button.setIcon(icon("mdi6.close"))
-    button.setToolTip(name)
-    button.setAccessibleName(name)
-    return button
 
 
 class RuleDialog(Dialog):

@@ -9,7 +9,7 @@ from engine.data.reading.matching import record_table
 from engine.export.what_if import answer, uncertainty_of
 from engine.progress import Progress
 from engine.regression_analysis import tables
-from engine.regression_analysis.forest_plot import forest_of
+from engine.regression_analysis.forest_plot import forest_plot_of
 from tests.regression_cases import analysed, fitted, roles_for, simulated
 from tests.tables import real_frame
 
@@ -45,10 +45,10 @@ def test_effects_at_the_median_and_in_subgroups_agree_with_coxph(cox):
 
 
 def test_table_sentences_and_forest_plot_agree_and_blame_no_confounder(cox):
-    age = forest_of(cox).lines[0]
+    age = forest_plot_of(cox).lines[0]
     assert (age.full_label, age.significant, age.crude) == ("age, at 53", False, "")
     assert age.adjusted.startswith("0.999") and "where age is 53 (its median)" in age.sentence
-    assert not any("confound" in line.sentence for line in forest_of(cox).lines)
+    assert not any("confound" in line.sentence for line in forest_plot_of(cox).lines)
     assert tables.coefficient_table(cox).columns[0].values[0] == "age, at age = 53"
     assert tables.sentences(cox)[0] == age.sentence
 

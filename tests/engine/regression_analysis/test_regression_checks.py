@@ -8,7 +8,7 @@ from engine.models.regressions.settings import Method
 from engine.progress import Progress
 from engine.regression_analysis.analysis import analyse
 from engine.regression_analysis.choices import with_regression
-from engine.regression_analysis.forest_plot import forest_of
+from engine.regression_analysis.forest_plot import forest_plot_of
 from tests.regression_cases import (
     analysed,
     estimates,
@@ -152,7 +152,7 @@ def test_a_robust_joint_test_of_one_term_is_that_terms_own(method):
 
 def test_a_forest_plot_of_modest_ratios_has_a_scale():
     cells = {"drug": ["a", "a", "b", "b"], "y": ["ill", "well"] * 2, "n": [45, 45, 45, 45]}
-    ticks = forest_of(analysed(cells, "y", "logistic", weight="n")).ticks
+    ticks = forest_plot_of(analysed(cells, "y", "logistic", weight="n")).ticks
     assert {text for _, text in ticks} == {"0.7", "1", "1.5"}
 
 

@@ -15,7 +15,7 @@ from engine.errors import UserError
 from engine.evaluation.metrics import Confusion
 from engine.palette import mixed, ramp
 from engine.progress import Progress
-from engine.regression_analysis.forest_plot import Forest, Line, Whisker
+from engine.regression_analysis.forest_plot import ForestPlot, Line, Whisker
 from engine.report.frontier_section import frontier_section
 from gui.rendering.chart_figure import chart_figure
 from gui.rendering.figures import FigurePage
@@ -85,7 +85,7 @@ def test_no_text_of_a_matrix_or_a_forest_plot_overlaps(count):
         for name in words(random, count)
     ]
     ticks = [(at / 6, f"{at * 1e6:,.0f}") for at in range(7)]
-    forest = Forest(lines, ticks, 0, "Coefficient (95% CI)", True)
+    forest = ForestPlot(lines, ticks, 0, "Coefficient (95% CI)", True)
     assert_text_is_clear(forest_plot_figure(forest, range(count)))
 
 
