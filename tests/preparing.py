@@ -48,3 +48,12 @@ def pick(text):
     popup = QApplication.activePopupWidget()
     QTest.keyClicks(popup.search, text)
     QTest.keyClick(popup.search, Qt.Key.Key_Return)
+
+
+def prepare(columns, words):
+    """Choose the entry of the Columns tab's Prepare menu that has these words."""
+    QTest.mouseClick(columns.prepare, LEFT)
+    menu = QApplication.activePopupWidget()
+    entry = next(each for each in menu.actions() if words in each.text())
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(entry).center())
+    return QApplication.activeModalWidget()

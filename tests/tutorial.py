@@ -5,7 +5,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialogButtonBox
 
-from tests.preparing import drag_levels, pick, retype, type_cell
+from tests.preparing import drag_levels, pick, prepare, retype, type_cell
 
 Key = Qt.Key
 
@@ -42,7 +42,8 @@ def follow_tutorial(window, settle, look):
     columns = window.show_panel("columns")
     settle()
     columns.choose("status")
-    groups = press(columns.editor.commands[1])
+    groups = prepare(columns, "Group")
+    settle()
     wanted = {"bad": ["DEFAULT", "WRITE-OFF"], "good": ["PAID", "PAID EARLY"]}
     for (field, box), (name, levels) in zip(groups.groups, wanted.items(), strict=True):
         drag_levels(groups.loose, levels, box)
@@ -59,7 +60,8 @@ def follow_tutorial(window, settle, look):
     press(formula.apply)
 
     columns.choose("own_home")
-    labels = press(columns.editor.commands[0])
+    labels = prepare(columns, "Rename")
+    settle()
     retype(labels.name, "Owns a home")
     type_cell(labels.labels, 0, "no")
     type_cell(labels.labels, 1, "yes")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import reduce
 from typing import Any
 
 import msgspec
@@ -15,6 +15,7 @@ from engine.trees.core.tree import Tree
 from engine.trees.diagram.card_folds import folds_showing, folds_within, revealing, shown_nodes
 from engine.trees.diagram.cards import Cards, Checks
 from gui.canvas.camera import FAR, GLANCE
+from gui.canvas.draft_choices import DraftChoices
 from gui.canvas.settings import CanvasSettings, read_settings, write_settings
 from gui.canvas.view import TreeView
 from gui.document import Document
@@ -30,10 +31,6 @@ _MOST_AT_ONCE = 12_000
 # How many branches one unfolding or one edit brings into sight.
 _MOST_NEW_BRANCHES = 24
 _TAG_MARGIN = 12
-# A tree of up to so many nodes is drawn tight if it would otherwise be smaller than this zoom.
-_MOST_TIGHT_NODES, _ROOMY = 120, 0.85
-# Wider labels save height and narrower ones width.
-_TIGHT_LABEL_WIDTHS = (108, 190, 70)
 
 
 class Arranger(QObject):
@@ -48,8 +45,7 @@ class Arranger(QObject):
         self._fonts = Fonts()
         self.settings = read_settings(document.view)
         self.drafts: Drafts | None = None
-        # Other drafts of the same cards, made when they are needed.
-        self._tight: list[Drafts] = []
+        self._choices: DraftChoices | None = None
         self._before_preview: CanvasSettings | None = None
         # The project's tree as last shown, after what it was grown from.
         self._known: tuple[object, Tree] | None = None
@@ -75,7 +71,7 @@ class Arranger(QObject):
         cards = Cards(
             tree, self.settings.full_cards, compared, checks, rated_class, self.settings.impurity
         )
-        self.drafts, self._tight = Drafts(cards, self._fonts, _MOST_LEVELS), []
+        self.drafts = Drafts(cards, self._fonts, _MOST_LEVELS)
         if was is not None and was.tree is tree:
             self._arrange(self._steady())
         elif document.preview is not None:
@@ -310,27 +306,11 @@ class Arranger(QObject):
             jobs.start(self, lambda _: Diagram(drafts, nodes, sizes, downward, AIR), show)
 
     def _suited_to_room(self, usual: Drafts) -> Drafts:
-        """The usual drafts, or else the tight ones that show the whole tree largest."""
-        cards, downward = usual.cards, self.settings.direction is Direction.DOWN
-        if cards.full or cards.compared or not downward:
+        if self.settings.direction is not Direction.DOWN:
             return usual
-        # A tight card that splits has no room for its impurity.
-        if cards.shows_impurity or len(cards.rows) > min(_MOST_TIGHT_NODES, usual.most_measured):
-            return usual
-        zoom = partial(Diagram.whole_zoom, room=self._camera.room)
-        if zoom(usual) >= _ROOMY:
-            return usual
-        if not self._tight:
-            tight = Drafts(cards, self._fonts, _MOST_LEVELS, tight=True)
-            self._tight = [tight.relabelled(width) for width in _TIGHT_LABEL_WIDTHS]
-        tidy = max(self._tight, key=zoom)
-        if zoom(tidy) >= COMFORTABLE:
-            return tidy
-        breadth = self._camera.room[0] / COMFORTABLE
-        squeezed = max((each.within(breadth) for each in self._tight), key=zoom)
-        # Symmetry is given up only for a clear gain.
-        needed = READABLE if zoom(tidy) < READABLE else 1.05 * zoom(tidy)
-        return squeezed if zoom(squeezed) >= needed else tidy
+        if self._choices is None or self._choices.usual is not usual:
+            self._choices = DraftChoices(usual, _MOST_LEVELS)
+        return self._choices.suited_to(self._camera.room)
 
     def _look_at(self, node: int) -> None:
         if (diagram := self._view.diagram) is not None:

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 
 from engine.data.core.formatting import counted
 from gui.rendering.diagram import Diagram
-from gui.rendering.drafting import Drafts
+from gui.rendering.drafting import Density, Drafts
 from gui.rendering.fonts import Style
 from gui.rendering.legend import Entry, Legend, legend_entries
 from gui.rendering.palette import Palette
@@ -66,7 +66,7 @@ class LegendStrip(QWidget):
             drafts, entries, palette = self._shown
             legend = Legend(drafts, entries, self.width() - 6, most_lines=2)
             key = drafts.fonts.wrapped(drafts.cards.key(brief=True), Style.SMALL, self.width())
-            fits = legend.height + key.height <= self.height()
+            fits = legend.height + key.height <= self.height() and drafts.density < Density.ROWS
             with QPainter(self) as painter:
                 surface = QtSurface(painter, drafts.fonts)
                 top = (self.height() - legend.height - key.height * fits) / 2
@@ -126,7 +126,7 @@ class Bar(QWidget):
             margins=(8, 2, 2, 0),
             spacing=2,
         )
-        for name in ("fit_tree", "enlarge_tree", "rates_on_cards"):
+        for name in ("fit_tree", "enlarge_tree"):
             row.addWidget(_button(window.action(name)))
         self._time = _button(window.action("survival_time"))
         row.addWidget(self._time)

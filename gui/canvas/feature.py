@@ -70,9 +70,14 @@ def _view(
 
 
 def _switch(
-    name: str, text: str, order: int, setting: str, enabled: Callable[[Document], bool] = has_tree
+    name: str,
+    text: str,
+    order: int,
+    setting: str,
+    enabled: Callable[[Document], bool] = has_tree,
+    submenu: str = "&Cards",
 ) -> Command:
-    return _view(
+    command = _view(
         name,
         text,
         order,
@@ -80,6 +85,7 @@ def _switch(
         enabled=enabled,
         checked=lambda window: getattr(read_settings(window.document.view), setting),
     )
+    return replace(command, submenu=submenu)
 
 
 FEATURE = Feature(
@@ -202,7 +208,7 @@ FEATURE = Feature(
         ),
         Command(
             "rates_on_cards",
-            "Rates on cards",
+            "&Rates on cards",
             Menu.VIEW,
             _switch_rates,
             _has_classes,
@@ -210,13 +216,14 @@ FEATURE = Feature(
             order=31,
             tip="Head and colour each card by the rate of the positive class",
             checked=_shows_rates,
+            submenu="&Cards",
         ),
         _switch("full_cards", "Full &cards", 31, "full_cards"),
         _switch(
             "held_out_on_cards", "&Held-out figures on cards", 32, "held_out", _has_held_out_rows
         ),
-        _switch("impurity_on_cards", "Impurity on cards", 32, "impurity"),
-        _switch("overview_map", "Overview &map", 33, "overview"),
+        _switch("impurity_on_cards", "&Impurity on cards", 32, "impurity"),
+        _switch("overview_map", "Overview &map", 33, "overview", submenu=""),
     ),
     panels=(CANVAS,),
 )

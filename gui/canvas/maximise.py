@@ -12,7 +12,9 @@ def toggle_maximised(window: Window) -> None:
     bench, enlarging = window.workbench, not is_maximised(window)
     if enlarging:
         window.show_panel("canvas")
-    elif bench.property("usual") is None:
+        bench.setProperty("followed", bench.follows_window)
+        bench.keep_sizes()
+    elif bench.property("usual") is None or bench.property("followed"):
         bench.reset_layout()
         return
     for splitter, widest in ((bench, [0, 1, 0]), (bench.middle, [1, 0])):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from functools import partial
-
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import (
@@ -29,7 +27,6 @@ from engine.project.project import Project
 from gui.data import steps
 from gui.data.column_list import LEAK_WARNING
 from gui.data.distribution import Distribution
-from gui.data.preparing.opening import column_commands
 from gui.widgets.choices import SteadyBox
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.text import label, tooltip
@@ -58,7 +55,6 @@ class ColumnEditor(QWidget):
     def __init__(self, window: Window) -> None:
         super().__init__()
         document = self._document = window.document
-        self._window = window
         self._names: list[str] = []
         self.title = _yielding(label(tone="heading"))
         self.description = _yielding(label(tone="muted", wrap=True))
@@ -75,14 +71,10 @@ class ColumnEditor(QWidget):
         )
         self.details = QWidget()
         choices = hbox((self.kind, 1), (self.role, 1))
-        self.commands = [QPushButton(), QPushButton()]
-        for button in self.commands:
-            button.clicked.connect(partial(self._prepare, button))
         vbox(
             self.title,
             self.description,
             choices,
-            hbox(*self.commands),
             self.warning,
             self.ignore,
             self.far_off,
@@ -120,12 +112,6 @@ class ColumnEditor(QWidget):
         self.kind.setCurrentIndex(self.kind.findData(spec.kind.value) if single else -1)
         self.role.setCurrentIndex(self.role.findData(min(roles).value) if len(roles) == 1 else -1)
         self.details.setVisible(single)
-        captions = [*(column_commands(self._window, names[0]) if single else ()), "", ""]
-        for button, caption in zip(self.commands, captions, strict=False):
-            # The panel is narrow.
-            button.setText(caption.replace(" and label", "").replace(" levels", ""))
-            button.setToolTip(caption)
-            button.setVisible(bool(caption))
         self.codes.setVisible(spec.formula is None)
         self._show_order(spec)
         self.declared.setText(f"Counted as missing: {listed(spec.text.missing, 8)}"[:300])
@@ -188,7 +174,7 @@ class ColumnEditor(QWidget):
         column.addLayout(self._figure_grid)
 
     def _add_codes(self, column: QVBoxLayout) -> None:
-        self.codes = QLineEdit(placeholderText="Add a missing code, such as -200")
+        self.codes = QLineEdit(placeholderText="Add a missing code, like -200")
         self.codes.setAccessibleName("Add missing codes")
         self.codes.setToolTip("Type codes that stand for no value, with ; between them, then Enter")
         self.codes.returnPressed.connect(self._declare_missing)
@@ -217,10 +203,6 @@ class ColumnEditor(QWidget):
             self.order.insertItem(at + step, self.order.takeItem(at))
             self.order.setCurrentRow(at + step)
             self._set_order()
-
-    def _prepare(self, button: QPushButton) -> None:
-        if command := column_commands(self._window, self._names[0]).get(button.toolTip()):
-            command()
 
     def _set_order(self) -> None:
         steps.set_order(self._document, self._names[0], self._levels())

@@ -96,7 +96,7 @@ class ColumnsPanel(Panel):
         halves = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
         halves.addWidget(self.list)
         halves.addWidget(below)
-        halves.setSizes([240, 360])
+        halves.setSizes([300, 340])
         top = hbox((self.search, 1), self.prepare, spacing=4)
         vbox(top, self.steps, (halves, 1), on=self, margins=(4, 4, 4, 2), spacing=4)
 

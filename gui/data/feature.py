@@ -55,6 +55,7 @@ FEATURE = Feature(
             icon="mdi6.table-row-remove",
             order=31,
             tip="Leave the selected rows out of training and testing",
+            submenu="Ro&ws",
         ),
         Command(
             "include_rows",
@@ -64,6 +65,7 @@ FEATURE = Feature(
             enabled=steps.has_excluded_rows,
             order=32,
             tip="Bring the selected rows back into modelling",
+            submenu="Ro&ws",
         ),
         Command(
             "include_all_rows",
@@ -72,6 +74,7 @@ FEATURE = Feature(
             lambda window: steps.include_all(window.document),
             enabled=steps.has_excluded_rows,
             order=33,
+            submenu="Ro&ws",
         ),
         Command(
             "add_formula",

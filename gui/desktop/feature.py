@@ -15,13 +15,9 @@ _APPEARANCES = {"system": "Follow the &system", "light": "&Light", "dark": "&Dar
 def _install(window: Window) -> None:
     view = window.menus[Menu.VIEW]
     view.insertMenu(window.action("next_area"), panels.PanelMenu(window))
-    submenu = view.addMenu("&Appearance")
-    view.insertMenu(window.action("reset_layout"), submenu)
     group = QActionGroup(window)
     for choice in _APPEARANCES:
-        action = group.addAction(window.action(f"{choice}_appearance"))
-        view.removeAction(action)
-        submenu.addAction(action)
+        group.addAction(window.action(f"{choice}_appearance"))
     MnemonicsFirst(window)
     layout.restore_and_remember(window)
 
@@ -35,6 +31,7 @@ def _appearance(choice: str, text: str) -> Command:
         always,
         order=80,
         checked=lambda _window: appearance.is_chosen(choice),
+        submenu="&Appearance",
     )
 
 

@@ -13,8 +13,10 @@ from gui.window.main_window import Window
 def restore_and_remember(window: Window) -> None:
     _restore("window", window.restoreGeometry)
     window.closing.connect(lambda: QSettings().setValue("layout/window", window.saveGeometry()))
+    window.workbench.reset_layout()
     for name, splitter in (("columns", window.workbench), ("rows", window.workbench.middle)):
-        _restore(name, splitter.restoreState)
+        if _restore(name, splitter.restoreState):
+            window.workbench.keep_sizes()
         # Only a drag is remembered. Enlarging the canvas also moves them, but for a moment.
         splitter.splitterMoved.connect(partial(_remember, name, splitter))
 
@@ -27,9 +29,9 @@ def reset(window: Window) -> None:
     window.workbench.reset_layout()
 
 
-def _restore(name: str, apply: Callable[[QByteArray], object]) -> None:
-    if isinstance(saved := QSettings().value(f"layout/{name}"), QByteArray):
-        apply(saved)
+def _restore(name: str, apply: Callable[[QByteArray], bool]) -> bool:
+    saved = QSettings().value(f"layout/{name}")
+    return isinstance(saved, QByteArray) and apply(saved)
 
 
 def _remember(name: str, splitter: QSplitter, *_moved: int) -> None:

@@ -148,6 +148,7 @@ _NODE_COMMANDS = (
 )
 # fmt: on
 
+_POLICY = "&Actions and money"
 _TREE_COMMANDS = (
     Command(
         "lone_root",
@@ -178,7 +179,7 @@ _TREE_COMMANDS = (
         order=22,
     ),
     *(
-        Command(name, text, Menu.TREE, _run(name), _editable, order=order, tip=tip)
+        Command(name, text, Menu.TREE, _run(name), _editable, order=order, tip=tip, submenu=_POLICY)
         for order, name, text, tip in (
             (40, "actions_by_rule", "Actions &by rule…", "Such as Decline for rates above 8%"),
             (41, "edit_money", "Mone&y…", "What each action earns or loses"),
@@ -193,6 +194,7 @@ _TREE_COMMANDS = (
         _has_risks,
         order=43,
         tip="For a survival tree: join leaves of like hazard, by the training rows",
+        contextual=True,
     ),
     Command(
         "check_new_data",

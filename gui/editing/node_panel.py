@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtWidgets import QHBoxLayout, QToolButton, QVBoxLayout
+from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QVBoxLayout
 
 from engine.trees.analysis.observed import observe_target
 from engine.trees.core.conditions import rule_conditions
@@ -16,16 +16,15 @@ from gui.editing.below_choice import BelowChoice
 from gui.editing.candidate_list import CandidateList
 from gui.editing.node_summary import Lines, NodeSummary
 from gui.editing.steps import Selection, apply_split, selection
+from gui.theme import THEME, icon
 from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label, tooltip
+from gui.window.actions import Menu
 from gui.window.main_window import Window
 
-_CAPTIONED = {"split_best": "Split best", "edit_split": "Edit test", "prune_below": "Prune"}
-_PLAIN = (
-    *("grow_level", "grow_subtree", "prune_weakest", "merge_branches", "set_action", "set_class"),
-    *("annotate_node", "lock_node", "release_node", "show_node_rows"),
-)
+_FRAMED = {"split_best": "Split best", "edit_split": "Edit test", "prune_below": "Prune"}
+_PLAIN = {"grow_level": "Grow", "show_node_rows": "Rows"}
 _DISCOUNTED = "The tree skipped the first: growing discounts columns that offer many tests."
 _DISCOUNT = "The best of many tests looks better by chance alone, so it must win by more."
 
@@ -144,28 +143,38 @@ class NodePanel(Panel):
         if (chosen := selection(self.document)) is not None:
             SplitEditor(self.main, chosen, split).open()
 
-    def _button(self, name: str) -> QToolButton:
-        button = self.buttons[name] = QToolButton()
-        action = self.main.action(name)
-        if name in _CAPTIONED:
-            action.setIconText(_CAPTIONED[name])
+    def _commands(self) -> QGridLayout:
+        """The commonest edits, and a menu of the others."""
+        for name, caption in (_FRAMED | _PLAIN).items():
+            self.main.action(name).setIconText(caption)
+            self.buttons[name] = QToolButton()
+            self.buttons[name].setDefaultAction(self.main.action(name))
+        more = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.setText("More")
+        more.setAccessibleName("More edits")
+        more.setStyleSheet("QToolButton::menu-indicator { image: none }")
+        more.setMenu(menu := QMenu(more))
+        listed = self.main.menus[Menu.NODE].actions()
+        menu.addActions([each for each in listed if each.objectName() not in self.buttons])
+        self.buttons["more"] = more
+        self._load_icon()
+        THEME.changed.connect(self._load_icon)
+        grid = QGridLayout()
+        grid.setSpacing(3)
+        for at, (name, button) in enumerate(self.buttons.items()):
             button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-            button.setProperty("framed", True)
-            policy = button.sizePolicy()
-            policy.setHorizontalPolicy(policy.Policy.Expanding)
-            button.setSizePolicy(policy)
-        button.setDefaultAction(action)
-        button.setIconSize(QSize(17, 17))
-        return button
+            button.setProperty("framed", name in _FRAMED)
+            button.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            button.setIconSize(QSize(16, 16))
+            grid.addWidget(button, *divmod(at, len(_FRAMED)))
+        return grid
+
+    def _load_icon(self) -> None:
+        self.buttons["more"].setIcon(icon("mdi6.dots-horizontal"))
 
     def _lay_out(self) -> None:
         upper = vbox(self.summary, self.policy, Gap(2), margins=(6, 6, 6, 0), spacing=4)
-        for names, spacing in ((_CAPTIONED, 4), (_PLAIN, 0)):
-            row = QHBoxLayout()
-            row.setSpacing(spacing)
-            for name in names:
-                row.addWidget(self._button(name))
-            upper.addLayout(row)
+        upper.addLayout(self._commands())
         title = label("Candidates", "heading")
         title.setMinimumHeight(self.below.sizeHint().height())
         heading = hbox((title, 1), self.below)

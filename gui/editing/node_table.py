@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QFontMetrics, QHelpEvent
-from PySide6.QtWidgets import QMenu, QToolTip
+from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from engine.arrays import Ints
 from engine.progress import Progress
 from engine.results import ResultColumn
 from engine.trees.core.tree import Tree
-from engine.trees.core.wording import rule_text
+from engine.trees.core.wording import joined_rule, rule_lines, rule_text
+from gui.widgets.items import Index
 from gui.widgets.painting import demibold
 from gui.widgets.tables import ResultView
 from gui.window.main_window import Window
@@ -23,6 +24,7 @@ _WIDEST_RULE, _WIDEST_OTHER = 1200, 130
 _WORDED_AT_ONCE = 300
 _MEASURED_ROWS = 16
 _MOST_LEVELS_SHOWN = 50
+_MOST_WORDS = 40
 
 
 class _Rules(Sequence[str]):
@@ -43,15 +45,42 @@ class _Rules(Sequence[str]):
         return self._rule(row)
 
 
+def shortened_rule(conditions: list[str], fits: Callable[[str], bool]) -> str:
+    """The last conditions that fit, since neighbours share the first. No word or number is cut."""
+    for first in range(len(conditions)):
+        if fits(text := "… and " * bool(first) + joined_rule(conditions[first:])):
+            return text
+    words = conditions[-1].split(" ")
+    starts = (
+        "… " * (len(conditions) > 1) + " ".join(words[:count]) + " …" * (count < len(words))
+        for count in range(min(len(words), _MOST_WORDS), 0, -1)
+    )
+    return next(filter(fits, starts), "…")
+
+
+class _RulePainter(QStyledItemDelegate):
+    def __init__(self, table: "NodeTable") -> None:
+        super().__init__(table)
+        self._table = table
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        width, room = QFontMetrics(option.font).horizontalAdvance, option.rect.width() - 8
+        is_rule = index.column() == len(self._table.columns) - 1
+        if is_rule and width(option.text) > room and (lines := self._table.conditions_at(index)):
+            option.text = shortened_rule(lines, lambda text: width(text) <= room)
+
+
 class NodeTable(ResultView):
     def __init__(self, name: str, window: Window) -> None:
         super().__init__(name)
         self._window = window
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setItemDelegate(_RulePainter(self))
         # Whether the rules take only the room that the figures leave.
         self.brief_rules = False
         self._ids: Ints = np.arange(0)
         self._rules: Sequence[str] = ()
+        self._conditions: Callable[[int], list[str]] = lambda _row: []
         self.selectionModel().selectionChanged.connect(self._select_nodes)
         self.row_activated.connect(lambda: window.action("show_node_rows").trigger())
         self.menu_opening.connect(self._add_actions)
@@ -64,6 +93,9 @@ class NodeTable(ResultView):
     ) -> None:
         """The node's number and name come before `figures`, and its rule after them."""
         self._ids, self._rules = tree.structure.ids[nodes], _Rules(tree, nodes)
+        self._conditions = cache(
+            lambda row: rule_lines(tree.structure, int(nodes[row]), tree.schema, _MOST_LEVELS_SHOWN)
+        )
         title = "Leaf" if tree.structure.is_leaf[nodes].all() else "Node"
         columns = [ResultColumn(title, self._ids, "d")]
         named = {at: each.name for at, each in tree.annotations.items() if each.name}
@@ -76,6 +108,9 @@ class NodeTable(ResultView):
             wanted = self.sizeHintForColumn(at) + 8 if column is rule else self.columnWidth(at)
             self.setColumnWidth(at, min(wanted, _WIDEST_RULE if column is rule else _WIDEST_OTHER))
         self._follow_selection()
+
+    def conditions_at(self, index: Index) -> list[str]:
+        return self._conditions(int(self._results.order[index.row()]))
 
     def sizeHintForColumn(self, column: int) -> int:
         """From a few rows' text. Qt's own asks the model thousands of times after each edit."""

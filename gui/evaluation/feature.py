@@ -96,6 +96,7 @@ FEATURE = Feature(
             late("gui.evaluation.commands:reveal"),
             _can_reveal,
             order=44,
+            contextual=True,
         ),
         Command(
             "remove_cutoff",
@@ -104,6 +105,7 @@ FEATURE = Feature(
             late("gui.evaluation.commands:remove_cutoff"),
             _has_cutoff,
             order=45,
+            contextual=True,
         ),
         Command(
             "survival_time",
@@ -114,6 +116,7 @@ FEATURE = Feature(
             icon="mdi6.clock-outline",
             order=46,
             tip="The time at which cards, calibration and exports give survival",
+            contextual=True,
         ),
     ),
     panels=tuple(

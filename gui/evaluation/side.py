@@ -58,6 +58,8 @@ class Side(QWidget):
         super().__init__()
         self._window, self._evaluator = window, evaluator_of(window)
         self.setFixedWidth(194)
+        # One tab is enough to say that rows are simply dealt at random.
+        self.says_plain_dealing = False
         self.rows, self.positive = choice_box("Rows measured"), choice_box("Positive class")
         self.export = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup)
         self.export.setText("Export")
@@ -121,10 +123,11 @@ class Side(QWidget):
         self.rows.setCurrentIndex(self.rows.findData(_TRAINING_FOLDS if apart else str(on)))
         self.rows.setToolTip(tooltip(known.description if known else ""))
         line = project.dealing_line
-        if on is On.FOLDS and choice.plan.group is not None:
+        if grouped := on is On.FOLDS and choice.plan.group is not None:
             line = f"These folds are grouped by {choice.plan.group}."
         self.dealt.setText(f"{html.escape(line)} <a href='#'>Change…</a>")
-        self.dealt.setVisible(on not in (On.FILE, On.TRAINING))
+        worth_saying = self.says_plain_dealing or not project.problem.dealing.is_random
+        self.dealt.setVisible(on not in (On.FILE, On.TRAINING) and (worth_saying or grouped))
         classes = project.problem.classes if project.model else ()
         self.positive.clear()
         self.positive.addItems(classes)
@@ -143,7 +146,7 @@ class Side(QWidget):
     def _remarks(self) -> QScrollArea:
         body = QWidget()
         column = vbox(on=body, margins=0, spacing=3)
-        for shown in (self.cautions, self.dealt, self.notes):
+        for shown in (self.cautions, self.notes, self.dealt):
             shown.setStyleSheet(f"font-size: {self.font().pointSizeF() * 0.9:.1f}pt")
             shown.setMinimumWidth(1)
             column.addWidget(shown)

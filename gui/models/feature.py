@@ -75,6 +75,7 @@ FEATURE = Feature(
                 icon=f"mdi6.{kind.icon}",
                 order=10 + at,
                 tip=kind.about,
+                submenu="Add a &model",
             )
             for at, (method, action) in enumerate(commands.adding_actions().items())
             for kind in [model_kinds()[method]]

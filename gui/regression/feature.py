@@ -46,6 +46,7 @@ FEATURE = Feature(
             _has_regression,
             order=51,
             tip="Save the regression's tables as an Excel workbook or a web page",
+            contextual=True,
         ),
     ),
     panels=(REGRESSION,),

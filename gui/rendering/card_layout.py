@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from engine.palette import mixed
 from engine.trees.diagram.cards import Card
+from engine.trees.diagram.contents.content import Line
 from gui.rendering.fonts import Block, Fonts, Style
 from gui.rendering.icons import ICON_SIZE, draw_icon
 from gui.rendering.palette import Palette
@@ -36,8 +37,10 @@ class CardLayout:
     bar_height: float
 
 
-def card_layout_of(card: Card, fonts: Fonts, tight: bool = False, tested: str = "") -> CardLayout:
-    """`tested` is the column that the node splits on, to be named in place of the card's lines."""
+def card_layout_of(
+    card: Card, fonts: Fonts, tight: bool = False, tested: Line | None = None
+) -> CardLayout:
+    """`tested` is a last line, with the column that the node splits on."""
     rows: list[_Row] = []
     top, width, face = 1.0 if tight else 3.0, float(_LEAST_WIDTH), card.face
 
@@ -64,12 +67,12 @@ def card_layout_of(card: Card, fonts: Fonts, tight: bool = False, tested: str = 
     top = bar_top + bar_height + (0 if tight else 2)
     if face.prediction:
         add(face.prediction, "", Style.SMALL, "text", 130)
-    if tested:
-        add(tested, "", Style.LABEL, "text", 170)
-    for line in () if tested else card.lines:
+    for line in card.lines:
         top += 4 * line.apart + (line.swatch is not None)
         usual = 1000 if line.swatch is None else 130
         add(line.left, line.right, Style.SMALL, "text", usual, line.swatch)
+    if tested:
+        add(tested.left, tested.right, Style.LABEL, "text", 170)
     if card.note:
         top += 4
         add(card.note, "", Style.SMALL, "text", max(width - 2 * PADDING, 130))

@@ -78,13 +78,6 @@ class Diagram:
         everything = np.arange(len(drafts.tree.structure))
         return everything if fits(everything, READABLE) else nodes_that_fit(drafts.tree, fits)
 
-    @staticmethod
-    def whole_zoom(drafts: Drafts, room: Point) -> float:
-        """The zoom at which all of a top-down tree fits in so many screen pixels."""
-        nodes = np.arange(len(drafts.tree.structure))
-        box = Diagram(drafts, nodes, drafts.measured(nodes), downward=True).bounds
-        return min(room[0] / box.width, room[1] / box.height)
-
     def aired(self, width: float, height: float) -> Diagram:
         """The diagram with longer branches, if that costs no zoom when fitted to this size."""
         breadth, length = self.point(width, height)

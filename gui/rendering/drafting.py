@@ -1,13 +1,17 @@
 """Cards and labels of one tree, measured."""
 
 from copy import copy
-from functools import cached_property
+from dataclasses import replace
+from enum import IntEnum
+from functools import cache, cached_property
 
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.core.formatting import counted
 from engine.trees.core.wording import branch_text, tested_text, without_subject
 from engine.trees.diagram.cards import Cards
+from engine.trees.diagram.contents.content import Line
 from gui.rendering.card_layout import CardLayout, card_layout_of
 from gui.rendering.fonts import Block, Fonts, Style
 
@@ -15,34 +19,52 @@ LABEL_WIDTH = 108
 _MOST_SAMPLES = 80
 
 
-class Drafts:
-    """Each node's card layout and label, made on first use. Use it from one thread.
+class Density(IntEnum):
+    """How much is left out to save room. Each step adds to the one before."""
 
-    `tight` ones take less room: a node names the column that it splits on in place of its counts,
-    and its branches give only their values.
-    """
+    USUAL = 0
+    # A node names the column that it splits on, and its branches give only their values.
+    TIGHT = 1
+    # Such a node has only its number of rows, beside that name.
+    INNER_ROWS = 2
+    # A leaf has only its number of rows too.
+    ROWS = 3
+    # Only leaves have one.
+    LEAF_ROWS = 4
+
+
+class Drafts:
+    """Each node's card layout and label, made on first use. Use it from one thread."""
 
     def __init__(
         self,
         cards: Cards,
         fonts: Fonts,
         most_levels: int,
-        tight: bool = False,
+        density: Density = Density.USUAL,
     ) -> None:
-        self.cards, self.tree, self.fonts, self.tight = cards, cards.tree, fonts, tight
+        self.cards, self.tree, self.fonts, self.density = cards, cards.tree, fonts, density
+        self.tight = density is not Density.USUAL
         self._most_levels, self._label_width = most_levels, float(LABEL_WIDTH)
         # A wider tree is squeezed, at the price of symmetry.
         self.most_breadth = np.inf
         # Each with the name of the column in it.
         self._label_texts: dict[int, tuple[str, str]] = {}
-        self._card_layouts: dict[int, CardLayout] = {}
+        self._card = cache(cards.card)
+        self._card_layouts: dict[tuple[Density, int], CardLayout] = {}
         self._labels: dict[int, Block] = {0: Block((), Style.LABEL, 0)}
 
     def relabelled(self, label_width: float) -> "Drafts":
         """The same cards, with labels wrapped to another width."""
-        other = Drafts(self.cards, self.fonts, self._most_levels, self.tight)
+        other = Drafts(self.cards, self.fonts, self._most_levels, self.density)
         other._label_width, other._card_layouts = label_width, self._card_layouts
-        other._label_texts = self._label_texts
+        other._label_texts, other._card = self._label_texts, self._card
+        return other
+
+    def denser(self, density: Density) -> "Drafts":
+        """Tight drafts with the same labels and other cards."""
+        other = copy(self)
+        other.density = density
         return other
 
     def within(self, most_breadth: float) -> "Drafts":
@@ -61,11 +83,17 @@ class Drafts:
         return 60 if any(len(specs[column].levels) > 500 for column in used) else 300
 
     def card_layout(self, node: int) -> CardLayout:
-        if node not in self._card_layouts:
+        if (key := (self.density, node)) not in self._card_layouts:
             tested = tested_text(self.tree.structure, node, self.tree.schema) if self.tight else ""
-            card = self.cards.card(node)
-            self._card_layouts[node] = card_layout_of(card, self.fonts, self.tight, tested)
-        return self._card_layouts[node]
+            card, rows, beside = self._card(node), int(self.cards.rows[node]), ""
+            if tested and self.density >= Density.INNER_ROWS:
+                card = replace(card, lines=())
+                beside = "" if self.density is Density.LEAF_ROWS else f"n={rows:,}"
+            elif self.density >= Density.ROWS:
+                card = replace(card, lines=(Line(counted(rows, self.tree.schema.noun)),))
+            last = Line(tested, beside) if tested else None
+            self._card_layouts[key] = card_layout_of(card, self.fonts, self.tight, last)
+        return self._card_layouts[key]
 
     def label(self, node: int) -> Block:
         if node not in self._label_texts and node:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import (
     QGridLayout,
     QLabel,
+    QMenu,
     QPushButton,
     QScrollArea,
     QToolButton,
@@ -35,14 +36,14 @@ def _enlarged(made: QLabel, scale: float) -> QLabel:
 
 
 class StartPage(QScrollArea):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, all_samples: QMenu) -> None:
         super().__init__(widgetResizable=True)
         self.setObjectName("start_page")
         self._window = window
         self._recent = QVBoxLayout()
         self._recent.setSpacing(0)
         self._no_recent = label("Files that you open or save are listed here.", "muted", wrap=True)
-        sides = hbox(self._opening_side(), self._sample_side(), spacing=44)
+        sides = hbox(self._opening_side(), self._sample_side(all_samples), spacing=44)
         content = QWidget()
         frame = QGridLayout(content)
         frame.setContentsMargins(20, 12, 20, 12)
@@ -118,17 +119,19 @@ class StartPage(QScrollArea):
             words.setAlignment(_CENTRED)
         return zone
 
-    def _sample_side(self) -> QVBoxLayout:
+    def _sample_side(self, all_samples: QMenu) -> QVBoxLayout:
         heading = hbox((_enlarged(label("Try a sample", "heading"), 1.15), 1))
-        for name, text in (("tutorial", "Tutorial"), ("sample_credits", "Credits and licences")):
-            link = QToolButton()
+        tutorial, more = QToolButton(), QToolButton()
+        for link, text in ((tutorial, "Tutorial"), (more, "All samples and credits")):
             link.setText(text)
-            link.setStyleSheet("color: palette(link)")
-            link.clicked.connect(self._window.action(name).trigger)
+            link.setStyleSheet("* { color: palette(link) } ::menu-indicator { image: none }")
             heading.addWidget(link)
+        tutorial.clicked.connect(self._window.action("tutorial").trigger)
+        more.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        more.setMenu(all_samples)
         cards = QGridLayout()
         cards.setSpacing(12)
-        for position, sample in enumerate(samples()):
+        for position, sample in enumerate(each for each in samples() if each.on_start_page):
             card = SampleCard(sample)
             card.clicked.connect(partial(open_sample, self._window, sample))
             cards.addWidget(card, *divmod(position, _CARDS_ACROSS))

@@ -25,6 +25,8 @@ class Sample(msgspec.Struct, frozen=True):
     credit: str
     licence: str
     picture: tuple[str, str]
+    # False leaves it to the menu of all samples.
+    on_start_page: bool = True
     event: str | None = None
     kinds: dict[str, Kind] = {}
     orders: dict[str, tuple[str, ...]] = {}

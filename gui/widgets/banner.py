@@ -28,7 +28,7 @@ class Banner(QFrame):
             self.remedy,
             (dismiss, 0, Qt.AlignmentFlag.AlignTop),
             on=self,
-            margins=(12, 3, 4, 3),
+            margins=(10, 1, 2, 1),
         )
         self.hide()
 

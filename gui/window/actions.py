@@ -101,6 +101,10 @@ class Command:
     order: int = 50
     tip: str = ""
     checked: Callable[[Window], bool] | None = None
+    # The title of the submenu that holds it, if any. That stands where its first command would.
+    submenu: str = ""
+    # Whether it leaves the menu while disabled, as a command for one kind of analysis should.
+    contextual: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,15 @@ from pathlib import Path, PurePath
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
-from PySide6.QtWidgets import QMainWindow, QStackedWidget, QToolBar, QWidget
+from PySide6.QtWidgets import (
+    QMainWindow,
+    QMenu,
+    QMenuBar,
+    QSizePolicy,
+    QStackedWidget,
+    QToolBar,
+    QWidget,
+)
 
 from engine.errors import Cancelled, UserError
 from engine.project.project import Project
@@ -17,7 +25,7 @@ from gui.log import log
 from gui.theme import THEME, icon
 from gui.widgets.banner import Banner
 from gui.widgets.dialogs import ask
-from gui.widgets.layout import vbox
+from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.tab_order import move_focus
 from gui.widgets.text import tooltip
 from gui.window.actions import Command, Menu, features
@@ -127,7 +135,9 @@ class Window(QMainWindow):
 
     def update_actions(self) -> None:
         for name, command in self.commands.items():
-            self._actions[name].setEnabled(command.enabled(self.document))
+            enabled = command.enabled(self.document)
+            self._actions[name].setVisible(enabled or not command.contextual)
+            self._actions[name].setEnabled(enabled)
             if command.checked is not None:
                 self._actions[name].setChecked(command.checked(self))
         project, path = self.document.project, self.document.path
@@ -139,6 +149,10 @@ class Window(QMainWindow):
         for name, command in self.commands.items():
             if command.icon:
                 self._actions[name].setIcon(icon(command.icon))
+
+    def menuBar(self) -> QMenuBar:
+        """Qt's own would make another, in place of the row that holds this one."""
+        return self._menu_bar
 
     def focusNextPrevChild(self, forwards: bool, /) -> bool:
         return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
@@ -190,19 +204,20 @@ class Window(QMainWindow):
         self.update_actions()
 
     def _lay_out(self) -> None:
-        self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(18, 18))
+        self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(17, 17))
         self.toolbar.setObjectName("toolbar")
         self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        self.addToolBar(self.toolbar)
         self.toolbar.hide()
-        self.toolbar.toggleViewAction().setVisible(False)
-        self.menus = {menu: self.menuBar().addMenu(menu.value) for menu in Menu}
+        # The menus and the toolbar share a row, which leaves its height to the tree.
+        self._menu_bar, top = QMenuBar(self), QWidget()
+        self._menu_bar.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        hbox(self._menu_bar, Stretch(1), self.toolbar, on=top, margins=(2, 2, 2, 0), spacing=12)
+        self.setMenuWidget(top)
+        self.menus = {menu: self._menu_bar.addMenu(menu.value) for menu in Menu}
         ordered = sorted(self.commands.values(), key=lambda command: command.order)
         for menu, shown in self.menus.items():
             commands = [command for command in ordered if command.menu is menu]
-            for _, group in groupby(commands, lambda command: command.order // 10):
-                shown.addSeparator()
-                shown.addActions([self._actions[command.name] for command in group])
+            self._fill(shown, commands)
             if on_toolbar := [self._actions[each.name] for each in commands if each.toolbar]:
                 if self.toolbar.actions():
                     self.toolbar.addSeparator()
@@ -212,11 +227,20 @@ class Window(QMainWindow):
         self.stack.addWidget(QWidget())
         self.stack.addWidget(self.workbench)
         body = QWidget()
-        vbox(self.banner, (self.stack, 1), on=body, margins=(6, 0, 6, 0), spacing=2)
+        vbox(self.banner, (self.stack, 1), on=body, margins=(4, 0, 4, 0), spacing=2)
         self.setCentralWidget(body)
         self.setStatusBar(StatusBar(self.document))
         self.setAcceptDrops(True)
         self.reset_size()
+
+    def _fill(self, menu: QMenu, commands: list[Command]) -> None:
+        holders = {"": menu}
+        for _, group in groupby(commands, lambda command: command.order // 10):
+            menu.addSeparator()
+            for command in group:
+                if command.submenu not in holders:
+                    holders[command.submenu] = menu.addMenu(command.submenu)
+                holders[command.submenu].addAction(self._actions[command.name])
 
     def _show_workbench(self) -> None:
         self.banner.hide()

@@ -6,13 +6,17 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
 
 from gui.window.actions import Area, PanelSpec
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
+
+# In pixels, at 1366x768 and in a font whose ten digits are this wide.
+_SIDES, _RESULTS_HEIGHT, _HANDLE = (220, 276), 212, 4
+_TEN_DIGITS = 70
 
 
 class _Page(QWidget):
@@ -52,6 +56,7 @@ class _Page(QWidget):
 class Workbench(QSplitter):
     def __init__(self, specs: Iterable[PanelSpec[QWidget]], window: Window) -> None:
         super().__init__()
+        self._window = window
         self.tabs = {area: QTabWidget() for area in Area}
         self.pages: dict[str, _Page] = {}
         for spec in sorted(specs, key=lambda spec: spec.order):
@@ -65,11 +70,12 @@ class Workbench(QSplitter):
         for widget in (self.tabs[Area.LEFT], self.middle, self.tabs[Area.RIGHT]):
             self.addWidget(widget)
         for splitter, stretching in ((self, 1), (self.middle, 0)):
-            splitter.setHandleWidth(6)
+            splitter.setHandleWidth(_HANDLE)
+            splitter.splitterMoved.connect(self.keep_sizes)
             splitter.setStretchFactor(stretching, 1)
             splitter.setCollapsible(stretching, False)
         self.tabs[Area.CENTRE].currentChanged.connect(self._make_room)
-        self.reset_layout()
+        self.follows_window = True
 
     def showEvent(self, event: QShowEvent) -> None:
         """The first four pages have just been shown together, and make their panels in turn."""
@@ -78,8 +84,25 @@ class Workbench(QSplitter):
             page.shown_alone = True
 
     def reset_layout(self) -> None:
-        self.setSizes([256, 790, 300])
-        self.middle.setSizes([410, 240])
+        """The sides and the results get what they need, and a little more on a large screen."""
+        width, height = self._window.width(), self._window.height()
+        wider, taller = max(width - 1366, 0) // 12, max(height - 768, 0) // 5
+        # They hold text, which is larger on some systems.
+        scale = max(self.fontMetrics().horizontalAdvance("0" * 10) / _TEN_DIGITS, 1)
+        left, right = (round(side * scale) + wider for side in _SIDES)
+        results = round(_RESULTS_HEIGHT * scale) + taller
+        self.setSizes([left, self.width() - left - right - 2 * _HANDLE, right])
+        self.middle.setSizes([self.height() - results - _HANDLE, results])
+        self.follows_window = True
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.follows_window and self.tabs[Area.RIGHT].isVisibleTo(self):
+            self.reset_layout()
+
+    def keep_sizes(self) -> None:
+        """The sizes are the user's from now on."""
+        self.follows_window = False
 
     def show_panel(self, name: str) -> QWidget:
         page = self.pages[name]
@@ -98,5 +121,8 @@ class Workbench(QSplitter):
 
     def _make_room(self) -> None:
         page = self.tabs[Area.CENTRE].currentWidget()
+        with_sides = not isinstance(page, _Page) or page.spec.with_sides
         for area in (Area.RESULTS, Area.RIGHT):
-            self.tabs[area].setVisible(not isinstance(page, _Page) or page.spec.with_sides)
+            self.tabs[area].setVisible(with_sides)
+        if with_sides and self.follows_window:
+            self.reset_layout()

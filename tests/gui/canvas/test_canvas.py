@@ -61,7 +61,7 @@ def test_a_tree_opens_readable_and_all_in_sight(show, leaves, direction):
     assert view.camera.zoom >= READABLE
     assert all(in_sight(view, node) for node in view.diagram.nodes)
     assert np.count_nonzero(~view.diagram.is_open) >= min(leaves, 6)
-    assert canvas.bar.unfold.isVisible() == (leaves > 6)
+    assert canvas.bar.unfold.isVisible() == (leaves > (30 if direction == "down" else 6))
     assert not view.overview.isVisible()
 
 

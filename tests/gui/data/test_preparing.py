@@ -12,7 +12,7 @@ from engine.data.formulas.columns import computed
 from engine.data.reading.browsing import Filter
 from engine.project.filter_rules import rule_of
 from engine.project.preparation import formula_spec
-from tests.preparing import LEFT, pick, retype, select_levels, type_cell
+from tests.preparing import LEFT, pick, prepare, retype, select_levels, type_cell
 from tests.tables import project_of
 
 Key = Qt.Key
@@ -87,7 +87,8 @@ def test_a_formula_is_completed_checked_added_edited_and_removed(window, columns
 
 def test_bands_replace_their_number_until_they_are_removed(window, columns, press, settle):
     columns.choose("age")
-    dialog = press(columns.editor.commands[1])
+    dialog = prepare(columns, "Band")
+    settle()
     retype(dialog.cuts, "60, x")
     settle()
     assert "“x” is not a number" in dialog.problem.text()
@@ -109,7 +110,8 @@ def test_bands_replace_their_number_until_they_are_removed(window, columns, pres
 
 def test_levels_are_grouped_with_the_keyboard(window, columns, press, settle):
     columns.choose("region")
-    dialog = press(columns.editor.commands[1])
+    dialog = prepare(columns, "Group")
+    settle()
     select_levels(dialog.loose, ["north", "south"])
     press(dialog.more)
     retype(dialog.groups[-1][0], "meridian")
@@ -153,7 +155,8 @@ def test_a_rule_keeps_the_rows_that_its_filter_shows(kept):
 
 def test_dates_are_banded_at_typed_days(window, columns, press, settle):
     columns.choose("day")
-    dialog = press(columns.editor.commands[1])
+    dialog = prepare(columns, "Band")
+    settle()
     assert dialog.cuts.text().startswith("2024-01-0")
     retype(dialog.cuts, "3 Jan")
     settle()

@@ -50,7 +50,7 @@ def test_recent_files_open_or_say_that_they_are_gone(window, qtbot, settle, data
         window.open_path(path)
         settle()
         assert recent.recent_files()[0] == path
-    page = StartPage(window)
+    page = StartPage(window, QMenu(window))
     qtbot.addWidget(page)
     qtbot.keyClick(page.findChildren(RecentRow)[1], Qt.Key.Key_Return)
     settle()
