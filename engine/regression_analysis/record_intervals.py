@@ -12,7 +12,7 @@ from engine.arrays import Floats, Ints
 from engine.data.core.formatting import percent, rounded_number
 from engine.data.core.problem import Problem
 from engine.data.core.table import Table
-from engine.models.regressions.estimates import estimates_of, own_units, results_of
+from engine.models.regressions.estimates import own_units, results_of
 from engine.models.regressions.outcomes import rows_with_outcome
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.sample import Sample
@@ -60,7 +60,7 @@ class Uncertainty:
             rows = complete_rows(problem.table, effects, rows)
         sample = Sample(settings, problem, effects, rows, progress)
         fit = sample.fit()
-        values = estimates_of(sample, fit, with_errors=False).values
+        values = own_units(sample, fit) @ fit.parameters
         slack = 1e-3 * np.nan_to_num(model.errors)
         if values.shape != model.values.shape or (np.abs(values - model.values) > slack).any():
             return None

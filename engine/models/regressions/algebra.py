@@ -1,6 +1,7 @@
 """Arithmetic that fitting and scoring share. Scoring needs neither SciPy nor statsmodels."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import numpy as np
 
@@ -43,11 +44,11 @@ def summed(
 
     def share(own: list[slice]) -> Floats:
         with np.errstate(all="ignore"):
-            return np.asarray(sum(map(checked, own)))
+            return np.asarray(reduce(np.add, map(checked, own)))
 
     every = blocks(row_count, width)
     count = min(_SHARES, len(every) // 4 + 1)
-    return np.asarray(sum(parallel_map(share, [every[at::count] for at in range(count)])))
+    return reduce(np.add, parallel_map(share, [every[at::count] for at in range(count)]))
 
 
 def cross_products(design: Floats, weights: Floats, progress: Progress) -> Floats:

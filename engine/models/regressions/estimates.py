@@ -1,16 +1,19 @@
 """statsmodels' results for a fit, and its coefficients in the columns' own units."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-from statsmodels.base.model import LikelihoodModelResults
-from statsmodels.regression.linear_model import WLS, RegressionResults
-from statsmodels.stats.sandwich_covariance import cov_white_simple
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Floats, Mask
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.settings import Method
 from engine.models.regressions.solving import Ending, inverse
+
+if TYPE_CHECKING:
+    from statsmodels.base.model import LikelihoodModelResults
 
 # A standard error of the linear predictor, across a term's range, that only separation explains.
 _BOUNDLESS = 200.0
@@ -50,29 +53,34 @@ def fits_exactly(sample: Sample, fit: Fit) -> bool:
 
 def results_of(sample: Sample, fit: Fit) -> LikelihoodModelResults:
     """statsmodels' results for the standardised parameters. Not kept: they hold the rows."""
+    # It takes over a second to import, and a fit that only predicts can do without.
+    from statsmodels.base.model import LikelihoodModel, LikelihoodModelResults
+    from statsmodels.regression.linear_model import WLS, RegressionResults
+    from statsmodels.stats.sandwich_covariance import cov_white_simple
+
     design, response, bread = sample.lines(fit.terms), sample.response, inverse(fit.information)
     if sample.settings.method is Method.LINEAR:
         model = WLS(response.values, design.T, response.weights, hasconst=sample.settings.intercept)
         model.rank, model.df_resid = len(design), sample.row_count - len(design)
         results = RegressionResults(model, fit.parameters, bread)
     else:
-        results = LikelihoodModelResults(sample.likelihood(design), fit.parameters, bread)
+        model = LikelihoodModel(response.values, design.T, hasconst=False)
+        results = LikelihoodModelResults(model, fit.parameters, bread)
         results.df_resid = sample.case_count - len(fit.parameters)
     results.model.data.xnames = [f"b{at}" for at in range(len(fit.parameters))]
     if sample.settings.uses_robust_errors:
         sample.progress.check()
-        results.cov_params_default = cov_white_simple(
-            (_scores(results, response.counts), bread), False
-        )
+        results.cov_params_default = cov_white_simple((_scores(sample, results), bread), False)
     return results
 
 
-def _scores(results: LikelihoodModelResults, counts: Ints) -> Floats:
+def _scores(sample: Sample, results: LikelihoodModelResults) -> Floats:
     """Each row's part in robust errors: HC3 for a linear model, or else HC0."""
-    model = results.model
-    if not isinstance(model, WLS):
+    model, counts = results.model, sample.response.counts
+    if sample.settings.method is not Method.LINEAR:
+        residuals = sample.likelihood(model.exog.T).residuals(results.params)
         # A row of weight w is w cases, each with its own score.
-        return np.asarray(model.score_obs(results.params) / np.sqrt(model.freq_weights)[:, None])
+        return np.asarray(model.exog * (residuals * np.sqrt(sample.response.weights))[:, None])
     leverages = np.einsum("ij,ij->i", model.wexog @ results.normalized_cov_params, model.wexog)
     leverages /= counts
     # A row alone in its level is fitted exactly, so statsmodels' own HC3 divides 0 by 0.
@@ -106,15 +114,28 @@ def own_units(sample: Sample, fit: Fit) -> Floats:
     return change
 
 
-def estimates_of(sample: Sample, fit: Fit, with_errors: bool = True) -> Estimates:
-    return _estimates(sample, fit, own_units(sample, fit), _ranges(sample, fit), with_errors)
+def estimates_of(sample: Sample, fit: Fit) -> Estimates:
+    return _estimates(sample, fit, own_units(sample, fit), _ranges(sample, fit))
+
+
+def errors_of(sample: Sample, fit: Fit) -> Floats:
+    """The errors of `estimates_of`, which for an ordinary fit need no statsmodels."""
+    plain = fit.ending is Ending.CONVERGED and not sample.settings.uses_robust_errors
+    if not plain or fits_exactly(sample, fit):
+        return estimates_of(sample, fit).errors
+    change = own_units(sample, fit)
+    with np.errstate(all="ignore"):
+        variances = ((change @ inverse(fit.information)) * change).sum(axis=1)
+        if sample.settings.method is Method.LINEAR:
+            variances *= fit.deviance / (sample.row_count - len(fit.terms))
+        return np.where(change.any(axis=1), np.sqrt(variances), np.nan)
 
 
 def combined(sample: Sample, fit: Fit, weights: Floats) -> Estimates:
     """An entry for each row of `weights`: that sum of the entries of `estimates_of`."""
     # The range of the first term in each, whose effect it is.
     ranges = _ranges(sample, fit)[(weights != 0).argmax(axis=1)]
-    return _estimates(sample, fit, weights @ own_units(sample, fit), ranges, True)
+    return _estimates(sample, fit, weights @ own_units(sample, fit), ranges)
 
 
 def _ranges(sample: Sample, fit: Fit) -> Floats:
@@ -122,19 +143,17 @@ def _ranges(sample: Sample, fit: Fit) -> Floats:
     return np.concatenate([np.where(ranges > 0, ranges, 1), np.ones(len(fit.cuts))])
 
 
-def _estimates(
-    sample: Sample, fit: Fit, change: Floats, ranges: Floats, with_errors: bool
-) -> Estimates:
+def _estimates(sample: Sample, fit: Fit, change: Floats, ranges: Floats) -> Estimates:
     fitted = np.asarray(change.any(axis=1))
     tests, boundless = np.full((5, len(fitted)), np.nan), np.zeros(len(fitted), bool)
-    if with_errors and fitted.any() and fit.is_usable and not fits_exactly(sample, fit):
+    if fitted.any() and fit.is_usable and not fits_exactly(sample, fit):
         with np.errstate(all="ignore"):
             found = results_of(sample, fit).t_test(change[fitted])
             ends = found.conf_int(sample.settings.alpha).T
         tests[:, fitted] = [
             np.ravel(each) for each in (found.sd, found.tvalue, found.pvalue, *ends)
         ]
-    if with_errors and fit.ending is Ending.SEPARATED:
+    if fit.ending is Ending.SEPARATED:
         spread = inverse(fit.information / sample.response.mean_weight)
         deviations = np.sqrt(np.abs(((change @ spread) * change).sum(axis=1)))
         boundless = deviations * ranges > _BOUNDLESS

@@ -10,7 +10,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.problem import Problem
 from engine.errors import UserError
-from engine.models.regressions.estimates import estimates_of
+from engine.models.regressions.estimates import errors_of, own_units
 from engine.models.regressions.outcomes import (
     check_outcome,
     event_coding,
@@ -104,7 +104,7 @@ def model_of(
     sample: Sample, fit: Fit, notes: Sequence[str] = (), penalised: bool = False
 ) -> Regression:
     settings, problem, response = sample.settings, sample.problem, sample.response
-    estimates = estimates_of(sample, fit, with_errors=not penalised)
+    values = own_units(sample, fit) @ fit.parameters
     exposure, baseline, event, centre = None, np.zeros((2, 0)), None, 0.0
     if (column := exposure_column(settings, problem)) is not None:
         mean = float(np.average(column.values[sample.rows], weights=response.weights))
@@ -112,7 +112,7 @@ def model_of(
     if settings.method is Method.COX:
         column, value = event_coding(settings, problem)
         event = (problem.table.position(column.name), value)
-        centre = float(estimates.values @ sample.centres)
+        centre = float(values @ sample.centres)
         baseline = sample.likelihood(sample.lines(fit.terms)).baseline(fit.parameters)
         # The last entry carries the curve on to the longest follow-up.
         last = [[response.values.max()], [baseline[1].max(initial=0)]]
@@ -133,7 +133,7 @@ def model_of(
         schema=problem.schema,
         recipe=settings,
         layout=layout,
-        values=estimates.values,
-        errors=estimates.errors,
+        values=values,
+        errors=np.full(len(values), np.nan) if penalised else errors_of(sample, fit),
         baseline=baseline,
     )

@@ -1,13 +1,12 @@
-"""The statsmodels models of classes and counts, with the row weights that they lack.
+"""The likelihoods of classes and counts, with the row weights that statsmodels' models lack.
 
 Parameters are the slopes, equation after equation, and then an ordinal model's cut-points.
 """
 
-from typing import Any
+from abc import ABC, abstractmethod
 
 import numpy as np
-from statsmodels.base.model import LikelihoodModel
-from statsmodels.discrete import discrete_model
+from scipy.special import gammaln
 
 from engine.arrays import Floats
 from engine.models.regressions.algebra import cross_products, logistic, softmax, summed
@@ -15,53 +14,84 @@ from engine.models.regressions.outcomes import Response
 from engine.progress import Progress
 
 
-class Likelihood(LikelihoodModel):  # type: ignore[misc]
-    """A weighted likelihood. `design` is the transpose of `exog`: a row for each term."""
+class Likelihood(ABC):
+    """A weighted likelihood. `design` has a row for each term, and `endog` the outcomes."""
 
     # The slopes without predictors, given centred terms after any constant, and the cut-points.
     start_params: Floats
 
-    def __init__(
-        self, response: Response, design: Floats, progress: Progress, **options: Any
-    ) -> None:
-        super().__init__(response.values, design.T, hasconst=False, **options)
+    def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
         self.response, self.design, self.progress = response, design, progress
-        self.freq_weights = response.weights
+        self.endog, self.freq_weights = response.values, response.weights
         self.start_params = np.zeros(len(design))
+
+    @abstractmethod
+    def loglike(self, params: Floats) -> float: ...
+
+    @abstractmethod
+    def score(self, params: Floats) -> Floats: ...
+
+    @abstractmethod
+    def hessian(self, params: Floats) -> Floats: ...
 
     def linear_predictor(self, params: Floats) -> Floats:
         return params[: len(self.design)] @ self.design
 
 
-class _Weighted(Likelihood):
-    """Weighted sums of what one of statsmodels' own models gives for each row."""
+class Canonical(Likelihood):
+    """With the canonical link, the derivatives need only each row's mean and its variance."""
 
-    def loglike(self, params: Floats) -> float:
-        return float(self.freq_weights @ self.loglikeobs(params))
+    @abstractmethod
+    def predict(self, params: Floats) -> Floats: ...
+
+    @abstractmethod
+    def _variances(self, means: Floats) -> Floats: ...
+
+    def residuals(self, params: Floats) -> Floats:
+        return np.asarray(self.endog - self.predict(params))
 
     def score(self, params: Floats) -> Floats:
-        return np.asarray(self.design @ (self.freq_weights * self.score_factor(params)))
-
-    def score_obs(self, params: Floats) -> Floats:
-        return np.asarray(self.freq_weights[:, None] * super().score_obs(params))
+        return self.design @ (self.freq_weights * self.residuals(params))
 
     def hessian(self, params: Floats) -> Floats:
-        curvature = -self.freq_weights * self.hessian_factor(params)
+        curvature = self.freq_weights * self._variances(self.predict(params))
         return -cross_products(self.design, curvature, self.progress)
 
 
-class Logit(_Weighted, discrete_model.Logit):  # type: ignore[misc]
+class Logit(Canonical):
     def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
-        super().__init__(response, design, progress, check_rank=False)
+        super().__init__(response, design, progress)
         self.start_params[:1] = _log_odds(response)
 
+    def predict(self, params: Floats) -> Floats:
+        return logistic(params @ self.design)
 
-class Poisson(_Weighted, discrete_model.Poisson):  # type: ignore[misc]
+    def _variances(self, means: Floats) -> Floats:
+        return means * (1 - means)
+
+    def loglike(self, params: Floats) -> float:
+        own = logistic((2 * self.endog - 1) * (params @ self.design))
+        return float(self.freq_weights @ np.log(own))
+
+
+class Poisson(Canonical):
     def __init__(self, response: Response, design: Floats, progress: Progress) -> None:
-        super().__init__(response, design, progress, check_rank=False, offset=response.offset)
+        super().__init__(response, design, progress)
+        self._offset = 0.0 if response.offset is None else response.offset
+        self._log_factorials = gammaln(self.endog + 1)
         weights = response.weights
         exposure = weights.sum() if response.offset is None else weights @ np.exp(response.offset)
         self.start_params[0] = np.log(max(weights @ response.values, weights.min() / 2) / exposure)
+
+    def predict(self, params: Floats) -> Floats:
+        return np.exp(params @ self.design + self._offset)
+
+    def _variances(self, means: Floats) -> Floats:
+        return means
+
+    def loglike(self, params: Floats) -> float:
+        logs = params @ self.design + self._offset
+        return float(self.freq_weights @ (self.endog * logs - np.exp(logs) - self._log_factorials))
 
 
 def _log_odds(response: Response) -> Floats:
@@ -92,7 +122,7 @@ class Multinomial(Likelihood):
     def score(self, params: Floats) -> Floats:
         residuals = -self._probabilities(params)
         residuals[self.endog, np.arange(len(self.endog))] += 1
-        return np.asarray((residuals[1:] * self.freq_weights) @ self.exog).ravel()
+        return np.asarray((residuals[1:] * self.freq_weights) @ self.design.T).ravel()
 
     def hessian(self, params: Floats) -> Floats:
         def part(rows: slice) -> Floats:

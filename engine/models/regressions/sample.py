@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import xlogy
@@ -134,8 +135,8 @@ class Sample:
     def lines(self, terms: Ints) -> Floats:
         return self.design if len(terms) == len(self.design) else self.design[terms]
 
-    def likelihood(self, design: Floats) -> Likelihood:
-        """The statsmodels model of these lines, for any method but linear regression."""
+    def likelihood(self, design: Floats) -> Any:
+        """The `Likelihood` of these lines, for any method but linear regression."""
         return _LIKELIHOODS[self.settings.method](self.response, design, self.progress)
 
     def fit(self, effects: Collection[Effect] | None = None, near: Fit | None = None) -> Fit:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import special
-from statsmodels.tools import eval_measures
 
 from engine.arrays import Mask
 from engine.models.regressions.estimates import fits_exactly, results_of
@@ -97,5 +96,4 @@ def parameter_count(sample: Sample, fit: Fit) -> int:
 
 
 def aic(sample: Sample, fit: Fit) -> float:
-    likelihood = log_likelihood(sample, fit)
-    return float(eval_measures.aic(likelihood, sample.row_count, parameter_count(sample, fit)))
+    return 2 * (parameter_count(sample, fit) - log_likelihood(sample, fit))

@@ -56,12 +56,16 @@ def inverse(information: Floats) -> Floats:
 
 def _newton_step(information: Floats, score: Floats) -> Floats:
     """Separation leaves directions without information. The diagonal is then raised a little."""
-    raised, lift = information, 1e-14 * max(np.abs(information).max(initial=0), 1e-100)
+    diagonal, lift = information.diagonal(), 0.0
     while True:
+        # In LAPACK's order, so that it is copied only once. The matrix is symmetric.
+        raised = information.T.copy("F")
+        np.fill_diagonal(raised, diagonal + lift)
         try:
-            return np.asarray(linalg.cho_solve(linalg.cho_factor(raised), score))
+            factor = linalg.cho_factor(raised, lower=True, overwrite_a=True, check_finite=False)
+            return np.asarray(linalg.cho_solve(factor, score, check_finite=False))
         except linalg.LinAlgError:
-            raised, lift = information + lift * np.eye(len(score)), 100 * lift
+            lift = 100 * lift or 1e-14 * max(np.abs(diagonal).max(initial=0), 1e-100)
 
 
 def maximise(model: Likelihood, start: Floats, ridge: Floats, tolerance: float) -> Solution:
@@ -82,8 +86,11 @@ def maximise(model: Likelihood, start: Floats, ridge: Floats, tolerance: float) 
         found = Solution(start, -np.inf, np.eye(len(start)), Ending.NOT_CONVERGED)
         for _ in range(MOST_ITERATIONS):
             score = model.score(params) - ridge * params
-            information = np.diag(ridge) - model.hessian(params)
-            if not all((np.abs(each) < 1e100).all() for each in (value, score, information)):
+            information = model.hessian(params)
+            information *= -1
+            np.fill_diagonal(information, information.diagonal() + ridge)
+            # No entry of an information matrix exceeds the largest on its diagonal.
+            if not all((np.abs(x) < 1e100).all() for x in (value, score, information.diagonal())):
                 break
             step = _newton_step(information, score)
             gain, ending = step @ score, Ending.NOT_CONVERGED

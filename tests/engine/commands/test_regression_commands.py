@@ -62,7 +62,7 @@ def test_a_cox_project_is_validated_scored_and_reported(fit, cli, tmp_path):
     assert "Hazard ratio" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
-def test_scoring_and_the_tab_do_without_statsmodels(fit, tmp_path):
+def test_scoring_folds_and_the_tab_do_without_statsmodels(fit, tmp_path):
     fit(*SURVIVAL, "--model=cox", "--event=Status")
     script = """
 import pathlib, sys
@@ -71,6 +71,7 @@ from engine.progress import Progress
 from engine.project.file import load_project
 project = load_project(pathlib.Path(sys.argv[1]), Progress())[0]
 project.model.predict(project.table)
+project.model.recipe.fit(project.problem, project.partition.training, Progress())
 assert "statsmodels" not in sys.modules
 """
     command = [sys.executable, "-c", script, tmp_path / "a.treewright"]
