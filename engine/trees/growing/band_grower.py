@@ -4,21 +4,29 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.progress import Progress
 from engine.trees.core.constraints import constrained_rates
+from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.regions import Regions
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.splits import Cuts, Levels
 from engine.trees.core.structure import Structure, new_leaves, store_split
+from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
 from engine.trees.growing.band_search import BandSearch, Found
+from engine.trees.growing.best_splits import Candidate, as_candidates, with_figures
 from engine.trees.growing.workspace import GrowthInputs
 from engine.trees.kernels.records import COUNT
 from engine.trees.kernels.significance import RATE_AMOUNT, RATE_WEIGHT
+
+# The default tree keeps only leaves that earn nearly twice this share of what the whole tree gains.
+# So it is no use splitting a node that has less than this left to gain.
+_LEAST_SHARE_LEFT = 0.002
 
 
 class _Limits:
@@ -87,19 +95,38 @@ def _limits_for(search: BandSearch, base: Structure, rows: Ints) -> _Limits | No
     return _Limits(search, Tree.counted(base, settings, problem, rows))
 
 
-def splits_at(
-    growth: GrowthInputs, structure: Structure, node: int, rows: Ints, here: Ints
-) -> list[Found]:
+def candidates_at(
+    growth: GrowthInputs,
+    structure: Structure,
+    node: int,
+    rows: Ints,
+    here: Ints,
+    progress: Progress,
+) -> list[Candidate]:
     """Each column's split at a node, best first, in order with the leaves that are not below it.
 
     `here` are those of the training `rows` that reach it.
     """
-    here = _with_weight(growth, here)
-    if not len(here) or not growth.inputs:
+    weighed = _with_weight(growth, here)
+    if not len(weighed) or not growth.inputs:
         return []
-    search = BandSearch(growth, here)
+    search = BandSearch(growth, weighed)
     limits = _limits_for(search, structure.snipped([node]), rows)
-    return list(search.splits(here, limits.at(node) if limits else None))
+    found = list(search.splits(weighed, limits.at(node) if limits else None))
+    if growth.weights is None:
+        made = with_figures(growth, [(each.split, search.tally(each)) for each in found])
+    else:
+        made = as_candidates(growth, here, [each.split for each in found], progress)
+    pairs = zip(made, found, strict=True)
+    return [replace(each, significance=tested.significance) for each, tested in pairs]
+
+
+def _losses(branches: Tally) -> tuple[float, Floats]:
+    """The entropy or the squared error of all the rows of a node, and of each of its branches."""
+    both = branches.mapped(lambda values: np.vstack([values.sum(axis=0), values]))
+    measure = Criterion.ENTROPY if branches.centre is None else Criterion.VARIANCE
+    losses = both.weight * impurity(both.totals, measure)
+    return float(losses[0]), losses[1:]
 
 
 def _with_weight(growth: GrowthInputs, rows: Ints) -> Ints:
@@ -130,14 +157,17 @@ def grow_from_bands(
         reached = leaves_reached(base, problem.table, rows)
         ends = np.cumsum(np.bincount(reached, minlength=len(base)))
         by_leaf = np.split(rows[np.argsort(reached, kind="stable")], ends[:-1])
-    waiting = deque((leaf, by_leaf[leaf], int(depths[leaf])) for leaf in leaves.tolist())
+    waiting = deque((leaf, by_leaf[leaf], int(depths[leaf]), math.inf) for leaf in leaves.tolist())
     grown: list[tuple[int, Found]] = []
-    count, done = len(base), 0
+    count, done, gained = len(base), 0, 0.0
+    is_default = growth.chance_charge > 0 and not settings.is_chaid
     while waiting:
-        node, here, depth = waiting.popleft()
+        node, here, depth, loss = waiting.popleft()
         done += len(here)
         progress.report(done / (done + 3 * len(rows) + 1))
-        if depth < 1 or problem.cases(here) < fewest or not _is_mixed(problem.target.values[here]):
+        if loss < _LEAST_SHARE_LEFT * gained or depth < 1:
+            continue
+        if problem.cases(here) < fewest or not _is_mixed(problem.target.values[here]):
             continue
         options = search.splits(here, limits.at(node) if limits else None)
         best = next((each for each in options if each.gain >= settings.min_gain * (1 - 1e-9)), None)
@@ -149,9 +179,13 @@ def grow_from_bands(
             limits.add(best.children)
         if depth > 1:
             parts = search.divided(here, best)
+            losses = np.zeros(len(parts))
+            if is_default:
+                before, losses = _losses(search.tally(best))
+                gained += before - losses.sum()
             # The larger child gets the first claim on the room between limits.
             for at in np.argsort(-best.children[:, COUNT], kind="stable").tolist():
-                waiting.append((count + at, parts[at], depth - 1))
+                waiting.append((count + at, parts[at], depth - 1, losses[at]))
         count += best.split.branches
     nodes = np.concatenate([base.nodes, new_leaves(count - len(base))])
     keys, numbers, first, stored = [base.keys], [base.numbers], len(base), len(base.keys)

@@ -20,6 +20,7 @@ from engine.trees.core.conditions import Interval, OneOf
 from engine.trees.core.routing import address_of, as_indices
 from engine.trees.core.settings import Intervals, Splits
 from engine.trees.core.splits import Cuts, Levels, Split
+from engine.trees.core.tally import Tally
 from engine.trees.growing.encoding import Coded, encoded
 from engine.trees.growing.significance import Significance
 from engine.trees.growing.workspace import GrowthInputs
@@ -110,6 +111,17 @@ class BandSearch:
         taken = branch_of.take(self._coded[found.place].packed.take(rows))
         ends = np.cumsum(np.bincount(taken, minlength=found.split.branches))
         return np.split(rows.take(np.argsort(taken, kind="stable")), ends[:-1])
+
+    def tally(self, found: Found) -> Tally:
+        """Of its branches. The `counts` are right only where rows have no weights."""
+        table = found.children
+        if not self._classes:
+            totals = table[:, [WEIGHT, AMOUNT, SQUARES]]
+            return Tally(table[:, [COUNT]].astype(np.int64), totals, self.centre)
+        totals = table[:, AMOUNT:SQUARES]
+        if self._classes == 2:
+            totals = np.column_stack([table[:, WEIGHT] - totals[:, 0], totals])
+        return Tally(totals.astype(np.int64), totals)
 
     def bands_within(self, condition: Interval | OneOf) -> Array:
         """The bands of its column that hold any value which meets a condition."""

@@ -36,7 +36,7 @@ class Candidate:
 
 def assessed(growth: GrowthInputs, rows: Ints, split: Split) -> Candidate:
     """A split with its figures. If its `missing` is -1, the largest branch takes that."""
-    return _with_figures(growth, [_tallied(growth, rows, split)])[0]
+    return with_figures(growth, [_tallied(growth, rows, split)])[0]
 
 
 def _tallied(growth: GrowthInputs, rows: Ints, split: Split) -> tuple[Split, Tally]:
@@ -49,7 +49,7 @@ def _tallied(growth: GrowthInputs, rows: Ints, split: Split) -> tuple[Split, Tal
     return settled, children
 
 
-def _with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> list[Candidate]:
+def with_figures(growth: GrowthInputs, tallied: list[tuple[Split, Tally]]) -> list[Candidate]:
     """The splits as candidates, worked out together where they have as many branches."""
     branches = np.array([split.branches for split, _ in tallied])
     figures = np.empty((len(tallied), 3))
@@ -84,7 +84,7 @@ def as_candidates(
         progress.check()
         return _tallied(growth, rows, split)
 
-    return _with_figures(growth, map_columns(tally, splits, len(rows)))
+    return with_figures(growth, map_columns(tally, splits, len(rows)))
 
 
 def column_candidates(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[Candidate]:

@@ -9,8 +9,8 @@ from engine.data.core.problem import Problem
 from engine.progress import Progress
 from engine.trees.core.routing import rows_at
 from engine.trees.core.tree import Tree
-from engine.trees.growing.band_grower import splits_at
-from engine.trees.growing.best_splits import Candidate, as_candidates, column_candidates
+from engine.trees.growing.band_grower import candidates_at
+from engine.trees.growing.best_splits import Candidate, column_candidates
 from engine.trees.growing.builder import growth_inputs
 from engine.trees.growing.whole_numbers import whole_split
 from engine.trees.growing.workspace import GrowthInputs
@@ -36,10 +36,7 @@ def candidates(
     table = problem.table
     here = rows_at(tree.structure, node, table, rows)
     if growth.is_banded:
-        banded = splits_at(growth, tree.structure, node, rows, here)
-        found = as_candidates(growth, here, [each.split for each in banded], progress)
-        pairs = zip(found, banded, strict=True)
-        return [replace(each, significance=tested.significance) for each, tested in pairs]
+        return candidates_at(growth, tree.structure, node, rows, here, progress)
     return [
         each
         if each.column in growth.bins

@@ -8,7 +8,7 @@ import pytest
 
 from engine.models.regressions.settings import Elimination
 from engine.regression_analysis.curves import survival_curves
-from tests.regression_cases import FOLDER, analysed, real_tables
+from tests.regression_cases import FOLDER, analysed, fitted, real_tables
 
 REFERENCE = pd.read_csv(FOLDER / "reference.csv").groupby(["case", "figure"])["value"]
 CROSSED = {
@@ -52,6 +52,15 @@ def ours(case, **more):
 
 def measures(analysis):
     return {each.title: each.value for each in analysis.measures}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_a_saved_model_has_the_errors_of_the_analysis(case):
+    table, method, settings = CASES[case]
+    frame = real_tables()[table]
+    errors = fitted(frame, frame.columns[0], method, **settings).model.errors
+    shown = [each.adjusted.error for each in ours(case).coefficients]
+    assert sorted(errors[errors > 0]) == pytest.approx(sorted(shown), rel=1e-7)
 
 
 @pytest.mark.parametrize("case", CASES)

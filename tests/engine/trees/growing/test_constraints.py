@@ -16,7 +16,7 @@ from engine.trees.core.splits import Cuts
 from engine.trees.editing.edits import lone_root, set_split
 from engine.trees.editing.growth_edits import grow_level, grow_subtree
 from engine.trees.growing.candidates import candidates
-from tests.tables import all_rows, grown, problem_of, table_of
+from tests.tables import all_rows, grown, problem_of, real_frame, table_of
 
 GRADES = pd.CategoricalDtype(list("abcd"), ordered=True)
 VALUES = {
@@ -175,3 +175,11 @@ def test_the_round_cut_is_the_best_of_them():
         for cut in range(50, 1000, 50)
     }
     assert tree.structure.split(0).cuts == (min(errors, key=errors.get),)
+
+
+def test_stopping_early_leaves_the_default_monotone_tree_as_it_is(monkeypatch):
+    problem = problem_of(real_frame("ggplot2", "diamonds").sample(1_500, random_state=0), "price")
+    recipe, rows = TreeSettings(monotone=(("carat", "up"),)), all_rows(problem)
+    early = recipe.fit(problem, rows, Progress()).scores(problem.table)
+    monkeypatch.setattr("engine.trees.growing.band_grower._LEAST_SHARE_LEFT", 0.0)
+    assert early == pytest.approx(recipe.fit(problem, rows, Progress()).scores(problem.table))
