@@ -1,6 +1,5 @@
 """Starting and ending the program's window."""
 
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -11,17 +10,10 @@ from PySide6.QtWidgets import QApplication
 
 from gui.desktop.appearance import restore_appearance
 from gui.log import start_log
+from gui.sharing import Collector, favour_window
 from gui.warm_up import warm_up
 from gui.window.main_window import Window
 from resources import FOLDER
-
-
-def _collect_garbage() -> None:
-    """Collect the generations that are due. On a worker thread, freeing a QObject would crash."""
-    for generation, (count, limit) in enumerate(zip(gc.get_count(), (700, 10, 30), strict=True)):
-        if count <= limit:
-            return
-        gc.collect(generation)
 
 
 class Application(QApplication):
@@ -44,15 +36,11 @@ def run_window(path: Path | None, target: str | None) -> int:
     QApplication.setWindowIcon(QIcon(str(FOLDER / "icons" / "treewright.svg")))
     start_log()
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl+C in the terminal
-    gc.disable()
-    # Qt gives up the GIL at most calls, and waits this long for it while a worker runs Python.
-    sys.setswitchinterval(0.0005)
+    favour_window()
     restore_appearance()
     window = Window()
     sys.excepthook = lambda _kind, error, _trace: window.show_error(error)
-    collector = QTimer(window, interval=250)
-    collector.timeout.connect(_collect_garbage)
-    collector.start()
+    Collector(window)
     window.show()
     QTimer.singleShot(30, window, lambda: warm_up(window))
     if isinstance(application, Application):

@@ -12,6 +12,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import Cancelled
 from engine.progress import Progress
+from gui.sharing import begin_worker, imports_paused
 
 Result = TypeVar("Result")
 
@@ -41,7 +42,7 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._executor = ThreadPoolExecutor(16, "treewright-job")
+        self._executor = ThreadPoolExecutor(16, "treewright-job", begin_worker)
         self._running: dict[Hashable, Job] = {}
         self._closed = False
         self._last_awaited = -math.inf
@@ -145,9 +146,10 @@ class Jobs(QObject):
             return
         del self._running[job.channel]
         try:
-            if error is None:
-                job.done(result)
-            else:
-                (job.failed or self.failed.emit)(error)
+            with imports_paused():
+                if error is None:
+                    job.done(result)
+                else:
+                    (job.failed or self.failed.emit)(error)
         finally:
             self.changed.emit()

@@ -1,6 +1,5 @@
 """Loading in the background, while the start page shows, what the first clicks will need."""
 
-import gc
 from collections.abc import Callable
 from functools import partial
 
@@ -44,7 +43,7 @@ def warm_up(window: Window) -> None:
 
     def go_on(_: None) -> None:
         # The rest comes last: a worker that imports would slow every call of Qt in the others.
-        rest = partial(window.jobs.start, warm_up, load_the_rest, _keep_for_good, quiet=True)
+        rest = partial(window.jobs.start, warm_up, load_the_rest, lambda _: None, quiet=True)
         panels = (page.panel for page in first)
         _one_by_one(window, [window.load_icons, *panels, lambda: CANVAS.of(window).canvas, rest])
 
@@ -56,9 +55,3 @@ def _one_by_one(window: Window, steps: list[Callable[[], object]]) -> None:
     steps[0]()
     if rest := steps[1:]:
         window.jobs.start(warm_up, lambda _: rest, partial(_one_by_one, window), quiet=True)
-
-
-def _keep_for_good(_: None) -> None:
-    """Modules never become garbage, and searching them would make each full collection a stall."""
-    gc.collect(0)
-    gc.freeze()
