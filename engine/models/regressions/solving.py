@@ -93,7 +93,7 @@ def maximise(model: Likelihood, start: Floats, ridge: Floats, tolerance: float) 
             if not all((np.abs(x) < 1e100).all() for x in (value, score, information.diagonal())):
                 break
             step = _newton_step(information, score)
-            gain, ending = step @ score, Ending.NOT_CONVERGED
+            gain, ending = float(step @ score), Ending.NOT_CONVERGED
             if gain < tolerance:
                 moves, sizes = (np.abs(model.linear_predictor(each)) for each in (step, params))
                 if (moves <= 0.1 + 1e-6 * sizes).all():
