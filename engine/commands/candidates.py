@@ -54,7 +54,7 @@ def run(arguments: Namespace) -> Outcome:
     ]
     node_id, rows = int(tree.structure.ids[node]), int(tree.tally.rows[node])
     rule = rule_text(tree.structure, node, tree.schema) or "the root"
-    size = counted(rows, f"training {tree.schema.noun}")
+    size = counted(rows, f"training {'sample ' * tree.schema.is_sample}{tree.schema.noun}")
     heading = f"Node {node_id} ({rule}): {size}, {tree.criterion}"
     columns = [
         ResultColumn(key.replace("_", " ").capitalize(), [each[key] for each in found])

@@ -76,7 +76,7 @@ def _data(gains: Gains, table: ResultTable) -> dict[str, Any]:
     actions = tables.action_names(tree, gains.actions, "")
     return {
         "on": gains.sample.on.value,
-        "sample": gains.sample.problem.is_sample and gains.sample.all_rows is None,
+        "sample": gains.sample.is_sample,
         "rows": int(gains.rows.sum()),
         "positive": tree.schema.classes[gains.positive] if gains.has_classes else None,
         "ks": gains.ks,

@@ -49,6 +49,20 @@ def source_name(project: Project) -> str:
     return PurePath(project.source).name or "a pasted table"
 
 
+def _sample_facts(project: Project) -> list[tuple[str, str]]:
+    if project.sampled is None:
+        return []
+    tree, whose = project.tree, "Every figure is from the sample."
+    if tree is not None and tree.all_counts is not None:
+        whose = (
+            "The diagram, the leaves, the importance and the held-out figures are from all rows."
+            " This section, folds, comparisons and the frontier's points are from the sample."
+        )
+    elif tree is not None and tree.all_rows is not None:
+        whose = tree.sampling_note
+    return [("Sample", f"{project.sampled.label}. {whose}")]
+
+
 def data_section(project: Project, progress: Progress) -> Section:
     table, problem, partition = project.table, project.problem, project.partition
     parts = [
@@ -64,6 +78,7 @@ def data_section(project: Project, progress: Progress) -> Section:
     shares = ", ".join(parts) if parts[1:] else "all for training"
     facts = [
         ("Source", source_name(project)),
+        *_sample_facts(project),
         *([("Rows", f"{table.row_count:,}")] if problem.counts is not None else []),
         (f"{problem.noun}s".capitalize(), f"{sum(partition.sizes.values()):,} ({shares})"),
         ("Columns", f"{len(table.columns):,}, with {counted(len(problem.inputs), 'input')}"),

@@ -226,7 +226,8 @@ class DriftPanel(Panel):
         columns = _columns(drift.take(nodes), Bars.of(project, tree))
         self.table.show_nodes(tree, nodes, columns, np.flatnonzero(moved[nodes]).tolist())
         size = counted(drift.rows[0], tree.schema.noun)
-        text = f"{file.path.name}, {size}, against {name.lower()}: "
+        sample = " of the sample" * tree.schema.is_sample
+        text = f"{file.path.name}, {size}, against {name.lower()}{sample}: "
         text += f"{moved.sum():,} of {counted(len(moved), 'node')} moved."
         text += f" Stability index {drift.stability:.3f}."
         text += "" if drift.rate else " No target, so shares only."

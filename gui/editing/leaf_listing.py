@@ -96,7 +96,7 @@ def _mean_column(gains: Gains, name: str) -> ResultColumn:
     problem, rows = gains.sample.problem, gains.sample.rows
     column, weight = problem.table[name], problem.roles.weight
     means = observe(gains.tree.structure, problem, column, rows).rate()[gains.leaves]
-    title = f"Mean {name}"
+    title = f"Mean {name}" + " (sample)" * (gains.sample.all_rows is not None)
     tip = "Over the rows that have a value" + f", weighted by {weight}" * (weight is not None)
     if column.kind is Kind.DATE:
         dates = [mean_date(column.spec, mean) for mean in means]

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QGridLayout, QMenu, QSizePolicy, QToolButton, QVBoxLayout
 
-from engine.trees.analysis.observed import observe_target
+from engine.data.core.partition import Part
+from engine.trees.analysis.observed import observe_part
 from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.marks import is_hand_made
 from engine.trees.core.splits import Split
@@ -42,10 +43,13 @@ def _search_key(chosen: Selection | None) -> object:
 
 def _why_no_candidates(chosen: Selection) -> str:
     counts = chosen.tree.tally.counts[chosen.node]
+    if chosen.tree.schema.is_sample and counts.sum() < 2:
+        return "Too few rows of the sample come here to search for a test."
     if not counts.any():
         return "No training row comes here."
     if chosen.tree.schema.has_classes and (counts > 0).sum() == 1:
-        return "All of these rows have the same class, so no test can do better."
+        whose = "the sample's" if chosen.tree.schema.is_sample else "these"
+        return f"All of {whose} rows have the same class, so no test can do better."
     return "No column can split these rows under the Grow settings. Edit test has no limits."
 
 
@@ -72,7 +76,7 @@ class NodePanel(Panel):
         self.passed_over.setToolTip(tooltip(_DISCOUNT))
         self._found = self.background(lambda: _search_key(selection(self.document)))
         self._held_out = self.background(lambda: self.document.tree)
-        self.policy = Lines("accent")
+        self.policy, self._title = Lines("accent"), label(tone="heading")
         self._gains = self.background(lambda: (self.document.project, self.document.tree))
         self._listed: list[Candidate] | None = None
         self._lay_out()
@@ -84,11 +88,12 @@ class NodePanel(Panel):
             return
         self.pages.show_body()
         project, tree, _ = chosen
-        test, seen = project.partition.test, None
-        if len(test):
-            seen = self._held_out.get(lambda _: observe_target(tree, project.problem, test))
+        problem, partition, seen = project.problem, project.partition, None
+        if len(partition.test):
+            seen = self._held_out.get(lambda _: observe_part(tree, problem, partition, Part.TEST))
         self.summary.show_node(chosen, seen)
         self._refresh_policy(chosen)
+        self._title.setText("Candidates" + " (sample)" * problem.is_sample)
         self.below.setVisible(not chosen.is_leaf)
         self._refresh_candidates(chosen)
 
@@ -175,7 +180,7 @@ class NodePanel(Panel):
     def _lay_out(self) -> None:
         upper = vbox(self.summary, self.policy, Gap(2), margins=(6, 6, 6, 0), spacing=4)
         upper.addLayout(self._commands())
-        title = label("Candidates", "heading")
+        title = self._title
         title.setMinimumHeight(self.below.sizeHint().height())
         heading = hbox((title, 1), self.below)
         upper.addLayout(heading)

@@ -135,8 +135,8 @@ class NodeSummary(QWidget):
         self.rule.show_lines(rule, "\nand ".join(whole))
         note = tree.annotations.get(chosen.node_id, Annotation()).note
         self.note.show_lines(note.splitlines()[:2], note)
-        rows, everything = (int(tree.tally.counts[at].sum()) for at in (node, 0))
-        size = f"{counted(rows, f'training {tree.schema.noun}')} ({percent(rows / everything)})"
+        rows, everything = (int(tree.shown_tally.counts[at].sum()) for at in (node, 0))
+        size = f"{counted(rows, f'training {tree.noun}')} ({percent(rows / everything)})"
         if held_out is not None:
             size += f" · {held_out.tally.counts[node].sum():,} held out"
         self.size_line.show_lines([size], size)
@@ -156,7 +156,7 @@ class NodeSummary(QWidget):
         project, tree, node = chosen
         classes, counts, scores = (
             tree.schema.classes,
-            tree.tally.counts[node],
+            tree.shown_tally.counts[node],
             tree.node_scores[node],
         )
         ranked = np.argsort(-scores, kind="stable")
@@ -175,9 +175,7 @@ class NodeSummary(QWidget):
             cells.append([name, seen, percent(scores[members].sum()), rate])
         tips = []
         for at in ranked[:_MOST_IN_TIP].tolist():
-            tips.append(
-                f"{classes[at]}: {counted(counts[at], tree.schema.noun)}, {percent(scores[at])}"
-            )
+            tips.append(f"{classes[at]}: {counted(counts[at], tree.noun)}, {percent(scores[at])}")
             if here and here.size[0]:
                 low, high = (percent(end[0]) for end in here.bounds(at))
                 tips[-1] += f"; held out {percent(here.rate(at)[0])} (95%: {low} to {high})"
@@ -189,7 +187,7 @@ class NodeSummary(QWidget):
         names = target, "Events", survival_name(time).capitalize(), "Median", "Relative hazard"
         cells = [[name] for name in names]
         sides = [
-            ("Training", tree.tally, tree.curves),
+            ("Training", tree.shown_tally, tree.curves),
             ("Held out", held.tally if held else None, held.curves if held else None),
         ]
         for title, tally, curves in sides[: 1 + tested]:
@@ -210,7 +208,7 @@ class NodeSummary(QWidget):
         project, tree, node = chosen
         bars = Bars.of(project, tree)
         cells = [[tree.schema.specs[tree.schema.target].name], ["Mean"], ["Standard deviation"]]
-        sides = [("Training", tree.tally), ("Held out", held and held.tally)]
+        sides = [("Training", tree.shown_tally), ("Held out", held and held.tally)]
         for title, tally in sides[: 1 + tested]:
             texts = ["…", "…"]
             if tally:
@@ -260,7 +258,9 @@ def _verdict(chosen: Selection) -> str:
         text += " once the classes are weighted" * bool(tree.decision.weights)
     elif classes and tree.decision.weights:
         text += ", the likeliest once the classes are weighted"
-    if not tree.tally.weight[node]:
+    if tree.has_hidden_counts(node):
+        return f"{text}. The estimate is from all rows, and the counts above are the sample's."
+    if not tree.shown_tally.weight[node]:
         return f"{text}. No training row comes here, so the estimate is its parent's."
     ways = {
         f"weighted by {project.problem.roles.weight}": project.problem.roles.weight is not None,

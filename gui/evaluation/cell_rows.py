@@ -26,7 +26,7 @@ def show_cell(window: Window, made: Evaluation, actual: int, predicted: int) -> 
     fold = " by their fold's model" if made.on is On.FOLDS else ""
     title = f"Actually {classes[actual]}, predicted {classes[predicted]}{fold}"
     if made.on not in (On.FOLDS, On.FILE):
-        title += f" ({made.on.adjective} rows)"
+        title += f" ({made.on.adjective} {made.model.schema.is_sample * 'sample '}rows)"
 
     def select(rows: Ints) -> None:
         if window.document.project is project:

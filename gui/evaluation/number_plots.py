@@ -9,7 +9,7 @@ from engine.evaluation.residuals import ResidualHistogram
 
 
 def sample_notes(made: Evaluation, shown: Outcomes) -> list[str]:
-    sampled = len(shown.rows) < len(made.outcomes.rows)
+    sampled = len(shown.rows) < len(made.outcomes.rows) or made.sample
     return [f"A sample of {len(shown.rows):,} rows is drawn; figures use all."] if sampled else []
 
 
@@ -23,18 +23,18 @@ def fit_chart(made: Evaluation, shown: Outcomes) -> Chart:
             points(x[shown.events], y[shown.events], "accent", len(x), name="Event"),
         ]
     target = schema.specs[schema.target].name
-    title = f"Predicted against actual {target}: {made.description}"
+    title = f"Predicted against actual {target}: {made.sample or made.description}"
     return Chart(title, Axis(f"Actual {target}"), Axis("Predicted"), series)
 
 
 def residual_chart(made: Evaluation, shown: Outcomes) -> Chart:
     series = [guide(y=0), points(shown.predicted, shown.actual - shown.predicted)]
-    title = f"Residuals: {made.description}"
+    title = f"Residuals: {made.sample or made.description}"
     return Chart(title, Axis("Predicted"), Axis("Actual − predicted"), series)
 
 
 def histogram_chart(made: Evaluation, histogram: ResidualHistogram) -> Chart:
     edges, gap = histogram.edges, np.diff(histogram.edges) * 0.06
     series = [bars(edges[:-1] + gap, edges[1:] - gap, 0, histogram.shares, opacity=0.75), guide(0)]
-    title = f"The spread of the residuals: {made.description}"
+    title = f"The spread of the residuals: {made.sample or made.description}"
     return Chart(title, Axis("Actual − predicted"), Axis("Rows", percent=True), series)

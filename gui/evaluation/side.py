@@ -53,6 +53,14 @@ def choice_box(name: str, items: Sequence[str] = ()) -> QComboBox:
     return box
 
 
+def _rows_text(project: Project, part: Part, adjective: str) -> str:
+    problem, counts = project.problem, project.tree.all_counts if project.tree else None
+    if counts is not None:
+        return counts.description(part, f"{adjective} {problem.noun}").capitalize()
+    sample = "sample " * problem.is_sample
+    return f"{project.partition.sizes[part]:,} {adjective} {sample}{problem.noun}s"
+
+
 class Side(QWidget):
     def __init__(self, window: Window) -> None:
         super().__init__()
@@ -101,14 +109,14 @@ class Side(QWidget):
         revealed = sizes[Part.SEALED] and project.partition.settings.revealed
         known = self._evaluator.result
         folds = known.validation.folds.settled if known and known.validation else choice.plan
-        nouns = f"{project.problem.noun}s"
+        nouns = "sample" if project.problem.is_sample else f"{project.problem.noun}s"
         offered: dict[str, str] = {
-            On.TEST: f"{sizes[Part.TEST]:,} held-out {nouns}" if sizes[Part.TEST] else "",
-            On.FOLDS: folds.name,
+            On.TEST: _rows_text(project, Part.TEST, "held-out") if sizes[Part.TEST] else "",
+            On.FOLDS: folds.name + " (sample)" * project.problem.is_sample,
             _TRAINING_FOLDS: f"Folds of the training {nouns}" if sizes[Part.TEST] else "",
-            On.TRAINING: f"{sizes[Part.TRAINING]:,} training {nouns}",
+            On.TRAINING: _rows_text(project, Part.TRAINING, "training"),
             On.FILE: file.path.name if file else "",
-            On.SEALED: f"{sizes[Part.SEALED]:,} sealed {nouns}" if revealed else "",
+            On.SEALED: _rows_text(project, Part.SEALED, "sealed") if revealed else "",
         }
         self.rows.clear()
         for on, text in offered.items():

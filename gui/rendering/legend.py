@@ -37,10 +37,14 @@ class Entry(NamedTuple):
 
 def legend_entries(drafts: Drafts) -> list[Entry]:
     cards, scale = drafts.cards, drafts.cards.content.scale
-    entries, names, ramp = [Entry(scale.title, style=Style.HEADING)], scale.named, scale.ramp
+    whose = drafts.tree.counted_on
+    title = f"{whose.capitalize()}: {scale.title}" if whose else scale.title
+    entries, names, ramp = [Entry(title, style=Style.HEADING)], scale.named, scale.ramp
     listed = np.array(list(names), int)
     if len(listed) > _MOST_CLASSES:
-        listed = np.sort(np.argsort(-drafts.tree.tally.counts[0], kind="stable")[:_MOST_CLASSES])
+        listed = np.sort(
+            np.argsort(-drafts.tree.shown_tally.counts[0], kind="stable")[:_MOST_CLASSES]
+        )
     entries += [Entry(names[at], at) for at in listed.tolist()]
     if unlisted := len(names) - len(listed):
         entries.append(Entry(f"and {unlisted:,} rarer classes"))

@@ -145,7 +145,7 @@ class Slides:
 
         Also, for each folded node that continues, the position of the diagram that opens it.
         """
-        structure, rows = self._tree.structure, self._tree.tally.rows
+        structure, rows = self._tree.structure, self._tree.shown_tally.rows
         diagrams: list[Diagram] = []
         places: dict[int, int] = {}
         first = int(self._wanted[0])

@@ -227,7 +227,9 @@ class Window(QMainWindow):
         self.stack.addWidget(QWidget())
         self.stack.addWidget(self.workbench)
         body = QWidget()
-        vbox(self.banner, (self.stack, 1), on=body, margins=(4, 0, 4, 0), spacing=2)
+        # For a feature's standing strip.
+        self.notices = vbox(self.banner, margins=0, spacing=2)
+        vbox(self.notices, (self.stack, 1), on=body, margins=(4, 0, 4, 0), spacing=2)
         self.setCentralWidget(body)
         self.setStatusBar(StatusBar(self.document))
         self.setAcceptDrops(True)

@@ -75,9 +75,10 @@ class StatusBar(QStatusBar):
             return
         sizes = project.partition.sizes.items()
         parts = ", ".join(f"{size:,} {_PART_NAMES[part]}" for part, size in sizes if size)
+        noun = "sample " * project.problem.is_sample + project.problem.noun
         facts = [
             PurePath(project.source).name[:50] or "Pasted table",
-            f"{counted(sum(project.partition.sizes.values()), project.problem.noun)}: {parts}",
+            f"{counted(sum(project.partition.sizes.values()), noun)}: {parts}",
         ]
         if project.model is not None:
             facts.append(f"{project.active[:70]}: {project.model.summary()}".removesuffix(": "))

@@ -43,6 +43,11 @@ class Sample:
         return TITLES[self.on]
 
     @property
+    def is_sample(self) -> bool:
+        """Whether the figures are from a sample of a larger table."""
+        return self.problem.is_sample and self.all_rows is None
+
+    @property
     def description(self) -> str:
         """Such as "1,200 held-out rows"."""
         if self.all_rows is not None:

@@ -252,6 +252,8 @@ def policy_notes(*measured: Gains) -> list[str]:
     """What the figures leave out."""
     tree, valued = measured[0].tree, measured[0].profits.by_action
     notes = [note for each in measured for note in each.notes]
+    if any(each.sample.is_sample for each in measured):
+        notes.append("The training and held-out figures are from the sample, not from all rows.")
     if tree.saw_held_out and any(each.sample.on is On.TEST for each in measured):
         notes.append("The held-out figures flatter the tree, which learned from some of the rows.")
     if not tree.actions:

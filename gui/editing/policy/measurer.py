@@ -27,7 +27,7 @@ class Measurer(QObject):
 
     def gains(self, project: Project, tree: Tree) -> list[Gains]:
         """As `gains_of`. For workers."""
-        key = tree.structure, project.problem, project.partition, project.payoffs
+        key = tree.structure, tree.all_rows, project.problem, project.partition, project.payoffs
         with self._lock:
             known = next((each for other, each in self._known if other == key), None)
             known = known or gains_of(project, tree)

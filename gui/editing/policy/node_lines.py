@@ -31,7 +31,7 @@ def policy_lines(tree: Tree, ids: Sequence[int], measured: Sequence[Gains]) -> l
 
 
 def _together(gains: Gains, among: Mask) -> str:
-    weight, noun = gains.weight[among].sum(), gains.sample.problem.noun
+    weight, noun = gains.weight[among].sum(), gains.tree.noun
     text = f"{gains.sample.title}: {counted(int(gains.rows[among].sum()), noun)}"
     if not weight:
         return text

@@ -83,7 +83,7 @@ class RuleDialog(Dialog):
         limit = DecimalBox(0, 100, suffix="%")
         if not has_classes:
             limit = DecimalBox(-LARGEST_SCALE, LARGEST_SCALE)
-        overall = self._tree.tally.means[0, self._project.positive] * self._scale
+        overall = self._tree.shown_tally.means[0, self._project.positive] * self._scale
         limit.setValue(self.limits[-1][0].value() / 2 if self.limits else float(f"{overall:.2g}"))
         limit.setAccessibleName("Limit")
         limit.setFixedWidth(96)
