@@ -140,6 +140,7 @@ FEATURE_FOLDERS = (
     "projects",
     "data",
     "growing",
+    "sampling",
     "canvas",
     "editing",
     "evaluation",

@@ -1,0 +1,1 @@
+"""What a table that is held only as a sample adds to the window."""
