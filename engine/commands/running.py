@@ -6,13 +6,14 @@ A command is a module with `add_arguments(parser)` and `run(arguments) -> Outcom
 import argparse
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 
-from engine.commands.streams import prepare_streams, reader_has_left
+from engine.commands.streams import prepare_streams
 from engine.data.core.memory import memory_budget
 from engine.errors import UserError
 
@@ -42,6 +43,27 @@ class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\n")
 
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Ends with status 2 if what the block prints cannot be written."""
+        try:
+            yield
+            sys.stdout.flush()
+        except OSError as error:
+            # Python would flush again on leaving.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            # A broken pipe means that the reader, such as head, has seen enough.
+            if not isinstance(error, BrokenPipeError):
+                self.error(f"Cannot write the output: {error.strerror or error}.")
+
+    def _print_message(self, message: str, file: Any = None) -> None:
+        """argparse's own ignores a failure to write --help or --version."""
+        if file is None or file is not sys.stdout:
+            super()._print_message(message, file)
+            return
+        with self.writing():
+            file.write(message)
+
 
 def command_parser(name: str, entry: Command) -> Parser:
     parser = Parser(f"treewright {name}", f"{entry.purpose.capitalize()}.")
@@ -63,13 +85,8 @@ def run_command(name: str, entry: Command, arguments: list[str]) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    try:
+    with parser.writing():
         _print(outcome, options.json)
-    except OSError as error:
-        # Python would flush again on leaving.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not reader_has_left(error):
-            parser.error(f"Cannot write the output: {error.strerror or error}.")
     return 0
 
 
@@ -81,4 +98,3 @@ def _print(outcome: Outcome, as_json: bool) -> None:
         sys.stdout.buffer.write(encoded + b"\n")
     elif outcome.text:
         print(outcome.text)
-    sys.stdout.flush()

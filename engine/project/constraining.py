@@ -8,7 +8,7 @@ from msgspec import structs
 
 from engine.arrays import sample_of
 from engine.data.core.problem import Problem
-from engine.data.core.table import Kind
+from engine.data.core.table import Column, Kind
 from engine.project.project import Project
 from engine.trees.core.settings import TreeSettings
 
@@ -32,14 +32,12 @@ def with_monotone_added(project: Project, settings: TreeSettings, name: str) -> 
     if problem.has_classes and not settings.monotone:
         settings = structs.replace(settings, monotone_class=problem.classes[project.positive])
     column = problem.table[name]
-    values = column.values[rows]
-    rows = rows[values >= 0 if column.kind.has_levels else ~np.isnan(values)]
+    rows = rows[~Column(column.spec, column.values[rows]).missing()]
     direction: Literal["up", "down"] = "up"
     if len(rows):
-        target, weights = problem.target.values[rows], problem.weights
+        target, weights = problem.target.values[rows], problem.weights_of(rows)
         if problem.has_classes:
             target = target == settings.rated_output(problem.schema)
-        weights = np.ones(len(rows)) if weights is None else weights[rows]
         ranks = np.searchsorted(np.sort(column.values[rows]), column.values[rows])
         if (weights * ranks) @ (target * weights.sum() - weights @ target) < 0:
             direction = "down"

@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 
 LONGEST_NAME = 200
 MOST_LABELLED_NUMBERS = 30
+# The texts in roles, dealings and recipes that only a coincidence makes a column's name.
+_NO_COLUMN_NAMES = ("start", "event_value", "monotone_class", "method")
 _Settings = TypeVar("_Settings", bound=msgspec.Struct)
 
 
@@ -62,11 +64,7 @@ def renamed(project: Project, old: str, text: str, progress: Progress) -> Projec
     def in_settings(field: str, value: Any) -> Any:
         if field in ("references", "monotone"):
             return tuple((new if name == old else name, level) for name, level in value)
-        return (
-            value
-            if field in ("start", "event_value", "monotone_class")
-            else _swapped(value, old, new)
-        )
+        return value if field in _NO_COLUMN_NAMES else _swapped(value, old, new)
 
     project.table.position(old)
     changed = _changed(project, lambda x: Column(respecified(x.spec), x.values), in_settings)

@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.arrays import Floats
-from engine.data.core.formatting import rounded_number, value_text
+from engine.data.core.formatting import DAY, rounded_number, value_text
 from engine.data.core.table import Kind
 from engine.models.regressions.estimates import combined
 from engine.models.regressions.sample import Fit, Sample
 from engine.models.regressions.solving import Ending
-from engine.models.regressions.terms import SECONDS_A_DAY, Factor, stored_values
+from engine.models.regressions.terms import Factor, stored_values
 from engine.regression_analysis.results import Estimate
 
 _MOST_SUBGROUPS = 12
@@ -76,7 +76,7 @@ class Contrasts:
         held = []
         for value in np.unique(ends) if two else self.quantiles(at, [0.5]):
             dated = column.kind is Kind.DATE
-            text = value_text(column.spec, value * SECONDS_A_DAY if dated else value)
+            text = value_text(column.spec, value * DAY if dated else value)
             if not dated and len(text) > 8 and "." in text:
                 text = rounded_number(value, 6)
             held.append(Held(at, float(value), text, not two))

@@ -5,11 +5,11 @@ from itertools import product
 import numpy as np
 
 from engine.charts import Axis, Chart, Series, Ticks, band, guide, line
-from engine.data.core.formatting import value_text
+from engine.data.core.formatting import DAY, value_text
 from engine.data.core.table import Kind
 from engine.models.regressions.regression import Regression
 from engine.models.regressions.settings import Method
-from engine.models.regressions.terms import SECONDS_A_DAY, effect_of
+from engine.models.regressions.terms import effect_of
 from engine.palette import class_colour
 from engine.regression_analysis.contrasts import Contrasts
 from engine.regression_analysis.forest_plot import effect_ticks
@@ -61,7 +61,7 @@ def _curve(contrasts: Contrasts, model: Regression, column: int, position: int) 
     across = Axis(spec.name)
     if spec.kind is Kind.DATE:
         days = np.linspace(low, high, 5).round().tolist()
-        across = Axis(spec.name, names={at: value_text(spec, at * SECONDS_A_DAY) for at in days})
+        across = Axis(spec.name, names={at: value_text(spec, at * DAY) for at in days})
     up = Axis(method.effect.capitalize(), names=_ratio_ticks if method.gives_ratios else None)
     caption = (
         f"Against the median, {median.text}, other things equal. The band is a pointwise"

@@ -50,8 +50,7 @@ def fitted_lines(analysis: Analysis, across: int, by: int | None, outcome: int) 
     column, classes = table.columns[across], analysis.problem.has_classes
     _, codes, groups, note = by_column(None if by is None else table.columns[by], rows, MOST_LINES)
     x, (y, y_label) = column.values[rows].astype(float), _observed(analysis, model, outcome)
-    weights = analysis.problem.weights
-    weights = np.ones(len(rows)) if weights is None else weights[rows]
+    weights = analysis.problem.weights_of(rows)
     x_names: dict[float, str] = {}
     if column.kind.has_levels:
         _, levels, kept, more = by_column(column, rows, _MOST_LEVELS_ACROSS)

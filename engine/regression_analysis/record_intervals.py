@@ -21,7 +21,7 @@ from engine.models.regressions.terms import complete_rows, effect_of
 from engine.progress import Progress
 
 
-class Interval(NamedTuple):
+class NamedInterval(NamedTuple):
     # Such as "95% prediction interval".
     name: str
     low: float
@@ -68,7 +68,7 @@ class Uncertainty:
         variance = fit.deviance / (model.layout.freedom or 1) / sample.response.mean_weight
         return Uncertainty(model, own_units(sample, fit), covariance, sample.centres, variance)
 
-    def intervals(self, record: Table) -> list[Interval]:
+    def intervals(self, record: Table) -> list[NamedInterval]:
         """For the first row. Blanks count as known averages, as they do in the prediction."""
         model, first = self.model, np.zeros(1, np.intp)
         method, level = model.recipe.method, f"{100 * (1 - model.recipe.alpha):g}%"
@@ -87,20 +87,20 @@ class Uncertainty:
             # The delta method on the log odds, which for two classes is the linear predictor.
             error = self._error(self._gradient(terms, shares, own) / (share * (1 - share)))
             low, high = special.expit(np.log(share / (1 - share)) + reach * error)
-            return [Interval(f"{level} CI of “{model.class_names[own]}”", low, high, True)]
+            return [NamedInterval(f"{level} CI of “{model.class_names[own]}”", low, high, True)]
         if method is Method.COX:
             linear = model.linear_predictor(record, first)[0, 0]
             low, high = _exp(linear + reach * self._error(terms - self.centres))
-            return [Interval(f"{level} CI of the relative hazard", low, high)]
+            return [NamedInterval(f"{level} CI of the relative hazard", low, high)]
         mean, error = prediction.scores[0, 0], self._error(terms)
         if method is Method.POISSON:
             low, high = mean * _exp(reach * error)
-            return [Interval(f"{level} CI of the expected count", low, high)]
+            return [NamedInterval(f"{level} CI of the expected count", low, high)]
         single = mean + reach * np.sqrt(error**2 + self.variance)
         low, high = mean + reach * error
         return [
-            Interval(f"{level} prediction interval", single[0], single[1]),
-            Interval(f"{level} CI of the mean", low, high),
+            NamedInterval(f"{level} prediction interval", single[0], single[1]),
+            NamedInterval(f"{level} CI of the mean", low, high),
         ]
 
     def _error(self, gradient: Floats) -> float:

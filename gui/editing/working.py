@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QHideEvent
-from PySide6.QtWidgets import QDialogButtonBox, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.data.core.table import Kind
 from engine.progress import Progress
@@ -123,8 +123,7 @@ class WorkingView(Panel):
 def show_working(window: Window) -> None:
     if (dialog := window.findChild(Dialog, _NAME)) is None:
         dialog = Dialog(window, "The working behind the split", _NAME)
-        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-        buttons.rejected.connect(dialog.reject)
+        buttons = dialog.close_only()
         vbox((WorkingView(window), 1), buttons, on=dialog)
         dialog.resize(min(1080, window.width() - 40), min(540, window.height() - 40))
     dialog.show()

@@ -1,4 +1,4 @@
-"""The commands and panels of this folder."""
+"""The result tabs, and the commands for folds, test files and sealed rows."""
 
 from engine.data.core.partition import Part
 from gui.document import Document

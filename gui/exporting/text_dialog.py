@@ -105,10 +105,7 @@ class TextDialog(Dialog):
         self.preview.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.preview.setFont(QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont))
 
-        buttons, role = (
-            QDialogButtonBox(QDialogButtonBox.StandardButton.Close),
-            QDialogButtonBox.ButtonRole,
-        )
+        buttons, role = self.close_only(), QDialogButtonBox.ButtonRole
         self.sheet_button = buttons.addButton("Save as spreadsheet…", role.ActionRole)
         self.copy_button = buttons.addButton("Copy", role.ActionRole)
         self.save_button = buttons.addButton("Save…", role.AcceptRole)
@@ -117,7 +114,6 @@ class TextDialog(Dialog):
         self.sheet_button.clicked.connect(lambda: self._save(RULE_TABLE_FORMATS))
         self.copy_button.clicked.connect(self._copy)
         buttons.accepted.connect(lambda: self._save({self.suffix: TEXT_FORMATS[self.suffix].title}))
-        buttons.rejected.connect(self.reject)
         foot = hbox((self.remark, 1), buttons)
         vbox(
             self.formats,

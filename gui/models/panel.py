@@ -31,6 +31,7 @@ from engine.project.models import method_of
 from gui.models import commands
 from gui.models.commands import adding_actions
 from gui.theme import THEME, icon
+from gui.widgets.buttons import action_button
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.items import Index
 from gui.widgets.layout import Stretch, hbox, vbox
@@ -133,9 +134,7 @@ class ModelsPanel(Panel):
             button.setDefaultAction(window.action(name))
             tools.addWidget(button)
         self.notes = label(tone="muted", wrap=True)
-        compare = QPushButton("Compare models")
-        compare.setToolTip(window.action("compare_models").toolTip())
-        compare.clicked.connect(window.action("compare_models").trigger)
+        compare = action_button("Compare models", window.action("compare_models"))
         vbox(tools, (self.list, 1), self.notes, compare, on=self, margins=(6, 8, 6, 6))
 
     @property

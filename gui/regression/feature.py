@@ -1,4 +1,4 @@
-"""The commands and panels of this folder."""
+"""The Regression tab and its commands."""
 
 from __future__ import annotations
 

@@ -36,6 +36,11 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setWindowTitle(title)
 
+    def close_only(self) -> QDialogButtonBox:
+        buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        buttons.rejected.connect(self.reject)
+        return buttons
+
     def cancel_and(self, action: str) -> tuple[QDialogButtonBox, QPushButton]:
         """A row of buttons, and the one in it that accepts."""
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
@@ -86,8 +91,7 @@ def show_text(parent: QWidget, title: str, html: str) -> None:
     text.setAccessibleName(title)
     text.document().setDocumentMargin(14)
     text.setHtml(html)
-    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
-    buttons.rejected.connect(dialog.reject)
+    buttons = dialog.close_only()
     vbox(text, buttons, on=dialog)
     dialog.resize(620, 560)
     dialog.open()

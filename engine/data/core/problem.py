@@ -178,6 +178,9 @@ class Problem:
         each = 1.0 if self._case_weights is None else self._case_weights
         return np.asarray(self.counts * each, np.float64)
 
+    def weights_of(self, rows: Ints) -> Floats:
+        return np.ones(len(rows)) if self.weights is None else self.weights[rows]
+
     def case_weights_of(self, rows: Ints) -> Floats:
         """The weight of one case of each row."""
         return np.ones(len(rows)) if self._case_weights is None else self._case_weights[rows]

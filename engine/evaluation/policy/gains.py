@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.evaluation.curves import Ranking
 from engine.evaluation.policy.money import Profits, counted_profits, profits_of
 from engine.evaluation.policy.samples import Sample, samples_of
 from engine.model.payoffs import Payoffs
@@ -147,29 +148,24 @@ class Gains:
         return np.flatnonzero(np.r_[True, scores[1:] != scores[:-1]])
 
     @cached_property
-    def _roc(self) -> tuple[Floats, Floats]:
-        """False and true positive rates. Leaves with one score make one step."""
-        false, true = (
-            np.r_[0, np.cumsum(np.add.reduceat(_shares(each), self._tied_runs))]
-            for each in (self._others, self.total)
+    def _ranking(self) -> Ranking:
+        """Leaves with one score make one step."""
+        hits, others = (
+            np.r_[0, np.cumsum(np.add.reduceat(each, self._tied_runs))]
+            for each in (self.total, self._others)
         )
-        return false, true
+        return Ranking(self.scores[self.leaves][self._tied_runs], hits, others)
 
     @property
     def ks(self) -> float:
         """Kolmogorov-Smirnov: the widest gap between the ROC curve and the diagonal."""
         if not self.has_classes:
             return np.nan
-        false, true = self._roc
-        return float(np.abs(true - false).max())
+        return float(np.abs(self._ranking.recall - self._ranking.false_positive_rate).max())
 
     @property
     def gini(self) -> float:
-        """2 × AUC − 1."""
-        if not self.has_classes:
-            return np.nan
-        false, true = self._roc
-        return float((np.diff(false) * (true[1:] + true[:-1])).sum() - 1)
+        return 2 * self._ranking.auc - 1 if self.has_classes else np.nan
 
     @cached_property
     def _evidence_shares(self) -> tuple[Floats, Floats]:

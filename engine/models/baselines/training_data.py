@@ -38,7 +38,7 @@ class TrainingData:
     def of(
         settings: BaselineSettings, problem: Problem, rows: Ints, progress: Progress
     ) -> TrainingData:
-        weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+        weights = problem.weights_of(rows)
         if problem.counts is not None:
             # A row's copies share its weight, so every total stays exact.
             share = min(_MOST_REPEATED_ROWS / problem.cases(rows), 1.0)

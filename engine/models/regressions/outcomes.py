@@ -123,7 +123,7 @@ def response_of(
         order = risk_order(target.values[rows], events)
         rows, events = rows[order], events[order]
     values = target.values[rows]
-    weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    weights = problem.weights_of(rows)
     counts = problem.counts_of(rows)
     if not settings.method.for_classes:
         exposure = exposure_column(settings, problem)

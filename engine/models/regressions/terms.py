@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Floats, Ints
+from engine.data.core.formatting import DAY
 from engine.data.core.naming import listed, quoted
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
@@ -21,7 +22,6 @@ MOST_CELLS = 250_000_000
 MOST_PROPOSED_LEVELS = 200
 # Beyond it, the square of an interaction would overflow.
 LARGEST_NUMBER = 1e60
-SECONDS_A_DAY = 86_400
 
 # A predictor's column, or the two columns of an interaction.
 Effect = tuple[int, ...]
@@ -64,7 +64,7 @@ class Coding(msgspec.Struct, frozen=True):
 def stored_values(column: Column, rows: Ints) -> Floats:
     """Level codes or numbers; dates as days since 1970."""
     values: Floats = column.values.take(rows)
-    return values / SECONDS_A_DAY if column.kind is Kind.DATE else values
+    return values / DAY if column.kind is Kind.DATE else values
 
 
 def _factor_values(factor: Factor, values: Floats, seen: Sequence[int]) -> Floats:

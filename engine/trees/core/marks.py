@@ -28,7 +28,7 @@ def is_locked(tree: Tree, node: int) -> bool:
     return has_mark(tree, node, Mark.LOCKED)
 
 
-def open_node(tree: Tree, node_id: int) -> int:
+def unlocked_node(tree: Tree, node_id: int) -> int:
     """The index of a node that may be edited."""
     node = find_node(tree, node_id)
     if is_locked(tree, node):
@@ -43,7 +43,7 @@ def with_marks(tree: Tree, node: int, add: Mark = _NONE, remove: Mark = _NONE) -
 
 def set_class(tree: Tree, node_id: int, position: int | None) -> Tree:
     """Make a leaf predict this class whatever its rows say; None lets them decide again."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     if not tree.structure.is_leaf[node]:
         raise UserError(f"Only a leaf has a class to set, and node {node_id} has a test.")
     if position is not None and not 0 <= position < len(tree.schema.classes):
@@ -74,6 +74,6 @@ def set_locked(tree: Tree, node_id: int, locked: bool) -> Tree:
 
 def release(tree: Tree, node_id: int) -> Tree:
     """Let automatic steps change this node again. Nothing changes until one of them runs."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     released = with_marks(tree, node, remove=Mark.HAND)
     return replace(released, structure=released.structure.with_field("fixed_class", node, -1))

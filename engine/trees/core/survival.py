@@ -67,7 +67,7 @@ class TimeScale:
         if distinct[0] < 0:
             name = quoted(problem.roles.target)
             raise UserError(f"Survival times must be 0 or more, but {name} has negative values.")
-        weights = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+        weights = problem.weights_of(rows)
         places = places[rows]
         failed = np.bincount(places, weights * problem.events[rows])
         at_risk, steps = np.bincount(places, weights)[::-1].cumsum()[::-1], np.flatnonzero(failed)

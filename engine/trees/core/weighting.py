@@ -32,7 +32,7 @@ def rebalanced_weights(settings: TreeSettings, problem: Problem, rows: Ints) -> 
     if not is_rebalanced(settings):
         return problem.weights
     labels = problem.target.values[rows]
-    given = np.ones(len(rows)) if problem.weights is None else problem.weights[rows]
+    given = problem.weights_of(rows)
     totals = np.bincount(labels, given, len(problem.classes))
     present = np.flatnonzero(totals)
     weights = np.zeros(problem.table.row_count)

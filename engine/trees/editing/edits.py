@@ -16,7 +16,7 @@ from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.trees.core.checking import check_split
 from engine.trees.core.criteria import impurity
-from engine.trees.core.marks import find_node, has_mark, open_node, with_marks
+from engine.trees.core.marks import find_node, has_mark, unlocked_node, with_marks
 from engine.trees.core.reached import note_edit, remember
 from engine.trees.core.routing import branches_taken, leaves_reached, rows_at
 from engine.trees.core.settings import TreeSettings
@@ -34,18 +34,18 @@ def lone_root(settings: TreeSettings, problem: Problem, rows: Ints) -> Tree:
 
 def set_split(tree: Tree, problem: Problem, rows: Ints, node_id: int, split: Split) -> Tree:
     """Split a leaf, or change an inner node's test and keep the tests below it, recounted."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     check_split(split, tree.schema)
     if split == tree.structure.split(node):
         return tree if has_mark(tree, node, Mark.HAND) else with_marks(tree, node, add=Mark.HAND)
     node_rows = rows_at(tree.structure, node, problem.table, rows)
-    keep = _heirs(tree, problem, node, node_rows, split)
+    keep = _kept_children(tree, problem, node, node_rows, split)
     return _with_split(tree, problem, rows, node, node_rows, split, keep)
 
 
 def prune_below(tree: Tree, node_id: int) -> Tree:
     """Make the node a leaf, and one that no automatic step splits again."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     if tree.structure.is_leaf[node]:
         raise UserError(f"Node {node_id} is a leaf already.")
     pruned = tree.snipped(np.array([node]))
@@ -103,10 +103,10 @@ def merge_partners(structure: Structure, node: int) -> list[int]:
 def merge_branches(tree: Tree, problem: Problem, rows: Ints, node_id: int, other_id: int) -> Tree:
     """Send the rows of sibling `other_id` to `node_id` too, whose tests below are recounted."""
     structure = tree.structure
-    node, other = open_node(tree, node_id), open_node(tree, other_id)
+    node, other = unlocked_node(tree, node_id), unlocked_node(tree, other_id)
     if other not in merge_partners(structure, node):
         raise UserError("Only branches of one test can be merged and, if it cuts, only neighbours.")
-    parent = open_node(tree, int(structure.ids[structure.parent[node]]))
+    parent = unlocked_node(tree, int(structure.ids[structure.parent[node]]))
     split, children = structure.split(parent), structure.children(parent).tolist()
     if len(children) == 2:
         return prune_below(tree, int(structure.ids[parent]))
@@ -157,7 +157,7 @@ def _same_layout(old: Split, new: Split) -> bool:
     return True
 
 
-def _heirs(
+def _kept_children(
     tree: Tree, problem: Problem, node: int, node_rows: Ints, split: Split
 ) -> Sequence[int | None]:
     """For each new branch, the old child that stays there: the one with the most rows in common.
@@ -170,17 +170,19 @@ def _heirs(
         return children
     was, now = (branches_taken(each, problem.table, node_rows) for each in (old, split))
     pairs, shared = np.unique(was.astype(np.int64) * split.branches + now, return_counts=True)
-    precious = structure.subtree_sums(structure.hand_work)[children] > 0
+    has_hand_work = structure.subtree_sums(structure.hand_work)[children] > 0
     if split.branches >= old.branches:
-        precious[:] = False
-    heirs: list[int | None] = [None] * split.branches
+        has_hand_work[:] = False
+    kept: list[int | None] = [None] * split.branches
     waiting = dict(enumerate(children))
-    for pair in pairs[np.lexsort((-shared, ~precious[pairs // split.branches]))].tolist():
+    for pair in pairs[np.lexsort((-shared, ~has_hand_work[pairs // split.branches]))].tolist():
         source, branch = divmod(pair, split.branches)
-        if source in waiting and heirs[branch] is None:
-            heirs[branch] = waiting.pop(source)
-    spare = iter(waiting[source] for source in sorted(waiting, key=lambda at: not precious[at]))
-    return [next(spare, None) if heir is None else heir for heir in heirs]
+        if source in waiting and kept[branch] is None:
+            kept[branch] = waiting.pop(source)
+    spare = iter(
+        waiting[source] for source in sorted(waiting, key=lambda at: not has_hand_work[at])
+    )
+    return [next(spare, None) if child is None else child for child in kept]
 
 
 def _with_split(

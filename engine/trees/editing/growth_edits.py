@@ -6,7 +6,7 @@ from engine.arrays import Ints
 from engine.data.core.problem import Problem
 from engine.errors import UserError
 from engine.progress import Progress
-from engine.trees.core.marks import open_node
+from engine.trees.core.marks import unlocked_node
 from engine.trees.core.splits import Split
 from engine.trees.core.tree import Tree
 from engine.trees.editing.edits import set_split, tidied
@@ -16,7 +16,7 @@ from engine.trees.growing.builder import settled
 
 def split_best(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
     """Apply the split that automatic growth would choose at the node, as a hand-made test."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     grown = grow_below(tree.snipped(np.array([node])), problem, rows, node, progress, True)
     if (split := grown.structure.split(node)) is None:
         why = _too_small(tree, problem, rows, node)
@@ -37,12 +37,14 @@ def set_split_and_regrow(
 ) -> Tree:
     """As `set_split`, then the automatic parts below are grown anew. Hand work there stays."""
     changed = set_split(tree, problem, rows, node_id, split)
-    return tidied(tree, grow_below(changed, problem, rows, open_node(changed, node_id), progress))
+    return tidied(
+        tree, grow_below(changed, problem, rows, unlocked_node(changed, node_id), progress)
+    )
 
 
 def grow_level(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
     """Split every leaf at or below the node once, leaving hand-made leaves below it alone."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     grown = grow_below(tree, problem, rows, node, progress, one_level=True)
     if len(grown.structure) == len(tree.structure):
         raise UserError(
@@ -56,7 +58,7 @@ def grow_subtree(
     tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress
 ) -> Tree:
     """Grow and prune the automatic parts at and below the node, by the tree's settings."""
-    node = open_node(tree, node_id)
+    node = unlocked_node(tree, node_id)
     grown = grow_below(tree, problem, rows, node, progress)
     if tree.structure.is_leaf[node] and np.array_equal(grown.structure.ids, tree.structure.ids):
         raise UserError(
