@@ -15,6 +15,7 @@ from engine.commands.preparation_flags import add_preparation_flags, with_flagge
 from engine.commands.project_flags import add_positive_flag, with_positive
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
+from engine.data.core.formatting import counted
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role, Roles
@@ -32,6 +33,7 @@ from engine.project.file import save_project
 from engine.project.project import Project
 from engine.project.targets import leak_notes, with_classes_in_scope, without_leaks
 from engine.settings import declared
+from engine.trees.core.settings import TreeSettings
 from engine.trees.kernels.precompile import loading_kernels
 
 
@@ -61,6 +63,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_preparation_flags(parser)
     add_dealing_flags(parser)
     add_reading_flags(parser)
+    add("--spark", metavar="MASTER", help="grow a table that exceeds --memory on this Spark")
 
 
 def run(arguments: Namespace) -> Outcome:
@@ -82,11 +85,15 @@ def run(arguments: Namespace) -> Outcome:
         )
     refuse_to_replace(arguments.output, arguments.data, "the data file")
     options, dealing = reading_options(arguments), flagged_dealing(arguments)
+    if arguments.spark is not None:
+        from engine.streaming.spark import check_spark
+
+        check_spark()
     with loading_kernels(family.fitting) if family.uses_kernels else nullcontext():
-        from engine.data.reading.read import read_table
+        from engine.data.reading.sampling import open_table
 
         started = time.perf_counter()
-        table = read_table(arguments.data, options, progress)
+        table, sampled = open_table(arguments.data, options, progress)
         table, cautions = with_flagged_steps(table, arguments)
         roles = _roles(table, arguments)
         chosen = options.kind_of(roles.target) is not None or recipe.target_kind is not None
@@ -103,7 +110,7 @@ def run(arguments: Namespace) -> Outcome:
         roles, dealing = checked(Problem(table, roles), dealing)
         roles = reassigned(roles, frozenset(arguments.use) & roles.identifiers, Role.INPUT)
     source = str(arguments.data.absolute())
-    project = Project.start(table, roles, source, options, partition, dealing)
+    project = Project.start(table, roles, source, options, partition, dealing, sampled)
     problem, rows = project.problem, project.partition.training
     problem.check()
     if arguments.event is not None and problem.has_classes:
@@ -112,15 +119,21 @@ def run(arguments: Namespace) -> Outcome:
     recipe = _recipe(arguments, family, problem)
     if problem.has_classes:
         recipe = recipe.with_positive(problem.classes[project.positive])
-    model = recipe.fit(problem, rows, progress)
+    name = arguments.model.replace("-", " ").capitalize()
+    project, limits = _fitted(project, recipe, name, arguments.spark, progress)
+    model, size = project.models[name], problem.counted(rows, "training")
+    fitted_on = "sample" if sampled else "all rows"
+    if project.tree and project.tree.grown_on_all:
+        size = counted(int(project.tree.shown_tally.rows[0]), f"training {problem.noun}")
+        fitted_on = "all rows"
     seconds = {"read": read, "fit": time.perf_counter() - started}
-    project = project.with_model(model, arguments.model.replace("-", " ").capitalize())
     more = (
         resolve_name(family.fit_output)(project, progress) if family.fit_output else Outcome({}, "")
     )
     save_project(arguments.output, project, {}, progress)
     notes = [
         *cautions,
+        *limits,
         *recipe.notes(),
         *project.notes(),
         *leak_notes(table, roles),
@@ -128,11 +141,34 @@ def run(arguments: Namespace) -> Outcome:
     ]
     notes = list(dict.fromkeys([*notes, *more.notes]))
     data = {"model": arguments.model, "seconds": seconds, **model.facts(), **more.data}
-    headline = f"{project.active} on {problem.counted(rows, 'training')}: {model.summary()}"
-    data["dealing"] = dealing_data(project)
+    headline = f"{project.active} on {size}: {model.summary()}"
+    data |= {"dealing": dealing_data(project), "fitted_on": fitted_on}
     dealt = "" if project.dealing_line in notes else project.dealing_line
     lines = (headline.removesuffix(": "), dealt, more.text, f"Saved as {arguments.output}")
     return Outcome({**data, "notes": notes}, "\n".join(filter(None, lines)), notes)
+
+
+def _fitted(
+    project: Project, recipe: Recipe, name: str, master: str | None, progress: Progress
+) -> tuple[Project, list[str]]:
+    """On all the rows where that can be done, or else with a note that says why not."""
+    problem = project.problem
+    notes = [] if master is None else ["Spark was not used: the table fits in memory."]
+    if project.sampled is not None:
+        from engine.streaming.growing import grow_on_all_rows, why_only_sample
+
+        notes = [why_only_sample(recipe, problem)]
+        if isinstance(recipe, TreeSettings) and not notes[0]:
+            if master is None:
+                return grow_on_all_rows(project, progress, recipe), []
+            from engine.streaming.spark import spark_workers
+
+            with spark_workers(master) as workers:
+                return grow_on_all_rows(project, progress, recipe, workers), []
+        if master is not None:
+            raise UserError(f"--spark does not apply. {notes[0]}")
+    model = recipe.fit(problem, project.partition.training, progress)
+    return project.with_model(model, name), notes
 
 
 def _roles(table: Table, arguments: Namespace) -> Roles:

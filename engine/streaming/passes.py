@@ -5,11 +5,12 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
-from engine.arrays import Array, Ints
+from engine.arrays import Array, Floats, Ints
 from engine.data.core.dealing import Dealing
 from engine.data.core.partition import Part, Partition
 from engine.data.core.pieces import in_pieces
@@ -30,6 +31,7 @@ class DealtBatch(NamedTuple):
     # Its table has the project's columns. Those that the pass does not need are all missing.
     problem: Problem
     partition: Partition
+    fold_draws: Callable[[], Floats]
 
     @property
     def training(self) -> Ints:
@@ -80,8 +82,9 @@ class Pass:
     def batches(self, fragment: Fragment, progress: Progress | None = None) -> Iterator[DealtBatch]:
         for batch in self.scan.batches(fragment, progress or Progress()):
             problem = Problem(batch.table, self.roles, self.dealing)
-            partition = self.rule.partition(problem, batch.first_row, self._group_texts(batch))
-            yield DealtBatch(batch.first_row, *in_pieces(problem, partition))
+            rows = problem, batch.first_row, self._group_texts(batch)
+            dealt = in_pieces(problem, self.rule.partition(*rows))
+            yield DealtBatch(batch.first_row, *dealt, partial(self.rule.fold_draws, *rows))
 
     def _group_texts(self, batch: Batch) -> Array | None:
         """A hash of each row's text in the partial group column, or 0 for a missing value."""

@@ -62,6 +62,7 @@ class _Stored(msgspec.Struct):
     actions: Actions = msgspec.field(default_factory=Actions)
     pruned_by: str = ""
     all_rows: StoredAllRows | None = None
+    grown_on_all: str = ""
 
 
 # The keys that are fields of Tree under the same name.
@@ -120,6 +121,8 @@ class Tree(Model):
     # In a sampled project, `tally` is the sample's. These outlive edits, and give the estimates of
     # every node that the same rows still reach.
     all_rows: AllRows | None = None
+    # If it was grown on all the rows of a sampled table: how, as a note.
+    grown_on_all: str = ""
 
     @staticmethod
     def counted(
@@ -386,6 +389,8 @@ class Tree(Model):
         unknown = self.scale.unknown if self.scale else 0
         size = counted(unknown, f"training {self.schema.noun}")
         notes = [f"{size} left out for lack of a known event."] * bool(unknown)
+        if self.grown_on_all and self.all_counts and not self.edited:
+            notes.append(self.grown_on_all)
         if self.found_no_pattern:
             return [f"{NO_PATTERN} To grow a tree anyway, choose another kind of pruning.", *notes]
         notes += [self.why_one_leaf] if self.why_one_leaf else []
