@@ -101,7 +101,9 @@ class HoldoutRule:
             apart = draws < self.sealed_share + self.held_share
             parts = np.add(apart, draws < self.sealed_share, dtype=np.int8)
             if keys is not None and len(self.groups):
-                places = np.searchsorted(self.groups, keys).clip(max=len(self.groups) - 1)
+                # Keys in order are found several times sooner.
+                order, places = np.argsort(keys), np.empty(len(keys), np.intp)
+                places[order] = np.searchsorted(self.groups[:-1], keys[order])
                 parts = np.where(self.groups[places] == keys, self.group_parts[places], parts)
         else:
             parts = np.zeros(len(numbers), np.int8)

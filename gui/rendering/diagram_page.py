@@ -99,6 +99,8 @@ class DiagramPage:
             self._bottom += self._legend.height + 5
             key = cards.key() + FOLDS_KEY * bool(self.diagram.is_folded.any())
             self._add_text(key, Style.SMALL, room)
+        else:
+            self._add_text(tree.sampling_note, Style.SMALL, room)
         inner = max(bounds.width, self._legend.width, *(each.width for _, each in self._texts))
         self.width = inner + 2 * MARGIN
         self.origin = ((self.width - bounds.width) / 2, self._bottom + 10 * bool(self._texts))

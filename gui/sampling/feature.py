@@ -25,6 +25,12 @@ def _counted(project: Project, progress: Progress) -> Project:
     return count_on_all_rows(project, progress)
 
 
+def _grown(project: Project, progress: Progress) -> Project:
+    from engine.streaming.growing import grow_on_all_rows
+
+    return grow_on_all_rows(project, progress)
+
+
 def _add_strip(window: Window) -> None:
     window.notices.addWidget(SampleStrip(window))
 
@@ -40,6 +46,16 @@ FEATURE = Feature(
             order=12,
             tip="Read the whole source for this tree's exact counts and figures. Its tests stay,"
             " and its leaves take their estimates from all the training rows",
+            contextual=True,
+        ),
+        Command(
+            "grow_all_rows",
+            "&Grow on all rows",
+            Menu.TREE,
+            lambda window: window.document.run("Grow on all rows", _grown, key="all rows"),
+            _has_sampled_tree,
+            order=13,
+            tip="Grow the tree again by the Grow settings, on all the training rows of the source",
             contextual=True,
         ),
     ),

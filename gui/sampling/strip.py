@@ -27,7 +27,7 @@ def _text(sampled: Sampled, tree: Tree | None) -> str:
     if tree is None or tree.all_rows is None:
         return f"This is {sampled.label}. Every model and figure uses only the sample."
     if tree.all_counts is None:
-        return tree.sampling_note
+        return f"This is {sampled.label}. {tree.sampling_note}"
     return (
         f"The tree's counts, estimates and held-out figures are from all {sampled.total_rows:,}"
         f" rows. Edits, folds and other panels use a sample of {len(sampled.rows):,}."
@@ -42,10 +42,11 @@ class SampleStrip(QFrame):
         self.message = label(wrap=True)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.message.setToolTip(tooltip(_DETAILS))
-        self.buttons = {name: QToolButton() for name in ("count_all_rows",)}
+        self.buttons = {name: QToolButton() for name in ("count_all_rows", "grow_all_rows")}
         for name, button in self.buttons.items():
             button.setDefaultAction(window.action(name))
             button.setProperty("framed", True)
+            button.setStyleSheet("padding: 0 6px")
         hbox((self.message, 1), *self.buttons.values(), on=self, margins=(10, 2, 2, 2), spacing=4)
         self.hide()
         self._document.changed.connect(self._refresh)
