@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 
 from engine.errors import Cancelled
+from engine.pausing import give_way
 
 
 class Progress:
@@ -27,6 +28,7 @@ class Progress:
 
     def check(self) -> None:
         """Raise Cancelled if asked to stop. Call it at least every 0.1 s."""
+        give_way()
         if self.cancelled:
             raise Cancelled
 

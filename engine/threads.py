@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
+from engine.pausing import give_way, need_workers
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -36,6 +38,7 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
         _local.busy = True
         try:
             while True:
+                give_way()
                 with lock:
                     if not pending:
                         return
@@ -46,6 +49,7 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
             with lock:
                 pending.clear()
 
+    need_workers()
     helpers = [_pool.submit(drain) for _ in range(threads - 1)]
     try:
         drain()

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import Cancelled
+from engine.pausing import long_task
 from engine.progress import Progress
-from gui.sharing import begin_worker, imports_paused
 
 Result = TypeVar("Result")
 
@@ -42,7 +42,7 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
-        self._executor = ThreadPoolExecutor(16, "treewright-job", begin_worker)
+        self._executor = ThreadPoolExecutor(16, "treewright-job")
         self._running: dict[Hashable, Job] = {}
         self._closed = False
         self._last_awaited = -math.inf
@@ -146,7 +146,7 @@ class Jobs(QObject):
             return
         del self._running[job.channel]
         try:
-            with imports_paused():
+            with long_task():
                 if error is None:
                     job.done(result)
                 else:

@@ -34,8 +34,12 @@ class PredictorList(QTreeWidget):
         self.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._specs: dict[str, ColumnSpec] = {}
         self._references: Mapping[str, str] = {}
+        self._missing: Mapping[str, int] = {}
+        self._noun = ""
         self.items_by_name: dict[str, QTreeWidgetItem] = {}
         self.itemChanged.connect(self.ticked)
+        self.setMouseTracking(True)
+        self.itemEntered.connect(lambda item: self._describe(item))
         self.itemClicked.connect(self._on_click)
         self.itemActivated.connect(lambda item: self._offer_levels(item))
 
@@ -47,30 +51,34 @@ class PredictorList(QTreeWidget):
         missing: Mapping[str, int],
         noun: str,
     ) -> None:
+        self._references, self._missing, self._noun = references, missing, noun
+        used = set(chosen)
         with QSignalBlocker(self):
             if list(specs) != list(self._specs.values()):
                 self.clear()
                 self._specs = {spec.name: spec for spec in specs}
-                self.items_by_name = {
-                    spec.name: QTreeWidgetItem(self, [spec.name]) for spec in specs
-                }
-            self._references, used = references, set(chosen)
+                self.items_by_name = {spec.name: QTreeWidgetItem([spec.name]) for spec in specs}
             self.setColumnWidth(1, _REFERENCE_WIDTH)
             self.setColumnHidden(1, not any(spec.levels for spec in specs))
+            ticks = Qt.CheckState.Unchecked, Qt.CheckState.Checked
             for spec in specs:
-                item, state = self.items_by_name[spec.name], Qt.CheckState
-                item.setCheckState(0, state.Checked if spec.name in used else state.Unchecked)
-                facts = [
-                    spec.name,
-                    counted(len(spec.levels), "level") if spec.levels else spec.kind,
-                ]
-                facts += [f"missing in {counted(missing[spec.name], noun)}"] * bool(
-                    missing[spec.name]
-                )
-                item.setToolTip(0, tooltip("\n".join(facts)))
-                item.setFirstColumnSpanned(not spec.levels)
+                item = self.items_by_name[spec.name]
+                item.setCheckState(0, ticks[spec.name in used])
                 if spec.levels:
                     self._show_reference(item, self._reference(spec), spec.name in used)
+            # Thousands of items are filled in faster before they are in the list.
+            if not self.topLevelItemCount():
+                self.addTopLevelItems(list(self.items_by_name.values()))
+                for spec in specs if not self.isColumnHidden(1) else ():
+                    self.items_by_name[spec.name].setFirstColumnSpanned(not spec.levels)
+
+    def _describe(self, item: QTreeWidgetItem) -> None:
+        spec = self._specs[item.text(0)]
+        facts = [spec.name, counted(len(spec.levels), "level") if spec.levels else spec.kind]
+        if missing := self._missing[spec.name]:
+            facts.append(f"missing in {counted(missing, self._noun)}")
+        with QSignalBlocker(self):
+            item.setToolTip(0, tooltip("\n".join(facts)))
 
     def chosen(self) -> tuple[str, ...]:
         items = self.items_by_name.items()

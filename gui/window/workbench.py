@@ -43,12 +43,21 @@ class _Page(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        if self._panel is not None or (self.spec.create.loaded and self.shown_alone):
+        if self._panel is not None:
             self._show_panel()
+        elif self.spec.create.loaded and self.shown_alone:
+            self._make_panel()
         else:
-            self._window.jobs.start(self, lambda _: self.spec.create.load(), self._show_panel)
+            self._window.jobs.start(self, lambda _: self.spec.create.load(), self._make_panel)
 
-    def _show_panel(self, _loaded: object = None) -> None:
+    def _make_panel(self, _loaded: object = None) -> None:
+        """Making it and first showing it each get a turn of the event loop."""
+        with self._window.showing_errors():
+            if self._panel is None:
+                self.panel().hide()
+            self._window.jobs.start(self, lambda _: None, self._show_panel)
+
+    def _show_panel(self, _nothing: None = None) -> None:
         with self._window.showing_errors():
             self.panel().show()
 

@@ -1,8 +1,6 @@
 """What keeps the window live: imports on workers, warming up, and progress for slow work."""
 
 import re
-import subprocess
-import sys
 import threading
 
 from PySide6.QtCore import Qt, QTimer
@@ -12,7 +10,6 @@ from PySide6.QtWidgets import QWidget
 from gui.evaluation import evaluator
 from gui.warm_up import warm_up
 from gui.window import actions
-from resources import FOLDER
 from tests.tables import project_of, real_frame
 
 
@@ -98,27 +95,3 @@ def test_a_slow_update_shows_progress_but_housekeeping_does_not(window, settle, 
     finish.set()
     settle()
     assert not status.bar.isVisible()
-
-
-def test_an_import_waits_for_the_window_but_not_for_ever():
-    # In a process of its own, since it changes how the whole interpreter runs.
-    script = """
-import sys, threading
-from gui import sharing
-sharing.favour_window()
-sharing._LONGEST_PAUSE = 60
-worker = threading.Thread(target=lambda: __import__("colorsys"))
-with sharing.imports_paused():
-    worker.start()
-    worker.join(0.2)
-    import wave
-    assert "colorsys" not in sys.modules
-worker.join()
-assert "colorsys" in sys.modules
-sharing._LONGEST_PAUSE = 0.05
-worker = threading.Thread(target=lambda: __import__("sched"))
-with sharing.imports_paused():
-    worker.start()
-    worker.join()
-"""
-    subprocess.run([sys.executable, "-c", script], cwd=FOLDER.parent, check=True, timeout=50)
