@@ -13,19 +13,17 @@ from engine.commands.project_flags import (
     add_project_arguments,
     chosen_project,
     counts_of_all_rows,
+    separate_file,
     with_positive,
 )
-from engine.commands.reading_flags import add_reading_flags, reading_options
+from engine.commands.reading_flags import add_reading_flags
 from engine.commands.running import Outcome
-from engine.data.core.options import GUESS_ALL
-from engine.errors import UserError
 from engine.evaluation.choice import Choice, On
 from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation, evaluate
 from engine.evaluation.folds import FoldPlan
 from engine.evaluation.leading import Lead
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.metrics import Summary
-from engine.evaluation.separate_file import SeparateFile
 from engine.evaluation.tabulating import all_tables
 from engine.evaluation.validation import mean_and_std
 from engine.progress import Progress
@@ -51,10 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Outcome:
     choice, progress = _choice(arguments), Progress()
     project = with_positive(chosen_project(arguments)[0], arguments.positive)
-    options = reading_options(arguments)
-    if options != GUESS_ALL and not arguments.data:
-        raise UserError("The flags for reading a file apply only with --data.")
-    file = SeparateFile(arguments.data, options) if arguments.data else None
+    file = separate_file(arguments)
     is_part = choice.on_for(project) not in (On.FOLDS, On.FILE)
     counts, sampling = counts_of_all_rows(project, progress) if is_part else (None, [])
     made = evaluate(project, choice, progress, file, counts)

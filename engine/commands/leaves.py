@@ -11,18 +11,17 @@ from engine.commands.project_flags import (
     add_project_arguments,
     chosen_project,
     counts_of_all_rows,
+    separate_file,
     with_positive,
 )
-from engine.commands.reading_flags import add_reading_flags, reading_options
+from engine.commands.reading_flags import add_reading_flags
 from engine.commands.running import Outcome
 from engine.data.core.naming import quoted
-from engine.data.core.options import GUESS_ALL
 from engine.errors import UserError
 from engine.evaluation.choice import On
 from engine.evaluation.policy import tables
 from engine.evaluation.policy.gains import Gains
 from engine.evaluation.policy.samples import later_sample, samples_of
-from engine.evaluation.separate_file import SeparateFile
 from engine.progress import Progress
 from engine.results import ResultTable
 
@@ -41,14 +40,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Outcome:
     project = with_positive(chosen_project(arguments)[0], arguments.positive)
-    options, tree = reading_options(arguments), project.tree
+    file, tree = separate_file(arguments), project.tree
     if tree is None:
         raise UserError(f"Only a single tree has leaves, and {quoted(project.active)} is not one.")
     notes: list[str] = []
-    if arguments.data:
-        sample = later_sample(project, tree, SeparateFile(arguments.data, options), Progress())
-    elif options != GUESS_ALL:
-        raise UserError("The flags for reading a file apply only with --data.")
+    if file is not None:
+        sample = later_sample(project, tree, file, Progress())
     else:
         counts, notes = counts_of_all_rows(project, Progress())
         sample = samples_of(project, counts)[0 if arguments.training else -1]

@@ -7,9 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.commands.reading_flags import reading_options
 from engine.data.core.naming import listed, quoted
+from engine.data.core.options import GUESS_ALL
 from engine.errors import UserError
-from engine.evaluation.choice import saved_test_file
+from engine.evaluation.choice import saved_later_file, saved_test_file
+from engine.evaluation.separate_file import SeparateFile
 from engine.progress import Progress
 from engine.project.file import load_project
 from engine.project.overwriting import check_output
@@ -30,8 +33,7 @@ def chosen_project(arguments: Namespace) -> tuple[Project, View]:
     """The project, with the chosen model active. No output may replace it or its data."""
     project, view = load_project(arguments.project, Progress())
     if output := getattr(arguments, "output", None):
-        test_file = saved_test_file(view).find(arguments.project)
-        check_output(output, project, arguments.project, [test_file] if test_file else [])
+        protect_inputs(output, project, view, arguments.project)
     if not project.models:
         raise UserError(f"{arguments.project.name} has no model.")
     name = arguments.model or project.active
@@ -55,6 +57,20 @@ def counts_of_all_rows(project: Project, progress: Progress) -> tuple[AllRows | 
     if tree is None or trouble:
         return None, [f"{trouble} These figures are from {project.sampled.label}."]
     return count_tree(project, tree, progress), []
+
+
+def protect_inputs(output: Path, project: Project, view: View, project_path: Path) -> None:
+    """As `check_output`, with the test file and the later file that the project remembers."""
+    found = (saved(view).find(project_path) for saved in (saved_test_file, saved_later_file))
+    check_output(output, project, project_path, filter(None, found))
+
+
+def separate_file(arguments: Namespace) -> SeparateFile | None:
+    """That of --data, to be read as the flags say."""
+    options = reading_options(arguments)
+    if options != GUESS_ALL and not arguments.data:
+        raise UserError("The flags for reading a file apply only with --data.")
+    return SeparateFile(arguments.data, options) if arguments.data else None
 
 
 def add_positive_flag(parser: ArgumentParser) -> None:

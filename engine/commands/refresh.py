@@ -4,15 +4,15 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from engine.commands.project_flags import protect_inputs
 from engine.commands.reading_flags import add_reading_flags, reading_options
 from engine.commands.running import Outcome
 from engine.errors import UserError
-from engine.evaluation.choice import LATER_FILE_KEY, saved_later_file, saved_test_file
+from engine.evaluation.choice import LATER_FILE_KEY, saved_later_file
 from engine.files import refuse_to_replace
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.project.losses import splits_lost
-from engine.project.overwriting import check_output
 from engine.project.refreshing import read_for_refresh, refitted, refreshed
 from engine.report.refresh_summary import summarise_refresh
 
@@ -31,8 +31,7 @@ def run(arguments: Namespace) -> Outcome:
     output, options, progress = arguments.output, reading_options(arguments), Progress()
     refuse_to_replace(output, arguments.data, "the data file")
     project, view = load_project(arguments.project, progress)
-    test_file = saved_test_file(view).find(arguments.project)
-    check_output(output, project, arguments.project, [test_file] if test_file else [])
+    protect_inputs(output, project, view, arguments.project)
     later = read_for_refresh(project, arguments.data, options, progress)
     made = refreshed(project, later, progress, append=arguments.append)
     if lost := splits_lost(project, made.after):

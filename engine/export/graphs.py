@@ -10,8 +10,8 @@ import numpy as np
 
 from engine.data.core.formatting import counted
 from engine.data.core.naming import XML_FORBIDDEN
-from engine.export.branches import definitions_in, one_line, prediction_texts
 from engine.export.outputs import ACTION, output_names
+from engine.export.wording import definitions_in, one_line, prediction_texts
 from engine.palette import class_colour, ramp_colour
 from engine.progress import Progress
 from engine.trees.core.conditions import branch_condition

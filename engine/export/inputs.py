@@ -8,11 +8,11 @@ from engine.data.formulas.checking import Type, level_numbers
 from engine.data.formulas.columns import term_of
 from engine.data.reading.levels import are_plain_numbers
 from engine.data.reading.markers import NEVER_LEVELS
-from engine.export.branches import identifier
 from engine.export.conversions.columns import Conversions, Keys
 from engine.export.expressions import Expr, Function, Values, among, case, cell, lookup, present
 from engine.export.formulas import FormulaWriter
 from engine.export.outputs import Stored
+from engine.export.wording import identifier
 
 
 class Inputs:

@@ -12,9 +12,9 @@ from engine.data.core.naming import XML_FORBIDDEN, quoted
 from engine.data.core.table import ColumnSpec
 from engine.data.formulas.columns import sources
 from engine.errors import UserError
-from engine.export.branches import one_line, remarks_on
 from engine.export.pmml_fields import DerivedFields, content, element, escaped, opening
 from engine.export.program import Program, Role
+from engine.export.wording import one_line, remarks_on
 from engine.progress import Progress
 from engine.trees.core.conditions import Condition, Linear, OneOf, branch_condition
 from engine.trees.core.tree import Tree

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 
 from sqlglot import exp
 
-from engine.export.branches import Action, one_line, remarks_on, steps
+from engine.export.branches import StepKind, steps
 from engine.export.expressions import Expr, Function, Values, operation, regex
 from engine.export.program import Program
+from engine.export.wording import one_line, remarks_on
 from engine.progress import Progress
 from engine.trees.core.tree import Tree
 from resources import FOLDER
@@ -106,7 +107,7 @@ def _helpers(wanted: set[str]) -> str:
 
 def _leaf_lines(program: Program, code: "_Code", progress: Progress) -> Iterator[str]:
     ids = program.tree.structure.ids.tolist()
-    for action, nesting, conditions, node in steps(program.tree, progress):
+    for kind, nesting, conditions, node in steps(program.tree, progress):
         margin = "    " * (nesting + 1)
         if conditions:
             (condition,) = conditions
@@ -114,7 +115,7 @@ def _leaf_lines(program: Program, code: "_Code", progress: Progress) -> Iterator
             remark = ", ".join(x for part in holds.walk() for x in part.comments or ())
             yield f"{margin}if {code(holds)}:{remark and f'  # {remark}'}"
             margin += "    "
-        if action is Action.GIVE:
+        if kind is StepKind.GIVE:
             yield f"{margin}return {ids[node]}"
 
 

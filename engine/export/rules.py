@@ -9,8 +9,8 @@ from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
 from engine.data.core.partition import Part
 from engine.data.core.table import Kind
-from engine.export.branches import definitions_in, leaves_of, one_line, prediction_texts
 from engine.export.outputs import ACTION, output_names
+from engine.export.wording import definitions_in, leaves_of, one_line, prediction_texts
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.results import ResultColumn, ResultTable

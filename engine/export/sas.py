@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from sqlglot import exp
 
 from engine.data.core.formatting import exact_number
-from engine.export.branches import Action, remarks_on, steps
+from engine.export.branches import StepKind, steps
 from engine.export.program import Program, Role
 from engine.export.sas_expressions import Statements
 from engine.export.sas_text import comment, literal, new_name, pieces, stored_name, wrapped
+from engine.export.wording import remarks_on
 from engine.progress import Progress
 from engine.trees.core.tree import Tree
 
@@ -104,17 +105,17 @@ def _length(program: Program, source: Sequence[str | float | None] | exp.Expr, r
 
 def _tests(program: Program, code: Statements, leaf: str, progress: Progress) -> Iterator[str]:
     ids, is_first = program.tree.structure.ids.tolist(), True
-    for action, nesting, conditions, node in steps(program.tree, progress):
-        line = "  " * nesting + "else " * (not is_first and action is not Action.CLOSE)
+    for kind, nesting, conditions, node in steps(program.tree, progress):
+        line = "  " * nesting + "else " * (not is_first and kind is not StepKind.CLOSE)
         remarks = []
         if conditions:
             (condition,) = conditions
             holds = program.holds(condition)
             remarks = [x for part in holds.walk() for x in part.comments or ()]
             line += f"if {code(holds)} then "
-        line += {Action.GIVE: f"{leaf} = {ids[node]};", Action.OPEN: "do;"}.get(action, "end;")
+        line += {StepKind.GIVE: f"{leaf} = {ids[node]};", StepKind.OPEN: "do;"}.get(kind, "end;")
         yield " ".join([line, *comment(", ".join(remarks))])
-        is_first = action is Action.OPEN
+        is_first = kind is StepKind.OPEN
 
 
 def _results(

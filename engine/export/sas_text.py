@@ -7,7 +7,7 @@ from itertools import count, groupby
 
 from engine.data.core.naming import quoted
 from engine.errors import UserError
-from engine.export.branches import identifier, one_line
+from engine.export.wording import identifier, one_line
 
 LONGEST_NAME = 32
 # Batch SAS may cut a line at 256 bytes, and warns of a literal of over 262.

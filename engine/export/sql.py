@@ -13,12 +13,13 @@ from engine.data.core.naming import quoted
 from engine.data.core.table import Kind
 from engine.data.formulas.columns import file_columns
 from engine.errors import UserError
-from engine.export.branches import Action, identifier, one_line, remarks_on, steps
+from engine.export.branches import StepKind, steps
 from engine.export.expressions import Expr, Function, Value, all_of, node, operation
 from engine.export.outputs import Stored, distinct_names
 from engine.export.program import Output, Program, Role
 from engine.export.sql_dialects import DIALECTS, Binding, Dialect, dialect_name
 from engine.export.sql_expressions import ROW, ExpressionWriter
+from engine.export.wording import identifier, one_line, remarks_on
 from engine.progress import Progress
 from engine.trees.core.conditions import Condition, Interval
 from engine.trees.core.tree import Tree
@@ -261,11 +262,11 @@ class _Query:
         lines = ["CASE"]
         for step in steps(tree, self.progress, self.dialect.deepest_case - 1):
             margin = "  " * (step.nesting + 1)
-            if step.action is Action.CLOSE:
+            if step.kind is StepKind.CLOSE:
                 lines.append(f"{margin}END")
             elif step.conditions:
                 holds = self._holds(step.conditions)
-                result = "CASE" if step.action is Action.OPEN else ids[step.node]
+                result = "CASE" if step.kind is StepKind.OPEN else ids[step.node]
                 lines.append(f"{margin}WHEN {holds} THEN {result}")
             else:
                 lines.append(f"{margin}ELSE {ids[step.node]}")

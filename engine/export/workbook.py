@@ -1,6 +1,6 @@
 """A tree for a committee: its policy, gains and rules as the sheets of one workbook."""
 
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from engine.errors import UserError
 from engine.evaluation.policy.briefing import measuring_notes, payoff_table
@@ -8,8 +8,8 @@ from engine.evaluation.policy.gains import Gains, gains_of
 from engine.evaluation.policy.samples import later_sample
 from engine.evaluation.policy.tables import action_summary, gains_table, separation_table
 from engine.evaluation.separate_file import SeparateFile
-from engine.export.branches import definitions_in
 from engine.export.rules import rules_table
+from engine.export.wording import definitions_in
 from engine.progress import Progress
 from engine.project.project import Project
 from engine.results import ResultTable, write_results
@@ -39,7 +39,7 @@ def write_tree_workbook(
     figures += filter(None, (separation_table(*measured), payoff_table(project)))
     facts = [
         ("Model", f"{project.active} ({tree.summary()})"),
-        ("Data", PurePath(project.source).name or "a pasted table"),
+        ("Data", project.source_name),
         *([("Later rows", later.path.name)] if later else []),
         ("Target", project.problem.roles.target),
         *(("Definition", line) for line in definitions_in(tree)),

@@ -3,7 +3,7 @@
 import hashlib
 import zipfile
 from collections.abc import Iterable
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from engine.files import refuse_to_replace
 from engine.project.project import Project
@@ -17,7 +17,7 @@ def check_output(
         source = Path(project.source)
         if project_path is not None and not source.exists():
             # The folder was moved, perhaps from another system, with the data in it.
-            source = project_path.with_name(PureWindowsPath(project.source).name)
+            source = project_path.with_name(project.source_file.name)
         refuse_to_replace(output, source, "the project's data file")
     if project_path is not None:
         refuse_to_replace(output, project_path, "the project")

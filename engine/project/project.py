@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath, PureWindowsPath
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import msgspec
@@ -83,6 +84,15 @@ class Project:
     def table(self) -> Table:
         """The file's own rows. The partition's rows are those of `problem.table`."""
         return self.problem.own.table
+
+    @property
+    def source_file(self) -> PurePath:
+        """The data file's name alone, even if another system wrote the path. Empty if pasted."""
+        return PurePath(PureWindowsPath(self.source).name)
+
+    @property
+    def source_name(self) -> str:
+        return self.source_file.name or "a pasted table"
 
     @property
     def model(self) -> Model | None:

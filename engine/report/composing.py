@@ -18,7 +18,7 @@ from engine.evaluation.metrics import Summary
 from engine.evaluation.policy.gains import gains_of
 from engine.evaluation.survival_charts import calibration
 from engine.evaluation.tabulating import all_tables
-from engine.export.branches import tree_title
+from engine.export.wording import tree_title
 from engine.model.protocol import Model
 from engine.progress import Progress
 from engine.project.project import Project, View
@@ -35,7 +35,7 @@ from engine.report.blocks import (
 from engine.report.comparison_section import Compared, comparison_sections, own_models_compared
 from engine.report.frontier_section import frontier_section
 from engine.report.policy_section import policy_section, policy_tiles
-from engine.report.setup import data_section, settings_section, source_name
+from engine.report.setup import data_section, settings_section
 from engine.report.survival_section import survival_section
 from engine.report.tree_sections import edits_section, leaves_section
 from engine.results import ResultColumn, ResultTable
@@ -110,7 +110,7 @@ def compose_report(
     else:
         tiles.append(Tile("Columns used", f"{len(model.used_columns()):,}", f"from {trained}"))
     today = date.today()
-    subtitle = f"{project.active} · {source_name(project)} · {today.day} {today:%B %Y}"
+    subtitle = f"{project.active} · {project.source_name} · {today.day} {today:%B %Y}"
     if tree is not None and is_policy:
         title = title or tree_title(tree)
     title = title or f"Predicting {project.problem.roles.target}"

@@ -1,7 +1,5 @@
 """The report's sections on the data and on the settings."""
 
-from pathlib import PurePath
-
 import numpy as np
 from msgspec import structs
 
@@ -44,11 +42,6 @@ _PARTS = {
 _MOST_LEVELS = 3
 
 
-def source_name(project: Project) -> str:
-    """Without its folders, which are no business of the reader's."""
-    return PurePath(project.source).name or "a pasted table"
-
-
 def _sample_facts(project: Project) -> list[tuple[str, str]]:
     if project.sampled is None:
         return []
@@ -77,7 +70,7 @@ def data_section(project: Project, progress: Progress) -> Section:
         target = f"{problem.roles.target}, a survival time with its event in {problem.roles.event}"
     shares = ", ".join(parts) if parts[1:] else "all for training"
     facts = [
-        ("Source", source_name(project)),
+        ("Source", project.source_name),
         *_sample_facts(project),
         *([("Rows", f"{table.row_count:,}")] if problem.counts is not None else []),
         (f"{problem.noun}s".capitalize(), f"{sum(partition.sizes.values()):,} ({shares})"),

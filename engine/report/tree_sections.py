@@ -9,8 +9,8 @@ from engine.data.core.formatting import counted, rounded_number
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.policy.gains import gains_of
 from engine.evaluation.policy.tables import action_names, gains_columns, titled
-from engine.export.branches import prediction_texts
 from engine.export.rules import evidence
+from engine.export.wording import prediction_texts
 from engine.palette import class_colour
 from engine.project.project import Project
 from engine.report.blocks import MOST_ROWS, Block, Paragraph, Section, left_out

@@ -160,14 +160,14 @@ class Bar(QWidget):
 
 
 class Notice(QFrame):
-    """A strip that says a preview is shown, with a button to leave it."""
+    """A strip above the diagram, with a message and one button."""
 
-    def __init__(self, name: str, way_back: str) -> None:
+    def __init__(self, name: str, caption: str) -> None:
         super().__init__()
         self.setObjectName("banner")
         self.message = label()
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.button = QPushButton(way_back)
+        self.button = QPushButton(caption)
         self.button.setObjectName(name)
         self.button.setStyleSheet("QPushButton { padding: 1px 10px; }")
         hbox((self.message, 1), self.button, on=self, margins=(8, 2, 3, 2))

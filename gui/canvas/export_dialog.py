@@ -59,7 +59,7 @@ class ExportDialog(Dialog):
     def __init__(self, window: Window, printing: bool) -> None:
         title = "Print diagram" if printing else "Export diagram"
         super().__init__(window, title, "export_diagram_dialog")
-        self._window, self._shown = window, sending.order_as_shown(window)
+        self._window, self._shown = window, sending.request_as_shown(window)
         self._selected_id = window.document.selected_id if window.document.node else None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE)
         self._pause.timeout.connect(self._draw_preview)
@@ -77,7 +77,7 @@ class ExportDialog(Dialog):
         self.resize(min(1080, window.width() - 40), min(640, window.height() - 40))
         self._changed()
 
-    def order(self) -> sending.Order:
+    def request(self) -> sending.DiagramRequest:
         part = self.part.currentData()
         options = DiagramOptions(
             root=self._selected_id if part == "subtree" else None,
@@ -106,7 +106,7 @@ class ExportDialog(Dialog):
         self._window.jobs.drop(self)
         if result == QDialog.DialogCode.Accepted:
             look = msgspec.structs.replace(
-                self.order().options, root=None, folded=(), depth=None, rated_class=None
+                self.request().options, root=None, folded=(), depth=None, rated_class=None
             )
             self._window.document.view["diagram_export"] = msgspec.to_builtins(look)
         super().done(result)
@@ -201,10 +201,10 @@ class ExportDialog(Dialog):
         self._pause.start()
 
     def _draw_preview(self) -> None:
-        order, size = self.order(), self.preview.size() * (2 * self.devicePixelRatio())
+        request, size = self.request(), self.preview.size() * (2 * self.devicePixelRatio())
         self._window.jobs.start(
             self,
-            lambda progress: make_proof(order.pages(progress), size),
+            lambda progress: make_proof(request.pages(progress), size),
             self._show_proof,
             failed=self._show_failure,
         )
@@ -222,24 +222,24 @@ class ExportDialog(Dialog):
             self._window.show_error(error)
 
     def _save(self) -> None:
-        order, formats = self.order(), FIGURE_FORMATS | sending.SLIDE_FORMATS
-        if order.options.tiled and order.options.paper is not Paper.FITTED:
+        request, formats = self.request(), FIGURE_FORMATS | sending.SLIDE_FORMATS
+        if request.options.tiled and request.options.paper is not Paper.FITTED:
             formats = {".pdf": formats[".pdf"], **formats}
-        if path := choose_file_to_save(self, "Export diagram", order.file_stem, formats):
-            sending.save(self._window, order, path)
+        if path := choose_file_to_save(self, "Export diagram", request.file_stem, formats):
+            sending.save(self._window, request, path)
             self.accept()
 
     def _copy(self) -> None:
-        sending.copy(self._window, self.order())
+        sending.copy(self._window, self.request())
         self.accept()
 
     def _print(self) -> None:
-        order, printer = self.order(), QPrinter(QPrinter.PrinterMode.HighResolution)
-        options, turn = order.options, QPageLayout.Orientation
+        request, printer = self.request(), QPrinter(QPrinter.PrinterMode.HighResolution)
+        options, turn = request.options, QPageLayout.Orientation
         if options.paper is not Paper.FITTED:
             printer.setPageSize(QPageSize(QPageSize.PageSizeId[options.paper.value]))
         printer.setPageOrientation(turn.Landscape if options.landscape else turn.Portrait)
         printer.setDocName(options.title or "Decision tree")
         if QPrintDialog(printer, self).exec():
-            sending.send_to_printer(self._window, order, printer)
+            sending.send_to_printer(self._window, request, printer)
             self.accept()

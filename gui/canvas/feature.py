@@ -1,4 +1,4 @@
-"""The commands and panels of this folder."""
+"""The Tree tab, and the commands that show, export and print the diagram."""
 
 from __future__ import annotations
 

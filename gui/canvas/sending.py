@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -20,6 +21,7 @@ from gui.rendering.diagram_files import Pages
 from gui.rendering.figures import put_on_clipboard
 from gui.rendering.options import DiagramOptions
 from gui.widgets.dialogs import choose_file_to_save
+from gui.widgets.owner import save_in_background
 
 if TYPE_CHECKING:
     from gui.window.main_window import Window
@@ -28,7 +30,7 @@ SLIDE_FORMATS = {".pptx": "PowerPoint slides"}
 
 
 @dataclass(frozen=True)
-class Order:
+class DiagramRequest:
     """All that a worker needs to draw the diagram."""
 
     project: Project
@@ -38,7 +40,7 @@ class Order:
 
     @property
     def file_stem(self) -> str:
-        return f"{PurePath(self.project.source).stem} tree".strip()
+        return f"{self.project.source_file.stem} tree".strip()
 
     def checks(self) -> Checks | None:
         partition = self.project.partition
@@ -57,7 +59,7 @@ class Order:
         Slides(self.tree, self.options, progress, self.checks()).save(path)
 
 
-def order_as_shown(window: Window) -> Order:
+def request_as_shown(window: Window) -> DiagramRequest:
     project, tree = window.document.project, window.document.tree
     assert project is not None and tree is not None
     settings = read_settings(window.document.view)
@@ -68,29 +70,24 @@ def order_as_shown(window: Window) -> Order:
         impurity=settings.impurity,
         direction=settings.direction,
     )
-    return Order(project, tree, options, settings.held_out)
+    return DiagramRequest(project, tree, options, settings.held_out)
 
 
-def save(window: Window, order: Order, path: Path) -> None:
-    window.jobs.start(
-        ("diagram", path),
-        lambda progress: order.save(path, progress),
-        lambda _: window.statusBar().showMessage(f"Saved {path.name}", 6000),
-        label="Exporting the diagram",
-    )
+def save(window: Window, request: DiagramRequest, path: Path) -> None:
+    save_in_background(window, path, partial(request.save, path), "Exporting the diagram")
 
 
 def save_slides(window: Window) -> None:
     """The whole tree, with the canvas's cards."""
-    order = order_as_shown(window)
-    order = replace(order, options=msgspec.structs.replace(order.options, folded=()))
-    if path := choose_file_to_save(window, "Export slides", order.file_stem, SLIDE_FORMATS):
-        save(window, order, path)
+    request = request_as_shown(window)
+    request = replace(request, options=msgspec.structs.replace(request.options, folded=()))
+    if path := choose_file_to_save(window, "Export slides", request.file_stem, SLIDE_FORMATS):
+        save(window, request, path)
 
 
-def copy(window: Window, order: Order) -> None:
+def copy(window: Window, request: DiagramRequest) -> None:
     def draw(progress: Progress) -> tuple[QImage, str]:
-        pages = order.pages(progress)
+        pages = request.pages(progress)
         return pages.image(), pages.svg()
 
     def offer(drawn: tuple[QImage, str]) -> None:
@@ -101,20 +98,20 @@ def copy(window: Window, order: Order) -> None:
 
 
 def copy_as_shown(window: Window) -> None:
-    copy(window, order_as_shown(window))
+    copy(window, request_as_shown(window))
 
 
-def send_to_printer(window: Window, order: Order, printer: QPrinter) -> None:
-    """On the paper that the printer has, whatever the order says."""
+def send_to_printer(window: Window, request: DiagramRequest, printer: QPrinter) -> None:
+    """On the paper that the printer has, whatever the request says."""
     printer.setFullPage(True)
     paper = printer.pageLayout().fullRect(QPageLayout.Unit.Point)
     numbers = range(printer.fromPage() - 1, printer.toPage()) if printer.fromPage() else None
     # Paper is white already.
-    options = msgspec.structs.replace(order.options, transparent=True)
+    options = msgspec.structs.replace(request.options, transparent=True)
 
     def work(progress: Progress) -> None:
         pages = Pages(
-            order.tree, options, progress, order.checks(), (paper.width(), paper.height())
+            request.tree, options, progress, request.checks(), (paper.width(), paper.height())
         )
         pages.paint_pages(printer, numbers=numbers)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import partial
-from pathlib import PurePath
 from typing import Any
 
 import msgspec
@@ -159,8 +158,8 @@ class DataPanel(Panel):
         from engine.data.writing.formats import TABLE_FORMATS
         from engine.project.data_view_output import export_rows
 
-        source = self.document.project.source if self.document.project else ""
-        stem = f"{PurePath(source).stem} rows".strip()
+        source = self.document.project.source_file.stem if self.document.project else ""
+        stem = f"{source} rows".strip()
         path = choose_file_to_save(self, "Export the rows shown", stem, TABLE_FORMATS)
         if path is None:
             return

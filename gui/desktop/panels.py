@@ -64,7 +64,7 @@ def step_area(window: Window, step: int) -> None:
 
 
 def _focus(window: Window, name: str) -> None:
-    panel: QWidget = window.show_panel(name)
+    panel: QWidget = window.workbench.show_panel(name)
     bench = window.workbench
     tab_bar = bench.tabs[bench.pages[name].spec.area].tabBar()
     stops = tab_stops(panel) or [tab_bar]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from engine.arrays import Floats
@@ -19,7 +19,6 @@ from engine.trees.core.tree import Tree
 from engine.trees.core.weighting import is_rebalanced
 from gui.rendering.palette import Palette
 from gui.theme import THEME, class_colour
-from gui.widgets.painting import LEFT, write_line
 
 _GAP = 3
 _THINNEST = 3
@@ -41,14 +40,6 @@ def figure(number: float) -> str:
 def mean_date(spec: ColumnSpec, seconds: float) -> str:
     step = 1 if spec.has_time else DAY
     return value_text(spec, np.clip(np.round(seconds / step) * step, CALENDAR[0], CALENDAR[1] - 1))
-
-
-def write(
-    painter: QPainter, box: QRectF, text: str, colour: str, side: Qt.AlignmentFlag = LEFT
-) -> None:
-    """One line, shortened to fit: in the middle, so that a cut stays in view, or a list's end."""
-    cut = Qt.TextElideMode.ElideRight if " in {" in text else Qt.TextElideMode.ElideMiddle
-    write_line(painter, box, text, colour, side, cut)
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from engine.trees.core.conditions import Condition, reachable_condition
 from engine.trees.core.splits import Split
 from engine.trees.core.tally import Tally
 from engine.trees.core.wording import condition_text
-from gui.editing.bars import Bars, write
+from gui.editing.bars import Bars
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, class_colour
-from gui.widgets.painting import RIGHT, smaller
+from gui.widgets.painting import RIGHT, smaller, write_elided
 from gui.widgets.text import tooltip
 
 _MOST_CLASSES = 3
@@ -91,10 +91,10 @@ class BranchTable(QWidget):
     def _paint_line(self, painter: QPainter, top: int, cells: list[str], ink: str) -> list[QRectF]:
         left = self.width() - _BAR_WIDTH - 10 - _CELL_WIDTH * (len(cells) - 1)
         boxes = [QRectF(0, top, left, self.line_height)]
-        write(painter, boxes[0], cells[0], ink)
+        write_elided(painter, boxes[0], cells[0], ink)
         for at, text in enumerate(cells[1:]):
             boxes.append(
                 QRectF(left + at * _CELL_WIDTH + 6, top, _CELL_WIDTH - 6, self.line_height)
             )
-            write(painter, boxes[-1], text, ink, RIGHT)
+            write_elided(painter, boxes[-1], text, ink, RIGHT)
         return boxes

@@ -22,12 +22,12 @@ from engine.trees.core.conditions import Condition
 from engine.trees.core.splits import Split
 from engine.trees.core.wording import branch_texts, describe_split
 from engine.trees.growing.best_splits import Candidate
-from gui.editing.bars import Bars, figure, write
+from gui.editing.bars import Bars, figure
 from gui.editing.steps import LEVELS_NAMED
 from gui.theme import THEME, icon
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.items import TOP, Index
-from gui.widgets.painting import RIGHT, smaller
+from gui.widgets.painting import RIGHT, smaller, write_elided
 from gui.widgets.tables import copy_cells
 from gui.widgets.text import tooltip
 
@@ -117,7 +117,7 @@ class _Painter(QStyledItemDelegate):
         upper = box.adjusted(_MARGIN, 3, -_MARGIN, -box.height() / 2)
         lower = box.adjusted(_MARGIN, box.height() / 2, -_MARGIN, -3)
         title = upper.adjusted(0, 0, -_PENCIL if lit else 0, 0)
-        write(painter, title, index.data(), colours.accent if present else colours.text)
+        write_elided(painter, title, index.data(), colours.accent if present else colours.text)
         if lit:
             pencil = view.pencil_box(option.rect).adjusted(3, 3, -3, -3)
             icon("mdi6.pencil-outline", colours.accent).paint(painter, pencil)
@@ -125,7 +125,7 @@ class _Painter(QStyledItemDelegate):
         boxes = _figure_boxes(painter, lower, view.by_ratio)
         for place, number in zip(boxes, _figures(candidate, view.by_ratio), strict=True):
             text = number if isinstance(number, str) else figure(number)
-            write(painter, place.adjusted(-8, 0, 0, 0), text, colours.muted, RIGHT)
+            write_elided(painter, place.adjusted(-8, 0, 0, 0), text, colours.muted, RIGHT)
         bar = QRectF(lower.left(), lower.center().y() - 4, boxes[0].left() - lower.left() - 2, 8)
         view.rows.bars.paint_children(painter, bar, candidate.children)
         painter.restore()
@@ -138,10 +138,10 @@ class _Header(QWidget):
         painter, colours = QPainter(self), THEME.colours
         painter.setFont(smaller(self.font()))
         line = QRectF(self.rect()).adjusted(_MARGIN, 0, -_MARGIN, -2)
-        write(painter, line, "Test and branches", colours.muted)
+        write_elided(painter, line, "Test and branches", colours.muted)
         boxes = _figure_boxes(painter, line, self.titles == _RATIO_TITLES)
         for box, title in zip(boxes, self.titles, strict=True):
-            write(painter, box.adjusted(-8, 0, 0, 0), title, colours.muted, RIGHT)
+            write_elided(painter, box.adjusted(-8, 0, 0, 0), title, colours.muted, RIGHT)
         painter.fillRect(0, self.height() - 1, self.width(), 1, QColor(colours.border))
 
 

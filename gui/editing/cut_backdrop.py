@@ -14,9 +14,9 @@ from engine.data.core.formatting import counted
 from engine.data.core.ticks import column_ticks, number_ticks
 from engine.trees.core.splits import Cuts, Oblique
 from engine.trees.editing.profiles import CutProfile
-from gui.editing.bars import Bars, figure, write
+from gui.editing.bars import Bars, figure
 from gui.theme import THEME, class_colour
-from gui.widgets.painting import CENTRE, RIGHT, paint_dot, tinted
+from gui.widgets.painting import CENTRE, RIGHT, paint_dot, tinted, write_elided
 
 _AXIS_WIDTH = 62
 _BAR_WIDTH = 14
@@ -76,7 +76,7 @@ def paint_backdrop(
             > frame.whole.right()
         ):
             box = box.intersected(frame.whole.adjusted(0, 0, -3, 0))
-        write(painter, box, text, colours.muted, CENTRE)
+        write_elided(painter, box, text, colours.muted, CENTRE)
     _paint_histogram(painter, frame, profile, bars)
     _paint_curve(painter, frame, profile, split, active)
 
@@ -94,7 +94,7 @@ def _paint_level(painter: QPainter, frame: Frame, y: float, text: str) -> None:
 
 def _paint_caption(painter: QPainter, frame: Frame, y: float, text: str, ink: str) -> None:
     box = QRectF(2, y - frame.line_height / 2, _AXIS_WIDTH - 8, frame.line_height)
-    write(painter, box, text, ink, RIGHT)
+    write_elided(painter, box, text, ink, RIGHT)
 
 
 def _paint_curve(
@@ -152,7 +152,7 @@ def _paint_histogram(painter: QPainter, frame: Frame, profile: CutProfile, bars:
     if beyond := profile.known_rows - int(tally.counts.sum()):
         notes.append(f"{counted(beyond, bars.noun)} out of view: scroll to zoom out.")
     line = QRectF(box.left(), frame.bars.top() - 8, box.width(), frame.line_height)
-    write(painter, line, " ".join(notes), colours.muted, RIGHT)
+    write_elided(painter, line, " ".join(notes), colours.muted, RIGHT)
 
 
 def _paint_means(

@@ -24,10 +24,10 @@ from engine.data.core.table import Kind
 from engine.trees.core.splits import Cuts, Oblique
 from engine.trees.editing.drafts import movable_cuts
 from engine.trees.editing.profiles import CutProfile
-from gui.editing.bars import Bars, write
+from gui.editing.bars import Bars
 from gui.editing.cut_backdrop import Frame, paint_backdrop
 from gui.theme import THEME
-from gui.widgets.painting import CENTRE, smaller
+from gui.widgets.painting import CENTRE, smaller, write_elided
 
 _GRIP = 7
 _MAGNET = 3
@@ -117,7 +117,7 @@ class CutChart(QWidget):
         painter.setPen(QPen(QColor(colours.accent) if active and self.hasFocus() else ink, 1))
         painter.setBrush(ink if active else QColor(colours.surface))
         painter.drawRoundedRect(tag, 5, 5)
-        write(painter, tag, text, colours.surface if active else colours.muted, CENTRE)
+        write_elided(painter, tag, text, colours.surface if active else colours.muted, CENTRE)
 
     def _cut_near(self, point: QPointF) -> int | None:
         cuts = movable_cuts(self._split) if self._split else ()

@@ -20,12 +20,12 @@ from engine.results import EXCEL_PERCENT, ResultColumn
 from engine.trees.core.tree import Tree
 from gui.editing.bars import Bars
 from gui.editing.leaves import HELD_OUT, TRAINING
-from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
 from gui.importing.question import explain_or_ask
 from gui.widgets.choices import CaptionedBox
 from gui.widgets.dialogs import choose_table
 from gui.widgets.layout import BodyOrHint, hbox, vbox
+from gui.widgets.lines import Lines
 from gui.widgets.panel import Panel
 
 if TYPE_CHECKING:

@@ -20,11 +20,11 @@ from engine.results import ResultTable
 from engine.trees.core.tree import Tree
 from gui.editing.feature import DRIFT, POLICY_COMMANDS
 from gui.editing.leaf_listing import LeafRows, Show, listing, summary_lines
-from gui.editing.node_summary import Lines
 from gui.editing.node_table import NodeTable
 from gui.editing.policy.measurer import measurer_of
 from gui.widgets.choices import CaptionedBox
 from gui.widgets.layout import BodyOrHint, vbox
+from gui.widgets.lines import Lines
 from gui.widgets.panel import Panel
 from gui.widgets.tables import ResultView
 from gui.window.main_window import Window

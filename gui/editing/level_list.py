@@ -32,10 +32,10 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted
 from engine.trees.core.tally import Tally
-from gui.editing.bars import Bars, write
+from gui.editing.bars import Bars
 from gui.theme import THEME
 from gui.widgets.items import TOP, Index, selected_blocks
-from gui.widgets.painting import CENTRE, RIGHT, smaller, tinted
+from gui.widgets.painting import CENTRE, RIGHT, smaller, tinted, write_elided
 from gui.widgets.text import tooltip
 
 _MIME_TYPE = "application/x-treewright-levels"
@@ -95,12 +95,12 @@ class _Painter(QStyledItemDelegate):
         box.setRight(bar.left() - 6)
         if not facts.bars.classes:
             mean = facts.bars.rate_text(facts.tally.take(np.array([level])).means[0, 0])
-            write(painter, box, mean, colours.text, RIGHT)
+            write_elided(painter, box, mean, colours.text, RIGHT)
             box.setRight(box.right() - max(painter.fontMetrics().horizontalAdvance(mean), 44) - 10)
         name = box.adjusted(0, 0, -painter.fontMetrics().horizontalAdvance(f"{rows:,}") - 4, 0)
-        write(painter, name, facts.names[level], colours.text if rows else colours.faint)
+        write_elided(painter, name, facts.names[level], colours.text if rows else colours.faint)
         painter.setFont(smaller(self._view.font()))
-        write(painter, box, f"{rows:,}", colours.muted, RIGHT)
+        write_elided(painter, box, f"{rows:,}", colours.muted, RIGHT)
         painter.restore()
 
 

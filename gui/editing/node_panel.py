@@ -15,10 +15,11 @@ from engine.trees.growing.candidates import candidates
 from gui.editing.bars import Bars
 from gui.editing.below_choice import BelowChoice
 from gui.editing.candidate_list import CandidateList
-from gui.editing.node_summary import Lines, NodeSummary
+from gui.editing.node_summary import NodeSummary
 from gui.editing.steps import Selection, apply_split, selection
 from gui.theme import THEME, icon
 from gui.widgets.layout import BodyOrHint, Gap, hbox, vbox
+from gui.widgets.lines import Lines
 from gui.widgets.panel import Panel
 from gui.widgets.text import hint, label, tooltip
 from gui.window.actions import Menu
@@ -107,7 +108,7 @@ class NodePanel(Panel):
             measurer, needed = measurer_of(self.document), project.payoffs or len(ids) > 1
             measured = self._gains.get(lambda _: measurer.gains(project, tree)) if needed else None
             lines = policy_lines(tree, ids, measured or ())
-        self.policy.show_lines(lines, "\n".join(lines))
+        self.policy.show_lines(lines)
 
     def _explain_emptiness(self) -> None:
         project = self.document.project

@@ -18,39 +18,17 @@ from engine.trees.core.tree import Annotation
 from engine.trees.core.wording import rule_lines
 from engine.trees.diagram.contents.classes import Rates
 from engine.trees.diagram.contents.survival import Survival
-from gui.editing.bars import Bars, write
+from gui.editing.bars import Bars
 from gui.editing.steps import LEVELS_NAMED, Selection
 from gui.theme import THEME, class_colour
 from gui.widgets.layout import hbox, vbox
-from gui.widgets.painting import RIGHT, demibold, fill_rounded, smaller
+from gui.widgets.lines import Lines
+from gui.widgets.painting import RIGHT, demibold, fill_rounded, smaller, write_elided
 from gui.widgets.text import label, tooltip
 
 _MOST_CLASSES = 4
 _RULE_LINES = 4
 _MOST_IN_TIP = 40
-
-
-class Lines(QWidget):
-    """Plain lines, each shortened to fit, so that no text can widen the panel."""
-
-    def __init__(self, ink: str) -> None:
-        super().__init__()
-        self._ink = ink
-        self.lines: list[str] = []
-
-    def show_lines(self, lines: list[str], whole: str) -> None:
-        self.lines = lines
-        self.setFixedHeight(len(lines) * self.fontMetrics().height())
-        self.setToolTip(tooltip(whole))
-        self.setAccessibleName(whole)
-        self.setVisible(bool(lines))
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        painter, height = QPainter(self), self.fontMetrics().height()
-        for at, line in enumerate(self.lines):
-            box = QRectF(0, at * height, self.width(), height)
-            write(painter, box, line, getattr(THEME.colours, self._ink))
 
 
 class Figures(QWidget):
@@ -82,9 +60,9 @@ class Figures(QWidget):
                 fill_rounded(painter, swatch, class_colour(self._classes[at - 1]), 2)
                 left = 14
             right = self.width() - sum(widths)
-            write(painter, QRectF(left, top, right - left, height), name, ink)
+            write_elided(painter, QRectF(left, top, right - left, height), name, ink)
             for text, width in zip(numbers, widths, strict=True):
-                write(painter, QRectF(right, top, width, height), text, ink, RIGHT)
+                write_elided(painter, QRectF(right, top, width, height), text, ink, RIGHT)
                 right += width
         painter.fillRect(QRectF(0, height, self.width(), 1), QColor(colours.border))
 
@@ -120,7 +98,7 @@ class NodeSummary(QWidget):
         project, tree, node = chosen
         title = f"{'Leaf' if chosen.is_leaf else 'Node'} {chosen.node_id}"
         title += f" · {chosen.name}" if chosen.name else ""
-        self.title.show_lines([title], title)
+        self.title.show_lines([title])
         states = {"Hand-made": is_hand_made(tree, node), "Locked": is_locked(tree, node)}
         self.state.setText(" · ".join(state for state, holds in states.items() if holds))
         own = NodeImpurities.of(tree)
@@ -139,7 +117,7 @@ class NodeSummary(QWidget):
         size = f"{counted(rows, f'training {tree.noun}')} ({percent(rows / everything)})"
         if held_out is not None:
             size += f" · {held_out.tally.counts[node].sum():,} held out"
-        self.size_line.show_lines([size], size)
+        self.size_line.show_lines([size])
         if tree.schema.has_classes:
             self._show_classes(chosen, held_out, len(project.partition.test) > 0)
         elif tree.scale:
@@ -147,7 +125,7 @@ class NodeSummary(QWidget):
         else:
             self._show_means(chosen, held_out, len(project.partition.test) > 0)
         rate = _rate_lines(chosen)
-        self.rate_line.show_lines(rate, "".join(rate))
+        self.rate_line.show_lines(rate)
         self.breach.setText(" ".join(["Breaks a constraint.", *breaches(tree).get(node, [])]))
         self.breach.setVisible(node in breaches(tree))
         self.verdict.setText(_verdict(chosen))

@@ -8,8 +8,8 @@ from engine.trees.core.wording import describe_split
 from engine.trees.editing.split_session import SplitEditSession
 from engine.trees.growing.significance import significance
 from gui.editing.bars import figure
-from gui.editing.node_summary import Lines
 from gui.editing.steps import LEVELS_NAMED
+from gui.widgets.lines import Lines
 from gui.widgets.text import label
 
 
@@ -56,8 +56,8 @@ class Verdict(QFrame):
                 loss = (
                     f"Beats the search by {amount}" if figures.loss else "As good as the best test"
                 )
-        self.loss.show_lines([loss], loss)
-        self._best.show_lines([best], best)
+        self.loss.show_lines([loss])
+        self._best.show_lines([best])
 
     def _show_test(self, session: SplitEditSession, children: Tally) -> None:
         test = significance(children)
@@ -69,5 +69,5 @@ class Verdict(QFrame):
         if session.found and (first := session.found[0].significance):
             best = _best_text(session)
             adjusted = f"Its adjusted p is {first.p_text}"
-        self.loss.show_lines([best], best)
-        self._best.show_lines([adjusted], adjusted)
+        self.loss.show_lines([best])
+        self._best.show_lines([adjusted])

@@ -9,10 +9,9 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
 from engine.data.core.formatting import percent
-from gui.editing.bars import write
 from gui.theme import THEME, class_colour
 from gui.widgets.items import Index
-from gui.widgets.painting import CENTRE, RIGHT, fill_rounded, smaller
+from gui.widgets.painting import CENTRE, RIGHT, fill_rounded, smaller, write_elided
 
 REASON = Qt.ItemDataRole.UserRole
 _MOST_BARS = 4
@@ -45,8 +44,8 @@ class ProbabilityBars(QWidget):
         with QPainter(self) as painter:
             for row, (position, name, share) in enumerate(self.shown):
                 top = row * step
-                write(painter, QRectF(0, top, names, step), name, colours.text)
-                write(
+                write_elided(painter, QRectF(0, top, names, step), name, colours.text)
+                write_elided(
                     painter, QRectF(0, top, self.width(), step), percent(share), colours.text, RIGHT
                 )
                 bar = QRectF(names + 8, top + step / 2 - 4, self.width() - names - figures - 12, 8)
@@ -79,9 +78,9 @@ class PathDelegate(QStyledItemDelegate):
         painter.drawEllipse(stop)
         words = QRectF(stop.right() + 8, box.top() + 4, box.right() - stop.right() - 10, line)
         painter.setFont(option.font)
-        write(painter, words, index.data(), colours.text)
+        write_elided(painter, words, index.data(), colours.text)
         painter.setFont(smaller(option.font))
-        write(painter, words.translated(0, line - 1), index.data(REASON), colours.muted)
+        write_elided(painter, words.translated(0, line - 1), index.data(REASON), colours.muted)
         painter.setPen(QColor(colours.accent))
         painter.drawText(stop.adjusted(-4, 0, 4, 0), CENTRE, str(index.row() + 1))
         painter.restore()

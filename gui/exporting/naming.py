@@ -1,9 +1,7 @@
 """Names to propose for exported files."""
 
-from pathlib import PurePath
-
 from engine.project.project import Project
 
 
 def data_stem(project: Project) -> str:
-    return PurePath(project.source).stem or "data"
+    return project.source_file.stem or "data"

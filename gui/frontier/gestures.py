@@ -60,7 +60,7 @@ class EditablePlot(FrontierPlot):
     @property
     def tree(self) -> Tree | None:
         """The tree in the picture."""
-        return as_tree(self.picture.order.frontier.model) if self.picture else None
+        return as_tree(self.picture.inputs.frontier.model) if self.picture else None
 
     @property
     def gesture_text(self) -> str:
@@ -100,7 +100,7 @@ class EditablePlot(FrontierPlot):
             shift = bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier)
             drawing = self.editable and (self.drawing or shift)
             border = self._hovered = None if drawing else self._border_near(at)
-            self._gesture = _Gesture(self.picture.order.frontier, tree, at, border, drawing)
+            self._gesture = _Gesture(self.picture.inputs.frontier, tree, at, border, drawing)
             if drawing or border is not None:
                 return
         if event.button() != Qt.MouseButton.RightButton:
@@ -196,7 +196,7 @@ class EditablePlot(FrontierPlot):
                 said = describe_split(split, tree.schema, _MOST_LEVELS, above)
                 text = f"Node {tree.structure.ids[border.node]}: {said}. Drag to move it."
         elif tree is not None and self.picture is not None and inside:
-            leaf_id = leaf_at(tree, self.picture.order.frontier.plane, self._place(at))
+            leaf_id = leaf_at(tree, self.picture.inputs.frontier.plane, self._place(at))
             node = tree.structure.find(leaf_id) or 0
             rule = ", ".join(rule_lines(tree.structure, node, tree.schema, _MOST_LEVELS))
             text = f"Node {leaf_id}: {rule or 'all rows'}"
@@ -223,7 +223,7 @@ class EditablePlot(FrontierPlot):
         node = tree.structure.find(self._selected_id or 0) if tree else None
         # The root gets none: it would only frame the plot.
         if tree is not None and self.picture is not None and node:
-            order = self.picture.order
-            found = tile(tree.structure, order.frontier.plane, order.box, MOST_REGIONS, node)
+            inputs = self.picture.inputs
+            found = tile(tree.structure, inputs.frontier.plane, inputs.box, MOST_REGIONS, node)
             self.outline = found.regions if found else []
         self.viewport().update()

@@ -228,7 +228,7 @@ class FrontierPanel(Panel):
         if scene is None or picture is None:
             return
         hidden = scene.choices.shown is Shown.NONE
-        rows = "" if hidden else picture.order.frontier.rows_text(picture.marks, scene.adjective)
+        rows = "" if hidden else picture.inputs.frontier.rows_text(picture.marks, scene.adjective)
         self.caption.setText(pointed or self.plot.gesture_text or rows)
 
     def _move_border(self, node_id: int, split: Split) -> None:

@@ -33,7 +33,7 @@ _DEEPEST_ZOOM = 1e-7
 
 
 @dataclass(frozen=True)
-class _Order:
+class _Inputs:
     """All that a picture depends on."""
 
     frontier: Frontier
@@ -45,14 +45,14 @@ class _Order:
     def cells(self, pixels: int) -> tuple[int, int]:
         return math.ceil(self.size.width() / pixels), math.ceil(self.size.height() / pixels)
 
-    def same_rows(self, other: _Order) -> bool:
+    def same_rows(self, other: _Inputs) -> bool:
         same_page = (self.box, self.size, self.colours) == (other.box, other.size, other.colours)
         return same_page and self.frontier.cloud is other.frontier.cloud
 
 
 @dataclass(frozen=True)
 class Picture:
-    order: _Order
+    inputs: _Inputs
     backdrop: Backdrop
     marks: Marks
     layers: tuple[QImage, QImage]
@@ -61,26 +61,26 @@ class Picture:
     cell_seconds: float
 
 
-def _draw(order: _Order, cell: int, before: Picture | None, progress: Progress) -> Picture:
-    frontier, cells = order.frontier, order.cells(cell)
+def _draw(inputs: _Inputs, cell: int, before: Picture | None, progress: Progress) -> Picture:
+    frontier, cells = inputs.frontier, inputs.cells(cell)
     started = time.perf_counter()
-    backdrop = frontier.backdrop(order.box, cells, progress)
+    backdrop = frontier.backdrop(inputs.box, cells, progress)
     cell_seconds = (time.perf_counter() - started) / math.prod(cells)
-    same = before if before is not None and order.same_rows(before.order) else None
-    marks = same.marks if same else frontier.marks(order.box, order.cells(_DENSITY_CELL))
+    same = before if before is not None and inputs.same_rows(before.inputs) else None
+    marks = same.marks if same else frontier.marks(inputs.box, inputs.cells(_DENSITY_CELL))
     view = FrontierView(frontier, backdrop, marks)
-    rows = same.layers[1] if same else _layer(order, view, draw_rows)
-    layers = _layer(order, view, draw_regions), rows
-    return Picture(order, backdrop, marks, layers, cell, cell_seconds)
+    rows = same.layers[1] if same else _layer(inputs, view, draw_rows)
+    layers = _layer(inputs, view, draw_regions), rows
+    return Picture(inputs, backdrop, marks, layers, cell, cell_seconds)
 
 
-def _layer(order: _Order, view: FrontierView, draw: Callable[..., None]) -> QImage:
-    image = QImage((order.size * order.ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
-    image.setDevicePixelRatio(order.ratio)
+def _layer(inputs: _Inputs, view: FrontierView, draw: Callable[..., None]) -> QImage:
+    image = QImage((inputs.size * inputs.ratio).toSize(), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(inputs.ratio)
     image.fill(Qt.GlobalColor.transparent)
-    frame = Frame(surfaces.Box(0, 0, order.size.width(), order.size.height()), *order.box)
+    frame = Frame(surfaces.Box(0, 0, inputs.size.width(), inputs.size.height()), *inputs.box)
     with QPainter(image) as painter:
-        draw(QtSurface(painter, Fonts()), frame, view, order.colours)
+        draw(QtSurface(painter, Fonts()), frame, view, inputs.colours)
     return image
 
 
@@ -125,7 +125,7 @@ class FrontierPlot(Plot):
     def figure(self) -> Figure | None:
         if (picture := self.picture) is None:
             return None
-        view = FrontierView(picture.order.frontier, picture.backdrop, picture.marks)
+        view = FrontierView(picture.inputs.frontier, picture.backdrop, picture.marks)
         return FrontierFigure(view.frontier.chart, view, title=self.title)
 
     def arrange(self, *_: object) -> None:
@@ -137,13 +137,13 @@ class FrontierPlot(Plot):
         if self.picture is None:
             return
         surface.painter.setClipRect(QRectF(*self.frame.area), Qt.ClipOperation.IntersectClip)
-        behind = self._overview if self.picture.order.box != self.view_box else None
+        behind = self._overview if self.picture.inputs.box != self.view_box else None
         for each in filter(None, (behind, self.picture)):
-            x, y = each.order.box
+            x, y = each.inputs.box
             (left, top), (right, bottom) = self.frame.pixels([(x.low, y.high), (x.high, y.low)])
             for image in each.layers:
                 surface.image(surfaces.Box(left, top, right - left, bottom - top), image)
-        draw_strip_edges(surface, self.frame, self.picture.order.frontier.plane, THEME.colours)
+        draw_strip_edges(surface, self.frame, self.picture.inputs.frontier.plane, THEME.colours)
 
     def mouseDoubleClickEvent(self, event: object) -> None:
         self.show_all()
@@ -163,8 +163,8 @@ class FrontierPlot(Plot):
         size, before = self.box.size(), self.picture
         if self.frontier is None or self.closed or min(size.width(), size.height()) < 8:
             return
-        order = _Order(self.frontier, self.view_box, size, self.devicePixelRatio(), THEME.colours)
-        refining = before is not None and before.order == order
+        inputs = _Inputs(self.frontier, self.view_box, size, self.devicePixelRatio(), THEME.colours)
+        refining = before is not None and before.inputs == inputs
         if not refining:
             self._jobs.drop((self, "fine"))
         if self._jobs.running(self) or self._jobs.running((self, "fine")):
@@ -177,13 +177,13 @@ class FrontierPlot(Plot):
             if refining and (before.backdrop.tiling is not None or cell * 1.4 > before.cell):
                 return
         channel = (self, "fine") if refining else self
-        self._jobs.start(channel, partial(_draw, order, cell, before), self._show)
+        self._jobs.start(channel, partial(_draw, inputs, cell, before), self._show)
 
     def _show(self, picture: Picture) -> None:
-        self.picture, order = picture, picture.order
-        whole = order.frontier.plane.whole
-        covered = order.box.x.length * order.box.y.length / (whole.x.length * whole.y.length)
-        if order.frontier is self.frontier and covered > 0.99:
+        self.picture, inputs = picture, picture.inputs
+        whole = inputs.frontier.plane.whole
+        covered = inputs.box.x.length * inputs.box.y.length / (whole.x.length * whole.y.length)
+        if inputs.frontier is self.frontier and covered > 0.99:
             self._overview = picture
         self.viewport().update()
         self.drawn.emit()

@@ -1,7 +1,5 @@
 """What reading did to the open project's file."""
 
-from pathlib import PurePath
-
 from PySide6.QtWidgets import QDialogButtonBox, QPlainTextEdit
 
 from engine.data.core.formatting import counted
@@ -32,7 +30,7 @@ def show_summary(window: Window) -> None:
     again.clicked.connect(window.action("read_again").trigger)
     buttons.rejected.connect(dialog.reject)
     vbox(
-        label(PurePath(project.source).name or "Pasted table", "heading", wrap=True),
+        label(project.source_file.name or "Pasted table", "heading", wrap=True),
         label(size_text(project.table), "muted"),
         (notes, 1),
         buttons,

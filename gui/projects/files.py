@@ -24,7 +24,7 @@ _one_at_a_time = threading.Lock()
 
 
 def title_of(document: Document) -> str:
-    source = document.project.source if document.project else ""
+    source = document.project.source_file.name if document.project else ""
     return PurePath(document.path or source).name or "the pasted table"
 
 
@@ -75,7 +75,9 @@ def save_as(window: Window, then: Then | None = None) -> None:
     from gui.window.main_window import PROJECT_SUFFIX
 
     document = window.document
-    stem = PurePath(document.path or (document.project and document.project.source) or "Untitled")
+    stem = PurePath(
+        document.path or (document.project and document.project.source_file.name) or "Untitled"
+    )
     formats = {PROJECT_SUFFIX: "Treewright project"}
     if path := choose_file_to_save(window, "Save the project", stem.stem, formats):
         save_to(window, path, then)

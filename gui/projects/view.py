@@ -1,12 +1,11 @@
 """The open tabs and the selected node, which are saved along with each panel's own view."""
 
-from contextlib import suppress
 from copy import deepcopy
 from pathlib import Path
 
 import msgspec
 
-from engine.project.project import Project, View
+from engine.project.project import Project, View, saved_in
 from gui.window.main_window import Window
 
 _KEY = "window"
@@ -32,9 +31,8 @@ def view_of(window: Window) -> View:
 def show_project(
     window: Window, project: Project, label: str, path: Path | None, view: View
 ) -> None:
-    place, bench, tree = _Place(), window.workbench, project.tree
-    with suppress(msgspec.ValidationError):
-        place = msgspec.convert(view.pop(_KEY, {}), _Place)
+    place, bench, tree = saved_in(view, _KEY, _Place()), window.workbench, project.tree
+    view.pop(_KEY, None)
     window.document.open(project, label, path, view)
     for name, page in bench.pages.items():
         if name in place.tabs:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import partial
 from importlib import import_module
-from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSignalBlocker
@@ -135,7 +134,7 @@ class RegressionPanel(Panel):
         project, model = self.document.project, self.model
         if project is None or model is None:
             return
-        stem = f"{PurePath(project.source).stem} regression".strip()
+        stem = f"{project.source_file.stem} regression".strip()
         if not (path := choose_file_to_save(self, "Export the regression", stem, _FORMATS)):
             return
         ready = self._analysis.result

@@ -13,7 +13,7 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.util import Pt
 
 from engine.arrays import Ints
-from engine.export.branches import definitions_in, tree_title
+from engine.export.wording import definitions_in, tree_title
 from engine.files import replacing
 from engine.progress import Progress
 from engine.trees.core.tree import Tree

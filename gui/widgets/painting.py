@@ -46,6 +46,14 @@ def write_line(
     painter.drawText(box, side, line)
 
 
+def write_elided(
+    painter: QPainter, box: QRectF, text: str, colour: str, side: Qt.AlignmentFlag = LEFT
+) -> None:
+    """Shortened in the middle, so that a test's cut stays in view, or else at a list's end."""
+    cut = Qt.TextElideMode.ElideRight if " in {" in text else Qt.TextElideMode.ElideMiddle
+    write_line(painter, box, text, colour, side, cut)
+
+
 def fill_rounded(
     painter: QPainter, box: QRect | QRectF, colour: str | QColor, radius: float
 ) -> None:

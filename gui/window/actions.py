@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 from importlib import import_module
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, Literal, TypeVar, cast
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QWidget
@@ -18,6 +18,10 @@ if TYPE_CHECKING:
     from gui.window.main_window import Window
 
 Widget = TypeVar("Widget", bound=QWidget, covariant=True)
+
+
+# The panels that a feature in any layer may bring to the front.
+Tab = Literal["canvas", "data", "folds", "grow", "matrix", "models", "regression"]
 
 
 class Menu(StrEnum):
@@ -123,7 +127,7 @@ class PanelSpec(Generic[Widget]):
         return cast(Widget, window.panel(self.name))
 
     def show(self, window: Window) -> Widget:
-        return cast(Widget, window.show_panel(self.name))
+        return cast(Widget, window.workbench.show_panel(self.name))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import groupby
-from pathlib import Path, PurePath
+from pathlib import Path
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
@@ -28,7 +28,7 @@ from gui.widgets.dialogs import ask
 from gui.widgets.layout import Stretch, hbox, vbox
 from gui.widgets.tab_order import move_focus
 from gui.widgets.text import tooltip
-from gui.window.actions import Command, Menu, features
+from gui.window.actions import Command, Menu, Tab, features
 from gui.window.overrides import guard_overrides
 from gui.window.status import StatusBar
 from gui.window.workbench import Workbench
@@ -73,7 +73,7 @@ class Window(QMainWindow):
     def panel(self, name: str) -> QWidget:
         return self.workbench.pages[name].panel()
 
-    def show_panel(self, name: str) -> QWidget:
+    def show_panel(self, name: Tab) -> QWidget:
         """Bring a tab to the front. To call its panel, go through its PanelSpec."""
         return self.workbench.show_panel(name)
 
@@ -100,7 +100,7 @@ class Window(QMainWindow):
         """Show a table that was just read, with its notes, and grow a tree if it has no model."""
         for tabs in self.workbench.tabs.values():
             tabs.setCurrentIndex(0)
-        self.document.open(project, f"Open {PurePath(project.source).name or 'a pasted table'}")
+        self.document.open(project, f"Open {project.source_name}")
         if notes := project.notes():
             self.notify(" ".join(notes))
         if not project.models:
@@ -141,7 +141,7 @@ class Window(QMainWindow):
             if command.checked is not None:
                 self._actions[name].setChecked(command.checked(self))
         project, path = self.document.project, self.document.path
-        name = path.name if path else PurePath(project.source).name if project else ""
+        name = path.name if path else project.source_file.name if project else ""
         self.setWindowTitle(f"{name or 'Untitled'}[*] – Treewright" if project else "Treewright[*]")
         self.setWindowModified(self.document.modified)
 

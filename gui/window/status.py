@@ -1,7 +1,6 @@
 """The status bar: what is open, and the progress of background work."""
 
 import time
-from pathlib import PurePath
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
@@ -77,7 +76,7 @@ class StatusBar(QStatusBar):
         parts = ", ".join(f"{size:,} {_PART_NAMES[part]}" for part, size in sizes if size)
         noun = "sample " * project.problem.is_sample + project.problem.noun
         facts = [
-            PurePath(project.source).name[:50] or "Pasted table",
+            project.source_file.name[:50] or "Pasted table",
             f"{counted(sum(project.partition.sizes.values()), noun)}: {parts}",
         ]
         if project.model is not None:

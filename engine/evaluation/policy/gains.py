@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -240,7 +239,7 @@ def _never_rising(values: Floats, weights: Floats) -> Floats:
     return np.repeat([each[0] for each in pools], [each[2] for each in pools])
 
 
-def gains_of(project: Project, tree: Tree, later: Sequence[Sample] = ()) -> list[Gains]:
-    """On the training rows, then on any held-out rows, then on the `later` samples."""
-    samples = [*samples_of(project, tree.all_counts), *later]
+def gains_of(project: Project, tree: Tree) -> list[Gains]:
+    """On the training rows, then on any held-out rows."""
+    samples = samples_of(project, tree.all_counts)
     return [Gains.of(tree, each, project.positive, project.payoffs) for each in samples]

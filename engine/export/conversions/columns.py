@@ -13,7 +13,6 @@ from engine.data.reading.conversion import code_values
 from engine.data.reading.levels import are_plain_numbers
 from engine.data.reading.number_columns import infinities
 from engine.errors import UserError
-from engine.export.branches import one_line
 from engine.export.conversions.clocks import written_clock
 from engine.export.conversions.dates import ISO_PATTERNS, version_1_patterns, written_date
 from engine.export.conversions.levels import number_code, text_key
@@ -33,6 +32,7 @@ from engine.export.expressions import (
     within,
 )
 from engine.export.outputs import Stored
+from engine.export.wording import one_line
 
 # The fields of a TextFormat that are followed below, or that its `forms` already express.
 FOLLOWED = {

@@ -167,3 +167,12 @@ def test_output_that_cannot_be_written_gives_one_line(fit):
 def test_the_engine_never_names_the_window_even_in_a_string():
     sources = (Path(MAIN).parent / "engine").rglob("*.py")
     assert [path for path in sources if re.search(r"\bgui\b", path.read_text("utf-8"))] == []
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("arguments", [["--help"], ["--version"], ["predict", "--help"]])
+def test_help_that_cannot_be_written_is_an_error(arguments):
+    with Path("/dev/full").open("w") as full:
+        command = [sys.executable, MAIN, *arguments]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert done.returncode == 2 and "Cannot write the output" in done.stderr

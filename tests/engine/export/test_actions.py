@@ -5,11 +5,11 @@ import pandas as pd
 import pytest
 
 from engine.data.formulas.parsing import parse
-from engine.export.branches import tree_title
 from engine.export.graphs import tree_dot, tree_graphml
 from engine.export.rules import rules_table, rules_text
 from engine.export.scoring import score_file
 from engine.export.what_if import answer
+from engine.export.wording import tree_title
 from engine.export.workbook import write_tree_workbook
 from engine.palette import action_shades
 from engine.progress import Progress

@@ -1,5 +1,8 @@
 """The workbook and the report on a policy, against figures worked by hand."""
 
+from dataclasses import replace
+
+import pytest
 from openpyxl import load_workbook
 
 from engine.data.core.roles import Roles
@@ -71,3 +74,10 @@ def test_risk_groups_of_a_survival_tree(tmp_path):
     project = project.with_model(tree)
     assert all("relative hazard" in tile.remark for tile in report(project).tiles)
     assert "Median" in next(workbook(project, tmp_path)["Training actions"].values)
+
+
+@pytest.mark.parametrize("source", [r"C:\Users\ann\loans.csv", "/home/ann/loans.csv"])
+def test_no_deliverable_names_the_folders_of_any_system(source, tmp_path):
+    project = replace(policy(), source=source)
+    assert " · loans.csv · " in report(project).subtitle
+    assert ("Data", "loans.csv") in workbook(project, tmp_path)["About"].values

@@ -74,7 +74,7 @@ def test_it_opens_on_the_two_most_important_columns_and_names_the_slice(panel, s
 
 def test_a_held_value_changes_the_regions(qtbot, panel, settle):
     def answer():
-        frontier = panel.plot.picture.order.frontier
+        frontier = panel.plot.picture.inputs.frontier
         return frontier.plane.predict(frontier.model, np.array([8.0]), np.array([1.0])).predicted[0]
 
     assert answer() == 1
@@ -174,7 +174,7 @@ def test_dragging_elsewhere_pans_and_edits_nothing(qtbot, window, panel, settle)
         qtbot.mouseMove(view, start - QPoint(20 * step, 0))
     qtbot.mouseRelease(view, LEFT, pos=start - QPoint(80, 0))
     settle()
-    assert panel.plot.picture.order.box.x.low > 1.1
+    assert panel.plot.picture.inputs.box.x.low > 1.1
     assert not window.document.history.can_undo
 
 

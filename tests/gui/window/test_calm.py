@@ -1,9 +1,11 @@
 """Somebody who only wants a tree meets no more than in 0.1.0, and the tree has the room."""
 
+from typing import get_args
+
 import pytest
 
 from gui.rendering.diagram import COMFORTABLE, READABLE
-from gui.window.actions import Area
+from gui.window.actions import Area, Tab
 from tests.gui.counting import controls_in, entries_in, tabs_in
 from tests.tables import real_frame
 
@@ -83,3 +85,7 @@ def test_a_default_tree_opens_whole_with_every_count(window, load, table, size, 
         blocks = (each for row in drafts.card_layout(node).rows for each in (row.left, row.right))
         words = " ".join("".join(block.lines) for block in blocks if block)
         assert f"{drafts.cards.rows[node]:,}" in words or " · " in words
+
+
+def test_every_tab_that_features_name_is_a_panel(window):
+    assert set(get_args(Tab)) <= set(window.workbench.pages)

@@ -11,7 +11,7 @@ from engine.data.core.roles import Roles
 from engine.errors import UserError
 from engine.evaluation.policy import tables
 from engine.evaluation.policy.choosing import Band, by_rule, most_profitable, training_gains
-from engine.evaluation.policy.gains import HOLDS, TOO_HIGH, TOO_LOW, gains_of
+from engine.evaluation.policy.gains import HOLDS, TOO_HIGH, TOO_LOW, Gains, gains_of
 from engine.evaluation.policy.samples import later_sample
 from engine.evaluation.separate_file import SeparateFile
 from engine.model.payoffs import Payoff
@@ -26,7 +26,8 @@ from tests.tables import table_of
 
 
 def measured(project, *later):
-    return gains_of(project, project.tree, later)
+    others = [Gains.of(project.tree, each, project.positive, project.payoffs) for each in later]
+    return gains_of(project, project.tree) + others
 
 
 def test_the_worked_book():
