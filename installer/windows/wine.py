@@ -45,6 +45,18 @@ class Wine:
             stderr=subprocess.STDOUT,
         )
 
+    def keep_running(self) -> None:
+        """Until `stop`. Otherwise each command starts Wine's services, which then hold its pipe."""
+        subprocess.run(["wineserver", "--wait"], env=self.environment, check=True)
+        subprocess.run(["wineserver", "--persistent"], env=self.environment, check=True)
+        subprocess.run(
+            ["wine", "wineboot"], env=self.environment, stderr=subprocess.DEVNULL, check=True
+        )
+
+    def stop(self) -> None:
+        """Ends the programs in this Wine, and in no other."""
+        subprocess.run(["wineserver", "--kill"], env=self.environment, check=False)
+
     def create(self) -> None:
         """With stand-ins for the parts of Windows 10 that Wine 8 lacks. They are never shipped."""
         for command in (["wineboot", "--init"], ["winecfg", "-v", "win10"]):
