@@ -20,7 +20,7 @@ from engine.data.core.problem import Problem
 from engine.data.core.sampled import Sampled
 from engine.data.core.table import Column, ColumnSpec, Table
 from engine.errors import UserError
-from engine.files import replacing
+from engine.files import open_to_read, replacing
 from engine.model.protocol import Model, Packed
 from engine.models.families import FAMILIES, model_class
 from engine.progress import Progress
@@ -197,7 +197,7 @@ def load_project(
 @contextmanager
 def _opened(path: Path) -> Iterator[zipfile.ZipFile]:
     try:
-        file = path.open("rb")
+        file = open_to_read(path)
     except OSError as error:
         raise UserError(f"Cannot open {path}: {error.strerror or error}.") from error
     with file:

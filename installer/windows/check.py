@@ -234,7 +234,7 @@ def use_the_commands(computer: Computer) -> None:
     refused = computer.batch("predict", project, workbook, "-o", scored, status=2)
     expect("read-only" in refused and not any(work.glob(".*.part*")), "so is a read-only file")
     # Started so, it has neither a console nor a pipe.
-    words = ["export", project, "-o", rules := work / "règles.txt"]
+    words = ("export", project, "-o", rules := work / "règles.txt")
     ended, _ = computer.run("start", "/wait", computer.programs / "treewright.exe", *words)
     expect(ended == 0 and rules.exists(), "treewright.exe runs a command too")
     expect(not any(computer.own_folder.rglob("kernels-*")), "no kernel had to be compiled")
