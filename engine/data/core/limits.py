@@ -3,6 +3,8 @@
 from engine.errors import UserError
 
 MAX_ROWS = 200_000_000
+# A growing tree keeps a row's number in 26 bits. A longer table opens on a sample.
+MAX_GROWN_ROWS = 2**26 - 1
 MAX_COLUMNS = 20_000
 MAX_CELL_BYTES = 16 * 2**20
 MAX_UNPACKED_BYTES = 32 * 2**30

@@ -5,10 +5,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from engine.data.core.limits import MAX_GROWN_ROWS
 from engine.errors import UserError
 
 # What Python, the libraries and a batch in flight take, whatever the table.
 _PROGRAM_BYTES = 450 * 2**20
+# A cell's value, and its share of the orders, folds and lists with which a tree is grown.
+BYTES_PER_CELL = 28
+# A table of no more rows is held whole under any budget.
+FEWEST_SAMPLE_ROWS = 500
 _SHARE_OF_FREE = 0.75
 # Too little to be worth asking the system about.
 _ALWAYS_FREE = 2**26
@@ -69,3 +74,19 @@ def working_memory() -> int:
 
 def fits(needed: float) -> bool:
     return (_chosen is None and needed < _ALWAYS_FREE) or needed <= working_memory()
+
+
+def batch_rows(columns: int) -> int:
+    """The most rows to work on at once. Blocks as they are read are seldom longer."""
+    return max((working_memory() if _chosen else _ALWAYS_FREE) // (16 * columns), 200)
+
+
+def check_table_fits(rows: int, needed: float, can_stream: bool) -> None:
+    advice = "" if can_stream else " Saved as CSV or Parquet, it can be used at any size."
+    if rows > MAX_GROWN_ROWS:
+        raise OverBudget(f"It has more than {MAX_GROWN_ROWS:,} rows, too many to hold.{advice}")
+    if rows > FEWEST_SAMPLE_ROWS and not fits(needed):
+        raise OverBudget(
+            f"It needs about {size_text(needed)} of memory, and the budget of"
+            f" {size_text(budget())} leaves {size_text(working_memory())} for it.{advice}"
+        )

@@ -65,6 +65,8 @@ class Sampled:
 def source_files(path: Path) -> tuple[SourceFile, ...]:
     """A file, or the data files at any depth of a folder, sorted and with their rows uncounted."""
     names = sorted(_data_files(path)) if path.is_dir() else [""]
+    # Beside other tables, a .txt file is a note about them.
+    names = [name for name in names if not name.lower().endswith(".txt")] or names
     found = ((name, (path / name).stat()) for name in names)
     return tuple(SourceFile(name, status.st_size, status.st_mtime_ns) for name, status in found)
 

@@ -122,6 +122,8 @@ class ColumnSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     formula: Formula | None = None
     # The formula is the rule for the rows in scope, and the levels are no and yes.
     is_scope: bool = False
+    # For a sample's column of few numbers or dates: those that only other rows of the source have.
+    unsampled: tuple[float, ...] = ()
 
     @property
     def as_read(self) -> ColumnSpec:

@@ -17,10 +17,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from engine.arrays import Array, Floats
-from engine.data.core.limits import check_memory, check_shape
+from engine.arrays import Array, Floats, Mask
+from engine.data.core.memory import BYTES_PER_CELL, batch_rows, check_table_fits
 from engine.data.core.table import NumberForm
 from engine.data.reading.date_text import within_calendar
+from engine.data.reading.findings import Finding
 from engine.data.reading.formats.source import Block, Source
 from engine.data.reading.markers import is_marker, marker_mask
 from engine.data.reading.number_text import (
@@ -31,6 +32,7 @@ from engine.data.reading.number_text import (
     numbers_and_forms,
     plain_numbers,
 )
+from engine.data.reading.single_precision import shortest_decimals
 from engine.data.reading.texts import (
     Texts,
     as_mask,
@@ -38,13 +40,14 @@ from engine.data.reading.texts import (
     as_texts,
     blank,
     holds,
+    is_text,
     matches,
     pick,
     texts_of,
     trimmed,
 )
 from engine.progress import Progress
-from engine.threads import map_columns
+from engine.threads import map_columns, thread_count
 
 _BLOCKS_AHEAD = 4
 _BARE_FORMS = {
@@ -74,10 +77,44 @@ class Cells:
     def counts(self) -> Array:
         return np.bincount(self.codes, minlength=len(self.texts))
 
+    def rows_with(self, texts: Mask) -> Finding:
+        return Finding.of(texts[self.codes], lambda row: self.texts[self.codes[row]].as_py())
+
 
 def cells_of(strings: Iterable[str]) -> Cells:
     texts = trimmed(texts_of(strings))
     return Cells(np.arange(len(texts), dtype=np.int32), texts)
+
+
+def cells_in(array: Any, unused_texts: bool = False) -> Cells:
+    """The texts are in order of appearance, unless any order and `unused_texts` will do."""
+    if not pa.types.is_dictionary(array.type):
+        array = as_texts(array) if is_text(array) or pa.types.is_null(array.type) else array
+        array = array if _can_be_encoded(array.type) else as_texts(array)
+        encoded = array.dictionary_encode(null_encoding="encode")
+        texts, codes = as_texts(encoded.dictionary), as_numpy(encoded.indices, np.int32)
+    elif unused_texts and 4 * len(array.dictionary) < len(array):
+        texts = pa.concat_arrays([as_texts(array.dictionary), texts_of([""])])
+        codes = as_numpy(pc.cast(array.indices, pa.int32()), np.int32)
+        if array.indices.null_count:
+            codes = np.where(as_mask(array.indices.is_valid()), codes, np.int32(len(texts) - 1))
+    else:
+        texts, codes = _dictionary_parts(array)
+    return Cells(codes, trimmed(texts))
+
+
+def _can_be_encoded(kind: Any) -> bool:
+    """Then only the distinct values need be written as text."""
+    types = pa.types
+    return any(x(kind) for x in (types.is_integer, types.is_floating, types.is_boolean))
+
+
+def numbers_in(array: Any, mark: str | None) -> Numbers | None:
+    seen = Numbers(np.empty(0), mark)
+    if (values := as_numbers(array, seen)) is None:
+        return None
+    seen.values = np.require(values, requirements=["C", "W"])
+    return seen
 
 
 class _Collector:
@@ -86,14 +123,14 @@ class _Collector:
         self.stored: Array = np.empty(0, np.int32 if as_text else np.float64)
         self.rows = 0
         self.texts: list[Texts] = []
-        self.text_count = 0
+        self.text_count = self.text_bytes = 0
         # Text turned up after numbers, whose spelling is gone: the column must be read again.
         self.failed = False
 
     def add(self, array: Any, expected_rows: int) -> None:
         if self.failed or not len(array):
             return
-        values = None if self.numbers is None else _as_numbers(array, self.numbers)
+        values = None if self.numbers is None else as_numbers(array, self.numbers)
         if values is None and self.numbers is not None:
             self.numbers, self.stored, self.failed = None, np.empty(0, np.int32), self.rows > 0
             if self.failed:
@@ -110,17 +147,15 @@ class _Collector:
         self.rows = end
 
     def _codes(self, array: Any) -> Array:
-        if pa.types.is_dictionary(array.type):
-            texts, codes = _dictionary_parts(array)
         # Looking for repeats is wasted on a column of ids or moments.
-        elif self.text_count > 0.9 * self.rows > 10_000:
-            texts, codes = as_texts(array), np.arange(len(array), dtype=np.int32)
+        if self.text_count > 0.9 * self.rows > 10_000 and not pa.types.is_dictionary(array.type):
+            cells = Cells(np.arange(len(array), dtype=np.int32), trimmed(as_texts(array)))
         else:
-            encoded = as_texts(array).dictionary_encode()
-            codes, texts = as_numpy(encoded.indices, np.int32), encoded.dictionary
-        self.texts.append(trimmed(texts))
-        self.text_count += len(texts)
-        return codes + (self.text_count - len(texts))
+            cells = cells_in(array)
+        self.texts.append(cells.texts)
+        self.text_count += len(cells.texts)
+        self.text_bytes += cells.texts.nbytes
+        return cells.codes + (self.text_count - len(cells.texts))
 
     def result(self) -> Numbers | Cells:
         self.stored.resize(self.rows, refcheck=False)
@@ -130,7 +165,7 @@ class _Collector:
         return self.numbers
 
 
-def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
+def as_numbers(array: Any, seen: Numbers) -> Floats | None:
     """A block as numbers, or None if any cell needs more thought. Adds what it learns to `seen`."""
     kind = array.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
@@ -139,11 +174,12 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
         return within_calendar(_floats(pc.cast(moments, pa.int64())) / 1e6)
     if pa.types.is_integer(kind) or pa.types.is_floating(kind):
         values = _floats(array)
-        limit = 2.0**53 if pa.types.is_integer(kind) else np.inf
-        return None if (np.abs(values) >= limit).any() else values
+        if pa.types.is_floating(kind):
+            return None if np.isinf(values).any() else values
+        return None if kind.bit_width == 64 and (np.abs(values) >= 2.0**53).any() else values
     if pa.types.is_dictionary(kind):
         texts, codes = _dictionary_parts(array)
-        distinct = _as_numbers(texts, seen)
+        distinct = as_numbers(texts, seen)
         return None if distinct is None else distinct[codes]
     texts = as_texts(array)
     if (plain := plain_numbers(texts, seen.mark)) is not None:
@@ -155,7 +191,7 @@ def _as_numbers(array: Any, seen: Numbers) -> Floats | None:
         seen.mark = next(filter(None, map(mark_of, _with_separators(texts))), None)
         if seen.mark is None:
             return None
-        return _as_numbers(texts, seen)
+        return as_numbers(texts, seen)
     texts = trimmed(texts)
     values, forms = numbers_and_forms(texts, seen.mark or ".")
     # The meaning of 12%, and of 1,250 among decimals, depends on the whole column.
@@ -189,9 +225,9 @@ def _with_separators(texts: Texts) -> Iterator[str]:
 
 def _floats(array: Any) -> Floats:
     if pa.types.is_float32(array.type):
-        # Through the shortest decimal, or 0.1 would become 0.10000000149.
-        array = pc.cast(array, pa.string())
-    values = as_numpy(pc.cast(array, pa.float64(), safe=False), np.float64)
+        values = shortest_decimals(as_numpy(array, np.float32))
+    else:
+        values = as_numpy(pc.cast(array, pa.float64(), safe=False), np.float64)
     return np.where(as_mask(array.is_valid()), values, np.nan) if array.null_count else values
 
 
@@ -201,7 +237,7 @@ def _dictionary_parts(array: Any) -> tuple[Texts, Array]:
     return as_texts(array.dictionary.take(used.dictionary)), as_numpy(used.indices, np.int32)
 
 
-def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
+def read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
     """Parse the next blocks while this one is converted."""
     reader = ThreadPoolExecutor(1, "treewright-reader")
     try:
@@ -213,6 +249,14 @@ def _read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
         reader.shutdown(cancel_futures=True)
 
 
+def batches_of(source: Source) -> Iterator[Block]:
+    """The blocks that have rows, in slices if the memory budget is very small."""
+    most = batch_rows(len(source.names))
+    for block in read_ahead(source.blocks()) if thread_count() > 1 else source.blocks():
+        for start in range(0, len(block.columns[0]), most):
+            yield Block([column.slice(start, most) for column in block.columns], block.done)
+
+
 def collect(
     source: Source,
     names: Collection[str],
@@ -220,7 +264,7 @@ def collect(
     progress: Progress,
     on_block: Callable[[Block], None] | None = None,
 ) -> dict[str, Numbers | Cells]:
-    """The named columns. Those in `as_text` always come as Cells."""
+    """The named columns. Those in `as_text` always come as Cells. Raises OverBudget."""
     collectors = {
         position: _Collector(
             name in as_text, source.declared[name].decimal if name in source.declared else None
@@ -228,16 +272,21 @@ def collect(
         for position, name in enumerate(source.names)
         if name in names
     }
-    rows = 0
-    for block in _read_ahead(source.blocks()):
+    rows = kept_bytes = 0
+    for block in read_ahead(source.blocks()):
         progress.report(0.9 * block.done, "Reading")
         rows += len(block.columns[0])
         expected = int(rows / block.done)
-        check_shape(max(rows, expected // 2), len(source.names))
-        check_memory((expected - rows) * sum(each.stored.itemsize for each in collectors.values()))
+        cell_bytes = expected * (len(collectors) + 2) * BYTES_PER_CELL
+        check_table_fits(expected, cell_bytes, source.can_stream)
         _add_block(collectors, block, expected, progress)
         if on_block:
             on_block(block)
+            kept_bytes += sum(column.nbytes for column in block.columns)
+        # A distinct text is copied while it is judged, and may end as a Python string.
+        text_bytes = sum(3 * each.text_bytes + 60 * each.text_count for each in collectors.values())
+        needed = cell_bytes + (text_bytes + kept_bytes) / block.done
+        check_table_fits(expected, needed, source.can_stream)
     again = {source.names[position] for position, each in collectors.items() if each.failed}
     reread = collect(source, again, again, progress) if again else {}
     return {

@@ -80,7 +80,7 @@ def converted(column: Column, kind: Kind, order: Sequence[str] = ()) -> tuple[Co
 
 def _as_levels(column: Column) -> Column:
     present = ~column.missing()
-    distinct = np.unique(column.values[present])
+    distinct = np.unique(np.concatenate([column.values[present], column.spec.unsampled]))
     if len(distinct) > MAX_LEVELS_FROM_NUMBERS:
         raise UserError(
             f"“{column.name}” has {len(distinct):,} different values, too many for levels: "
@@ -94,9 +94,8 @@ def _as_levels(column: Column) -> Column:
     elif text.decimal == ",":
         commas = tuple((level.replace(".", ","), level) for level in levels if "." in level)
         text = replace(text, spellings=commas)
-    return Column(
-        replace(column.spec, kind=Kind.NOMINAL, levels=levels, has_time=False, text=text), codes
-    )
+    spec = replace(column.spec, kind=Kind.NOMINAL, levels=levels, has_time=False, text=text)
+    return Column(replace(spec, unsampled=()), codes)
 
 
 def _recoded(column: Column, levels: Sequence[str]) -> Column:
@@ -198,9 +197,8 @@ def _numbers_as_dates(column: Column) -> tuple[Column, list[str]]:
             "20250403, spreadsheet days or seconds since 1970."
         )
     text = replace(column.spec.text, date_format=form, patterns=(form,))
-    return Column(
-        replace(column.spec, kind=Kind.DATE, has_time=has_time(seconds), text=text), seconds
-    ), []
+    spec = replace(column.spec, kind=Kind.DATE, has_time=has_time(seconds), text=text)
+    return Column(replace(spec, unsampled=()), seconds), []
 
 
 def without_codes(column: Column, codes: Sequence[str]) -> tuple[Column, list[str]]:
@@ -217,6 +215,7 @@ def without_codes(column: Column, codes: Sequence[str]) -> tuple[Column, list[st
     else:
         numbers = code_values(spec, codes)
         values = np.where(np.isin(column.values, numbers), np.nan, column.values)
+        spec = replace(spec, unsampled=tuple(x for x in spec.unsampled if x not in numbers))
         if spec.kind is Kind.CONTINUOUS:
             codes = [
                 exact_number(number) if number == number else code

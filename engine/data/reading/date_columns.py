@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from engine.arrays import Floats, Ints, Mask
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.formatting import DAY
 from engine.data.core.naming import quoted
 from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
@@ -54,8 +54,12 @@ def read_dates(
     first_year: int = FIRST_YEAR,
     repair: bool = True,
     year_first: bool = False,
+    swapped: bool | None = None,
 ) -> Reading[bool]:
-    """With `repair`, day counts among dates are dates, and swapped days and months go back."""
+    """With `repair`, day counts among dates are dates, and swapped days and months go back.
+
+    For a batch of a column that is known to hold dates, `swapped` says whether they were.
+    """
     texts = cells.texts
     if year_first:
         texts = pc.replace_substring_regex(texts, _THREE_PAIRS, r"\3.\2.\1")
@@ -65,13 +69,16 @@ def read_dates(
     if two_ways:
         month = sliced(lambda some: parse_dates(some, False, first_year), texts, progress)
     counts = np.isnan(day) & np.isnan(month)
-    if repair and not counts.all():
+    if repair and not (swapped is None and counts.all()):
         counts[counts] = matches(pick(texts, counts), DAY_COUNT)
         numbers = parse_numbers(pick(texts, counts), ".")
         day[counts] = month[counts] = dates_from_numbers(numbers, "days")
     else:
         counts[:] = False
-    swapped = repair and two_ways and _swap_back(texts, day, month)
+    if swapped is None:
+        swapped = repair and two_ways and _are_swapped(texts, day, month)
+    if swapped:
+        _swap_back(texts, day, month)
     reading = compared(cells, {True: day, False: month}, codes, either=False)
     reading.special, reading.swapped = counts & ~np.isnan(day), swapped
     reading.first_year, reading.year_first = first_year, year_first
@@ -88,24 +95,31 @@ def is_year_first(cells: Cells) -> bool:
     return 12 < max(years) <= date.today().year % 100 and max(years) - min(years) < 10
 
 
-def _swap_back(texts: Texts, day: Floats, month: Floats) -> bool:
+def _iso_dates(texts: Texts, seconds: Floats) -> tuple[Mask, Array, Ints]:
+    """Which texts are ISO dates, with their months and their days of the month."""
+    iso = matches(texts, _ISO_DAY) & ~np.isnan(seconds)
+    days = (seconds[iso] // DAY).astype(np.int64).astype("M8[D]")
+    months = days.astype("M8[M]")
+    return iso, months, (days - months).astype(int) + 1
+
+
+def _are_swapped(texts: Texts, day: Floats, month: Floats) -> bool:
     """A spreadsheet that expects the other order makes dates of the cells that fit it, wrongly.
 
     The rest stay text. So no date has a day above 12, and every text has.
     """
-    iso = matches(texts, _ISO_DAY) & ~np.isnan(day)
-    days = (day[iso] // DAY).astype(np.int64).astype("M8[D]")
-    months = days.astype("M8[M]")
-    day_of_month = (days - months).astype(int) + 1
-    if len(np.unique(days)) < 3 or day_of_month.max() > 12 or np.ptp(day_of_month) == 0:
+    iso, _, day_of_month = _iso_dates(texts, day)
+    if len(np.unique(day[iso] // DAY)) < 3 or day_of_month.max() > 12 or np.ptp(day_of_month) == 0:
         return False
     as_text = ~iso & ~(np.isnan(day) & np.isnan(month))
-    if as_text.sum() < 3 or (~np.isnan(day) & ~np.isnan(month))[as_text].any():
-        return False
+    return bool(as_text.sum() >= 3 and not (~np.isnan(day) & ~np.isnan(month))[as_text].any())
+
+
+def _swap_back(texts: Texts, day: Floats, month: Floats) -> None:
+    iso, months, day_of_month = _iso_dates(texts, day)
     year, month_of_year = np.divmod(months.astype(int), 12)
     moved = days_since_1970(year + 1970, day_of_month, month_of_year + 1) * DAY + day[iso] % DAY
     day[iso] = month[iso] = moved
-    return True
 
 
 def are_day_counts(name: str, numbers: Floats) -> bool:

@@ -105,6 +105,8 @@ class Inference:
     source: Source
     options: ReadOptions
     progress: Progress
+    # The rows that show the usual size of a column's values.
+    spread: slice = field(default_factory=lambda: slice(None))
     notes: list[str] = field(default_factory=list)
     _numbers: dict[str, Reading[str]] = field(default_factory=dict)
     _dates: dict[str, Reading[bool]] = field(default_factory=dict)
@@ -187,11 +189,11 @@ class Inference:
         if _mostly_values(numbers):
             return True
         read = ~np.isnan(values)
-        if read.sum() > 20 and 2 * cells.counts[read].sum() > len(cells.codes):
-            row = int(np.argmax(numbers.unread[cells.codes]))
+        if read.sum() > 20 and 2 * cells.counts[read].sum() > cells.counts.sum():
+            row, cell = cells.rows_with(numbers.unread).examples[0]
             self.notes.append(
                 f"{quoted(name)} was read as text: beside numbers it has many cells such as "
-                f"{quoted(numbers.text(cells.codes[row]))} in {self.source.place(row)}."
+                f"{quoted(cell)} in {self.source.place(row)}."
             )
         return False
 
@@ -224,7 +226,7 @@ class Inference:
         """What labels and percent signs would mean, should a file to be scored have them."""
         labels = tuple((label, float(code)) for code, label in declared.labels)
         if not any(map(has_share, text.forms)):
-            fractions = not self.options.percent_points and look_like_fractions(values)
+            fractions = not self.options.percent_points and look_like_fractions(values[self.spread])
             text = replace(text, fractions=fractions or declared.is_percent)
         return replace(text, labels=labels)
 

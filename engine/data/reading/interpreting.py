@@ -16,6 +16,7 @@ from engine.data.core.formatting import EPOCH, counted, exact_number
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
 from engine.data.reading.collecting import Cells
+from engine.data.reading.findings import Finding
 from engine.data.reading.markers import marker_mask
 from engine.data.reading.texts import Texts, among, blank, pick
 from engine.data.reading.units import AS_WRITTEN, Scale
@@ -63,15 +64,19 @@ class Reading(Generic[Way]):
         return str(self.cells.texts[position].as_py())
 
     def stray_note(self, name: str, noun: str, place: Callable[[int], str]) -> list[str]:
-        if not self.unread.any():
-            return []
-        rows = np.flatnonzero(self.unread[self.cells.codes])
-        shown = [f"{quoted(self.text(self.cells.codes[row]))} in {place(row)}" for row in rows[:5]]
-        shown += [f"{len(rows) - 5:,} more"] if len(rows) > 5 else []
-        verb = f"is not a {noun} and counts" if len(rows) == 1 else f"are not {noun}s and count"
-        return [
-            f"{quoted(name)}: {counted(len(rows), 'cell')} {verb} as missing: {listed(shown, 6)}."
-        ]
+        return (
+            stray_note(name, noun, self.cells.rows_with(self.unread), place)
+            if self.unread.any()
+            else []
+        )
+
+
+def stray_note(name: str, noun: str, strays: Finding, place: Callable[[int], str]) -> list[str]:
+    shown = [f"{quoted(cell)} in {place(row)}" for row, cell in strays.examples]
+    shown += [f"{strays.count - len(shown):,} more"] if strays.count > len(shown) else []
+    verb = f"is not a {noun} and counts" if strays.count == 1 else f"are not {noun}s and count"
+    cells = "at least " * (not strays.is_complete) + counted(strays.count, "cell")
+    return [f"{quoted(name)}: {cells} {verb} as missing: {listed(shown, 6)}."]
 
 
 def sliced(parse: Callable[[Texts], Floats], texts: Texts, progress: Progress) -> Floats:

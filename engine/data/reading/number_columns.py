@@ -88,9 +88,16 @@ def _size(values: Floats) -> float:
     return float(np.median(sizes)) if len(sizes) else math.nan
 
 
+def spread_step(rows: int) -> int:
+    """The step between at most 50 rows. A power of two, so that a single pass can find them."""
+    return 1 << (max(rows - 1, 0) // 50).bit_length()
+
+
 def look_like_fractions(values: Floats) -> bool:
     """For plain numbers: whether 12% among them would be 0.12, as a workbook stores it."""
-    sizes = sorted(abs(each) for each in values[:: len(values) // 25 + 1].tolist() if abs(each) > 0)
+    sizes = sorted(
+        abs(each) for each in values[:: spread_step(len(values))].tolist() if abs(each) > 0
+    )
     return not sizes or sizes[len(sizes) // 2] <= 1
 
 
@@ -158,7 +165,7 @@ def infinities(text: TextFormat) -> list[tuple[str, float]]:
     return [(cell, value) for cell, value in text.named if re.match(_INFINITY, cell)]
 
 
-def _slips_of_mark(reading: Reading[str], mark: str) -> Mask:
+def slips_of_mark(reading: Reading[str], mark: str) -> Mask:
     """Cells such as 1,250 among numbers near 1, which fit their column only the other way."""
     own, other = np.abs(reading.values[mark]), np.abs(reading.values[OTHER_MARK[mark]])
     sure = own[(own == other) & np.isfinite(own)]
@@ -173,7 +180,7 @@ def _slips_of_mark(reading: Reading[str], mark: str) -> Mask:
 
 def values_of(reading: Reading[str], mark: str) -> tuple[Floats, Mask]:
     """The value of each text, and which of them follow no form."""
-    slips = _slips_of_mark(reading, mark)
+    slips = slips_of_mark(reading, mark)
     values = np.where(slips, reading.values[OTHER_MARK[mark]], reading.values[mark])
     return values, slips | reading.special
 

@@ -214,7 +214,8 @@ def is_identifier(column: Column) -> bool:
     if len(values) < 3:
         return False
     if column.kind.has_levels:
-        share = len(column.levels) / len(values)
+        # A sample has the levels of all rows of its source.
+        share = int(np.count_nonzero(np.bincount(values))) / len(values)
         if named_id:
             return share > 0.9 or (share > 0.2 and len(column.levels) > 50)
         return (share == 1 and len(values) >= 8) or (share > 0.95 and len(values) >= 50)
@@ -258,7 +259,7 @@ def settle_target(table: Table, target: str, kind_chosen: bool = False) -> Table
     if len(np.unique(column.present(slice(_SAMPLE_ROWS)))) > most:
         return table
     values = column.present()
-    distinct = np.unique(values)
+    distinct = np.union1d(values, column.spec.unsampled)
     few = len(distinct) <= 2 or (
         len(distinct) <= min(most, len(values) // 3) and not (distinct % 1).any()
     )

@@ -10,6 +10,7 @@ from engine.arrays import Floats
 from engine.data.core.formatting import counted, rounded_number, value_text
 from engine.data.core.naming import quoted
 from engine.data.core.table import Column, Kind
+from engine.data.reading.findings import Finding
 from engine.data.reading.number_columns import look_like_fractions
 from engine.data.reading.number_text import has_share
 
@@ -18,27 +19,46 @@ def _ends(values: Floats) -> tuple[float, float]:
     return float(np.fmin.reduce(values)), float(np.fmax.reduce(values))
 
 
-def range_note(trained: Column, values: Floats, place: Callable[[int], str]) -> list[str]:
+class RangeCheck:
     """Far is more than the range's own width beyond either end, or all on a far smaller scale."""
-    low, high = _ends(trained.values)
-    width = (high - low) or abs(high)
-    far = (values < low - width) | (values > high + width)
-    if trained.kind is Kind.CONTINUOUS and _are_shrunk(values, trained.values):
-        far = np.abs(values) > 0
-    if not far.any():
-        return []
 
-    def shown(value: float) -> str:
-        timed = trained.kind is Kind.DATE or trained.spec.has_time
-        return value_text(trained.spec, value) if timed else rounded_number(value, 4, (low, high))
+    def __init__(self, trained: Column) -> None:
+        self._trained, (self._low, self._high) = trained, _ends(trained.values)
+        self._far, self._nonzero = Finding(), Finding()
+        self._known, self._step, self._spread = 0, 1, np.empty(0)
 
-    row, most = int(far.argmax()), 2 * far.sum() > (~np.isnan(values)).sum()
-    return [
-        f"{quoted(trained.name)}: {counted(int(far.sum()), 'row')} far outside the training file's "
-        f"range of {shown(low)} to {shown(high)}, such as {shown(values[row])} in {place(row)}."
-        + " Check that both files use the same unit."
-        * bool(most and trained.kind is not Kind.DATE)
-    ]
+    def add(self, values: Floats, first_row: int) -> None:
+        def cell(row: int) -> str:
+            return self._shown(values[row])
+
+        width = (self._high - self._low) or abs(self._high)
+        far = (values < self._low - width) | (values > self._high + width)
+        self._far.add_rows(far, first_row, cell)
+        self._nonzero.add_rows(np.abs(values) > 0, first_row, cell)
+        self._known += int(np.count_nonzero(values == values))
+        self._spread = np.append(self._spread, values[-first_row % self._step :: self._step])
+        while len(self._spread) > 20_000:
+            self._step, self._spread = 2 * self._step, self._spread[::2]
+
+    def _shown(self, value: float) -> str:
+        spec = self._trained.spec
+        if spec.kind is Kind.DATE or spec.has_time:
+            return value_text(spec, value)
+        return rounded_number(value, 4, (self._low, self._high))
+
+    def notes(self, place: Callable[[int], str]) -> list[str]:
+        trained = self._trained
+        shrunk = trained.kind is Kind.CONTINUOUS and _are_shrunk(self._spread, trained.values)
+        if not (far := self._nonzero if shrunk else self._far).count:
+            return []
+        (row, cell), most = far.examples[0], 2 * far.count > self._known
+        return [
+            f"{quoted(trained.name)}: {counted(far.count, 'row')} far outside the training file's "
+            f"range of {self._shown(self._low)} to {self._shown(self._high)}, such as {cell} in "
+            f"{place(row)}."
+            + " Check that both files use the same unit."
+            * (most and trained.kind is not Kind.DATE)
+        ]
 
 
 def _sizes(values: Floats) -> Floats:

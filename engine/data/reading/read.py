@@ -41,16 +41,31 @@ def _read(origin: Path | bytes, options: ReadOptions, progress: Progress) -> Tab
 
 
 def typed_table(source: Source, options: ReadOptions, progress: Progress) -> Table:
+    found = collect(source, set(source.names), level_columns(source, options), progress)
+    if not _row_count(next(iter(found.values()))):
+        raise UserError("It has column names but no rows.")
+    return table_of(source, found, options, progress)
+
+
+def level_columns(source: Source, options: ReadOptions) -> set[str]:
+    """The columns that must be read as text. Checks that the options suit the source."""
     for name in (*options.kinds, *options.orders, *options.missing):
         if name not in source.names:
             raise UserError(f"It has no column named {name!r}.")
     if not source.names:
         raise UserError("It has no columns.")
-    as_text = {name for name in source.names if _wants_levels(source, options, name)}
-    found = collect(source, set(source.names), as_text, progress)
-    if not _row_count(next(iter(found.values()))):
-        raise UserError("It has column names but no rows.")
-    inference = Inference(source, options, progress)
+    return {name for name in source.names if _wants_levels(source, options, name)}
+
+
+def table_of(
+    source: Source,
+    found: dict[str, Numbers | Cells],
+    options: ReadOptions,
+    progress: Progress,
+    spread: slice = slice(None),
+) -> Table:
+    """Judge the collected columns, each of which is then let go."""
+    inference = Inference(source, options, progress, spread)
     for name in source.names:
         progress.report(0.92, "Working out the kinds of the columns")
         inference.survey(name, found[name])

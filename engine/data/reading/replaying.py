@@ -25,12 +25,18 @@ class Matched:
     # A pyarrow.Table of every input row and column; from a text file, the text as written.
     raw: Any
     # By column name, for the columns that have any. Unseen levels are not counted as missing.
-    unseen: dict[str, int]
     missing: dict[str, int]
     absent: tuple[str, ...]
-    notes: tuple[str, ...]
-    # For each column in `unseen`, the rows concerned.
+    # By column name, for the columns that have any: the rows with an unseen level.
     unseen_rows: dict[str, Mask]
+
+    @property
+    def unseen(self) -> dict[str, int]:
+        return {name: int(np.count_nonzero(rows)) for name, rows in self.unseen_rows.items()}
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.table.notes
 
 
 def file_specs(
@@ -47,10 +53,7 @@ def file_specs(
 
 
 def replayed_on(
-    matched: Matched,
-    specs: Sequence[ColumnSpec],
-    needed: Collection[int],
-    cells: Mapping[str, Numbers | Cells],
+    matched: Matched, specs: Sequence[ColumnSpec], cells: Mapping[str, Numbers | Cells]
 ) -> Matched:
     """`matched` has the `file_specs`, and `cells` are what it was read from."""
     names = {spec.file_name or spec.name: spec.name for spec in specs if spec.formula is None}
@@ -68,36 +71,40 @@ def replayed_on(
     made, unseen_rows = completed(specs, read, matched.table.row_count)
     columns |= made
     missing = {names[name]: count for name, count in matched.missing.items()}
-    notes, absent = list(matched.notes), [names[name] for name in matched.absent]
-    for at, spec in enumerate(specs):
+    absent = [names[name] for name in matched.absent]
+    for spec in specs:
         if spec.formula and spec.name not in made:
             blank = np.int32(-1) if spec.kind.has_levels else np.nan
             columns[spec.name] = Column(spec, np.full(matched.table.row_count, blank))
             absent.append(spec.name)
-        elif spec.formula and (count := int(made[spec.name].missing().sum())):
-            new = int(np.sum(unseen_rows.get(spec.name, 0)))
-            missing |= {spec.name: count - new} if count > new else {}
-            if at in needed:
-                what = "no value, or a level unseen in training" if new else "no value"
-                notes.append(
-                    f"{quoted(spec.name)}: its formula gives {counted(count, 'row')} {what}."
-                )
-        if spec.is_scope and spec.name not in made:
-            sources = (specs[each].as_read.name for each in file_columns(specs, [at]))
-            lacking = listed([quoted(name) for name in sources if name not in cells])
+        elif spec.formula:
+            count = int(made[spec.name].missing().sum() - np.sum(unseen_rows.get(spec.name, 0)))
+            missing |= {spec.name: count} if count else {}
+    unseen_rows |= {names[name]: rows for name, rows in matched.unseen_rows.items()}
+    table = Table(tuple(columns[spec.name] for spec in specs))
+    return Matched(table, matched.raw, missing, tuple(absent), unseen_rows)
+
+
+def formula_notes(
+    specs: Sequence[ColumnSpec],
+    needed: Collection[int],
+    missing: Mapping[str, int],
+    unseen: Mapping[str, int],
+    absent: Collection[str],
+) -> list[str]:
+    notes = []
+    for at, spec in enumerate(specs):
+        count = missing.get(spec.name, 0) + unseen.get(spec.name, 0)
+        if spec.formula and at in needed and count:
+            what = "no value, or a level unseen in training" if spec.name in unseen else "no value"
+            notes.append(f"{quoted(spec.name)}: its formula gives {counted(count, 'row')} {what}.")
+        if spec.is_scope and spec.name in absent:
+            sources = (specs[each] for each in file_columns(specs, [at]))
+            lacking = listed([quoted(x.as_read.name) for x in sources if x.name in absent])
             notes.append(
                 f"The rule for the rows in scope is not applied: the file lacks {lacking}."
             )
-    unseen_rows |= {names[name]: rows for name, rows in matched.unseen_rows.items()}
-    return Matched(
-        Table(tuple(columns[spec.name] for spec in specs), tuple(notes)),
-        matched.raw,
-        {name: int(rows.sum()) for name, rows in unseen_rows.items()},
-        missing,
-        tuple(absent),
-        tuple(notes),
-        unseen_rows,
-    )
+    return notes
 
 
 def _with_new_levels(column: Column, cells: Numbers | Cells, unseen: Mask | None) -> Column:

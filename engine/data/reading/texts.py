@@ -116,13 +116,17 @@ def shapes_of(texts: Texts) -> tuple[list[str], Array]:
     In a shape every digit is a 9, except a 0 that starts a run of digits. A column has few shapes,
     so each can be studied in Python.
     """
+    encoded = shaped(texts).dictionary_encode()
+    return strings_of(encoded.dictionary), as_numpy(encoded.indices, np.int32)
+
+
+def shaped(texts: Texts) -> Texts:
     data, starts = bytes_of(texts)
     digit = is_digit(data)
     follows = np.append(False, digit)
     follows[starts] = False
-    shaped = np.where(digit & (follows[:-1] | (data != ord("0"))), np.uint8(ord("9")), data)
-    encoded = from_bytes(shaped, starts).dictionary_encode()
-    return strings_of(encoded.dictionary), as_numpy(encoded.indices, np.int32)
+    nines = np.where(digit & (follows[:-1] | (data != ord("0"))), np.uint8(ord("9")), data)
+    return from_bytes(nines, starts)
 
 
 def is_digit(data: Array) -> Mask:
@@ -131,6 +135,13 @@ def is_digit(data: Array) -> Mask:
 
 def from_bytes(data: Array, starts: Array) -> Texts:
     return pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(data))
+
+
+def is_text(array: Any) -> bool:
+    kind = array.type
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind)) or (
+        pa.types.is_dictionary(kind)
+    )
 
 
 def spelled_out_bytes(array: Any) -> int:

@@ -105,12 +105,15 @@ def open_delimited(
                         pc.replace_substring_regex(each, _WRAPPED.pattern, r"\1")
                         for each in columns
                     ]
-                yield Block(body.filter.apply(columns), done)
+                columns = body.filter.apply(columns)
+                body.given += len(columns[0])
+                yield Block(columns, done)
         source.row_notes = body.notes()
         line_by_line = body.regular and not body.filter.notes()
         source.first_line = len(above) + 1 if line_by_line else None
 
     source = Source(names, blocks, header.notes + notes, unnamed=unnamed, found=found, head=rows)
+    source.can_stream = isinstance(origin, Path)
     source.declared = {names[at]: said for at, said in header.declared.items() if at < len(names)}
     return source
 
@@ -135,6 +138,8 @@ class _Body:
     options: ReadOptions
     head: list[list[str]]
     rows: int = 0
+    # How many of the rows were data.
+    given: int = 0
     regular: bool = True
     # The first cell of each row that has too few, by its line.
     short: dict[int, str] = field(default_factory=dict)
@@ -274,7 +279,8 @@ class _Body:
             )
 
     def _columns(self, rows: list[list[str]], starts: list[int]) -> list[Any]:
-        width, kept = self.width, []
+        width = self.width
+        kept: list[list[str]] = []
         for row, line in zip(rows, starts, strict=True):
             if len(row) != width:
                 if width > 1 and not "".join(row).strip():
@@ -283,7 +289,8 @@ class _Body:
                 if "".join(row[width:]).strip():
                     raise UserError(
                         f"Line {line:,} has {len(row):,} cells, but the table has "
-                        f"{counted(width, 'column')}. Put quotes around cells that hold "
+                        f"{counted(width, 'column')}. That is row "
+                        f"{self.given + len(kept) + 1:,}. Put quotes around cells that hold "
                         f"{self.dialect.delimiter!r}, or set the delimiter or the row of names "
                         "in the import options (--delimiter, --header-row)."
                     )
@@ -300,6 +307,7 @@ class _Body:
         tail = max(_TAIL_BYTES, 50 * self.width) if len(data) > 4 * _TAIL_BYTES else len(data)
         if cut := last_row_end(data[: max(len(data) - tail, 0)], quote):
             parts.append(self.parse(data[:cut], self.regular_rows(data[:cut])))
+            self.given += len(parts[0][0])
             data = data[cut:]
         rows, starts = self._records(data)
         end = len(rows)

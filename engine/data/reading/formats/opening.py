@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 from msgspec.structs import replace
 
+from engine.data.core.memory import OverBudget
 from engine.data.core.options import (
     PARQUET_SUFFIXES,
     SPREADSHEET_SUFFIXES,
@@ -28,7 +29,22 @@ _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 def damaged(error: BaseException) -> UserError:
     cause = " ".join(str(error).split())[:120].rstrip(".")
-    return UserError(f"The file is damaged, cut off or not what its name says ({cause}).")
+    place = "".join(getattr(error, "__notes__", ()))
+    return UserError(f"The file is damaged{place}, cut off or not what its name says ({cause}).")
+
+
+@contextmanager
+def user_errors() -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise UserError("There is not enough free memory for this table.") from None
+    except FileNotFoundError as error:
+        raise UserError(f"There is no such file in {Path(error.filename or '').parent}.") from None
+    except OSError as error:
+        raise (UserError(f"{error.strerror}.") if error.strerror else damaged(error)) from error
+    except (pa.ArrowException, EOFError, zlib.error, csv.Error, UnicodeError) as error:
+        raise damaged(error) from error
 
 
 @contextmanager
@@ -36,20 +52,16 @@ def plain_errors(origin: Path | bytes) -> Iterator[None]:
     """Turn what can go wrong while reading into one line that names the file."""
     name = origin.name or str(origin) if isinstance(origin, Path) else "the pasted text"
     try:
-        try:
+        with user_errors():
             yield
-        except MemoryError:
-            raise UserError("There is not enough free memory for this table.") from None
-        except FileNotFoundError:
-            raise UserError(f"There is no such file in {Path(str(origin)).parent}.") from None
-        except OSError as error:
-            raise (UserError(f"{error.strerror}.") if error.strerror else damaged(error)) from error
-        except (pa.ArrowException, EOFError, zlib.error, csv.Error, UnicodeError) as error:
-            raise damaged(error) from error
     except UserError as error:
-        if type(error) is not UserError:
+        if type(error) not in (UserError, OverBudget):
             raise
-        raise UserError(f"Cannot read {name}. {error}") from error
+        raise type(error)(f"Cannot read {name}. {error}") from error
+
+
+def is_parquet(path: Path) -> bool:
+    return path.suffix.lower() in PARQUET_SUFFIXES
 
 
 def open_source(
@@ -88,7 +100,9 @@ def _by_format(
     """Each format's library is imported on use."""
     if isinstance(origin, Path):
         if origin.is_dir():
-            raise UserError("It is a folder, not a file.")
+            from engine.data.reading.formats.folders import open_folder
+
+            return open_folder(origin, options, progress, scoring)
         with open_to_read(origin) as file:
             start = file.read(4)
         if not start:
@@ -99,7 +113,7 @@ def _by_format(
             from engine.data.reading.formats.spreadsheets import open_spreadsheet
 
             return open_spreadsheet(origin, options, scoring, progress)
-        if suffix in PARQUET_SUFFIXES:
+        if is_parquet(origin):
             from engine.data.reading.formats.parquet import open_parquet
 
             return open_parquet(origin)

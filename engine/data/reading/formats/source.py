@@ -60,6 +60,10 @@ class Source:
     first_line: int | None = None
     # The format counts its dates from 1960.
     since_1960: bool = False
+    # The blocks come from disk, so that the table need not fit in memory.
+    can_stream: bool = False
+    # For a folder, after a full pass: the rows that each of its files gave.
+    file_rows: Sequence[int] = ()
 
     def place(self, row: int) -> str:
         """A row's position for a message."""

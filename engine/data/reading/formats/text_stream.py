@@ -18,6 +18,8 @@ from engine.data.reading.formats.encodings import BINARY, detect_encoding
 from engine.errors import UserError
 
 _LONGEST_QUOTED = 2**16
+# No real table packs this well.
+_MOST_PACKED = 200
 
 
 @contextmanager
@@ -65,18 +67,26 @@ class TextFile:
                 yield data[:cut], done
 
     def _as_utf8(self, size: int) -> Iterator[tuple[bytes, float]]:
-        decoder = None
+        decoder, lines = None, 1
         for number, (data, done) in enumerate(self._chunks(size)):
             self.encoding = self.encoding or detect_encoding(data, self._options)
             if self.encoding is not None:
                 decoder = decoder or codecs.getincrementaldecoder(self.encoding)()
                 try:
                     data = decoder.decode(data, done == 1).encode()
-                except UnicodeError:
+                except UnicodeDecodeError as error:
+                    lines += count_of(error.object[: error.start], b"\n")
                     raise UserError(
                         f"The file is not all {self.encoding} text: it is damaged, or needs "
-                        "another encoding in the import options (--encoding)."
+                        "another encoding in the import options (--encoding). "
+                        f"See line {lines:,}."
                     ) from None
+            if number and b"\0" in data:
+                lines += count_of(data[: data.index(b"\0")], b"\n")
+                raise UserError(
+                    f"The file is damaged: line {lines:,} holds bytes that are no text."
+                )
+            lines += count_of(data, b"\n")
             yield data if number else data.removeprefix(codecs.BOM_UTF8), done
 
     def _chunks(self, size: int) -> Iterator[tuple[bytes, float]]:
@@ -88,7 +98,8 @@ class TextFile:
                 data, ahead = ahead, stream.read(size) + stream.readline(size)
                 if len(ahead) < size:
                     data, ahead = data + ahead, b""
-                check_unpacked(stream.tell())
+                if stream.tell() > _MOST_PACKED * total:
+                    check_unpacked(stream.tell())
                 yield data, done if ahead else 1.0
 
 
