@@ -372,9 +372,10 @@ class Matcher:
         codes[known] = level_codes[as_numpy(positions.drop_null(), np.int32)]
         declared_missing = among(texts, self._codes(spec))
         codes[declared_missing] = -1
-        unseen = ~known & ~blank(texts) & ~declared_missing & ~among(texts, NEVER_LEVELS)
+        unseen: Mask = ~known & ~blank(texts) & ~declared_missing & ~among(texts, NEVER_LEVELS)
         thorough = report or len(spec.levels) < 10_000
-        if unseen.any() and self.conventions.choose(spec.name, Aspect.SPELLINGS, thorough):
+        thorough = self.conventions.choose(spec.name, Aspect.SPELLINGS, thorough)
+        if unseen.any() and thorough:
             codes[unseen] = self._other_spellings(spec, pick(texts, unseen))
             unseen &= codes < 0
         if unseen.any() and spec.text.missing_ranges:

@@ -19,7 +19,7 @@ import pyarrow.compute as pc
 from engine.arrays import Array, Floats, Ints, Mask
 from engine.data.core.formatting import DAY
 from engine.data.core.memory import BYTES_PER_CELL, FEWEST_SAMPLE_ROWS, working_memory
-from engine.data.reading.collecting import Cells, Numbers, as_numbers, cells_in, read_ahead
+from engine.data.reading.collecting import Cells, Numbers, as_numbers, batches_of, cells_in
 from engine.data.reading.findings import MOST_EXAMPLES, Finding
 from engine.data.reading.formats.source import UNDECLARED, Block, Source
 from engine.data.reading.levels import MOST_LEVELS_TIDIED
@@ -151,6 +151,8 @@ class _TextTally:
 
     def result(self, rows: Ints, sample: Mask, spread: Mask) -> Cells:
         self._merge()
+        self.keep(used := sample | spread)
+        rows, sample, spread = rows[used], sample[used], spread[used]
         known, counts, first_rows = self._parts[0]
         encoded = pa.concat_arrays([known, *self.held]).dictionary_encode()
         texts, held = encoded.dictionary, as_numpy(encoded.indices, np.int32)[len(known) :]
@@ -230,11 +232,10 @@ def survey(
         if name in names
     }
     reservoir = None
-    for block in read_ahead(source.blocks()):
+    for block in batches_of(source):
         progress.report(0.9 * block.done, "Reading all rows, to draw a sample")
-        if len(block.columns[0]):
-            reservoir = reservoir or Reservoir(size or _size_for(block))
-            _add_block(tallies, block, reservoir, most_bytes, progress)
+        reservoir = reservoir or Reservoir(size or _size_for(block))
+        _add_block(tallies, block, reservoir, most_bytes, progress)
     if reservoir is None:
         return None
     rows, sample, spread = reservoir.result()

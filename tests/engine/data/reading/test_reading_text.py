@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.data.core import limits
+from engine.data.core import limits, memory
 from engine.data.core.options import ReadOptions
 from engine.data.reading.formats import delimited
 from engine.data.reading.read import read_pasted, read_table
@@ -198,12 +198,12 @@ def test_limits(tmp_path, monkeypatch):
         read(tmp_path, ",".join(f"c{at}" for at in range(20_001)) + "\n" + "1," * 20_000 + "1\n")
     with pytest.raises(UserError, match="is free"):
         limits.check_memory(2**60)
-    monkeypatch.setattr(limits, "MAX_ROWS", 3)
+    monkeypatch.setattr(memory, "MAX_GROWN_ROWS", 3)
     with pytest.raises(UserError, match="more than 3 rows"):
         read(tmp_path, CLEAN)
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(UserError, match="unpacks"):
-        read(tmp_path, gzip.compress(CLEAN.encode()), "table.csv.gz")
+        read(tmp_path, gzip.compress((CLEAN * 9_000).encode()), "table.csv.gz")
 
 
 def test_cancel(tmp_path):
