@@ -46,9 +46,9 @@ _DEPENDENT = (
 )
 _NO_MAE = "Count on all rows again for the MAE, which the last edit or setting has changed."
 _PARTS = {
-    On.TEST: (Part.TEST, "held-out", "No rows are held out."),
-    On.TRAINING: (Part.TRAINING, "training", ""),
-    On.SEALED: (Part.SEALED, "sealed", "No rows are sealed."),
+    On.TEST: (Part.TEST, "No rows are held out."),
+    On.TRAINING: (Part.TRAINING, ""),
+    On.SEALED: (Part.SEALED, "No rows are sealed."),
 }
 
 
@@ -181,7 +181,7 @@ def _summarised(outcomes: Outcomes, problem: Problem, progress: Progress) -> Sum
 
 
 def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Evaluation:
-    part, adjective, lacking = _PARTS[on]
+    (part, lacking), adjective = _PARTS[on], on.adjective
     rows = project.partition.rows(part)
     if not len(rows):
         raise UserError(lacking)
@@ -205,7 +205,8 @@ def _on_part(project: Project, model: Model, on: On, progress: Progress) -> Eval
 def _on_all_rows(
     project: Project, sample: Evaluation, counts: AllRows, progress: Progress
 ) -> Evaluation:
-    tree, problem, (part, adjective, _) = project.tree, project.problem, _PARTS[sample.on]
+    tree, problem = project.tree, project.problem
+    part, adjective = _PARTS[sample.on][0], sample.on.adjective
     assert tree is not None
     outcomes, summary = measured_on_all_rows(tree, counts, part, sample.outcomes, progress)
     independent = problem.dealing.is_random

@@ -83,11 +83,10 @@ def by_leaf(tree: Tree, table: Table, rows: Ints, most: int) -> RowGroups:
     places = structure.is_leaf.cumsum() - 1
     shown = {}
     for count, node in enumerate(kept):
-        leaf_id = int(structure.ids[node])
-        name = tree.annotations[leaf_id].name if leaf_id in tree.annotations else ""
+        name = tree.annotation_at(node).name or f"Leaf {structure.ids[node]}"
         rule = rule_text(structure, node, tree.schema, _LEVELS_NAMED)
         shade = int(places[node]) if structure.leaf_count <= most else count
-        shown[node] = Group(name or f"Leaf {leaf_id}", shade, rule)
+        shown[node] = Group(name, shade, rule)
     return RowGroups("leaf", codes, shown, note)
 
 

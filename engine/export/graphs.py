@@ -56,7 +56,7 @@ def tree_dot(tree: Tree, progress: Progress, rated_class: int | None = None) -> 
     if defined := definitions_in(tree):
         lines.append(f"  graph [label={_dot_label(*defined)}, fontname=Helvetica, fontsize=10];")
     for node, subject, branch in _nodes(tree, progress):
-        name = tree.annotations[ids[node]].name if ids[node] in tree.annotations else ""
+        name = tree.annotation_at(node).name
         face, style = content.face(node), ""
         size = counted(rows[node], tree.noun)
         figures = f"{face.heading} {face.beside}", size

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from msgspec.structs import astuple
 
 from engine.arrays import Floats, Ints
 from engine.data.core.formatting import counted, percent, rounded_number
@@ -17,7 +18,7 @@ from engine.results import ResultColumn, ResultTable
 from engine.trees.analysis.observed import Observed, observe_part
 from engine.trees.core.conditions import Condition, branch_condition, narrowed
 from engine.trees.core.splits import Oblique
-from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.tree import Tree
 from engine.trees.core.wording import condition_text, joined_rule
 from engine.trees.diagram.contents.survival import Survival
 
@@ -110,7 +111,7 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
         lines += ["", *defined]
     survival = Survival(tree) if tree.scale else None
     for number, (node, conditions) in enumerate(leaf_rules(tree, progress), 1):
-        name, note = _annotation(tree, ids[node])
+        name, note = astuple(tree.annotation_at(node))
         lines += ["", f"Rule {number} (leaf {ids[node]}){f': {name}' if name else ''}"]
         lines += [f"  {' AND' if at else '  IF'} {text}" for at, text in enumerate(conditions)]
         lines.append(
@@ -125,11 +126,6 @@ def rules_text(project: Project, tree: Tree, progress: Progress) -> str:
         )
         lines += [f"  Note: {note}"] if note else []
     return "".join(f"{line if line.isprintable() else one_line(line)}\n" for line in lines)
-
-
-def _annotation(tree: Tree, node_id: int) -> tuple[str, str]:
-    annotation = tree.annotations.get(node_id, Annotation())
-    return annotation.name, annotation.note
 
 
 def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable:
@@ -167,6 +163,6 @@ def rules_table(project: Project, tree: Tree, progress: Progress) -> ResultTable
             ]
     for at, name in enumerate(output_names(classes).probabilities):
         columns.append(ResultColumn(name, tree.node_scores[leaves, at], ".1%"))
-    names, notes = zip(*(_annotation(tree, leaf) for leaf in ids), strict=True)
+    names, notes = zip(*(astuple(tree.annotation_at(at)) for at in leaves), strict=True)
     words = (ResultColumn("name", names), ResultColumn("note", notes))
     return ResultTable("Rules", [*columns, *(each for each in words if any(each.values))])

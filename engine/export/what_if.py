@@ -152,7 +152,7 @@ def answer(
 
 def _leaf_text(tree: Tree, leaf: int) -> str:
     leaf_id, rows = int(tree.structure.ids[leaf]), int(tree.shown_tally.rows[leaf])
-    name = tree.annotations[leaf_id].name if leaf_id in tree.annotations else ""
+    name = tree.annotation_at(leaf).name
     size = counted(rows, f"training {tree.noun}")
     text = f"Leaf {leaf_id}{f' ({name})' if name else ''}, {size}"
     if tree.structure.nodes["fixed_class"][leaf] >= 0:

@@ -141,13 +141,12 @@ def _leaves(tree: Tree, drift: Drift) -> list[dict[str, Any]]:
     leaves: list[dict[str, Any]] = []
     for node in nodes[np.argsort(moved[nodes] == 0, kind="stable")].tolist():
         node_id = int(tree.structure.ids[node])
-        named = tree.annotations.get(node_id)
         worded = len(leaves) < _MOST_LEAVES or moved[node]
         rule = rule_text(tree.structure, node, tree.schema, _LEVELS_NAMED) if worded else ""
         leaves.append(
             {
                 "leaf": node_id,
-                "name": named.name if named else "",
+                "name": tree.annotation_at(node).name,
                 "rule": rule if node else "All rows",
                 "moved": ("", "share", word, "both")[moved[node]],
                 "new_rows": int(drift.rows[node]),

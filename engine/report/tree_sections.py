@@ -18,7 +18,7 @@ from engine.results import ResultColumn, ResultTable
 from engine.trees.core.conditions import rule_conditions
 from engine.trees.core.marks import has_mark, is_locked
 from engine.trees.core.structure import Mark
-from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.tree import Tree
 from engine.trees.core.wording import describe_split, rule_text
 
 _MOST_LEVELS = 12
@@ -39,7 +39,7 @@ def edits_section(tree: Tree) -> Section:
         if (fixed := structure.nodes["fixed_class"][node]) >= 0:
             edits.append(f"Class set to {tree.schema.classes[fixed]}")
         edits += ["Locked"] if is_locked(tree, node) else []
-        annotation = tree.annotations.get(node_id, Annotation())
+        annotation = tree.annotation_at(node)
         edits += [f"Named “{annotation.name}”"] if annotation.name else []
         rows.append([str(node_id), ". ".join(edits), tree.shown_tally.rows[node], annotation.note])
     header = ["Node", "Edit", f"Training {tree.noun}s", "Note"][: 3 + any(row[3] for row in rows)]
@@ -52,7 +52,7 @@ def _survival_leaves_section(project: Project, tree: Tree) -> Section:
     training, *others = gains_of(project, tree)
     leaves, figures = training.leaves, gains_columns(training)
     ids = tree.structure.ids[leaves].tolist()
-    names = (tree.annotations.get(each, Annotation()).name for each in ids)
+    names = (tree.annotation_at(at).name for at in leaves.tolist())
     rules = (rule_text(tree.structure, at, tree.schema, _MOST_LEVELS) for at in leaves.tolist())
     worded = [": ".join(filter(None, x)) or "every row" for x in zip(names, rules, strict=True)]
     columns = [ResultColumn("Leaf", [*map(str, ids)]), ResultColumn("Rule", worded)]
@@ -84,7 +84,7 @@ def leaves_section(project: Project, tree: Tree) -> Section:
     for node in largest:
         node_id = int(structure.ids[node])
         rule = rule_text(structure, node, tree.schema, _MOST_LEVELS) or "every row"
-        name = tree.annotations.get(node_id, Annotation()).name
+        name = tree.annotation_at(node).name
         rows.append([str(node_id), f"{name}: {rule}" if name else rule, predictions[node]])
     columns = [*ResultTable.of_rows("", ["Leaf", "Rule", "Predicts"], rows).columns]
     if tree.actions:

@@ -11,7 +11,7 @@ from engine.progress import Progress
 from engine.project.project import Project
 from engine.trees.core import marks
 from engine.trees.core.settings import TreeSettings
-from engine.trees.core.tree import Annotation, Tree
+from engine.trees.core.tree import Tree
 from engine.trees.core.wording import branch_text
 from engine.trees.editing import edits, growth_edits
 from gui.editing.feature import NODE
@@ -137,7 +137,7 @@ def annotate_node(window: Window) -> None:
             label = f"Change the name or note of {chosen.title}"
         run_edit(window.document, chosen, label, edit)
 
-    present = chosen.tree.annotations.get(chosen.node_id, Annotation())
+    present = chosen.tree.annotation_at(chosen.node)
     NoteDialog(window, f"Node {chosen.node_id}", present, save).open()
 
 

@@ -14,7 +14,6 @@ from engine.trees.analysis.observed import Observed
 from engine.trees.core.constraints import breaches
 from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.marks import is_hand_made, is_locked
-from engine.trees.core.tree import Annotation
 from engine.trees.core.wording import rule_lines
 from engine.trees.diagram.contents.classes import Rates
 from engine.trees.diagram.contents.survival import Survival
@@ -111,7 +110,7 @@ class NodeSummary(QWidget):
             rule[: 1 - _RULE_LINES] = [f"{len(rule) - _RULE_LINES + 1} conditions higher up, and"]
         whole = rule_lines(tree.structure, node, tree.schema, _MOST_IN_TIP)
         self.rule.show_lines(rule, "\nand ".join(whole))
-        note = tree.annotations.get(chosen.node_id, Annotation()).note
+        note = tree.annotation_at(node).note
         self.note.show_lines(note.splitlines()[:2], note)
         rows, everything = (int(tree.shown_tally.counts[at].sum()) for at in (node, 0))
         size = f"{counted(rows, f'training {tree.noun}')} ({percent(rows / everything)})"

@@ -41,6 +41,11 @@ class Tile(NamedTuple):
     column: int = 0
 
 
+def cards_for(tree: Tree, options: DiagramOptions, checks: Checks | None) -> Cards:
+    compared = checks is not None
+    return Cards(tree, options.full_cards, compared, checks, options.rated_class, options.impurity)
+
+
 def chosen_nodes(tree: Tree, options: DiagramOptions) -> Ints:
     structure = tree.structure
     root = 0 if options.root is None else structure.find(options.root)
@@ -68,14 +73,7 @@ class DiagramPage:
     ) -> None:
         self.options, self.fonts, self._progress = options, Fonts(), progress
         self.title = options.title or "Decision tree"
-        cards = Cards(
-            tree,
-            options.full_cards,
-            checks is not None,
-            checks,
-            options.rated_class,
-            options.impurity,
-        )
+        cards = cards_for(tree, options, checks)
         self.palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
         drafts = Drafts(cards, self.fonts, MOST_LEVELS)
         nodes = chosen_nodes(tree, options)

@@ -19,10 +19,10 @@ from engine.progress import Progress
 from engine.trees.core.tree import Tree
 from engine.trees.core.wording import rule_lines
 from engine.trees.diagram.card_folds import folds_showing, nodes_that_fit
-from engine.trees.diagram.cards import Cards, Checks
+from engine.trees.diagram.cards import Checks
 from gui.rendering.diagram import AIR, Diagram
 from gui.rendering.diagram_files import ensure_application
-from gui.rendering.diagram_page import FOLDS_KEY, MOST_LEVELS, chosen_nodes
+from gui.rendering.diagram_page import FOLDS_KEY, MOST_LEVELS, cards_for, chosen_nodes
 from gui.rendering.drafting import Drafts
 from gui.rendering.fonts import Block, Fonts, Style, printable
 from gui.rendering.legend import Legend, legend_entries
@@ -96,14 +96,7 @@ class Slides:
         ensure_application()
         self._tree, self._options, self._progress = tree, options, progress
         self._fonts = Fonts(_FAMILY)
-        cards = Cards(
-            tree,
-            options.full_cards,
-            checks is not None,
-            checks,
-            options.rated_class,
-            options.impurity,
-        )
+        cards = cards_for(tree, options, checks)
         self._drafts = Drafts(cards, self._fonts, MOST_LEVELS)
         self._palette = Palette.for_paper(len(cards.content.scale.names), options.grey)
         entries = legend_entries(self._drafts) if options.legend else []

@@ -172,7 +172,7 @@ def gains_table(*measured: Gains, worded: Mapping[int, str] | None = None) -> Re
     tree, leaves = measured[0].tree, measured[0].leaves
     ids = tree.structure.ids[leaves]
     columns = [ResultColumn("Leaf", ids, "d", RANK_TIP)]
-    names = [tree.annotations[at].name if at in tree.annotations else "" for at in ids.tolist()]
+    names = [tree.annotation_at(at).name for at in leaves.tolist()] if tree.annotations else []
     if any(names):
         columns.append(ResultColumn("Name", names))
     if tree.actions:

@@ -58,7 +58,7 @@ def annotate(tree: Tree, node_id: int, name: str, note: str) -> Tree:
     """Give a node a name and a note. A locked node takes them too."""
     node = find_node(tree, node_id)
     annotation = Annotation(" ".join(name.split()), note.strip())
-    if annotation == tree.annotations.get(node_id, Annotation()):
+    if annotation == tree.annotation_at(node):
         return tree
     others = {each: text for each, text in tree.annotations.items() if each != node_id}
     if annotation == Annotation():

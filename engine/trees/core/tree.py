@@ -329,6 +329,9 @@ class Tree(Model):
         """Each node's position among the actions' names, or -1 unless all its leaves have it."""
         return self.actions.at_nodes(self.structure)
 
+    def annotation_at(self, node: int) -> Annotation:
+        return self.annotations.get(int(self.structure.ids[node]), Annotation())
+
     def action_at(self, node: int) -> str:
         """Empty if it has none."""
         return self.actions.names[at] if (at := self.node_actions[node]) >= 0 else ""

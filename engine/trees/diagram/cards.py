@@ -87,7 +87,7 @@ class Cards:
         return int(np.count_nonzero(structure.is_leaf[node : structure.end[node]]))
 
     def annotation(self, node: int) -> Annotation:
-        return self.tree.annotations.get(int(self.tree.structure.ids[node]), Annotation())
+        return self.tree.annotation_at(node)
 
     def icons(self, node: int) -> tuple[Icon, ...]:
         nodes = self.tree.structure.nodes
