@@ -1,7 +1,7 @@
 """A dialog for making a node's test by hand, with its effect shown as it changes."""
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import (
     QComboBox,
     QScrollArea,
@@ -11,8 +11,10 @@ from PySide6.QtWidgets import (
 from engine.data.core.formatting import counted
 from engine.data.core.problem import TargetKind
 from engine.errors import UserError
+from engine.progress import Progress
 from engine.trees.core.checking import check_split
 from engine.trees.core.conditions import rule_conditions
+from engine.trees.core.constraints import breaches
 from engine.trees.core.splits import Cuts, Levels, Oblique, Split
 from engine.trees.editing import drafts
 from engine.trees.editing.profiles import CutProfile, LevelProfile, cuts_of
@@ -22,7 +24,7 @@ from gui.editing.below_choice import BelowChoice
 from gui.editing.branch_table import BranchTable
 from gui.editing.cut_page import CutPage, plain_button
 from gui.editing.group_page import GroupPage
-from gui.editing.steps import Selection, apply_split
+from gui.editing.steps import Selection, apply_split, split_edit
 from gui.editing.verdict import Verdict
 from gui.editing.weights_form import WeightsForm
 from gui.widgets.choices import ListBox
@@ -66,7 +68,9 @@ class SplitEditor(Dialog):
         )
 
     def done(self, result: int) -> None:
+        self._pause.stop()
         self._window.jobs.drop(self)
+        self._window.jobs.drop(self.breach)
         if result and self.split is not None:
             regrow = self.below.regrow and not self._chosen.is_leaf
             apply_split(self._window.document, self._chosen, self.split, regrow)
@@ -182,6 +186,41 @@ class SplitEditor(Dialog):
         """Say what stands in the way of applying the draft; empty if nothing does."""
         self.problem.setText(text)
         self.apply.setEnabled(not text and not self._window.jobs.running(self))
+        self._plan_check()
+
+    def _plan_check(self) -> None:
+        self._window.jobs.drop(self.breach)
+        recipe = self._chosen.tree.recipe
+        if self.apply.isEnabled() and (recipe.monotone or recipe.round_cuts):
+            self._pause.start()
+        else:
+            self._pause.stop()
+            self._show_breach("")
+
+    def _check_constraints(self) -> None:
+        """Make the edit on the side, to say what it would break before it is applied."""
+        (project, tree, _), node_id = self._chosen, self._chosen.node_id
+        if self.split is None:
+            return
+        edit = split_edit(self.split, self.below.regrow and not self._chosen.is_leaf)
+
+        def work(progress: Progress) -> str:
+            edited = edit(tree, project.problem, project.partition.training, node_id, progress)
+            before = {text for texts in breaches(tree).values() for text in texts}
+            new = (
+                f"This would break a constraint at node {edited.structure.ids[node]}. {text}"
+                for node, texts in breaches(edited).items()
+                for text in texts
+                if text not in before
+            )
+            return next(new, "")
+
+        show = self._show_breach
+        self._window.jobs.start(self.breach, work, show, failed=lambda error: show(str(error)))
+
+    def _show_breach(self, text: str) -> None:
+        self.breach.setText(text)
+        self.breach.setVisible(bool(text))
 
     def _list_missing_choices(self, split: Split) -> None:
         choices = [f"Branch {at + 1}" for at in range(split.branches)]
@@ -222,12 +261,16 @@ class SplitEditor(Dialog):
         above = rule_conditions(tree.structure, node, tree.schema)
         self.branches = BranchTable(tree.schema, bars, tree.tally.take(np.array([node])), above)
         self.verdict, self.problem = Verdict(), label(tone="warning")
+        self.breach = label(tone="warning", wrap=True)
+        self._pause = QTimer(self, singleShot=True, interval=120)
+        self._pause.timeout.connect(self._check_constraints)
         self._waiting, self._missing_title = hint(), label("Missing values go to")
         self._buttons, self.apply = self.cancel_and("Apply")
         self.column.setAccessibleName("Column")
         self.column.setMaxVisibleItems(20)
         self.missing.setAccessibleName("Branch of the missing values")
         self.column.activated.connect(self._open_subject)
+        self.below.activated.connect(self._plan_check)
         self.missing.activated.connect(self._send_missing)
         self.best.clicked.connect(self._use_best)
         self.weights.edited.connect(self._reweigh)
@@ -260,6 +303,7 @@ class SplitEditor(Dialog):
         scroller.setFixedHeight(5 * self.branches.line_height + 2)
         effect = hbox((scroller, 1), self.verdict, spacing=16)
         bottom = hbox((self.problem, 1), self.below, self._buttons)
-        vbox(top, (middle, 1), effect, bottom, on=self, spacing=10)
+        vbox(top, (middle, 1), effect, self.breach, bottom, on=self, spacing=10)
+        self.breach.hide()
         self.below.setVisible(not self._chosen.is_leaf)
         self.resize(900, 580)

@@ -80,12 +80,17 @@ def run_edit(document: Document, chosen: Selection, label: str, edit: Edit) -> N
     document.run(label, change)
 
 
-def apply_split(document: Document, chosen: Selection, split: Split, regrow: bool) -> None:
+def split_edit(split: Split, regrow: bool) -> Edit:
     def edit(tree: Tree, problem: Problem, rows: Ints, node_id: int, progress: Progress) -> Tree:
         if regrow:
             return growth_edits.set_split_and_regrow(tree, problem, rows, node_id, split, progress)
         return edits.set_split(tree, problem, rows, node_id, split)
 
+    return edit
+
+
+def apply_split(document: Document, chosen: Selection, split: Split, regrow: bool) -> None:
+    edit = split_edit(split, regrow)
     start = f"Split {chosen.title} on" if chosen.is_leaf else f"Change {chosen.title} to"
     above = rule_conditions(chosen.tree.structure, chosen.node, chosen.tree.schema)
     text = describe_split(split, chosen.tree.schema, LEVELS_NAMED, above)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from html import escape
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QStackedWidget
 
 from engine.charts import Chart
+from engine.data.core.naming import shortened
 from engine.evaluation.evaluation import Evaluation
 from engine.evaluation.measures import MEASURES
 from engine.evaluation.outcomes import Outcomes
@@ -23,10 +25,12 @@ from gui.evaluation.headline import Headline
 from gui.evaluation.matrix_view import MOST_CLASSES_DRAWN, MatrixView
 from gui.evaluation.result_panel import ResultPanel
 from gui.evaluation.side import choice_box
+from gui.theme import THEME
 from gui.widgets.choices import SteadyBox, fill
 from gui.widgets.figures import edit_figure
-from gui.widgets.layout import vbox
+from gui.widgets.layout import hbox, vbox
 from gui.widgets.tables import ResultView
+from gui.widgets.text import label, tooltip
 
 if TYPE_CHECKING:
     from gui.widgets.plots import Plot
@@ -36,8 +40,20 @@ _LIST = "List of errors"
 _MODES = {"Counts": "", "Shares of each row": "row", "Shares of each column": "column", _LIST: ""}
 _MOST_ERRORS_LISTED = 2000
 _WIDTH_FOR_A_TABLE = 1100
-_BRIEF = ("Group", "Median")
+_MOST_MEDIANS_NAMED, _LONGEST_NAME = 6, 12
 _NEVER_CALLED = "One class is never predicted. Move the cut-off under ROC, or set costs under Grow."
+
+
+def _medians_text(chart: Chart, groups: ResultTable) -> str:
+    """Each curve's median after a dot of its colour, and its name if there is room."""
+    medians = next(each for each in groups.columns if each.title == "Median")
+    curves, parts = chart.table.rows if chart.table else (), []
+    for at, curve in enumerate(curves):
+        name = shortened(curve.name, _LONGEST_NAME) + ": "
+        words = name * (1 < len(curves) <= _MOST_MEDIANS_NAMED) + medians.shown(at)
+        dot = f"<span style='color: {THEME.colours.named(curve.colour)}'>●</span>"
+        parts.append(f"{dot}&nbsp;{escape(words).replace(' ', '&nbsp;')}")
+    return f"<b>Median survival</b><br>{'&nbsp; '.join(parts)}"
 
 
 class MatrixPanel(ResultPanel):
@@ -53,13 +69,16 @@ class MatrixPanel(ResultPanel):
         self.by.setSizePolicy(self.mode.sizePolicy())
         self.by.hide()
         self.by.activated.connect(self._choose_curves)
-        self.whole = QPushButton("Show the whole figure…")
+        self.whole = QPushButton("Figure…")
+        self.whole.setToolTip("The whole figure with its numbers at risk, to save or copy")
         self.whole.hide()
         self.whole.clicked.connect(self._show_whole)
         self.groups = ResultView("Survival by group")
         self.groups.hide()
         # In place of `groups`, where there is no room for that.
-        self.medians = ResultView("Median survival")
+        self.medians = label(wrap=True)
+        self.medians.setTextFormat(Qt.TextFormat.RichText)
+        self.medians.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.medians.setFixedWidth(self.headline.width())
         self.medians.hide()
         self._views = QStackedWidget()
@@ -69,8 +88,8 @@ class MatrixPanel(ResultPanel):
         self.row.addWidget(self.groups, 2)
         self.row.addLayout(vbox(self.headline, (self.medians, 1), margins=0, spacing=0))
         self.side.controls.addWidget(self.mode)
-        self.side.controls.addWidget(self.by)
-        self.side.controls.addWidget(self.whole)
+        self.side.controls.addLayout(hbox((self.by, 1), self.whole, spacing=4))
+        self.side.says_plain_dealing = True
         self.mode.currentIndexChanged.connect(self.redraw)
         self.matrix.cell_chosen.connect(self._show_rows)
         self.errors.row_activated.connect(lambda row: self._show_rows(*self._error_cells[row]))
@@ -150,8 +169,9 @@ class MatrixPanel(ResultPanel):
         fill(self.by, choices_for(made.model), chosen_by(made.model, self.document.view))
         self._show_chart("Kaplan–Meier curves", chart)
         self.groups.show_table(groups)
-        self.medians.show_columns([each for each in groups.columns if each.title in _BRIEF])
-        self.remark(chart.caption)
+        self.medians.setText(_medians_text(chart, groups))
+        self.medians.setToolTip(tooltip(chart.caption))
+        self.remark(*filter(None, [chart.note]))
 
     def _show_whole(self) -> None:
         if self.made and self.plot and (figure := self.plot.figure()):
@@ -163,7 +183,7 @@ class MatrixPanel(ResultPanel):
         if self.plot is None:
             self.plot = Plot(name)
             self._views.addWidget(self.plot)
-        self.plot.name = name
+        self.plot.name, self.plot.shows_note = name, chart.table is None
         self.plot.setAccessibleName(name)
         self.plot.show_chart(chart)
         self._views.setCurrentWidget(self.plot)

@@ -36,7 +36,7 @@ _FIRST = (
     Setting("Preset", "Fills the controls below", name="preset", options=(*_PRESETS, _CUSTOM)),
 )
 _RECOUNTED = "The tree keeps its shape and was only recounted. Regrow would apply your changes."
-_TITLE_WIDTH = 78
+_FIRST_TITLE_WIDTH, _TITLE_WIDTH = 58, 78
 # What a preset leaves as it is.
 _PERSONAL = (
     "balance",
@@ -97,7 +97,7 @@ class GrowPanel(Panel):
 
     def _lay_out(self) -> None:
         body = QWidget()
-        first = SettingsForm(_FIRST, title_width=_TITLE_WIDTH)
+        first = SettingsForm(_FIRST, title_width=_FIRST_TITLE_WIDTH)
         self.controls |= first.controls
         column = vbox(first, *self._forms(""), on=body, margins=8, spacing=2)
         column.addLayout(vbox(self.note, self.lift_limit, Gap(6), spacing=4))
@@ -121,7 +121,8 @@ class GrowPanel(Panel):
             (PartitionSettings, self._partition_forms, self._draw),
         ):
             if settings := [each for each in in_section(struct, section) if not each.collect]:
-                forms.append(form := SettingsForm(settings, title_width=_TITLE_WIDTH))
+                width = _TITLE_WIDTH if section else _FIRST_TITLE_WIDTH
+                forms.append(form := SettingsForm(settings, title_width=width))
                 form.picked.connect(change)
                 self.controls |= form.controls
                 yield form

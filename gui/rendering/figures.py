@@ -93,9 +93,10 @@ class FigurePage:
         dpi: int = 192,
         transparent: bool = False,
         fonts: Fonts | None = None,
+        zoom: float = 1,
     ) -> None:
         self.figure, self.dpi, self.transparent = figure, dpi, transparent
-        self.fonts, self.scale = fonts or Fonts(), NATURAL_SCALE
+        self.fonts, self.scale = fonts or Fonts(), NATURAL_SCALE * zoom
         # What the page shows, in the figure's coordinates.
         self.area = figure.bounds
         self.width, self.height = self.area.width * self.scale, self.area.height * self.scale

@@ -73,3 +73,15 @@ def with_room(figure: Figure, fonts: Fonts) -> Figure:
             if not faults:
                 break
     return figure
+
+
+def with_smaller_text(figure: Figure, fonts: Fonts) -> tuple[Figure, float]:
+    """Enlarged in proportion until its text fits, with the zoom that gives its own size again."""
+    tried = []
+    for growth in (1, *_GROWTH, 2.5, 3):
+        larger = replace(figure, size=(figure.size[0] * growth, figure.size[1] * growth))
+        tried.append((len(text_faults(larger, fonts)), growth, larger))
+        if not tried[-1][0]:
+            break
+    _, growth, larger = min(tried, key=lambda each: each[:2])
+    return larger, 1 / growth

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QDialogButtonBox, QFormLayout, QPushButton, QWidge
 
 from engine.data.core.naming import quoted
 from engine.progress import Progress
-from gui.rendering.figures import Figure, FigurePage
-from gui.rendering.fonts import Fonts
-from gui.rendering.text_check import text_faults, with_room
+from gui.rendering.figures import NATURAL_SCALE, Figure, FigurePage
+from gui.rendering.fonts import Fonts, Style
+from gui.rendering.text_check import text_faults
 from gui.theme import THEME
 from gui.widgets.dialogs import Dialog
 from gui.widgets.fields import DecimalBox, WholeBox, limited_field
@@ -102,7 +102,7 @@ class FigureDialog(Dialog):
         self.save.setDefault(True)
         self.copy.clicked.connect(lambda: self._finish(copying=True))
         self.save.clicked.connect(lambda: self._finish(copying=False))
-        note = label("Text keeps its size, about 8 pt, at any width and height.", "muted", True)
+        note = label("Text stays at about 8 pt for as long as it fits.", "muted", True)
         left = vbox(form, note, self.warning, Stretch(1))
         vbox((hbox(left, (self.preview, 1), spacing=14), 1), buttons, on=self)
 
@@ -119,24 +119,24 @@ class FigureDialog(Dialog):
     def _draw(self) -> None:
         edits, original = self.edits, self._export.figure
 
-        def work(_: Progress) -> tuple[Figure, QImage, list[str]]:
-            fonts, figure = Fonts(), edits.applied(original)
-            figure = figure if edits.size else with_room(figure, fonts)
+        def work(_: Progress) -> tuple[Figure, float, QImage, list[str]]:
+            figure, zoom = edits.applied(original, fonts := Fonts())
             page = FigurePage(figure, fonts=fonts)
             image = page.picture(page.area, _PREVIEW_PIXELS / max(figure.size))
-            return figure, image, text_faults(figure, fonts)
+            return figure, zoom, image, text_faults(figure, fonts)
 
         self._export.window.jobs.start(self, work, self._show)
 
-    def _show(self, made: tuple[Figure, QImage, list[str]]) -> None:
-        figure, self.preview.image, faults = made
+    def _show(self, made: tuple[Figure, float, QImage, list[str]]) -> None:
+        figure, zoom, self.preview.image, faults = made
         self.preview.update()
         self.fit.setEnabled(self._sized)
         if not self._sized:
             self._show_size(figure.size)
-        self.warning.setText(
-            f"At this size some text does not fit, such as {quoted(faults[0])}." if faults else ""
-        )
+        points = Style.SMALL.size * NATURAL_SCALE * zoom
+        said = [f"To fit this size, the text is only {points:.1f} pt."] * (zoom < 1)
+        said += [f"Some text does not fit, such as {quoted(fault)}." for fault in faults[:1]]
+        self.warning.setText(" ".join(said))
 
     def _finish(self, copying: bool) -> None:
         if any(box.refuses_text() for box in (*self.sides, self.dpi)):

@@ -12,7 +12,7 @@ from engine.errors import UserError
 from engine.project.project import saved_in
 from gui.rendering.figures import FIGURE_FORMATS, Figure, FigurePage, put_on_clipboard
 from gui.rendering.fonts import Fonts
-from gui.rendering.text_check import with_room
+from gui.rendering.text_check import with_room, with_smaller_text
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.owner import main_window
 
@@ -28,9 +28,12 @@ class FigureEdits(msgspec.Struct, frozen=True):
     size: tuple[_Pixels, _Pixels] | None = None
     dpi: Annotated[int, msgspec.Meta(ge=DPI[0], le=DPI[1])] = 192
 
-    def applied(self, figure: Figure) -> Figure:
-        labelled = figure.labelled(self.labels)
-        return replace(labelled, title=self.title, size=self.size or figure.size)
+    def applied(self, figure: Figure, fonts: Fonts) -> tuple[Figure, float]:
+        """With the zoom at which to draw it: below 1 if a chosen size needs smaller text."""
+        edited = replace(figure.labelled(self.labels), title=self.title)
+        if self.size is None:
+            return with_room(edited, fonts), 1
+        return with_smaller_text(replace(edited, size=self.size), fonts)
 
 
 class FigureExport:
@@ -52,10 +55,8 @@ class FigureExport:
 
     def page(self) -> FigurePage:
         edits, fonts = self.edits, Fonts()
-        figure = edits.applied(self.figure)
-        return FigurePage(
-            figure if edits.size else with_room(figure, fonts), edits.dpi, fonts=fonts
-        )
+        figure, zoom = edits.applied(self.figure, fonts)
+        return FigurePage(figure, edits.dpi, fonts=fonts, zoom=zoom)
 
     def save(self, suffix: str = ".svg") -> bool:
         """Ask for a file, proposing this format. Returns whether it was written."""

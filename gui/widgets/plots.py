@@ -13,13 +13,16 @@ from gui.theme import THEME
 from gui.widgets.dialogs import passing_menu
 from gui.widgets.figures import add_figure_actions, area_of, widget_fonts
 
-_LEGEND_LINES = 2
+# The legend may take two lines, or one for every so many pixels of height.
+_HEIGHT_PER_LEGEND_LINE = 55
 
 
 class Plot(pg.GraphicsView):  # type: ignore[misc]
     """It is drawn as its exports are. `box`, a pyqtgraph ViewBox, zooms and pans it."""
 
     chart = Chart()
+    # False where the panel gives the chart's note elsewhere. Exports always have it.
+    shows_note = True
     _layout: ChartLayout | None = None
 
     def __init__(self, name: str, *, zoomable: bool = False) -> None:
@@ -70,7 +73,9 @@ class Plot(pg.GraphicsView):  # type: ignore[misc]
         (left, right), (low, high) = self.box.viewRange()
         limits, whole = ((left, right), (low, high)), area_of(self.viewport())
         area = Box(3, 5, whole.width - 7, whole.height - 8)
-        self._layout = ChartLayout(self.chart, limits, widget_fonts(), area, _LEGEND_LINES)
+        chart = self.chart if self.shows_note else self.chart._replace(note="")
+        lines = max(int(area.height / _HEIGHT_PER_LEGEND_LINE), 2)
+        self._layout = ChartLayout(chart, limits, widget_fonts(), area, lines)
         self.box.setGeometry(QRectF(*self._layout.frame.area))
         self.viewport().update()
 

@@ -30,7 +30,10 @@ def test_the_sample_opens_on_a_survival_tree_with_no_model_that_ignores_censorin
     medians = window.show_panel("matrix").medians
     sample.settle()
     assert medians.isVisible()
-    assert len(medians.columns[1].values) == tree.structure.leaf_count
+    assert medians.text().count("●") == tree.structure.leaf_count
+    assert medians.heightForWidth(medians.width()) <= medians.height()
+    notes = window.panel("matrix").side.notes.text()
+    assert "Log-rank" in notes and "Median" not in notes
     assert window.action("new_tree").isEnabled()
     assert not window.action("new_forest").isEnabled()
     assert window.show_panel("forest").grow_forest.isHidden()

@@ -90,3 +90,16 @@ def test_constraints_are_set_obeyed_snapped_to_and_marked(analyst):
     analyst.window.show_panel("grow")
     analyst.click(form.monotone.removers["income"])
     assert analyst.tree.recipe.monotone == () and analyst.panel.summary.breach.isHidden()
+
+
+def test_the_editor_warns_of_a_broken_constraint_before_it_is_applied(analyst):
+    analyst.open(loans(), monotone=(("income", "down"),), monotone_class="bad")
+    analyst.window.action("lone_root").trigger()
+    analyst.settle()
+    editor = analyst.editor("income")
+    for cut, warned in ((82_000, True), (40_000, False)):
+        editor.cuts.edited.emit(Cuts(0, (float(cut),), 0))
+        analyst.bot.waitUntil(lambda w=warned: editor.breach.isVisible() == w, timeout=30_000)
+        assert ("must not rise as income rises" in editor.breach.text()) == warned
+        assert editor.apply.isEnabled()
+    assert len(analyst.tree.structure) == 1
