@@ -1,11 +1,16 @@
-"""A seeded user who does anything that the window offers, without waiting for it to finish."""
+"""A seeded user who does anything that the window offers, often without waiting for it.
+
+Results reach the window only through the event loop. After a step the walker either waits for all
+of them or lets none through, so a seed takes the same path on a slow machine and on a fast one.
+With `racing`, it waits a few milliseconds instead: that finds more, but cannot be repeated.
+"""
 
 import gc
 import random
 import time
 from collections import Counter
 
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -27,12 +32,15 @@ from shiboken6 import isValid
 
 from gui.frontier.gestures import EditablePlot
 from gui.widgets.panel import Panel
+from tests.gui.filling import accepting_button, fill_in
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton
 KEYS = [Key.Key_Up, Key.Key_Down, Key.Key_Left, Key.Key_Right, Key.Key_Space, Key.Key_Return]
 KEYS += [Key.Key_Delete, Key.Key_Home, Key.Key_End, Key.Key_Tab, Key.Key_Escape]
 TEXTS = ["", "0", "1", "2", "-3", "0.5", "40", "2,5", "a", "<b>x", "2020-02-30"]
 CONTROLS = (QAbstractButton, QComboBox, QAbstractSpinBox, QAbstractSlider, QLineEdit, QTabBar)
+# Seconds. The first tree may wait for the kernels to compile.
+_PATIENCE, _HUNG = 20, 400
 HANDLERS = ("mousePressEvent", "mouseReleaseEvent", "mouseMoveEvent", "keyPressEvent")
 
 
@@ -59,10 +67,12 @@ def what_is_shown(panel):
 
 
 class Walker:
-    def __init__(self, window, wait, files, seed):
-        self.window, self.wait, self.files = window, wait, files
+    def __init__(self, window, wait, files, seed, racing=False):
+        self.window, self.wait, self.files, self.racing = window, wait, files, racing
         self.random = random.Random(seed)
         self.trail, self.tried = [], Counter()
+        # What the file chooser will give, if not a random file, and the files it named for saving.
+        self.next_file, self.written = None, []
 
     def note(self, step):
         self.trail.append(step)
@@ -80,36 +90,78 @@ class Walker:
         elif dialog is not None and self.random.random() < 0.1:
             self.note(f"leave {dialog.windowTitle()}")
             QTest.keyClick(dialog, self.random.choice([Key.Key_Return, Key.Key_Escape]))
+        elif dialog is not None and self.random.random() < 0.2:
+            self.accept(dialog)
         elif dialog is not None:
             self.use_a_control(dialog)
         elif self.window.document.project is None:
             self.open_a_file()
-            while not self.settled():  # the first tree may wait for the kernels to compile
-                pass
+            self.settle()
         else:
             moves = {
                 self.use_a_control: 50,
                 self.run_a_command: 27,
                 self.show_a_tab: 12,
                 self.select_a_node: 5,
-                self.settled: 2,
                 self.cancel: 1,
                 self.resize: 1,
                 gc.collect: 0.5,
                 self.open_a_file: 0.7,
             }
             self.random.choices(list(moves), list(moves.values()))[0]()
-            if self.random.random() < 0.3:
+            if self.random.random() < 0.2:
                 self.check_nothing_is_stale()
-        self.wait(self.random.choice([1, 1, 1, 15]))
+        if self.racing:
+            self.wait(self.random.choice([1, 1, 1, 15]))
+        elif self.random.random() < 0.6:
+            self.settle()
+        else:
+            for kind in (QEvent.Type.LayoutRequest, QEvent.Type.DeferredDelete):
+                QApplication.sendPostedEvents(None, kind)
 
-    def settled(self, seconds=1.0):
-        """Whether all jobs end soon. Long ones run on, under the next steps."""
-        deadline, quiet = time.monotonic() + seconds, 0
-        while quiet < 3 and time.monotonic() < deadline:
-            self.wait(3)
-            quiet = quiet + 1 if self.window.jobs.idle else 0
-        return quiet == 3
+    def settle(self):
+        """Wait for every job, and every timer that will start one or change a panel."""
+        began, quiet, jobs = time.monotonic(), 0, self.window.jobs
+        while quiet < 3:
+            self.wait(2)
+            quiet = quiet + 1 if jobs.idle and not self.timers() else 0
+            # Such as leaving one out for a neural network.
+            if self.window.document.project and time.monotonic() > began + _PATIENCE:
+                jobs.cancel_labelled()
+            assert time.monotonic() < began + _HUNG, f"still busy: {jobs.awaited}, {self.timers()}"
+
+    def timers(self):
+        active = (each for each in self.window.findChildren(QTimer) if each.isActive())
+        return [each for each in active if each.isSingleShot() and each.interval() < 1000]
+
+    def accept(self, dialog):
+        """Fill it in and press its main button, or else close it. Whether that could be done."""
+        self.note(f"accept {dialog.windowTitle()}")
+        self.settle()
+        if not isValid(dialog) or not dialog.isVisible():
+            return True
+        fill_in(dialog, self.window.document.project, self.random)
+        self.settle()
+        if (button := accepting_button(dialog, self.random)) is None:
+            return dialog.close()
+        enabled = button.isEnabled()
+        button.click()
+        return enabled
+
+    def carry_out(self, name):
+        """Run a command to its end, through all of its menus and dialogs."""
+        self.note(f"carry out {name}")
+        self.window.action(name).trigger()
+        for _ in range(6):
+            self.settle()
+            if (popup := QApplication.activePopupWidget()) is not None:
+                self.choose_from(popup, first=True)
+            elif (dialog := QApplication.activeModalWidget()) is not None:
+                title = dialog.windowTitle()
+                assert self.accept(dialog), f"{name}: teach filling.py to fill in “{title}”"
+            else:
+                return
+        raise AssertionError(f"{name}: its dialog does not close when accepted")
 
     def quit_in_haste(self):
         """With work under way, and giving any answer to the question about unsaved work."""
@@ -123,14 +175,14 @@ class Walker:
             else:
                 self.note("quit")
                 self.window.action("quit").trigger()
-            self.wait(30)
+            self.settle()
 
     def open_a_file(self):
         path, target = self.random.choice(self.files)
         self.note(f"open {path.name} {target}")
         self.window.open_path(path, target)
         if self.random.random() < 0.7:
-            self.settled()
+            self.settle()
 
     def run_a_command(self):
         names = [name for name in self.window.commands if self.window.action(name).isEnabled()]
@@ -154,7 +206,7 @@ class Walker:
     def cancel(self):
         self.note("cancel")
         self.window.jobs.cancel_labelled()
-        self.wait(15)
+        self.settle()
         # A cancelled panel rightly shows less than a refreshed one, which is not staleness.
         for panel in self.window.findChildren(Panel):
             panel.invalidate()
@@ -163,11 +215,11 @@ class Walker:
         self.note("resize")
         self.window.resize(self.random.randint(900, 1500), self.random.randint(560, 900))
 
-    def choose_from(self, popup):
+    def choose_from(self, popup, first=False):
         entries = [each for each in popup.actions() if each.isEnabled() and each.text()]
         popup.close()
         if isinstance(popup, QMenu) and entries:
-            entry = self.random.choice(entries)
+            entry = entries[0] if first else self.random.choice(entries)
             self.note(f"menu {entry.text()}")
             entry.trigger()
 
@@ -231,7 +283,8 @@ class Walker:
 
     def check_nothing_is_stale(self):
         """A panel that is up to date shows the same after being told to refresh."""
-        if not self.settled(0.15) or QApplication.activeModalWidget():
+        self.settle()
+        if QApplication.activeModalWidget():
             return
         self.note("check")
         # The frontier's caption names the region under the pointer, which is no part of the state.
@@ -245,8 +298,9 @@ class Walker:
         )
         for panel in panels:
             panel.invalidate()
+        self.settle()
         # What if lights its path anew even if the user had cleared it.
-        if self.settled() and state == (document.project, document.record_leaf_id is None):
+        if state == (document.project, document.record_leaf_id is None):
             for panel, shown in zip(panels, before, strict=True):
                 now = what_is_shown(panel)
                 assert now == shown, f"{panel.objectName()}: {shown - now} became {now - shown}"
