@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtWidgets import (
     QMainWindow,
@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 )
 
 from engine.errors import Cancelled, UserError
+from engine.pausing import long_task
 from engine.project.project import Project
 from gui.document import Document
 from gui.jobs import Jobs
@@ -129,7 +130,8 @@ class Window(QMainWindow):
     def showing_errors(self) -> Iterator[None]:
         """Show an error of the block in the window, and carry on after it."""
         try:
-            yield
+            with long_task():
+                yield
         except Exception as error:
             self.show_error(error)
 
@@ -153,6 +155,13 @@ class Window(QMainWindow):
     def menuBar(self) -> QMenuBar:
         """Qt's own would make another, in place of the row that holds this one."""
         return self._menu_bar
+
+    def event(self, event: QEvent, /) -> bool:
+        if event.type() != QEvent.Type.UpdateRequest:
+            return super().event(event)
+        # Everything in the window that has changed is painted in this one call.
+        with long_task():
+            return super().event(event)
 
     def focusNextPrevChild(self, forwards: bool, /) -> bool:
         return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
