@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import os
 import sys
 from pathlib import Path
 
@@ -22,9 +23,18 @@ COMMANDS = {
 }
 
 
+def _leave_at_once(status: list[int]) -> None:
+    """A command that has succeeded has flushed its output, and need not free every module."""
+    if status == [0]:
+        os._exit(0)
+
+
 def main(arguments: list[str] | None = None) -> int:
+    status: list[int] = []
     if arguments is None:
         arguments = sys.argv[1:]
+        # First, so that it runs after all that the libraries register.
+        atexit.register(_leave_at_once, status)
         # Searching the libraries' objects for garbage, as they load and at exit, finds none.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
@@ -32,7 +42,8 @@ def main(arguments: list[str] | None = None) -> int:
         compile_part(int(arguments[1]))
         return 0
     if arguments and arguments[0] in COMMANDS:
-        return run_command(arguments[0], COMMANDS[arguments[0]], arguments[1:])
+        status.append(run_command(arguments[0], COMMANDS[arguments[0]], arguments[1:]))
+        return status[0]
     if not {"-h", "--help", "--version"}.isdisjoint(arguments):
         prepare_streams()
     listing = "\n".join(f"  {name:<12}{each.purpose}" for name, each in COMMANDS.items())

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding
 import numba
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
@@ -48,7 +49,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
             paths.append(self._path(cache.shipped_folder(kind), signature, kind, ""))
         for path in paths:
             if stored := cache.read_checked(path):
-                return CompileResult._rebuild(context, *pickle.loads(stored))
+                return _loaded(context, *pickle.loads(stored))
         context.refresh()
         return None
 
@@ -58,9 +59,22 @@ class KernelCache(NullCache):  # type: ignore[misc]
             return
         path = self._path(cache.cache_folder(), signature, *compiled.codegen.magic_tuple()[1:])
         # The annotation is a listing of the source, with its path.
-        stored = dumps(compiled._replace(type_annotation="")._reduce())
+        parts = compiled._replace(type_annotation="")._reduce()
+        module = compiled.library._get_module_for_linking()
+        values = (*module.functions, *module.global_variables)
+        stored = dumps(({each.name for each in values if not each.is_declaration}, *parts))
         with suppress(OSError, UserError):
             cache.write_checked(path, stored)
+
+
+def _loaded(context: Any, symbols: set[str], library: Any, *rest: Any) -> Any:
+    """Without parsing its bitcode, which takes half the time and only serves to compile callers."""
+    name, kind, (machine_code, bitcode) = library
+    context.codegen()._engine._defined_symbols |= symbols
+    empty = llvmlite.binding.parse_assembly("").as_bitcode()
+    result = CompileResult._rebuild(context, (name, kind, (machine_code, empty)), *rest)
+    result.library._get_module_for_linking = lambda: llvmlite.binding.parse_bitcode(bitcode)
+    return result
 
 
 def cached(compiled: Any, function: Kernel) -> Any:
