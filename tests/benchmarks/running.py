@@ -1,4 +1,4 @@
-"""python -m tests.benchmarks [--large] [NAME...]: each figure beside its peer or its budget."""
+"""python -m tests.benchmarks [--large] [--rows N] [NAME...]: each figure beside its peer."""
 
 import argparse
 import os
@@ -47,10 +47,12 @@ def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
     parser.add_argument("--large", action="store_true", help="add the slowest, to 10 million rows")
+    parser.add_argument("--rows", type=int, default=4_000_000, help="for the streaming part")
     options = parser.parse_args()
     if unknown := set(options.names) - set(NAMES):
         parser.error(f"no benchmark is named {', '.join(sorted(unknown))}")
     os.environ["TREEWRIGHT_LARGE_BENCHMARKS"] = "1" if options.large else ""
+    os.environ["TREEWRIGHT_STREAMED_ROWS"] = str(options.rows)
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     print(hardware())
     print(f"{'':<70} {'ours':>10} {'beside':>10} {'ratio':>6}  (below 1, ours is ahead)")
