@@ -160,6 +160,13 @@ class DistinctValues:
         return [np.union1d(*pair)[: MOST_VALUES + 1] for pair in zip(first, second, strict=True)]
 
 
+class CodedTree(NamedTuple):
+    """A tree for blocks. Its columns are these inputs, where one past the last is their `roots`."""
+
+    structure: Structure
+    inputs: list[int]
+
+
 @dataclass(frozen=True, eq=False)
 class Codebook:
     """What the codes of all blocks stand for. It can be pickled. Sequences are by input."""
@@ -227,11 +234,8 @@ class Codebook:
     def _fixed_ids(self) -> Ints:
         return self.fixed.ids[~self.fixed.is_leaf]
 
-    def for_codes(self, structure: Structure) -> Structure:
-        """The same tree for blocks: its columns are inputs, and after them the blocks' `roots`.
-
-        A fixed split may lie anywhere between two codes, so it is read from the fixed leaf.
-        """
+    def for_codes(self, structure: Structure) -> CodedTree:
+        """A fixed split may lie anywhere between two codes, so it is read from the fixed leaf."""
         nodes, numbers = structure.nodes.copy(), structure.numbers.copy()
         is_fixed = np.isin(structure.ids, self._fixed_ids) & ~structure.is_leaf
         for index, (at, tops) in enumerate(zip(self.inputs, self.tops, strict=True)):
@@ -247,16 +251,22 @@ class Codebook:
             numbers = np.append(numbers, self.fixed.children(original)[1:] - 1)
             node["stop"] = len(numbers)
         keys = np.append(structure.keys, np.zeros(len(numbers) - len(structure.keys), np.int32))
-        return replace(structure, nodes=nodes, keys=keys, numbers=numbers)
+        inner = ~structure.is_leaf
+        used, nodes["column"][inner] = np.unique(nodes["column"][inner], return_inverse=True)
+        return CodedTree(replace(structure, nodes=nodes, keys=keys, numbers=numbers), used.tolist())
 
-    def reached(self, coded: Structure, block: Block, rows: Ints | None) -> Ints:
-        """The leaves of a structure that is `for_codes`."""
-        used, unused = coded.used_columns(), np.zeros(len(block.target), np.int32)
-        codes = [unused] * len(self._coded_specs)
-        for index in used:
-            is_input = index < len(self.inputs)
-            codes[index] = self.codes(block, index) if is_input else block.roots.astype(np.int32)
-        return leaves_reached(coded, Table(tuple(map(Column, self._coded_specs, codes))), rows)
+    def reached(self, coded: CodedTree, block: Block, rows: Ints) -> Ints:
+        """The index of each row's leaf."""
+        if not coded.inputs:
+            return np.zeros(len(rows), np.int32)
+        columns = (
+            Column(
+                self._coded_specs[index],
+                self.codes(block, index) if index < len(self.inputs) else block.roots.astype("i4"),
+            )
+            for index in coded.inputs
+        )
+        return leaves_reached(coded.structure, Table(tuple(columns)), rows)
 
     @cached_property
     def _coded_specs(self) -> list[ColumnSpec]:

@@ -12,11 +12,13 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.folding import Deal
 from engine.data.core.table import Column, ColumnSpec
-from engine.streaming.grow_coding import Block, Codebook
-from engine.threads import map_columns
-from engine.trees.core.structure import Structure
+from engine.streaming.grow_coding import Block, Codebook, CodedTree
+from engine.threads import parallel_map
 from engine.trees.core.tally import tally_groups
 from engine.trees.kernels.count_tables import add_to_table
+
+# Enough for the threads to share, and for a column's table to stay in the cache for a while.
+_VALUES_AT_ONCE = 8_000_000
 
 
 class Job(Protocol):
@@ -29,6 +31,17 @@ class Job(Protocol):
 
 def added(first: list[Array], second: list[Array]) -> list[Array]:
     return [one + other for one, other in zip(first, second, strict=True)]
+
+
+def _grouped(blocks: Iterable[Block]) -> Iterator[list[Block]]:
+    group, size = [], 0
+    for block in blocks:
+        group.append(block)
+        size += len(block.target) * (len(block.codes) + 16)
+        if size >= _VALUES_AT_ONCE:
+            yield group
+            group, size = [], 0
+    yield group
 
 
 class FoldRows(NamedTuple):
@@ -59,7 +72,7 @@ class _Routing:
     """A job on the rows that reach some leaves."""
 
     codebook: Codebook
-    coded: Structure
+    coded: CodedTree
     # By node: the leaf's place in the result, or -1 to leave its rows out.
     slots: Ints
     fold: FoldRows | None
@@ -68,21 +81,22 @@ class _Routing:
     class_weights: Floats
 
     def routed(self, blocks: Iterable[Block]) -> Iterator[Routed]:
-        for block in blocks:
-            rows = np.arange(len(block.target)) if self.fold is None else self.fold.rows(block)
-            slots = self.slots.take(self.codebook.reached(self.coded, block, rows))
-            if slots.min(initial=0) < 0:
-                wanted = np.flatnonzero(slots >= 0)
-                rows, slots = rows.take(wanted), slots.take(wanted)
-            if not len(rows):
-                continue
-            target = block.target.take(rows)
-            target = target.astype(np.int32) if self.target.levels else target
-            weights = block.weights.take(rows) if len(block.weights) else None
-            if len(self.class_weights):
-                weights = self.class_weights.take(target) * (1.0 if weights is None else weights)
-            counts = block.counts.take(rows) if len(block.counts) else None
-            yield Routed(block, rows.astype(np.int32), slots, target, weights, counts)
+        for group in _grouped(blocks):
+            yield from parallel_map(self._route, group)
+
+    def _route(self, block: Block) -> Routed:
+        rows = np.arange(len(block.target)) if self.fold is None else self.fold.rows(block)
+        slots = self.slots.take(self.codebook.reached(self.coded, block, rows))
+        if slots.min(initial=0) < 0:
+            wanted = np.flatnonzero(slots >= 0)
+            rows, slots = rows.take(wanted), slots.take(wanted)
+        target = block.target.take(rows)
+        target = target.astype(np.int32) if self.target.levels else target
+        weights = block.weights.take(rows) if len(block.weights) else None
+        if len(self.class_weights):
+            weights = self.class_weights.take(target) * (1.0 if weights is None else weights)
+        counts = block.counts.take(rows) if len(block.counts) else None
+        return Routed(block, rows.astype(np.int32), slots, target, weights, counts)
 
     def merge(self, first: list[Array], second: list[Array]) -> list[Array]:
         return added(first, second)
@@ -128,23 +142,31 @@ class CountTables(_Routing):
         tables = [np.zeros((size, len(tops) + 1, *cell)) for tops in self.codebook.tops]
         squares = np.zeros(size)
 
-        def add(routed: Routed, labels: Ints, parts: Floats, index: int) -> None:
-            codes = self.codebook.codes(routed.block, index)
-            add_to_table(codes, routed.rows, routed.slots, labels, parts, tables[index])
+        def add(group: list[tuple[Routed, Ints, Floats, Floats]], index: int) -> None:
+            for routed, labels, parts, _ in group:
+                codes = self.codebook.codes(routed.block, index)
+                add_to_table(codes, routed.rows, routed.slots, labels, parts, tables[index])
 
-        for routed in self.routed(blocks):
-            _, rows, slots, labels, weights, counts = routed
-            parts, count_at = np.empty((len(rows), self.parts)), int(not self.target.levels)
-            parts[:, count_at] = 1.0 if counts is None else counts
-            if weights is not None:
-                parts[:, -1] = weights
-            if not self.target.levels:
-                offsets, labels = routed.target - self.means.take(slots), np.zeros_like(slots)
-                parts[:, 0] = offsets * parts[:, -1]
-                squares += np.bincount(slots, offsets * parts[:, 0], size)
+        for each in _grouped(blocks):
+            group = parallel_map(self._summands, each)
+            squares += sum(own for *_, own in group)
             # Threads share out the columns, so that there is one copy of the tables.
-            map_columns(partial(add, routed, labels, parts), range(len(tables)), len(rows))
+            parallel_map(partial(add, group), range(len(tables)))
         return [*tables, squares]
+
+    def _summands(self, block: Block) -> tuple[Routed, Ints, Floats, Floats]:
+        """The rows, with their classes, what they add to their cells, and the sums of squares."""
+        routed, size = self._route(block), len(self.means)
+        parts = np.empty((len(routed.rows), self.parts))
+        parts[:, int(not self.target.levels)] = 1.0 if routed.counts is None else routed.counts
+        if routed.weights is not None:
+            parts[:, -1] = routed.weights
+        if self.target.levels:
+            return routed, routed.target, parts, np.zeros(size)
+        offsets = routed.target - self.means.take(routed.slots)
+        parts[:, 0] = offsets * parts[:, -1]
+        squares = np.bincount(routed.slots, offsets * parts[:, 0], size).astype(np.float64)
+        return routed, np.zeros_like(routed.slots), parts, squares
 
 
 @dataclass(frozen=True, eq=False)

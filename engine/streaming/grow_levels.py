@@ -19,7 +19,7 @@ from engine.data.core.roles import Roles
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.errors import UserError
 from engine.progress import Progress
-from engine.streaming.grow_coding import Codebook
+from engine.streaming.grow_coding import Codebook, CodedTree
 from engine.streaming.grow_jobs import CountTables, FoldRows, Gathered, Tallies
 from engine.streaming.grow_storing import RunJob
 from engine.trees.core.losses import Loss, node_losses
@@ -182,7 +182,7 @@ class LevelGrower:
 
     def _routing(
         self, structure: Structure, leaves: list[_Leaf]
-    ) -> tuple[Ints, tuple[Codebook, Structure, Ints, FoldRows | None, ColumnSpec, Floats]]:
+    ) -> tuple[Ints, tuple[Codebook, CodedTree, Ints, FoldRows | None, ColumnSpec, Floats]]:
         """The leaves' places in the structure, and the first fields of a job on their rows."""
         sample, codebook = self._rows.sample, self._rows.codebook
         if len(structure) * (_NODE_BYTES + _CLASS_BYTES * len(sample.classes)) > max(

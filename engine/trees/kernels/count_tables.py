@@ -8,7 +8,7 @@ of several batches add up.
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels.compiler import inline, inner, kernel
 from engine.trees.kernels.criteria import purity, set_gain_limits
-from engine.trees.kernels.memory import float64s, int64s
+from engine.trees.kernels.memory import float64s, int32s, int64s
 from engine.trees.kernels.records import (
     CLASS_BITS,
     MISSING_RANK,
@@ -24,14 +24,21 @@ def add_to_table(
     codes: Ints, rows: Ints, nodes: Ints, labels: Ints, parts: Floats, table: Floats
 ) -> None:
     """`codes` are by row, and -1 where missing. The next three go with `rows`."""
-    if parts.shape[1] == 1:
-        for at in range(len(rows)):
-            table[nodes[at], codes[rows[at]], labels[at], 0] += parts[at, 0]
-        return
-    for at in range(len(rows)):
-        node, code, label = nodes[at], codes[rows[at]], labels[at]
-        for part in range(parts.shape[1]):
-            table[node, code, label, part] += parts[at, part]
+    # Indexing the arrays themselves takes three times as long.
+    code_of, row_at = int32s(codes.ctypes.data), int32s(rows.ctypes.data)
+    node_at, label_at = int32s(nodes.ctypes.data), int32s(labels.ctypes.data)
+    added, sums = float64s(parts.ctypes.data), float64s(table.ctypes.data)
+    _, size, classes, width = table.shape
+    for at in range(len(rows) if width == 1 else 0):
+        code = min(code_of[row_at[at]] & MISSING_RANK, size - 1)
+        sums[(node_at[at] * size + code) * classes + label_at[at]] += added[at]
+    for at in range(len(rows) if width > 1 else 0):
+        code = min(code_of[row_at[at]] & MISSING_RANK, size - 1)
+        cell = ((node_at[at] * size + code) * classes + label_at[at]) * width
+        sums[cell] += added[at * width]
+        sums[cell + 1] += added[at * width + 1]
+        if width == 3:
+            sums[cell + 2] += added[at * width + 2]
 
 
 @inline
