@@ -53,10 +53,12 @@ def counts_of_all_rows(project: Project, progress: Progress) -> tuple[AllRows | 
     if tree is not None and (saved := tree.all_counts) is not None:
         priced = {each.column for each in project.payoffs} <= {None, *saved.money_columns}
         if trouble or (priced and saved.has_errors_of(tree.node_predictions)):
-            return saved, [f"{trouble} These are the saved counts of all its rows."] * bool(trouble)
+            stale = [f"{trouble} These are the saved counts of all its rows."] * bool(trouble)
+            return saved, saved.notes() + stale
     if tree is None or trouble:
         return None, [f"{trouble} These figures are from {project.sampled.label}."]
-    return count_tree(project, tree, progress), []
+    counts = count_tree(project, tree, progress)
+    return counts, counts.notes()
 
 
 def protect_inputs(output: Path, project: Project, view: View, project_path: Path) -> None:

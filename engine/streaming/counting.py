@@ -9,6 +9,7 @@ from msgspec import structs
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.naming import quoted
+from engine.data.core.partition import Part
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.table import Kind
 from engine.errors import UserError
@@ -25,7 +26,7 @@ from engine.trees.core.weighting import decision_for
 
 @dataclass(frozen=True, eq=False)
 class LeafCounter:
-    """Adds up the arrays of AllRows, for the leaves only."""
+    """Adds up the arrays of AllRows, for the leaves only, and then the rows left out."""
 
     structure: Structure
     classes: int
@@ -34,12 +35,15 @@ class LeafCounter:
     money_columns: tuple[str, ...]
 
     def start(self) -> list[Array]:
-        return empty_sums(len(self.structure), self.classes, len(self.money_columns))
+        sums = empty_sums(len(self.structure), self.classes, len(self.money_columns))
+        return [*sums, np.zeros(1, np.int64)]
 
     def add(self, totals: list[Array], batch: DealtBatch) -> None:
+        *sums, left_out = totals
+        left_out += np.count_nonzero(batch.partition.own.parts > Part.SEALED)
         for part in COUNTED_PARTS:
             if len(rows := batch.rows(part)):
-                self._add_rows([each[part] for each in totals], batch.problem, rows)
+                self._add_rows([each[part] for each in sums], batch.problem, rows)
 
     def _add_rows(self, sums: list[Array], problem: Problem, rows: Ints) -> None:
         counts, totals, squares, errors, amounts = sums
@@ -89,14 +93,15 @@ def count_tree(project: Project, tree: Tree, progress: Progress, run: Runner = r
     predicted = np.where(structure.is_leaf & (not classes), tree.node_predictions, np.nan)
     source = Pass.of(project, (*structure.used_columns(), *map(table.position, money)))
     counter = LeafCounter(structure, classes, tree.tally.centre, predicted, money)
+    *by_leaf, left_out = run(source, counter, progress)
     counts, totals, squares, errors, amounts = (
         np.array([structure.subtree_sums(part) if part.size else part for part in sums])
-        for sums in run(source, counter, progress)
+        for sums in by_leaf
     )
     if not (np.isfinite(totals).all() and np.isfinite(amounts).all()):
         raise UserError("The source has numbers that are too large to add up.")
     sums = counts.astype(np.int64), totals, squares, np.nan_to_num(errors), amounts
-    return AllRows(structure, *sums, counter.centre, money, predicted)
+    return AllRows(structure, *sums, counter.centre, money, predicted, int(left_out[0]))
 
 
 def count_on_all_rows(project: Project, progress: Progress, run: Runner = run_pass) -> Project:

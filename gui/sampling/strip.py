@@ -28,9 +28,11 @@ def _text(sampled: Sampled, tree: Tree | None) -> str:
         return f"This is {sampled.label}. Every model and figure uses only the sample."
     if tree.all_counts is None:
         return f"This is {sampled.label}. {tree.sampling_note}"
+    left_out = tree.all_counts.left_out
+    less = f", less {left_out:,} left out of modelling" * bool(left_out)
     return (
         f"The tree's counts, estimates and held-out figures are from all {sampled.total_rows:,}"
-        f" rows. Edits, folds and other panels use a sample of {len(sampled.rows):,}."
+        f" rows{less}. Edits and other panels use a sample of {len(sampled.rows):,}."
     )
 
 

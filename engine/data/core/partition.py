@@ -142,14 +142,14 @@ class Partition:
 
     def notes(self, problem: Problem) -> list[str]:
         """Which rows take no part in modelling."""
-        notes = []
+        notes, row = [], "sample row" if problem.is_sample else "row"
         reasons = {Part.UNUSABLE: f"for lack of {problem.needs}", Part.EXCLUDED: "by choice"}
         reasons[Part.OUT_OF_SCOPE] = "as out of scope"
         for part, reason in reasons.items():
             if self.counts is None:
-                size = counted(self.sizes[part], "row") if self.sizes[part] else ""
+                size = counted(self.sizes[part], row) if self.sizes[part] else ""
             elif rows := len(self.rows(part)):
-                size = f"{counted(rows, 'row')} ({counted(self.sizes[part], 'case')})"
+                size = f"{counted(rows, row)} ({counted(self.sizes[part], 'case')})"
             else:
                 continue
             notes += [f"{size} left out of modelling {reason}."] if size else []

@@ -26,6 +26,7 @@ class StoredAllRows(msgspec.Struct):
     next_id: int
     centre: float | None
     money_columns: tuple[str, ...]
+    left_out: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,8 @@ class AllRows:
     money_columns: tuple[str, ...]
     # By node: what a leaf of a regression tree predicted during the pass. Otherwise NaN.
     predicted: Floats
+    # How many of the source's rows are in no part.
+    left_out: int
 
     def tally(self, part: Part) -> Tally:
         return self._tallies[part]
@@ -61,6 +64,10 @@ class AllRows:
     def description(self, part: Part, noun: str) -> str:
         """Such as "all 3,000,000 held-out rows"."""
         return f"all {counted(self.size(part), noun)}"
+
+    def notes(self) -> list[str]:
+        why = "for lack of a target, a weight or a count, as out of scope or by choice"
+        return [f"Of all rows, {self.left_out:,} are left out {why}."] * bool(self.left_out)
 
     def effective_sizes(self, part: Part) -> Floats:
         """Kish's, by node."""
@@ -105,7 +112,9 @@ class AllRows:
     def pack(self) -> tuple[StoredAllRows, dict[str, Array]]:
         arrays = pack_structure(self.structure)
         arrays |= {name: getattr(self, name) for name in (*_SUMS, "predicted")}
-        stored = StoredAllRows(self.structure.next_id, self.centre, self.money_columns)
+        stored = StoredAllRows(
+            self.structure.next_id, self.centre, self.money_columns, self.left_out
+        )
         return stored, {_PREFIX + name: each for name, each in arrays.items()}
 
     @staticmethod
@@ -121,7 +130,7 @@ class AllRows:
         if (counts < 0).any() or (stored.centre is None) != schema.has_classes:
             raise ValueError("a tree has invalid counts of all rows")
         predicted = arrays["predicted"].astype(np.float64).reshape(len(structure))
-        about = stored.centre, stored.money_columns, predicted
+        about = stored.centre, stored.money_columns, predicted, stored.left_out
         return AllRows(structure, counts, totals, squares, errors, amounts, *about)
 
 

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from engine.evaluation.choice import Choice, On
 from engine.evaluation.evaluation import evaluate
 from engine.evaluation.policy.gains import gains_of
 from engine.evaluation.policy.tables import gains_table
+from engine.export.formats import SqlOptions, model_text
 from engine.model.decision import Decision
 from engine.model.payoffs import Payoff
 from engine.progress import Progress
@@ -27,6 +29,7 @@ from engine.trees.core.splits import Cuts
 from engine.trees.diagram.cards import Cards
 from engine.trees.editing import edits
 from engine.trees.editing.assigning import set_action
+from tests.exported import assert_scores_alike, typed_cells
 from tests.sampled_tables import TINY_BUDGET, held_whole, sampled_project, write_sales
 
 AGE, INCOME = 0, 1
@@ -55,6 +58,7 @@ def with_split(project, node, split):
 
 def assert_as_in_memory(project, parts=(On.TRAINING, On.TEST), but=()):
     whole = held_whole(project)
+    assert project.tree.all_rows.left_out == np.sum(whole.partition.own.parts > Part.SEALED) > 0
     assert np.array_equal(project.tree.shown_tally.counts, whole.tree.tally.counts)
     assert project.tree.node_scores == pytest.approx(whole.tree.node_scores, rel=1e-9)
     for on in parts:
@@ -213,6 +217,26 @@ def test_the_counts_are_saved_and_open_without_the_source(path, tmp_path, target
         assert ours.summary.overall == theirs.summary.overall
 
 
+@pytest.mark.parametrize("engine", ["sqlite", "python", "pmml"])
+def test_exports_decide_by_the_estimates_of_all_rows(path, engine):
+    sample = sampled_project(path)
+    whole = counted(sample)
+    assert not np.allclose(whole.tree.node_scores, sample.tree.node_scores)
+    leaf = np.flatnonzero(whole.tree.structure.is_leaf)[0]
+    for project in (whole, with_split(whole, leaf, Cuts(INCOME, (40.0,), 0))):
+        assert_scores_alike(engine, project.tree, typed_cells(project.table), project.table)
+
+
+def test_the_rules_say_which_rows_they_count(path):
+    sample = sampled_project(path)
+    whole = counted(sample)
+    before, after = (model_text(x, ".txt", SqlOptions(), Progress()) for x in (sample, whole))
+    assert "from the sample" in before and "sample rows" in before
+    assert "from all rows" in after and "sample" not in after
+    sizes = re.findall(r"Training: support ([\d,]+)", after)
+    assert sum(int(x.replace(",", "")) for x in sizes) == len(held_whole(whole).partition.training)
+
+
 def test_a_changed_source_or_cancel_stops_the_pass(path):
     project, progress = sampled_project(path), Progress()
     progress.cancel()
@@ -251,4 +275,4 @@ def test_the_commands_measure_the_saved_tree_on_all_rows(path, tmp_path, cli, ta
     path.unlink()
     for figures in map(printed, ("evaluate", "leaves")):
         assert (figures["rows"], figures["sample"]) == (len(project.partition.test), True)
-        assert "no longer in" in figures["notes"][-1] and "random sample" in figures["notes"][-1]
+        assert any("no longer in" in x and "random sample" in x for x in figures["notes"])

@@ -49,6 +49,18 @@ def test_a_group_lies_in_one_part(path):
     assert set(parts[shops < 0]) >= {Part.TRAINING, Part.TEST}
 
 
+@pytest.mark.parametrize("suffix", [".csv", ".parquet"])
+def test_groups_that_the_sample_lacks_stay_together_too(tmp_path, monkeypatch, suffix):
+    monkeypatch.setattr("engine.data.reading.surveying.MOST_LEVELS_TIDIED", 100)
+    path = write_sales(tmp_path / f"sales{suffix}")
+    project = sampled_project(path, dealing=Dealing(group="shop"))
+    parts, shops = source_partition(project).parts, read_table(path)["shop"].values
+    assert "shop" in project.sampled.partial_levels and len(project.table["shop"].levels) < 600
+    known = (parts <= Part.SEALED) & (shops >= 0)
+    assert len(set(zip(shops[known], parts[known], strict=True))) == len(set(shops[known]))
+    assert np.mean(parts[shops < 0] == Part.TEST) == pytest.approx(1 / 3, abs=0.12)
+
+
 def test_the_parts_follow_each_other_in_time(path):
     project = sampled_project(path, dealing=Dealing(by="day"), partition=SEALING)
     parts, days = source_partition(project).parts, read_table(path)["day"].values
