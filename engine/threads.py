@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from typing import TypeVar
 
@@ -63,3 +64,18 @@ def parallel_map(work: Callable[[Item], Result], items: Iterable[Item]) -> list[
 def map_columns(work: Callable[[Item], Result], items: Iterable[Item], rows: int) -> list[Result]:
     """As parallel_map, except on short columns, where threads would only queue for the GIL."""
     return parallel_map(work, items) if rows >= _ROWS_WORTH_THREADS else list(map(work, items))
+
+
+def read_ahead(items: Iterator[Item], count: int) -> Iterator[Item]:
+    """Make the next `count` items on another thread while this one is used. None may be None."""
+    if thread_count() == 1:
+        yield from items
+        return
+    reader = ThreadPoolExecutor(1, "treewright-reader")
+    try:
+        coming = deque(reader.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, items, None))
+            yield item
+    finally:
+        reader.shutdown(cancel_futures=True)

@@ -13,19 +13,21 @@ from engine.data.core.naming import listed
 from engine.data.core.roles import Roles
 from engine.data.core.table import Column, Kind
 from engine.data.reading.proposals import prepared, propose_roles, role_notes
-from engine.data.reading.read import read_table
+from engine.data.reading.sampling import open_table
 from engine.results import ResultTable
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="the data file")
+    parser.add_argument(
+        "data", type=Path, metavar="DATA", help="the data file, or a folder of them"
+    )
     parser.add_argument("--target", metavar="COL", help="the target, in place of the proposed one")
     add_reading_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> Outcome:
     options = reading_options(arguments)
-    table = read_table(arguments.data, options)
+    table, sampled = open_table(arguments.data, options)
     if arguments.target is None:
         # A mere proposal does not change what the file holds.
         roles = propose_roles(table)
@@ -39,9 +41,17 @@ def run(arguments: argparse.Namespace) -> Outcome:
         [each["name"], each["kind"], each["role"], each["missing"], _values_text(each)]
         for each in columns
     ]
-    size = f"{counted(table.row_count, 'row')}, {counted(len(columns), 'column')}"
+    rows = sampled.total_rows if sampled else table.row_count
+    size = f"{counted(rows, 'row')}, {counted(len(columns), 'column')}"
+    if sampled:
+        notes.insert(
+            0,
+            "The table exceeds the memory budget. Kinds and levels are from all rows; counts,"
+            f" means and ranges are from {sampled.label}.",
+        )
     text = ResultTable.of_rows("", ("Column", "Kind", "Role", "Missing", "Values"), lines).text()
-    data = {"rows": table.row_count, "notes": notes, "columns": columns}
+    data = {"rows": rows, "notes": notes, "columns": columns}
+    data |= {"sample_rows": table.row_count} if sampled else {}
     return Outcome(data, f"{size}\n\n{text}", notes)
 
 

@@ -82,12 +82,12 @@ class SeparateFile:
         return outcomes, tuple(notes), tested.table
 
     def _matched(self, problem: Problem, needed: frozenset[int], progress: Progress) -> Matched:
-        from engine.data.reading.matching import read_like
+        from engine.data.reading.matching import read_like_or_sample
 
         for covered, matched in self._read[-1:]:
             if matched.table.specs == problem.table.specs and needed <= covered:
                 return matched
-        matched = read_like(
+        matched = read_like_or_sample(
             self.path, problem.table.specs, needed, self.options, progress, problem.table
         )
         self._read[:] = [(needed, replace(matched, raw=None))]

@@ -1,32 +1,32 @@
 """Scoring a data file: every row and column of it, followed by the model's columns."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from engine.arrays import Array
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.sampled import refuse_to_write_into
 from engine.data.core.table import Table
-from engine.data.formulas.columns import IN_SCOPE, as_read, file_columns, out_of_scope, scope_notes
-from engine.data.reading.matching import Matched, read_like
-from engine.data.reading.texts import as_arrow, blanks_as_nulls, texts_of
-from engine.data.writing.tables import check_table_path, write_table
-from engine.data.writing.workbook import check_sheet_size
+from engine.data.formulas.columns import IN_SCOPE, file_columns, out_of_scope
+from engine.data.reading.formats.opening import plain_errors
+from engine.data.reading.matching import FileLike, Matched
+from engine.data.reading.texts import as_arrow, texts_of
+from engine.data.writing.tables import check_table_path, write_batches
 from engine.errors import UserError
+from engine.export.input_columns import InputColumns
 from engine.export.outputs import ACTION, distinct_names, output_names
 from engine.files import is_same_file
 from engine.model.protocol import Model, Prediction
 from engine.progress import Progress
 from engine.project.project import as_tree
-
-_BLOCK_ROWS = 250_000
-# A number that loses nothing by being stored as one: no leading zero, sign or grouping.
-_PLAIN_NUMBER = r"^(?:-?(?:0|[1-9]\d{0,14})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)?$"
 
 
 @dataclass(frozen=True)
@@ -54,66 +54,103 @@ def score_file(
     training: Table | None = None,
     byte_order_mark: bool = True,
 ) -> Scored:
-    """Given the `training` table, values far outside its range are pointed out."""
+    """In constant memory. Given the `training` table, values far outside its range are noted."""
     progress = progress or Progress()
     check_table_path(path)
     if is_same_file(path, source):
         raise UserError(f"{path.name} is the file being scored. Save the result under a new name.")
+    refuse_to_write_into(path, source)
     specs, needed = model.schema.specs, model.used_columns()
-    matched = read_like(source, specs, needed, options, progress, training)
-    if path.suffix.lower() == ".xlsx":
-        check_sheet_size(matched.raw)
-    prediction = _predict(model, matched.table, progress)
-    added = _added_columns(model, prediction, matched.raw.column_names)
-    notes = (*matched.notes, *_renaming_note(model, list(added)))
-    fate = "scored all the same, and marked"
-    if (tree := as_tree(model)) and tree.actions and prediction.leaves is not None:
-        (title,) = distinct_names([ACTION], matched.raw.column_names)
-        left_out = out_of_scope(matched.table, model.schema.target)
-        given = tree.actions_of(prediction.leaves, left_out)
-        added[title] = texts_of(tree.actions.names).take(pa.array(given, mask=given < 0))
-        if title != ACTION:
-            notes += (f"The file has its own {quoted(ACTION)}, so the tree's is {quoted(title)}.",)
-        if left_out is not None:
-            given, fate = given[~left_out], f"{fate}, with no action"
-        if lacking := int((given < 0).sum()):
-            notes += (f"The action is blank in {counted(lacking, 'row')}, whose leaf has none.",)
-    if (scope := matched.table.scope) is not None:
-        (title,) = distinct_names([IN_SCOPE], matched.raw.column_names)
-        added[title] = texts_of(scope.levels).take(pa.array(scope.values, mask=scope.missing()))
-        notes += tuple(scope_notes(matched.table, fate))
-    further = model.further_scores(matched.table)
-    titles = distinct_names(further, matched.raw.column_names)
-    for title, values in zip(titles, further.values(), strict=True):
-        added[title] = pa.array(values, from_pandas=True)
-    table = matched.raw if path.suffix.lower() == ".csv" else _with_numbers(matched, progress)
-    table = pa.Table.from_arrays([*table.columns, *added.values()], [*table.column_names, *added])
-    write_table(path, table, progress, byte_order_mark=byte_order_mark)
+    with plain_errors(source):
+        file = FileLike(source, specs, needed, options, progress, training)
 
-    classes, names = model.schema.classes, [specs[at].name for at in file_columns(specs, needed)]
+    def write(batches: Callable[[], Iterator[Matched]]) -> _Scorer:
+        inputs = InputColumns(file.source, has_types=path.suffix.lower() != ".csv")
+        while True:
+            scorer = _Scorer(model)
+            with suppress(_TypesWidened):
+                tables = scorer.tables(batches(), inputs)
+                write_batches(path, tables, progress.silent(), byte_order_mark=byte_order_mark)
+                return scorer
+
+    scorer = file.streamed(write, "Scoring")
+    names = [specs[at].name for at in file_columns(specs, needed)]
     names += [specs[at].name for at in needed if specs[at].formula]
-    tally = np.bincount(prediction.predicted, minlength=len(classes)).tolist() if classes else []
     return Scored(
-        table.num_rows,
-        dict(zip(classes, tally, strict=True)),
-        {name: matched.unseen[name] for name in names if name in matched.unseen},
-        {name: matched.missing[name] for name in names if name in matched.missing},
-        notes,
+        scorer.rows,
+        dict(zip(model.schema.classes, scorer.predicted.tolist(), strict=True)),
+        {name: file.unseen[name] for name in names if name in file.unseen},
+        {name: file.missing[name] for name in names if name in file.missing},
+        (*file.notes, *scorer.notes()),
     )
 
 
-def _predict(model: Model, table: Table, progress: Progress) -> Prediction:
-    parts = []
-    for start in range(0, table.row_count, _BLOCK_ROWS):
-        progress.report(start / table.row_count, "Scoring")
-        rows = np.arange(start, min(start + _BLOCK_ROWS, table.row_count), dtype=np.int32)
-        parts.append(model.predict(table, rows))
-    leaves = [part.leaves for part in parts if part.leaves is not None]
-    return Prediction(
-        np.concatenate([part.scores for part in parts]),
-        np.concatenate([part.predicted for part in parts]),
-        np.concatenate(leaves) if leaves else None,
-    )
+class _TypesWidened(Exception):
+    """What has been written has a column in a type that later rows do not fit."""
+
+
+class _Scorer:
+    """Adds the model's columns to each batch, and counts what they hold."""
+
+    def __init__(self, model: Model) -> None:
+        self._model, self._tree = model, as_tree(model)
+        self.rows = self._without_action = self._out_of_scope = 0
+        self.predicted = np.zeros(len(model.schema.classes), np.int64)
+        self._naming_notes: list[str] = []
+        self._scope_decides = False
+
+    def tables(self, batches: Iterator[Matched], inputs: InputColumns) -> Iterator[Any]:
+        for matched in batches:
+            if (own := inputs.of(matched)) is None:
+                # One more start is enough if it knows the types of all the rest.
+                for rest in batches:
+                    inputs.of(rest)
+                raise _TypesWidened
+            added = self._columns(matched.table, own.column_names)
+            yield pa.Table.from_arrays([*own.columns, *added.values()], [*own.column_names, *added])
+
+    def _columns(self, table: Table, taken: list[str]) -> dict[str, Any]:
+        model, tree = self._model, self._tree
+        prediction = model.predict(table, np.arange(table.row_count, dtype=np.int32))
+        self.rows += table.row_count
+        if len(self.predicted):
+            self.predicted += np.bincount(prediction.predicted, minlength=len(self.predicted))
+        added = _added_columns(model, prediction, taken)
+        self._naming_notes = _renaming_note(model, list(added))
+        if tree and tree.actions and prediction.leaves is not None:
+            (title,) = distinct_names([ACTION], taken)
+            left_out = out_of_scope(table, model.schema.target)
+            given = tree.actions_of(prediction.leaves, left_out)
+            added[title] = _texts(tree.actions.names, given)
+            if title != ACTION:
+                self._naming_notes.append(
+                    f"The file has its own {quoted(ACTION)}, so the tree's is {quoted(title)}."
+                )
+            self._scope_decides = left_out is not None
+            self._without_action += int(
+                ((given if left_out is None else given[~left_out]) < 0).sum()
+            )
+        if table.scope is not None:
+            (title,) = distinct_names([IN_SCOPE], taken)
+            added[title] = _texts(table.scope.levels, table.scope.values)
+            self._out_of_scope += 0 if table.in_scope is None else int((~table.in_scope).sum())
+        further = model.further_scores(table)
+        for title, values in zip(distinct_names(further, taken), further.values(), strict=True):
+            added[title] = as_arrow(values, ~np.isnan(values))
+        return added
+
+    def notes(self) -> list[str]:
+        notes = list(self._naming_notes)
+        if count := self._without_action:
+            notes.append(f"The action is blank in {counted(count, 'row')}, whose leaf has none.")
+        if count := self._out_of_scope:
+            fate = "scored all the same, and marked" + ", with no action" * self._scope_decides
+            notes.append(f"{counted(count, 'row')} out of scope: {fate}.")
+        return notes
+
+
+def _texts(names: Sequence[str], codes: Array) -> Any:
+    return texts_of(names).take(as_arrow(codes, codes >= 0))
 
 
 def _added_columns(model: Model, prediction: Prediction, inputs: list[str]) -> dict[str, Any]:
@@ -134,29 +171,3 @@ def _renaming_note(model: Model, added: list[str]) -> list[str]:
     renamed = [quoted(name) for name in added if name not in (predicted, *probabilities, leaf)]
     note = f"The file has columns with the usual names, so the model's are {listed(renamed)}."
     return [note] if renamed else []
-
-
-def _with_numbers(matched: Matched, progress: Progress) -> Any:
-    """The input, with columns of plain numbers stored as numbers for a format that has types."""
-    names, columns = matched.raw.column_names, matched.raw.columns
-    own = as_read(matched.table)
-    for at, (name, texts) in enumerate(zip(names, columns, strict=True)):
-        progress.check()
-        if not pa.types.is_string(texts.type):
-            continue
-        if not pc.all(pc.match_substring_regex(texts, _PLAIN_NUMBER)).as_py():
-            continue
-        numbers = blanks_as_nulls(texts).cast(pa.float64())
-        # More digits than any number keeps.
-        if pc.any(pc.match_substring_regex(texts, r"[1-9](?:\.?\d){17}")).as_py():
-            continue
-        if name in own:
-            read = own[name]
-            # To the model, 1.200 may be a level or twelve hundred.
-            if not np.array_equal(numbers.to_numpy(), read.values, equal_nan=True):
-                continue
-        elif pc.any(pc.match_substring_regex(texts, r"\.\d*0$")).as_py():
-            continue
-        whole = not pc.any(pc.match_substring_regex(texts, "[.eE]")).as_py()
-        columns[at] = numbers.cast(pa.int64()) if whole else numbers
-    return pa.Table.from_arrays(columns, names)

@@ -5,6 +5,7 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
+from engine.data.core.sampled import refuse_to_write_into
 from engine.files import refuse_to_replace
 from engine.project.project import Project
 
@@ -19,6 +20,7 @@ def check_output(
             # The folder was moved, perhaps from another system, with the data in it.
             source = project_path.with_name(project.source_file.name)
         refuse_to_replace(output, source, "the project's data file")
+        refuse_to_write_into(output, source)
     if project_path is not None:
         refuse_to_replace(output, project_path, "the project")
     for path in (*map(Path, project.other_sources), *inputs):

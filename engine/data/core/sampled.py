@@ -71,6 +71,15 @@ def source_files(path: Path) -> tuple[SourceFile, ...]:
     return tuple(SourceFile(name, status.st_size, status.st_mtime_ns) for name, status in found)
 
 
+def refuse_to_write_into(output: Path, folder: Path) -> None:
+    """A table that is saved in a folder of data would replace some of its rows, or add to them."""
+    is_data = output.suffix.lower() in (*PARQUET_SUFFIXES, *TEXT_SUFFIXES)
+    if is_data and folder.is_dir() and folder.resolve() in output.resolve().parents:
+        raise UserError(
+            f"{output.name} would become part of the data in {folder.name}. Save it elsewhere."
+        )
+
+
 def _data_files(folder: Path, within: str = "") -> list[str]:
     """As in Spark and Hive, names that begin with a dot or an underscore are not data."""
     names = []

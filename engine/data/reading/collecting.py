@@ -6,9 +6,7 @@ codes into its distinct texts, to be judged when all of it is known.
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -47,7 +45,7 @@ from engine.data.reading.texts import (
     trimmed,
 )
 from engine.progress import Progress
-from engine.threads import map_columns, thread_count
+from engine.threads import map_columns, read_ahead
 
 _BLOCKS_AHEAD = 4
 _BARE_FORMS = {
@@ -237,22 +235,10 @@ def _dictionary_parts(array: Any) -> tuple[Texts, Array]:
     return as_texts(array.dictionary.take(used.dictionary)), as_numpy(used.indices, np.int32)
 
 
-def read_ahead(blocks: Iterator[Block]) -> Iterator[Block]:
-    """Parse the next blocks while this one is converted."""
-    reader = ThreadPoolExecutor(1, "treewright-reader")
-    try:
-        coming = deque(reader.submit(next, blocks, None) for _ in range(_BLOCKS_AHEAD))
-        while (block := coming.popleft().result()) is not None:
-            coming.append(reader.submit(next, blocks, None))
-            yield block
-    finally:
-        reader.shutdown(cancel_futures=True)
-
-
 def batches_of(source: Source) -> Iterator[Block]:
     """The blocks that have rows, in slices if the memory budget is very small."""
     most = batch_rows(len(source.names))
-    for block in read_ahead(source.blocks()) if thread_count() > 1 else source.blocks():
+    for block in read_ahead(source.blocks(), _BLOCKS_AHEAD):
         for start in range(0, len(block.columns[0]), most):
             yield Block([column.slice(start, most) for column in block.columns], block.done)
 
@@ -273,7 +259,7 @@ def collect(
         if name in names
     }
     rows = kept_bytes = 0
-    for block in read_ahead(source.blocks()):
+    for block in read_ahead(source.blocks(), _BLOCKS_AHEAD):
         progress.report(0.9 * block.done, "Reading")
         rows += len(block.columns[0])
         expected = int(rows / block.done)

@@ -5,17 +5,21 @@ from __future__ import annotations
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 
+from engine.arrays import Array, Mask
+from engine.data.core.memory import OverBudget
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
-from engine.data.core.table import ColumnSpec, Kind, Table
+from engine.data.core.table import Column, ColumnSpec, Kind, Table
 from engine.data.formulas.columns import as_read
 from engine.data.reading.collecting import (
     Cells,
@@ -32,7 +36,7 @@ from engine.data.reading.formats.source import UNDECLARED, Block, Source, table_
 from engine.data.reading.matcher import Matcher
 from engine.data.reading.replaying import Matched as Matched
 from engine.data.reading.replaying import file_specs, formula_notes, replayed_on
-from engine.data.reading.surveying import survey
+from engine.data.reading.surveying import Reservoir, sample_size, survey
 from engine.data.reading.texts import as_texts, blank, spelled_out_bytes
 from engine.data.reading.version_1 import old_names
 from engine.errors import UserError
@@ -92,14 +96,18 @@ class FileLike:
         self._finish(matcher, matched)
         return replace(matched, table=Table(matched.table.columns, self.notes))
 
-    def streamed(self, use: Callable[[Iterator[Matched]], Result], text: str) -> Result:
-        """Hand `use` the batches. If they do not agree on how to read a column, it starts again."""
-        try:
-            return use(self._batches(text))
-        except Unsettled:
-            with plain_errors(self._path):
-                self._settle()
-        return use(self._batches(text))
+    def streamed(
+        self, use: Callable[[Callable[[], Iterator[Matched]]], Result], text: str
+    ) -> Result:
+        """`use` gets a function that starts a pass.
+
+        It is called again if the batches turn out to disagree on how to read a column.
+        """
+        with suppress(Unsettled):
+            return use(partial(self._batches, text))
+        with plain_errors(self._path):
+            self._settle()
+        return use(partial(self._batches, text))
 
     def _batches(self, text: str) -> Iterator[Matched]:
         matcher, row = self._new_matcher(conventions=self._conventions or Conventions()), 0
@@ -184,6 +192,56 @@ def read_like(
         file = FileLike(Path(path), specs, needed, options, progress or Progress(), training)
         matched = file.whole(widen)
     return replace(matched, raw=matched.raw.drop_columns(blank_columns(file.source, matched.raw)))
+
+
+def read_like_or_sample(
+    path: Path,
+    specs: Sequence[ColumnSpec],
+    needed: Collection[int],
+    options: ReadOptions,
+    progress: Progress,
+    training: Table | None = None,
+) -> Matched:
+    """Of a file over the budget, a sample. The first note says so, and the rest are on all rows."""
+    with plain_errors(path):
+        file = FileLike(path, specs, needed, options, progress, training)
+        try:
+            return file.whole()
+        except OverBudget:
+            if not file.source.can_stream:
+                raise
+    matched, total = file.streamed(partial(_sample, sample_size(len(specs))), "Reading")
+    size = matched.table.row_count
+    note = (
+        f"{path.name} exceeds the memory budget, so the figures are from a random sample of"
+        f" {size:,} of its {total:,} rows."
+    )
+    notes = (*[note] * (size < total), *file.notes)
+    return replace(matched, table=Table(matched.table.columns, notes))
+
+
+def _sample(size: int, batches: Callable[[], Iterator[Matched]]) -> tuple[Matched, int]:
+    reservoir = Reservoir(size)
+    # For each batch: the values of each column, and then each one's rows with an unseen level.
+    held: list[list[Array]] = []
+
+    def joined(rows: Mask) -> list[Array]:
+        return [np.concatenate(parts)[rows] for parts in zip(*held, strict=True)]
+
+    for batch in batches():
+        rows, specs = reservoir.take(batch.table.row_count), batch.table.specs
+        seen = np.zeros(batch.table.row_count, bool)
+        arrays = [column.values for column in batch.table.columns]
+        arrays += [batch.unseen_rows.get(spec.name, seen) for spec in specs]
+        held.append([each[rows] for each in arrays])
+        if (kept := reservoir.thin()) is not None:
+            held = [joined(kept)]
+    arrays = joined(reservoir.result()[1])
+    table = Table(tuple(map(Column, specs, arrays)))
+    unseen = {
+        x.name: rows for x, rows in zip(specs, arrays[len(specs) :], strict=True) if rows.any()
+    }
+    return Matched(table, None, {}, batch.absent, unseen), reservoir.total
 
 
 def blank_columns(source: Source, raw: Any) -> list[str]:

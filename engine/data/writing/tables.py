@@ -1,6 +1,7 @@
 """Writing a table as CSV, an Excel workbook or Parquet."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,15 @@ from pyarrow import csv, parquet
 from engine.data.reading.texts import as_texts, blanks_as_nulls, spelled_out_bytes
 from engine.data.writing.formats import TABLE_FORMATS
 from engine.data.writing.plain_text import FORMULA_START, HARMLESS, guarded
-from engine.data.writing.workbook import Worksheet, check_sheet_size, write_workbook
+from engine.data.writing.workbook import MAX_ROWS, Worksheet, check_sheet_size, write_workbook
 from engine.errors import UserError
 from engine.files import replacing
 from engine.progress import Progress
-from engine.threads import parallel_map, thread_count
+from engine.threads import parallel_map, read_ahead, thread_count
 
 _BATCH_CELLS = 400_000
 _BATCH_BYTES = 2**26
+_ROW_GROUP_BYTES = 2**24
 # Each column of a batch costs several calls, which would outweigh the cells of a wide table.
 _FEWEST_CSV_ROWS = 2_000
 
@@ -57,19 +59,56 @@ def write_tables(
             check_sheet_size(each.table)
     elif len(sheets) > 1:
         raise UserError(f"Cannot write {path.name}: several tables are saved as .xlsx.")
+    if suffix != ".xlsx":
+        write_batches(path, [table], progress, byte_order_mark=byte_order_mark)
+        return
     with replacing(path) as draft:
-        if suffix == ".parquet":
-            with parquet.ParquetWriter(draft, table.schema) as writer:
-                for batch in _batches(table, progress, 10 * _BATCH_CELLS):
-                    writer.write_table(batch)
-        elif suffix == ".xlsx":
-            batches = [map(_plain, _batches(each.table, progress)) for each in sheets]
-            write_workbook(draft, sheets, batches)
+        batches = [map(_plain, _batches(each.table, progress)) for each in sheets]
+        write_workbook(draft, sheets, batches)
+        progress.check()
+
+
+def write_batches(
+    path: Path, tables: Iterable[Any], progress: Progress, *, byte_order_mark: bool = True
+) -> None:
+    """One or more pyarrow.Tables of one schema, as one table. Only a workbook holds them all."""
+    if path.suffix.lower() == ".xlsx":
+        whole = next(_joined(tables, lambda rows, _: rows > MAX_ROWS))
+        check_sheet_size(whole, "at least ")
+        write_tables(path, [Worksheet(whole)], progress)
+        return
+    with replacing(path) as draft:
+        if path.suffix.lower() == ".parquet":
+            _write_parquet(draft, tables, progress)
         else:
             with draft.open("wb") as file:
                 file.write("\ufeff".encode() * byte_order_mark)
-                _write_csv(file, table, progress)
+                _write_csv(file, tables, progress)
         progress.check()
+
+
+def _joined(tables: Iterable[Any], is_enough: Callable[[int, int], bool]) -> Iterator[Any]:
+    """`is_enough` is given the rows and the bytes so far."""
+    some, rows, size = [], 0, 0
+    for table in tables:
+        some.append(table)
+        rows, size = rows + table.num_rows, size + table.nbytes
+        if is_enough(rows, size):
+            yield pa.concat_tables(some)
+            some, rows, size = [], 0, 0
+    if some:
+        yield pa.concat_tables(some)
+
+
+def _write_parquet(path: Path, tables: Iterable[Any], progress: Progress) -> None:
+    groups = _joined(tables, lambda _, size: size > _ROW_GROUP_BYTES)
+    with ExitStack() as stack:
+        writer = None
+        # The next rows are made while these are written.
+        for table in read_ahead(groups, 1):
+            writer = writer or stack.enter_context(parquet.ParquetWriter(path, table.schema))
+            for batch in _batches(table, progress, 10 * _BATCH_CELLS):
+                writer.write_table(batch)
 
 
 def _batches(table: Any, progress: Progress, cells: int = _BATCH_CELLS) -> Iterator[Any]:
@@ -120,21 +159,25 @@ def _csv_cells(column: Any) -> Any:
     return blanks_as_nulls(column)
 
 
-def _write_csv(file: Any, table: Any, progress: Progress) -> None:
-    names = [guarded(name) for name in table.column_names]
-
+def _write_csv(file: Any, tables: Iterable[Any], progress: Progress) -> None:
     def checked_cells(column: Any) -> Any:
         progress.check()
         return _csv_cells(column)
 
     def lines(numbered: tuple[int, Any]) -> Any:
         number, batch = numbered
+        names = [guarded(name) for name in batch.column_names]
         cells = pa.Table.from_arrays(list(map(checked_cells, _plain(batch))), names)
         sink = pa.BufferOutputStream()
         csv.write_csv(cells, sink, csv.WriteOptions(include_header=number == 0, batch_size=16_384))
         return sink.getvalue()
 
-    cells = max(_BATCH_CELLS, _FEWEST_CSV_ROWS * table.num_columns)
-    batches = enumerate(_batches(table, progress, cells))
+    batches = enumerate(
+        batch
+        for table in tables
+        for batch in _batches(
+            table, progress, max(_BATCH_CELLS, _FEWEST_CSV_ROWS * table.num_columns)
+        )
+    )
     while some := list(islice(batches, thread_count())):
         file.writelines(parallel_map(lines, some))

@@ -43,12 +43,13 @@ class Worksheet(NamedTuple):
     footer: int = 0
 
 
-def check_sheet_size(table: Any) -> None:
+def check_sheet_size(table: Any, least: str = "") -> None:
     sizes = ((table.num_rows, MAX_ROWS, "rows"), (table.num_columns, MAX_COLUMNS, "columns"))
     for size, limit, noun in sizes:
         if size > limit:
             raise UserError(
-                f"The table has {size:,} {noun}, and an Excel sheet holds {limit:,}. {_INSTEAD}"
+                f"The table has {least}{size:,} {noun}, and an Excel sheet holds {limit:,}."
+                f" {_INSTEAD}"
             )
 
 
