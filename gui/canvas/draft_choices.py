@@ -12,10 +12,8 @@ from gui.rendering.surfaces import Box, Point
 _MOST_TIGHT_NODES, _ROOMY = 120, 0.85
 # Wider labels save height and narrower ones width.
 _LABEL_WIDTHS = (108, 190, 70)
-# Figures and symmetry are given up only for this much more zoom.
-_CLEAR_GAIN = 1.06
-# A squeezed tree aims at a zoom exactly.
-_SLACK = 1e-9
+# Symmetry, and figures, are given up only for so many times the zoom.
+_GAIN_FOR_SYMMETRY, _GAIN_FOR_FIGURES = 1.06, 1.12
 
 
 class DraftChoices:
@@ -35,13 +33,14 @@ class DraftChoices:
             return usual
         if self._zoom(usual, room) >= _ROOMY:
             return usual
-        densest = self._largest(max(Density), room)
-        if densest[0] < READABLE:
-            # It will be folded.
-            return self._drafts(Density.ROWS)[0]
-        enough = min(max(densest[0] / _CLEAR_GAIN, READABLE), COMFORTABLE)
-        others = (self._largest(density, room) for density in list(Density)[1:-1])
-        return next((drafts for zoom, drafts in others if zoom >= enough - _SLACK), densest[1])
+        zoom, brief = self._largest(Density.ROWS, room)
+        if zoom < READABLE:
+            zoom, bare = self._largest(Density.LEAF_ROWS, room)
+            # Otherwise it will be folded.
+            return bare if zoom >= READABLE else self._drafts(Density.ROWS)[0]
+        enough = min(max(zoom / _GAIN_FOR_FIGURES, READABLE), _ROOMY)
+        fuller = (self._largest(density, room) for density in (Density.TIGHT, Density.INNER_ROWS))
+        return next((drafts for zoom, drafts in fuller if zoom >= enough), brief)
 
     def _largest(self, density: Density, room: Point) -> tuple[float, Drafts]:
         tidy = max(self._drafts(density), key=partial(self._zoom, room=room))
@@ -52,7 +51,7 @@ class DraftChoices:
         short = min(self._drafts(density), key=lambda each: self._bounds[each].height)
         squeezed = [each.within(room[0] / COMFORTABLE) for each in dict.fromkeys((tidy, short))]
         zooms = [_zoom_for(_bounds_of(each), room) for each in squeezed]
-        needed = READABLE if zoom < READABLE else _CLEAR_GAIN * zoom
+        needed = READABLE if zoom < READABLE else _GAIN_FOR_SYMMETRY * zoom
         return (max(zooms), squeezed[np.argmax(zooms)]) if max(zooms) >= needed else (zoom, tidy)
 
     @cached_property

@@ -64,7 +64,8 @@ def listing(
         answers = np.array(classes, object)[predicted] if classes else predicted
         columns.append(ResultColumn("Predicts", answers, form))
     best = best_columns(measured[0], first) if show is Show.GAINS else []
-    columns += [each for each in best if not each.numeric]
+    given = [list(each.values) for each in columns]
+    columns += [each for each in best if not each.numeric and list(each.values) not in given]
     if len(shown) > 1:
         columns += tables.side_by_side(shown)
     else:

@@ -59,7 +59,7 @@ class LeavesPanel(Panel):
         words = vbox(self.summary, self.notes, margins=(6, 0, 6, 0), spacing=0)
         vbox(words, (self._views, 1), on=self.pages.body, margins=0, spacing=2)
         row = QHBoxLayout()
-        row.setContentsMargins(6, 3, 6, 0)
+        row.setContentsMargins(6, 1, 6, 0)
         self.shown = CaptionedBox("", "What to show", row)
         self.part = CaptionedBox("", "Rows to count", row)
         self.rated = CaptionedBox("Rate of", "Class whose rate is shown", row)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QFontMetrics, QHelpEvent
+from PySide6.QtGui import QFontMetrics, QHelpEvent, QResizeEvent
 from PySide6.QtWidgets import QMenu, QStyledItemDelegate, QStyleOptionViewItem, QToolTip
 
 from engine.arrays import Ints
@@ -25,6 +25,8 @@ _WORDED_AT_ONCE = 300
 _MEASURED_ROWS = 16
 _MOST_LEVELS_SHOWN = 50
 _MOST_WORDS = 40
+# Of the gains table, the least needed first.
+_SPARE = ("Cum. rate", "Events", "WoE", "Cum. events")
 
 
 class _Rules(Sequence[str]):
@@ -75,6 +77,8 @@ class NodeTable(ResultView):
     def __init__(self, name: str, window: Window) -> None:
         super().__init__(name)
         self._window = window
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 3)
+        self.horizontalHeader().setFixedHeight(self.fontMetrics().height() + 5)
         self.setItemDelegate(_RulePainter(self))
         # Whether the rules take only the room that the figures leave.
         self.brief_rules = False
@@ -103,11 +107,32 @@ class NodeTable(ResultView):
             columns.append(ResultColumn("Name", [named.get(at, "") for at in self._ids.tolist()]))
         brief, tip = _Rules(tree, nodes, _MOST_LEVELS_SHOWN), "Sorts in the order of the tree"
         rule = ResultColumn("Rule", self._rules, tip=tip, order=nodes, brief=brief)
+        # A hidden column has no width to measure.
+        for at in range(len(self.columns)):
+            self.setColumnHidden(at, False)
         self.show_columns([*columns, *figures, rule], bold=bold)
         for at, column in enumerate(self.columns):
             wanted = self.sizeHintForColumn(at) + 8 if column is rule else self.columnWidth(at)
             self.setColumnWidth(at, min(wanted, _WIDEST_RULE if column is rule else _WIDEST_OTHER))
+        self._fit_columns()
         self._follow_selection()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """Hide spare columns while the rule would be out of sight. Copies and exports keep them."""
+        titles = [column.title for column in self.columns]
+        for at in range(len(titles)):
+            self.setColumnHidden(at, False)
+        if self.brief_rules:
+            figures = sum(map(self.columnWidth, range(len(titles) - 1)))
+            excess = figures + _WIDEST_OTHER + 8 - self.viewport().width()
+            for at in (titles.index(title) for title in _SPARE if title in titles):
+                if excess > 0:
+                    excess -= self.columnWidth(at)
+                    self.setColumnHidden(at, True)
 
     def conditions_at(self, index: Index) -> list[str]:
         return self._conditions(int(self._results.order[index.row()]))

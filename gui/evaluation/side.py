@@ -23,6 +23,7 @@ from engine.evaluation.choice import On
 from engine.project.project import Project
 from gui.evaluation.commands import choose_positive
 from gui.evaluation.evaluator import evaluator_of
+from gui.theme import THEME
 from gui.widgets.layout import Scroller, hbox, vbox
 from gui.widgets.text import label, tooltip
 from gui.window.main_window import Window
@@ -133,7 +134,8 @@ class Side(QWidget):
         line = project.dealing_line
         if grouped := on is On.FOLDS and choice.plan.group is not None:
             line = f"These folds are grouped by {choice.plan.group}."
-        self.dealt.setText(f"{html.escape(line)} <a href='#'>Change…</a>")
+        link = f"<a href='#' style='color: {THEME.colours.accent}'>Change…</a>"
+        self.dealt.setText(f"{html.escape(line)} {link}")
         worth_saying = self.says_plain_dealing or not project.problem.dealing.is_random
         self.dealt.setVisible(on not in (On.FILE, On.TRAINING) and (worth_saying or grouped))
         classes = project.problem.classes if project.model else ()

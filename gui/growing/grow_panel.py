@@ -36,7 +36,7 @@ _FIRST = (
     Setting("Preset", "Fills the controls below", name="preset", options=(*_PRESETS, _CUSTOM)),
 )
 _RECOUNTED = "The tree keeps its shape and was only recounted. Regrow would apply your changes."
-_FIRST_TITLE_WIDTH, _TITLE_WIDTH = 58, 78
+_FIRST_TITLE_WIDTH, _TITLE_WIDTH = 58, 71
 # What a preset leaves as it is.
 _PERSONAL = (
     "balance",

@@ -6,7 +6,14 @@ from itertools import groupby
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
-from PySide6.QtGui import QAction, QCloseEvent, QDragEnterEvent, QDropEvent, QKeySequence
+from PySide6.QtGui import (
+    QAction,
+    QCloseEvent,
+    QDragEnterEvent,
+    QDropEvent,
+    QKeySequence,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import (
     QMainWindow,
     QMenu,
@@ -166,6 +173,10 @@ class Window(QMainWindow):
     def focusNextPrevChild(self, forwards: bool, /) -> bool:
         return move_focus(self, forwards) or super().focusNextPrevChild(forwards)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_toolbar()
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):
             event.acceptProposedAction()
@@ -215,7 +226,6 @@ class Window(QMainWindow):
     def _lay_out(self) -> None:
         self.toolbar = QToolBar("Toolbar", movable=False, iconSize=QSize(17, 17))
         self.toolbar.setObjectName("toolbar")
-        self.toolbar.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         self.toolbar.hide()
         # The menus and the toolbar share a row, which leaves its height to the tree.
         self._menu_bar, top = QMenuBar(self), QWidget()
@@ -252,6 +262,16 @@ class Window(QMainWindow):
                 if command.submenu not in holders:
                     holders[command.submenu] = menu.addMenu(command.submenu)
                 holders[command.submenu].addAction(self._actions[command.name])
+
+    def _fit_toolbar(self) -> None:
+        """In a narrow window its buttons lose their captions, so that none is out of sight."""
+        captions = [action.iconText() for action in self.toolbar.actions()]
+        needed = sum(self.fontMetrics().horizontalAdvance(x) + 36 if x else 15 for x in captions)
+        fits = needed + self._menu_bar.sizeHint().width() + 30 <= self.width()
+        style = Qt.ToolButtonStyle
+        self.toolbar.setToolButtonStyle(
+            style.ToolButtonTextBesideIcon if fits else style.ToolButtonIconOnly
+        )
 
     def _show_workbench(self) -> None:
         self.banner.hide()

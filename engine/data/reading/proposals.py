@@ -7,8 +7,9 @@ import shlex
 from collections.abc import Collection
 
 import numpy as np
+from msgspec import structs
 
-from engine.data.core.events import EVENT_NAMES, event_choices
+from engine.data.core.events import EVENT_NAMES, event_choices, plain_event_value
 from engine.data.core.formatting import counted
 from engine.data.core.naming import listed, quoted, words_of
 from engine.data.core.options import ReadOptions
@@ -29,6 +30,8 @@ _SAMPLE_ROWS = 20_000
 _TIME_NAMES = ("time", "days", "weeks", "months", "years", "duration", "survival", "tenure")
 # Narrower than those, since years and months are often ordinary inputs.
 _FOLLOW_UP = re.compile(r"time$|^(days|weeks|months)$|survival|follow ?up")
+# Narrower still, to be taken as one without asking. Matched without spaces.
+_PLAIN_FOLLOW_UP = re.compile(r"(rfs|dfs|pfs|os|fu|surv|event)?time$|survival|followup")
 # The likeliest first: beside "survived", "class" is a ticket's.
 _TARGET_NAMES = (
     "target", "label", "outcome", "survived", "churn", "churned", "defaulted", "fraud",
@@ -155,10 +158,35 @@ def _looks_like_an_event(column: Column) -> bool:
     return named and len(event_choices(column)) == 2
 
 
+def _time_and_event(table: Table, roles: Roles) -> tuple[str, str] | None:
+    """The names of a follow-up time and its event, if one pair of columns plainly is that."""
+    free = (Role.INPUT, Role.TARGET, Role.EVENT)
+    columns = [column for column in table.columns if roles.of(column.name) in free]
+    times = [
+        each.name
+        for each in columns
+        if _PLAIN_FOLLOW_UP.match("".join(words_of(each.name)))
+        and each.kind is Kind.CONTINUOUS
+        and each.present().min(initial=0) >= 0
+        and not event_choices(each)
+    ]
+    events = [
+        each.name
+        for each in (columns if times else ())
+        if _looks_like_an_event(each) and plain_event_value(each.name, event_choices(each))
+    ]
+    return (times[0], events[0]) if len(times) == len(events) == 1 else None
+
+
 def _survival_notes(table: Table, roles: Roles, name_flags: bool) -> list[str]:
     """Where the target and an input look like a time and its event, in either order."""
     if roles.event is not None:
-        return []
+        if name_flags or _time_and_event(table, roles) != (roles.target, roles.event):
+            return []
+        return [
+            f"{quoted(roles.target)} is taken as the time until the event in {quoted(roles.event)}"
+            " or the end of follow-up. If it is not, choose another target."
+        ]
     target = table[roles.target]
     inputs = [column for column in table.columns if roles.of(column.name) is Role.INPUT]
     if target.kind is Kind.CONTINUOUS and sounds_like_a_time(target.name):
@@ -199,6 +227,10 @@ def _names(names: list[str]) -> str:
 def prepared(table: Table, options: ReadOptions, target: str | None = None) -> tuple[Table, Roles]:
     """A table that was just read, with proposed roles and its target settled."""
     roles = propose_roles(table, target)
+    if target is None and (pair := _time_and_event(table, roles)) is not None:
+        declared = table[roles.target].spec.declared_role == "target"
+        if roles.target in pair or not (declared or sounds_like_a_target(roles.target)):
+            return table, structs.replace(roles, target=pair[0], event=pair[1])
     return settle_target(table, roles.target, options.kind_of(roles.target) is not None), roles
 
 

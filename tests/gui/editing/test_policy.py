@@ -109,11 +109,8 @@ def test_money_chooses_the_actions_in_one_step(analyst):
         analyst.type(approve[outcome].factor, factor)
     assert cells(dialog.preview.table, "Profit per row")[-1] == "193.40"
     analyst.click(dialog.save_button)
-    assert (
-        cells(leaves.table, "Best")
-        == cells(leaves.table, "Action")
-        == ["Decline"] + ["Approve"] * 3
-    )
+    assert cells(leaves.table, "Action") == ["Decline"] + ["Approve"] * 3
+    assert "Best" not in [column.title for column in leaves.table.columns]
     assert cells(leaves.table, "Cum. profit") == ["0", "2,500", "48,100", "193,400"]
     analyst.choose(leaves.shown, "Profit curve")
     assert leaves.plot.isVisible()

@@ -173,7 +173,9 @@ class Rates(Classes):
         rate = self.rates[node]
         bar = ((int(self.shades[node]), float(rate / self._highest)),) if rate > 0 else ()
         prediction = self.reason(node) and f"predicts {self.answer(node)}"
-        return Face(percent(rate), self._name, bar, prediction)
+        # A bare number there would read as a count.
+        name = f"are {self._name}" if self._name.isdigit() else self._name
+        return Face(percent(rate), name, bar, prediction)
 
     def size_text(self, node: int) -> str:
         counts = self.tree.shown_tally.counts[node]
