@@ -9,6 +9,8 @@ from pathlib import Path
 from engine import __version__
 from engine.commands.running import Command, Parser, run_command
 from engine.commands.streams import prepare_streams
+from engine.data.core.memory import memory_budget, parse_size
+from engine.errors import UserError
 from engine.trees.kernels.precompile import COMPILE_FLAG, compile_part, start_compiling
 
 COMMANDS = {
@@ -52,16 +54,22 @@ def main(arguments: list[str] | None = None) -> int:
         "A workbench for decision trees. Without a command it opens the window.",
         f"commands (treewright COMMAND --help says more):\n{listing}",
     )
-    parser.add_argument("file", nargs="?", type=Path, help="a table or a project to open")
+    parser.add_argument("file", nargs="?", type=Path, help="a table, a folder or a project to open")
     parser.add_argument("--target", metavar="COL", help="the column to predict")
+    parser.add_argument("--memory", metavar="SIZE", help="the most memory to use, such as 1GB")
     parser.add_argument("--version", action="version", version=f"Treewright {__version__}")
     options = parser.parse_args(arguments)
     if options.target is not None and options.file is None:
         parser.error("--target needs a table to open.")
+    try:
+        budget = None if options.memory is None else parse_size(options.memory)
+    except UserError as error:
+        parser.error(str(error))
     start_compiling()
     from gui.application import run_window
 
-    return run_window(options.file, options.target)
+    with memory_budget(budget):
+        return run_window(options.file, options.target)
 
 
 if __name__ == "__main__":

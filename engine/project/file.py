@@ -178,8 +178,10 @@ def load_project(
             for position, model in enumerate(manifest.models)
         }
         sampled = _read_sampled(archive, manifest, progress)
+    if sampled is not None:
+        sampled = sampled.found_beside(path)
     project = Project(
-        source=manifest.source,
+        source=sampled.path if sampled else manifest.source,
         read_options=manifest.read_options,
         problem=problem,
         partition=partition,

@@ -10,17 +10,22 @@ from msgspec import structs
 
 from engine.arrays import Ints, Mask
 from engine.data.core.kept_parts import keeping_parts
+from engine.data.core.memory import OverBudget
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, AmbiguousFile, ReadOptions
 from engine.data.core.partition import Partition, draw_partition
 from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Roles
+from engine.data.core.sampled import Sampled
 from engine.data.core.table import Column, Table
 from engine.data.core.versions import conformed, earlier_rows
 from engine.data.formulas.columns import as_read, file_columns
+from engine.data.reading.conversion import with_kind
+from engine.data.reading.formats.opening import open_source, plain_errors
 from engine.data.reading.later_file import read_later
 from engine.data.reading.proposals import is_identifier, settle_target
+from engine.data.reading.sampling import open_table
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.preparation import replayed
@@ -33,6 +38,7 @@ class LaterData:
     table: Table
     source: str
     options: ReadOptions
+    sampled: Sampled | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +62,10 @@ def read_for_refresh(
     guessed = structs.replace(project.read_options, **(layout | given))
 
     def read(chosen: ReadOptions) -> LaterData:
-        table = read_later(path, earlier, required, used, chosen, progress)
+        try:
+            table = read_later(path, earlier, required, used, chosen, progress)
+        except OverBudget:
+            return _sample_for_refresh(project, path, chosen, progress)
         orders = {name: table[name].levels for name in chosen.orders if name in table}
         kept = structs.replace(chosen, orders=orders).only_for([x.name for x in table.specs])
         return LaterData(table, str(path.absolute()), kept)
@@ -71,12 +80,30 @@ def read_for_refresh(
     return read(guessed)
 
 
-def reread(project: Project, table: Table, options: ReadOptions) -> LaterData:
+def _sample_for_refresh(
+    project: Project, path: Path, options: ReadOptions, progress: Progress
+) -> LaterData:
+    """Read afresh, except that the columns keep their kinds."""
+    with plain_errors(path):
+        names = open_source(path, options, progress).names
+    filled = [column.spec for column in as_read(project.table).columns if len(column.present())]
+    kinds = {spec.name: spec.kind for spec in filled if spec.kind.has_levels}
+    options = structs.replace(options, kinds=kinds | options.kinds).only_for(names)
+    table, sampled = open_table(path, options, progress)
+    for spec in filled:
+        if spec.name in table and table[spec.name].kind is not spec.kind:
+            table = with_kind(table, spec.name, spec.kind)
+    return LaterData(table, str(path.absolute()), options, sampled)
+
+
+def reread(
+    project: Project, table: Table, options: ReadOptions, sampled: Sampled | None = None
+) -> LaterData:
     """The project's own file, read afresh. Numbers that were the target's classes are so again."""
     name = project.problem.target.spec.as_read.name
     if project.problem.has_classes and name in table:
         table = settle_target(table, name, options.kind_of(name) is not None)
-    return LaterData(table, project.source, options)
+    return LaterData(table, project.source, options, sampled)
 
 
 def columns_lacking(project: Project, table: Table) -> list[str]:
@@ -92,6 +119,11 @@ def refreshed(
     A forest or a regression cannot be recounted, so it is fitted again.
     """
     old, roles = project.table, project.problem.roles
+    if append and (project.sampled or later.sampled):
+        raise UserError(
+            "Rows cannot be added where either table is held only as a sample. Put the files in one"
+            " folder, and replace the rows with that."
+        )
     needed = dict.fromkeys(_essential(project) + _used(project) * append)
     if lacking := [quoted(name) for name in needed if name not in later.table]:
         raise UserError(f"The project needs {listed(lacking, 10)}, which the file does not have.")
@@ -101,7 +133,7 @@ def refreshed(
     progress.report(None, "Matching the rows")
     was = conformed(old, table.specs)
     added = rows_of(table, slice(old.row_count if append else 0, None))
-    twins = origins = earlier_rows(was, added, roles, same_file)
+    twins = origins = _origins(project, later, was, added, roles, same_file)
     if append:
         origins = np.concatenate([np.arange(old.row_count), np.full(len(twins), -1)])
     problem = Problem(table, roles, project.problem.dealing.suited_to(table))
@@ -110,7 +142,9 @@ def refreshed(
     source = project.source if append else later.source
     sources = dict.fromkeys((*project.other_sources, project.source, later.source))
     after = replace(
-        project.with_rows(*in_pieces(problem, partition), progress, origins),
+        _with_source(project, later, origins).with_rows(
+            *in_pieces(problem, partition), progress, origins
+        ),
         source=source,
         other_sources=tuple(each for each in sources if each not in ("", source)),
         read_options=project.read_options if append else later.options,
@@ -122,6 +156,33 @@ def refreshed(
             after = replace(after, positive_class=positive)
     repeated = np.count_nonzero(_same_values(was, added, twins)) if append else 0
     return Refreshed(project, after, origins, int(repeated))
+
+
+def _origins(
+    project: Project, later: LaterData, old: Table, new: Table, roles: Roles, same_file: bool
+) -> Ints:
+    """A sample's rows are matched by their place in the source only if that kept its length."""
+    if project.sampled is None and later.sampled is None:
+        return earlier_rows(old, new, roles, same_file)
+    (was, length), (now, later_length) = (
+        (x.rows, x.total_rows) if x else (np.arange(table.row_count), table.row_count)
+        for x, table in ((project.sampled, old), (later.sampled, new))
+    )
+    unchanged = same_file and not (project.sampled and project.sampled.trouble())
+    if not (unchanged and length == later_length and project.sampled):
+        return earlier_rows(old, new, roles)
+    places = np.minimum(np.searchsorted(was, now), len(was) - 1)
+    return np.where(was[places] == now, places, -1)
+
+
+def _with_source(project: Project, later: LaterData, origins: Ints) -> Project:
+    """Rows new to the sample are dealt afresh, though a tree may have learned from them."""
+    models = dict(project.models)
+    if project.sampled is not None and origins.min() < 0 <= origins.max():
+        for name, model in project.models.items():
+            if (tree := as_tree(model)) is not None and tree.grown_on_all:
+                models[name] = replace(tree, saw_held_out=True)
+    return replace(project, models=models, sampled=later.sampled)
 
 
 def refitted(project: Project, progress: Progress) -> Project:

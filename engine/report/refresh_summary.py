@@ -91,6 +91,8 @@ def _lines(made: Refreshed, facts: dict[str, Any]) -> list[str]:
     ]
     if not facts["rows_kept"]:
         lines[0] = f"{counted(facts['rows'], 'new row')} in place of {facts['rows_gone']:,}."
+    if after.sampled is not None:
+        lines.append(f"These are {after.sampled.label}, and the trees were recounted on them.")
     if after.partition.own.dealt is not None:
         lines.append("The cases of rows that are new, or whose count changed, were dealt afresh.")
     elif facts["rows_kept"] and before.partition.sizes[Part.TEST]:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
 from engine.data.core.formatting import counted
 from engine.data.core.partition import Part
 from engine.project.data_view import PART_NAMES, DataView
+from gui.data.steps import row_noun
 from gui.theme import THEME
 from gui.widgets.layout import hbox
 from gui.widgets.painting import smooth_painter
@@ -58,14 +59,16 @@ class SearchBar(QWidget):
     ) -> None:
         """`count` rows are listed. `shown` has their rows or cases in each part."""
         offered: list[Part | None] = [None, *data_view.parts]
-        if offered != self._offered:
+        everything = "whole sample" if data_view.project.sampled else "all rows"
+        if offered != self._offered or self.parts.itemText(0) != everything.capitalize():
             self._offered = offered
             self.parts.clear()
-            names = ("all rows" if each is None else PART_NAMES[each] for each in offered)
+            names = (everything if each is None else PART_NAMES[each] for each in offered)
             self.parts.addItems([name.capitalize() for name in names])
         self.parts.setCurrentIndex(offered.index(part))
         total = data_view.table.row_count
-        text = counted(total, "row") if count == total else f"{count:,} of {counted(total, 'row')}"
+        text = counted(total, row_noun(data_view.project))
+        text = text if count == total else f"{count:,} of {text}"
         if data_view.project.problem.counts is not None:
             text += f", {counted(sum(shown.values()), 'case')}"
         parts = [f"{size:,} {PART_NAMES[each]}" for each, size in shown.items() if size]

@@ -26,6 +26,7 @@ from gui.data import menus, steps
 from gui.data.bars import Chips, SearchBar
 from gui.data.data_grid import DataGrid
 from gui.data.preparing.opening import set_scope
+from gui.data.steps import row_noun
 from gui.document import RowSelection
 from gui.widgets.dialogs import choose_file_to_save
 from gui.widgets.layout import hbox, vbox
@@ -148,7 +149,8 @@ class DataPanel(Panel):
 
             def done(text: str) -> None:
                 QGuiApplication.clipboard().setText(text)
-                self.main.statusBar().showMessage(f"Copied {counted(len(rows), 'row')}", 3000)
+                size = counted(len(rows), row_noun(self.document.project))
+                self.main.statusBar().showMessage(f"Copied {size}", 3000)
 
             self.jobs.start("copy rows", work, done, label="Copying")
 
@@ -159,14 +161,15 @@ class DataPanel(Panel):
         from engine.project.data_view_output import export_rows
 
         source = self.document.project.source_file.stem if self.document.project else ""
-        stem = f"{source} rows".strip()
-        path = choose_file_to_save(self, "Export the rows shown", stem, TABLE_FORMATS)
+        noun = row_noun(self.document.project)
+        stem = f"{source} {noun}s".strip()
+        path = choose_file_to_save(self, f"Export the {noun}s shown", stem, TABLE_FORMATS)
         if path is None:
             return
 
         def start() -> None:
             rows, columns = self.grid.cells.rows, self.grid.cells.columns
-            said = f"Saved {counted(len(rows), 'row')} as {path.name}"
+            said = f"Saved {counted(len(rows), noun)} as {path.name}"
             self.jobs.start(
                 path,
                 partial(export_rows, path, columns, rows),

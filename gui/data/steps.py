@@ -105,9 +105,13 @@ def declare_suspected_codes(document: Document) -> None:
     document.run("Count the far-off codes as missing", change)
 
 
+def row_noun(project: Project | None) -> str:
+    return "sample row" if project and project.sampled else "row"
+
+
 def exclude(document: Document, rows: Ints, excluded: bool) -> None:
     document.run(
-        f"{'Exclude' if excluded else 'Include'} {counted(len(rows), 'row')}",
+        f"{'Exclude' if excluded else 'Include'} {counted(len(rows), row_noun(document.project))}",
         lambda project, progress: columns.with_rows_excluded(project, rows, excluded, progress),
     )
 

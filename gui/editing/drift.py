@@ -66,10 +66,10 @@ def _read(
     path: Path, options: ReadOptions, tree: Tree, training: Table, progress: Progress
 ) -> _File:
     from engine.data.formulas.columns import rows_in_scope
-    from engine.data.reading.matching import read_like
+    from engine.data.reading.matching import read_like_or_sample
 
     needed = frozenset(tree.used_columns())
-    matched = read_like(path, tree.schema.specs, needed, options, progress, training)
+    matched = read_like_or_sample(path, tree.schema.specs, needed, options, progress, training)
     table = rows_in_scope(matched.table)
     return _File(path, options, table, needed, matched.absent, table.notes)
 

@@ -17,6 +17,15 @@ FEATURE = Feature(
             tip="Open a data file or a project",
         ),
         Command(
+            "open_folder",
+            "Open a fo&lder…",
+            Menu.FILE,
+            late("gui.importing.opening:choose_and_open_folder"),
+            always,
+            order=10,
+            tip="Open a folder of CSV or Parquet files as one table",
+        ),
+        Command(
             "import_with_options",
             "&Import with options…",
             Menu.FILE,
@@ -41,6 +50,16 @@ FEATURE = Feature(
             late("gui.importing.refreshing:choose_and_refresh"),
             order=13,
             tip="Replace or extend the data. Your trees stay, and are recounted",
+        ),
+        Command(
+            "find_source",
+            "Find the sample's source…",
+            Menu.FILE,
+            late("gui.importing.opening:find_source"),
+            lambda document: bool(document.project and document.project.sampled),
+            order=13,
+            tip="Point to the new place of the file or folder from which the sample was drawn",
+            contextual=True,
         ),
         Command(
             "import_summary",

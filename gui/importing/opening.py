@@ -11,6 +11,7 @@ from PySide6.QtGui import QGuiApplication
 
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
+from engine.data.core.sampled import Sampled
 from engine.data.core.table import Table
 from engine.data.reading.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
@@ -37,6 +38,25 @@ def choose_and_open(window: Window) -> None:
     )
     if path := choose_file_to_open(window, "Open", filters):
         window.open_path(path)
+
+
+def choose_and_open_folder(window: Window) -> None:
+    if path := choose_table(window, "Open a folder of CSV or Parquet files", folder=True):
+        window.open_path(path)
+
+
+def find_source(window: Window) -> None:
+    from engine.project.relocating import with_source_at
+
+    if (project := window.document.project) is None or project.sampled is None:
+        return
+    title, is_folder = f"Find {project.source_name}", bool(project.sampled.files[0].name)
+    if path := choose_table(window, title, folder=is_folder):
+        window.document.run(
+            "Find the source",
+            lambda project, progress: with_source_at(project, path, progress),
+            then=lambda: window.notify(f"The source of the sample is now {path}."),
+        )
 
 
 def import_with_options(window: Window) -> None:
@@ -90,7 +110,7 @@ def read_again(window: Window) -> None:
     if old is None:
         return
     origin = Path(old.source) if old.source else _copied_table()
-    if isinstance(origin, Path) and not origin.is_file():
+    if isinstance(origin, Path) and not origin.exists():
         raise UserError(f"The data file is no longer at {origin}.")
     show_options(window, origin, old.read_options, partial(_read_again, window, origin, old))
 
@@ -100,6 +120,10 @@ def _read_again(window: Window, origin: Origin, old: Project, options: ReadOptio
     from gui.importing.refreshing import carry_on
 
     history = window.document.history
+
+    def read(progress: Progress) -> LaterData:
+        table, sampled = _table(origin, options, progress)
+        return reread(old, table, options, sampled)
 
     def done(later: LaterData) -> None:
         if window.document.history is not history:
@@ -116,7 +140,7 @@ def _read_again(window: Window, origin: Origin, old: Project, options: ReadOptio
 
     window.jobs.start(
         _CHANNEL,
-        lambda progress: reread(old, _table(origin, options, progress), options),
+        read,
         done,
         label=f"Opening {name_of(origin)}",
         failed=partial(
@@ -125,23 +149,26 @@ def _read_again(window: Window, origin: Origin, old: Project, options: ReadOptio
     )
 
 
-def _table(origin: Origin, options: ReadOptions, progress: Progress) -> Table:
-    from engine.data.reading.read import read_pasted, read_table
+def _table(
+    origin: Origin, options: ReadOptions, progress: Progress
+) -> tuple[Table, Sampled | None]:
+    from engine.data.reading.read import read_pasted
+    from engine.data.reading.sampling import open_table
 
     if isinstance(origin, Path):
-        return read_table(origin, options, progress)
-    return read_pasted(origin.decode(), options, progress)
+        return open_table(origin, options, progress)
+    return read_pasted(origin.decode(), options, progress), None
 
 
 def _project(
     origin: Origin, options: ReadOptions, target: str | None, progress: Progress
 ) -> Project:
     """Runs on a worker."""
-    table = _table(origin, options, progress)
+    table, sampled = _table(origin, options, progress)
     progress.report(None, "Proposing roles")
     table, roles = prepared(table, options, target)
     source = str(origin.absolute()) if isinstance(origin, Path) else ""
-    return Project.start(table, roles, source, options)
+    return Project.start(table, roles, source, options, sampled=sampled)
 
 
 def _read(

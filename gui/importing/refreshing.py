@@ -26,7 +26,9 @@ _ROWS_IN_VIEW = 10
 
 
 def choose_and_refresh(window: Window) -> None:
-    if path := choose_table(window, "Refresh with a later file"):
+    project = window.document.project
+    is_folder = bool(project and project.source and Path(project.source).is_dir())
+    if path := choose_table(window, "Refresh with a later file", folder=is_folder):
         _read(window, path, GUESS_ALL)
 
 
@@ -40,16 +42,23 @@ def _read(window: Window, path: Path, options: ReadOptions) -> None:
             return
         question = (
             f"{path.name} has {counted(later.table.row_count, 'row')}. Do they replace the"
-            f" project's {project.table.row_count:,}, or add to them?\n\nRoles, steps and trees"
+            f" project's {project.table.row_count:,}, or add to them?\n\nRoles, steps and"
             " stay, and the trees are recounted."
         )
+        if is_sample := bool(project.sampled or later.sampled):
+            size = later.sampled.label if later.sampled else counted(later.table.row_count, "row")
+            question = (
+                f"{path.name} gives {size}. Do they replace the project's?\n\nRoles, steps and"
+                " trees stay, and the trees are recounted on them."
+            )
         if others := [quoted(name) for name, x in project.models.items() if as_tree(x) is None]:
             question += f" {listed(others)} will be fitted again."
         carry = partial(carry_on, window, later)
         answers = {
             "Replace the rows": partial(carry, f"Refresh with {path.name}"),
-            "Add to them": partial(carry, f"Add the rows of {path.name}", append=True),
         }
+        if not is_sample:
+            answers["Add to them"] = partial(carry, f"Add the rows of {path.name}", append=True)
         ask(window, question, answers)
 
     window.jobs.start(

@@ -29,9 +29,12 @@ def show_summary(window: Window) -> None:
     again.clicked.connect(dialog.reject)
     again.clicked.connect(window.action("read_again").trigger)
     buttons.rejected.connect(dialog.reject)
+    sample = (
+        f", drawn at random from {project.sampled.total_rows:,} rows" if project.sampled else ""
+    )
     vbox(
         label(project.source_file.name or "Pasted table", "heading", wrap=True),
-        label(size_text(project.table), "muted"),
+        label(size_text(project.table) + sample, "muted"),
         (notes, 1),
         buttons,
         on=dialog,

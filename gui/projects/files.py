@@ -35,15 +35,24 @@ def _retry_on(signal: SignalInstance, again: Then) -> None:
 def open_project(window: Window, path: Path) -> None:
     from engine.project.file import load_project
 
-    def show(loaded: tuple[str, Project, View]) -> None:
-        version, project, view = loaded
+    def load(progress: Progress) -> tuple[str, Project, View, str]:
+        version, (project, view) = fingerprint(path), load_project(path, progress)
+        return version, project, view, project.sampled.trouble() if project.sampled else ""
+
+    def show(loaded: tuple[str, Project, View, str]) -> None:
+        version, project, view, trouble = loaded
         show_project(window, project, f"Open {path.name}", path.absolute(), view)
         window.document.file_versions.append(version)
         window.file_used.emit(path)
+        if trouble:
+            window.notify(
+                f"{trouble} The sample still works. For all rows, use Find the sample's source or"
+                " Refresh, in the File menu."
+            )
 
     window.jobs.start(
         "open",
-        lambda progress: (fingerprint(path), *load_project(path, progress)),
+        load,
         unless_edited_meanwhile(window, show),
         label=f"Opening {path.name}",
     )

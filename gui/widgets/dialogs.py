@@ -116,9 +116,12 @@ def choose_file_to_open(parent: QWidget, title: str, filters: str) -> Path | Non
     return _remembered(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), filters)[0])
 
 
-def choose_table(parent: QWidget, title: str) -> Path | None:
+def choose_table(parent: QWidget, title: str, *, folder: bool = False) -> Path | None:
     """The file is then safe from this project's exports."""
-    path = choose_file_to_open(parent, title, f"Data ({DATA_PATTERNS});;All files (*)")
+    if folder:
+        path = _remembered(QFileDialog.getExistingDirectory(parent, title, str(_last_folder())))
+    else:
+        path = choose_file_to_open(parent, title, f"Data ({DATA_PATTERNS});;All files (*)")
     if path is not None:
         main_window(parent).document.files_read.add(path)
     return path

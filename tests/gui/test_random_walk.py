@@ -78,6 +78,7 @@ def walker(seed, window, qtbot, files, tmp_path, monkeypatch):
         return 1
 
     monkeypatch.setattr(QFileDialog, "getOpenFileName", to_open)
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: to_open()[0])
     monkeypatch.setattr(QFileDialog, "getSaveFileName", to_save)
     monkeypatch.setattr(QMessageBox, "question", lambda *_: QMessageBox.StandardButton.Yes)
     monkeypatch.setattr(QPrintDialog, "exec", to_print)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
 
 import msgspec
 
@@ -56,6 +56,12 @@ class Sampled:
         name = min(file.name for file in set(now) ^ set(then))
         where = f" ({name} differs)" if name else ""
         return f"The source of the sample, {path.name}, has changed since it was read{where}."
+
+    def found_beside(self, project_path: Path) -> Sampled:
+        """With its new path, if the source was moved along with the project."""
+        beside = project_path.absolute().with_name(PureWindowsPath(self.path).name or "_")
+        moved = replace(self, path=str(beside))
+        return moved if self.trouble() and not moved.trouble() else self
 
     def check(self) -> None:
         if trouble := self.trouble():
