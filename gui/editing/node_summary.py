@@ -105,7 +105,8 @@ class NodeSummary(QWidget):
         tip = [f"This node's own impurity. {own.name}: {own.measure.definition.formula}."]
         tip += [f"{own.all_three(node)}."] if tree.schema.has_classes else []
         self.impurity.setToolTip(tooltip("\n".join([*tip, "More under Node, Show the working."])))
-        rule = rule_lines(tree.structure, node, tree.schema, LEVELS_NAMED) or ["All rows"]
+        everyone = "The whole sample" if tree.counted_on == "sample" else "All rows"
+        rule = rule_lines(tree.structure, node, tree.schema, LEVELS_NAMED) or [everyone]
         if len(rule) > _RULE_LINES:
             rule[: 1 - _RULE_LINES] = [f"{len(rule) - _RULE_LINES + 1} conditions higher up, and"]
         whole = rule_lines(tree.structure, node, tree.schema, _MOST_IN_TIP)
@@ -116,7 +117,8 @@ class NodeSummary(QWidget):
         size = f"{counted(rows, f'training {tree.noun}')} ({percent(rows / everything)})"
         if held_out is not None:
             size += f" · {held_out.tally.counts[node].sum():,} held out"
-        self.size_line.show_lines([size])
+        # Large counts and the word "sample" do not fit on one line.
+        self.size_line.show_lines(size.split(" · ") if tree.counted_on else [size])
         if tree.schema.has_classes:
             self._show_classes(chosen, held_out, len(project.partition.test) > 0)
         elif tree.scale:

@@ -110,9 +110,13 @@ class Slides:
         self._ways = downward, not downward
         self._title = options.title or tree_title(tree)
 
+    def _footnotes(self) -> list[str]:
+        sampling = "" if self._options.legend else self._tree.sampling_note
+        return [*filter(None, [sampling]), *definitions_in(self._tree)]
+
     def _definitions(self) -> Block:
         """For the foot of each slide. If they are long, only its notes have them."""
-        if not (defined := definitions_in(self._tree)):
+        if not (defined := self._footnotes()):
             return Block((), Style.SMALL, 0)
         block = self._fonts.wrapped("; ".join(defined), Style.SMALL, _TITLE.width)
         if block.height > _MOST_DEFINING_LINES * Style.SMALL.height:
@@ -231,7 +235,7 @@ class Slides:
     def _draw_notes(self, slide: Any, diagram: Diagram, continued: _Continued) -> None:
         surface, colours = SlideSurface(slide, self._fonts, (_MARGIN, 0), 1), self._palette.colours
         surface.text(0, _TITLE.y + _TITLE.height, self._scope(int(diagram.nodes[0])), colours.text)
-        if defined := definitions_in(self._tree):
+        if defined := self._footnotes():
             surface.text(0, _HEIGHT - 14 - self._defined.height, self._defined, colours.muted)
             slide.notes_slide.notes_text_frame.text = "\n".join(map(printable, defined))
         if self._options.legend:

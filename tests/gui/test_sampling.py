@@ -53,8 +53,8 @@ def test_counting_is_one_step_that_every_panel_follows(analyst, strip):
     assert "all 6,000 rows" in strip.message.text()
     assert rows_measured(analyst) == f"All {test:,} held-out rows"
     assert evaluator_of(window).result.summary.rows == test
-    sizes = f"{training:,} training rows (100.0%) · {test:,} held out"
-    assert analyst.panel.summary.size_line.lines == [sizes]
+    sizes = [f"{training:,} training rows (100.0%)", f"{test:,} held out"]
+    assert analyst.panel.summary.size_line.lines == sizes
     assert rows_in_leaves_tab(analyst) == training
     window.action("undo").trigger()
     assert analyst.document.project is before
