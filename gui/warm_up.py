@@ -35,6 +35,7 @@ def warm_up(window: Window) -> None:
 
     def load_the_rest(progress: Progress) -> None:
         load_kernels(progress, FIRST_PARTS)
+        import_in_turn("clevercsv")
         for target in later:
             progress.check()
             window.jobs.give_way(progress)

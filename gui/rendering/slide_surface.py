@@ -1,6 +1,7 @@
 """A surface that makes PowerPoint's own shapes, each of which can be moved and edited."""
 
 from collections.abc import Sequence
+from copy import deepcopy
 from io import BytesIO
 from typing import Any
 
@@ -14,7 +15,7 @@ from pptx.util import Pt
 from PySide6.QtGui import QImage
 
 from engine.palette import mixed
-from gui.rendering.fonts import Block, Fonts, in_reading_order
+from gui.rendering.fonts import Block, Fonts, Style, in_reading_order
 from gui.rendering.surfaces import Box, Point, Runs, Steps, png_bytes
 
 _ALIGNMENTS = {0: PP_ALIGN.LEFT, 0.5: PP_ALIGN.CENTER, 1: PP_ALIGN.RIGHT}
@@ -43,8 +44,11 @@ class SlideSurface:
 
     def __init__(self, slide: Any, fonts: Fonts, origin: Point, scale: float) -> None:
         self.fonts, self._slide, self._origin, self._scale = fonts, slide, origin, scale
+        # Or else each new shape searches all the others for a free id.
+        slide.shapes.turbo_add_enabled = True
         self.shapes: list[Any] = []
         self.boxes: dict[Box, Any] = {}
+        self._bodies: dict[object, Any] = {}
 
     def box(self, box: Box, radius: float, fill: str, line: str = "", width: float = 1) -> None:
         kind = MSO_SHAPE.ROUNDED_RECTANGLE if radius else MSO_SHAPE.RECTANGLE
@@ -94,23 +98,34 @@ class SlideSurface:
             box = box._replace(x=x - block.width / 2, y=top + (anchor - 0.5) * block.width)
         shape = self._slide.shapes.add_textbox(*self._placed(box))
         shape.rotation = -90 * upright
-        frame = shape.text_frame
+        look = style, colour, anchor, len(block.lines)
+        if look not in self._bodies:
+            self._set_look(shape.text_frame, *look)
+            self._bodies[look] = shape.element.txBody
+        # Copying a look is several times quicker than setting it again.
+        body = deepcopy(self._bodies[look])
+        shape.element.replace(shape.element.txBody, body)
+        for run, line in zip(body.iter(qn("a:r")), block.lines, strict=True):
+            run.text = in_reading_order(line, style)
+        self.shapes.append(shape)
+
+    def _set_look(self, frame: Any, style: Style, colour: str, anchor: float, lines: int) -> None:
         frame.word_wrap, frame.auto_size = False, MSO_AUTO_SIZE.NONE
         frame.margin_left = frame.margin_right = frame.margin_top = frame.margin_bottom = 0
         (paragraph,) = frame.paragraphs
         paragraph.alignment = _ALIGNMENTS[anchor]
         paragraph.line_spacing = self._length(style.height)
-        for at, line in enumerate(block.lines):
+        for at in range(lines):
             if at:
                 paragraph.add_line_break()
             run = paragraph.add_run()
-            run.text = in_reading_order(line, style)
             run.font.size, run.font.bold = self._length(style.size), style.bold
             run.font.color.rgb = rgb(colour)
-        self.shapes.append(shape)
 
     def group(self, shapes: Sequence[Any], name: str) -> None:
         self._slide.shapes.add_group_shape(shapes).name = name
+        # A group takes its id without telling the count.
+        self._slide.shapes.turbo_add_enabled = True
 
     def connect(
         self,

@@ -11,7 +11,6 @@ import numpy as np
 from engine.arrays import Array, Floats, Ints
 from engine.progress import Progress
 from engine.trees.core.constraints import constrained_rates
-from engine.trees.core.criteria import Criterion, impurity
 from engine.trees.core.regions import Regions
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.splits import Cuts, Levels
@@ -121,12 +120,18 @@ def candidates_at(
     return [replace(each, significance=tested.significance) for each, tested in pairs]
 
 
-def _losses(branches: Tally) -> tuple[float, Floats]:
+def _losses(branches: Tally) -> tuple[float, list[float]]:
     """The entropy or the squared error of all the rows of a node, and of each of its branches."""
-    both = branches.mapped(lambda values: np.vstack([values.sum(axis=0), values]))
-    measure = Criterion.ENTROPY if branches.centre is None else Criterion.VARIANCE
-    losses = both.weight * impurity(both.totals, measure)
-    return float(losses[0]), losses[1:]
+    losses = []
+    # Plain numbers are quicker than numpy's on so few.
+    for totals in [branches.totals.sum(axis=0).tolist(), *branches.totals.tolist()]:
+        if branches.centre is None:
+            weight = sum(totals)
+            losses.append(sum(each * math.log(weight / each) for each in totals if each > 0))
+        else:
+            weight, amount, squares = totals
+            losses.append(squares - amount * amount / weight if weight else 0.0)
+    return losses[0], losses[1:]
 
 
 def _with_weight(growth: GrowthInputs, rows: Ints) -> Ints:
@@ -179,10 +184,10 @@ def grow_from_bands(
             limits.add(best.children)
         if depth > 1:
             parts = search.divided(here, best)
-            losses = np.zeros(len(parts))
+            losses = [0.0] * len(parts)
             if is_default:
                 before, losses = _losses(search.tally(best))
-                gained += before - losses.sum()
+                gained += before - sum(losses)
             # The larger child gets the first claim on the room between limits.
             for at in np.argsort(-best.children[:, COUNT], kind="stable").tolist():
                 waiting.append((count + at, parts[at], depth - 1, losses[at]))

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from clevercsv import Detector
 
 from engine.data.core.limits import MAX_CELL_BYTES
 from engine.data.core.options import ReadOptions
@@ -85,9 +84,14 @@ def find_dialect(lines: list[str], options: ReadOptions, maybe_spaces: bool) -> 
         delimiter = " "
     if delimiter is None:
         candidates = [",", ";", "\t", "|", *([" "] if maybe_spaces else [])]
-        detected = Detector().detect(sample, delimiters=candidates) if sample.strip() else None
+        detected, may_quote = None, "'" in sample and '"' not in sample
+        if sample.strip() and (may_quote or any(each in sample for each in candidates[1:])):
+            # It takes longer to import than most files take to read.
+            from clevercsv import Detector
+
+            detected = Detector().detect(sample, delimiters=candidates)
         delimiter = (detected and detected.delimiter) or ","
-        if quote is None and detected and detected.quotechar == "'" and '"' not in sample:
+        if quote is None and detected and detected.quotechar == "'" and may_quote:
             quote = "'"
     quote = '"' if quote is None else quote
     spaced = bool(quote) and f"{delimiter} {quote}" in re.sub(r'(?<! )"[^"]*"', "", sample)
