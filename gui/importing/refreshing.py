@@ -42,7 +42,7 @@ def _read(window: Window, path: Path, options: ReadOptions) -> None:
             return
         question = (
             f"{path.name} has {counted(later.table.row_count, 'row')}. Do they replace the"
-            f" project's {project.table.row_count:,}, or add to them?\n\nRoles, steps and"
+            f" project's {project.table.row_count:,}, or add to them?\n\nRoles, steps and trees"
             " stay, and the trees are recounted."
         )
         if is_sample := bool(project.sampled or later.sampled):
