@@ -11,9 +11,9 @@ import msgspec
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints, sample_of
-from engine.data.core.folding import NEVER_TESTED, deal
 from engine.data.core.problem import Problem
 from engine.data.core.table import Column, ColumnSpec, Kind, Table
+from engine.streaming.grow_folds import FoldRule
 from engine.streaming.passes import DealtBatch
 from engine.threads import parallel_map
 from engine.trees.core.routing import leaves_reached
@@ -76,12 +76,10 @@ class Coder:
     # For any other number: the places at which it may be cut, and then infinity.
     edges: Mapping[int, Floats]
     fixed: Structure
-    fold_count: int
-    # If the folds follow each other in time, when each starts.
-    fold_starts: Floats | None
+    folds: FoldRule
 
     @staticmethod
-    def of(growth: GrowthInputs, rows: Ints, fixed: Structure, folds: int) -> Coder:
+    def of(growth: GrowthInputs, rows: Ints, fixed: Structure, folds: FoldRule) -> Coder:
         problem, columns = growth.problem, growth.problem.table.columns
         edges = {at: coded.values for at, coded in growth.bins.items() if at in growth.inputs}
         numbers = [at for at in growth.inputs if not (columns[at].kind.has_levels or at in edges)]
@@ -93,12 +91,7 @@ class Coder:
         found = dict(zip(numbers, parallel_map(distinct, numbers), strict=True))
         values = {at: each for at, each in found.items() if len(each) <= MOST_VALUES}
         edges |= {at: _quantiles(problem, at, rows) for at in numbers if at not in values}
-        starts = None
-        if problem.times is not None and (dealt := deal(problem, rows, folds, 0)).forward:
-            tested = (dealt.split(problem, rows, fold)[1].rows for fold in range(dealt.count))
-            starts = np.array([problem.times[each].min() for each in tested])
-        count = folds if starts is None else len(starts)
-        return Coder(growth.inputs, values, edges, fixed, count, starts)
+        return Coder(growth.inputs, values, edges, fixed, folds)
 
     def block(self, batch: DealtBatch) -> Block:
         problem, rows = batch.problem, batch.training
@@ -107,16 +100,11 @@ class Coder:
         target, roots = problem.target.values.take(places), _NONE
         if len(self.fixed) > 1:
             roots = _narrowed(leaves_reached(self.fixed, table, rows), len(self.fixed))
-        folds: Array = _NONE
-        if self.fold_starts is not None and problem.times is not None:
-            folds = np.searchsorted(self.fold_starts, problem.times[places], "right") + NEVER_TESTED
-        elif self.fold_count:
-            folds = batch.fold_draws().take(places) * self.fold_count
         return Block(
             [codes for codes, _ in coded],
             [values for _, values in coded],
             _narrowed(target, len(problem.classes)) if problem.has_classes else target,
-            folds.astype(np.int8),
+            self.folds.folds(batch, places),
             roots,
             _NONE if problem.weights is None else problem.weights.take(places),
             np.empty(0, np.int64) if problem.counts is None else problem.counts.take(places),

@@ -14,6 +14,7 @@ from engine.progress import Progress
 from engine.project.project import Project
 from engine.streaming.counting import count_on_all_rows
 from engine.streaming.grow_coding import MOST_VALUES, Codebook, Coder, DistinctValues
+from engine.streaming.grow_folds import FoldRule
 from engine.streaming.grow_jobs import FoldRows
 from engine.streaming.grow_levels import CodedRows, LevelGrower, summarised
 from engine.streaming.grow_storing import Threads, Workers
@@ -30,6 +31,8 @@ from engine.trees.kernels.records import BINNED
 _FOLD_COUNTS = {Prune.AUTO: FOLDS, Prune.COST_COMPLEXITY: FOLDS, Prune.REDUCED_ERROR: 3}
 # The share of the working memory for one pass's count tables, or its gathered rows.
 _PASS_SHARE = 1 / 3
+# Less would multiply the passes, to save a fraction of what the program itself takes.
+_LEAST_PASS_BYTES = 1 << 25
 
 
 def why_only_sample(recipe: Recipe, problem: Problem) -> str:
@@ -71,8 +74,10 @@ def grow_on_all_rows(
     source = Pass.of(project, (*settings.inputs(problem), *fixed.structure.used_columns()))
     progress.report(0, "Reading all rows")
     growth = growth_inputs(settings, problem, rows, progress)
-    coder = Coder.of(growth, rows, fixed.structure, _FOLD_COUNTS.get(settings.prune, 0))
-    memory = min(int(working_memory() * _PASS_SHARE), workers.most_bytes)
+    count = _FOLD_COUNTS.get(settings.prune, 0)
+    folds = FoldRule.of(problem, rows, count, settings.seed, source.rule)
+    coder = Coder.of(growth, rows, fixed.structure, folds)
+    memory = min(max(int(working_memory() * _PASS_SHARE), _LEAST_PASS_BYTES), workers.most_bytes)
     centre = None if problem.has_classes else float(problem.target.values[rows].mean())
     with workers.coded(source, coder, progress) as run:
         codebook = Codebook.of(
@@ -80,7 +85,7 @@ def grow_on_all_rows(
         )
         del growth
         coded = CodedRows(problem, codebook, run, centre, memory)
-        tree = _grown_and_pruned(project, coded, coder, fixed, settings, progress)
+        tree = _grown_and_pruned(project, coded, folds, fixed, settings, progress)
     tree = replace(numbered_after(fixed, tree), grown_on_all=_note(project, tree, codebook))
     tree = inheriting(tree, earlier) if earlier else tree
     project = project.with_model(tree, None if earlier else project.free_name("Tree"))
@@ -112,14 +117,14 @@ def _note(project: Project, tree: Tree, codebook: Codebook) -> str:
 def _grown_and_pruned(
     project: Project,
     rows: CodedRows,
-    coder: Coder,
+    dealt: FoldRule,
     fixed: FixedSubtree,
     settings: TreeSettings,
     progress: Progress,
 ) -> Tree:
     """As in fitting/fit.py, but with no more folds than it takes to validate enough rows."""
     start = rows.tally(fixed.structure, None, progress)[0]
-    cases, forward = int(start.rows[0]), coder.fold_starts is not None
+    cases, forward = int(start.rows[0]), dealt.forward
 
     def grown(settings: TreeSettings, number: int | None = None) -> Tree:
         fold = None if number is None else FoldRows(number, forward)
@@ -134,13 +139,13 @@ def _grown_and_pruned(
         return Fold(path_of(tree, fixed), tally, None if rows.centre is None else powers, squares)
 
     if settings.prune is Prune.REDUCED_ERROR:
-        tree = grown(settings, coder.fold_count - 1)
-        return by_reduced_error(tree, fixed, tested(tree, coder.fold_count - 1).held_out)
+        tree = grown(settings, dealt.count - 1)
+        return by_reduced_error(tree, fixed, tested(tree, dealt.count - 1).held_out)
     if not (settings.is_smoothed(cases) or settings.prune is Prune.COST_COMPLEXITY):
         return grown(settings)
     path = path_of(grown(settings), fixed)
     fold_settings = settled(settings, *summarised(rows.sample, start))
-    numbers = enough_folds(coder.fold_count, forward, cases)
+    numbers = enough_folds(dealt.count, forward, cases)
     folds = [tested(grown(fold_settings, number), number) for number in numbers]
     # A group has more rows in the source than in the sample, by the same factor as the table.
     training = project.partition.training

@@ -86,10 +86,13 @@ class HoldoutRule:
             dealt[:, sampled] = self.sample_cases[:, within]
         return Partition(self.settings, parts, dealt=dealt)
 
-    def fold_draws(self, problem: Problem, first_row: int, texts: Array | None = None) -> Floats:
+    def fold_draws(
+        self, problem: Problem, first_row: int, texts: Array | None, by_group: bool
+    ) -> Floats:
         """For dealing the same rows into folds: a number from 0 to 1 for each, or for its group."""
         numbers = np.arange(first_row, first_row + problem.table.row_count, dtype=np.uint64)
-        keys = _group_keys(problem, numbers if texts is None else np.where(texts, texts, numbers))
+        own = numbers if texts is None else np.where(texts, texts, numbers)
+        keys = _group_keys(problem, own) if by_group else None
         return self._uniform(numbers if keys is None else keys, 2)
 
     def _parts(self, problem: Problem, numbers: Array) -> Array:

@@ -31,7 +31,7 @@ class DealtBatch(NamedTuple):
     # Its table has the project's columns. Those that the pass does not need are all missing.
     problem: Problem
     partition: Partition
-    fold_draws: Callable[[], Floats]
+    fold_draws: Callable[[bool], Floats]
 
     @property
     def training(self) -> Ints:

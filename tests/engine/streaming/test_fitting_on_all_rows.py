@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine.data.core.memory import memory_budget
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.file import load_project
@@ -29,7 +30,7 @@ def sales(tmp_path_factory):
 def fit(data, output, *flags, status=0):
     command = [sys.executable, MAIN, "fit", data, "--target", "bought", "-o", output, "--json"]
     flags = (*IGNORED, "--random-rows", "--holdout", 0, *flags)
-    done = subprocess.run([*command, *map(str, flags)], capture_output=True, text=True)
+    done = subprocess.run([*command, *map(str, flags)], capture_output=True, encoding="utf-8")
     assert done.returncode == status, done.stderr
     return done.stderr if status else (json.loads(done.stdout), load_project(output, Progress())[0])
 
@@ -60,7 +61,8 @@ def test_what_uses_only_the_sample_says_so(sales, tmp_path, flags):
 def test_spark_grows_the_same_tree(sales, tmp_path):
     flags = (*SMALL_TREE, "--memory", "1MB")
     said, shared = fit(sales, tmp_path / "a.treewright", *flags, "--spark", "local[2]")
-    assert said["fitted_on"] == "all rows" and len(Pass.of(shared, ()).fragments) >= 4
+    with memory_budget("1MB"):
+        assert said["fitted_on"] == "all rows" and len(Pass.of(shared, ()).fragments) >= 4
     assert_same_tree(shared.tree, fit(sales, tmp_path / "b.treewright", *flags)[1].tree)
 
 

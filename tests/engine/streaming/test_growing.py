@@ -9,21 +9,19 @@ import pytest
 
 from engine.data.core.dealing import Dealing
 from engine.data.core.memory import memory_budget
-from engine.data.core.partition import Part
+from engine.data.core.partition import Part, PartitionSettings
 from engine.errors import Cancelled, UserError
 from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.project.growing import with_tree_settings
-from engine.streaming import grow_coding, grow_levels
-from engine.streaming.grow_coding import Coder
+from engine.streaming import grow_coding, grow_levels, growing
+from engine.streaming.grow_folds import FoldRule
 from engine.streaming.grow_storing import _BlockFile
 from engine.streaming.growing import grow_on_all_rows
 from engine.streaming.passes import Pass
 from engine.trees.core.settings import TreeSettings
 from engine.trees.core.splits import Cuts
-from engine.trees.core.structure import Structure
 from engine.trees.editing.edits import set_split
-from engine.trees.growing.builder import growth_inputs
 from tests.engine.trees.growing.brute_force import random_frame
 from tests.sampled_tables import held_whole, sampled_project, write_sales
 
@@ -43,12 +41,12 @@ def settings_of(**settings):
     return msgspec.convert(settings, TreeSettings)
 
 
-def grown_on_all(project, budget="8MB", **settings):
+def grown_on_all(project, budget="200KB", **settings):
     with memory_budget(budget):
         return grow_on_all_rows(project, Progress(), settings_of(**settings))
 
 
-def assert_as_in_memory(project, budget="8MB", **settings):
+def assert_as_in_memory(project, budget="200KB", **settings):
     tree = grown_on_all(project, budget, **settings).tree
     whole = with_tree_settings(settings_of(**settings), held_whole(project), Progress())
     expected, ours = whole.tree.structure, tree.structure
@@ -128,6 +126,7 @@ def test_no_pass_exceeds_its_share_of_the_budget(sales, monkeypatch):
         return result
 
     monkeypatch.setattr(_BlockFile, "run", measured)
+    monkeypatch.setattr(growing, "_LEAST_PASS_BYTES", 0)
     tree = assert_as_in_memory(sampled_project(sales), "1MB", prune="none", min_leaf=2)
     assert tree.structure.leaf_count > 500
     for kind in ("CountTables", "Gathered"):
@@ -184,7 +183,7 @@ def test_round_cuts_are_kept(sales, by_tables):
 @pytest.mark.parametrize("target", ["bought", "spent"])
 def test_pruned_trees_predict_as_well_as_those_from_memory(sales, target, prune):
     project = sampled_project(sales, target)
-    tree = grown_on_all(project, "600MB", prune=prune, min_leaf=10).tree
+    tree = grown_on_all(project, prune=prune, min_leaf=10).tree
     whole = held_whole(project)
     peer = with_tree_settings(settings_of(prune=prune, min_leaf=10), whole, Progress()).tree
     test = whole.partition.test
@@ -212,9 +211,7 @@ def test_held_out_rows_have_no_say(sales, tmp_path):
     frame.loc[held, "spent"] = frame.loc[held, "spent"].to_numpy()[::-1] * 3
     frame.loc[held, "income"] += 0.013
     frame.to_parquet(other := tmp_path / "other.parquet", row_group_size=700)
-    first, second = (
-        grown_on_all(x, "600MB").tree for x in (project, sampled_project(other, "spent"))
-    )
+    first, second = (grown_on_all(x).tree for x in (project, sampled_project(other, "spent")))
     assert np.array_equal(first.structure.numbers, second.structure.numbers)
     assert first.node_scores == pytest.approx(second.node_scores)
 
@@ -226,25 +223,37 @@ def test_noise_that_is_alike_within_groups_gives_no_pattern(tmp_path):
     frame["y"] = random.normal(size=60)[shops] + random.normal(0, 0.3, len(shops))
     frame.to_parquet(path := tmp_path / "shops.parquet")
     grouped, singly = (sampled_project(path, "y", x) for x in (Dealing(group="shop"), Dealing()))
-    assert grown_on_all(grouped, "600MB").tree.found_no_pattern
-    assert grown_on_all(singly, "600MB").tree.structure.leaf_count > 10
+    assert grown_on_all(grouped).tree.found_no_pattern
+    assert grown_on_all(singly).tree.structure.leaf_count > 10
+
+
+def folds_beside(project, name):
+    """Each training row's fold, and its value in this column."""
+    source = Pass.of(project, ())
+    rule = FoldRule.of(project.problem, project.partition.training, 10, 0, source.rule)
+    batches = [batch for each in source.fragments for batch in source.batches(each)]
+    folds = np.hstack([rule.folds(each, each.training) for each in batches])
+    return folds, np.hstack([x.problem.table[name].values[x.training] for x in batches])
 
 
 def test_folds_in_time_follow_each_other(sales):
     project = sampled_project(sales, dealing=Dealing(by="day"))
-    problem, rows = project.problem, project.partition.training
-    growth = growth_inputs(TreeSettings(), problem, rows, Progress())
-    coder, source = Coder.of(growth, rows, Structure.lone_root(), 10), Pass.of(project, (0, 1, 2))
-    batches = [batch for each in source.fragments for batch in source.batches(each)]
-    folds = np.hstack([coder.block(each).folds for each in batches])
-    times = np.hstack([each.problem.times[each.training] for each in batches])
-    in_order = folds[np.argsort(times)]
+    folds, times = folds_beside(project, "day")
+    in_order = folds[np.argsort(np.nan_to_num(times, nan=-1))]
     assert (np.diff(in_order) >= 0).all() and (in_order[0], in_order[-1]) == (-1, 9)
-    assert grown_on_all(project, "600MB").tree.structure.leaf_count > 3
+    assert grown_on_all(project).tree.structure.leaf_count > 3
+
+
+@pytest.mark.parametrize(("group", "count"), [("shop", 10), ("batch", 3)])
+def test_groups_stay_in_one_fold_and_leave_none_empty(sales, group, count):
+    project = sampled_project(sales, "bought", Dealing(group=group), PartitionSettings(0.0))
+    folds, groups = folds_beside(project, group)
+    assert set(folds) == set(range(count))
+    assert pd.Series(folds).groupby(groups).nunique().drop(-1, errors="ignore").max() == 1
 
 
 def test_the_tree_and_its_note_are_saved(sales, tmp_path):
-    project = grown_on_all(sampled_project(sales), "600MB")
+    project = grown_on_all(sampled_project(sales))
     save_project(tmp_path / "p.treewright", project, {}, Progress())
     opened = load_project(tmp_path / "p.treewright", Progress())[0]
     size = project.tree.shown_tally.rows[0]
