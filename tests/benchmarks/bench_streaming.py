@@ -22,16 +22,18 @@ import atexit, resource, runpy
 atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10))
 runpy.run_path("main.py", run_name="__main__")
 """
-# With MLlib's default of 32 bins, which is its fastest usual setting.
+# With its default of 32 bins, where Treewright has 4,096, and with most of the free memory.
 MLLIB = """
 import sys
+import psutil
 from pyspark.ml.classification import DecisionTreeClassifier
 from pyspark.ml.feature import StringIndexer, VectorAssembler
 from pyspark.sql import SparkSession
 
 path, cores, folder = sys.argv[1:]
 spark = SparkSession.builder.config(map={
-    "spark.master": f"local[{cores}]", "spark.driver.memory": "8g", "spark.local.dir": folder,
+    "spark.master": f"local[{cores}]", "spark.local.dir": folder,
+    "spark.driver.memory": f"{int(0.7 * psutil.virtual_memory().available) >> 20}m",
     "spark.driver.bindAddress": "127.0.0.1", "spark.driver.host": "127.0.0.1",
     "spark.ui.enabled": "false",
 }).getOrCreate()
