@@ -11,8 +11,8 @@ DOCS = FOLDER.parent / "docs"
 _READING_ORDER = (
     "tutorial", "window", "files", "data", "preparing", "growing", "canvas", "editing",
     "policy", "evaluation", "frontier", "models", "forests", "survival", "regression", "exports",
-    "figures", "teaching",
-    "project-format", "methods", "commands", "installing", "performance", "architecture",
+    "code", "project-format", "large-tables", "methods", "commands", "installing", "performance",
+    "architecture",
 )
 # fmt: on
 
