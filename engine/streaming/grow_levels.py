@@ -30,7 +30,7 @@ from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree
 from engine.trees.core.weighting import growing_weights
 from engine.trees.growing.builder import FixedSubtree, settled
-from engine.trees.growing.grower import Level, choose_splits, grafted, grow_levels
+from engine.trees.growing.grower import Level, choose_splits, grafted, grow
 from engine.trees.growing.stopping import (
     best_first,
     chance_charge,
@@ -304,5 +304,4 @@ class LevelGrower:
         )
         space = Workspace(growth, np.arange(len(roots)), self._progress, roots, len(leaves))
         space.columns["averaged"] = self._search.columns["averaged"]
-        levels = grow_levels(space, np.array([each.depth for each in leaves]))
-        return grafted(structure, places, levels)[0]
+        return grow(space, structure, places, np.array([each.depth for each in leaves]))[0]

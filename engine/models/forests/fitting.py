@@ -21,7 +21,8 @@ from engine.trees.core.routing import as_indices
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.growing.builder import NO_LIMIT
 from engine.trees.growing.encoding import Coded, binned, coarsened
-from engine.trees.growing.grower import grow_member
+from engine.trees.growing.grower import root_level
+from engine.trees.growing.subtrees import grow_whole
 from engine.trees.growing.workspace import GrowthInputs, Randomness, Workspace
 from engine.trees.kernels.members import count_draws
 from engine.trees.kernels.precompile import wait_for_kernels
@@ -100,9 +101,10 @@ def _grow_member(
         randomness = replace(randomness, draws=None)
     space = Workspace(growth, np.flatnonzero(draws > 0), progress, randomness=randomness)
     depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
-    structure, totals = grow_member(space, depth)
+    root = root_level(space)
+    structure, totals = grow_whole(space, root.open_nodes, depth)
     if not problem.has_classes:
-        means = totals[:, 1:] / totals[:, :1] + space.centre
+        means = totals[:, 1:2] / totals[:, :1] + space.centre
         return Member(structure, means, totals[:, 0].astype(np.float32))
     weights = totals @ np.ones(totals.shape[1])
     shares = totals / weights[:, None]

@@ -73,7 +73,7 @@ def column_tests(growth: GrowthInputs, rows: Ints, progress: Progress) -> list[S
     open_nodes, found = search_each_column(workspace, root.open_nodes[0])
     level = Level(open_nodes, root.totals, new_leaves(count), root.keys, root.numbers)
     write_splits(workspace, level, found)
-    ranked = np.argsort(-found[0]["score"][:count], kind="stable").tolist()
+    ranked = np.argsort(-found["score"][:count], kind="stable").tolist()
     return [split for at in ranked if (split := level.split(at)) is not None]
 
 

@@ -20,7 +20,7 @@ from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Intervals, Prune, TreeSettings
 from engine.trees.core.structure import Mark, Structure
-from engine.trees.core.tally import Tally, tally_nodes
+from engine.trees.core.tally import Tally
 from engine.trees.core.tree import Tree, time_scale
 from engine.trees.core.weighting import growing_weights
 from engine.trees.growing.band_edges import (
@@ -31,7 +31,7 @@ from engine.trees.growing.band_edges import (
 )
 from engine.trees.growing.band_grower import grow_from_bands
 from engine.trees.growing.encoding import Coded, binned, sorted_rows
-from engine.trees.growing.grower import Refiner, class_totals, grafted, grow_levels
+from engine.trees.growing.grower import grow
 from engine.trees.growing.refining import refiner_for
 from engine.trees.growing.whole_numbers import has_whole_numbers, whole_structure
 from engine.trees.growing.workspace import GrowthInputs, Workspace
@@ -189,22 +189,14 @@ def grow_by(
         structure = grow_from_bands(growth, base, leaves, all_rows, depths, progress)
         return Tree.counted(structure, settings, problem, all_rows)
     space = Workspace(growth, rows, progress, roots, len(leaves))
-    refine: Refiner | None = refiner_for(growth, progress)
-    grown = grow_levels(space, depths[leaves], refine)
-    structure, origins = grafted(base, leaves, grown)
-    new = np.flatnonzero(origins >= len(base))
-    new = new[~np.isin(structure.nodes["column"][new], list(growth.bins))]
-    structure = whole_structure(structure, new, problem.table, all_rows)
+    structure, totals = grow(space, base, leaves, depths[leaves], refiner_for(growth, progress))
+    typed = base.ids[~base.is_leaf]
+    structure = whole_structure(structure, typed, growth.bins, problem.table, all_rows)
     if len(base) > 1 or growth.weights is not None or growth.scale:
         return Tree.counted(structure, settings, problem, all_rows, growth.scale)
     # The grower's own totals are the true counts, which saves sending the rows down again.
-    totals = class_totals(grown, origins, len(problem.classes))
-    if problem.has_classes:
-        return Tree.tallied(structure, settings, problem, Tally(totals.astype(np.int64), totals))
-    # It has no sums of squares, but its rows are now listed leaf by leaf.
-    leaves = np.flatnonzero(structure.is_leaf)
-    reached = np.repeat(leaves.astype(np.int32), totals[leaves, 0].astype(np.int64))
-    tally = tally_nodes(structure, reached, problem.target, space.rows, centre=space.centre)
+    counts = (totals if problem.has_classes else totals[:, :1]).astype(np.int64)
+    tally = Tally(counts, totals, None if problem.has_classes else space.centre)
     return Tree.tallied(structure, settings, problem, tally)
 
 

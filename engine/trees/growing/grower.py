@@ -1,4 +1,4 @@
-"""Greedy growing, a level at a time."""
+"""Greedy growing: large nodes a level at a time, and below them whole subtrees."""
 
 from __future__ import annotations
 
@@ -7,22 +7,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.trees.core.routing import address_of
 from engine.trees.core.splits import Split
 from engine.trees.core.structure import Structure, new_leaves, read_split, spans, store_split
+from engine.trees.growing.subtrees import finished
 from engine.trees.growing.workspace import Workspace
-from engine.trees.kernels import dividing, levels, members
+from engine.trees.kernels import dividing, levels
 from engine.trees.kernels.nodes import LEAF
-from engine.trees.kernels.records import AMOUNT, COUNT, OPEN_NODE, SPLIT, WEIGHT
+from engine.trees.kernels.records import COUNT, OPEN_NODE, SPLIT
 from engine.trees.kernels.routines import link_routines
 
 # Given a node's rows and its greedy split, a better split or None.
 Refiner = Callable[[Ints, Split], Split | None]
 # Refining is slow, and chance decides it at small nodes.
 _REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.04, 40
-# Words of memory that a forest's tree starts with for its nodes.
-_FIRST_ROOM = 2_000_000
+# A subtree is one thread's task. There are several for each thread, so that they end together,
+# and no node in them has more entries than can be searched between two looks at Cancel.
+_SUBTREES_PER_THREAD, _MOST_SUBTREE_ENTRIES = 3, 4_000_000
 
 
 @dataclass(eq=False)
@@ -49,10 +51,6 @@ class Level:
     def splits(self) -> tuple[Array, Ints, Floats]:
         return self.nodes, self.keys, self.numbers
 
-    def let_go(self) -> None:
-        """Once its rows are divided. The next levels then reuse the memory, which saves time."""
-        self.open_nodes = np.empty(0, OPEN_NODE)
-
     def split(self, at: int) -> Split | None:
         return read_split(self.nodes[at], self.keys, self.numbers)
 
@@ -62,9 +60,7 @@ def root_level(workspace: Workspace) -> Level:
     level = Level.of(workspace, len(workspace.root_stops))
     level.open_nodes["start"] = workspace.root_starts
     level.open_nodes["stop"] = workspace.root_stops
-    dividing.divide_rows(
-        workspace.splitters[0], level.open_nodes[:0], *level.splits, level.open_nodes
-    )
+    dividing.measure_roots(workspace.splitters[0], level.open_nodes)
     return level
 
 
@@ -74,67 +70,56 @@ def no_splits(count: int) -> Array:
     return splits
 
 
-def search(
-    workspace: Workspace, open_nodes: Array, rows: int, mode: int = levels.ALL_COLUMNS
-) -> list[Array]:
-    """For each thread, the best split that it found for each node. The nodes hold `rows` rows."""
+def search(workspace: Workspace, open_nodes: Array, rows: int, own_column: bool = False) -> Array:
+    """The best split of each node, and one more record. The nodes hold `rows` rows."""
     threads = workspace.threads_for(rows * len(workspace.columns))
     found = [no_splits(len(open_nodes)) for _ in range(threads)]
 
-    def search_columns(thread: int, first: int, stop: int) -> None:
+    def search_columns(thread: int, stop: int) -> None:
         splitter, best = workspace.splitters[thread], found[thread]
-        levels.search_level(splitter, workspace.columns, first, stop, open_nodes, best, mode)
+        levels.search_level(splitter, workspace.columns, stop, open_nodes, best, own_column)
 
     workspace.share_columns(search_columns, threads, rows)
-    return found
+    for others in found[1:]:
+        levels.merge_splits(found[0], others)
+    return found[0]
 
 
-def write_splits(workspace: Workspace, level: Level, found: list[Array]) -> None:
-    """Give each node the best of the splits that the threads found for it."""
-    best, stored = found[0], 0
-    for others in found[1:] or found:
-        stored = levels.pick_winners(best, others, level.nodes)
-    level.keys, level.numbers = np.zeros(stored, np.int32), np.empty(stored)
+def write_splits(workspace: Workspace, level: Level, best: Array) -> None:
+    room = int(best["size"][:-1].sum())
+    level.keys, level.numbers = np.zeros(room, np.int32), np.zeros(room)
     levels.write_splits(
         workspace.splitters[0], workspace.columns, level.open_nodes, best, *level.splits
     )
 
 
 def choose_splits(workspace: Workspace, level: Level, rows: int) -> None:
-    open_nodes = level.open_nodes
-    found = search(workspace, open_nodes, rows)
+    best = search(workspace, level.open_nodes, rows)
     if workspace.splitters[0]["guards"][0]:
-        # C4.5 takes the best ratio among the splits of about average gain or more.
-        gains, counts = (
-            sum(each[name][:-1] for each in found) for name in ("gain_sum", "gain_count")
-        )
-        with np.errstate(divide="ignore", invalid="ignore"):
-            average = np.nan_to_num(gains / open_nodes["scale"] / counts, nan=np.inf)
-        needed = np.maximum(
-            average - 1e-3 * level.totals[:, WEIGHT], 1e-9 * level.totals[:, WEIGHT]
-        )
-        open_nodes["needed_gain"] = np.maximum(open_nodes["needed_gain"], needed)
-        found = search(workspace, open_nodes, rows)
-    write_splits(workspace, level, found)
+        levels.require_average_gains(level.open_nodes, best)
+        best = search(workspace, level.open_nodes, rows)
+    write_splits(workspace, level, best)
 
 
-def search_each_column(workspace: Workspace, open_node: Array) -> tuple[Array, list[Array]]:
-    """A copy of the node for each column, and what each thread found for the copies."""
+def search_each_column(workspace: Workspace, open_node: Array) -> tuple[Array, Array]:
+    """A copy of the node for each column, and the best splits of the copies."""
     open_nodes = np.repeat(open_node, len(workspace.columns))
-    return open_nodes, search(
-        workspace, open_nodes, int(open_node["stop"] - open_node["start"]), levels.OWN_COLUMN
-    )
+    rows = int(open_node["stop"] - open_node["start"])
+    return open_nodes, search(workspace, open_nodes, rows, own_column=True)
+
+
+def _is_refined(workspace: Workspace, level: Level) -> Mask:
+    fewest = max(_REFINED_SHARE * workspace.cases, _FEWEST_ROWS_REFINED)
+    return np.asarray(level.totals[:, COUNT] >= fewest)
 
 
 def _refine(workspace: Workspace, level: Level, refine: Refiner) -> None:
-    sizes = level.totals[:, COUNT]
-    fewest = max(_REFINED_SHARE * workspace.cases, _FEWEST_ROWS_REFINED)
-    for at in np.flatnonzero((level.nodes["kind"] != LEAF) & (sizes >= fewest)):
+    for at in np.flatnonzero((level.nodes["kind"] != LEAF) & _is_refined(workspace, level)):
         workspace.progress.check()
         greedy = level.split(int(at))
         assert greedy is not None
         if (split := refine(workspace.rows_of(level.open_nodes[at]), greedy)) is not None:
-            level.open_nodes["codes"][at] = 0
+            level.open_nodes["column"][at] = -1
             specs = workspace.growth.problem.table.specs
             keys, numbers = store_split(level.nodes[at], split, specs, len(level.keys))
             level.keys = np.append(level.keys, keys)
@@ -159,71 +144,53 @@ def _divide_lists(workspace: Workspace, level: Level, rows: int) -> None:
         return
     side_bits = np.packbits(workspace.sides, bitorder="little")
 
-    def divide_lists(thread: int, first: int, stop: int) -> None:
+    def divide_lists(thread: int, stop: int) -> None:
         splitter = workspace.splitters[thread]
-        dividing.divide_lists(
-            splitter, workspace.columns, stop, level.open_nodes, address_of(side_bits)
-        )
+        dividing.divide_lists(splitter, stop, level.open_nodes, address_of(side_bits))
 
     workspace.share_columns(divide_lists, workspace.threads_for(rows * workspace.list_count), rows)
 
 
-def grow_levels(workspace: Workspace, depths: Ints, refine: Refiner | None = None) -> list[Level]:
-    """Grow each root by at most its number in `depths`."""
-    grown = [root_level(workspace)]
-    all_rows, deepest = len(workspace.entries), int(depths.max())
+def grow(
+    workspace: Workspace, base: Structure, leaves: Ints, depths: Ints, refine: Refiner | None = None
+) -> tuple[Structure, Floats]:
+    """`base` with each of `leaves`, the workspace's roots, grown by at most its number in `depths`.
+
+    Also gives each node's totals, as a Tally has them, of the workspace's rows.
+    """
+    all_rows, columns = len(workspace.entries), len(workspace.columns)
+    threads = workspace.threads_for(all_rows * columns)
+    largest = all_rows // (_SUBTREES_PER_THREAD * threads) if threads > 1 else all_rows
+    largest = min(largest, _MOST_SUBTREE_ENTRIES // columns)
+    grown, remaining = [root_level(workspace)], []
     while True:
         level = grown[-1]
-        level.open_nodes["open"] &= depths >= len(grown)
-        if not (rows := level.open_rows):
-            return grown
-        if len(grown) > 1:
-            _divide_lists(workspace, grown[-2], rows)
-            grown[-2].let_go()
-        expected = min(deepest, all_rows.bit_length() + 4)
-        workspace.progress.report(min((len(grown) - 1) / expected, 1 - 0.1 * rows / all_rows))
-        choose_splits(workspace, level, rows)
+        is_open = (level.open_nodes["open"] != 0) & (depths > 0)
+        is_large = level.open_nodes["stop"] - level.open_nodes["start"] > largest
         if refine is not None:
-            _refine(workspace, level, refine)
+            is_large |= _is_refined(workspace, level)
+        level.open_nodes["open"] = is_open & is_large
+        remaining.append(np.where(is_open & ~is_large, depths, 0))
+        if rows := level.open_rows:
+            workspace.progress.report(0.2 * (1 - rows / all_rows))
+            choose_splits(workspace, level, rows)
+            if refine is not None:
+                _refine(workspace, level, refine)
         if not level.nodes["branches"].any():
-            return grown
+            break
         grown.append(divide(workspace, level, rows))
-        depths = depths[grown[-1].nodes["parent"]]
-
-
-def _lengthened(array: Array, length: int) -> Array:
-    longer = np.empty((length, *array.shape[1:]), array.dtype)
-    longer[: len(array)] = array
-    return longer
-
-
-def grow_member(workspace: Workspace, depth: int) -> tuple[Structure, Floats]:
-    """A forest's tree, grown on this thread, and its `class_totals`.
-
-    Its columns are all coded, and split two ways.
-    """
-    assert not workspace.list_count and not workspace.columns["multiway"].any()
-    root, rows = root_level(workspace), len(workspace.entries)
-    totals, size = np.zeros((1, workspace.totals_size)), root.totals.shape[1]
-    totals[:, :size] = root.totals
-    by_node: list[Array] = [root.open_nodes, totals, root.nodes]
-    by_key: list[Array] = [root.keys, root.numbers]
-    state, is_complete = np.array([0, 1, 0, depth], np.int64), False
-    while not is_complete:
-        workspace.progress.check()
-        # A level at most triples the nodes, and adds at most a key per row.
-        if len(by_node[0]) < (needed := min(3 * state[1], 2 * rows)):
-            length = min(max(2 * needed, _FIRST_ROOM // (workspace.totals_size + 32)), 2 * rows)
-            by_node = [_lengthened(each[: state[1]], length) for each in by_node]
-        if len(by_key[0]) < state[2] + rows:
-            by_key = [_lengthened(each[: state[2]], 2 * (state[2] + rows)) for each in by_key]
-        best = np.empty(len(by_node[0]) + 1, SPLIT)
-        is_complete = members.grow_member(
-            workspace.splitters[0], workspace.columns, *by_node, best, *by_key, state
-        )
-    structure, origins = Structure.assemble(by_node[2][: state[1]], by_key[0], by_key[1])
-    classes = len(workspace.growth.problem.classes)
-    return structure, _by_class(by_node[1].take(origins, axis=0), classes)
+        depths = depths[grown[-1].nodes["parent"]] - 1
+        if depths.any():
+            _divide_lists(workspace, level, rows)
+    top, origins = grafted(base, leaves, grown)
+    ends = np.flatnonzero(top.is_leaf & (origins >= len(base)))
+    origins = origins[ends] - len(base)
+    roots = np.concatenate([each.open_nodes.view(np.uint8) for each in grown]).view(OPEN_NODE)[
+        origins
+    ]
+    depths = np.concatenate(remaining)[origins]
+    roots["open"] = depths > 0
+    return finished(workspace, top, ends, roots, depths, base.next_id)
 
 
 def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structure, Ints]:
@@ -252,20 +219,3 @@ def grafted(base: Structure, leaves: Ints, grown: list[Level]) -> tuple[Structur
     places[leaves] = len(base) + np.arange(len(leaves))
     origins[old] = places[origins[old]]
     return structure, origins
-
-
-def class_totals(grown: list[Level], origins: Ints, classes: int) -> Floats:
-    """By node of a tree grafted on a lone root: each class's weight.
-
-    For a numeric target, the weight and the weighted sum about the workspace's centre.
-    """
-    totals = np.concatenate([level.totals for level in grown])
-    return _by_class(totals.take(origins - 1, axis=0), classes)
-
-
-def _by_class(totals: Floats, classes: int) -> Floats:
-    if classes > 2:
-        return totals[:, AMOUNT : AMOUNT + classes].copy()
-    if classes:
-        totals[:, WEIGHT] -= totals[:, AMOUNT]
-    return totals[:, WEIGHT : WEIGHT + (classes or 2)].copy()

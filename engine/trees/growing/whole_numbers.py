@@ -4,6 +4,7 @@ The cut itself is lowered, so a later value of 2.3 goes where the label says. No
 """
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from weakref import WeakKeyDictionary
 
@@ -13,8 +14,8 @@ from msgspec import structs
 from engine.arrays import Array, Ints
 from engine.data.core.table import Column, Kind, Table
 from engine.trees.core.splits import Cuts, Split
-from engine.trees.core.structure import Structure, spans
-from engine.trees.kernels.nodes import CUTS
+from engine.trees.core.structure import Structure
+from engine.trees.kernels.nodes import floor_cuts, mark_cut_columns
 
 _all_whole: WeakKeyDictionary[Column, bool] = WeakKeyDictionary()
 
@@ -39,16 +40,17 @@ def whole_split(split: Split, table: Table, rows: Ints) -> Split:
     return structs.replace(split, cuts=cuts) if len(set(cuts)) == len(cuts) else split
 
 
-def whole_structure(structure: Structure, grown: Ints, table: Table, rows: Ints) -> Structure:
-    """With whole cuts at the `grown` nodes. The others may have been typed by the analyst."""
-    nodes = structure.nodes
-    grown = grown[nodes["kind"][grown] == CUTS]
-    columns = nodes["column"][grown]
-    whole = [at for at in np.unique(columns).tolist() if has_whole_numbers(table.columns[at], rows)]
-    if not whole:
+def whole_structure(
+    structure: Structure, typed: Ints, binned: Collection[int], table: Table, rows: Ints
+) -> Structure:
+    """With whole cuts, except on `binned` columns and at the nodes whose ids are `typed`."""
+    is_whole = np.zeros(len(table.columns), np.bool_)
+    mark_cut_columns(structure.nodes, is_whole)
+    for at in np.flatnonzero(is_whole).tolist():
+        is_whole[at] = at not in binned and has_whole_numbers(table.columns[at], rows)
+    if not is_whole.any():
         return structure
-    grown = grown[np.isin(columns, whole)]
-    places = spans(nodes["start"][grown], nodes["stop"][grown] - nodes["start"][grown])
-    numbers = structure.numbers.copy()
-    numbers[places] = np.floor(numbers[places]) + 0.0
+    is_typed, numbers = np.zeros(typed.max(initial=-1) + 1, np.bool_), structure.numbers.copy()
+    is_typed[typed] = True
+    floor_cuts(structure.nodes, is_whole, is_typed, numbers)
     return replace(structure, numbers=numbers)

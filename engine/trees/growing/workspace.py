@@ -152,6 +152,7 @@ class Workspace:
             raise ValueError("a row to grow on has no class")
         self.cases = problem.cases(rows)
         self.columns = self._lay_out_columns(len(rows))
+        self.most_branches = int(self.columns["levels"].max(initial=0)) + growth.settings.bins + 2
         self.list_count = int(np.count_nonzero(self.columns["entries"]))
         # By row, padded to whole words of bits: the side taken at the last two-way split.
         self.sides = np.empty(problem.table.row_count + 64, np.uint8)
@@ -170,16 +171,16 @@ class Workspace:
         open_nodes["totals"] = np.arange(start, start + count * stride, stride)
         return open_nodes, totals[:, : records.AMOUNT + self.n_outputs]
 
-    @property
-    def rows(self) -> Ints:
-        """In their present order, in which each node is a range."""
-        return _rows_in(self.entries)
-
     def rows_of(self, open_node: Array) -> Ints:
         return _rows_in(self.entries[open_node["start"] : open_node["stop"]])
 
     def threads_for(self, entries: int) -> int:
         return len(self.splitters) if entries >= _ENTRIES_WORTH_THREADS else 1
+
+    def separate_sides(self, threads: int) -> None:
+        """From now on each thread reads only its own, and none should wait for another's writes."""
+        for splitter in self.splitters[1 : threads if self.list_count else 0]:
+            splitter["sides"] = self._hold(np.empty(len(self.sides), np.uint8))
 
     def share(self, task: Callable[[int], object], threads: int, first_task: int = 0) -> None:
         """Run task(thread) on each thread. Kernels take their tasks from a shared counter."""
@@ -191,11 +192,11 @@ class Workspace:
             parallel_map(task, range(threads))
 
     def share_columns(self, task: Callable[..., object], threads: int, rows: int) -> None:
-        """Run task(thread, first, stop) over all columns, in batches short enough to cancel."""
+        """Run task(thread, stop) over all columns, in batches short enough to cancel."""
         batch = threads * max(_ENTRIES_PER_CALL // max(rows, 1), 1)
         for first in range(0, len(self.columns), batch):
             stop = min(first + batch, len(self.columns))
-            self.share(partial(task, first=first, stop=stop), threads, first)
+            self.share(partial(task, stop=stop), threads, first)
 
     def _hold(self, array: Array | None) -> int:
         self._held.append(array)
@@ -218,7 +219,7 @@ class Workspace:
     def _fill_lists(self, rows: Ints, roots: Ints | None) -> None:
         by_row, size = np.array(self._row_arrays(rows, roots)), self.growth.problem.table.row_count
 
-        def fill(thread: int, first: int, stop: int) -> None:
+        def fill(thread: int, stop: int) -> None:
             sorting.fill_lists(
                 self.splitters[thread], self.columns, stop, size, by_row, self.root_starts
             )
@@ -302,10 +303,10 @@ class Workspace:
             "min_gain": settings.min_gain * unit,
             "chance_charge": self.growth.chance_charge * unit,
             "square_factor": 2 if classes == 2 else 1,
+            "columns": address_of(self.columns),
             "table_columns": address_of(table_layout(problem.table)[0]),
             "rows": address_of(self.entries),
             **self._row_stats(),
-            "centre": self.centre,
             "target": 0 if classes else self._hold(numbers),
             "xlogx": self._hold(_xlogx_table(count.bit_length()) if whole_logs else None),
             "sides": address_of(self.sides) if self.list_count else 0,
@@ -333,13 +334,16 @@ class Workspace:
             "stats_by_cell": 3 * cells,
             "level_totals": totals * int(shared["exact_levels"][0]),
             # Where each branch ends.
-            "bounds": levels + self.growth.settings.bins + 2,
+            "bounds": self.most_branches + 1,
             "buffer": rows + SPARE_WORDS,
             # The branch that each row takes, as int32.
             "taken": rows // 2 + 1,
-            "node_list": 2 * (rows + len(self.root_stops) + len(self.columns) + 1),
+            "side_by_code": 32,
+            # Where `fill_lists` has got to in each root.
+            "cursors": len(self.root_stops),
         }
         for make, buffers in ((np.zeros, zeroed), (np.empty, sizes)):
             for name, size in buffers.items():
                 splitter[name] = self._hold(make(size + _PADDING))
+        splitter["column_order"] = self._hold(np.arange(len(self.columns)))
         return splitter

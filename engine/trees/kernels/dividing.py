@@ -1,31 +1,40 @@
-"""Dividing a level's rows among its children, keeping every list in order."""
+"""Dividing a node's rows among its children, keeping every list in order."""
 
 from engine.arrays import Array, Floats, Ints
+from engine.trees.kernels.choosing import column_bit
 from engine.trees.kernels.compiler import inline, inner, kernel
 from engine.trees.kernels.criteria import purity, set_gain_limits
-from engine.trees.kernels.memory import float64s, int32s, int64s, take_next, uint8s
+from engine.trees.kernels.memory import Pointer, float64s, int32s, int64s, take_next, uint8s
+from engine.trees.kernels.nodes import LEVELS, Node
 from engine.trees.kernels.records import (
     AMOUNT,
     CLASS_BITS,
     CLASS_MASK,
     COUNT,
+    MISSING_RANK,
     RANK_SHIFT,
     ROW_MASK,
     WEIGHT,
+    Column,
     OpenNode,
     Splitter,
+    column_at,
+    open_node_at,
 )
+from engine.trees.kernels.routines import routine
 from engine.trees.kernels.routing import group_by_branch, mark_branches
-from engine.trees.kernels.totals import stats_of
+from engine.trees.kernels.totals import clear, stats_of
 
-_NODES_PER_TASK = 8
+# How `_keep_left` finds a row's side in an array by row: as a byte, as a bit, or from its code.
+_BYTES, _BITS, _CODES = range(3)
 
 
-@inner
+@inline
 def _open(splitter: Splitter, open_node: OpenNode, is_mixed: bool, sum_of_squares: float) -> None:
     totals = float64s(open_node["totals"])
-    if is_mixed and totals[COUNT] >= splitter["min_split"]:
-        open_node["open"], open_node["max_features"] = 1, splitter["max_features"]
+    open_node["sum_of_squares"] = sum_of_squares
+    open_node["open"] = is_mixed & (totals[COUNT] >= splitter["min_split"])
+    if open_node["open"]:
         open_node["purity"] = purity(splitter, totals, totals, 0.0)
         set_gain_limits(splitter, open_node, sum_of_squares)
 
@@ -56,18 +65,31 @@ def _add_classes(splitter: Splitter, open_node: OpenNode) -> bool:
 
 
 @inline
-def _add_stats(splitter: Splitter, open_node: OpenNode, row_stats: int) -> tuple[bool, float]:
-    """Returns whether the classes differ, and a numeric target's sum of squares.
+def _add_numbers(splitter: Splitter, open_node: OpenNode) -> float:
+    """As `_add_stats`, for an unweighted numeric target. Returns the sum of squares."""
+    rows, totals = int64s(splitter["rows"]), float64s(open_node["totals"])
+    amounts, by_place = float64s(-splitter["stats_by_row"]), float64s(splitter["stats_by_place"])
+    origin = amounts[rows[open_node["start"]] >> CLASS_BITS & ROW_MASK]
+    count, drift, sum_of_squares = 0, 0.0, 0.0
+    for at in range(open_node["start"], open_node["stop"]):
+        draws, value = rows[at] >> RANK_SHIFT, amounts[rows[at] >> CLASS_BITS & ROW_MASK]
+        by_place[at] = draws * value
+        count += draws
+        drift += draws * (value - origin)
+        sum_of_squares += draws * (value - origin) * (value - origin)
+    totals[COUNT], totals[WEIGHT], totals[AMOUNT] = count, count, count * origin + drift
+    return float(sum_of_squares - drift * drift / count)
+
+
+@inner
+def _add_stats(splitter: Splitter, open_node: OpenNode) -> tuple[bool, float]:
+    """Of weighted rows. Returns whether the classes differ, and a number's sum of squares.
 
     Copies the stats to the rows' places in their list, where every column can read them in order.
     """
     rows, totals = int64s(splitter["rows"]), float64s(open_node["totals"])
     target, by_place = float64s(splitter["target"]), float64s(splitter["stats_by_place"])
-    n_outputs, centre, is_number = (
-        splitter["n_outputs"],
-        splitter["centre"],
-        splitter["target"] != 0,
-    )
+    n_outputs, is_number = splitter["n_outputs"], splitter["target"] != 0
     first, mixed = rows[open_node["start"]], 0
     origin = target[first >> CLASS_BITS & ROW_MASK] if is_number else 0.0
     count = all_weight = all_amount = drift = sum_of_squares = 0.0
@@ -75,16 +97,12 @@ def _add_stats(splitter: Splitter, open_node: OpenNode, row_stats: int) -> tuple
         entry = rows[at]
         draws, row = float(entry >> RANK_SHIFT), entry >> CLASS_BITS & ROW_MASK
         value = target[row] if is_number else 0.0
-        if row_stats < 0:
-            cases, weight, amount = draws, draws, draws * (value - centre)
-            by_place[at] = amount
-        else:
-            cases, weight, output, amount = stats_of(entry, row_stats, n_outputs)
-            cases, weight, amount = draws * cases, draws * weight, draws * amount
-            by_place[3 * at], by_place[3 * at + 1], by_place[3 * at + 2] = cases, weight, amount
-            mixed |= entry ^ first
-            if n_outputs > 1:
-                totals[AMOUNT + output] += amount
+        cases, weight, output, amount = stats_of(entry, splitter["stats_by_row"], n_outputs)
+        cases, weight, amount = draws * cases, draws * weight, draws * amount
+        by_place[3 * at], by_place[3 * at + 1], by_place[3 * at + 2] = cases, weight, amount
+        mixed |= entry ^ first
+        if n_outputs > 1:
+            totals[AMOUNT + output] += amount
         count, all_weight, all_amount = count + cases, all_weight + weight, all_amount + amount
         drift += weight * (value - origin)
         sum_of_squares += weight * (value - origin) * (value - origin)
@@ -94,26 +112,186 @@ def _add_stats(splitter: Splitter, open_node: OpenNode, row_stats: int) -> tuple
     return mixed & CLASS_MASK != 0, sum_of_squares - drift * drift / all_weight
 
 
-@inner
-def _measure(splitter: Splitter, open_node: OpenNode) -> None:
-    """Add up a node's rows, into totals that start at zero, and open it if it can be split."""
+@routine
+def measure(splitter: Splitter, open_node: OpenNode) -> int:
+    """Add up a node's rows, and open it if it can be split."""
+    is_mixed, sum_of_squares = False, 0.0
+    if splitter["n_outputs"] > 1:
+        clear(float64s(open_node["totals"]), splitter["n_outputs"])
     if open_node["start"] == open_node["stop"]:
-        return
-    if splitter["stats_by_row"] == 0:
-        is_mixed, sum_of_squares = _add_classes(splitter, open_node), 0.0
+        clear(float64s(open_node["totals"]), 1)
+    elif splitter["stats_by_row"] == 0:
+        is_mixed = _add_classes(splitter, open_node)
+    elif splitter["stats_by_row"] < 0:
+        sum_of_squares = _add_numbers(splitter, open_node)
     else:
-        is_mixed, sum_of_squares = _add_stats(splitter, open_node, splitter["stats_by_row"])
-    _open(splitter, open_node, is_mixed or sum_of_squares > 0, sum_of_squares)
+        is_mixed, sum_of_squares = _add_stats(splitter, open_node)
+    _open(splitter, open_node, is_mixed | (sum_of_squares > 0), sum_of_squares)
+    return 0
 
 
 @inline
 def _measure_rest(splitter: Splitter, child: OpenNode, parent: OpenNode, sibling: OpenNode) -> None:
-    """As `_measure`, by subtraction, which is exact for unweighted classes."""
+    """As `measure`, by subtraction, which is exact for unweighted classes."""
     totals, is_mixed = float64s(child["totals"]), False
     for at in range(AMOUNT + splitter["n_outputs"]):
         totals[at] = float64s(parent["totals"])[at] - float64s(sibling["totals"])[at]
         is_mixed |= (totals[at] > 0) & (totals[at] < totals[COUNT])
     _open(splitter, child, is_mixed, 0.0)
+
+
+@inline
+def _keep_left(
+    entries: Pointer, size: int, buffer: Pointer, by_row: int, form: int, by_code: int
+) -> int:
+    """A stable sort of the entries by their side, 0 or 1. Returns how many have side 0."""
+    moved = 0
+    for at in range(size):
+        entry = entries[at - moved] = buffer[moved] = entries[at]
+        row = entry >> CLASS_BITS & ROW_MASK
+        if form == _BITS:
+            moved += int64s(by_row)[row >> 6] >> (row & 63) & 1
+        elif form == _CODES:
+            moved += uint8s(by_code)[uint8s(by_row)[row]]
+        else:
+            moved += uint8s(by_row)[row]
+    for at in range(moved):
+        entries[size - moved + at] = buffer[at]
+    return size - moved
+
+
+@inline
+def _sides_of_codes(
+    column: Column, last_left: int, node: Node, keys: int, numbers: int, by_code: int
+) -> None:
+    """A byte at `by_code` for each code that the node holds: its side."""
+    sides = uint8s(by_code)
+    if node["kind"] == LEVELS:
+        for at in range(node["start"], node["stop"]):
+            sides[int32s(keys)[at]] = float64s(numbers)[at] > 0
+    else:
+        for word in range(32):
+            int64s(by_code)[word] = 0x0101010101010101 & -int(word > last_left >> 3)
+        int64s(by_code)[last_left >> 3] = 0x0101010101010100 << 8 * (last_left & 7)
+    sides[column["levels"]] = node["missing"] != 0
+
+
+@inline
+def _group_rows(
+    splitter: Splitter, open_node: OpenNode, node: Node, keys: int, numbers: int
+) -> bool:
+    """Order the node's rows by branch, with each one's end in splitter.bounds.
+
+    Returns whether splitter.sides is up to date. The search's own codes or list give the same
+    sides as the values would, from less memory.
+    """
+    start, size = open_node["start"], open_node["stop"] - open_node["start"]
+    rows, buffer = int64s(splitter["rows"] + 8 * start), int64s(splitter["buffer"])
+    ends, last_left = int64s(splitter["bounds"]), open_node["last_left"]
+    column = column_at(splitter, max(open_node["column"], 0))
+    is_plain = (open_node["column"] >= 0) & (column["multiway"] == 0)
+    if is_plain and column["narrow"]:
+        by_code = splitter["side_by_code"]
+        _sides_of_codes(column, last_left, node, keys, numbers, by_code)
+        ends[0], ends[1] = _keep_left(rows, size, buffer, column["codes"], _CODES, by_code), size
+    elif is_plain and column["entries"]:
+        entries, sides = int64s(column["entries"] + 8 * start), uint8s(splitter["sides"])
+        also_left = MISSING_RANK if node["missing"] == 0 else -1
+        for at in range(size):
+            rank = entries[at] >> RANK_SHIFT
+            sides[entries[at] >> CLASS_BITS & ROW_MASK] = (rank > last_left) & (rank != also_left)
+        ends[0], ends[1] = _keep_left(rows, size, buffer, splitter["sides"], _BYTES, 0), size
+        return True
+    else:
+        columns, taken = int64s(splitter["table_columns"]), int32s(splitter["taken"])
+        mark_branches(
+            node, int32s(keys), float64s(numbers), columns, rows, size, taken, splitter["buffer"]
+        )
+        group_by_branch(rows, size, taken, node["branches"] + 0, buffer, ends)
+    return False
+
+
+@routine
+def divide_node(
+    splitter: Splitter,
+    open_node: OpenNode,
+    node: Node,
+    keys: int,
+    numbers: int,
+    first: int,
+    step: int,
+) -> int:
+    """Apply a node's split, and measure its children, which lie `step` bytes apart from `first` on.
+
+    The node stays open if any child is. If it has no missing values, the largest gets those.
+    """
+    start, count, ends = open_node["start"], open_node["branches"], int64s(splitter["bounds"])
+    has_sides, size = (
+        _group_rows(splitter, open_node, node, keys, numbers),
+        open_node["stop"] - start,
+    )
+    subtracts = (count == 2) & (size > 16) & (splitter["stats_by_row"] == 0)
+    larger = int(2 * ends[0] < size) if subtracts else -1
+    for turn in range(count):
+        # The sibling comes before the child that is found by subtraction.
+        branch = turn ^ int(larger == 0)
+        child = open_node_at(first + branch * step)
+        child["start"] = start + (ends[branch - 1] if branch else 0)
+        child["stop"], child["constant"] = start + ends[branch], open_node["constant"]
+        if branch == larger:
+            _measure_rest(splitter, child, open_node, open_node_at(first + (1 - larger) * step))
+        else:
+            measure(splitter, child)
+    is_open, largest, most = 0, 0, 0.0
+    for branch in range(count):
+        child = open_node_at(first + branch * step)
+        is_open |= child["open"]
+        cases = float64s(child["totals"])[COUNT]
+        largest, most = branch if cases > most else largest, max(cases, most)
+    open_node["open"], node["missing"] = (
+        is_open,
+        largest if node["missing"] < 0 else node["missing"],
+    )
+    rows, sides = int64s(splitter["rows"]), uint8s(splitter["sides"])
+    for branch in range(count if splitter["sides"] and is_open and not has_sides else 0):
+        child = open_node_at(first + branch * step)
+        for at in range(child["start"], child["stop"]):
+            if count == 2:
+                sides[rows[at] >> CLASS_BITS & ROW_MASK] = branch
+            else:
+                int32s(splitter["branches"])[rows[at] >> CLASS_BITS & ROW_MASK] = branch
+    return 0
+
+
+@routine
+def divide_list(splitter: Splitter, open_node: OpenNode, index: int, side_bits: int) -> int:
+    """Follow `divide_node` in a column's sorted list.
+
+    Sides may be given as bits, eight times as many of which fit in the processor's cache.
+    """
+    size, buffer = open_node["stop"] - open_node["start"], int64s(splitter["buffer"])
+    column = column_at(splitter, index)
+    entries = int64s(column["entries"] + 8 * open_node["start"])
+    if index == open_node["column"] and entries[size - 1] >> RANK_SHIFT != MISSING_RANK:
+        # The list that was cut is in order already.
+        return 0
+    if open_node["branches"] > 2:
+        taken, ends = int32s(splitter["taken"]), int64s(splitter["bounds"])
+        for at in range(size):
+            taken[at] = int32s(splitter["branches"])[entries[at] >> CLASS_BITS & ROW_MASK]
+        group_by_branch(entries, size, taken, open_node["branches"], buffer, ends)
+    elif side_bits:
+        _keep_left(entries, size, buffer, side_bits, _BITS, 0)
+    else:
+        _keep_left(entries, size, buffer, splitter["sides"], _BYTES, 0)
+    return 0
+
+
+@inline
+def needs_dividing(splitter: Splitter, open_node: OpenNode, index: int) -> bool:
+    """Whether a column has a list that is searched below this node."""
+    varies = open_node["constant"] & column_bit(index) == 0
+    return bool((open_node["open"] != 0) & (column_at(splitter, index)["entries"] != 0) & varies)
 
 
 @kernel
@@ -129,103 +307,36 @@ def link_children(open_nodes: Array, nodes: Array, children: Array) -> int:
 
 
 @kernel
-def divide_rows(
-    splitters: Array,
-    open_nodes: Array,
-    nodes: Array,
-    all_keys: Ints,
-    all_numbers: Floats,
-    children: Array,
-) -> None:
-    """Apply the splits of the nodes that no other thread takes, and measure their children.
-
-    Without `nodes`, the children are roots, which are only measured.
-    """
-    splitter = splitters[0]
-    keys, numbers = int32s(all_keys.ctypes.data), float64s(all_numbers.ctypes.data)
-    columns = int64s(splitter["table_columns"])
-    taken, buffer = int32s(splitter["taken"]), int64s(splitter["buffer"])
-    ends = int64s(splitter["bounds"])
-    sides, branches = uint8s(splitter["sides"]), int32s(splitter["branches"])
-    for root in range(0 if len(open_nodes) else len(children)):
-        _measure(splitter, children[root])
-    stride = _NODES_PER_TASK if len(open_nodes) > 16 * _NODES_PER_TASK else 1
-    while True:
-        begin = take_next(splitter["next_task"]) * stride
-        if begin >= len(open_nodes):
-            return
-        for index in range(begin, min(begin + stride, len(open_nodes))):
-            open_node, node = open_nodes[index], nodes[index]
-            first, count = open_node["first_child"], open_node["branches"]
-            start = open_node["start"]
-            rows, size = int64s(splitter["rows"] + 8 * start), open_node["stop"] - start
-            if count == 0:
-                continue
-            if open_node["codes"]:
-                # The same sides as the values give, from an eighth of the memory.
-                codes, last_left = uint8s(open_node["codes"]), open_node["last_left"]
-                absent = open_node["absent"]
-                absent = absent if node["missing"] == 0 else -1
-                for at in range(size):
-                    code = codes[rows[at] >> CLASS_BITS & ROW_MASK]
-                    taken[at] = (code > last_left) & (code != absent)
-            else:
-                mark_branches(node, keys, numbers, columns, rows, size, taken, splitter["buffer"])
-            for at in range(size if splitter["sides"] else 0):
-                if count == 2:
-                    sides[rows[at] >> CLASS_BITS & ROW_MASK] = taken[at]
-                else:
-                    branches[rows[at] >> CLASS_BITS & ROW_MASK] = taken[at]
-            group_by_branch(rows, size, taken, count, buffer, ends)
-            open_node["open"], largest, most = 0, 0, 0.0
-            subtracts = count == 2 and size > 32 and splitter["stats_by_row"] == 0
-            larger = int(2 * ends[0] < size) if subtracts else -1
-            for branch in range(count):
-                child = children[first + branch]
-                child["start"] = start + (ends[branch - 1] if branch else 0)
-                child["stop"], child["constant"] = start + ends[branch], open_node["constant"]
-                if branch != larger:
-                    _measure(splitter, child)
-            if subtracts:
-                sibling = children[first + 1 - larger]
-                _measure_rest(splitter, children[first + larger], open_node, sibling)
-            for branch in range(count):
-                child = children[first + branch]
-                open_node["open"] |= child["open"]
-                if float64s(child["totals"])[COUNT] > most:
-                    largest, most = branch, float64s(child["totals"])[COUNT]
-            if node["missing"] < 0:
-                node["missing"] = largest
+def measure_roots(splitters: Array, open_nodes: Array) -> None:
+    for at in range(len(open_nodes)):
+        measure(splitters[0], open_nodes[at])
 
 
 @kernel
-def divide_lists(
-    splitters: Array, columns: Array, stop: int, open_nodes: Array, side_bits: int
+def divide_rows(
+    splitters: Array, open_nodes: Array, nodes: Array, keys: Ints, numbers: Floats, children: Array
 ) -> None:
-    """Follow `divide_rows` in the sorted lists below `stop` that no other thread takes.
+    """Divide the nodes of a level that no other thread takes."""
+    splitter, step = splitters[0], children.strides[0]
+    keys_at, numbers_at = keys.ctypes.data, numbers.ctypes.data
+    while True:
+        at = take_next(splitter["next_task"])
+        if at >= len(open_nodes):
+            return
+        if open_nodes[at]["branches"]:
+            first = children.ctypes.data + open_nodes[at]["first_child"] * step
+            divide_node(splitter, open_nodes[at], nodes[at], keys_at, numbers_at, first, step)
 
-    Sides are read from bits, eight times as many of which fit in the processor's cache.
-    """
+
+@kernel
+def divide_lists(splitters: Array, stop: int, open_nodes: Array, side_bits: int) -> None:
+    """Follow `divide_rows` in the sorted lists below `stop` that no other thread takes."""
     splitter = splitters[0]
-    taken, buffer = int32s(splitter["taken"]), int64s(splitter["buffer"])
-    ends = int64s(splitter["bounds"])
-    sides, branches = int64s(side_bits), int32s(splitter["branches"])
     while True:
         index = take_next(splitter["next_task"])
         if index >= stop:
             return
-        for place in range(len(open_nodes) if columns[index]["entries"] else 0):
-            open_node = open_nodes[place]
-            entries = int64s(columns[index]["entries"] + 8 * open_node["start"])
-            size, moved = open_node["stop"] - open_node["start"], 0
-            if open_node["open"] and open_node["branches"] == 2:
-                for at in range(size):
-                    entry = entries[at - moved] = buffer[moved] = entries[at]
-                    row = entry >> CLASS_BITS & ROW_MASK
-                    moved += sides[row >> 6] >> (row & 63) & 1
-                for at in range(moved):
-                    entries[size - moved + at] = buffer[at]
-            elif open_node["open"] and open_node["branches"]:
-                for at in range(size):
-                    taken[at] = branches[entries[at] >> CLASS_BITS & ROW_MASK]
-                group_by_branch(entries, size, taken, open_node["branches"], buffer, ends)
+        for at in range(len(open_nodes)):
+            open_node = open_nodes[at]
+            if open_node["branches"] and needs_dividing(splitter, open_node, index):
+                divide_list(splitter, open_node, index, side_bits)

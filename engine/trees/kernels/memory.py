@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.extending import intrinsic
 
 Pointer: TypeAlias = Any
@@ -36,6 +36,12 @@ float64s = _pointer_to(types.float64)
 int64s = _pointer_to(types.int64)
 int32s = _pointer_to(types.int32)
 uint8s = _pointer_to(types.uint8)
+
+
+def record_at(dtype: Any) -> Callable[[Any], Record]:
+    signature = from_dtype(dtype)(types.int64)
+    return _operation(signature, lambda builder, address, kind: builder.inttoptr(address, kind))
+
 
 lowest_bit = _operation(
     types.int64(types.int64), lambda builder, word, _: builder.cttz(word, ir.IntType(1)(1))

@@ -1,8 +1,10 @@
 """A tree's nodes in flat arrays: their order and their totals."""
 
+from typing import Annotated, Any, TypeAlias
+
 import numpy as np
 
-from engine.arrays import Array, Floats, Ints
+from engine.arrays import Array, Floats, Ints, Mask
 from engine.trees.kernels.compiler import kernel
 from engine.trees.kernels.memory import float64s, int32s, int64s
 
@@ -28,6 +30,7 @@ NODE = np.dtype(
     ],
     align=True,
 )
+Node: TypeAlias = Annotated[Any, NODE]
 
 
 @kernel
@@ -97,6 +100,23 @@ def copy_splits(
             new_keys[filled], new_numbers[filled] = keys[at], numbers[at]
             filled += 1
         node["start"], node["stop"] = start, filled
+
+
+@kernel
+def mark_cut_columns(nodes: Array, is_cut: Mask) -> None:
+    for index in range(len(nodes)):
+        is_cut[max(nodes[index]["column"], 0)] |= nodes[index]["kind"] == CUTS
+
+
+@kernel
+def floor_cuts(nodes: Array, is_whole: Mask, is_typed: Mask, numbers: Floats) -> None:
+    """On the columns that are whole, except at the ids that are typed."""
+    for index in range(len(nodes)):
+        node = nodes[index]
+        floors = (node["kind"] == CUTS) & is_whole[max(node["column"], 0)]
+        if floors and not (node["id"] < len(is_typed) and is_typed[node["id"]]):
+            for at in range(node["start"], node["stop"]):
+                numbers[at] = np.floor(numbers[at]) + 0.0
 
 
 @kernel

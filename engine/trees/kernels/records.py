@@ -4,6 +4,9 @@ from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
+from engine.trees.kernels.compiler import inline
+from engine.trees.kernels.memory import record_at
+
 # An entry stands for a row in one int64: the rank of its value | its row number | its class.
 # Equal values have equal ranks, and missing ones have MISSING_RANK.
 CLASS_BITS, ROW_BITS = 10, 26
@@ -39,16 +42,27 @@ def _record(integers: str, floats: str = "") -> np.dtype[np.void]:
 COLUMN = _record("position kind order present codes narrow levels values entries multiway averaged")
 
 # A node being grown: the range start..stop of every list, and the address of its totals.
-# With `codes`, its split sends the bytes up to `last_left` left, and `absent` is the missing one.
+# If the search chose its split, `column` is the winner's index, and a two-way cut sends the ranks
+# up to `last_left` left. Otherwise `column` is -1.
 # `scale` turns a gain into steps, and a split that leaves no impurity gains `perfect_steps`.
 # A split must gain `needed_gain`, and a useless one gains about `chance_gain`.
 # `constant` has a bit for each of the first 64 columns that is known to have one value in the node.
-# `max_features` is how many more columns a forest's node is to draw.
+# Depth first, it lies on a stack, and `next` is the slot of the node that follows its subtree.
 OPEN_NODE = _record(
-    "start stop totals open max_features first_child branches perfect_steps codes last_left absent"
-    " constant",
-    "purity scale needed_gain chance_gain",
+    "start stop totals open first_child branches perfect_steps column last_left constant"
+    " parent branch depth next",
+    "purity sum_of_squares scale needed_gain chance_gain",
 )
+
+# A subtree that grows depth first, by at most `deepest` levels. Its `size` nodes and `key_count`
+# keys lie in a `thread`'s arrays from `first` and `first_key` on. In the whole tree its root is at
+# `place`, and its other nodes have ids from `first_id` on.
+SUBTREE = _record("deepest thread first size first_key key_count place first_id")
+
+# Where a thread is in growing depth first: the subtree that is its `task`, the `slot` on its stack
+# or -1, and how many nodes and keys it has written. The next node needs `room` for so many keys and
+# branches, which is at most one more than the `widest` split has.
+OUTPUT = _record("thread task slot count stored room widest rows_done")
 
 # The best split so far. Its `score` is its gain or gain ratio as an integer, or negative if there
 # is none. A two-way cut lies between the entries `low` and `high`. `size` is how many keys and
@@ -64,18 +78,25 @@ SPLITTER = _record(
     "criterion by_ratio guards classes n_outputs class_bits bins exact_levels random_cuts seed"
     " max_features"
     # Addresses of arrays that all threads share.
-    " table_columns rows stats_by_row stats_by_place target xlogx sides branches next_task"
+    " columns table_columns rows stats_by_row stats_by_place target xlogx sides branches next_task"
     # In place of rows: the address of each table column's count table, and the floats in a cell.
     " count_tables cell_parts"
     # Addresses of this thread's buffers; see Workspace.
     " table marks cells stats_by_cell arranged buffer runs order bounds left right direction"
-    " node_list taken level_totals"
+    " column_order side_by_code cursors taken level_totals"
     # Further results of `scan_cuts`.
     " cut allowed",
-    "min_leaf min_split min_gain square_factor chance_charge centre",
+    "min_leaf min_split min_gain square_factor chance_charge",
 )
 
 Column: TypeAlias = Annotated[Any, COLUMN]
 OpenNode: TypeAlias = Annotated[Any, OPEN_NODE]
 SplitRecord: TypeAlias = Annotated[Any, SPLIT]
 Splitter: TypeAlias = Annotated[Any, SPLITTER]
+
+open_node_at, _column_at, _COLUMN_BYTES = record_at(OPEN_NODE), record_at(COLUMN), COLUMN.itemsize
+
+
+@inline
+def column_at(splitter: Splitter, index: int) -> Column:
+    return _column_at(splitter["columns"] + index * _COLUMN_BYTES)

@@ -6,11 +6,20 @@ from typing import Any
 import numba
 import numpy as np
 
-from engine.trees.kernels import bands, dividing, levels, members, nodes, routing, sorting
+from engine.trees.kernels import (
+    bands,
+    depth_first,
+    dividing,
+    levels,
+    members,
+    nodes,
+    routing,
+    sorting,
+)
 from engine.trees.kernels.count_tables import add_to_table, set_limits
 from engine.trees.kernels.merging import merge_groups
 from engine.trees.kernels.pessimistic import VISIT, prune_pessimistically
-from engine.trees.kernels.records import COLUMN, OPEN_NODE, SPLIT, SPLITTER
+from engine.trees.kernels.records import COLUMN, OPEN_NODE, OUTPUT, SPLIT, SPLITTER, SUBTREE
 from engine.trees.kernels.routines import compile_routine
 from engine.trees.kernels.significance import compare_groups
 from engine.trees.kernels.thresholds import cut_between
@@ -22,6 +31,8 @@ _NODES, _WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _VISITS, _INTS, _LONGS, _FLOATS 
 )
 _LONG_GRID, _GRID = np.zeros((2, 2), np.int64), np.zeros((2, 2))
 _BANDED, _GRIDS = np.zeros(2, bands.BANDED), (_GRID, _GRID)
+_SUBTREES, _MASK = np.zeros(2, SUBTREE), np.zeros(2, np.bool_)
+_GROWN = _NODES, _INTS, _GRID, _INTS, _FLOATS
 
 # The first two parts take about equally long, and a first tree needs both. Routines go by name.
 PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
@@ -31,20 +42,30 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
     },
     {
         **dict.fromkeys(("scan_blocks", "scan_class_blocks"), ()),
+        **dict.fromkeys(("write_split", "measure", "divide_node", "divide_list"), ()),
         sorting.pack_keys: (_FLOATS, _LONGS),
         sorting.finish_order: (0, 0, 0, _INTS),
         sorting.code_values: (_FLOATS, _INTS, _INTS, _FLOATS, _INTS),
         sorting.order_by_codes: (_INTS, _INTS, _INTS),
         sorting.fill_rows: (_INTS, 0, 0, _LONGS),
         sorting.fill_lists: (_WORKS, _COLUMNS, 0, 0, _LONGS, _LONGS),
-        levels.search_level: (_WORKS, _COLUMNS, 0, 0, _OPEN_NODES, _SPLITS, 0),
+        levels.search_level: (_WORKS, _COLUMNS, 0, _OPEN_NODES, _SPLITS, False),
         levels.write_splits: (_WORKS, _COLUMNS, _OPEN_NODES, _SPLITS, _NODES, _INTS, _FLOATS),
-        levels.pick_winners: (_SPLITS, _SPLITS, _NODES),
+        levels.merge_splits: (_SPLITS, _SPLITS),
+        levels.require_average_gains: (_OPEN_NODES, _SPLITS),
         dividing.link_children: (_OPEN_NODES, _NODES, _NODES),
+        dividing.measure_roots: (_WORKS, _OPEN_NODES),
         dividing.divide_rows: (_WORKS, _OPEN_NODES, _NODES, _INTS, _FLOATS, _OPEN_NODES),
-        dividing.divide_lists: (_WORKS, _COLUMNS, 0, _OPEN_NODES, 0),
+        dividing.divide_lists: (_WORKS, 0, _OPEN_NODES, 0),
+        depth_first.grow_subtrees: (
+            *(_WORKS, 0, _OPEN_NODES, _SUBTREES, np.zeros(1, OUTPUT), _SPLITS, _OPEN_NODES, _GRID),
+            *_GROWN,
+        ),
+        depth_first.copy_subtrees: (0, _SUBTREES, *_GROWN, *_GROWN),
+        nodes.mark_cut_columns: (_NODES, _MASK),
+        nodes.floor_cuts: (_NODES, _MASK, _MASK, _FLOATS),
         routing.route: (_NODES, _LONGS, _INTS, 0, 0, 0, 0),
-        routing.suits_columns: (_NODES, _INTS, np.zeros(2, np.bool_)),
+        routing.suits_columns: (_NODES, _INTS, _MASK),
         nodes.walk_preorder: (_NODES, _INTS, _INTS, _INTS, _INTS, _INTS),
         nodes.list_children: (_NODES, _INTS, _INTS),
         nodes.copy_nodes: (_NODES, _INTS, _INTS, 0, 0, _NODES),
@@ -74,17 +95,6 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
         add_to_table: (_INTS, _INTS, _INTS, _INTS, _GRID, np.zeros((2, 2, 2, 2))),
         set_limits: (_WORKS, _OPEN_NODES, _FLOATS),
         members.count_draws: (_INTS, _INTS, _INTS, _INTS),
-        members.grow_member: (
-            _WORKS,
-            _COLUMNS,
-            _OPEN_NODES,
-            _GRID,
-            _NODES,
-            _SPLITS,
-            _INTS,
-            _FLOATS,
-            _LONGS,
-        ),
         prune_pessimistically: (
             _NODES,
             _LONGS,

@@ -148,7 +148,7 @@ def fill_lists(
     int32 (the other being 0), and the roots, or 0 if there is one. Roots' ranges begin at `starts`.
     """
     splitter, members, roots = splitters[0], int64s(by_row[0]), int32s(by_row[3])
-    small, large, cursors = uint8s(by_row[1]), int32s(by_row[2]), int64s(splitter["node_list"])
+    small, large, cursors = uint8s(by_row[1]), int32s(by_row[2]), int64s(splitter["cursors"])
     while True:
         index = take_next(splitter["next_task"])
         if index >= stop:

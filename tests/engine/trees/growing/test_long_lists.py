@@ -5,11 +5,8 @@ import pandas as pd
 import pytest
 from scipy.special import xlogy
 
-from engine.models.forests.settings import ForestSettings
-from engine.progress import Progress
 from engine.trees.core.routing import rows_at
 from engine.trees.growing.encoding import Coded, encoded, sorted_rows
-from tests.engine.trees.growing.brute_force import random_frame
 from tests.tables import all_rows, grown, problem_of
 
 
@@ -74,15 +71,3 @@ def test_columns_are_ordered_however_many_values_they_have(distinct):
     assert isinstance(encoded(column), Coded) == (distinct <= 254)
     expected = np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
     assert np.array_equal(sorted_rows(column, np.arange(len(values))), expected)
-
-
-@pytest.mark.parametrize("classes", [0, 5])
-def test_a_forest_is_the_same_however_often_its_room_runs_out(monkeypatch, classes):
-    problem = problem_of(random_frame(1, 3000, classes), "y")
-    roomy = ForestSettings(trees=2).fit(problem, all_rows(problem), Progress())
-    monkeypatch.setattr("engine.trees.growing.grower._FIRST_ROOM", 0)
-    tight = ForestSettings(trees=2).fit(problem, all_rows(problem), Progress())
-    for first, second in zip(roomy.members, tight.members, strict=True):
-        assert np.array_equal(first.structure.nodes, second.structure.nodes)
-        assert np.array_equal(first.structure.numbers, second.structure.numbers)
-        assert np.array_equal(first.votes, second.votes)
