@@ -23,6 +23,7 @@ CALLERS = (
     "engine.trees.fitting.pruning",
     "engine.trees.growing.encoding",
     "engine.trees.growing.grower",
+    "engine.trees.growing.members",
     "engine.trees.growing.subtrees",
     "engine.trees.growing.workspace",
 )

@@ -19,19 +19,18 @@ from engine.settings import rows_meant
 from engine.threads import parallel_map
 from engine.trees.core.routing import as_indices
 from engine.trees.core.settings import Prune, TreeSettings
+from engine.trees.core.structure import Structure
 from engine.trees.growing.builder import NO_LIMIT
-from engine.trees.growing.encoding import Coded, binned, coarsened
-from engine.trees.growing.grower import root_level
-from engine.trees.growing.subtrees import grow_whole
-from engine.trees.growing.workspace import GrowthInputs, Randomness, Workspace
-from engine.trees.kernels.members import count_draws
+from engine.trees.growing.encoding import Coded, binned
+from engine.trees.growing.members import MemberGrower
+from engine.trees.growing.workspace import GrowthInputs, Randomness
+from engine.trees.kernels.members import add_votes, count_draws
 from engine.trees.kernels.precompile import wait_for_kernels
 from engine.trees.kernels.thresholds import cut_between
 
 BINS, _BINNED_ROWS = 255, 50_000
-# On more rows than this, trees take turns at every fourth edge: each tree is quicker, and
-# together they still have all the edges.
-_MANY_ROWS, _TURNS = 20_000, 4
+# Times the gain expected of a useless split. Without it, columns of many levels win by chance.
+_CHANCE_CHARGE = 1.5
 # Out-of-bag error is measured on at most this many training rows.
 WATCHED_ROWS = 20_000
 # Stable: these many more trees changed under this share of the predictions.
@@ -87,26 +86,11 @@ def _binned(column: Column, sample: Ints) -> Coded:
     )
 
 
-def _grow_member(
-    growth: GrowthInputs, settings: ForestSettings, index: int, draws: Ints, progress: Progress
-) -> Member:
-    problem, columns = growth.problem, len(growth.inputs)
-    tries = max(math.isqrt(columns), 1)
-    seed = int(np.random.default_rng([settings.seed, index, 1]).integers(1 << 62))
-    randomness = Randomness(seed, tries, settings.extra, draws)
-    if problem.counts is not None:
-        # The sample is itself a table of counts.
-        drawn = problem.with_counts(draws)
-        growth = replace(growth, problem=drawn, weights=drawn.weights)
-        randomness = replace(randomness, draws=None)
-    space = Workspace(growth, np.flatnonzero(draws > 0), progress, randomness=randomness)
-    depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
-    root = root_level(space)
-    structure, totals = grow_whole(space, root.open_nodes, depth)
-    if not problem.has_classes:
-        means = totals[:, 1:2] / totals[:, :1] + space.centre
+def _member(structure: Structure, totals: Floats, centre: float | None) -> Member:
+    if centre is not None:
+        means = totals[:, 1:2] / totals[:, :1] + centre
         return Member(structure, means, totals[:, 0].astype(np.float32))
-    weights = totals @ np.ones(totals.shape[1])
+    weights = np.einsum("ij->i", totals)
     shares = totals / weights[:, None]
     return Member(structure, shares.astype(np.float32), weights.astype(np.float32))
 
@@ -138,10 +122,7 @@ class _OutOfBag:
 
     def _count(self, member: Member, unseen: Ints, votes: Array) -> None:
         self.members.append(member)
-        sums = self._sums[unseen] = self._sums.take(unseen, axis=0) + votes
-        self._voters[unseen] += 1
-        mean = sums.argmax(axis=1) if self._classes else sums[:, 0] / self._voters[unseen]
-        self._predicted[unseen] = mean
+        add_votes(unseen, votes, self._sums, self._voters, self._predicted)
         self.errors.append(self._distance(self._actual) if self._fair else math.nan)
         if self._stops and len(self.members) % _STABLE_TREES == 0:
             scale = 1.0 if self._classes else 3 * float(self._actual.std())
@@ -151,11 +132,11 @@ class _OutOfBag:
 
     def _distance(self, other: Floats) -> float:
         weights = self._weights * (self._voters > 0)
-        if not weights.any():
+        if not (whole := weights.sum()):
             return math.nan
-        if self._classes:
-            return float(np.average(self._predicted != other, weights=weights))
-        return math.sqrt(np.average((self._predicted - other) ** 2, weights=weights))
+        losses = self._predicted != other if self._classes else (self._predicted - other) ** 2
+        mean = float((losses * weights).sum() / whole)
+        return mean if self._classes else math.sqrt(mean)
 
 
 def fit_forest(
@@ -169,29 +150,38 @@ def fit_forest(
     numeric = [at for at in problem.inputs if not table.columns[at].kind.has_levels]
 
     cases, sample = problem.cases(rows), sampled_rows(rows, problem.counts, _BINNED_ROWS)
-    turns = _TURNS if cases > _MANY_ROWS else 1
 
-    def bin_column(at: int) -> list[Coded]:
+    def bin_column(at: int) -> Coded:
         progress.check()
         fine = _binned(table.columns[at], sample)
-        if turns == 1 or fine.levels * turns <= BINS:
-            return [replace(fine, codes=fine.packed)] * turns
-        return [coarsened(fine, turn, turns) for turn in range(turns)]
+        return replace(fine, codes=fine.packed)
 
     bins = dict(zip(numeric, parallel_map(bin_column, numeric), strict=True))
-    plain = GrowthInputs(problem, member_settings(settings, problem, cases), problem.weights)
-    lessons = [
-        replace(plain, bins={at: each[turn] for at, each in bins.items()}) for turn in range(turns)
-    ]
-    watch = _OutOfBag(problem, rows, settings.stop_when_stable)
+    growth = GrowthInputs(
+        problem, member_settings(settings, problem, cases), problem.weights, bins, _CHANCE_CHARGE
+    )
+    randomness = Randomness(max(math.isqrt(len(growth.inputs)), 1), settings.extra, WATCHED_ROWS)
+    depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)
+    watch, own = _OutOfBag(problem, rows, settings.stop_when_stable), threading.local()
 
     def add_member(index: int) -> None:
         if watch.stable:
             return
         draws = bootstrap(settings.seed, index, rows, problem)
-        member = _grow_member(lessons[index % turns], settings, index, draws, progress.silent())
         unseen = np.flatnonzero(is_out_of_bag(settings.seed, index, draws, watch.rows, problem))
-        watch.add(index, member, unseen, member.vote(table, watch.rows[unseen]))
+        if problem.counts is not None:
+            # The sample is itself a table of counts, whose rows are each drawn once.
+            drawn, draws = problem.with_counts(draws), np.sign(draws)
+            counted = replace(growth, problem=drawn, weights=drawn.weights)
+            own.grower = MemberGrower(counted, rows, randomness, progress.silent())
+        elif not hasattr(own, "grower"):
+            own.grower = MemberGrower(growth, rows, randomness, progress.silent())
+        seed = int(np.random.default_rng([settings.seed, index, 1]).integers(1 << 62))
+        structure, totals, reached = own.grower.grow(seed, draws, depth, watch.rows[unseen])
+        centre = None if problem.has_classes else own.grower.workspace.centre
+        member = _member(structure, totals, centre)
+        votes = member.votes.take(reached, axis=0).astype(np.float64, copy=False)
+        watch.add(index, member, unseen, votes)
         progress.partial = tuple(watch.errors)
         progress.report(len(watch.members) / settings.trees)
 

@@ -36,6 +36,11 @@ def new_leaves(count: int) -> Array:
     return np.frombuffer(bytearray(_NEW_LEAF.tobytes()) * count, NODE)
 
 
+def copied(nodes: Array) -> Array:
+    """As raw bytes, because numpy would copy records a field at a time."""
+    return nodes.view(np.uint8).copy().view(NODE)
+
+
 def _link(nodes: Array) -> tuple[Ints, Ints]:
     first_child = np.zeros(len(nodes) + 1, np.int32)
     np.cumsum(nodes["branches"], out=first_child[1:])
@@ -188,7 +193,7 @@ class Structure:
 
     def with_field(self, name: str, nodes: int | Ints | Mask, value: int | Ints) -> Structure:
         """Set "marks", "fixed_class" or "id"."""
-        changed = self.nodes.copy()
+        changed = copied(self.nodes)
         changed[name][nodes] = value
         return replace(self, nodes=changed)
 
@@ -197,7 +202,7 @@ class Structure:
         return self.snipped_with_origins(nodes)[0]
 
     def snipped_with_origins(self, nodes: Sequence[int] | Ints | Mask) -> tuple[Structure, Ints]:
-        changed = self.nodes.copy()
+        changed = copied(self.nodes)
         for name, value in (("kind", LEAF), ("branches", 0), ("missing", 0), ("column", -1)):
             changed[name][nodes] = value
         return Structure.assemble(changed, self.keys, self.numbers, self.next_id)

@@ -109,6 +109,8 @@ def inheriting(tree: Tree, earlier: Tree) -> Tree:
 def numbered_after(fixed_subtree: FixedSubtree, tree: Tree) -> Tree:
     """With consecutive ids for the nodes that are not the fixed subtree's."""
     first, structure = fixed_subtree.structure.next_id, tree.structure
+    if structure.next_id == len(structure) and (structure.ids == np.arange(len(structure))).all():
+        return tree
     new = np.flatnonzero(structure.ids >= first)
     structure = structure.with_field("id", new, first + np.arange(len(new)))
     return replace(tree, structure=replace(structure, next_id=first + len(new)))

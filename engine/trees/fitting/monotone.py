@@ -25,6 +25,8 @@ def keeps_order(tree: Tree, shrinkage: float) -> bool:
 
 def without_reversals(tree: Tree, fixed_subtree: FixedSubtree) -> Tree:
     """Snipping keeps a grown tree monotone, but recounting it or raising a subtree may not."""
+    if not tree.recipe.monotone:
+        return tree
     while nodes := _reversed_below(tree, fixed_subtree.fixed_in(tree.structure), 0.0):
         tree = tree.snipped(np.array(nodes))
     return tree

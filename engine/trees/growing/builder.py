@@ -190,8 +190,10 @@ def grow_by(
         return Tree.counted(structure, settings, problem, all_rows)
     space = Workspace(growth, rows, progress, roots, len(leaves))
     structure, totals = grow(space, base, leaves, depths[leaves], refiner_for(growth, progress))
-    typed = base.ids[~base.is_leaf]
-    structure = whole_structure(structure, typed, growth.bins, problem.table, all_rows)
+    grown = np.arange(len(structure))
+    if len(base) > 1:
+        grown = grown[~fixed_subtree.fixed_in(structure)]
+    structure = whole_structure(structure, grown, problem.table, all_rows, growth.bins)
     if len(base) > 1 or growth.weights is not None or growth.scale:
         return Tree.counted(structure, settings, problem, all_rows, growth.scale)
     # The grower's own totals are the true counts, which saves sending the rows down again.

@@ -92,13 +92,6 @@ def binned(column: Column, edges: Floats) -> Coded:
     return Coded(BINNED, codes, len(bounded), bounded)
 
 
-def coarsened(fine: Coded, first: int, step: int) -> Coded:
-    """A binned column with only every `step`-th edge, from the `first` on."""
-    edges = np.append(fine.values[first:-1:step], np.inf)
-    codes = np.append(np.searchsorted(edges, fine.values), len(edges)).astype(np.uint8)
-    return Coded(BINNED, codes.take(fine.packed), len(edges), edges)
-
-
 def sorted_rows(column: Column, rows: Ints) -> Ints:
     """Those of `rows` that have a value, in ascending order of it."""
     encoding = encoded(column)

@@ -24,7 +24,7 @@ Refiner = Callable[[Ints, Split], Split | None]
 _REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.04, 40
 # A subtree is one thread's task. There are several for each thread, so that they end together,
 # and no node in them has more entries than can be searched between two looks at Cancel.
-_SUBTREES_PER_THREAD, _MOST_SUBTREE_ENTRIES = 3, 4_000_000
+_SUBTREES_PER_THREAD, _MOST_SUBTREE_ENTRIES = 2, 4_000_000
 
 
 @dataclass(eq=False)
@@ -77,7 +77,7 @@ def search(workspace: Workspace, open_nodes: Array, rows: int, own_column: bool 
 
     def search_columns(thread: int, stop: int) -> None:
         splitter, best = workspace.splitters[thread], found[thread]
-        levels.search_level(splitter, workspace.columns, stop, open_nodes, best, own_column)
+        levels.search_level(splitter, stop, open_nodes, best, own_column)
 
     workspace.share_columns(search_columns, threads, rows)
     for others in found[1:]:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
-from engine.trees.core.structure import Structure, spans
+from engine.trees.core.structure import Structure, copied, spans
 from engine.trees.growing.workspace import Workspace
 from engine.trees.kernels import depth_first
 from engine.trees.kernels.nodes import NODE
@@ -46,7 +46,7 @@ class _Output:
     def __init__(self, workspace: Workspace, thread: int, expected_nodes: int) -> None:
         self._workspace, self._thread = workspace, thread
         room = min(expected_nodes, _FIRST_ROOM // (workspace.totals_size + 6)) + 1
-        self.by_node, self.by_key = _by_node(workspace, room), _by_key(room)
+        self.by_node, self.by_key = _by_node(workspace, room), _by_key(2 * room)
         self._state = np.zeros(1, OUTPUT)
         self.state = self._state[0]
         self.state["thread"], self.state["slot"] = thread, -1
@@ -96,9 +96,7 @@ def grow_whole(workspace: Workspace, root: Array, depth: int) -> tuple[Structure
     count, stored = int(output.state["count"]), int(output.state["stored"])
     nodes, depths, totals = (each[:count] for each in output.by_node)
     keys, numbers = (each[:stored].copy() for each in output.by_key)
-    return Structure(
-        nodes.view(np.uint8).copy().view(NODE), keys, numbers, depths.copy(), count
-    ), totals
+    return Structure(copied(nodes), keys, numbers, depths.copy(), count), totals
 
 
 def finished(

@@ -41,16 +41,15 @@ def whole_split(split: Split, table: Table, rows: Ints) -> Split:
 
 
 def whole_structure(
-    structure: Structure, typed: Ints, binned: Collection[int], table: Table, rows: Ints
+    structure: Structure, grown: Ints, table: Table, rows: Ints, binned: Collection[int] = ()
 ) -> Structure:
-    """With whole cuts, except on `binned` columns and at the nodes whose ids are `typed`."""
+    """With whole cuts at the `grown` nodes. The others may have been typed by the analyst."""
     is_whole = np.zeros(len(table.columns), np.bool_)
     mark_cut_columns(structure.nodes, is_whole)
     for at in np.flatnonzero(is_whole).tolist():
         is_whole[at] = at not in binned and has_whole_numbers(table.columns[at], rows)
     if not is_whole.any():
         return structure
-    is_typed, numbers = np.zeros(typed.max(initial=-1) + 1, np.bool_), structure.numbers.copy()
-    is_typed[typed] = True
-    floor_cuts(structure.nodes, is_whole, is_typed, numbers)
+    numbers = structure.numbers.copy()
+    floor_cuts(structure.nodes, grown.astype(np.int64, copy=False), is_whole, numbers)
     return replace(structure, numbers=numbers)

@@ -34,12 +34,12 @@ _PADDING = 16
 
 @dataclass(frozen=True)
 class Randomness:
-    """For a forest's tree. `draws` says how often each row was drawn."""
+    """For a forest's trees."""
 
-    seed: int
     columns_per_split: int
     random_cuts: bool = False
-    draws: Ints | None = None
+    # The most rows that are sent down a tree as it grows.
+    most_unseen: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,14 +141,8 @@ class Workspace:
         self.root_stops = np.cumsum(sizes)
         self.root_starts = self.root_stops - sizes
         self.entries = np.empty(len(rows), np.int64)
-        draws = None if randomness is None else randomness.draws
-        if (
-            draws is not None
-            and len(draws := np.ascontiguousarray(draws, np.int32)) != problem.table.row_count
-        ):
-            raise ValueError("draws must match the table's rows")
         labels = column_address(problem.target) if problem.has_classes else 0
-        if not sorting.fill_rows(rows, labels, address_of(draws), self.entries):
+        if not sorting.fill_rows(rows, labels, self.entries):
             raise ValueError("a row to grow on has no class")
         self.cases = problem.cases(rows)
         self.columns = self._lay_out_columns(len(rows))
@@ -156,8 +150,7 @@ class Workspace:
         self.list_count = int(np.count_nonzero(self.columns["entries"]))
         # By row, padded to whole words of bits: the side taken at the last two-way split.
         self.sides = np.empty(problem.table.row_count + 64, np.uint8)
-        count = len(rows) if draws is None else int(draws.sum())
-        shared = self._shared_settings(count)
+        shared = self._shared_settings(len(rows))
         threads = thread_count() if randomness is None else 1
         self.splitters = [self._with_buffers(shared) for _ in range(threads)]
         if self.list_count:
@@ -245,9 +238,6 @@ class Workspace:
             # As in C4.5, a column with nearly a level per row does not raise the average gain.
             averaged = ~has_levels | (columns["levels"] < 0.3 * self.cases)
             columns["averaged"] = averaged if averaged.any() else 1
-        if self.randomness is not None:
-            # Ties go to the first column, which in a forest should be any.
-            return columns[np.random.default_rng(self.randomness.seed).permutation(len(columns))]
         return columns
 
     def _row_stats(self) -> dict[str, int]:
@@ -258,7 +248,7 @@ class Workspace:
         elif growth.problem.has_classes:
             return {}
         else:
-            by_row, by_place = -self._hold(growth.target.values - self.centre), np.empty(places)
+            by_row, by_place = -self._hold(growth.target.values - self.centre), np.empty(2 * places)
         return {"stats_by_row": by_row, "stats_by_place": self._hold(by_place)}
 
     def _weighted_stats(self) -> Floats:
@@ -314,13 +304,13 @@ class Workspace:
             "next_task": address_of(self._next_task),
         }
         if randomness is not None:
-            values["seed"] = randomness.seed | 1
             values["max_features"] = randomness.columns_per_split
             values["random_cuts"] = randomness.random_cuts
         return np.array([tuple(values.get(name, 0) for name in SPLITTER.names or ())], SPLITTER)
 
     def _with_buffers(self, shared: Array) -> Array:
-        splitter, rows = shared.copy(), len(self.entries)
+        splitter = shared.copy()
+        rows = max(len(self.entries), self.randomness.most_unseen if self.randomness else 0)
         levels = int(self.columns["levels"].max(initial=0)) + 1
         table = (levels << int(shared["class_bits"][0])) + 64
         cells = min(table, rows) + 4

@@ -19,6 +19,7 @@ from engine.trees.kernels.records import (
     OpenNode,
     SplitRecord,
     Splitter,
+    column_at,
 )
 from engine.trees.kernels.routines import routine
 from engine.trees.kernels.search import CONSTANT, search_column
@@ -52,20 +53,21 @@ def keep_better(best: SplitRecord, split: SplitRecord) -> bool:
 @inline
 def try_column(
     splitter: Splitter,
-    column: Column,
+    index: int,
     open_node: OpenNode,
     random_bits: int,
     split: SplitRecord,
     best: SplitRecord,
 ) -> int:
-    """Search the column whose index is in `split`. -1 unless it is the new best.
+    """Search a column. The result is -1 unless it is the new best, or else `search_column`'s.
 
-    Otherwise the result is that of `search_column`.
+    Of two that tie, the one whose split.column was the lower wins.
     """
+    column = column_at(splitter, index)
     split["gain"] = 0.0 if splitter["by_ratio"] else best["score"] / open_node["scale"]
     address = search_column(splitter, column, open_node, random_bits, split)
     if split["score"] < 0:
-        best["constant"] |= column_bit(split["column"]) if split["score"] == CONSTANT else 0
+        best["constant"] |= column_bit(index) if split["score"] == CONSTANT else 0
         return -1
     if column["averaged"]:
         best["gain_sum"] += int(split["gain"] * open_node["scale"] + 0.5)
@@ -160,7 +162,14 @@ def write_split(
 
 
 @inline
-def take_split(open_node: OpenNode, best: SplitRecord) -> None:
+def take_split(open_node: OpenNode, column: Column, best: SplitRecord) -> None:
     """Note what dividing the node's rows needs, and what its children inherit."""
-    open_node["constant"] |= best["constant"]
-    open_node["column"], open_node["last_left"] = best["column"], best["low"] >> RANK_SHIFT
+    low, high = best["low"] >> RANK_SHIFT, best["high"] >> RANK_SHIFT
+    open_node["column"], open_node["constant"] = (
+        best["column"],
+        open_node["constant"] | best["constant"],
+    )
+    # Bins and ordered levels that the node lacks then go where `_cut_value` sends them.
+    open_node["last_left"] = (
+        min(low + high - 1 >> 1, column["levels"] - 1) if column["narrow"] else low
+    )

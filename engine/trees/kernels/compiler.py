@@ -22,6 +22,15 @@ Inner = TypeVar("Inner", bound=Kernel)
 
 # Without the runtime there is no reference counting of arrays, which is slow to compile and run.
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy"}
+# Most loops run over a few rows. Unrolled, each has several exits for the processor to mispredict,
+# and a choice of two values costs less than a jump that depends on the data.
+for _option in (
+    "-unroll-runtime=false",
+    "-enable-epilogue-vectorization=false",
+    "-force-vector-interleave=1",
+    "-x86-cmov-converter=false",
+):
+    llvmlite.binding.set_option("", _option)
 
 
 class KernelCache(NullCache):  # type: ignore[misc]

@@ -4,7 +4,7 @@ A cell is a code and an output. What it holds depends on the rows' stats:
 
     two classes, unweighted     an int64: the count, and in the high half that of class 1
     more classes, unweighted    an int32 count
-    numbers, unweighted         an int64 count and a float amount
+    numbers, unweighted         two floats: the count and the amount
     weighted                    three floats, as a row's stats
 
 Whoever reads the table leaves it clear.
@@ -12,7 +12,7 @@ Whoever reads the table leaves it clear.
 
 from engine.trees.kernels.compiler import inline
 from engine.trees.kernels.count_tables import list_table_cells
-from engine.trees.kernels.lanes import take_marks
+from engine.trees.kernels.lanes import add_pair, take_marks
 from engine.trees.kernels.memory import float64s, int32s, int64s, lowest_bit, uint8s
 from engine.trees.kernels.records import (
     CLASS_BITS,
@@ -42,8 +42,7 @@ def _add(table: int, code: int, entry: int, stats: int, at: int, bits: int, row_
         for part in range(3):
             float64s(table)[3 * cell + part] += float64s(stats)[3 * at + part]
     elif row_stats < 0:
-        int64s(table)[2 * cell] += draws
-        float64s(table)[2 * cell + 1] += float64s(stats)[at]
+        add_pair(table + 16 * cell, stats + 16 * at)
     elif bits:
         int32s(table)[cell] += draws
     else:
@@ -64,30 +63,33 @@ def _count(
     rows, codes, levels = int64s(splitter["rows"]), column["codes"], column["levels"]
     table, marks, stats = splitter["table"], uint8s(splitter["marks"]), splitter["stats_by_place"]
     start, stop, shift = open_node["start"], open_node["stop"], bits if by_code else 0
-    if narrow and row_stats <= 0 and stop - start > 4 * (levels + 8 << bits):
-        # In a large node, rows go four at a time and the cells are marked afterwards.
-        # Amounts go to four tables, since adding a float to a cell waits for the one before.
-        apart = 16 * (levels + 1) if row_stats else 0
-        while start + 4 <= stop:
-            first, second, third, fourth = (
-                rows[start],
-                rows[start + 1],
-                rows[start + 2],
-                rows[start + 3],
-            )
-            one, two = _code_of(codes, 0, True, first), _code_of(codes, 0, True, second)
-            three, four = _code_of(codes, 0, True, third), _code_of(codes, 0, True, fourth)
-            _add(table, one, first, stats, start, bits, row_stats)
-            _add(table + apart, two, second, stats, start + 1, bits, row_stats)
-            _add(table + 2 * apart, three, third, stats, start + 2, bits, row_stats)
-            _add(table + 3 * apart, four, fourth, stats, start + 3, bits, row_stats)
-            start += 4
-        for cell in range(levels + 1 << bits):
-            for other in range(1, 4 if row_stats else 0):
-                count, _, amount = read_cell(table + other * apart, cell, 0, -1, True)
-                int64s(table)[2 * cell] += int(count)
-                float64s(table)[2 * cell + 1] += amount
-            marks[cell >> shift] |= read_cell(table, cell, bits, row_stats, False)[0] > 0
+    # In a large node the cells are marked afterwards, and amounts go to four tables, since adding
+    # a float to a cell waits for the one before.
+    is_large = narrow and row_stats <= 0 and stop - start > 8 * (levels + 8 << bits)
+    apart = 16 * (levels + 1) if row_stats and is_large else 0
+    # Rows go four at a time, which lets the processor fetch their codes together.
+    while narrow and row_stats <= 0 and start + 4 <= stop and stop - open_node["start"] > 16:
+        first, second, third, fourth = (
+            rows[start],
+            rows[start + 1],
+            rows[start + 2],
+            rows[start + 3],
+        )
+        one, two = _code_of(codes, 0, True, first), _code_of(codes, 0, True, second)
+        three, four = _code_of(codes, 0, True, third), _code_of(codes, 0, True, fourth)
+        one = _add(table, one, first, stats, start, bits, row_stats)
+        two = _add(table + apart, two, second, stats, start + 1, bits, row_stats)
+        three = _add(table + 2 * apart, three, third, stats, start + 2, bits, row_stats)
+        four = _add(table + 3 * apart, four, fourth, stats, start + 3, bits, row_stats)
+        if not is_large:
+            marks[one >> shift] = marks[two >> shift] = 1
+            marks[three >> shift] = marks[four >> shift] = 1
+        start += 4
+    for cell in range(levels + 1 << bits if is_large else 0):
+        for other in range(1, 4 if row_stats else 0):
+            add_pair(table + 16 * cell, table + other * apart + 16 * cell)
+            read_cell(table + other * apart, cell, 0, -1, True)
+        marks[cell >> shift] |= read_cell(table, cell, bits, row_stats, False)[0] > 0
     for at in range(start, stop):
         code = _code_of(codes, levels, narrow, rows[at])
         marks[_add(table, code, rows[at], stats, at, bits, row_stats) >> shift] = 1
@@ -127,7 +129,7 @@ def read_cell(
             sums[3 * cell] = sums[3 * cell + 1] = sums[3 * cell + 2] = 0.0
         return count, weight, amount
     if row_stats < 0:
-        count, amount = float(wholes[2 * cell]), sums[2 * cell + 1]
+        count, amount = sums[2 * cell], sums[2 * cell + 1]
         if clears:
             wholes[2 * cell] = wholes[2 * cell + 1] = 0
     elif bits:

@@ -90,6 +90,15 @@ def two_way_gain(splitter: Splitter, open_node: OpenNode, left: Pointer) -> floa
 
 
 @inline
+def two_way_split_info(splitter: Splitter, open_node: OpenNode, left_weight: float) -> float:
+    """Weight times the entropy of the sides' weights."""
+    table, whole = splitter["xlogx"], float64s(open_node["totals"])[WEIGHT]
+    return float(
+        xlogx(table, whole) - xlogx(table, left_weight) - xlogx(table, whole - left_weight)
+    )
+
+
+@inline
 def in_steps(gain: float, scale: float) -> int:
     """A gain as an integer; see GAIN_STEPS."""
     steps = gain * scale + 0.5

@@ -6,11 +6,12 @@ Nodes come out in preorder, as a Structure holds them.
 from engine.arrays import Array, Floats, Ints
 from engine.trees.kernels import choosing
 from engine.trees.kernels.compiler import inline, kernel
-from engine.trees.kernels.dividing import divide_list, divide_node, needs_dividing
-from engine.trees.kernels.memory import Pointer, Record, float64s, int64s, take_next
+from engine.trees.kernels.dividing import divide_list, divide_node, group_rows, needs_dividing
+from engine.trees.kernels.memory import Pointer, Record, float64s, int32s, int64s, take_next
 from engine.trees.kernels.nodes import LEAF
 from engine.trees.kernels.records import (
     AMOUNT,
+    RANK_SHIFT,
     WEIGHT,
     OpenNode,
     SplitRecord,
@@ -56,13 +57,16 @@ def _choose_split(
         tried += 1
         if open_node["constant"] & choosing.column_bit(index):
             continue
-        column, split["column"] = column_at(splitter, index), index
-        address = choosing.try_column(splitter, column, open_node, random_bits, split, best)
+        # Ties go to the column that was tried first.
+        column, split["column"] = column_at(splitter, index), tried - 1
+        address = choosing.try_column(splitter, index, open_node, random_bits, split, best)
         if (address >= 0) & choosing.has_groups(column):
             choosing.write_split(splitter, column, best, address, node, keys, numbers)
-    if best["score"] >= 0 and not choosing.has_groups(column_at(splitter, best["column"])):
+    if best["score"] >= 0:
+        best["column"] = order[best["column"]]
         column = column_at(splitter, best["column"])
-        choosing.write_split(splitter, column, best, 0, node, keys, numbers)
+        if not choosing.has_groups(column):
+            choosing.write_split(splitter, column, best, 0, node, keys, numbers)
     return tried
 
 
@@ -80,6 +84,26 @@ def _write_totals(splitter: Splitter, open_node: OpenNode, written: Pointer) -> 
     else:
         for at in range(classes):
             written[at] = totals[AMOUNT + at]
+
+
+@inline
+def _divide_unseen(
+    splitter: Splitter,
+    open_node: OpenNode,
+    node: Record,
+    keys: int,
+    numbers: int,
+    left: OpenNode,
+    right: OpenNode,
+) -> None:
+    """Send a forest's out-of-bag rows down a split: cheaper now than by routing them later."""
+    start, stop = open_node["unseen_start"], open_node["unseen_stop"]
+    middle, rows = start + 0, int64s(splitter["unseen"] + 8 * start)
+    if start < stop:
+        group_rows(splitter, open_node, node, keys, numbers, rows, stop - start)
+        middle += int64s(splitter["bounds"])[0]
+    left["unseen_start"], left["unseen_stop"] = start, middle
+    right["unseen_start"], right["unseen_stop"] = middle, stop
 
 
 @kernel
@@ -143,7 +167,7 @@ def grow_subtrees(
             work += tried * (size + _ENTRIES_PER_SEARCH)
         branches = open_node["branches"] = node["branches"]
         if branches:
-            choosing.take_split(open_node, best)
+            choosing.take_split(open_node, column_at(splitter, best["column"]), best)
             for branch in range(branches):
                 # The first branch is on top, so that it is grown first.
                 at = slot + branches - branch
@@ -160,11 +184,16 @@ def grow_subtrees(
             for index in range(column_count if goes_on and splitter["sides"] else 0):
                 if needs_dividing(splitter, open_node, index):
                     divide_list(splitter, open_node, index, 0)
+            if splitter["unseen"]:
+                sides = stack[slot + 2], stack[slot + 1]
+                _divide_unseen(splitter, open_node, node, keys_at, numbers_at, *sides)
             output["slot"], output["stored"] = slot + branches, node["stop"]
         else:
             node["kind"], node["column"], node["missing"], node["stop"] = LEAF, -1, 0, node["start"]
             output["slot"] = open_node["next"]
             output["rows_done"] += size
+            for at in range(open_node["unseen_start"], open_node["unseen_stop"]):
+                int32s(splitter["reached"])[int64s(splitter["unseen"])[at] >> RANK_SHIFT] = place
         output["count"] = place + 1
         if output["slot"] < 0:
             subtree["size"] = output["count"] - subtree["first"]

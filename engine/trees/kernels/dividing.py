@@ -27,6 +27,8 @@ from engine.trees.kernels.totals import clear, stats_of
 
 # How `_keep_left` finds a row's side in an array by row: as a byte, as a bit, or from its code.
 _BYTES, _BITS, _CODES = range(3)
+# A 1 in each byte.
+_ONES = 0x0101010101010101
 
 
 @inline
@@ -73,7 +75,7 @@ def _add_numbers(splitter: Splitter, open_node: OpenNode) -> float:
     count, drift, sum_of_squares = 0, 0.0, 0.0
     for at in range(open_node["start"], open_node["stop"]):
         draws, value = rows[at] >> RANK_SHIFT, amounts[rows[at] >> CLASS_BITS & ROW_MASK]
-        by_place[at] = draws * value
+        by_place[2 * at], by_place[2 * at + 1] = draws, draws * value
         count += draws
         drift += draws * (value - origin)
         sum_of_squares += draws * (value - origin) * (value - origin)
@@ -164,51 +166,60 @@ def _keep_left(
 def _sides_of_codes(
     column: Column, last_left: int, node: Node, keys: int, numbers: int, by_code: int
 ) -> None:
-    """A byte at `by_code` for each code that the node holds: its side."""
-    sides = uint8s(by_code)
+    """A byte at `by_code` for each code: its side."""
+    sides, missing = uint8s(by_code), int(node["missing"] != 0)
     if node["kind"] == LEVELS:
+        for word in range(32):
+            int64s(by_code)[word] = _ONES * missing
         for at in range(node["start"], node["stop"]):
             sides[int32s(keys)[at]] = float64s(numbers)[at] > 0
     else:
         for word in range(32):
-            int64s(by_code)[word] = 0x0101010101010101 & -int(word > last_left >> 3)
-        int64s(by_code)[last_left >> 3] = 0x0101010101010100 << 8 * (last_left & 7)
-    sides[column["levels"]] = node["missing"] != 0
+            int64s(by_code)[word] = _ONES & -int(word > last_left >> 3)
+        int64s(by_code)[last_left >> 3] = _ONES - 1 << 8 * (last_left & 7)
+    sides[column["levels"]] = missing
 
 
-@inline
-def _group_rows(
-    splitter: Splitter, open_node: OpenNode, node: Node, keys: int, numbers: int
-) -> bool:
-    """Order the node's rows by branch, with each one's end in splitter.bounds.
+@routine
+def group_rows(
+    splitter: Splitter,
+    open_node: OpenNode,
+    node: Node,
+    keys: int,
+    numbers: int,
+    rows: Pointer,
+    size: int,
+) -> int:
+    """Order rows by the branch that they take at a node, with each one's end in splitter.bounds.
 
-    Returns whether splitter.sides is up to date. The search's own codes or list give the same
-    sides as the values would, from less memory.
+    The search's own codes or list give the same sides as the values would, from less memory. A
+    list serves only the node's own rows, and the result is then 1: splitter.sides is up to date.
     """
-    start, size = open_node["start"], open_node["stop"] - open_node["start"]
-    rows, buffer = int64s(splitter["rows"] + 8 * start), int64s(splitter["buffer"])
-    ends, last_left = int64s(splitter["bounds"]), open_node["last_left"]
-    column = column_at(splitter, max(open_node["column"], 0))
+    buffer, ends = int64s(splitter["buffer"]), int64s(splitter["bounds"])
+    column, last_left = column_at(splitter, max(open_node["column"], 0)), open_node["last_left"]
     is_plain = (open_node["column"] >= 0) & (column["multiway"] == 0)
     if is_plain and column["narrow"]:
         by_code = splitter["side_by_code"]
         _sides_of_codes(column, last_left, node, keys, numbers, by_code)
         ends[0], ends[1] = _keep_left(rows, size, buffer, column["codes"], _CODES, by_code), size
     elif is_plain and column["entries"]:
-        entries, sides = int64s(column["entries"] + 8 * start), uint8s(splitter["sides"])
+        entries, sides = (
+            int64s(column["entries"] + 8 * open_node["start"]),
+            uint8s(splitter["sides"]),
+        )
         also_left = MISSING_RANK if node["missing"] == 0 else -1
         for at in range(size):
             rank = entries[at] >> RANK_SHIFT
             sides[entries[at] >> CLASS_BITS & ROW_MASK] = (rank > last_left) & (rank != also_left)
         ends[0], ends[1] = _keep_left(rows, size, buffer, splitter["sides"], _BYTES, 0), size
-        return True
+        return 1
     else:
         columns, taken = int64s(splitter["table_columns"]), int32s(splitter["taken"])
         mark_branches(
             node, int32s(keys), float64s(numbers), columns, rows, size, taken, splitter["buffer"]
         )
         group_by_branch(rows, size, taken, node["branches"] + 0, buffer, ends)
-    return False
+    return 0
 
 
 @routine
@@ -226,10 +237,8 @@ def divide_node(
     The node stays open if any child is. If it has no missing values, the largest gets those.
     """
     start, count, ends = open_node["start"], open_node["branches"], int64s(splitter["bounds"])
-    has_sides, size = (
-        _group_rows(splitter, open_node, node, keys, numbers),
-        open_node["stop"] - start,
-    )
+    size, own_rows = open_node["stop"] - start, int64s(splitter["rows"] + 8 * start)
+    has_sides = group_rows(splitter, open_node, node, keys, numbers, own_rows, size)
     subtracts = (count == 2) & (size > 16) & (splitter["stats_by_row"] == 0)
     larger = int(2 * ends[0] < size) if subtracts else -1
     for turn in range(count):

@@ -14,6 +14,7 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 LANES = 4
 _FLOATS = ir.VectorType(ir.DoubleType(), LANES)
 _COUNTS = ir.VectorType(ir.IntType(32), LANES)
+_PAIR = ir.VectorType(ir.DoubleType(), 2)
 _MARKS = ir.VectorType(ir.IntType(8), 64)
 
 
@@ -65,6 +66,14 @@ def store(builder: Any, address: Any, lanes: Any) -> Any:
 @_operation(types.int64(types.int64))
 def clear_counts(builder: Any, address: Any) -> Any:
     _store(builder, address, _COUNTS(None))
+    return address
+
+
+@_operation(types.int64(types.int64, types.int64))
+def add_pair(builder: Any, address: Any, added: Any) -> Any:
+    """Add the two floats at the second address to those at the first."""
+    pairs = (_load(builder, each, _PAIR) for each in (address, added))
+    _store(builder, address, builder.fadd(*pairs))
     return address
 
 

@@ -9,7 +9,7 @@ from engine.trees.kernels.search import search_column
 
 @kernel
 def search_level(
-    splitters: Array, columns: Array, stop: int, open_nodes: Array, best: Array, own_column: bool
+    splitters: Array, stop: int, open_nodes: Array, best: Array, own_column: bool
 ) -> None:
     """Search each open node, in the columns below `stop` that no other thread takes.
 
@@ -29,7 +29,7 @@ def search_level(
                 and varies
                 and not choosing.is_settled(splitter, open_node, best[at])
             ):
-                choosing.try_column(splitter, columns[index], open_node, 0, split, best[at])
+                choosing.try_column(splitter, index, open_node, 0, split, best[at])
 
 
 @kernel
@@ -74,5 +74,5 @@ def write_splits(
         choosing.write_split(
             splitter, column, split, address, node, keys.ctypes.data, numbers.ctypes.data
         )
-        choosing.take_split(open_node, split)
+        choosing.take_split(open_node, column, split)
         stored = node["stop"]

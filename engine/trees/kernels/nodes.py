@@ -109,12 +109,11 @@ def mark_cut_columns(nodes: Array, is_cut: Mask) -> None:
 
 
 @kernel
-def floor_cuts(nodes: Array, is_whole: Mask, is_typed: Mask, numbers: Floats) -> None:
-    """On the columns that are whole, except at the ids that are typed."""
-    for index in range(len(nodes)):
-        node = nodes[index]
-        floors = (node["kind"] == CUTS) & is_whole[max(node["column"], 0)]
-        if floors and not (node["id"] < len(is_typed) and is_typed[node["id"]]):
+def floor_cuts(nodes: Array, chosen: Ints, is_whole: Mask, numbers: Floats) -> None:
+    """At the chosen nodes, on the columns that are whole."""
+    for index in range(len(chosen)):
+        node = nodes[chosen[index]]
+        if (node["kind"] == CUTS) & is_whole[max(node["column"], 0)]:
             for at in range(node["start"], node["stop"]):
                 numbers[at] = np.floor(numbers[at]) + 0.0
 

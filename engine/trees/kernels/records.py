@@ -48,9 +48,10 @@ COLUMN = _record("position kind order present codes narrow levels values entries
 # A split must gain `needed_gain`, and a useless one gains about `chance_gain`.
 # `constant` has a bit for each of the first 64 columns that is known to have one value in the node.
 # Depth first, it lies on a stack, and `next` is the slot of the node that follows its subtree.
+# In a forest it also has a range of the splitter's `unseen` rows.
 OPEN_NODE = _record(
     "start stop totals open first_child branches perfect_steps column last_left constant"
-    " parent branch depth next",
+    " parent branch depth next unseen_start unseen_stop",
     "purity sum_of_squares scale needed_gain chance_gain",
 )
 
@@ -81,6 +82,8 @@ SPLITTER = _record(
     " columns table_columns rows stats_by_row stats_by_place target xlogx sides branches next_task"
     # In place of rows: the address of each table column's count table, and the floats in a cell.
     " count_tables cell_parts"
+    # For a forest: entries for rows that are only routed, and their leaves by the entries' ranks.
+    " unseen reached"
     # Addresses of this thread's buffers; see Workspace.
     " table marks cells stats_by_cell arranged buffer runs order bounds left right direction"
     " column_order side_by_code cursors taken level_totals"

@@ -2,10 +2,20 @@
 
 import math
 
+import numpy as np
+
 from engine.trees.kernels.blocks import scan_blocks, scan_class_blocks
 from engine.trees.kernels.compiler import inline, inner
 from engine.trees.kernels.counting import count_cells
-from engine.trees.kernels.criteria import ENTROPY, NO_TABLE, SQUARES, in_steps, purity, xlogx
+from engine.trees.kernels.criteria import (
+    ENTROPY,
+    NO_TABLE,
+    SQUARES,
+    in_steps,
+    purity,
+    two_way_split_info,
+    xlogx,
+)
 from engine.trees.kernels.memory import Pointer, float64s, int64s
 from engine.trees.kernels.records import (
     COUNT,
@@ -29,6 +39,7 @@ from engine.trees.kernels.totals import add_entries, clear, stats_of
 CONSTANT = -2
 # Beyond this many cuts, their number hardly matters to what they gain by chance.
 _MOST_COUNTED_CUTS = 200
+_LOGS = np.array([math.log(max(cuts, 1)) for cuts in range(_MOST_COUNTED_CUTS + 1)])
 
 
 @inline
@@ -158,17 +169,14 @@ def _set_rare_levels_last(splitter: Splitter, present: int) -> int:
 
 
 @inner
-def _two_way_split_info(
-    open_node: OpenNode, entries: Pointer, cut: int, left_again: int, size: int, row_stats: int
-) -> float:
-    """Weight times the entropy of the sides' weights. Entries from `left_again` on go left too."""
-    weight = float(cut + size - left_again)
-    if row_stats:
-        weight = 0.0
-        for at in range(size):
-            weight += stats_of(entries[at], row_stats, size)[1] * ((at < cut) | (at >= left_again))
-    whole = float64s(open_node["totals"])[WEIGHT]
-    return float(xlogx(NO_TABLE, whole) - xlogx(NO_TABLE, weight) - xlogx(NO_TABLE, whole - weight))
+def _left_weight(entries: Pointer, cut: int, left_again: int, size: int, row_stats: int) -> float:
+    """Of the entries before `cut`, and those from `left_again` on."""
+    if row_stats == 0:
+        return float(cut + size - left_again)
+    weight = 0.0
+    for at in range(size):
+        weight += stats_of(entries[at], row_stats, size)[1] * ((at < cut) | (at >= left_again))
+    return weight
 
 
 @inner
@@ -190,7 +198,7 @@ def _set_score(
     gain = split["gain"] = steps / open_node["scale"]
     if open_node["chance_gain"]:
         # The more splits a column offers, the more its best one gains by chance alone.
-        extra = levels - 2.0 if levels else math.log(float(min(max(cuts, 1), _MOST_COUNTED_CUTS)))
+        extra = levels - 2.0 if levels else _LOGS[min(max(cuts, 0), _MOST_COUNTED_CUTS)]
         gain -= open_node["chance_gain"] * max(0.6 * extra, split["branches"] - 2.0)
         # What is left of a gain still ranks the splits that chance explains.
         gain = max(gain, 1e-3 * split["gain"])
@@ -264,9 +272,8 @@ def search_column(
         int64s(splitter["bounds"])[0], int64s(splitter["bounds"])[1] = cut, size
         if splitter["by_ratio"] and steps >= 0:
             again = present if split["missing"] == 0 else size
-            split["split_info"] = _two_way_split_info(
-                open_node, int64s(address), cut, again, size, row_stats
-            )
+            weight = _left_weight(int64s(address), cut, again, size, row_stats)
+            split["split_info"] = two_way_split_info(splitter, open_node, weight)
     if steps < 0:
         return 0
     cuts = levels = 0

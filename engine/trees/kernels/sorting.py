@@ -127,14 +127,13 @@ def code_by_edges(values: Floats, edges: Floats, codes: Ints) -> None:
 
 
 @kernel
-def fill_rows(rows: Ints, labels: int, draws: int, entries: Ints) -> bool:
-    """The list of rows. `labels` and `draws` are addresses by row, or 0. False if a label is -1."""
+def fill_rows(rows: Ints, labels: int, entries: Ints) -> bool:
+    """The list of rows. `labels` is an address by row, or 0. False if a label is -1."""
     lowest = 0
     for at in range(len(rows)):
         row = rows[at] + 0
         label = int32s(labels)[row] + 0 if labels else 0
-        count = int32s(draws)[row] + 0 if draws else 1
-        entries[at], lowest = count << RANK_SHIFT | row << CLASS_BITS | label, min(lowest, label)
+        entries[at], lowest = 1 << RANK_SHIFT | row << CLASS_BITS | label, min(lowest, label)
     return lowest == 0
 
 

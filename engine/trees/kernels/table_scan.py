@@ -34,7 +34,7 @@ def suits_table_scan(splitter: Splitter, column: Column) -> bool:
     criterion, n_outputs = splitter["criterion"], splitter["n_outputs"]
     if not column["narrow"] or column["multiway"] or column["kind"] == NOMINAL:
         return False
-    if splitter["by_ratio"] or splitter["random_cuts"]:
+    if splitter["guards"] or splitter["random_cuts"]:
         return False
     if n_outputs == 1:
         return bool((criterion == SQUARES) | (criterion == ENTROPY))
@@ -45,35 +45,34 @@ def suits_table_scan(splitter: Splitter, column: Column) -> bool:
 
 @inline
 def _scan_one_output(
-    splitter: Splitter, open_node: OpenNode, words: int, start: int, criterion: int
+    splitter: Splitter, open_node: OpenNode, words: int, start: int, criterion: int, row_stats: int
 ) -> int:
-    totals, table, row_stats = (
-        float64s(open_node["totals"]),
-        splitter["table"],
-        splitter["stats_by_row"],
-    )
+    totals, table = float64s(open_node["totals"]), splitter["table"]
     least, scale, logs = splitter["min_leaf"], open_node["scale"], splitter["xlogx"]
     most, all_weight, all_amount = totals[COUNT] - least, totals[WEIGHT], totals[AMOUNT]
     term, floor = criteria.node_term(splitter, open_node, criterion), 1e-13 * all_weight
     count = weight = amount = 0.0
     if start >= 0:
         count, weight, amount = read_cell(table, start, 0, row_stats, False)
-    best, before = -1, -1
+    best, before, steps, left_weight = -1, 0, -1, 0.0
     for word in range(words):
         marks = int64s(splitter["runs"])[word]
         while marks:
             code = word << 6 | lowest_bit(marks)
             marks &= marks - 1
-            if before >= 0:
-                rest = all_weight - weight
-                rest = rest if rest > floor else floor
-                gain = criteria.one_output_gain(
-                    criterion, logs, weight, amount, rest, all_amount - amount, term
-                )
-                cut = in_steps(gain, scale) << _CUT_BITS | _CUT_MASK - (before << 8 | code)
-                best = max(best, cut | int((count >= least) & (count <= most)) - 1)
+            cut = steps << _CUT_BITS | _CUT_MASK - (before << 8 | code)
+            left_weight = weight if criterion == ENTROPY and cut > best else left_weight
+            best = max(best, cut)
             rows, added, moved = read_cell(table, code, 0, row_stats, start < 0)
-            count, weight, amount, before = count + rows, weight + added, amount + moved, code
+            count, amount, before = count + rows, amount + moved, code
+            weight = weight + added if row_stats > 0 else count
+            rest = all_weight - weight
+            rest = rest if rest > floor else floor
+            gain = criteria.one_output_gain(
+                criterion, logs, weight, amount, rest, all_amount - amount, term
+            )
+            steps = in_steps(gain, scale) | int((count >= least) & (count <= most)) - 1
+    float64s(splitter["left"])[WEIGHT] = left_weight
     return best
 
 
@@ -132,7 +131,7 @@ def scan_table(splitter: Splitter, column: Column, open_node: OpenNode, split: S
         codes += bit_count(occupied[word])
     has_missing = occupied[absent >> 6] >> (absent & 63) & 1
     splitter["cut"], splitter["allowed"] = codes - 1, codes - has_missing - 1
-    best = -1
+    best, left_weight, row_stats = -1, 0.0, splitter["stats_by_row"]
     # Missing values start on the left, and then come last. The last scan clears the table.
     for missing in range(1 - has_missing, 2):
         start = -1 if missing else absent
@@ -140,12 +139,19 @@ def scan_table(splitter: Splitter, column: Column, open_node: OpenNode, split: S
             occupied[absent >> 6] ^= 1 << (absent & 63)
         if splitter["n_outputs"] > 1:
             found = _scan_classes(splitter, open_node, words, start)
-        elif splitter["criterion"] == SQUARES:
-            found = _scan_one_output(splitter, open_node, words, start, SQUARES)
+        elif splitter["criterion"] != SQUARES:
+            found = _scan_one_output(splitter, open_node, words, start, ENTROPY, row_stats)
+        elif row_stats > 0:
+            found = _scan_one_output(splitter, open_node, words, start, SQUARES, 1)
+        elif row_stats < 0:
+            found = _scan_one_output(splitter, open_node, words, start, SQUARES, -1)
         else:
-            found = _scan_one_output(splitter, open_node, words, start, ENTROPY)
+            found = _scan_one_output(splitter, open_node, words, start, SQUARES, 0)
         if found >> _CUT_BITS >= best >> _CUT_BITS:
             best, split["missing"] = found, missing if has_missing else -1
+            left_weight = float64s(splitter["left"])[WEIGHT]
+    if splitter["by_ratio"] and best >= 0:
+        split["split_info"] = criteria.two_way_split_info(splitter, open_node, left_weight)
     low, high = ~best >> 8 & 255, ~best & 255
     split["low"] = low << RANK_SHIFT
     split["high"] = (high if high < absent else MISSING_RANK) << RANK_SHIFT
