@@ -18,9 +18,9 @@ ROWS = int(os.environ.get("TREEWRIGHT_STREAMED_ROWS", 4_000_000))
 GROUP_ROWS = 500_000
 SETTINGS = ("--prune", "none", "--max-depth", 8, "--min-leaf", 1, "--holdout", 0, "--random-rows")
 OURS = """
-import atexit, resource, runpy
-atexit.register(lambda: print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10))
-runpy.run_path("main.py", run_name="__main__")
+import resource, subprocess, sys
+subprocess.run([sys.executable, "main.py", *sys.argv[1:]], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**10)
 """
 # With its default of 32 bins, where Treewright has 4,096, and with most of the free memory.
 MLLIB = """
@@ -84,7 +84,7 @@ def ours(path, budget):
 def measure():
     # The smaller file must exceed the budget too.
     fewer = ROWS // 4
-    budget = "1GB" if fewer >= 10_000_000 else f"{fewer // 5}KB"
+    budget = "1GB" if fewer >= 10_000_000 else f"{max(fewer // 10_000, 1)}MB"
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.parquet")
         write_rows(path, 100_000)
