@@ -5,6 +5,7 @@ import gc
 import os
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 from engine import __version__
 from engine.commands.running import Command, Parser, run_command
@@ -25,18 +26,9 @@ COMMANDS = {
 }
 
 
-def _leave_at_once(status: list[int]) -> None:
-    """A command that has succeeded has flushed its output, and need not free every module."""
-    if status == [0]:
-        os._exit(0)
-
-
 def main(arguments: list[str] | None = None) -> int:
-    status: list[int] = []
     if arguments is None:
         arguments = sys.argv[1:]
-        # First, so that it runs after all that the libraries register.
-        atexit.register(_leave_at_once, status)
         # Searching the libraries' objects for garbage, as they load and at exit, finds none.
         gc.set_threshold(200_000)
         atexit.register(gc.freeze)
@@ -44,8 +36,7 @@ def main(arguments: list[str] | None = None) -> int:
         compile_part(int(arguments[1]))
         return 0
     if arguments and arguments[0] in COMMANDS:
-        status.append(run_command(arguments[0], COMMANDS[arguments[0]], arguments[1:]))
-        return status[0]
+        return run_command(arguments[0], COMMANDS[arguments[0]], arguments[1:])
     if not {"-h", "--help", "--version"}.isdisjoint(arguments):
         prepare_streams()
     listing = "\n".join(f"  {name:<12}{each.purpose}" for name, each in COMMANDS.items())
@@ -72,5 +63,15 @@ def main(arguments: list[str] | None = None) -> int:
         return run_window(options.file, options.target)
 
 
+def run_and_exit() -> NoReturn:
+    status = main()
+    if not status and sys.argv[1:] and sys.argv[1] in COMMANDS:
+        # Freeing every module would add a twentieth to the time of a short command.
+        atexit._run_exitfuncs()
+        sys.stdout.flush()
+        os._exit(0)
+    sys.exit(status)
+
+
 if __name__ == "__main__":
-    sys.exit(main())
+    run_and_exit()

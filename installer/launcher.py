@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 
-def main() -> int:
+def main() -> None:
     sys.path.insert(0, str(Path(__file__).parent))
-    from main import main as run
+    from main import run_and_exit
 
-    return run()
+    run_and_exit()

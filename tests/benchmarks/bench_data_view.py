@@ -1,6 +1,5 @@
 """The Data and Columns tabs on millions of rows: sorting, and the event loop's longest stall."""
 
-import gc
 import time
 
 import numpy as np
@@ -41,6 +40,7 @@ def measure():
 
     from PySide6.QtWidgets import QApplication
 
+    from gui.sharing import favour_window
     from gui.window.main_window import Window
 
     frame = long_flights(ROWS)
@@ -51,7 +51,7 @@ def measure():
         theirs = best_time(lambda name=name: frame[name].sort_values(kind="stable"), 2)
         yield Figure(f"Sort {SIZE} by {name}", ours, "pandas sort_values", theirs)
     application = QApplication.instance() or QApplication([])
-    gc.disable()
+    favour_window()
     window = Window()
     window.show()
     longest_stall(window, lambda: window.document.open(project, "Open"))
@@ -70,4 +70,3 @@ def measure():
         yield Figure(f"Stall, {SIZE}: {name}", longest_stall(window, act), "budget", STALL_BUDGET)
     window.close_now()
     application.processEvents()
-    gc.enable()

@@ -68,7 +68,8 @@ def measure():
         ours, theirs = validated(TreeSettings(), DecisionTreeClassifier(random_state=0), 3, tables)
         for at, name in enumerate(("AUC", "accuracy", "leaves")):
             yield Figure(f"default tree, {title}: {name}", ours[at], "scikit-learn", theirs[at], "")
-    ours, theirs = validated(ForestSettings(), RandomForestClassifier(random_state=0), repeats=1)
+    peer = RandomForestClassifier(random_state=0, n_jobs=-1)
+    ours, theirs = validated(ForestSettings(), peer, repeats=1)
     for at, name in enumerate(("AUC", "accuracy")):
         yield Figure(
             f"default forest, eight tables: {name}", ours[at], "scikit-learn", theirs[at], ""

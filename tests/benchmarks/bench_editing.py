@@ -49,9 +49,11 @@ def window_figures(project):
     from PySide6.QtWidgets import QApplication
 
     from gui.editing.split_editor import SplitEditor
+    from gui.sharing import favour_window
     from gui.window.main_window import Window
 
     application = QApplication.instance() or QApplication([])
+    favour_window()
     window = Window()
     window.show()
 

@@ -14,7 +14,7 @@ import pandas as pd
 from engine import BLAS_THREADS
 from engine.progress import Progress
 from engine.regression_analysis.analysis import analyse
-from tests.benchmarks.harness import Figure, best_time
+from tests.benchmarks.harness import Figure, best_time, write_csv
 from tests.regression_cases import fitted
 
 ROWS = 100_000
@@ -27,7 +27,9 @@ PEERS = {
     "cox": "survival::coxph(survival::Surv(y, event) ~ ., d)",
 }
 SCRIPT = """
-d <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
+path <- commandArgs(TRUE)[1]
+kinds <- sapply(read.csv(path, nrows = 100, stringsAsFactors = TRUE), class)
+d <- read.csv(path, colClasses = kinds)
 for (name in c("nnet", "MASS", "survival")) loadNamespace(name)
 cat(min(replicate({repeats}, system.time({call})[["elapsed"]])))
 """
@@ -56,8 +58,7 @@ def table_for(method):
 def time_in_r(frame, method):
     repeats = 1 if method in ("multinomial", "ordinal") else 2
     with tempfile.TemporaryDirectory() as scratch:
-        data, script = Path(scratch) / "data.csv", Path(scratch) / "fit.R"
-        frame.to_csv(data, index=False)
+        data, script = write_csv(Path(scratch), frame), Path(scratch) / "fit.R"
         script.write_text(SCRIPT.format(repeats=repeats, call=PEERS[method]))
         unlimited = {name: text for name, text in os.environ.items() if name not in BLAS_THREADS}
         return float(subprocess.check_output(["Rscript", script, data], text=True, env=unlimited))

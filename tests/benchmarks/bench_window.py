@@ -118,8 +118,8 @@ def measure():
         if LARGE:
             yield from stalls("1M rows, long jobs", played("studies", folder, million))
         yield from stalls("5,000 columns", played("tour", folder, write_csv(folder, wide_frame())))
-        yield from memory_over_edits(folder)
         if LARGE:
+            yield from memory_over_edits(folder)
             awkward = write_csv(folder, awkward_frame())
             yield from stalls("10,000 levels", played("tour", folder, awkward))
             yield from ten_million_rows(folder)

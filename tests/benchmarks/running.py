@@ -5,6 +5,7 @@ import os
 import platform
 import sys
 import time
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
@@ -14,6 +15,8 @@ import psutil
 from engine.threads import thread_count
 
 NAMES = sorted(path.stem.removeprefix("bench_") for path in Path(__file__).parent.glob("bench_*"))
+# Among other parts, one that takes longer is stopped and counts as failed.
+PART_SECONDS = 240
 
 
 def hardware():
@@ -43,6 +46,14 @@ def run(name):
         print(line_of(figure), flush=True)
 
 
+def stop(process):
+    """With the programs that it started."""
+    for each in [*psutil.Process(process.pid).children(recursive=True), process]:
+        with suppress(psutil.NoSuchProcess):
+            each.kill()
+    process.join()
+
+
 def main():
     parser = argparse.ArgumentParser("python -m tests.benchmarks", description=__doc__)
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
@@ -56,13 +67,16 @@ def main():
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     print(hardware())
     print(f"{'':<70} {'ours':>10} {'beside':>10} {'ratio':>6}  (below 1, ours is ahead)")
-    failed = []
+    failed, started = [], time.perf_counter()
     for name in options.names or NAMES:
         print(f"\n{name}", flush=True)
         # A process each, so that none inherits another's imports, memory or threads.
         began, process = time.perf_counter(), get_context("spawn").Process(target=run, args=[name])
         process.start()
-        process.join()
+        process.join(None if options.large or len(options.names) == 1 else PART_SECONDS)
+        if process.is_alive():
+            stop(process)
         print(f"({name} took {time.perf_counter() - began:.0f} s)", flush=True)
         failed += [name] if process.exitcode else []
+    print(f"\nIn all: {time.perf_counter() - started:.0f} s")
     return f"Failed: {', '.join(failed)}" if failed else 0
