@@ -237,8 +237,8 @@ def _verdict(chosen: Selection) -> str:
         text += " once the classes are weighted" * bool(tree.decision.weights)
     elif classes and tree.decision.weights:
         text += ", the likeliest once the classes are weighted"
-    if tree.has_hidden_counts(node):
-        return f"{text}. The estimate is from all rows, and the counts above are the sample's."
+    if tree.has_hidden_counts:
+        return f"{text}. That draws on all rows; the counts above are the sample's."
     if not tree.shown_tally.weight[node]:
         return f"{text}. No training row comes here, so the estimate is its parent's."
     ways = {

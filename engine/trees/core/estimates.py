@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.arrays import Floats
+from engine.arrays import Floats, Mask
 from engine.trees.core.structure import Structure
 from engine.trees.core.tally import Tally
 
@@ -40,6 +40,28 @@ def node_estimates(
         if keep_majority:
             return _keeping_majority(estimates, means)
     return estimates
+
+
+def extended(
+    structure: Structure, known: Floats, is_known: Mask, sample: Floats, are_shares: bool
+) -> Floats:
+    """Estimates for every node, from those of all rows that are `known` for the upper ones.
+
+    Any other node differs from its nearest known ancestor as it does in the `sample`'s estimates:
+    by the same ratio for each class, or by the same amount for a mean.
+    """
+    if is_known.all():
+        return known
+    first_unknown = ~is_known & is_known[structure.parent]
+    above = structure.path_sums(first_unknown * structure.parent).astype(np.intp)
+    if are_shares:
+        ratios = np.divide(sample, sample[above], np.ones_like(sample), where=sample[above] > 0)
+        moved = known[above] * ratios
+        moved /= moved.sum(axis=1, keepdims=True)
+    else:
+        seen = np.append(known[is_known], sample)
+        moved = (known[above] + (sample - sample[above])).clip(seen.min(), seen.max())
+    return np.where(is_known[:, None], known, moved)
 
 
 def _shrunk_hazards(structure: Structure, tally: Tally, own: Floats, prior: float) -> Floats:

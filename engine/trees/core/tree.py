@@ -21,7 +21,7 @@ from engine.progress import Progress
 from engine.trees.core.actions import Actions
 from engine.trees.core.all_rows import AllRows, StoredAllRows
 from engine.trees.core.criteria import Criterion
-from engine.trees.core.estimates import node_estimates
+from engine.trees.core.estimates import extended, node_estimates
 from engine.trees.core.importance import column_importance, split_gains
 from engine.trees.core.packing import pack_structure, unpack_structure
 from engine.trees.core.routing import leaves_reached
@@ -203,19 +203,18 @@ class Tree(Model):
         """What `shown_tally` counts, such as "row" or "sample row"."""
         return "sample " * (self.counted_on == "sample") + self.schema.noun
 
-    def has_hidden_counts(self, node: int) -> bool:
-        """Whether the node's estimate is from all rows, while the sample's counts are shown."""
-        return self.all_counts is None and bool(self.counted_places[node] >= 0)
+    @property
+    def has_hidden_counts(self) -> bool:
+        """Whether its estimates draw on all rows, while the sample's counts are shown."""
+        return self.all_rows is not None and self.all_counts is None
 
     @property
     def sampling_note(self) -> str:
         """Which rows the counts and the estimates are from. Empty if the table is whole."""
-        if self.all_rows is None or self.all_counts is not None:
+        if not self.has_hidden_counts:
             whose = "all rows" if self.all_rows else "the sample"
             return f"Counts and estimates are from {whose}." if self.counted_on else ""
         changed = int((self.structure.is_leaf & (self.counted_places < 0)).sum())
-        if changed == self.structure.leaf_count:
-            return "Counts and estimates are from the sample, since an edit changed every leaf."
         return (
             "Counts are from the sample. Estimates are from all rows, except in"
             f" {counted(changed, 'leaf', 'leaves')} changed since the count."
@@ -228,10 +227,7 @@ class Tree(Model):
             return own
         places = self.counted_places
         known = node_estimates(counts.structure, counts.tally(Part.TRAINING), shrinkage)[places]
-        estimates = np.where(places[:, None] >= 0, known, own)
-        for node in np.flatnonzero((places < 0) & (self.tally.weight <= 0)):
-            estimates[node] = estimates[self.structure.parent[node]]
-        return estimates
+        return extended(self.structure, known, places >= 0, own, self.schema.has_classes)
 
     @property
     def has_rebalanced_tally(self) -> bool:

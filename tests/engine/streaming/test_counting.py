@@ -25,14 +25,14 @@ from engine.project.file import load_project, save_project
 from engine.project.losses import losses
 from engine.streaming.counting import count_on_all_rows
 from engine.trees.core.settings import Balance, Prune
-from engine.trees.core.splits import Cuts
+from engine.trees.core.splits import Cuts, Levels
 from engine.trees.diagram.cards import Cards
 from engine.trees.editing import edits
 from engine.trees.editing.assigning import set_action
 from tests.exported import assert_scores_alike, typed_cells
 from tests.sampled_tables import TINY_BUDGET, held_whole, sampled_project, write_sales
 
-AGE, INCOME = 0, 1
+AGE, INCOME, REGION = range(3)
 
 
 @pytest.fixture(scope="module", params=["csv", "parquet"])
@@ -155,7 +155,7 @@ def test_splitting_a_leaf_keeps_the_other_estimates_and_shows_the_sample(path):
     after = with_split(before, leaf, Cuts(AGE, (200.0,), 0))
     old, new = before.tree, after.tree
     assert np.array_equal(new.node_scores[:-2], old.node_scores)
-    assert np.array_equal(new.node_scores[-1], old.node_scores[-1])
+    assert new.node_scores[-1] == pytest.approx(old.node_scores[-1])
     assert new.shown_tally.rows[0] == len(after.partition.training) and not losses(before, after)
     assert "except in 2 leaves" in Cards(new).key()
     assert Cards(new).card(0).lines[0].right == "100% of sample"
@@ -163,6 +163,17 @@ def test_splitting_a_leaf_keeps_the_other_estimates_and_shows_the_sample(path):
     assert evaluate(after, Choice(), Progress()).description.endswith("held-out sample rows")
     back = edits.prune_below(new, int(new.structure.ids[leaf]))
     assert np.array_equal(back.shown_tally.counts, old.shown_tally.counts)
+
+
+def test_new_leaves_differ_from_their_counted_parent_as_in_the_sample(path):
+    before = counted(sampled_project(path, "spent"))
+    leaf = np.flatnonzero(before.tree.structure.is_leaf)[len(before.tree.structure) // 4]
+    tree = with_split(before, leaf, Levels(REGION, ((0, 1), (2, 3)), 0)).tree
+    ours, alone = (
+        x.node_predictions[leaf : leaf + 3] for x in (tree, replace(tree, all_rows=None))
+    )
+    assert ours[0] == before.tree.node_predictions[leaf] != alone[0]
+    assert np.diff(ours) == pytest.approx(np.diff(alone)) and np.diff(ours).all()
 
 
 def test_moving_a_cut_asks_once_and_spares_the_other_branches(path):

@@ -21,7 +21,7 @@ _ODDS_AT_RAMP_END = 5
 # A pure leaf would otherwise stretch the ramp until a rate of one half looked ordinary.
 _MOST_ODDS = 9
 _WHY = {
-    "by all rows": "The estimate is from all rows, and these are the sample's.",
+    "by all rows": "The estimate draws on all rows, and these are the sample's.",
     "by hand": "It was set by hand.",
     "by cost": "It is the answer of least expected cost.",
     "by cut-off": "The model's cut-off decides.",
@@ -92,7 +92,7 @@ class Classes(Content):
             return "by hand"
         if predicted != tree.node_scores[node].argmax():
             return f"by {tree.decision.basis}"
-        if tree.has_hidden_counts(node):
+        if tree.has_hidden_counts:
             return "by all rows"
         return (
             "by weight" if predicted == tree.shown_tally.totals[node].argmax() else "by smoothing"

@@ -53,8 +53,8 @@ class Means(Content):
         mean = self.number(self.tree.shown_tally.means[node, 0])
         if mean == self.answer(node) or not self.tree.shown_tally.rows[node]:
             return []
-        if self.tree.has_hidden_counts(node):
-            return [f"The sample's {self._mean} here is {mean}. The prediction is from all rows."]
+        if self.tree.has_hidden_counts:
+            return [f"The sample's {self._mean} here is {mean}. The prediction draws on all rows."]
         return [f"The {self._mean} here is {mean}. The prediction is smoothed toward those above."]
 
     def estimates(self, seen: Observed) -> Estimates:
