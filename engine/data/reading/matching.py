@@ -15,7 +15,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from engine.arrays import Array, Mask
+from engine.arrays import Array
 from engine.data.core.memory import OverBudget
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
@@ -225,7 +225,7 @@ def _sample(size: int, batches: Callable[[], Iterator[Matched]]) -> tuple[Matche
     # For each batch: the values of each column, and then each one's rows with an unseen level.
     held: list[list[Array]] = []
 
-    def joined(rows: Mask) -> list[Array]:
+    def joined(rows: Array) -> list[Array]:
         return [np.concatenate(parts)[rows] for parts in zip(*held, strict=True)]
 
     for batch in batches():

@@ -29,7 +29,6 @@ from engine.data.reading.texts import (
     as_arrow,
     as_numpy,
     is_text,
-    pick,
     shaped,
     spelled_out_bytes,
 )
@@ -71,12 +70,12 @@ class Reservoir:
         self.total += count
         return rows
 
-    def thin(self) -> Mask | None:
+    def thin(self) -> Ints | None:
         """Once enough rows are held: those of them to hold on to."""
         if sum(map(len, self._rows)) < 1.5 * self.size:
             return None
         rows, sample, spread = self.result()
-        held = sample | spread
+        held = np.flatnonzero(sample | spread)
         self._rows, self._keys = [rows[held]], [np.concatenate(self._keys)[held]]
         return held
 
@@ -146,12 +145,12 @@ class _TextTally:
             first = _first_rows(shapes)[:_MOST_SHAPES]
             self._parts = [(texts.take(as_arrow(first)), np.ones(len(first)), rows[first])]
 
-    def keep(self, held: Mask) -> None:
-        self.held = [pick(pa.concat_arrays(self.held), held)]
+    def keep(self, held: Ints) -> None:
+        self.held = [pa.concat_arrays(self.held).take(as_arrow(held))]
 
     def result(self, rows: Ints, sample: Mask, spread: Mask) -> Cells:
         self._merge()
-        self.keep(used := sample | spread)
+        self.keep(used := np.flatnonzero(sample | spread))
         rows, sample, spread = rows[used], sample[used], spread[used]
         known, counts, first_rows = self._parts[0]
         encoded = pa.concat_arrays([known, *self.held]).dictionary_encode()
@@ -162,6 +161,15 @@ class _TextTally:
             first_rows = places[_first_rows(as_numpy(encoded.indices, np.int32))]
         codes = np.concatenate([held[sample], np.arange(len(texts), dtype=np.int32), held[spread]])
         return _TalliedCells(codes, texts, counts.astype(np.int64), first_rows, self.is_complete)
+
+
+def _extremes(numbers: Any) -> Any:
+    """NumPy finds them several times faster than Arrow."""
+    if not len(known := numbers.drop_null()):
+        return known
+    letter = "f" if pa.types.is_floating(known.type) else str(known.type)[0]
+    values = as_numpy(known, np.dtype(f"{letter}{known.type.byte_width}").type)
+    return as_arrow(np.array([np.fmin.reduce(values), np.fmax.reduce(values)], values.dtype))
 
 
 class _NumberTally:
@@ -177,9 +185,8 @@ class _NumberTally:
             return
         if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
             # Only what is kept is worth converting.
-            ends = [pa.repeat(end, 1) for end in pc.min_max(array).values()]
-            others = [pc.unique(array)] if self.is_complete else ends
-            array = pa.concat_arrays([array.take(as_arrow(held)), *others])
+            others = pc.unique(array) if self.is_complete else _extremes(array)
+            array = pa.concat_arrays([array.take(as_arrow(held)), others])
             held = np.arange(len(held))
         if (values := as_numbers(array, self._seen)) is None:
             self.failed, self.held = True, []
@@ -194,7 +201,7 @@ class _NumberTally:
             values = np.array([np.fmin.reduce(values), np.fmax.reduce(values), *timed])
         self._seen.values = values
 
-    def keep(self, held: Mask) -> None:
+    def keep(self, held: Ints) -> None:
         self.held = self.held and [np.concatenate(self.held)[held]]
 
     def result(self, rows: Ints, sample: Mask, spread: Mask) -> Numbers:
