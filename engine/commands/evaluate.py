@@ -65,8 +65,10 @@ def run(arguments: argparse.Namespace) -> Outcome:
     notes = [*made.cautions, *made.notes, *sampling]
     if choice.on is None and made.on is On.FOLDS:
         notes.append(CROSS_VALIDATED)
+    data = _data(made, project.positive)
+    data["sample"] |= file is not None and file.is_sample
     return Outcome(
-        _data(made, project.positive) | {"notes": notes, "dealing": dealing_data(project)},
+        data | {"notes": notes, "dealing": dealing_data(project)},
         "\n\n".join(blocks),
         notes,
     )

@@ -34,6 +34,11 @@ class SeparateFile:
     options: ReadOptions = GUESS_ALL
     _read: list[tuple[frozenset[int], Matched]] = field(default_factory=list)
 
+    @property
+    def is_sample(self) -> bool:
+        """Whether it was too large to be read whole."""
+        return any(matched.is_sample for _, matched in self._read)
+
     def outcomes(
         self, model: Model, problem: Problem, progress: Progress
     ) -> tuple[Outcomes, tuple[str, ...], Table]:

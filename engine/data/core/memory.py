@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engine.data.core.limits import MAX_GROWN_ROWS
+from engine.data.core.limits import MAX_GROWN_ROWS, check_memory
 from engine.errors import UserError
 
 # What Python, the libraries and a batch in flight take, whatever the table.
@@ -90,3 +90,10 @@ def check_table_fits(rows: int, needed: float, can_stream: bool) -> None:
             f"It needs about {size_text(needed)} of memory, and the budget of"
             f" {size_text(budget())} leaves {size_text(working_memory())} for it.{advice}"
         )
+
+
+def check_loadable(needed: float) -> None:
+    """For formats that their library loads whole, before the number of rows is known."""
+    if _chosen and needed >= _ALWAYS_FREE:
+        check_table_fits(MAX_GROWN_ROWS, needed, can_stream=False)
+    check_memory(needed)

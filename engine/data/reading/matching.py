@@ -217,7 +217,7 @@ def read_like_or_sample(
         f" {size:,} of its {total:,} rows."
     )
     notes = (*[note] * (size < total), *file.notes)
-    return replace(matched, table=Table(matched.table.columns, notes))
+    return replace(matched, table=Table(matched.table.columns, notes), is_sample=size < total)
 
 
 def _sample(size: int, batches: Callable[[], Iterator[Matched]]) -> tuple[Matched, int]:

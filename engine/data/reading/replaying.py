@@ -29,6 +29,8 @@ class Matched:
     absent: tuple[str, ...]
     # By column name, for the columns that have any: the rows with an unseen level.
     unseen_rows: dict[str, Mask]
+    # The table holds only a random sample of the file's rows.
+    is_sample: bool = False
 
     @property
     def unseen(self) -> dict[str, int]:

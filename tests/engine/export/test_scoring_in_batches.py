@@ -128,5 +128,5 @@ def test_a_test_file_over_the_budget_says_that_it_is_sampled(project, tmp_path):
     file = SeparateFile(later_file(tmp_path / "later.csv", y=cells(["no", "yes"], "other")))
     with memory_budget(TINY):
         outcomes, notes, _ = file.outcomes(project.model, project.problem, Progress())
-    assert len(outcomes.rows) == 500
+    assert len(outcomes.rows) == 500 and file.is_sample
     assert any("random sample of 500 of its 900 rows" in note for note in notes)

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
-from engine.data.core.limits import check_memory
+from engine.data.core.memory import check_loadable
 from engine.data.core.naming import quoted
 from engine.errors import UserError
 
@@ -132,7 +132,7 @@ def _check_shared_texts(archive: zipfile.ZipFile, member: str, name: str) -> Non
             f"The sheet {quoted(name)} repeats long texts, {total / 2**30:,.1f} GB in all. "
             "Shorten them, or save the table as Parquet."
         )
-    check_memory(4 * total)
+    check_loadable(4 * total)
 
 
 def check_open_document(archive: zipfile.ZipFile) -> None:

@@ -22,7 +22,8 @@ from python_calamine import (
 )
 
 from engine.data.core.formatting import counted
-from engine.data.core.limits import check_memory, check_shape, check_unpacked
+from engine.data.core.limits import check_shape, check_unpacked
+from engine.data.core.memory import check_loadable
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import AmbiguousFile, Choice, ReadOptions
 from engine.data.reading.formats.cells import cell_array, cell_text
@@ -50,7 +51,7 @@ def open_spreadsheet(path: Path, options: ReadOptions, scoring: bool, progress: 
             with zipfile.ZipFile(path) as archive:
                 unpacked = sum(member.file_size for member in archive.infolist())
                 check_unpacked(unpacked)
-                check_memory(unpacked)
+                check_loadable(unpacked)
                 check_open_document(archive)
         # By content, since the name may say otherwise.
         with path.open("rb") as file:
@@ -153,7 +154,7 @@ def _rows(sheet: Any, progress: Progress) -> list[list[Any]]:
         cells += sum(len(row) for row in batch if row is not empty)
         done = len(rows) / (sheet.end[0] + 1)
         if batch[-1] is not empty and cells > 200_000:
-            check_memory(cells * (1 / done - 1) * _BYTES_PER_CELL)
+            check_loadable(cells * (1 / done - 1) * _BYTES_PER_CELL)
         progress.report(0.5 * done, "Reading")
     return rows
 

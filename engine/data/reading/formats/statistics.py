@@ -13,7 +13,8 @@ from typing import Any
 import numpy as np
 import pyreadstat
 
-from engine.data.core.limits import check_memory, check_shape
+from engine.data.core.limits import check_shape
+from engine.data.core.memory import check_loadable
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import ReadOptions
 from engine.data.core.table import Kind
@@ -81,7 +82,7 @@ def open_statistics(path: Path, options: ReadOptions, progress: Progress) -> Sou
     _, meta = _read(path, progress, metadataonly=True, **settings)
     rows = meta.number_rows or 0
     check_shape(rows, meta.number_columns)
-    check_memory(rows * meta.number_columns * _BYTES_PER_CELL)
+    check_loadable(rows * meta.number_columns * _BYTES_PER_CELL)
     if suffix in (".sav", ".zsav"):
         settings["user_missing"] = True
     columns, meta = _read(path, progress, disable_datetime_conversion=True, **settings)
