@@ -59,9 +59,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     shown = [table, tables.separation_table(gains)]
     shown += [tables.action_summary(gains)] if tree.actions else []
     blocks = [f"{heading}.", *(f"{each.title}\n{each.text()}" for each in shown if each)]
-    data = _data(gains, table) | {"notes": notes}
+    data = _data(gains, table)
     data["sample"] |= file is not None and file.is_sample
-    return Outcome(data, "\n\n".join(blocks), notes)
+    return Outcome(data | {"notes": notes}, "\n\n".join(blocks), notes)
 
 
 def _data(gains: Gains, table: ResultTable) -> dict[str, Any]:
