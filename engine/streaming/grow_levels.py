@@ -46,6 +46,7 @@ from engine.trees.kernels.records import AMOUNT, COUNT, ROW_MASK, WEIGHT
 _ROW_BYTES, _VALUE_BYTES = 200, 16
 # Bytes for a node while its tree is assembled and pruned, and more for each class.
 _NODE_BYTES, _CLASS_BYTES = 200, 40
+_SMALL_TREE_BYTES = 1 << 24
 
 
 class _Leaf(NamedTuple):
@@ -124,7 +125,7 @@ class LevelGrower:
         self._row_bytes = _ROW_BYTES + _VALUE_BYTES * len(tops)
         self._most_rows = min(rows.memory // self._row_bytes, ROW_MASK)
         self._most_tables = min(max(rows.memory // self._table_bytes, 1), 1 << 14)
-        if self._table_bytes > 4 * rows.memory:
+        if self._table_bytes > 3 * rows.memory:
             raise UserError(
                 "One node's count tables would exceed the memory budget. Raise the budget, or use"
                 " fewer inputs or classes."
@@ -150,7 +151,7 @@ class LevelGrower:
             structure, small = self._finish(structure, small[:count]), small[count:]
         table = self._search.growth.problem.table
         tree = self._tallied(self._rows.codebook.settled_cuts(structure, table))
-        return within_most_leaves(tree, self._fixed.fixed_in(tree.structure))
+        return within_most_leaves(tree, self._fixed.fixed_in)
 
     def _tallied(self, structure: Structure) -> Tree:
         self._progress.report(0, "Counting the leaves on all rows")
@@ -185,9 +186,8 @@ class LevelGrower:
     ) -> tuple[Ints, tuple[Codebook, CodedTree, Ints, FoldRows | None, ColumnSpec, Floats]]:
         """The leaves' places in the structure, and the first fields of a job on their rows."""
         sample, codebook = self._rows.sample, self._rows.codebook
-        if len(structure) * (_NODE_BYTES + _CLASS_BYTES * len(sample.classes)) > max(
-            2 * self._rows.memory, 1 << 26
-        ):
+        node_bytes = _NODE_BYTES + _CLASS_BYTES * len(sample.classes)
+        if len(structure) * node_bytes > 2 * self._rows.memory + _SMALL_TREE_BYTES:
             raise UserError(
                 f"The tree has grown to {len(structure):,} nodes, which is all that the memory"
                 " budget holds. Limit its depth, or raise its leaf size."

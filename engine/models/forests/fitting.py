@@ -20,9 +20,9 @@ from engine.threads import parallel_map
 from engine.trees.core.routing import as_indices
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Structure
-from engine.trees.growing.builder import NO_LIMIT
 from engine.trees.growing.encoding import Coded, binned
 from engine.trees.growing.members import MemberGrower
+from engine.trees.growing.stopping import NO_LIMIT
 from engine.trees.growing.workspace import GrowthInputs, Randomness
 from engine.trees.kernels.members import add_votes, count_draws
 from engine.trees.kernels.precompile import wait_for_kernels

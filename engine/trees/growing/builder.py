@@ -1,6 +1,5 @@
 """From settings and rows to a grown, unpruned tree."""
 
-import heapq
 import math
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
@@ -33,14 +32,11 @@ from engine.trees.growing.band_grower import grow_from_bands
 from engine.trees.growing.encoding import Coded, binned, sorted_rows
 from engine.trees.growing.grower import grow
 from engine.trees.growing.refining import refiner_for
+from engine.trees.growing.stopping import chance_charge, depth_limits, within_most_leaves
 from engine.trees.growing.whole_numbers import has_whole_numbers, whole_structure
 from engine.trees.growing.workspace import GrowthInputs, Workspace
 from engine.trees.kernels.thresholds import cut_between
 
-NO_LIMIT = 1 << 30
-DEEPEST_DEFAULT_TREE = 12
-# Times the gain expected of a useless split; see search_column.
-_CHANCE_CHARGE = 3.5
 # A monotone tree cuts a number only between so many bands. Their codes fit in a byte.
 _MONOTONE_BANDS = 250
 _last_bins: WeakKeyDictionary[Problem, tuple[Ints, TreeSettings, dict[int, Coded]]]
@@ -86,7 +82,7 @@ def growth_inputs(
 ) -> GrowthInputs:
     """Steps `by_hand` come one after another on the same rows, so their bands are kept."""
     settings = settled(settings, problem, rows)
-    charge = _CHANCE_CHARGE if settings.is_smoothed(problem.cases(rows)) else 0.0
+    charge = chance_charge(settings, problem.cases(rows))
     weights, scale = growing_weights(settings, problem, rows), time_scale(settings, problem, rows)
     growth = GrowthInputs(problem, settings, weights, {}, charge, scale, math.log(settings.alpha))
     known = _last_bins.get(problem) if by_hand else None
@@ -210,30 +206,7 @@ def grow_on(
     progress: Progress,
 ) -> Tree:
     """Grow the open leaves as far as the stopping rules allow."""
-    deepest = DEEPEST_DEFAULT_TREE if settings.prune is Prune.AUTO else NO_LIMIT
-    deepest = deepest if settings.max_depth is None else settings.max_depth
-    depths = np.minimum(
-        deepest - fixed_subtree.structure.depth, (settings.max_leaves or NO_LIMIT) - 1
-    )
+    depths = depth_limits(fixed_subtree.structure, settings)
     growth = growth_inputs(settings, problem, rows, progress)
     tree = grow_by(fixed_subtree, growth, settings, rows, depths, progress)
-    if settings.max_leaves is not None and tree.structure.leaf_count > settings.max_leaves:
-        return tree.snipped(
-            ~_best_first(tree, fixed_subtree.fixed_in(tree.structure), settings.max_leaves)
-        )
-    return tree
-
-
-def _best_first(tree: Tree, fixed: Mask, most_leaves: int) -> Mask:
-    """The splits that growing would make if it always took the largest gain next."""
-    structure = tree.structure
-    gains = np.where(fixed, np.inf, tree.gains())
-    taken, leaves, waiting = np.zeros(len(structure), np.bool_), 1, [(0.0, 0)]
-    while waiting:
-        _, node = heapq.heappop(waiting)
-        children = structure.children(node)
-        if len(children) and (fixed[node] or leaves + len(children) - 1 <= most_leaves):
-            taken[node], leaves = True, leaves + len(children) - 1
-            for child in children.tolist():
-                heapq.heappush(waiting, (-gains[child], child))
-    return taken
+    return within_most_leaves(tree, fixed_subtree.fixed_in)

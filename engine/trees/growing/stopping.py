@@ -1,6 +1,7 @@
 """The limits on a tree's size that hold wherever its rows are."""
 
 import heapq
+from collections.abc import Callable
 
 import numpy as np
 
@@ -26,12 +27,12 @@ def depth_limits(structure: Structure, settings: TreeSettings) -> Ints:
     return np.minimum(deepest - structure.depth, (settings.max_leaves or NO_LIMIT) - 1)
 
 
-def within_most_leaves(tree: Tree, fixed: Mask) -> Tree:
-    """Nodes in `fixed` keep their tests."""
+def within_most_leaves(tree: Tree, fixed_in: Callable[[Structure], Mask]) -> Tree:
+    """`fixed_in` gives the nodes that keep their tests."""
     most = tree.recipe.max_leaves
     if most is None or tree.structure.leaf_count <= most:
         return tree
-    return tree.snipped(~best_first(tree, fixed, most))
+    return tree.snipped(~best_first(tree, fixed_in(tree.structure), most))
 
 
 def best_first(tree: Tree, fixed: Mask, most_leaves: int) -> Mask:
