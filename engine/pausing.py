@@ -12,20 +12,20 @@ from contextlib import contextmanager
 # Seconds into a task. Most are over before the pause begins. It has an end, since the task may be
 # a dialog that stays open, or be waiting for a worker.
 _GRACE, _LONGEST = 0.025, 0.12
-# Tasks this close together, such as a change and its painting, are one to the user.
+# A task that may continue another does so if it begins this soon after it.
 _JOINED = 0.002
 
 _owner, _began, _ended = 0, 0.0, -math.inf
 
 
 @contextmanager
-def long_task() -> Iterator[None]:
-    """For one thread only."""
+def long_task(may_continue: bool = False) -> Iterator[None]:
+    """For one thread only. Painting continues a change, since no input is taken between them."""
     global _owner, _began, _ended
     if _owner:
         yield
         return
-    if (now := time.monotonic()) - _ended > _JOINED:
+    if (now := time.monotonic()) - _ended > _JOINED or not may_continue:
         _began = now
     _owner = threading.get_ident()
     try:

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.arrays import Ints, Mask
 from engine.trees.core.tree import Tree
@@ -52,6 +52,9 @@ class Arranger(QObject):
         self._known_folds: Mask = np.zeros(0, bool)
         self._folds: Mask = np.zeros(0, bool)
         view.moved.connect(self._keep_camera)
+        # One change of tab resizes the view several times.
+        self._resizing = QTimer(self, singleShot=True, interval=0)
+        self._resizing.timeout.connect(self._fold_to_size)
         view.resized.connect(self._resized)
 
     def reopen(self) -> None:
@@ -338,10 +341,14 @@ class Arranger(QObject):
 
     def _resized(self) -> None:
         if self.settings.folded is None:
-            self._arrange()
-        elif self.settings.zoom is None:
+            self._resizing.start()
+        if self.settings.zoom is None:
             self._camera.fit()
         self._view.redraw()
+
+    def _fold_to_size(self) -> None:
+        if self.settings.folded is None:
+            self._arrange()
 
 
 def _top_of(diagram: Diagram, at: int) -> Box:

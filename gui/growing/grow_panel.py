@@ -1,5 +1,6 @@
 """The Grow tab. Changing a control regrows the tree, unless the analyst has touched it."""
 
+import weakref
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -55,6 +56,9 @@ class GrowPanel(Panel):
         super().__init__(window)
         # Ahead of the project while a tree grows, so that quick changes add up.
         self._settings = TreeSettings()
+        # Why choices are barred, and for what. Most steps change neither settings nor problem.
+        self._reasons: dict[tuple[str, Any], str] = {}
+        self._reasons_for: object = None
         self.controls: dict[str, Any] = {}
         self.sections: dict[str, QToolButton] = {}
         self._tree_forms: list[SettingsForm] = []
@@ -143,9 +147,14 @@ class GrowPanel(Panel):
     def _show_settings(self, project: Project) -> None:
         settings, has_classes = self._settings, project.problem.has_classes
 
+        if self._reasons_for != (key := (settings, weakref.ref(project.problem))):
+            self._reasons_for, self._reasons = key, {}
+
         def reason_against(name: str, value: Any) -> str:
-            clash = structs.replace(settings, **{name: value}).conflict(project.problem)
-            return clash.reason if clash else ""
+            if (name, value) not in self._reasons:
+                clash = structs.replace(settings, **{name: value}).conflict(project.problem)
+                self._reasons[name, value] = clash.reason if clash else ""
+            return self._reasons[name, value]
 
         for form in self._tree_forms:
             form.show_values(settings)

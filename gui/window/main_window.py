@@ -167,7 +167,7 @@ class Window(QMainWindow):
         if event.type() != QEvent.Type.UpdateRequest:
             return super().event(event)
         # Everything in the window that has changed is painted in this one call.
-        with long_task():
+        with long_task(may_continue=True):
             return super().event(event)
 
     def focusNextPrevChild(self, forwards: bool, /) -> bool:

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
 
 from engine.data.core.formatting import counted
 from engine.data.core.partition import Part
+from engine.progress import Progress
 from gui.document import Document
 from gui.widgets.text import label
 
@@ -49,22 +50,28 @@ class StatusBar(QStatusBar):
 
     def _follow_jobs(self) -> None:
         if not self._jobs.labelled:
-            self._show_progress()
+            self._show_activity()
         if not self._jobs.awaited:
             self._timer.stop()
         elif not self._timer.isActive():
             self._timer.start()
 
-    def _show_progress(self) -> None:
+    def _show_activity(self) -> Progress | None:
         slow = time.monotonic() - _SLOW_SECONDS
         jobs = self._jobs.labelled or [job for job in self._jobs.awaited if job.began < slow]
         # A panel's own update has no Cancel, which would leave old figures standing as new.
         self.cancel.setVisible(bool(self._jobs.labelled))
         for widget in (self.activity, self.bar):
             widget.setVisible(bool(jobs))
-        if jobs:
-            progress = jobs[-1].progress
-            self.activity.setText(f"{(progress.text or jobs[-1].label or 'Updating')[:70]}…")
+        if not jobs:
+            return None
+        progress = jobs[-1].progress
+        self.activity.setText(f"{(progress.text or jobs[-1].label or 'Updating')[:70]}…")
+        return progress
+
+    def _show_progress(self) -> None:
+        """Only from the timer: moving the bar paints, at once, all that has changed anywhere."""
+        if progress := self._show_activity():
             self.bar.setMaximum(0 if progress.fraction is None else 1000)
             self.bar.setValue(round((progress.fraction or 0) * 1000))
 
