@@ -340,15 +340,17 @@ class Arranger(QObject):
             self._camera.look_at(*self.settings.centre)
 
     def _resized(self) -> None:
-        if self.settings.folded is None:
-            self._resizing.start()
+        self._resizing.start()
         if self.settings.zoom is None:
             self._camera.fit()
         self._view.redraw()
 
     def _fold_to_size(self) -> None:
+        drafts, shown = self.drafts, self._view.diagram
         if self.settings.folded is None:
             self._arrange()
+        elif drafts and shown and not self._suited_to_room(drafts).draws_like(shown.drafts):
+            self._arrange(self._steady())
 
 
 def _top_of(diagram: Diagram, at: int) -> Box:

@@ -67,6 +67,11 @@ class Drafts:
         other.density = density
         return other
 
+    def draws_like(self, other: "Drafts") -> bool:
+        """Of the same cards."""
+        ways = [(each.density, each._label_width, each.most_breadth) for each in (self, other)]
+        return ways[0] == ways[1]
+
     def within(self, most_breadth: float) -> "Drafts":
         other = copy(self)
         other.most_breadth = most_breadth

@@ -89,3 +89,12 @@ def test_a_default_tree_opens_whole_with_every_count(window, load, table, size, 
 
 def test_every_tab_that_features_name_is_a_panel(window):
     assert set(get_args(Tab)) <= set(window.workbench.pages)
+
+
+def test_cards_say_more_when_there_is_more_room_even_after_unfolding(window, load, settle):
+    view = load("carData", "Chile", "vote")
+    window.action("unfold_all").trigger()
+    density = view.diagram.drafts.density
+    window.resize(1920, 1080)
+    settle()
+    assert view.diagram.drafts.density < density
