@@ -8,6 +8,7 @@ import pickle
 import re
 import shutil
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -66,6 +67,8 @@ def spark_workers(master: str) -> Iterator[Spark]:
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     logging.getLogger("py4j").setLevel(logging.CRITICAL)
+    # No pandas data passes through Spark.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     try:
         with SparkSession.builder.config(map=settings).getOrCreate() as session:
             yield Spark(session)
