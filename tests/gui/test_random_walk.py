@@ -17,7 +17,10 @@ from PySide6.QtPrintSupport import QPrintDialog, QPrinter
 from PySide6.QtWidgets import QApplication, QFileDialog, QMessageBox
 
 from engine.models.regressions.settings import Method, RegressionSettings
+from engine.progress import Progress
+from engine.project.file import save_project
 from engine.project.models import with_fitted
+from engine.streaming.counting import count_on_all_rows
 from gui.window.actions import Menu, features
 from resources import FOLDER
 from tests.gui.walking import Walker
@@ -94,6 +97,21 @@ def test_a_random_walk_breaks_nothing(walker, window, caplog):
         assert not [each for each in caplog.records if each.levelno >= logging.ERROR]
     walker.quit_in_haste()
     assert window.jobs.idle
+
+
+@pytest.mark.parametrize("seed", SEEDS[:1])
+def test_a_walk_on_a_tree_counted_on_all_rows_breaks_nothing(
+    walker, window, caplog, tmp_path, seed
+):
+    project = sampled_project(
+        write_sales(tmp_path / "many.csv", 1500), ("bought", "spent")[seed % 2]
+    )
+    walker.files = [(tmp_path / "many.treewright", None)]
+    save_project(walker.files[0][0], count_on_all_rows(project, Progress()), {}, Progress())
+    for _ in range(STEPS // 2):
+        walker.step()
+        assert not [each for each in caplog.records if each.levelno >= logging.ERROR]
+    walker.quit_in_haste()
 
 
 # A sample, and the commands after which some others become possible.
