@@ -1,5 +1,6 @@
 """Loading in the background, while the start page shows, what the first clicks will need."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -35,11 +36,14 @@ def warm_up(window: Window) -> None:
 
     def load_the_rest(progress: Progress) -> None:
         load_kernels(progress, FIRST_PARTS)
-        import_in_turn("clevercsv")
-        for target in later:
+        for load in (*(target.load for target in later), partial(import_in_turn, "clevercsv")):
             progress.check()
+            # An import that is under way cannot pause for the painting of a new tree.
+            while window.document.busy:
+                progress.check()
+                time.sleep(0.02)
             window.jobs.give_way(progress)
-            target.load()
+            load()
         load_kernels(progress, LATER_PARTS)
 
     def go_on(_: None) -> None:

@@ -13,6 +13,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QRectF, QSize, Qt, QTimer
 
+from engine.pausing import long_task
+
 # What Qt is told when a method fails, if None will not do.
 _ANSWERS = {
     "boundingRect": QRectF(),
@@ -46,6 +48,9 @@ def _guard_class(kind: type[QObject]) -> None:
         # pyqtgraph also reuses Qt's names, such as setData, for methods that Qt never calls.
         if kind.__module__.startswith("pyqtgraph.") and not name.endswith(("Event", "paint")):
             continue
+        if name == "paintEvent":
+            # Window.event does not see a window's first painting, or a dialog's.
+            method = long_task(may_continue=True)(method)
         if any(name in vars(base) for base in qt_bases):
             setattr(kind, name, _guarded(method, _ANSWERS.get(name)))
 
