@@ -36,14 +36,15 @@ def warm_up(window: Window) -> None:
 
     def load_the_rest(progress: Progress) -> None:
         load_kernels(progress, FIRST_PARTS)
-        for load in (*(target.load for target in later), partial(import_in_turn, "clevercsv")):
+        for target in later:
             progress.check()
             # An import that is under way cannot pause for the painting of a new tree.
             while window.document.busy:
                 progress.check()
                 time.sleep(0.02)
             window.jobs.give_way(progress)
-            load()
+            target.load()
+        import_in_turn("clevercsv")
         load_kernels(progress, LATER_PARTS)
 
     def go_on(_: None) -> None:

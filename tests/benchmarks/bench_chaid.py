@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeClassifier
 from engine.progress import Progress
 from engine.trees.core.presets import PRESETS
 from engine.trees.core.settings import TreeSettings
+from engine.trees.growing.candidates import candidates
 from tests.benchmarks.harness import Figure, as_numbers, best_time, synthetic
 from tests.tables import all_rows, problem_of, real_frame
 
@@ -55,6 +56,8 @@ def measure():
     problem = problem_of(synthetic(1_000_000), "y")
     grow = partial(PRESETS["chaid"].fit, problem, all_rows(problem), Progress())
     yield Figure("CHAID, 1,000,000 by 20", best_time(grow), "budget", 1.0)
+    listing = partial(candidates, grow(), problem, all_rows(problem), 0, Progress())
+    yield Figure("CHAID's candidates at that root", best_time(listing), "budget", 0.15)
     frame, directions = synthetic(), {"x0": 1, "x1": 1}
     problem = problem_of(frame, "y")
     grow = partial(_monotone(directions).fit, problem, all_rows(problem), Progress())

@@ -1,9 +1,12 @@
 """Each batch command from start to exit, beside a script that does the like with scikit-learn."""
 
+import json
 import tempfile
+import time
 from pathlib import Path
 
 from tests.benchmarks.harness import Figure, best_time, flights, run_python, write_csv
+from tests.tables import real_frame
 
 PEER = "pandas and scikit-learn script"
 READ = "import sys, pandas as pd; rows = pd.read_csv(sys.argv[1])\n"
@@ -52,8 +55,27 @@ def figures(folder, frame, repeats):
         yield Figure(f"treewright {name}, {len(frame):,} rows", seconds, *beside)
 
 
+def fixed_costs(folder):
+    """Small tables, on which the time goes into loading libraries."""
+    data, project = folder / "rows.parquet", folder / "p.treewright"
+
+    def outside_fitting():
+        began = time.perf_counter()
+        said = run_python("main.py", "fit", data, "--target", "cut", "-o", project, "--json")
+        return time.perf_counter() - began - json.loads(said)["seconds"]["fit"]
+
+    real_frame("ggplot2", "diamonds").to_parquet(data)
+    seconds = min(outside_fitting() for _ in range(5))
+    yield Figure("treewright fit on diamonds as Parquet, outside fitting", seconds, "budget", 0.5)
+    real_frame("ggplot2", "msleep").to_parquet(data)
+    run_python("main.py", "fit", data, "--target", "order", "--model", "multinomial", "-o", project)
+    seconds = best_time(lambda: run_python("main.py", "evaluate", project), 2)
+    yield Figure("treewright evaluate, multinomial on msleep", seconds, "budget", 2)
+
+
 def measure():
     with tempfile.TemporaryDirectory() as folder:
         # The first of the two runs compiles bytecode and kernels, if need be.
         yield from figures(Path(folder), flights().sample(1_000, random_state=0), repeats=2)
         yield from figures(Path(folder), flights(), repeats=1)
+        yield from fixed_costs(Path(folder))
