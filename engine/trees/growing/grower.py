@@ -22,9 +22,11 @@ from engine.trees.kernels.routines import link_routines
 Refiner = Callable[[Ints, Split], Split | None]
 # Refining is slow, and chance decides it at small nodes.
 _REFINED_SHARE, _FEWEST_ROWS_REFINED = 0.04, 40
-# A subtree is one thread's task. There are several for each thread, so that they end together,
-# and no node in them has more entries than can be searched between two looks at Cancel.
-_SUBTREES_PER_THREAD, _MOST_SUBTREE_ENTRIES = 2, 4_000_000
+# No node of a subtree has more entries than can be searched between two looks at Cancel.
+_MOST_SUBTREE_ENTRIES = 4_000_000
+# A tree that searches fewer entries takes so little time that waking the threads for more levels
+# would cost more than uneven shares do.
+_ENTRIES_WORTH_BALANCING = 25_000_000
 
 
 @dataclass(eq=False)
@@ -151,6 +153,15 @@ def _divide_lists(workspace: Workspace, level: Level, rows: int) -> None:
     workspace.share_columns(divide_lists, workspace.threads_for(rows * workspace.list_count), rows)
 
 
+def _largest_subtree(workspace: Workspace, depth: int) -> int:
+    """The most rows that are one thread's task."""
+    rows, columns = len(workspace.entries), len(workspace.columns)
+    threads = workspace.threads_for(rows * columns)
+    is_long = rows * columns * min(depth, rows.bit_length()) > _ENTRIES_WORTH_BALANCING
+    share = 1 if threads == 1 else (0.5 if is_long else 1.25) / threads
+    return min(int(share * rows), _MOST_SUBTREE_ENTRIES // columns)
+
+
 def grow(
     workspace: Workspace, base: Structure, leaves: Ints, depths: Ints, refine: Refiner | None = None
 ) -> tuple[Structure, Floats]:
@@ -158,10 +169,7 @@ def grow(
 
     Also gives each node's totals, as a Tally has them, of the workspace's rows.
     """
-    all_rows, columns = len(workspace.entries), len(workspace.columns)
-    threads = workspace.threads_for(all_rows * columns)
-    largest = all_rows // (_SUBTREES_PER_THREAD * threads) if threads > 1 else all_rows
-    largest = min(largest, _MOST_SUBTREE_ENTRIES // columns)
+    all_rows, largest = len(workspace.entries), _largest_subtree(workspace, int(depths.max()))
     grown, remaining = [root_level(workspace)], []
     while True:
         level = grown[-1]

@@ -76,8 +76,9 @@ def _grow(workspace: Workspace, roots: Array, depths: Ints) -> tuple[Array, list
     workspace.separate_sides(threads)
     subtrees = np.zeros(len(roots), SUBTREE)
     subtrees["deepest"] = depths
+    most_leaves = np.minimum(sizes + 1, 1 << np.clip(depths, 0, 30).astype(np.int64)).sum()
     least = workspace.growth.settings.min_leaf or 1
-    nodes = int(np.minimum(2 * sizes // least + 1, 2 << np.clip(depths, 0, 30).astype(int)).sum())
+    nodes = 2 * int(min(most_leaves, workspace.cases // least + len(roots)))
     outputs = [
         _Output(workspace, at, min(nodes, 4 * nodes // (3 * threads))) for at in range(threads)
     ]
