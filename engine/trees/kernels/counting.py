@@ -65,7 +65,7 @@ def _count(
     start, stop, shift = open_node["start"], open_node["stop"], bits if by_code else 0
     # In a large node the cells are marked afterwards, and amounts go to four tables, since adding
     # a float to a cell waits for the one before.
-    is_large = narrow and row_stats <= 0 and stop - start > 8 * (levels + 8 << bits)
+    is_large = narrow and row_stats <= 0 and stop - start > 6 * (levels + 2 << bits)
     apart = 16 * (levels + 1) if row_stats and is_large else 0
     # Rows go four at a time, which lets the processor fetch their codes together.
     while narrow and row_stats <= 0 and start + 4 <= stop and stop - open_node["start"] > 16:

@@ -7,8 +7,16 @@ A split's gain is its children's purity less its parent's. A new measure needs o
 import math
 
 from engine.trees.kernels.compiler import inline, inner
-from engine.trees.kernels.memory import Pointer, float64s
-from engine.trees.kernels.records import AMOUNT, COUNT, GAIN_STEPS, WEIGHT, OpenNode, Splitter
+from engine.trees.kernels.memory import Pointer, float64s, int64s
+from engine.trees.kernels.records import (
+    AMOUNT,
+    COUNT,
+    GAIN_STEPS,
+    RANK_SHIFT,
+    WEIGHT,
+    OpenNode,
+    Splitter,
+)
 
 # Under POISSON, a row's weight is its expected events and its amount is its events.
 SQUARES, ENTROPY, ERROR, POISSON = range(4)
@@ -87,6 +95,30 @@ def set_gain_limits(splitter: Splitter, open_node: OpenNode, sum_of_squares: flo
 def two_way_gain(splitter: Splitter, open_node: OpenNode, left: Pointer) -> float:
     right = purity(splitter, float64s(open_node["totals"]), left, -1.0)
     return float(purity(splitter, left, left, 0.0) + right - open_node["purity"])
+
+
+@inline
+def levels_gain(splitter: Splitter, open_node: OpenNode, size: int) -> tuple[float, int]:
+    """Under SQUARES, the gain of a branch for each level in splitter.cells, and how many those are.
+
+    No split into fewer groups gains more.
+    """
+    cells, stats = int64s(splitter["cells"]), float64s(splitter["stats_by_cell"])
+    totals, gain, levels = float64s(open_node["totals"]), 0.0, 0
+    if splitter["n_outputs"] == 1:
+        mean = totals[AMOUNT] / totals[WEIGHT]
+        for at in range(size):
+            excess = stats[3 * at + AMOUNT] - mean * stats[3 * at + WEIGHT]
+            gain += excess * excess / stats[3 * at + WEIGHT]
+        return gain * splitter["square_factor"], size
+    weight = squares = 0.0
+    for at in range(size):
+        ends = int((at + 1 == size) | ((cells[at] ^ cells[at + 1]) >> RANK_SHIFT != 0))
+        weight += stats[3 * at + WEIGHT]
+        squares += stats[3 * at + AMOUNT] * stats[3 * at + AMOUNT]
+        gain, levels = gain + ends * squares / weight, levels + ends
+        weight, squares = (1 - ends) * weight, (1 - ends) * squares
+    return gain - open_node["purity"], levels
 
 
 @inline

@@ -12,6 +12,7 @@ from engine.trees.kernels.criteria import (
     NO_TABLE,
     SQUARES,
     in_steps,
+    levels_gain,
     purity,
     two_way_split_info,
     xlogx,
@@ -190,6 +191,25 @@ def _cut_count(entries: Pointer, present: int) -> int:
 
 
 @inline
+def _charged(open_node: OpenNode, gain: float, cuts: int, levels: int, branches: int) -> float:
+    """The more splits a column offers, the more its best one gains by chance alone."""
+    extra = levels - 2.0 if levels else _LOGS[min(max(cuts, 0), _MOST_COUNTED_CUTS)]
+    charged = gain - open_node["chance_gain"] * max(0.6 * extra, branches - 2.0)
+    # What is left of a gain still ranks the splits that chance explains.
+    return float(max(charged, 1e-3 * gain))
+
+
+@inline
+def _no_subset_reaches(splitter: Splitter, open_node: OpenNode, size: int, gain: float) -> bool:
+    """Whether a bound shows this for the levels in splitter.cells, with room for rounding."""
+    if splitter["criterion"] != SQUARES or gain <= 0 or size <= 3:
+        return False
+    bound, levels = levels_gain(splitter, open_node, size)
+    bound = bound * (1 + 1e-6) + 4 / open_node["scale"]
+    return bool(_charged(open_node, bound, 0, levels, 2) + 4 / open_node["scale"] < gain)
+
+
+@inline
 def _set_score(
     splitter: Splitter, open_node: OpenNode, steps: int, cuts: int, levels: int, split: SplitRecord
 ) -> None:
@@ -197,11 +217,7 @@ def _set_score(
     steps = min(steps, open_node["perfect_steps"])
     gain = split["gain"] = steps / open_node["scale"]
     if open_node["chance_gain"]:
-        # The more splits a column offers, the more its best one gains by chance alone.
-        extra = levels - 2.0 if levels else _LOGS[min(max(cuts, 0), _MOST_COUNTED_CUTS)]
-        gain -= open_node["chance_gain"] * max(0.6 * extra, split["branches"] - 2.0)
-        # What is left of a gain still ranks the splits that chance explains.
-        gain = max(gain, 1e-3 * split["gain"])
+        gain = _charged(open_node, gain, cuts, levels, split["branches"])
         steps = in_steps(gain, open_node["scale"])
     if splitter["by_ratio"]:
         steps = int(gain / max(split["split_info"], 1e-300) * 2.0**30 + 0.5)
@@ -214,7 +230,7 @@ def search_column(
 ) -> int:
     """Describe the best split in `split`, with a negative score if there is none.
 
-    A split that gains less than split.gain does on entry may be missed.
+    A split that scores less than split.gain does on entry may be missed.
     Returns the address of the entries in which splitter.bounds gives the end of each branch.
     """
     split["score"] = split["missing"] = -1
@@ -241,6 +257,8 @@ def search_column(
     nominal, steps = column["kind"] == NOMINAL, -1
     if nominal:
         address = splitter["arranged"]
+        if not column["multiway"] and _no_subset_reaches(splitter, open_node, size, split["gain"]):
+            return 0
     if column["multiway"]:
         last_start = present
         if nominal:

@@ -39,9 +39,9 @@ PARTS: tuple[dict[Any, tuple[object, ...]], ...] = (
     {
         **dict.fromkeys(("count_rows", "count_cells", "scan_table", "scan_cuts"), ()),
         **dict.fromkeys(("arrange", "best_subsets", "_best_groups", "search_column"), ()),
+        **dict.fromkeys(("scan_blocks", "scan_class_blocks"), ()),
     },
     {
-        **dict.fromkeys(("scan_blocks", "scan_class_blocks"), ()),
         **dict.fromkeys(("write_split", "measure", "group_rows", "divide_node", "divide_list"), ()),
         sorting.pack_keys: (_FLOATS, _LONGS),
         sorting.finish_order: (0, 0, 0, _INTS),

@@ -105,8 +105,9 @@ def code_values(values: Floats, slots: Ints, codes: Ints, distinct: Floats, coun
 def order_by_codes(codes: Ints, starts: Ints, order: Ints) -> None:
     """List each code's rows from its place in `starts`, which is used up."""
     for row in range(len(codes)):
-        order[starts[codes[row]]] = row
-        starts[codes[row]] += 1
+        start = int32s(starts.ctypes.data + 4 * codes[row])
+        place = start[0]
+        start[0], int32s(order.ctypes.data)[place] = place + 1, row
 
 
 @kernel
