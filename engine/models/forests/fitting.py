@@ -30,7 +30,7 @@ from engine.trees.kernels.thresholds import cut_between
 
 BINS, _BINNED_ROWS = 255, 50_000
 # Times the gain expected of a useless split. Without it, columns of many levels win by chance.
-_CHANCE_CHARGE = 1.5
+_CHANCE_CHARGE = 2.0
 # Out-of-bag error is measured on at most this many training rows.
 WATCHED_ROWS = 20_000
 # Stable: these many more trees changed under this share of the predictions.
@@ -38,11 +38,12 @@ _STABLE_TREES, _STABLE_CHANGE = 20, 0.01
 
 
 def member_settings(settings: ForestSettings, problem: Problem, row_count: int) -> TreeSettings:
+    # In a large table, splitting the last few rows takes long and adds nothing.
+    usual_split = np.clip(row_count**0.5 / 36, 1, 20) * (1 if problem.has_classes else 2)
     plain = TreeSettings(
         prune=Prune.NONE,
         min_leaf=rows_meant(settings.min_leaf or (1 if problem.has_classes else 3), row_count),
-        # In a large table, splitting the last few rows takes long and adds nothing.
-        min_split=2 if settings.min_leaf else int(np.clip(row_count**0.5 / 36, 2, 20)),
+        min_split=2 if settings.min_leaf else max(int(usual_split), 2),
         max_depth=settings.max_depth,
     )
     return plain.suited_to(problem)
@@ -157,8 +158,10 @@ def fit_forest(
         return replace(fine, codes=fine.packed)
 
     bins = dict(zip(numeric, parallel_map(bin_column, numeric), strict=True))
+    # A column offers extra trees one test, however many levels it has.
+    charge = 0.0 if settings.extra else _CHANCE_CHARGE
     growth = GrowthInputs(
-        problem, member_settings(settings, problem, cases), problem.weights, bins, _CHANCE_CHARGE
+        problem, member_settings(settings, problem, cases), problem.weights, bins, charge
     )
     randomness = Randomness(max(math.isqrt(len(growth.inputs)), 1), settings.extra, WATCHED_ROWS)
     depth = NO_LIMIT if settings.max_depth is None else min(settings.max_depth, NO_LIMIT)

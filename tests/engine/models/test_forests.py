@@ -203,3 +203,22 @@ def test_fit_evaluate_and_predict(cli, tmp_path, model, target):
     else:
         errors = held_out.predicted - held_out.amount
         assert measured["rmse"] == pytest.approx(np.sqrt(np.mean(errors**2)))
+
+
+def test_each_tree_of_a_large_forest_can_cut_at_every_edge():
+    x = np.random.default_rng(0).integers(200, size=30_000)
+    problem = problem_of({"x": x + 0.5, "y": np.where(x % 2, "odd", "even")}, "y")
+    predicted = planted(problem, trees=1).predict(problem.table).predicted
+    assert np.array_equal(predicted, problem.target.values)
+
+
+def test_a_column_of_many_levels_seldom_wins_by_chance():
+    random, size = np.random.default_rng(0), 1000
+    columns = {f"id{at}": random.integers(60, size=size).astype(str) for at in range(2)}
+    x = random.normal(size=(2, size))
+    y = 0.15 * x.sum(axis=0) + random.normal(size=size)
+    problem = problem_of({**columns, "a": x[0], "b": x[1], "y": y}, "y")
+    forest = planted(problem, trees=60, max_depth=1)
+    roots = np.array([member.structure.nodes["column"][0] for member in forest.members])
+    # Five pairs of columns in six hold one of the useless ones.
+    assert np.mean(roots < 2) < 0.6

@@ -6,9 +6,13 @@ import pytest
 from engine.errors import Cancelled
 from engine.models.forests.settings import ForestSettings
 from engine.progress import Progress
+from engine.trees.core.routing import leaves_reached
 from engine.trees.core.settings import Prune, TreeSettings
 from engine.trees.core.structure import Structure
 from engine.trees.core.tree import Tree
+from engine.trees.growing.encoding import binned
+from engine.trees.growing.members import MemberGrower
+from engine.trees.growing.workspace import GrowthInputs, Randomness
 from tests.engine.trees.growing.brute_force import random_frame
 from tests.tables import all_rows, grown, problem_of
 
@@ -61,6 +65,25 @@ def test_a_forest_is_the_same_however_often_its_room_runs_out(monkeypatch, class
     for first, second in zip(roomy.members, tight.members, strict=True):
         assert_same(first.structure, second.structure)
         assert np.array_equal(first.votes, second.votes)
+
+
+@pytest.mark.parametrize("random_cuts", [False, True])
+@pytest.mark.parametrize("classes", [0, 2, 5])
+def test_out_of_bag_rows_reach_the_leaves_that_routing_gives(classes, random_cuts):
+    random = np.random.default_rng(classes)
+    frame = random_frame(classes, 2000, classes).assign(
+        wide=random.integers(300, size=2000).astype(str)
+    )
+    problem = problem_of(frame, "y")
+    rows, columns = all_rows(problem), problem.table.columns
+    numeric = [at for at in problem.inputs if not columns[at].kind.has_levels]
+    bins = {at: binned(columns[at], np.unique(columns[at].present())[::8]) for at in numeric}
+    growth = GrowthInputs(problem, TreeSettings(prune=Prune.NONE).suited_to(problem), bins=bins)
+    grower = MemberGrower(growth, rows, Randomness(2, random_cuts, len(rows)), Progress())
+    for seed in (10, 20):
+        structure, _, reached = grower.grow(seed, random.poisson(0.5, len(rows)), 99, rows)
+        assert len(structure) > 300
+        assert np.array_equal(reached, leaves_reached(structure, problem.table))
 
 
 def test_a_subtree_can_be_cancelled_midway(monkeypatch):
