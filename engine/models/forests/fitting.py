@@ -158,8 +158,9 @@ def fit_forest(
         return replace(fine, codes=fine.packed)
 
     bins = dict(zip(numeric, parallel_map(bin_column, numeric), strict=True))
-    # A column offers extra trees one test, however many levels it has.
-    charge = 0.0 if settings.extra else _CHANCE_CHARGE
+    # A column offers extra trees one test, however many levels it has. With more classes, a
+    # grouping of levels can chase the noise in only one direction of several.
+    charge = 0.0 if settings.extra else _CHANCE_CHARGE / max(len(problem.classes) - 1, 1)
     growth = GrowthInputs(
         problem, member_settings(settings, problem, cases), problem.weights, bins, charge
     )
