@@ -305,3 +305,13 @@ def test_cancelling_leaves_no_file(sales, tmp_path, monkeypatch, by_tables):
     with pytest.raises(Cancelled):
         grow_on_all_rows(sampled_project(sales), Impatient())
     assert not list(tmp_path.iterdir())
+
+
+def test_what_the_budget_cannot_hold_is_refused(sales, monkeypatch):
+    project = sampled_project(sales)
+    monkeypatch.setattr(growing, "_LEAST_PASS_BYTES", 0)
+    monkeypatch.setattr(grow_levels, "_SMALL_TREE_BYTES", 0)
+    with pytest.raises(UserError, match="One node's count tables"):
+        grown_on_all(project, "20KB")
+    with pytest.raises(UserError, match="Limit its depth"):
+        grown_on_all(project, "200KB", prune="none")
