@@ -24,13 +24,15 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 2**10)
 """
 # With its default of 32 bins, where Treewright has 4,096, and with most of the free memory.
 MLLIB = """
-import sys
+import os, signal, sys
 import psutil
 from pyspark.ml.classification import DecisionTreeClassifier
 from pyspark.ml.feature import StringIndexer, VectorAssembler
 from pyspark.sql import SparkSession
 
-path, cores, folder = sys.argv[1:]
+path, cores, folder, seconds = sys.argv[1:]
+signal.signal(signal.SIGALRM, lambda *_: (print("stopped", flush=True), os._exit(0)))
+signal.alarm(int(seconds))
 spark = SparkSession.builder.config(map={
     "spark.master": f"local[{cores}]", "spark.local.dir": folder,
     "spark.driver.memory": f"{int(0.7 * psutil.virtual_memory().available) >> 20}m",
@@ -98,8 +100,10 @@ def measure():
         yield Figure(f"{name}: memory", peak, "budget", 1500, "MB")
         yield Figure(name, seconds, "4 × a quarter of the rows", 4 * quarter)
         if find_spec("pyspark"):
-            said, peer = timed(
-                "-c", MLLIB, path, thread_count(), folder, SPARK_LOCAL_IP="127.0.0.1"
-            )
-            assert said[-1] == "8"
-            yield Figure(name, seconds, "Spark MLlib, 32 bins", peer)
+            # On the largest files, a lower bound on its time is enough.
+            limit = int(max(3 * seconds, 120))
+            arguments = path, thread_count(), folder, limit
+            said, peer = timed("-c", MLLIB, *arguments, SPARK_LOCAL_IP="127.0.0.1")
+            assert said[-1] in ("8", "stopped")
+            ending = "" if said[-1] == "8" else ", stopped unfinished"
+            yield Figure(name, seconds, f"Spark MLlib, 32 bins{ending}", peer)
