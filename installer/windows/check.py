@@ -14,6 +14,7 @@ import sys
 import time
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import xlsxwriter
@@ -61,7 +62,14 @@ def press(*keys: str) -> None:
 
 
 def title() -> str:
-    return xdotool("getactivewindow", "getwindowname")
+    if not (name := xdotool("getactivewindow", "getwindowname")):
+        # When one of Wine's file choosers closes, no window gets the focus back.
+        xdotool("search", "--onlyvisible", "--name", "Treewright", "windowactivate")
+    return name
+
+
+def _is_showing(name: str) -> bool:
+    return name in title()
 
 
 def open_dialog(keys: str, name: str) -> None:
@@ -130,13 +138,18 @@ class Computer(Wine):
         return [self.run("reg", "query", key)[0] == 0 for key in _KEYS]
 
     def choose(self, path: Path) -> None:
-        time.sleep(2)
-        xdotool("type", "--delay", "60", self.named(path))
-        press("Return")
+        """Pasted, since Wine drops accents that are typed on a keyboard without them."""
+        copy = ["xclip", "-selection", "clipboard"]
+        subprocess.run(copy, input=self.named(path).encode(), stderr=subprocess.DEVNULL, check=True)
+        time.sleep(3)
+        press("Home", "shift+End", "ctrl+v", "Return")
 
     def quit(self) -> None:
         press("ctrl+q")
-        eventually(lambda: not xdotool("search", "--name", "Treewright"), "the window closes")
+        eventually(
+            lambda: not xdotool("search", "--onlyvisible", "--name", "Treewright"),
+            "the window closes",
+        )
 
 
 def write_workbook(path: Path) -> None:
@@ -178,13 +191,14 @@ def use_the_window(computer: Computer) -> None:
     picture("1-start")
     open_dialog("ctrl+o", "Open")
     computer.choose(computer.workbook)
-    started = time.monotonic()
-    eventually(shows_a_tree, f"{computer.workbook.name} gives a tree")
-    print(f"{'':<8}after {time.monotonic() - started:.1f} s")
+    eventually(
+        lambda: "prêts" in title() and shows_a_tree(), f"{computer.workbook.name} gives a tree"
+    )
     open_dialog("ctrl+s", "Save")
     computer.choose(computer.project)
     eventually(computer.project.exists, "the project is saved")
     grown, saved = computer.leaves(), computer.project.read_bytes()
+    eventually(lambda: "modèle 1" in title(), "under its new name")
     picture("2-tree")
     press("ctrl+bracketleft")
     eventually(lambda: "*" in title(), "a split is pruned")
@@ -201,6 +215,7 @@ def reopen_and_export(computer: Computer, setup: Path) -> None:
     open_dialog("ctrl+shift+r", "Export the report")
     computer.choose(report := computer.work / "résumé.html")
     eventually(report.exists, "the report is exported")
+    eventually(lambda: "modèle 1" in title(), "the window is back")
     expect("<svg" in report.read_text("utf-8"), "with its diagram")
     expect(computer.run(setup, "/S")[0] == 2, "the installer leaves a running program alone")
     press("alt+h", "a")
@@ -209,9 +224,9 @@ def reopen_and_export(computer: Computer, setup: Path) -> None:
     eventually(lambda: "notices" in title(), "and its notices")
     time.sleep(2)
     picture("4-notices")
-    for name in ("notices", "About"):
+    for name in ("About", "modèle 1"):
         press("Escape")
-        eventually(lambda name=name: name not in title(), f"“{name}” closes")  # type: ignore[misc]
+        eventually(partial(_is_showing, name), f"Escape goes back to “{name}”")
     computer.quit()
 
 
@@ -225,6 +240,8 @@ def use_the_commands(computer: Computer) -> None:
     for suffix in ("parquet", "csv"):
         computer.batch("predict", project, workbook, "-o", scored := work / f"noté.{suffix}")
         computer.batch("inspect", scored)
+    (western := work / "régions.csv").write_text("région;coût\nÎle;1,5\nRhône;2,5\n", "cp1252")
+    expect("région" in computer.batch("inspect", western), "a Windows code page is read")
     for model in ("forest", "logistic", "svm"):
         other = work / f"{model}.treewright"
         computer.batch("fit", workbook, "--target", "Risk", "--model", model, "-o", other)
@@ -276,11 +293,11 @@ def upgrade_and_uninstall(computer: Computer, setup: Path) -> None:
 
 
 def main(setup: Path) -> None:
-    require("xdotool", "openbox")
+    require("xdotool", "xclip", "openbox")
     install_python()
     shutil.rmtree(PICTURES, ignore_errors=True)
     PICTURES.mkdir(parents=True)
-    manager = subprocess.Popen("openbox", stderr=subprocess.DEVNULL)
+    manager = subprocess.Popen("openbox", stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     computer = Computer()
     try:
         install(computer, setup)

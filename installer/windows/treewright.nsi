@@ -1,6 +1,10 @@
 ; The installer. packing.py compiles it, and defines the names in capitals.
 
 Unicode true
+; Debian's NSIS can make a 64-bit installer, which a Wine without its 32-bit half needs.
+!if /FileExists "${NSISDIR}/Stubs/zlib-amd64-unicode"
+    Target amd64-unicode
+!endif
 SetCompressor ${COMPRESSOR}
 RequestExecutionLevel user
 ManifestDPIAware true

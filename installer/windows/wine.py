@@ -47,11 +47,13 @@ class Wine:
 
     def keep_running(self) -> None:
         """Until `stop`. Otherwise each command starts Wine's services, which then hold its pipe."""
-        subprocess.run(["wineserver", "--wait"], env=self.environment, check=True)
-        subprocess.run(["wineserver", "--persistent"], env=self.environment, check=True)
-        subprocess.run(
-            ["wine", "wineboot"], env=self.environment, stderr=subprocess.DEVNULL, check=True
-        )
+        self._silently("wineserver", "--wait")
+        self._silently("wineserver", "--persistent")
+        self._silently("wine", "wineboot")
+
+    def _silently(self, *command: str) -> None:
+        nowhere = subprocess.DEVNULL
+        subprocess.run(command, env=self.environment, stdout=nowhere, stderr=nowhere, check=True)
 
     def stop(self) -> None:
         """Ends the programs in this Wine, and in no other."""
@@ -59,9 +61,8 @@ class Wine:
 
     def create(self) -> None:
         """With stand-ins for the parts of Windows 10 that Wine 8 lacks. They are never shipped."""
-        for command in (["wineboot", "--init"], ["winecfg", "-v", "win10"]):
-            quiet = subprocess.DEVNULL
-            subprocess.run(["wine", *command], env=self.environment, stderr=quiet, check=True)
+        self._silently("wine", "wineboot", "--init")
+        self._silently("wine", "winecfg", "-v", "win10")
         # Wine links Documents and the like to the real ones.
         for link in filter(Path.is_symlink, self.drive.glob("users/*/*")):
             link.unlink()
