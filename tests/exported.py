@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import sqlite3
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -176,6 +177,8 @@ def run_pmml(tree, cells):
 
     from pypmml import Model
 
+    if not shutil.which("java"):
+        pytest.skip("needs Java")
     model = Model.fromString(tree_pmml(tree, Progress()))
     rows = [list(row) for row in zip(*cells.values(), strict=True)]
     scored = json.loads(

@@ -9,7 +9,7 @@ import pytest
 from PySide6.QtCore import Qt
 
 from engine.progress import Progress
-from engine.project import file
+from engine.project import file, recovery  # noqa: F401 (before a test patches what it imports)
 from engine.project.file import load_project, save_project
 from engine.trees.core import marks
 from gui.projects.autosave import autosave_of
