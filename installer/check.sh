@@ -4,9 +4,10 @@
 #     xvfb-run -a -s "-screen 0 1366x768x24" installer/check.sh /usr/bin/treewright
 set -euo pipefail
 program=$1
+table=$(dirname "$(readlink -f "$program")")/_internal/resources/samples/credit.csv
 home=$(mktemp -d)
 cd "$home"
-HOME=$home openbox 2>/dev/null &
+HOME=$home openbox &>/dev/null &
 trap 'kill $(jobs -p) 2>/dev/null' EXIT
 
 treewright() {
@@ -35,10 +36,8 @@ save_as() {
 }
 
 session() {
-    treewright &
+    treewright "$table" --target Risk &
     local running=$!
-    eventually is_active "^Treewright"
-    press alt+f l Down Down Down Return
     eventually is_active "credit.csv"
     eventually opens "Export diagram" ctrl+e
     local dialog
@@ -62,7 +61,6 @@ session first
 session second
 
 # Libraries that are imported late must have reached the bundle too.
-table=$(dirname "$(readlink -f "$program")")/_internal/resources/samples/credit.csv
 for model in forest boosting svm perceptron neural-net tree; do
     treewright fit "$table" --target Risk --model "$model" -o batch.treewright >/dev/null
 done

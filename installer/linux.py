@@ -21,7 +21,10 @@ def pack(bundle: Path, icon: Path, folder: Path) -> list[Path]:
 
 def _strip_symbols(bundle: Path) -> None:
     """Only where it pays: stripping breaks libraries that a wheel's build has patched."""
-    patterns = ("libpython*", "libllvmlite.so", "lib-dynload/*.so")
+    patterns = (
+        *("libpython*", "libllvmlite.so", "lib-dynload/*.so"),
+        *("libarrow*", "libparquet*", "pyreadstat/*.so"),
+    )
     files = [path for each in patterns for path in bundle.rglob(each) if not path.is_symlink()]
     subprocess.run(["strip", "--strip-unneeded", *files], check=True)
 

@@ -20,6 +20,7 @@ from pathlib import Path
 import xlsxwriter
 from PIL import ImageGrab
 
+from engine.palette import class_colour
 from installer.contents import installed_size
 from installer.windows import packing
 from installer.windows.wine import FOLDER, ROOT, Wine, install_python, require
@@ -85,9 +86,9 @@ def open_dialog(keys: str, name: str) -> None:
 
 
 def shows_a_tree() -> bool:
-    """By the colour of the second class, in the middle of the screen."""
-    middle = ImageGrab.grab((400, 100, 1000, 450)).convert("RGB")
-    return any(n > 50 and rgb == (0xE6, 0x9F, 0) for n, rgb in middle.getcolors(1 << 18) or ())
+    """By the bar of the second class, in the middle of the screen."""
+    middle = ImageGrab.grab((450, 100, 1000, 450)).convert("RGB")
+    return bytes.fromhex(class_colour(1)[1:]) * 30 in middle.tobytes()
 
 
 def files_in(folder: Path) -> set[Path]:
@@ -209,6 +210,9 @@ def use_the_window(computer: Computer) -> None:
 
 
 def reopen_and_export(computer: Computer, setup: Path) -> None:
+    # Windows merges a user's file types into HKCR, and Wine does not.
+    for key in _KEYS[:2]:
+        computer.run("reg", "copy", key, key.replace(r"HKCU\Software\Classes", "HKCR"), "/s", "/f")
     computer.start("start", computer.named(computer.project))
     eventually(lambda: "modèle 1" in title() and shows_a_tree(), "its file type reopens it")
     picture("3-reopened")
@@ -233,7 +237,7 @@ def reopen_and_export(computer: Computer, setup: Path) -> None:
 def use_the_commands(computer: Computer) -> None:
     """Libraries that are imported late must have reached the bundle too."""
     project, workbook, work = computer.project, computer.workbook, computer.work
-    expect("≤" in computer.batch("leaves", project), "piped output has ≤")
+    expect("≤" in computer.batch("candidates", project), "piped output has ≤")
     for suffix in ("png", "pdf", "pptx", "xlsx", "sql", "py", "pmml"):
         computer.batch("export", project, "-o", work / f"arbre é.{suffix}")
     expect(zipfile.is_zipfile(work / "arbre é.pptx"), "the slides are whole")
