@@ -31,6 +31,8 @@ class DraftChoices:
             return usual
         if len(cards.rows) > min(_MOST_TIGHT_NODES, usual.most_measured):
             return usual
+        if _zoom_for(self._least_bounds, room) < READABLE:
+            return self._drafts(Density.ROWS)[0]
         if self._zoom(usual, room) >= _ROOMY:
             return usual
         zoom, brief = self._largest(Density.ROWS, room)
@@ -53,6 +55,19 @@ class DraftChoices:
         zooms = [_zoom_for(_bounds_of(each), room) for each in squeezed]
         needed = READABLE if zoom < READABLE else _GAIN_FOR_SYMMETRY * zoom
         return (max(zooms), squeezed[np.argmax(zooms)]) if max(zooms) >= needed else (zoom, tidy)
+
+    @cached_property
+    def _least_bounds(self) -> Box:
+        """No drafts take less than the barest of the fullest level, and of the longest path.
+
+        That spares measuring and laying out a whole tree many times, only to fold it.
+        """
+        structure, barest = self.usual.tree.structure, self._drafts(Density.LEAF_ROWS)
+        fullest = np.flatnonzero(structure.depth == np.bincount(structure.depth).argmax())
+        path = np.array(structure.path(int(structure.depth.argmax())))
+        across = np.min([each.measured(fullest)[:, ::2].max(axis=1) for each in barest], axis=0)
+        along = np.min([each.measured(path)[:, 1::2].sum(axis=1) for each in barest], axis=0)
+        return Box(0, 0, across.sum(), along.sum())
 
     @cached_property
     def _tight(self) -> list[Drafts]:
