@@ -3,10 +3,12 @@
 import time
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 
+import numpy as np
 from msgspec import structs
 
 from engine.commands import flags
@@ -19,6 +21,7 @@ from engine.data.core.formatting import counted
 from engine.data.core.partition import PartitionSettings
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Role, Roles
+from engine.data.core.sampled import sampled_share
 from engine.data.core.table import Table
 from engine.data.reading.proposals import propose_roles, role_notes, settle_target
 from engine.errors import UserError
@@ -63,7 +66,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_preparation_flags(parser)
     add_dealing_flags(parser)
     add_reading_flags(parser)
-    add("--spark", metavar="MASTER", help="grow a table that exceeds --memory on this Spark")
+    add("--spark", metavar="MASTER", help="grow the tree on this Spark")
 
 
 def run(arguments: Namespace) -> Outcome:
@@ -93,9 +96,11 @@ def run(arguments: Namespace) -> Outcome:
         from engine.data.reading.sampling import open_table
 
         started = time.perf_counter()
-        table, sampled = open_table(arguments.data, options, progress)
+        table, sampled = open_table(
+            arguments.data, options, progress, to_scan=arguments.spark is not None
+        )
         table, cautions = with_flagged_steps(table, arguments)
-        roles = _roles(table, arguments)
+        roles = _roles(table, arguments, sampled_share(sampled))
         chosen = options.kind_of(roles.target) is not None or recipe.target_kind is not None
         chosen |= arguments.event is not None
         table = settle_target(table, roles.target, chosen)
@@ -107,10 +112,15 @@ def run(arguments: Namespace) -> Outcome:
         import_module(family.fitting)
     started = time.perf_counter()
     if dealing is not None:
-        roles, dealing = checked(Problem(table, roles), dealing)
+        roles, dealing = checked(Problem(table, roles), dealing, sampled)
         roles = reassigned(roles, frozenset(arguments.use) & roles.identifiers, Role.INPUT)
     source = str(arguments.data.absolute())
     project = Project.start(table, roles, source, options, partition, dealing, sampled)
+    if sampled is not None:
+        from engine.streaming.levels import with_all_levels
+
+        # The flags may name a class that the sample lacks.
+        project = with_all_levels(project, (), progress)
     problem, rows = project.problem, project.partition.training
     problem.check()
     if arguments.event is not None and problem.has_classes:
@@ -121,8 +131,8 @@ def run(arguments: Namespace) -> Outcome:
         recipe = recipe.with_positive(problem.classes[project.positive])
     name = arguments.model.replace("-", " ").capitalize()
     project, limits = _fitted(project, recipe, name, arguments.spark, progress)
-    model, size = project.models[name], problem.counted(rows, "training")
-    fitted_on = "sample" if sampled else "all rows"
+    model, size = project.models[name], project.problem.counted(rows, "training")
+    fitted_on = "sample" if project.sampled else "all rows"
     if project.tree and project.tree.grown_on_all:
         size = counted(int(project.tree.shown_tally.rows[0]), f"training {problem.noun}")
         fitted_on = "all rows"
@@ -153,7 +163,7 @@ def _fitted(
 ) -> tuple[Project, list[str]]:
     """On all the rows where that can be done, or else with a note that says why not."""
     problem = project.problem
-    notes = [] if master is None else ["Spark was not used: the table fits in memory."]
+    notes = [] if master is None else ["Spark was not used: it reads only CSV and Parquet files."]
     if project.sampled is not None:
         from engine.streaming.growing import grow_on_all_rows, why_only_sample
 
@@ -164,15 +174,21 @@ def _fitted(
             from engine.streaming.spark import spark_workers
 
             with spark_workers(master) as workers:
-                return grow_on_all_rows(project, progress, recipe, workers), []
+                project = grow_on_all_rows(project, progress, recipe, workers)
+            if sampled_share(project.sampled) == 1:
+                # A sample of every row is the table, and needs its source no longer.
+                same_rows = np.arange(project.table.row_count)
+                project = replace(project, sampled=None)
+                project = project.with_rows(project.problem, project.partition, progress, same_rows)
+            return project, [f"The tree was grown on Spark, at {master}."]
         if master is not None:
             raise UserError(f"--spark does not apply. {notes[0]}")
     model = recipe.fit(problem, project.partition.training, progress)
     return project.with_model(model, name), notes
 
 
-def _roles(table: Table, arguments: Namespace) -> Roles:
-    roles = propose_roles(table, arguments.target)
+def _roles(table: Table, arguments: Namespace, share: float) -> Roles:
+    roles = propose_roles(table, arguments.target, share)
     if arguments.count is not None and arguments.count == arguments.weight:
         raise UserError("--count and --weight cannot name the same column.")
     for names, role in (

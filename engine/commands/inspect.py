@@ -11,6 +11,7 @@ from engine.commands.running import Outcome
 from engine.data.core.formatting import counted, rounded_number, value_text
 from engine.data.core.naming import listed
 from engine.data.core.roles import Roles
+from engine.data.core.sampled import sampled_share
 from engine.data.core.table import Column, Kind
 from engine.data.reading.proposals import prepared, propose_roles, role_notes
 from engine.data.reading.sampling import open_table
@@ -30,9 +31,9 @@ def run(arguments: argparse.Namespace) -> Outcome:
     table, sampled = open_table(arguments.data, options)
     if arguments.target is None:
         # A mere proposal does not change what the file holds.
-        roles = propose_roles(table)
+        roles = propose_roles(table, share=sampled_share(sampled))
     else:
-        table, roles = prepared(table, options, arguments.target)
+        table, roles = prepared(table, options, arguments.target, sampled_share(sampled))
     notes = [*table.notes, *role_notes(table, roles, name_flags=True)]
     if untargeted := int(table[roles.target].missing().sum()):
         notes.append(f"The target “{roles.target}” is missing in {counted(untargeted, 'row')}.")

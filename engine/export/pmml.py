@@ -57,6 +57,7 @@ def tree_pmml(tree: Tree, progress: Progress) -> str:
         else "binarySplit",
     )
     about = one_line(". ".join((tree.summary(), *remarks_on(tree))))
+    about = f"{about}. {tree.sampling_note}" if tree.sampling_note else about
     lines = [
         '<?xml version="1.0" encoding="UTF-8"?>',
         '<PMML xmlns="http://www.dmg.org/PMML-4_4" version="4.4">',

@@ -9,6 +9,7 @@ from msgspec import structs
 from engine.arrays import Ints
 from engine.data.core.problem import TargetKind
 from engine.data.core.roles import Role, Roles
+from engine.data.core.sampled import sampled_share
 from engine.data.core.table import Kind, Table
 from engine.data.formulas.columns import recomputed, relatives
 from engine.data.reading import conversion
@@ -44,8 +45,8 @@ def with_role(project: Project, names: Sequence[str], role: Role, progress: Prog
         chosen = project.read_options.kind_of(table[changed.target].spec.as_read.name) is not None
         table = settle_target(_unsettled(project), changed.target, chosen)
         table = recomputed(table, [roles.target, changed.target])
-        former = table[roles.target]
-        if is_identifier(former) or is_repeating_id(former, table[changed.target], table):
+        former, share = table[roles.target], sampled_share(project.sampled)
+        if is_identifier(former) or is_repeating_id(former, table[changed.target], table, share):
             changed = reassigned(changed, frozenset([roles.target]), Role.IDENTIFIER)
         if changed.event is not None and not _event_carries_over(project, changed.target):
             changed = reassigned(changed, frozenset([changed.event]), Role.INPUT)

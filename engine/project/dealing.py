@@ -10,6 +10,7 @@ from engine.data.core.formatting import value_text
 from engine.data.core.naming import quoted
 from engine.data.core.problem import Problem
 from engine.data.core.roles import Role, Roles
+from engine.data.core.sampled import Sampled, sampled_share
 from engine.data.core.table import Column, Kind
 from engine.data.reading.dependence import propose_dealing
 from engine.errors import UserError
@@ -23,7 +24,9 @@ def is_flag(column: Column) -> bool:
     return column.kind.has_levels or len(np.unique(column.present())) <= 2
 
 
-def checked(problem: Problem, dealing: Dealing) -> tuple[Roles, Dealing]:
+def checked(
+    problem: Problem, dealing: Dealing, sampled: Sampled | None = None
+) -> tuple[Roles, Dealing]:
     """The roles and the dealing that a choice comes to. A group or a flag is no input."""
     table, roles = problem.table, problem.roles
     if roles.target in (dealing.group, dealing.by):
@@ -43,7 +46,7 @@ def checked(problem: Problem, dealing: Dealing) -> tuple[Roles, Dealing]:
             roles = reassigned(roles, frozenset([column.name]), Role.IGNORED)
         if dealing.group is None and not dealing.copies:
             # A flag says nothing about folds, so they still follow the table.
-            proposed = propose_dealing(Problem(table, roles))
+            proposed = propose_dealing(Problem(table, roles), sampled_share(sampled))
             dealing = structs.replace(dealing, group=proposed.group, copies=proposed.copies)
     return roles, dealing
 
@@ -64,5 +67,5 @@ def stored_start(column: Column, typed: str) -> str:
 
 def with_dealing(dealing: Dealing, project: Project, progress: Progress) -> Project:
     """Deal the rows anew. An automatic dealing is chosen from the table."""
-    roles, dealing = checked(project.problem, dealing)
+    roles, dealing = checked(project.problem, dealing, project.sampled)
     return project.with_data(progress, roles=roles, dealing=dealing)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import PurePath, PureWindowsPath
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
@@ -19,7 +20,7 @@ from engine.data.core.partition import Part, Partition, PartitionSettings, draw_
 from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem, TargetKind
 from engine.data.core.roles import Roles
-from engine.data.core.sampled import Sampled
+from engine.data.core.sampled import Sampled, sampled_share
 from engine.data.core.table import Table
 from engine.data.reading.dependence import propose_dealing
 from engine.errors import UserError
@@ -74,7 +75,7 @@ class Project:
         sampled: Sampled | None = None,
     ) -> Project:
         """A project without models. Its target need not be one that can be learned."""
-        dealing = dealing or propose_dealing(Problem(table, roles))
+        dealing = dealing or propose_dealing(Problem(table, roles), sampled_share(sampled))
         problem = Problem(table, roles, dealing, is_sample=sampled is not None)
         drawn = draw_partition(problem, partition or PartitionSettings())
         problem, drawn = in_pieces(problem, drawn)
@@ -241,18 +242,19 @@ class Project:
 
     def _dealing_for(self, problem: Problem, asked: Dealing | None) -> Dealing:
         """An automatic one follows the roles, but moves no rows under a seal or a hand edit."""
+        proposed = partial(propose_dealing, problem, sampled_share(self.sampled))
         if asked is not None:
-            return propose_dealing(problem) if asked.automatic else asked
+            return proposed() if asked.automatic else asked
         old, roles = self.problem.dealing.suited_to(problem.table), problem.roles
         if roles.target in (old.group, old.by):
-            return propose_dealing(problem)
+            return proposed()
         if not old.automatic or roles == self.problem.roles or self.partition.seal is not None:
             return old
         if roles.target != self.problem.roles.target:
-            return propose_dealing(problem)
+            return proposed()
         if self._has_touched_tree:
             return old
-        new = propose_dealing(problem)
+        new = proposed()
         return old if (old.copies or old.by) and new.group is None and new.by is None else new
 
     def censoring_cautions(self) -> list[str]:

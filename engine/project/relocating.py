@@ -36,7 +36,7 @@ def with_source_at(project: Project, path: Path, progress: Progress) -> Project:
     scan, read = Scan.of(sampled, table.specs, own, project.read_options), []
 
     def compare(fragment: Fragment) -> None:
-        for first_row, batch, _ in scan.batches(fragment, progress):
+        for first_row, batch, *_ in scan.batches(fragment, progress):
             rows = slice(*np.searchsorted(old.rows, [first_row, first_row + batch.row_count]))
             for at in own:
                 found = batch.columns[at].values[old.rows[rows] - first_row]

@@ -9,7 +9,7 @@ from engine.data.core.formula import Formula, call, column
 from engine.data.core.naming import listed, quoted
 from engine.data.core.roles import Role, Roles
 from engine.data.core.table import ColumnSpec, Table
-from engine.data.formulas.columns import computed, dependents, relatives
+from engine.data.formulas.columns import computed, dependents, relatives, with_levels
 
 _NARROWED = "{} in scope"
 
@@ -43,26 +43,37 @@ def _without_levels(name: str, levels: Collection[str]) -> Formula:
     return call("if", call("not", call("in", column(name), *levels)), column(name))
 
 
-def with_classes_in_scope(table: Table, roles: Roles) -> tuple[Table, Roles]:
+def unnarrowed(table: Table, target: str) -> str:
+    """The column that the target is a copy of, without the classes out of scope; or else itself."""
+    made = table[target].spec
+    source = made.formula.args[-1].text if made.formula and made.formula.args else ""
+    return source if source in table and target == _NARROWED.format(source) else target
+
+
+def with_classes_in_scope(
+    table: Table, roles: Roles, unsampled: Collection[str] = ()
+) -> tuple[Table, Roles]:
     """A class that only rows out of scope have is no class of the problem.
 
     The target is then a copy without that class, for as long as the rule leaves it empty.
+    `unsampled` are classes, as files have them, that rows in scope beyond the table have.
     """
-    made = table[roles.target].spec
-    source = made.formula.args[-1].text if made.formula and made.formula.args else ""
-    if source in table and made.name == _NARROWED.format(source):
-        if len(dependents(table.specs, [made.name])) > 1:
+    if (source := unnarrowed(table, roles.target)) != roles.target:
+        if len(dependents(table.specs, [roles.target])) > 1:
             return table, roles
-        table = table.without(made.name)
+        table = table.without(roles.target)
         roles = replace(roles, target=source, ignored=roles.ignored - {source})
     target, name = table[roles.target], _NARROWED.format(roles.target)
     if table.in_scope is None or not target.kind.has_levels or name in table:
         return table, roles
     counts = np.bincount(target.values[table.in_scope] + 1, minlength=len(target.levels) + 1)[1:]
+    counts += [level in unsampled for level in target.spec.as_read.levels]
     empty = [target.spec.as_read.levels[at] for at in np.flatnonzero(counts == 0)]
     if not empty or np.count_nonzero(counts) < 2:
         return table, roles
     kept = tuple(target.levels[at] for at in np.flatnonzero(counts))
     formula = _without_levels(target.name, empty)
     spec = ColumnSpec(name, target.kind, kept, formula=formula, labels=target.spec.labels)
-    return table.with_column(computed(spec, table)), replace(roles, target=name)
+    table = table.with_column(computed(spec, table))
+    table = with_levels(table, name, unsampled) if unsampled else table
+    return table, replace(roles, target=name)

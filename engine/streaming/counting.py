@@ -15,6 +15,7 @@ from engine.data.core.table import Kind
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.project import Project
+from engine.streaming.levels import with_all_levels
 from engine.streaming.passes import DealtBatch, Pass, Runner, run_pass
 from engine.trees.core.all_rows import COUNTED_PARTS, AllRows, empty_sums
 from engine.trees.core.routing import leaves_reached
@@ -109,9 +110,15 @@ def count_on_all_rows(project: Project, progress: Progress, run: Runner = run_pa
 
     No test changes. A number's errors take a second pass if its leaves' means have moved.
     """
+    if reason := why_not_counted(project):
+        raise UserError(reason)
+    return with_counts(with_all_levels(project, (), progress), progress, run)
+
+
+def with_counts(project: Project, progress: Progress, run: Runner) -> Project:
+    """As `count_on_all_rows`, for a target that has all its classes."""
     tree = project.tree
-    if tree is None:
-        raise UserError(why_not_counted(project))
+    assert tree is not None
     progress.report(0, "Counting all rows")
     counted = count_tree(project, tree, progress, run)
     weights = decision_for(tree.recipe, counted.totals[0, 0]).weights

@@ -12,12 +12,13 @@ from engine.errors import UserError
 from engine.model.protocol import Recipe
 from engine.progress import Progress
 from engine.project.project import Project
-from engine.streaming.counting import count_on_all_rows
+from engine.streaming.counting import with_counts
 from engine.streaming.grow_coding import MOST_VALUES, Codebook, Coder, DistinctValues
 from engine.streaming.grow_folds import FoldRule
 from engine.streaming.grow_jobs import FoldRows
 from engine.streaming.grow_levels import CodedRows, LevelGrower, summarised
 from engine.streaming.grow_storing import Threads, Workers
+from engine.streaming.levels import with_all_levels
 from engine.streaming.passes import Pass
 from engine.trees.core.settings import Balance, Prune, TreeSettings
 from engine.trees.core.tree import Tree
@@ -62,6 +63,7 @@ def grow_on_all_rows(
 
     The settings are by default the tree's own. It comes with its counts of all rows.
     """
+    project = with_all_levels(project, project.problem.inputs, progress)
     earlier, problem, rows = project.tree, project.problem, project.partition.training
     settings = settings or (earlier.recipe if earlier else TreeSettings())
     settings, workers = settings.without_chosen_size().suited_to(problem), workers or Threads()
@@ -89,7 +91,7 @@ def grow_on_all_rows(
     tree = replace(numbered_after(fixed, tree), grown_on_all=_note(project, tree, codebook))
     tree = inheriting(tree, earlier) if earlier else tree
     project = project.with_model(tree, None if earlier else project.free_name("Tree"))
-    return count_on_all_rows(project, progress, workers.run_pass)
+    return with_counts(project, progress, workers.run_pass)
 
 
 def _note(project: Project, tree: Tree, codebook: Codebook) -> str:

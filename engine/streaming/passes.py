@@ -12,6 +12,7 @@ import numpy as np
 
 from engine.arrays import Array, Floats, Ints
 from engine.data.core.dealing import Dealing
+from engine.data.core.naming import quoted
 from engine.data.core.partition import Part, Partition
 from engine.data.core.pieces import in_pieces
 from engine.data.core.problem import Problem
@@ -54,8 +55,6 @@ class Pass:
     dealing: Dealing
     rule: HoldoutRule
     total_rows: int
-    # The group column, if it has more levels than the sample knows.
-    partial_group: str | None
 
     @staticmethod
     def of(project: Project, columns: Iterable[int]) -> Pass:
@@ -67,13 +66,7 @@ class Pass:
         needed = {*columns, *dealt_columns(problem)}
         scan = Scan.of(sampled, problem.table.specs, needed, project.read_options)
         rule = HoldoutRule.of(problem, project.partition, sampled.rows)
-        group = problem.dealing.group
-        if (
-            group is not None
-            and problem.table[group].spec.as_read.name not in sampled.partial_levels
-        ):
-            group = None
-        return Pass(scan, problem.roles, problem.dealing, rule, sampled.total_rows, group)
+        return Pass(scan, problem.roles, problem.dealing, rule, sampled.total_rows)
 
     @property
     def fragments(self) -> tuple[Fragment, ...]:
@@ -81,25 +74,36 @@ class Pass:
 
     def batches(self, fragment: Fragment, progress: Progress | None = None) -> Iterator[DealtBatch]:
         for batch in self.scan.batches(fragment, progress or Progress()):
+            self._check_classes(batch)
             problem = Problem(batch.table, self.roles, self.dealing)
             rows = problem, batch.first_row, self._group_texts(batch)
             dealt = in_pieces(problem, self.rule.partition(*rows))
             yield DealtBatch(batch.first_row, *dealt, partial(self.rule.fold_draws, *rows))
 
+    def _check_classes(self, batch: Batch) -> None:
+        if self.roles.target in batch.unseen_rows:
+            rows, scope = batch.unseen_rows[self.roles.target], batch.table.in_scope
+            if len(found := np.flatnonzero(rows if scope is None else rows & scope)):
+                raise UserError(
+                    f"Row {batch.first_row + found[0] + 1:,} of the source has a class of"
+                    f" {quoted(self.roles.target)} that the sample lacks. In the window, Count on"
+                    " all rows adds the classes of a computed target, and Read again any other."
+                )
+
     def _group_texts(self, batch: Batch) -> Array | None:
-        """A hash of each row's text in the partial group column, or 0 for a missing value."""
-        if self.partial_group is None:
+        """A hash of each row's group where that is no level of the sample, and otherwise 0."""
+        if (name := self.dealing.group) is None or name not in batch.unseen_rows:
             return None
         from pandas.util import hash_array
 
-        spec = batch.table[self.partial_group].spec
-        cells = batch.cells[spec.as_read.name]
-        assert isinstance(cells, Cells)
-        texts = np.array(cells.texts.to_pylist(), object)
-        hashes: Array = hash_array(texts, categorize=False)
-        for marker in (None, "", *spec.text.missing):
-            hashes[texts == marker] = 0
-        return hashes.take(cells.codes)
+        if name in batch.computed:
+            texts, codes = batch.computed[name].levels, batch.computed[name].values
+        elif isinstance(cells := batch.cells[batch.table[name].spec.as_read.name], Cells):
+            texts, codes = cells.texts.to_pylist(), cells.codes
+        else:
+            texts, codes = cells.values.tolist(), np.arange(len(cells.values))
+        hashes: Array = hash_array(np.array(texts, object), categorize=False).take(codes)
+        return np.where(batch.unseen_rows[name], hashes, np.uint64(0))
 
 
 class Counter(Protocol):

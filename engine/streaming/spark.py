@@ -101,6 +101,10 @@ class Spark:
         from pyspark import StorageLevel
 
         blocks = self._fragments(source).mapInArrow(partial(_code, source, coder), "cell binary")
+        cores = self._session.sparkContext.defaultParallelism
+        if len(source.fragments) < cores:
+            # One task reads a whole CSV file, but all can share the passes over its blocks.
+            blocks = blocks.repartition(2 * cores)
         blocks.persist(StorageLevel.DISK_ONLY)
 
         def run(job: Job, progress: Progress) -> list[Array]:

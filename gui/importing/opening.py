@@ -11,7 +11,7 @@ from PySide6.QtGui import QGuiApplication
 
 from engine.data.core.naming import listed, quoted
 from engine.data.core.options import GUESS_ALL, ReadOptions
-from engine.data.core.sampled import Sampled
+from engine.data.core.sampled import Sampled, sampled_share
 from engine.data.core.table import Table
 from engine.data.reading.proposals import prepared, role_notes, sounds_like_a_target
 from engine.errors import UserError
@@ -166,7 +166,7 @@ def _project(
     """Runs on a worker."""
     table, sampled = _table(origin, options, progress)
     progress.report(None, "Proposing roles")
-    table, roles = prepared(table, options, target)
+    table, roles = prepared(table, options, target, sampled_share(sampled))
     source = str(origin.absolute()) if isinstance(origin, Path) else ""
     return Project.start(table, roles, source, options, sampled=sampled)
 

@@ -228,6 +228,11 @@ class Problem:
         values = self.target.values[self.usable]
         if not len(values):
             raise UserError(f"No row has a value for the target {name!r}.")
+        if values.min() == values.max() and self.is_sample:
+            raise UserError(
+                f"The target {name!r} has only one value in the sample. If others are that rare,"
+                " raise --memory, or leave some of the common rows out of the file."
+            )
         if values.min() == values.max():
             raise UserError(f"The target {name!r} has only one value: there is nothing to predict.")
         if len(self.classes) > MAX_CLASSES:

@@ -68,6 +68,11 @@ class Sampled:
             raise UserError(trouble)
 
 
+def sampled_share(sampled: Sampled | None) -> float:
+    """The share of the source's rows that the table holds."""
+    return 1.0 if sampled is None else len(sampled.rows) / sampled.total_rows
+
+
 def source_files(path: Path) -> tuple[SourceFile, ...]:
     """A file, or the data files at any depth of a folder, sorted and with their rows uncounted."""
     names = sorted(_data_files(path)) if path.is_dir() else [""]

@@ -20,7 +20,7 @@ from engine.errors import UserError
 
 IN_SCOPE = "in scope"
 SCOPE_LEVELS = ("no", "yes")
-_MOST_LEVELS = 100_000
+MOST_LEVELS = 100_000
 
 
 def as_read(table: Table) -> Table:
@@ -133,13 +133,36 @@ def computed(spec: ColumnSpec, table: Table) -> Column:
         if term.type is Type.DATE:
             has_time = bool((np.floor(values / DAY) * DAY < values).any())
             return Column(replace(plain, kind=Kind.DATE, levels=(), has_time=has_time), values)
-        if not spec.kind.has_levels or len(np.unique(values)) > _MOST_LEVELS:
+        if not spec.kind.has_levels or len(np.unique(values)) > MOST_LEVELS:
             return Column(replace(plain, kind=Kind.CONTINUOUS, levels=()), values)
         result = _as_texts(values)
         found = list(result.levels)
     levels = plain.levels if set(plain.levels) == set(found) else tuple(found)
     plain = replace(plain, kind=spec.kind if spec.kind.has_levels else Kind.NOMINAL, levels=levels)
     return Column(plain.labelled(dict(spec.labels)), result.over(levels))
+
+
+def may_lack_levels(spec: ColumnSpec, table: Table) -> bool:
+    """Whether other rows could give a computed column a level that it does not have."""
+    if spec.formula is None or not spec.kind.has_levels or spec.is_scope:
+        return False
+    term = term_of(spec, table.specs)
+    return term.type is not Type.TEXT or not {*texts(term, table).levels} <= {*spec.as_read.levels}
+
+
+def with_levels(table: Table, name: str, further: Iterable[str]) -> Table:
+    """With more levels in a computed column, in the order that `computed` would give them."""
+    column = table[name]
+    plain, term = column.spec.as_read, term_of(column.spec, table.specs)
+    found = {*plain.levels, *further}
+    if term.type is not Type.TEXT:
+        levels = sorted(found, key=float)
+    elif plain.kind is Kind.ORDINAL:
+        levels = [each for each in texts(term, table).levels if each in found]
+    else:
+        levels = sorted(sorted(found), key=str.casefold)
+    spec = replace(plain, levels=tuple(levels)).labelled(dict(column.spec.labels))
+    return table.with_column(Column(spec, Texts(column.values, plain.levels).over(levels)))
 
 
 def _as_texts(values: Floats) -> Texts:
@@ -164,15 +187,15 @@ def recomputed(table: Table, changed: Iterable[str] | None = None) -> Table:
 
 def completed(
     specs: Sequence[ColumnSpec], read: Mapping[str, Column], row_count: int
-) -> tuple[dict[str, Column], dict[str, Mask]]:
-    """A later file's computed columns, with exactly their specs, and their rows of unseen levels.
+) -> tuple[dict[str, Column], dict[str, Column]]:
+    """A later file's computed columns: with exactly their specs, and with any further levels.
 
     The columns in `read` may have further levels, since a formula tells new text from missing. A
     computed column is left out if one that it uses is.
     """
     # A formula may be a constant, and a table takes its length from its first column.
     known = {"": Column(ColumnSpec("", Kind.CONTINUOUS), np.empty(row_count)), **read}
-    columns, unseen = {}, {}
+    columns = {}
     for spec in in_order(specs):
         assert spec.formula is not None
         if not all(name in known for name in spec.formula.columns()):
@@ -185,6 +208,4 @@ def completed(
         plain = spec.as_read
         columns[spec.name] = Column(spec, result.over(plain.levels))
         known[spec.name] = Column(replace(plain, levels=result.levels), result.codes)
-        if (new := columns[spec.name].missing() & (result.codes >= 0)).any():
-            unseen[spec.name] = new
-    return columns, unseen
+    return columns, {name: known[name] for name in columns}

@@ -25,22 +25,25 @@ _MOST_IN_A_STEP = 12
 _BIRTH_WORDS = frozenset(["birth", "birthdate", "birthday", "born", "dob", "nascimento", "nascita"])
 
 
-def propose_dealing(problem: Problem) -> Dealing:
-    """By a repeating id or by time, whichever ties rows closer; else by copies; else at random."""
+def propose_dealing(problem: Problem, share: float = 1.0) -> Dealing:
+    """By a repeating id or by time, whichever ties rows closer; else by copies; else at random.
+
+    In a sample that is this `share` of its source, a row keeps its twin only so often.
+    """
     rows = np.flatnonzero(problem.usable).astype(np.int32)
     if len(rows) < 2 * _FEWEST_GROUPS:
         return Dealing(automatic=True)
-    in_group, group = _closest_group(problem, rows)
+    in_group, group = _closest_group(problem, rows, share)
     in_time, dates = _closest_dates(problem, sample_of(rows, _SAMPLE_ROWS), group is None)
     if dates is not None and in_time > in_group:
         return Dealing(by=dates, automatic=True)
     if group is not None:
         return Dealing(group=group, automatic=True)
-    copies = _copy_columns(problem, rows) if has_copies(problem, rows) else ()
+    copies = _copy_columns(problem, rows) if has_copies(problem, rows, share) else ()
     if not copies and problem.roles.count is None and (pair := telling_pair(problem, rows)):
         # By making an id an input, the analyst says that new rows come from the same individuals.
         inputs = (problem.table.columns[at] for at in problem.inputs)
-        if not any(is_repeating_id(each, problem.target, problem.table) for each in inputs):
+        if not any(is_repeating_id(x, problem.target, problem.table, share) for x in inputs):
             copies = pair
     return Dealing(copies=copies, automatic=True)
 
@@ -64,19 +67,20 @@ def _copy_columns(problem: Problem, rows: Ints) -> tuple[str, ...]:
     return (*names, target) if coarse else names
 
 
-def _closest_group(problem: Problem, rows: Ints) -> tuple[float, str | None]:
+def _closest_group(problem: Problem, rows: Ints, share: float) -> tuple[float, str | None]:
     """Of the ids that repeat, the one whose rows are most alike in the target."""
     found = {}
     for column in problem.table.columns:
         role = problem.roles.of(column.name)
         if role is Role.IDENTIFIER or (
-            role is Role.IGNORED and is_repeating_id(column, problem.target, problem.table)
+            role is Role.IGNORED and is_repeating_id(column, problem.target, problem.table, share)
         ):
             if (np.diff(column.values) > 0).all():
                 continue
             groups = renumbered(groups_of(column)[rows])
             sizes = np.bincount(groups)
             repeats = len(sizes) <= (1 - _LEAST_REPEATED) * len(rows)
+            repeats |= int(np.count_nonzero(sizes > 1)) >= _LEAST_REPEATED * share * len(rows)
             if repeats and len(sizes) >= _FEWEST_GROUPS and 2 * sizes.max() <= len(rows):
                 found[column.name] = groups
     if not found:
@@ -84,9 +88,14 @@ def _closest_group(problem: Problem, rows: Ints) -> tuple[float, str | None]:
     # Whole groups, up to about the sample's size.
     likeness = {}
     for name, groups in found.items():
-        step = min(-(-len(rows) // _SAMPLE_ROWS), groups.max() // _FEWEST_GROUPS + 1)
+        members = rows
+        if share < 1 and np.count_nonzero(np.bincount(groups) > 1) >= _FEWEST_GROUPS:
+            # Most of a sample's rows may stand alone, and would crowd out those that tell.
+            shared = np.bincount(groups)[groups] > 1
+            members, groups = rows[shared], renumbered(groups[shared])
+        step = min(-(-len(members) // _SAMPLE_ROWS), groups.max() // _FEWEST_GROUPS + 1)
         kept = groups % step == 0
-        scores = target_scores(problem.target, rows[kept])
+        scores = target_scores(problem.target, members[kept])
         likeness[name] = within_groups(scores, groups[kept] // step)
     closest = max(likeness, key=likeness.__getitem__)
     return likeness[closest], closest
@@ -141,7 +150,7 @@ def _in_time(target: Column, dates: Column, rows: Ints, nominal: list[Column]) -
     return 0.0
 
 
-def has_copies(problem: Problem, rows: Ints) -> bool:
+def has_copies(problem: Problem, rows: Ints, share: float = 1.0) -> bool:
     """Whether far more rows are equal, in the inputs and the target, than chance gives.
 
     Neither test assumes that the columns are independent, which real ones never are.
@@ -159,7 +168,7 @@ def has_copies(problem: Problem, rows: Ints) -> bool:
     _, first, counts = np.unique(keys, return_index=True, return_counts=True)
     labels = problem.target.values[rows[first]] if problem.has_classes else np.zeros_like(first)
     extra, whole = np.bincount(labels, counts - 1), np.bincount(labels, counts)
-    if not ((extra >= _FEWEST_COPIED) & (extra >= _LEAST_REPEATED * whole)).any():
+    if not ((extra >= _FEWEST_COPIED) & (extra >= _LEAST_REPEATED * share * whole)).any():
         return False
     if _copied_equally_often(counts):
         return True

@@ -50,8 +50,11 @@ _NUMBERING_WORDS = frozenset((
 _COUNTING_WORDS = frozenset({"of", "di", "de", "der", "per"})
 
 
-def propose_roles(table: Table, target: str | None = None) -> Roles:
-    """Set row numbers and ids aside, find counts and, unless one is given, pick a target."""
+def propose_roles(table: Table, target: str | None = None, share: float = 1.0) -> Roles:
+    """Set row numbers and ids aside, find counts and, unless one is given, pick a target.
+
+    The table is a sample with this `share` of all rows.
+    """
     if target is not None:
         table.position(target)
     identifiers = {
@@ -68,7 +71,7 @@ def propose_roles(table: Table, target: str | None = None) -> Roles:
     identifiers |= {
         column.name
         for column in free
-        if column.name not in identifiers and is_repeating_id(column, table[target], table)
+        if column.name not in identifiers and is_repeating_id(column, table[target], table, share)
     }
     return Roles(target, weight, identifiers=frozenset(identifiers - {target}), count=count)
 
@@ -224,9 +227,11 @@ def _names(names: list[str]) -> str:
     return listed([quoted(name) for name in names], 8)
 
 
-def prepared(table: Table, options: ReadOptions, target: str | None = None) -> tuple[Table, Roles]:
+def prepared(
+    table: Table, options: ReadOptions, target: str | None = None, share: float = 1.0
+) -> tuple[Table, Roles]:
     """A table that was just read, with proposed roles and its target settled."""
-    roles = propose_roles(table, target)
+    roles = propose_roles(table, target, share)
     if target is None and (pair := _time_and_event(table, roles)) is not None:
         declared = table[roles.target].spec.declared_role == "target"
         if roles.target in pair or not (declared or sounds_like_a_target(roles.target)):

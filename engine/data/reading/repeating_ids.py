@@ -52,8 +52,11 @@ _CATEGORIES = frozenset((
 ))  # fmt: skip
 
 
-def is_repeating_id(column: Column, target: Column, table: Table) -> bool:
-    """Whether a column numbers individuals who have several rows each."""
+def is_repeating_id(column: Column, target: Column, table: Table, share: float = 1.0) -> bool:
+    """Whether a column numbers individuals who have several rows each.
+
+    The table is a sample with this `share` of all rows.
+    """
     if column.kind in (Kind.DATE, Kind.ORDINAL) or column.spec.has_time or column.spec.text.unit:
         return False
     words = words_of(column.name)
@@ -80,27 +83,48 @@ def is_repeating_id(column: Column, target: Column, table: Table) -> bool:
         small = many and sizes.mean() <= _MOST_ROWS_EACH
         return bool((not subject and (coded or many)) or len(distinct) > 50 or small)
     # A count, such as of children, has a few common values; so has a school subject.
-    even = sizes.max() <= 4 * np.median(sizes) and sizes.max() <= len(values) / 5
+    even = sizes.max() <= 4 * np.median(sizes) + 4 * (share < 1) and sizes.max() <= len(values) / 5
     if individual:
         return bool(len(distinct) > 50 or (even and (coded or many))) and (
             coded or subject != ["subject"]
         )
-    if not (coded and many and even) or np.median(sizes) < 2:
+    if not (coded and many and even):
         return False
-    return _behaves_like_an_id(column, target, table, values, is_reference=not subject)
+    if np.median(sizes) >= 2:
+        return _behaves_like_an_id(column, target, table, not subject)
+    return share < 1 and _recurs_like_an_id(column, target, table, not subject, share)
+
+
+def _recurs_like_an_id(
+    column: Column, target: Column, table: Table, is_reference: bool, share: float
+) -> bool:
+    """A sample leaves most of an id's rows alone, so this judges by those whose value recurs."""
+    groups = groups_of(column)
+    twins = np.bincount(groups)[groups] - 1
+    rows, others_each = np.flatnonzero(twins), twins.mean() / share
+    if others_each < 0.75 or len(rows) < 2 * _FEWEST_UNNAMED:
+        return False
+    some = Table(tuple(Column(each.spec, each.values[rows]) for each in table.columns))
+    in_source = len(groups) / share / others_each
+    return _behaves_like_an_id(some[column.name], some[target.name], some, is_reference, in_source)
 
 
 def _behaves_like_an_id(
-    column: Column, target: Column, table: Table, values: Array, is_reference: bool
+    column: Column, target: Column, table: Table, is_reference: bool, in_source: float = 0
 ) -> bool:
-    """For many codes with a few rows each. `is_reference` if it has a name such as "ref"."""
+    """For many codes with a few rows each. `is_reference` if it has a name such as "ref".
+
+    `in_source` estimates the number of codes, if the table has only some of them.
+    """
+    values = column.present(slice(_SAMPLE_ROWS))
     distinct = np.unique(values)
     together = np.count_nonzero(values[1:] != values[:-1]) + 1 <= 1.05 * len(distinct)
     few_each = len(values if together else column.values) <= _MOST_ROWS_EACH * len(distinct)
     if not together and not (few_each and len(distinct) >= _FEWEST_SCATTERED):
         return False
     # Amounts that were joined on from another table repeat too, but have gaps and no order.
-    labels = bool(column.levels) or is_reference or np.ptp(distinct) < 1.25 * len(distinct)
+    is_dense = np.ptp(distinct) < 1.25 * max(len(distinct), in_source)
+    labels = bool(column.levels) or is_reference or is_dense
     if not labels and not (together and (np.diff(values) >= 0).all()):
         return False
     rows = np.flatnonzero(~(column.missing() | target.missing())[:_SAMPLE_ROWS])

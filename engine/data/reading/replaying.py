@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,8 @@ class Matched:
     unseen_rows: dict[str, Mask]
     # The table holds only a random sample of the file's rows.
     is_sample: bool = False
+    # The computed columns, by name, with their unseen levels too.
+    computed: Mapping[str, Column] = field(default_factory=dict)
 
     @property
     def unseen(self) -> dict[str, int]:
@@ -70,7 +72,12 @@ def replayed_on(
         for own, name in names.items()
         if name in used and own in cells
     }
-    made, unseen_rows = completed(specs, read, matched.table.row_count)
+    made, computed = completed(specs, read, matched.table.row_count)
+    unseen_rows = {
+        name: new
+        for name, column in made.items()
+        if column.kind.has_levels and (new := column.missing() & ~computed[name].missing()).any()
+    }
     columns |= made
     missing = {names[name]: count for name, count in matched.missing.items()}
     absent = [names[name] for name in matched.absent]
@@ -84,7 +91,7 @@ def replayed_on(
             missing |= {spec.name: count} if count else {}
     unseen_rows |= {names[name]: rows for name, rows in matched.unseen_rows.items()}
     table = Table(tuple(columns[spec.name] for spec in specs))
-    return Matched(table, matched.raw, missing, tuple(absent), unseen_rows)
+    return Matched(table, matched.raw, missing, tuple(absent), unseen_rows, computed=computed)
 
 
 def formula_notes(

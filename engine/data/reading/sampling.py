@@ -22,29 +22,38 @@ from engine.progress import Progress
 
 
 def open_table(
-    path: Path, options: ReadOptions = GUESS_ALL, progress: Progress | None = None
+    path: Path,
+    options: ReadOptions = GUESS_ALL,
+    progress: Progress | None = None,
+    *,
+    to_scan: bool = False,
 ) -> tuple[Table, Sampled | None]:
-    """The kinds, formats and levels of a sample's columns are those of all rows."""
+    """The kinds, formats and levels of a sample's columns are those of all rows.
+
+    With `to_scan`, a source that can be scanned is sampled at any size, even if that takes it all.
+    """
     progress, path = progress or Progress(), Path(path)
     progress.report(0.0, "Reading")
     try:
         with plain_errors(path):
             files, source = source_files(path), open_source(path, options, progress)
             try:
-                return typed_table(source, options, progress), None
+                if not (to_scan and source.can_stream):
+                    return typed_table(source, options, progress), None
             except OverBudget:
                 if not source.can_stream:
                     raise
             pa.default_memory_pool().release_unused()
             found = survey(source, source.names, level_columns(source, options), progress)
-            assert found is not None
+            if found is None:
+                raise UserError("It has column names but no rows.")
             table = table_of(source, found.found, options, progress, found.spread)
             if source_files(path) != files:
                 raise UserError("It changed while it was being read.")
     finally:
         pa.default_memory_pool().release_unused()
     table = Table(tuple(_sample_of(column, found) for column in table.columns), table.notes)
-    if len(found.rows) == found.total:
+    if len(found.rows) == found.total and not to_scan:
         return table, None
     counts = zip(files, source.file_rows or [found.total], strict=True)
     files = tuple(replace(file, rows=rows) for file, rows in counts)

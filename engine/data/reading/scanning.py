@@ -9,10 +9,11 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
+from engine.arrays import Mask
 from engine.data.core.memory import fits
 from engine.data.core.options import ReadOptions
 from engine.data.core.sampled import Sampled, SourceFile
-from engine.data.core.table import ColumnSpec, Table
+from engine.data.core.table import Column, ColumnSpec, Table
 from engine.data.reading.collecting import Cells, Numbers, batches_of
 from engine.data.reading.conventions import Conventions
 from engine.data.reading.formats.folders import member_options, naming_member, open_member
@@ -32,9 +33,12 @@ class Batch(NamedTuple):
     first_row: int
     # Has exactly the scan's specs. Columns that were not needed are all missing.
     table: Table
-    # The needed columns as they were read, by their names in the file. For one that is among
-    # `Sampled.partial_levels`, only these tell apart the levels that the sample lacks.
+    # The needed columns as they were read, by their names in the file. Only these tell
+    # apart the levels that the sample lacks.
     cells: Mapping[str, Numbers | Cells]
+    # As in a Matched.
+    unseen_rows: Mapping[str, Mask]
+    computed: Mapping[str, Column]
 
 
 class Fragment(msgspec.Struct, frozen=True):
@@ -96,7 +100,7 @@ class Scan(msgspec.Struct, frozen=True):
                 found = matcher.collected(own, names, block, unused_texts=True)
                 cells = {names[at]: each for at, each in found.items()}
                 matched = replayed_on(matcher.matched(own, found, rows, ()), self.specs, cells)
-                yield Batch(row, matched.table, cells)
+                yield Batch(row, matched.table, cells, matched.unseen_rows, matched.computed)
                 row += rows
             if row != end:
                 raise UserError("It has changed since the sample was drawn.")

@@ -40,6 +40,8 @@ _MOST_ROWS, _MOST_CELLS = 500_000, 10_000_000
 _MOST_TEXT_BYTES = 2**29
 _LEAST_LEVEL_BYTES = 2**22
 _MOST_SHAPES = 1_000
+# Not one that people choose: the keys would equal a column of a table simulated with it.
+_SEED = 0x5EED_7AB1E
 MOST_DISTINCT_NUMBERS = 1_000
 
 
@@ -55,7 +57,7 @@ class Reservoir:
 
     def __init__(self, size: int) -> None:
         self.size, self.total = size, 0
-        self._random, self._highest = np.random.default_rng(0), 1.0
+        self._random, self._highest = np.random.default_rng(_SEED), 1.0
         self._rows: list[Ints] = []
         self._keys: list[Floats] = []
 

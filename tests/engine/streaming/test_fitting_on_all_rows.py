@@ -10,6 +10,9 @@ import numpy as np
 import pytest
 
 from engine.data.core.memory import memory_budget
+from engine.data.core.options import GUESS_ALL
+from engine.data.reading.collecting import batches_of
+from engine.data.reading.formats.opening import open_source
 from engine.errors import UserError
 from engine.progress import Progress
 from engine.project.file import load_project
@@ -64,6 +67,17 @@ def test_spark_grows_the_same_tree(sales, tmp_path):
     with memory_budget("1MB"):
         assert said["fitted_on"] == "all rows" and len(Pass.of(shared, ()).fragments) >= 4
     assert_same_tree(shared.tree, fit(sales, tmp_path / "b.treewright", *flags)[1].tree)
+
+
+@pytest.mark.skipif(not find_spec("pyspark"), reason="needs the spark extra")
+def test_spark_is_used_on_one_csv_file_that_fits(tmp_path):
+    sales = write_sales(tmp_path / "sales.csv", 200_000)
+    assert len(list(batches_of(open_source(sales, GUESS_ALL, Progress())))) > 1
+    said, shared = fit(sales, tmp_path / "a.treewright", *SMALL_TREE, "--spark", "local[2]")
+    assert "The tree was grown on Spark, at local[2]." in said["notes"]
+    assert said["fitted_on"] == "all rows" and shared.sampled is None
+    assert not any("sample" in note for note in said["notes"])
+    assert_same_tree(shared.tree, fit(sales, tmp_path / "b.treewright", *SMALL_TREE)[1].tree)
 
 
 def test_spark_says_what_is_missing(monkeypatch, tmp_path):
