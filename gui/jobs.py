@@ -44,7 +44,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self._executor = ThreadPoolExecutor(16, "treewright-job")
         self._running: dict[Hashable, Job] = {}
-        self._closed = False
+        self.closed = False
         self._last_awaited = -math.inf
         self._outcomes: deque[_Outcome] = deque()
         # Results that come together are delivered apart, with painting and input between them.
@@ -69,7 +69,7 @@ class Jobs(QObject):
         included; without it, errors are shown in the window. Any other job shows progress once
         it is slow, unless it is `quiet`: housekeeping that nobody waits for.
         """
-        if self._closed:
+        if self.closed:
             return
         self.drop(channel)
         job = self._running[channel] = Job(channel, label, done, failed, quiet)
@@ -121,7 +121,7 @@ class Jobs(QObject):
 
     def close(self) -> None:
         """Stop everything and wait for the workers."""
-        self._closed = True
+        self.closed = True
         for channel in list(self._running):
             self.drop(channel)
         self._executor.shutdown(cancel_futures=True)

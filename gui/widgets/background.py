@@ -67,7 +67,8 @@ class Background(QObject, Generic[Result]):
 
     def start(self, work: Callable[[Progress], Result], label: str = "") -> None:
         """Run `work` even if a result is known, to repeat or extend it. See Jobs for `label`."""
-        if (inputs := self._inputs()) is not None:
+        # Once the window has closed, a listener would start it again each time it is overdue.
+        if (inputs := self._inputs()) is not None and not self._jobs.closed:
             self._started, self._failure = inputs, ""
             if not self._patience.isActive():
                 self._patience.start()

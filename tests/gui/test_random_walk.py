@@ -99,7 +99,7 @@ def test_a_random_walk_breaks_nothing(walker, window, caplog):
     assert window.jobs.idle
 
 
-@pytest.mark.parametrize("seed", SEEDS[:1])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_a_walk_on_a_tree_counted_on_all_rows_breaks_nothing(
     walker, window, caplog, tmp_path, seed
 ):

@@ -119,16 +119,20 @@ class Walker:
             for kind in (QEvent.Type.LayoutRequest, QEvent.Type.DeferredDelete):
                 QApplication.sendPostedEvents(None, kind)
 
-    def settle(self):
+    def settle(self, enough=None):
         """Wait for every job, and every timer that will start one or change a panel."""
         began, quiet, jobs = time.monotonic(), 0, self.window.jobs
         while quiet < 3:
             self.wait(2)
-            quiet = quiet + 1 if jobs.idle and not self.timers() else 0
+            done = enough() if enough else jobs.idle and not self.timers()
+            quiet = quiet + 1 if done else 0
             # Such as leaving one out for a neural network.
             if self.window.document.project and time.monotonic() > began + _PATIENCE:
                 jobs.cancel_labelled()
-            assert time.monotonic() < began + _HUNG, f"still busy: {jobs.awaited}, {self.timers()}"
+            limit = _HUNG if self.window.isVisible() else _PATIENCE
+            assert time.monotonic() < began + limit, (
+                f"still busy: {jobs.awaited}, {[each.parent() for each in self.timers()]}"
+            )
 
     def timers(self):
         active = (each for each in self.window.findChildren(QTimer) if each.isActive())
@@ -175,7 +179,13 @@ class Walker:
             else:
                 self.note("quit")
                 self.window.action("quit").trigger()
-            self.settle()
+            self.settle(enough=self.may_answer_again)
+        self.settle()
+
+    def may_answer_again(self):
+        """Saving waits for the step under way, and for nothing else."""
+        saving = any(job.label.startswith("Saving") for job in self.window.jobs.labelled)
+        return self.window.isHidden() or not (saving or self.window.document.busy)
 
     def open_a_file(self):
         path, target = self.random.choice(self.files)

@@ -74,3 +74,14 @@ def test_a_long_comparison_says_so_first_and_can_be_cancelled(window, settle, op
     settle()
     assert cells(panel, "Model") == ["Tree"]
     assert panel.update_button.isVisible()
+
+
+def test_closing_the_window_ends_a_comparison_for_good(qtbot, window, opened):
+    comparer = window.panel("comparison").comparer
+    comparer.changed.connect(lambda: comparer.comparison and window.close_now())
+    window.action("compare_models").trigger()
+    qtbot.waitUntil(window.isHidden, timeout=60_000)
+    assert comparer.waiting()
+    qtbot.wait(200)
+    with qtbot.assertNotEmitted(comparer.changed, wait=400):
+        pass
