@@ -122,12 +122,14 @@ class Walker:
     def settle(self, enough=None):
         """Wait for every job, and every timer that will start one or change a panel."""
         began, quiet, jobs = time.monotonic(), 0, self.window.jobs
+        worked = time.process_time()
         while quiet < 3:
             self.wait(2)
             done = enough() if enough else jobs.idle and not self.timers()
             quiet = quiet + 1 if done else 0
-            # Such as leaving one out for a neural network.
-            if self.window.document.project and time.monotonic() > began + _PATIENCE:
+            # Such as leaving one out for a neural network. By processor time, or else a busy
+            # machine would cancel ordinary work and the seed would take another path.
+            if self.window.document.project and time.process_time() > worked + _PATIENCE:
                 jobs.cancel_labelled()
             limit = _HUNG if self.window.isVisible() else _PATIENCE
             assert time.monotonic() < began + limit, (
