@@ -1,5 +1,6 @@
 """Scoring a data file: every row and column of it, followed by the model's columns."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -36,6 +37,8 @@ class Scored:
     rows: int
     # By class; empty for a numeric target.
     predicted: dict[str, int]
+    # Only those that some row was given.
+    actions: dict[str, int]
     unseen: dict[str, int]
     missing: dict[str, int]
     notes: tuple[str, ...]
@@ -79,6 +82,7 @@ def score_file(
     return Scored(
         scorer.rows,
         dict(zip(model.schema.classes, scorer.predicted.tolist(), strict=True)),
+        dict(scorer.actions.most_common()),
         {name: file.unseen[name] for name in names if name in file.unseen},
         {name: file.missing[name] for name in names if name in file.missing},
         (*file.notes, *scorer.notes()),
@@ -96,6 +100,7 @@ class _Scorer:
         self._model, self._tree = model, as_tree(model)
         self.rows = self._without_action = self._out_of_scope = 0
         self.predicted = np.zeros(len(model.schema.classes), np.int64)
+        self.actions = Counter[str]()
         self._naming_notes: list[str] = []
         self._scope_decides = False
 
@@ -122,6 +127,8 @@ class _Scorer:
             left_out = out_of_scope(table, model.schema.target)
             given = tree.actions_of(prediction.leaves, left_out)
             added[title] = _texts(tree.actions.names, given)
+            counts = np.bincount(given[given >= 0]).tolist()
+            self.actions += Counter(dict(zip(tree.actions.names, counts, strict=False)))
             if title != ACTION:
                 self._naming_notes.append(
                     f"The file has its own {quoted(ACTION)}, so the tree's is {quoted(title)}."

@@ -65,13 +65,10 @@ class ScoredDialog(Dialog):
         super().__init__(window, "Score a file", "scored_dialog")
         self.summary = label(scored.summary(path), "heading", wrap=True)
         self._column = vbox(self.summary, on=self, margins=(18, 16, 18, 14), spacing=10)
-        if counts := list(scored.predicted.values()):
-            self.classes = self._add_table(
-                "Predicted classes",
-                ResultColumn("Predicted", list(scored.predicted)),
-                ResultColumn("Rows", counts),
-                ResultColumn("Share", [count / scored.rows for count in counts], ".1%"),
-            )
+        if scored.actions:
+            self.actions_given = self._add_counts("Actions", "Action", scored.actions, scored.rows)
+        if counts := scored.predicted:
+            self.classes = self._add_counts("Predicted classes", "Predicted", counts, scored.rows)
         if names := list(scored.missing | scored.unseen):
             self.gaps = self._add_table(
                 "Missing values and unseen levels",
@@ -101,6 +98,14 @@ class ScoredDialog(Dialog):
         self._column.addWidget(buttons)
         buttons.button(QDialogButtonBox.StandardButton.Close).setFocus()
         self.setMinimumWidth(520)
+
+    def _add_counts(self, name: str, title: str, counts: dict[str, int], rows: int) -> ResultView:
+        return self._add_table(
+            name,
+            ResultColumn(title, list(counts)),
+            ResultColumn("Rows", list(counts.values())),
+            ResultColumn("Share", [count / rows for count in counts.values()], ".1%"),
+        )
 
     def _add_table(self, name: str, *columns: ResultColumn) -> ResultView:
         table = ResultView(name)

@@ -76,6 +76,8 @@ def test_a_scored_file_gives_it_beside_a_column_of_that_name(tree, tmp_path):
     rows = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))
     assert [row["action (2)"] or None for row in rows] == EXPECTED
     assert "blank in 1 row" in " ".join(scored.notes)
+    written = pd.read_csv(tmp_path / "out.csv").iloc[:, -1]
+    assert scored.actions == written.value_counts().to_dict()
 
 
 def test_rules_and_graphs_give_it(tree):
