@@ -26,6 +26,7 @@ def reset(window: Window) -> None:
     forget_folder()
     window.showNormal()
     window.reset_size()
+    window.workbench.enlarge_results.setChecked(False)
     window.workbench.reset_layout()
 
 

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QMenu, QScrollArea, QWidget
 
 from engine.evaluation.choice import On
 from engine.evaluation.evaluation import CROSS_VALIDATED, Evaluation
@@ -15,6 +17,25 @@ from gui.widgets.background import Background
 from gui.widgets.layout import BodyOrHint, hbox
 from gui.widgets.panel import Panel
 from gui.window.main_window import Window
+
+_LEAST_WIDTH = 710
+
+
+class _SidewaysScroller(QScrollArea):
+    """In a narrow window the result keeps its room, and the side column is scrolled to."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.body = QWidget()
+        self.body.setMinimumSize(1, 1)
+        self.setWidget(self.body)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Qt's own resizing would make the body as tall as its wrapped labels would like.
+        self.body.resize(max(self.viewport().width(), _LEAST_WIDTH), self.viewport().height())
+        super().resizeEvent(event)
 
 
 class ResultPanel(Panel):
@@ -33,7 +54,9 @@ class ResultPanel(Panel):
         self.body = self.pages.body
         self.row = hbox(on=self.body, margins=0, spacing=12)
         shown.setMinimumSize(1, 1)
-        hbox((shown, 1), self.side, on=self, margins=(6, 4, 8, 4), spacing=12)
+        scroller = _SidewaysScroller()
+        hbox((shown, 1), self.side, on=scroller.body, margins=(6, 4, 8, 4), spacing=12)
+        hbox(scroller, on=self, margins=0)
         self.side.export_menu.aboutToShow.connect(self._fill_export_menu)
 
     @property

@@ -145,10 +145,14 @@ class ComparisonPanel(Panel):
         for text, combo in (("Across", self.columns.across), ("Up", self.columns.up)):
             choice.addWidget(label(text, "muted"))
             choice.addWidget(combo)
-        choice.addWidget(self.key, 1)
+        choice.addStretch(1)
+        self.key.setFixedHeight(18)
         self._frontier_side = QWidget()
         vbox(
-            choice, (self.frontiers, 1), self.caption, on=self._frontier_side, margins=0, spacing=2
+            *(choice, self.key, (self.frontiers, 1), self.caption),
+            on=self._frontier_side,
+            margins=0,
+            spacing=2,
         )
         pictures = hbox((self.curves, 2), (self._frontier_side, 3))
         vbox(

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QSplitter, QTabWidget, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QSplitter, QTabWidget, QToolButton, QVBoxLayout, QWidget
 
+from gui.theme import THEME, icon
 from gui.window.actions import Area, PanelSpec
 
 if TYPE_CHECKING:
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
 # In pixels, at 1366x768 and in a font whose ten digits are this wide.
 _SIDES, _RESULTS_HEIGHT, _HANDLE = (220, 276), 212, 4
 _TEN_DIGITS = 70
+# The share of the height that enlarged results take.
+_ENLARGED = 0.62
 
 
 class _Page(QWidget):
@@ -85,6 +88,17 @@ class Workbench(QSplitter):
             splitter.setCollapsible(stretching, False)
         self.tabs[Area.CENTRE].currentChanged.connect(self._make_room)
         self.follows_window = True
+        self._usual_heights: list[int] = []
+        self.enlarge_results = QToolButton()
+        self.enlarge_results.setCheckable(True)
+        self.enlarge_results.setAccessibleName("Enlarge the results")
+        self.enlarge_results.setToolTip("Give the results more of the height, or give it back")
+        self.enlarge_results.clicked.connect(self._resize_results)
+        self.enlarge_results.toggled.connect(self._show_arrow)
+        self.middle.splitterMoved.connect(lambda: self.enlarge_results.setChecked(False))
+        self.tabs[Area.RESULTS].setCornerWidget(self.enlarge_results)
+        THEME.changed.connect(self._show_arrow)
+        self._show_arrow()
 
     def showEvent(self, event: QShowEvent) -> None:
         """The first four pages have just been shown together, and make their panels in turn."""
@@ -100,6 +114,8 @@ class Workbench(QSplitter):
         scale = max(self.fontMetrics().horizontalAdvance("0" * 10) / _TEN_DIGITS, 1)
         left, right = (round(side * scale) + wider for side in _SIDES)
         results = round(_RESULTS_HEIGHT * scale) + taller
+        if self.enlarge_results.isChecked():
+            results = round(_ENLARGED * self.height())
         self.setSizes([left, self.width() - left - right - 2 * _HANDLE, right])
         self.middle.setSizes([self.height() - results - _HANDLE, results])
         self.follows_window = True
@@ -127,6 +143,21 @@ class Workbench(QSplitter):
     def focus_centre(self) -> None:
         if isinstance(page := self.tabs[Area.CENTRE].currentWidget(), _Page):
             page.panel().setFocus()
+
+    def _resize_results(self, enlarging: bool) -> None:
+        if enlarging:
+            self._usual_heights = self.middle.sizes()
+        if self.follows_window:
+            self.reset_layout()
+        elif enlarging:
+            results = round(_ENLARGED * self.height())
+            self.middle.setSizes([self.height() - results - _HANDLE, results])
+        else:
+            self.middle.setSizes(self._usual_heights)
+
+    def _show_arrow(self) -> None:
+        way = "down" if self.enlarge_results.isChecked() else "up"
+        self.enlarge_results.setIcon(icon(f"mdi6.chevron-double-{way}"))
 
     def _make_room(self) -> None:
         page = self.tabs[Area.CENTRE].currentWidget()

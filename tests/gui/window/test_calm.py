@@ -87,6 +87,27 @@ def test_a_default_tree_opens_whole_with_every_count(window, load, table, size, 
         assert f"{drafts.cards.rows[node]:,}" in words or " · " in words
 
 
+@pytest.mark.parametrize("dragged", [False, True])
+def test_the_results_are_enlarged_and_put_back(window, load, settle, dragged):
+    load("AER", "HealthInsurance", "insurance")
+    bench = window.workbench
+    if dragged:
+        bench.middle.moveSplitter(430, 1)
+    before = bench.middle.sizes()
+    bench.enlarge_results.click()
+    assert bench.middle.sizes()[1] > 400
+    bench.enlarge_results.click()
+    assert bench.middle.sizes() == before
+
+
+def test_the_matrix_can_be_read_in_a_narrow_window(window, load, settle):
+    window.resize(1024, 700)
+    load("AER", "HealthInsurance", "insurance")
+    matrix = window.panel("matrix").matrix
+    assert matrix.width() > 220
+    assert matrix.visibleRegion().boundingRect() == matrix.rect()
+
+
 def test_every_tab_that_features_name_is_a_panel(window):
     assert set(get_args(Tab)) <= set(window.workbench.pages)
 
