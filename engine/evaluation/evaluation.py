@@ -30,8 +30,7 @@ if TYPE_CHECKING:
 
 CROSS_VALIDATED = "No rows are held out, so the figures are cross-validated."
 _TUNED = (
-    "You edited the tree with the held-out figure in view, so it is no untouched test. Rows sealed"
-    " beforehand, or a test file, are."
+    "The tree was edited with these figures in view, so they may flatter it. A test file would not."
 )
 _SAW_HELD_OUT = (
     "This is no fair test: the tree's splits were chosen before the rows were dealt anew. Undo"

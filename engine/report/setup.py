@@ -178,9 +178,10 @@ def settings_section(project: Project, model: Model) -> Section:
         recipe = structs.replace(tree.recipe, criterion=tree.criterion)
     facts += _recipe_facts(recipe, classes)
     if tree is not None and tree.shrinkage:
-        pull = f"{rounded_number(tree.shrinkage)} {model.schema.noun}s"
+        amount, noun = rounded_number(tree.shrinkage), model.schema.noun
         if tree.scale is not None:
-            pull = f"{rounded_number(tree.shrinkage * EVENTS_PER_ROW)} events"
+            amount, noun = rounded_number(tree.shrinkage * EVENTS_PER_ROW), "event"
+        pull = f"{amount} {noun}{'s' * (amount != '1')}"
         facts.append(("Smoothing", f"each estimate is pulled toward its parent's by {pull}"))
     if decision.cutoff is not None:
         rule = f"{classes[decision.positive]} from a probability of {exact_number(decision.cutoff)}"

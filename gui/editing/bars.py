@@ -30,7 +30,7 @@ def figure(number: float) -> str:
         return f"{number:.3f}"
     if 0.0001 <= abs(number) < 0.001:
         return f"{number:.4f}"
-    for unit, suffix in ((1e12, "T"), (1e9, "G"), (1e6, "M"), (1e3, "k"), (1, "")):
+    for unit, suffix in ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "k"), (1, "")):
         if max(unit * 0.9995, 10) <= abs(number) < unit * 999.5:
             return f"{number / unit:#.3g}".rstrip(".") + suffix
     mantissa, exponent = f"{number:.1e}".split("e")

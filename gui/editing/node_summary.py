@@ -99,7 +99,7 @@ class NodeSummary(QWidget):
         title += f" · {chosen.name}" if chosen.name else ""
         self.title.show_lines([title])
         states = {"Hand-made": is_hand_made(tree, node), "Locked": is_locked(tree, node)}
-        self.state.setText(" · ".join(state for state, holds in states.items() if holds))
+        self.state.setText(" ".join(f"{state} ·" for state, holds in states.items() if holds))
         own = NodeImpurities.of(tree)
         self.impurity.setText(f"{own.name.removesuffix(' (weighted)')} {own.text(node)}")
         tip = [f"This node's own impurity. {own.name}: {own.measure.definition.formula}."]

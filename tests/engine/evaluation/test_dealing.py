@@ -168,7 +168,7 @@ def test_the_held_out_figure_of_an_edited_tree_is_not_untouched():
     pruned = project.with_model(prune_below(project.tree, node))
     made = evaluate(pruned, Choice(), Progress())
     assert made.tuned
-    assert "no untouched test" in made.cautions[0]
+    assert "may flatter it" in made.cautions[0]
 
 
 @pytest.mark.parametrize("change", [{"seed": 2}, {"holdout": 0.5}, {"sealed": 0.15}])

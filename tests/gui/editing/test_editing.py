@@ -79,7 +79,7 @@ def test_keys_split_grow_prune_and_lock(at_root):
     analyst.press(Key.Key_W)
     assert analyst.tree.structure.leaf_count == 3
     analyst.press(Key.Key_L)
-    assert analyst.panel.summary.state.text() == "Hand-made · Locked"
+    assert analyst.panel.summary.state.text() == "Hand-made · Locked ·"
     analyst.press(Key.Key_Delete)
     analyst.click_candidate(REGION)
     assert steps[-1].label == "Lock node 0"
