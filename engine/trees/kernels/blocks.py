@@ -8,7 +8,14 @@ import math
 
 from engine.trees.kernels import criteria
 from engine.trees.kernels.compiler import inline
-from engine.trees.kernels.criteria import SQUARES, one_output_gain, purity
+from engine.trees.kernels.criteria import (
+    NO_TABLE,
+    POISSON,
+    SQUARES,
+    falls_short,
+    one_output_gain,
+    purity,
+)
 from engine.trees.kernels.memory import Pointer, float64s, int64s
 from engine.trees.kernels.records import (
     AMOUNT,
@@ -34,6 +41,15 @@ def _may_cut(entries: Pointer, at: int, count: float, rows: float, least: float)
 
 
 @inline
+def _poisson_falls_short(
+    weight: float, amount: float, rest: float, other: float, term: float, gain: float
+) -> bool:
+    return falls_short(POISSON, weight, amount, rest, other, gain) or (
+        one_output_gain(POISSON, NO_TABLE, weight, amount, rest, other, term) < gain
+    )
+
+
+@inline
 def _scan_blocks(
     splitter: Splitter,
     open_node: OpenNode,
@@ -48,7 +64,7 @@ def _scan_blocks(
     entries, table, scale = int64s(address), splitter["xlogx"], open_node["scale"]
     rows, whole, all_amount = totals[COUNT], totals[WEIGHT], totals[AMOUNT]
     term, floor = criteria.node_term(splitter, open_node, criterion), 1e-13 * whole
-    by_excess = row_stats != 0 and criterion == SQUARES
+    by_excess, margin = row_stats != 0 and criterion == SQUARES, _MARGIN / scale
     width = 8 if last < 400 else 16 if last < 6000 else 64
     # For each block's end: the totals up to there, the gain, and the block's largest excess.
     ends, blocks = float64s(splitter["buffer"]), last // width
@@ -69,13 +85,15 @@ def _scan_blocks(
             count, amount = count + width, amount + ones
         weight = weight if row_stats > 0 else count
         rest = whole - weight if whole - weight > floor else floor
-        gain = one_output_gain(criterion, table, weight, amount, rest, all_amount - amount, term)
+        other, gain = all_amount - amount, 0.0
+        if not falls_short(criterion, weight, amount, rest, other, to_beat - margin):
+            gain = one_output_gain(criterion, table, weight, amount, rest, other, term)
         end = 5 * block
         ends[end], ends[end + 1], ends[end + 2] = count, weight, amount
         ends[end + 3], ends[end + 4] = gain, excess
         if (gain > to_beat) & _may_cut(entries, stop, count, rows, least):
             to_beat = gain
-    to_beat -= _MARGIN / scale
+    to_beat -= margin
     best, best_cut = -1, 0
     for block in range(blocks + 1):
         start, end = block * width, 5 * block
@@ -85,6 +103,14 @@ def _scan_blocks(
             if by_excess:
                 sides = min(weight * (whole - weight), heavier * (whole - heavier))
                 if ends[end + 9] * ends[end + 9] * term < to_beat * sides:
+                    continue
+            elif criterion == POISSON:
+                rest = max(whole - heavier, floor)
+                if _poisson_falls_short(
+                    weight, more, max(whole - weight, floor), all_amount - more, term, to_beat
+                ) and _poisson_falls_short(
+                    heavier, amount, rest, all_amount - amount, term, to_beat
+                ):
                     continue
             else:
                 high, low = weight + (more - amount), heavier - (more - amount)
@@ -113,17 +139,20 @@ def _scan_blocks(
 def scan_blocks(
     splitter: Splitter, open_node: OpenNode, address: int, last: int, least: float, to_beat: float
 ) -> int:
-    """As `scan_cuts`, for two classes or a variance. Gains below `to_beat` may be missed.
+    """As `scan_cuts`, for two classes, a variance or a deviance. It may miss gains below `to_beat`.
 
-    With two classes the gain is convex in the left side's class weights, so within a block it is
-    no higher than at the corners of the box that they span. Under squares it is the left side's
-    squared excess over the node's mean, divided by the product of the sides' weights.
+    The gain is convex in the left side's two class weights, or in its events and expected events,
+    so within a block it is no higher than at the corners of the box that they span. Under squares
+    it is the left side's squared excess over the node's mean, divided by the product of the sides'
+    weights.
     """
     row_stats, criterion = splitter["stats_by_row"], splitter["criterion"]
     if row_stats == 0:
         return _scan_blocks(splitter, open_node, address, last, least, to_beat, 0, criterion)
     if row_stats < 0:
         return _scan_blocks(splitter, open_node, address, last, least, to_beat, row_stats, SQUARES)
+    if criterion == POISSON:
+        return _scan_blocks(splitter, open_node, address, last, least, to_beat, row_stats, POISSON)
     return _scan_blocks(splitter, open_node, address, last, least, to_beat, row_stats, criterion)
 
 

@@ -8,10 +8,10 @@ from engine.trees.kernels.blocks import scan_blocks, scan_class_blocks
 from engine.trees.kernels.compiler import inline, inner
 from engine.trees.kernels.counting import count_cells
 from engine.trees.kernels.criteria import (
-    ENTROPY,
     NO_TABLE,
     SQUARES,
     in_steps,
+    incremental,
     levels_gain,
     purity,
     two_way_split_info,
@@ -70,7 +70,7 @@ def _best_cut(
         while entries[first] >> RANK_SHIFT <= edge:
             first += 1
         last = first
-    bounded = (splitter["criterion"] == SQUARES) | (splitter["criterion"] == ENTROPY)
+    bounded = incremental(splitter["criterion"])
     by_blocks = bounded and size > 48 and column["entries"] != 0 and not (guarded or edge >= 0)
     steps, cut, allowed = -1, 0, 0
     for missing in range(1, -1 if present < size else 0, -1):

@@ -13,6 +13,8 @@ from tests.tables import all_rows, grown, problem_of
 def impurity(totals, criterion):
     """Times the weight, for rows of (weight, weighted indicators or numbers), less a constant."""
     weight, amounts = totals[..., :1], totals[..., 1:]
+    if criterion == "deviance":
+        return -2 * xlogy(amounts, np.maximum(amounts, 1e-300) / weight).sum(axis=-1)
     if criterion == "entropy":
         return -xlogy(amounts, np.maximum(amounts, 1e-300) / weight).sum(axis=-1)
     return -(amounts**2 / weight).sum(axis=-1)
@@ -51,7 +53,29 @@ def test_no_cut_is_better_than_the_one_taken(criterion, classes, weighted):
     amounts = np.eye(classes)[labels] if classes else signal[:, None]
     stats = np.column_stack([np.ones(size), amounts]) * weights[:, None]
     tree = grown(problem, criterion=criterion, prune="none", min_leaf=min_leaf, max_depth=6)
-    structure, rows = tree.structure, all_rows(problem)
+    assert_best_cuts(tree.structure, problem, inputs, stats, criterion, min_leaf)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("follow_up", [0.03, 1, 100])
+def test_no_cut_leaves_less_deviance(follow_up, weighted):
+    random, size, min_leaf = np.random.default_rng(int(follow_up)), 7000, 1 + 6 * weighted
+    inputs = random.normal(size=(size, 4))
+    lives = random.exponential(np.exp(0.4 * np.sin(3 * inputs).sum(axis=1)))
+    times = np.minimum(lives, random.exponential(follow_up, size))
+    inputs[:, 1] = inputs[:, 1].round(2)
+    inputs[:, 1::2][random.random((size, 2)) < 0.1] = np.nan
+    weights = random.lognormal(size=size) if weighted else np.ones(size)
+    frame = pd.DataFrame(inputs).add_prefix("x").assign(y=times, event=1 * (times == lives))
+    problem = problem_of(frame.assign(w=weights), "y", event="event", weight="w")
+    tree = grown(problem, prune="none", min_leaf=min_leaf, max_depth=6)
+    stats = np.column_stack([tree.target_in(problem).values, times == lives]) * weights[:, None]
+    assert tree.structure.leaf_count > 6
+    assert_best_cuts(tree.structure, problem, inputs, stats, "deviance", min_leaf)
+
+
+def assert_best_cuts(structure, problem, inputs, stats, criterion, min_leaf):
+    rows = all_rows(problem)
     members = [rows_at(structure, node, problem.table, rows) for node in range(len(structure))]
     for node in np.flatnonzero(~structure.is_leaf):
         here = members[node]
