@@ -68,7 +68,9 @@ def _shrunk_hazards(structure: Structure, tally: Tally, own: Floats, prior: floa
     """A step is a child's events over those at its parent's hazard, each plus `prior` cases."""
     events, expected = tally.totals[:, 1], tally.totals[:, 2]
     prior *= tally.weight[0] / max(tally.rows[0], 1) or 1.0
-    steps = np.log((events + prior) / (expected * np.r_[1.0, own[structure.parent[1:]]] + prior))
+    above = own[structure.parent]
+    above[0] = 1.0
+    steps = np.log((events + prior) / (expected * above + prior))
     return np.exp(structure.path_sums(steps[:, None]))
 
 

@@ -32,7 +32,7 @@ def class_losses(estimates: Floats, loss: Loss, decision: Decision) -> Floats:
 def deviance_terms(hazards: Floats) -> Floats:
     """By node: what multiplies each of a survival tally's last three totals in the deviance."""
     logs = np.log(np.maximum(hazards, _LEAST_HAZARD))
-    return np.asarray(2 * np.hstack([-1 - logs, hazards, np.ones_like(hazards)]))
+    return np.asarray(2 * np.concatenate([-1 - logs, hazards, np.ones(hazards.shape)], axis=1))
 
 
 def node_losses(

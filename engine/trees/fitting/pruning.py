@@ -64,8 +64,9 @@ class PruningPath:
 
     def leaf_sums(self, values: Floats, ccp_alphas: Floats) -> Floats:
         """At each price, the sum of a value per node over the leaves of the best subtree."""
-        saved = np.append(0, np.cumsum(self.tree.structure.savings(values)[self._by_worth]))
-        sums: Floats = values[0] - saved[np.searchsorted(-self.worth[self._by_worth], -ccp_alphas)]
+        saved = np.zeros(len(values) + 1)
+        self.tree.structure.savings(values)[self._by_worth].cumsum(out=saved[1:])
+        sums: Floats = values[0] - saved[(-self.worth[self._by_worth]).searchsorted(-ccp_alphas)]
         return sums
 
     def leaf_counts(self, ccp_alphas: Floats) -> Ints:

@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import math
+import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from operator import call
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +19,7 @@ from engine.data.core.problem import Problem
 from engine.data.core.table import Column
 from engine.data.reading.likeness import target_scores, within_groups
 from engine.progress import Progress
-from engine.threads import parallel_map
+from engine.threads import parallel_map, thread_count
 from engine.trees.core.estimates import node_estimates
 from engine.trees.core.losses import Loss, class_losses, deviance_terms, node_losses
 from engine.trees.core.routing import leaves_reached
@@ -43,6 +47,8 @@ _SURVIVAL_LEAF_SHARE = 0.01
 _LEAST_LIKELIHOOD_RATIO = 20.0
 # Beyond this many values, folds run one at a time, each on all cores, to bound the memory.
 _MOST_VALUES_SIDE_BY_SIDE = 20_000_000
+# A tree that grows in fewer seconds is mostly Python, so its folds would only queue for the GIL.
+_SECONDS_WORTH_THREADS = 0.004
 
 
 def path_of(tree: Tree, fixed_subtree: FixedSubtree) -> PruningPath:
@@ -113,7 +119,14 @@ class Validation:
         return mean
 
     def validated_loss(self, loss: Loss, shrinkage: float) -> Floats:
-        return self._mean([fold.losses(loss, shrinkage) for fold in self.folds])
+        if (loss, shrinkage) not in self._validated:
+            by_fold = [fold.losses(loss, shrinkage) for fold in self.folds]
+            self._validated[loss, shrinkage] = self._mean(by_fold)
+        return self._validated[loss, shrinkage].copy()
+
+    @cached_property
+    def _validated(self) -> dict[tuple[Loss, float], Floats]:
+        return {}
 
     def standard_error(self, loss: Loss, shrinkage: float) -> Floats:
         squares = self._mean([fold.squared_losses(loss, shrinkage) for fold in self.folds])
@@ -223,11 +236,10 @@ def validate(
     if settings.prune is Prune.AUTO:
         used = enough_folds(dealt.count, dealt.forward, problem.cases(rows))
     fold_count = len(used)
-    path = path_of(
-        grow_on(fixed_subtree, settings, problem, rows, progress.part(0, fold_count + 1)),
-        fixed_subtree,
-    )
     finished, fold_settings = [0], settled(settings, problem, rows)
+
+    def grow_on_all(progress: Progress) -> PruningPath:
+        return path_of(grow_on(fixed_subtree, settings, problem, rows, progress), fixed_subtree)
 
     def grow_fold(fold: int) -> Fold:
         training, (tested, held) = dealt.split(problem, rows, fold)
@@ -248,7 +260,15 @@ def validate(
         return Fold(path_of(tree, fixed_subtree), held_out, powers, float(squares))
 
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
-    folds = list((map if large else parallel_map)(grow_fold, used))
+    if not large and 1 < fold_count < FOLDS and fold_count % thread_count():
+        # So few folds would leave a core idle, and a tree grows most cheaply on one.
+        tasks: list[Callable[[], Any]] = [partial(grow_fold, fold) for fold in used]
+        path, *folds = parallel_map(call, [partial(grow_on_all, progress.silent()), *tasks])
+    else:
+        began = time.perf_counter()
+        path = grow_on_all(progress.part(0, fold_count + 1))
+        quick = time.perf_counter() - began < _SECONDS_WORTH_THREADS
+        folds = list((map if large or quick else parallel_map)(grow_fold, used))
     return Validation.of(path, folds, group_effect(problem, rows))
 
 
@@ -263,7 +283,9 @@ def _products(target: Column, rows: Ints, centre: float) -> list[Floats]:
     """By row, what `Fold.powers` adds up."""
     values = target.values[rows]
     if not isinstance(target, ScaledTimes):
-        return [(values - centre) ** power for power in (3, 4)]
+        offsets = values - centre
+        squares = offsets * offsets
+        return [squares * offsets, squares * squares]
     events = target.events[rows].astype(np.float64)
     terms: list[Floats] = [events, values, -np.log(values) * events]
     return [first * second for first in terms for second in terms]

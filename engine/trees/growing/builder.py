@@ -71,9 +71,13 @@ def _usual_leaf_size(settings: TreeSettings, problem: Problem, rows: Ints) -> in
 def settled(settings: TreeSettings, problem: Problem, rows: Ints) -> TreeSettings:
     """With the criterion and the leaf size that these rows get where none was chosen."""
     size = problem.cases(rows)
-    usual = _usual_leaf_size(settings, problem, rows) if settings.is_smoothed(size) else 1
     criterion = settings.criterion_for(problem.target_kind, size)
-    least = rows_meant(settings.min_leaf or usual, size)
+    if settings.min_leaf:
+        least = rows_meant(settings.min_leaf, size)
+    else:
+        least = _usual_leaf_size(settings, problem, rows) if settings.is_smoothed(size) else 1
+    if (criterion, least) == (settings.criterion, settings.min_leaf):
+        return settings
     return msgspec.structs.replace(settings, criterion=criterion, min_leaf=least)
 
 

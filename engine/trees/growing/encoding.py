@@ -28,7 +28,10 @@ KINDS = {Kind.CONTINUOUS: NUMBER, Kind.DATE: DATE, Kind.ORDINAL: ORDINAL, Kind.N
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """A code below `levels` for each row, -1 where missing, and the number that each stands for."""
+    """A code below `levels` for each row, and the number that each stands for.
+
+    Missing is -1, or `levels` if the codes are bytes.
+    """
 
     kind: int
     codes: Array
@@ -74,10 +77,12 @@ def encoded(column: Column) -> Coded | Sorted:
     return _encodings[column]
 
 
-def encodings(columns: Sequence[Column], progress: Progress) -> list[Coded | Sorted]:
-    def encode(column: Column) -> Coded | Sorted:
+def encoded_fields(columns: Sequence[Column], progress: Progress) -> list[tuple[int, ...]]:
+    """The `fields` of each column's encoding, which lives as long as the column."""
+
+    def encode(column: Column) -> tuple[int, ...]:
         progress.check()
-        return encoded(column)
+        return encoded(column).fields
 
     new = [column for column in columns if column not in _encodings]
     if new and len(new[0].values) >= _ROWS_WORTH_THREADS:
@@ -96,7 +101,7 @@ def sorted_rows(column: Column, rows: Ints) -> Ints:
     """Those of `rows` that have a value, in ascending order of it."""
     encoding = encoded(column)
     if isinstance(encoding, Coded):
-        rows = rows[encoding.codes[rows] >= 0]
+        rows = rows[~column.missing()[rows]]
         codes = encoding.codes[rows].astype(np.min_scalar_type(encoding.levels))
         return rows[np.argsort(codes, kind="stable")]
     wanted = np.zeros(len(column.values), np.bool_)
@@ -128,7 +133,7 @@ def _encode(column: Column) -> Coded | Sorted:
     ascending = np.argsort(distinct[:found])
     levels = found - int(np.isnan(distinct[:found]).any())
     if levels <= _MOST_COUNTED_VALUES:
-        ranks = np.full(found, -1, np.int32)
+        ranks = np.full(found, levels, np.uint8)
         ranks[ascending[:levels]] = np.arange(levels)
         return Coded(kind, ranks.take(codes), levels, distinct[ascending[:levels]])
     starts, order = np.empty(found, np.int32), np.empty(size, np.int32)

@@ -11,7 +11,7 @@ from engine.arrays import Array, Floats, Ints, Mask
 from engine.trees.core.routing import address_of
 from engine.trees.core.splits import Split
 from engine.trees.core.structure import Structure, new_leaves, read_split, spans, store_split
-from engine.trees.growing.subtrees import finished
+from engine.trees.growing.subtrees import finished, grow_whole
 from engine.trees.growing.workspace import Workspace
 from engine.trees.kernels import dividing, levels
 from engine.trees.kernels.nodes import LEAF
@@ -171,6 +171,12 @@ def grow(
     """
     all_rows, largest = len(workspace.entries), _largest_subtree(workspace, int(depths.max()))
     grown, remaining = [root_level(workspace)], []
+    if base.next_id == 1 and all_rows <= largest and refine is None:
+        # One thread's task is the whole tree, so there is no top to join it to.
+        structure, totals = grow_whole(workspace, grown[0].open_nodes, int(depths[0]))
+        for name in ("marks", "fixed_class"):
+            structure.nodes[name][0] = base.nodes[name][0]
+        return structure, totals.copy()
     while True:
         level = grown[-1]
         is_open = (level.open_nodes["open"] != 0) & (depths > 0)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from engine.arrays import Array, Floats, Ints
+from engine.threads import map_columns
 from engine.trees.core.structure import Structure, copied, spans
 from engine.trees.growing.workspace import Workspace
 from engine.trees.kernels import depth_first
@@ -133,7 +134,7 @@ def finished(
         grown = *outputs[thread].by_node, *outputs[thread].by_key
         depth_first.copy_subtrees(thread, subtrees, *grown, nodes, depth, totals, keys, numbers)
 
-    workspace.share(copy, len(outputs))
+    map_columns(copy, range(len(outputs)), len(nodes))
     at_leaves = np.zeros((len(top), totals.shape[1]))
     at_leaves[leaves] = totals[places[leaves]]
     totals[places] = top.subtree_sums(at_leaves)

@@ -26,6 +26,8 @@ def _are_whole(values: Array) -> bool:
 
 def has_whole_numbers(column: Column, rows: Ints) -> bool:
     """Whether these training rows hold no fraction. Other rows have no say."""
+    if _all_whole.get(column):
+        return True
     if column.kind is not Kind.CONTINUOUS or not _are_whole(column.values[rows[:64]]):
         return False
     if column not in _all_whole:

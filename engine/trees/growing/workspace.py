@@ -18,7 +18,7 @@ from engine.trees.core.criteria import Criterion
 from engine.trees.core.routing import address_of, as_indices, column_address, table_layout
 from engine.trees.core.settings import Intervals, Splits, TreeSettings
 from engine.trees.core.survival import ScaledTimes, TimeScale
-from engine.trees.growing.encoding import Coded, encodings
+from engine.trees.growing.encoding import Coded, encoded_fields
 from engine.trees.kernels import criteria, records, sorting
 from engine.trees.kernels.lanes import LANES
 from engine.trees.kernels.records import CLASS_BITS, COLUMN, OPEN_NODE, SPLITTER
@@ -130,7 +130,7 @@ class Workspace:
         # Kernels read several classes at a time, so a node's totals are padded with zeros.
         self._padded_size = records.AMOUNT + LANES * -(-self.n_outputs // LANES)
         self.totals_size = self._padded_size if self.n_outputs > 1 else records.AMOUNT + 1
-        self.centre = 0.0 if problem.has_classes else float(problem.target.values[rows].mean())
+        self.centre = 0.0 if problem.has_classes else float(problem.target.values.take(rows).mean())
         # Kernels know arrays only by address, so they are kept alive here.
         self._held: list[object] = []
         self._next_task = np.zeros(8, np.int64)
@@ -199,7 +199,7 @@ class Workspace:
         """See sorting.fill_lists."""
         problem = self.growth.problem
         members = np.zeros(problem.table.row_count + 64, np.bool_)
-        members[rows] = True
+        members[rows.astype(np.intp)] = True
         labels, classes, root_by_row = problem.target.values, len(problem.classes), None
         if roots is not None:
             root_by_row = np.empty(len(members), np.int32)
@@ -222,9 +222,10 @@ class Workspace:
     def _lay_out_columns(self, row_count: int) -> Array:
         growth, settings, inputs = self.growth, self.growth.settings, self.growth.inputs
         exact = [at for at in inputs if at not in growth.bins]
-        found = encodings([growth.problem.table.columns[at] for at in exact], self.progress)
-        stored = {**dict(zip(exact, found, strict=True)), **growth.bins}
-        columns = np.array([(at, *stored[at].fields, 0, 0, 0) for at in inputs], COLUMN)
+        found = encoded_fields([growth.problem.table.columns[at] for at in exact], self.progress)
+        fields = dict(zip(exact, found, strict=True))
+        fields |= {at: coded.fields for at, coded in growth.bins.items()}
+        columns = np.array([(at, *fields[at], 0, 0, 0) for at in inputs], COLUMN)
         listed = np.flatnonzero(columns["order"])
         lists = np.empty((len(listed), row_count + 1), np.int64)
         columns["entries"][listed] = self._hold(lists) + 8 * (row_count + 1) * np.arange(

@@ -238,3 +238,17 @@ def test_growing_stops_when_cancelled():
     threading.Timer(0.02, progress.cancel).start()
     with pytest.raises(Cancelled):
         TreeSettings(prune=Prune.COST_COMPLEXITY).fit(problem, all_rows(problem), progress)
+
+
+def test_the_default_tree_is_the_same_when_it_grows_beside_its_folds(monkeypatch):
+    random = np.random.default_rng(0)
+    x, z = random.normal(size=(2, 90_000))
+    problem, trees = problem_of({"x": x, "z": z, "y": x * z > random.normal(size=len(x))}, "y"), []
+    # So many rows get three folds.
+    for threads in ("1", "2"):
+        monkeypatch.setenv("TREEWRIGHT_THREADS", threads)
+        trees.append(grown(problem, max_depth=5))
+    alone, beside = trees
+    assert alone.structure.leaf_count > 4
+    assert np.array_equal(alone.structure.numbers, beside.structure.numbers)
+    assert np.array_equal(alone.node_scores, beside.node_scores)
