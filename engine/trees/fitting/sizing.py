@@ -7,7 +7,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from operator import call
 from typing import Any
 
 import numpy as np
@@ -262,8 +261,9 @@ def validate(
     large = len(rows) * len(problem.inputs) > _MOST_VALUES_SIDE_BY_SIDE
     if not large and 1 < fold_count < FOLDS and fold_count % thread_count():
         # So few folds would leave a core idle, and a tree grows most cheaply on one.
-        tasks: list[Callable[[], Any]] = [partial(grow_fold, fold) for fold in used]
-        path, *folds = parallel_map(call, [partial(grow_on_all, progress.silent()), *tasks])
+        tasks: list[Callable[[], Any]] = [partial(grow_on_all, progress.silent())]
+        tasks += [partial(grow_fold, fold) for fold in used]
+        path, *folds = parallel_map(lambda task: task(), tasks)
     else:
         began = time.perf_counter()
         path = grow_on_all(progress.part(0, fold_count + 1))
