@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import msgspec
 
-from engine.commands.streams import prepare_streams
+from engine.commands.streams import prepare_streams, reader_has_left
 from engine.data.core.memory import memory_budget
 from engine.errors import UserError
 
@@ -52,8 +52,7 @@ class Parser(argparse.ArgumentParser):
         except OSError as error:
             # Python would flush again on leaving.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            # A broken pipe means that the reader, such as head, has seen enough.
-            if not isinstance(error, BrokenPipeError):
+            if not reader_has_left(error):
                 self.error(f"Cannot write the output: {error.strerror or error}.")
 
     def _print_message(self, message: str, file: Any = None) -> None:

@@ -1,5 +1,7 @@
+import errno
 import io
 import sys
+from types import SimpleNamespace
 
 import pytest
 
@@ -30,3 +32,16 @@ def test_piped_output_is_utf8_whatever_the_code_page(table, monkeypatch):
     printed = pipe.buffer.getvalue().decode()
     assert "âge ≤ 30" in printed
     assert "地域" in printed
+
+
+def test_a_closed_pipe_on_windows_is_no_error(monkeypatch, tmp_path):
+    def closed(*_):
+        raise OSError(errno.EINVAL, "Invalid argument")
+
+    with (tmp_path / "out").open("w") as output, monkeypatch.context() as patch:
+        patch.setattr(
+            streams, "sys", SimpleNamespace(platform="win32", stdout=output, stderr=output)
+        )
+        patch.setattr(sys, "stdout", SimpleNamespace(write=closed, fileno=output.fileno))
+        with pytest.raises(SystemExit, match="0"):
+            main(["--version"])
