@@ -134,6 +134,7 @@ def run(arguments: Namespace) -> Outcome:
     model, size = project.models[name], project.problem.counted(rows, "training")
     fitted_on = "sample" if project.sampled else "all rows"
     if project.tree and project.tree.grown_on_all:
+        limits += project.tree.all_counts.notes() if project.tree.all_counts else []
         size = counted(int(project.tree.shown_tally.rows[0]), f"training {problem.noun}")
         fitted_on = "all rows"
     seconds = {"read": read, "fit": time.perf_counter() - started}

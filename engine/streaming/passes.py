@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, Protocol, TypeAlias
+from zlib import crc32
 
 import numpy as np
 
@@ -94,16 +95,15 @@ class Pass:
         """A hash of each row's group where that is no level of the sample, and otherwise 0."""
         if (name := self.dealing.group) is None or name not in batch.unseen_rows:
             return None
-        from pandas.util import hash_array
-
         if name in batch.computed:
             texts, codes = batch.computed[name].levels, batch.computed[name].values
         elif isinstance(cells := batch.cells[batch.table[name].spec.as_read.name], Cells):
             texts, codes = cells.texts.to_pylist(), cells.codes
         else:
             texts, codes = cells.values.tolist(), np.arange(len(cells.values))
-        hashes: Array = hash_array(np.array(texts, object), categorize=False).take(codes)
-        return np.where(batch.unseen_rows[name], hashes, np.uint64(0))
+        # Groups with one hash merely share a part.
+        hashes = np.fromiter((crc32(str(each).encode()) + 1 for each in texts), np.uint64)
+        return np.where(batch.unseen_rows[name], hashes.take(codes), np.uint64(0))
 
 
 class Counter(Protocol):

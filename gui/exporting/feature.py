@@ -55,6 +55,15 @@ FEATURE = Feature(
             order=50,
             tip="Add the model's predictions to the rows of another file",
         ),
+        Command(
+            "score_folder",
+            "S&core a folder…",
+            Menu.FILE,
+            late("gui.exporting.scoring:choose_and_score_folder"),
+            has_model,
+            order=51,
+            tip="Score a folder of CSV or Parquet files into one file",
+        ),
     ),
     panels=(
         PanelSpec("what_if", "What if", Area.RIGHT, late("gui.exporting.what_if:WhatIfPanel"), 20),

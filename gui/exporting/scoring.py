@@ -29,10 +29,10 @@ if TYPE_CHECKING:
 _ROWS_IN_VIEW = 5
 
 
-def choose_and_score(window: Window) -> None:
+def choose_and_score(window: Window, folder: bool = False) -> None:
     project = window.document.project
     assert project is not None and project.model is not None
-    source = choose_table(window, "Score a file")
+    source = choose_table(window, "Score a folder" if folder else "Score a file", folder=folder)
     if source is None:
         return
     # The file's own format is proposed.
@@ -40,6 +40,10 @@ def choose_and_score(window: Window) -> None:
     path = choose_file_to_save(window, "Save the scored rows", f"{source.stem}_scored", formats)
     if path is not None:
         score(window, project.model, project.table, source, path, GUESS_ALL)
+
+
+def choose_and_score_folder(window: Window) -> None:
+    choose_and_score(window, folder=True)
 
 
 def score(

@@ -128,7 +128,8 @@ class Problem:
 
     @cached_property
     def schema(self) -> Schema:
-        incomplete = frozenset(at for at in self.inputs if self.table.columns[at].has_missing)
+        inputs = ((at, self.table.columns[at]) for at in self.inputs)
+        incomplete = frozenset(at for at, x in inputs if x.has_missing or x.spec.unsampled_missing)
         target = self.table.position(self.roles.target)
         event = None if self.roles.event is None else self.table.position(self.roles.event)
         specs = self.table.specs

@@ -122,8 +122,10 @@ class ColumnSpec(msgspec.Struct, frozen=True, omit_defaults=True):
     formula: Formula | None = None
     # The formula is the rule for the rows in scope, and the levels are no and yes.
     is_scope: bool = False
-    # For a sample's column of few numbers or dates: those that only other rows of the source have.
+    # For a sample: the numbers or dates that only other rows have or, of many, just the extremes.
     unsampled: tuple[float, ...] = ()
+    # For a sample: only other rows have missing values.
+    unsampled_missing: bool = False
 
     @property
     def as_read(self) -> ColumnSpec:

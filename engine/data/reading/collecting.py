@@ -259,12 +259,17 @@ def collect(
         if name in names
     }
     rows = kept_bytes = 0
+
+    def check_fits(expected: int, needed: float) -> None:
+        if not (source.is_preview and source.can_stream):
+            check_table_fits(expected, needed, source.can_stream)
+
     for block in read_ahead(source.blocks(), _BLOCKS_AHEAD):
         progress.report(0.9 * block.done, "Reading")
         rows += len(block.columns[0])
         expected = int(rows / block.done)
         cell_bytes = expected * (len(collectors) + 2) * BYTES_PER_CELL
-        check_table_fits(expected, cell_bytes, source.can_stream)
+        check_fits(expected, cell_bytes)
         _add_block(collectors, block, expected, progress)
         if on_block:
             on_block(block)
@@ -272,7 +277,7 @@ def collect(
         # A distinct text is copied while it is judged, and may end as a Python string.
         text_bytes = sum(3 * each.text_bytes + 60 * each.text_count for each in collectors.values())
         needed = cell_bytes + (text_bytes + kept_bytes) / block.done
-        check_table_fits(expected, needed, source.can_stream)
+        check_fits(expected, needed)
     again = {source.names[position] for position, each in collectors.items() if each.failed}
     reread = collect(source, again, again, progress) if again else {}
     return {

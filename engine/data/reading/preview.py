@@ -62,5 +62,5 @@ def _cut_short(source: Source) -> list[bool]:
                 cut.append(True)
                 return
 
-    source.blocks = blocks
+    source.blocks, source.is_preview = blocks, True
     return cut

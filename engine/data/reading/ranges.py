@@ -23,7 +23,8 @@ class RangeCheck:
     """Far is more than the range's own width beyond either end, or all on a far smaller scale."""
 
     def __init__(self, trained: Column) -> None:
-        self._trained, (self._low, self._high) = trained, _ends(trained.values)
+        self._trained = trained
+        self._low, self._high = _ends(np.append(_ends(trained.values), trained.spec.unsampled))
         self._far, self._nonzero = Finding(), Finding()
         self._known, self._step, self._spread = 0, 1, np.empty(0)
 

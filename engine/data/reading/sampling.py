@@ -63,10 +63,12 @@ def open_table(
 
 def _sample_of(column: Column, found: Survey) -> Column:
     spec, values = column.spec, column.values[: len(found.rows)].copy()
-    if not spec.kind.has_levels and spec.name not in found.partial:
-        distinct = np.unique(column.present())
-        if len(distinct) <= MOST_DISTINCT_NUMBERS:
-            spec = replace(spec, unsampled=tuple(np.setdiff1d(distinct, values).tolist()))
+    if not spec.kind.has_levels and len(known := column.present()):
+        is_many = spec.name in found.partial or len(np.unique(known)) > MOST_DISTINCT_NUMBERS
+        known = np.array([known.min(), known.max()]) if is_many else known
+        spec = replace(spec, unsampled=tuple(np.setdiff1d(known, values).tolist()))
+    if column.has_missing and not Column(spec, values).has_missing:
+        spec = replace(spec, unsampled_missing=True)
     if _numbers_the_rows(sample := Column(spec, values), found.rows):
         return Column(replace(spec, declared_role="ignored"), values)
     return sample

@@ -175,7 +175,7 @@ def _extremes(numbers: Any) -> Any:
 
 
 class _NumberTally:
-    """Every distinct number while they are few, and after that the extremes."""
+    """Every distinct number while they are few, and after that the extremes and a missing one."""
 
     def __init__(self, mark: str | None) -> None:
         self.held: list[Floats] = []
@@ -188,7 +188,8 @@ class _NumberTally:
         if pa.types.is_integer(array.type) or pa.types.is_floating(array.type):
             # Only what is kept is worth converting.
             others = pc.unique(array) if self.is_complete else _extremes(array)
-            array = pa.concat_arrays([array.take(as_arrow(held)), others])
+            gap = pa.nulls(min(array.null_count, 1), array.type)
+            array = pa.concat_arrays([array.take(as_arrow(held)), others, gap])
             held = np.arange(len(held))
         if (values := as_numbers(array, self._seen)) is None:
             self.failed, self.held = True, []
@@ -200,7 +201,8 @@ class _NumberTally:
             self.is_complete = len(values) <= MOST_DISTINCT_NUMBERS
         if not self.is_complete:
             timed = values[values % DAY > 0][:1] if self._seen.are_dates else ()
-            values = np.array([np.fmin.reduce(values), np.fmax.reduce(values), *timed])
+            gap = [np.nan] * bool(np.isnan(values).any())
+            values = np.array([np.fmin.reduce(values), np.fmax.reduce(values), *timed, *gap])
         self._seen.values = values
 
     def keep(self, held: Ints) -> None:

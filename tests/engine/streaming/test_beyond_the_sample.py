@@ -14,6 +14,7 @@ from engine.data.formulas.parsing import parse
 from engine.data.reading.proposals import prepared
 from engine.data.reading.sampling import open_table
 from engine.errors import UserError
+from engine.export.scoring import score_file
 from engine.progress import Progress
 from engine.project.columns import with_kind
 from engine.project.dealing import with_dealing
@@ -131,6 +132,15 @@ def test_a_rule_for_rows_drops_no_class_that_only_the_sample_lacks(rare):
     assert project.problem.classes == ("a", "b")
     wanted = frame[frame["z"] > 0.5]["y"].value_counts().to_dict()
     assert class_sizes(count_on_all_rows(project, Progress())) == wanted
+
+
+def test_the_range_and_the_gaps_of_a_column_are_those_of_all_rows(rare, tmp_path):
+    project, frame = rare
+    frame.loc[frame["x"] == 99, "z"] = np.nan
+    project = opened(frame.assign(y=frame["x"] > 0), tmp_path).with_default_tree(Progress())
+    assert not project.table["z"].has_missing and project.tree.schema.incomplete == {1}
+    source, scored = tmp_path / "table.parquet", tmp_path / "scored.csv"
+    assert not score_file(project.tree, source, scored, training=project.table).notes
 
 
 def test_the_sample_is_not_the_low_end_of_a_simulated_column(tmp_path):

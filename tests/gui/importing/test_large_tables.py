@@ -3,6 +3,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
@@ -13,6 +14,7 @@ from engine.progress import Progress
 from engine.project.file import load_project, save_project
 from engine.project.refreshing import read_for_refresh, refreshed
 from engine.project.relocating import with_source_at
+from tests.gui.importing.test_refresh import read_again
 from tests.sampled_tables import TINY_BUDGET, sampled_project, write_sales
 
 
@@ -47,6 +49,33 @@ def test_a_folder_opens_on_a_sample_and_is_found_again(window, settle, tmp_path,
     settle()
     assert window.document.project.source == str(folder)
     assert not window.document.project.sampled.trouble()
+
+
+def test_a_folder_is_scored_from_the_window(analyst, tmp_path, monkeypatch, choose_path):
+    (folder := tmp_path / "new").mkdir()
+    files = [write_sales(folder / name, 900) for name in ("a.csv", "b.csv")]
+    analyst.document.open(sampled_project(files[0]), "Open")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+    choose_path(scored := tmp_path / "scored.csv")
+    analyst.window.action("score_folder").trigger()
+    analyst.settle()
+    leaves = pd.read_csv(scored)["leaf"].tolist()
+    assert len(leaves) == 1_800 and leaves[:900] == leaves[900:]
+
+
+def test_reading_again_keeps_the_sample_and_follows_a_longer_source(analyst, tmp_path):
+    before = sampled_project(path := write_sales(tmp_path / "sales.csv", 900))
+    analyst.document.open(before, "Open")
+    read_again(analyst)
+    after = analyst.document.project
+    assert after is not before
+    assert np.array_equal(after.sampled.rows, before.sampled.rows)
+    assert np.array_equal(after.partition.parts, before.partition.parts)
+    write_sales(path, 2_000)
+    read_again(analyst)
+    after = analyst.document.project
+    assert after.sampled.total_rows == 2_000 and not after.sampled.trouble()
+    assert after.tree.structure.leaf_count == before.tree.structure.leaf_count
 
 
 def test_another_table_of_the_same_size_is_not_the_source(tmp_path):

@@ -62,6 +62,8 @@ class Source:
     since_1960: bool = False
     # The blocks come from disk, so that the table need not fit in memory.
     can_stream: bool = False
+    # The blocks are only the first few, which are held whatever the memory budget.
+    is_preview: bool = False
     # For a folder, after a full pass: the rows that each of its files gave.
     file_rows: Sequence[int] = ()
 

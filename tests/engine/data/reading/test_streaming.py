@@ -59,7 +59,9 @@ def scanned(table, sampled, options=GUESS_ALL, needed=None):
 def essence(spec):
     """A block of plain numbers is not searched for its signs, so plain forms go by the blocks."""
     forms = tuple(form for form in spec.text.forms if not form.is_plain)
-    return replace(spec, unsampled=(), text=replace(spec.text, forms=forms))
+    return replace(
+        spec, unsampled=(), unsampled_missing=False, text=replace(spec.text, forms=forms)
+    )
 
 
 def assert_streams_as_whole(path, options=GUESS_ALL, change=lambda table: table):
@@ -182,7 +184,7 @@ def test_columns_with_too_many_values_to_tally(tmp_path, monkeypatch):
     whole = read_table(path := write(tmp_path / "t.csv", columns), options)
     table, sampled = sample_of(path, options)
     assert sampled.partial_levels == {"key"} and len(table["key"].levels) < 600
-    assert table["day"].spec == whole["day"].spec
+    assert essence(table["day"].spec) == essence(whole["day"].spec)
     assert "at least 2 cells are not dates" in table.notes[0] and "row 2,001" in table.notes[0]
     everything = scanned(table, sampled, options)
     np.testing.assert_array_equal(everything["day"], whole["day"].values)
