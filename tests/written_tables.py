@@ -1,5 +1,6 @@
 """Seeded columns in every form that the reader accepts, as the text of a file."""
 
+import re
 from datetime import datetime, timedelta
 
 from engine.data.core.table import Kind
@@ -50,7 +51,8 @@ def dates(*forms):
         own |= {f"%{{{key}}}": names.split()[moment.month - 1] for key, names in _MONTHS.items()}
         for code, text in own.items():
             form = form.replace(code, str(text))
-        return moment.strftime(form)
+        # Field by field, since strftime on Windows takes only the characters of its code page.
+        return re.sub("%.", lambda field: moment.strftime(field[0]), form)
 
     return write
 
