@@ -113,7 +113,8 @@ def compose_report(
     subtitle = f"{project.active} · {project.source_name} · {today.day} {today:%B %Y}"
     if tree is not None and is_policy:
         title = title or tree_title(tree)
-    title = title or f"Predicting {project.problem.roles.target}"
+    roles = project.problem.roles
+    title = title or f"Predicting {f'survival ({roles.target})' if roles.event else roles.target}"
     return Report(title, subtitle, tiles, cautions, sections)
 
 

@@ -195,7 +195,9 @@ def _read(
 def _start(window: Window, read: _Read, guessed: bool = False) -> None:
     project, notes = read
     window.start_project(project)
-    if guessed and not sounds_like_a_target(target := project.problem.roles.target):
+    target, event = project.problem.roles.target, project.problem.roles.event
+    # A survival target has a note of its own.
+    if guessed and event is None and not sounds_like_a_target(target):
         notes.insert(0, f"{quoted(target)} is a guess at what to predict: change it under Target.")
     if notes:
         window.notify(" ".join(notes))

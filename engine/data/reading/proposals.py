@@ -153,7 +153,7 @@ def role_notes(table: Table, roles: Roles, name_flags: bool = False) -> list[str
         )
     if codes := suspected_codes(table, roles):
         notes.append(_codes_note(table, codes, name_flags))
-    return notes + _survival_notes(table, roles, name_flags)
+    return _survival_notes(table, roles, name_flags) + notes
 
 
 def _looks_like_an_event(column: Column) -> bool:
@@ -161,14 +161,24 @@ def _looks_like_an_event(column: Column) -> bool:
     return named and len(event_choices(column)) == 2
 
 
+def _names_a_follow_up(name: str, events: list[str]) -> bool:
+    """Plainly so, or after an event column: beside "death", "dtime" or "days to death"."""
+    stem = name.removesuffix("time")
+    return bool(_PLAIN_FOLLOW_UP.match(name)) or any(
+        (stem != name and event.startswith(stem)) or name in (f"{x}to{event}" for x in _TIME_NAMES)
+        for event in events
+    )
+
+
 def _time_and_event(table: Table, roles: Roles) -> tuple[str, str] | None:
     """The names of a follow-up time and its event, if one pair of columns plainly is that."""
     free = (Role.INPUT, Role.TARGET, Role.EVENT)
     columns = [column for column in table.columns if roles.of(column.name) in free]
+    named = [name for each in columns if (name := "".join(words_of(each.name))) in EVENT_NAMES]
     times = [
         each.name
         for each in columns
-        if _PLAIN_FOLLOW_UP.match("".join(words_of(each.name)))
+        if _names_a_follow_up("".join(words_of(each.name)), named)
         and each.kind is Kind.CONTINUOUS
         and each.present().min(initial=0) >= 0
         and not event_choices(each)

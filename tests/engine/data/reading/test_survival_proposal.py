@@ -18,6 +18,9 @@ from tests.tables import real_frame
         (("survival", "gbsg"), {"rfstime": "months"}, None, ("status", None)),
         (("survival", "gbsg"), {"rfstime": "overtime"}, None, ("status", None)),
         (("survival", "gbsg"), {"hormon": "outcome"}, None, ("outcome", None)),
+        (("survival", "rotterdam"), {}, None, ("dtime", "death")),
+        (("survival", "rotterdam"), {"dtime": "Days to death"}, None, ("Days to death", "death")),
+        (("survival", "rotterdam"), {"dtime": "wait time"}, None, ("death", None)),
         # Status is good or bad, and Time is the loan's term.
         (("modeldata", "credit_data"), {}, None, ("Price", None)),
     ],
