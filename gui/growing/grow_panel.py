@@ -180,8 +180,10 @@ class GrowPanel(Panel):
         presets.forbid(lambda name: barred.get(name, ""))
         in_use = " (set)" * bool(settings.costs or settings.class_weights)
         self.costs.setText(f"Class weights and costs{in_use}…")
-        self.costs.setEnabled(has_classes)
-        self.costs.setToolTip("" if has_classes else "This needs a target with classes.")
+        for_classes_only = self.sections[str(declared(TreeSettings)["balance"].section)]
+        if not has_classes and self.costs.isVisibleTo(self):
+            for_classes_only.click()
+        for_classes_only.setVisible(has_classes)
         self._show_note(project)
 
     def _show_note(self, project: Project) -> None:

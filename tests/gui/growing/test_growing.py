@@ -70,11 +70,13 @@ def test_settings_that_cannot_go_together_are_disabled_with_the_reason(qtbot, se
 
 
 def test_the_target_and_the_share_held_out(qtbot, window, settle, grow):
+    qtbot.mouseClick(for_classes := grow.sections["Rare classes and costs"], LEFT)
     grow.controls["target"].setCurrentText("Age")
     settle()
     type_into(qtbot, grow.controls["holdout"], "20")
     settle()
     assert not window.document.tree.schema.classes
+    assert not for_classes.isVisible() and not grow.costs.isVisible()
     assert grow.controls["criterion"].currentText() == "Auto: Variance"
     assert len(window.document.project.partition.test) == 200
 
