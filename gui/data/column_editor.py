@@ -29,7 +29,7 @@ from gui.data.column_list import LEAK_WARNING
 from gui.data.distribution import Distribution
 from gui.widgets.choices import SteadyBox
 from gui.widgets.layout import Stretch, hbox, vbox
-from gui.widgets.text import label, tooltip
+from gui.widgets.text import ElidedLabel, label
 from gui.window.main_window import Window
 
 _MOST_ORDERED_LEVELS = 1000
@@ -56,7 +56,7 @@ class ColumnEditor(QWidget):
         super().__init__()
         document = self._document = window.document
         self._names: list[str] = []
-        self.title = _yielding(label(tone="heading"))
+        self.title = ElidedLabel(tone="heading")
         self.description = _yielding(label(tone="muted", wrap=True))
         self.kind, self.role = _choice("Kind", steps.KIND_TIPS), _choice("Role", steps.ROLE_TIPS)
         self.kind.activated.connect(self._set_kind)
@@ -99,10 +99,7 @@ class ColumnEditor(QWidget):
         if not names:
             return
         spec, roles = project.table[names[0]].spec, set(map(project.problem.roles.of, names))
-        title = " ".join(names[0].split()) if single else counted(len(names), "column")
-        elide = Qt.TextElideMode.ElideRight
-        self.title.setText(self.title.fontMetrics().elidedText(title, elide, self.width() - 20))
-        self.title.setToolTip(tooltip(title))
+        self.title.setText(names[0] if single else counted(len(names), "column"))
         about = (
             f"= {formula_text(spec.formula, project.table.specs)}" if spec.formula else spec.label
         )

@@ -12,7 +12,7 @@ from engine.trees.analysis.stability_figures import NodeFigures
 from gui.forests.bar_table import Bars, BarTable
 from gui.widgets.layout import hbox, vbox
 from gui.widgets.plots import Plot
-from gui.widgets.text import label, tooltip
+from gui.widgets.text import ElidedLabel, label, tooltip
 
 _ROWS_IN_VIEW, _BINS = 4, 41
 
@@ -32,7 +32,7 @@ def _show_shares(
 class NodeStability(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.title, self.figure = label(tone="heading"), label(tone="figure")
+        self.title, self.figure = ElidedLabel(tone="heading"), label(tone="figure")
         self.caption, self.sentence = label(wrap=True), label(tone="muted", wrap=True)
         self.choices = BarTable("Columns chosen", stretched=(0,))
         self.groupings = BarTable("Groupings chosen", stretched=(0,))
@@ -50,15 +50,9 @@ class NodeStability(QWidget):
         vbox(
             self.title, headline, self.choices, self.sentence, lower, on=self, margins=0, spacing=4
         )
-        self.title.setMinimumWidth(1)
 
     def show_node(self, node: NodeFigures, samples: int) -> None:
-        title = " ".join(f"Node {node.node_id}: {node.split}".split())
-        room = self.width() - 4
-        self.title.setText(
-            self.title.fontMetrics().elidedText(title, Qt.TextElideMode.ElideRight, room)
-        )
-        self.title.setToolTip(tooltip(title))
+        self.title.setText(f"Node {node.node_id}: {node.split}")
         self.figure.setText(f"{node.chosen:.0%}")
         self.caption.setText(f"of {counted(samples, 'sample')} choose this column")
         self.caption.setToolTip(
