@@ -18,7 +18,7 @@ FEATURE = Feature(
         ),
         Command(
             "open_folder",
-            "Open a fo&lder…",
+            "Ope&n a folder…",
             Menu.FILE,
             late("gui.importing.opening:choose_and_open_folder"),
             always,

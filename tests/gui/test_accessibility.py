@@ -81,6 +81,7 @@ def test_every_panel_fits_and_names_its_controls(credit, settle):
 def test_every_dialog_fits_and_names_its_controls(credit, settle, monkeypatch):
     for chooser in ("getOpenFileName", "getSaveFileName"):
         monkeypatch.setattr(QFileDialog, chooser, lambda *_, **__: ("", ""))
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_, **__: "")
     seen = {}
 
     def inspect():
