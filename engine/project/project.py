@@ -77,7 +77,12 @@ class Project:
         """A project without models. Its target need not be one that can be learned."""
         dealing = dealing or propose_dealing(Problem(table, roles), sampled_share(sampled))
         problem = Problem(table, roles, dealing, is_sample=sampled is not None)
-        drawn = draw_partition(problem, partition or PartitionSettings())
+        partition = partition or PartitionSettings()
+        if sampled is not None and sampled_share(sampled) < 1:
+            # A rule for rows may leave too few in the sample, while the source has plenty.
+            holdout = partition.holdout_for(sampled.total_rows)
+            partition = msgspec.structs.replace(partition, holdout=holdout)
+        drawn = draw_partition(problem, partition)
         problem, drawn = in_pieces(problem, drawn)
         return Project(source, read_options or ReadOptions(), problem, drawn, sampled=sampled)
 

@@ -134,6 +134,13 @@ def test_a_rule_for_rows_drops_no_class_that_only_the_sample_lacks(rare):
     assert class_sizes(count_on_all_rows(project, Progress())) == wanted
 
 
+def test_a_narrow_rule_for_rows_still_holds_out_a_third(rare):
+    project = with_scope(rare[0], parse("z < 0.05", rare[0].table.specs)[0], Progress())
+    assert project.partition.unsealed_count < 150
+    counts = count_on_all_rows(project, Progress()).tree.all_counts
+    assert counts.size(Part.TEST) / counts.size(Part.TRAINING) == pytest.approx(0.5, abs=0.07)
+
+
 def test_the_range_and_the_gaps_of_a_column_are_those_of_all_rows(rare, tmp_path):
     project, frame = rare
     frame.loc[frame["x"] == 99, "z"] = np.nan
