@@ -8,4 +8,4 @@ import os
 BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS", "MKL_NUM_THREADS")
 os.environ.update(dict.fromkeys(BLAS_THREADS, "1"))
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
