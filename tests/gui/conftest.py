@@ -3,13 +3,21 @@ import logging
 
 import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QSettings
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog
 
 from engine.trees.core.settings import Prune
 from gui.theme import THEME
 from gui.window.main_window import Window
 from tests.editing_tables import mixed_frame
 from tests.gui.analyst import Analyst
+
+
+@pytest.fixture(autouse=True)
+def _empty_clipboard():
+    """The offscreen clipboard outlives Python, and freeing what was copied would then crash."""
+    yield
+    if QApplication.instance() is not None:
+        QApplication.clipboard().clear()
 
 
 @pytest.fixture
