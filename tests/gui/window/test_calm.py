@@ -26,6 +26,12 @@ def load(window, settle, tmp_path):
     return opened
 
 
+@pytest.fixture
+def usual_font(window):
+    if window.fontMetrics().horizontalAdvance("0" * 10) > 72:
+        pytest.skip("The side panels widen with a wide font, so the tree has other pixel sizes.")
+
+
 def test_there_is_no_more_to_meet_than_in_the_first_release(window, load, settle):
     now = {"start page": len(controls_in(window))}
     load("AER", "HealthInsurance", "insurance")
@@ -39,6 +45,7 @@ def test_there_is_no_more_to_meet_than_in_the_first_release(window, load, settle
     assert all(0 < now[key] <= most for key, most in RELEASED.items()), now
 
 
+@pytest.mark.usefixtures("usual_font")
 def test_the_tree_gets_the_room_and_most_of_any_more(window, load, settle):
     view = load("AER", "HealthInsurance", "insurance")
     small = view.size()
@@ -112,6 +119,7 @@ def test_every_tab_that_features_name_is_a_panel(window):
     assert set(get_args(Tab)) <= set(window.workbench.pages)
 
 
+@pytest.mark.usefixtures("usual_font")
 def test_cards_say_more_when_there_is_more_room_even_after_unfolding(window, load, settle):
     view = load("carData", "Chile", "vote")
     window.action("unfold_all").trigger()
