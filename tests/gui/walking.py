@@ -187,7 +187,7 @@ class Walker:
     def may_answer_again(self):
         """Saving waits for the step under way, and for nothing else."""
         saving = any(job.label.startswith("Saving") for job in self.window.jobs.labelled)
-        return self.window.isHidden() or not (saving or self.window.document.busy)
+        return not saving and not self.window.jobs.running(self.window.document)
 
     def open_a_file(self):
         path, target = self.random.choice(self.files)
