@@ -43,7 +43,7 @@ def portable_stem(text: str) -> str:
 
 def open_to_read(path: Path) -> BinaryIO:
     """Raises OSError with the cause in words, where Windows would wait or say too little."""
-    _check_name(path)
+    check_name(path)
     try:
         return path.open("rb")
     except PermissionError as error:
@@ -57,7 +57,7 @@ def open_to_read(path: Path) -> BinaryIO:
 def replacing(path: Path) -> Iterator[Path]:
     """Yield an empty file beside `path`, which takes its place only if the block succeeds."""
     try:
-        _check_name(path)
+        check_name(path)
         target = path.resolve()
         if target.is_dir():
             raise OSError("it is a folder")
@@ -79,7 +79,8 @@ def replacing(path: Path) -> Iterator[Path]:
         raise UserError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
-def _check_name(path: Path) -> None:
+def check_name(path: Path) -> None:
+    """On Windows, raises OSError for a name that no file can have."""
     if not _WINDOWS:
         return
     if found := _DEVICE.match(path.name):

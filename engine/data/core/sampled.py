@@ -10,6 +10,7 @@ import msgspec
 from engine.arrays import Ints
 from engine.data.core.options import PARQUET_SUFFIXES, TEXT_SUFFIXES
 from engine.errors import UserError
+from engine.files import check_name
 
 
 class SourceFile(msgspec.Struct, frozen=True):
@@ -75,6 +76,7 @@ def sampled_share(sampled: Sampled | None) -> float:
 
 def source_files(path: Path) -> tuple[SourceFile, ...]:
     """A file, or the data files at any depth of a folder, sorted and with their rows uncounted."""
+    check_name(path)
     names = sorted(_data_files(path)) if path.is_dir() else [""]
     # Beside other tables, a .txt file is a note about them.
     names = [name for name in names if not name.lower().endswith(".txt")] or names

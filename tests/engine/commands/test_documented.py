@@ -16,6 +16,7 @@ from resources import FOLDER
 ROOT = DOCS.parent
 PAGES = {path: path.read_text(encoding="utf-8") for path in sorted(DOCS.glob("*.md"))}
 README = (ROOT / "README.md").read_text(encoding="utf-8")
+BUILD_SCRIPT = (ROOT / "installer" / "build.py").read_text(encoding="utf-8")
 FENCED = re.compile(r"^```.*?^```", re.DOTALL | re.MULTILINE)
 
 
@@ -76,6 +77,8 @@ def test_every_flag_on_the_page_parses(page):
         if span.startswith(("uv ", "pip ", "python ", "git ")):
             continue
         for flag, rest in re.findall(r"(?<![\w-])(--[a-z][a-z-]+)(?=([^|\\\]]*))", span):
+            if page == "installing.md" and f'"{flag}"' in BUILD_SCRIPT:
+                continue
             words = rest.split(" --")[0].split()
             assert flag == "--version" or any(parses(each, flag, words) for each in known), flag
 

@@ -24,7 +24,7 @@ from engine.regression_analysis import tables
 from engine.regression_analysis.analysis import analyse
 from engine.regression_analysis.choices import choices_for, with_regression
 from engine.regression_analysis.curves import fitted_lines, survival_curves
-from engine.regression_analysis.forest_plot import forest_of
+from engine.regression_analysis.forest_plot import forest_plot_of
 from engine.report.blocks import Report
 from engine.report.regression_section import regression_section, write_analysis
 from engine.report.web_page import report_html
@@ -286,7 +286,7 @@ def test_any_small_messy_table_gives_predictions_and_a_report(method, rows, seed
     page = report_html(Report("", "", [], [], [regression_section(analysis)]), inline_svg)
     assert "nan" not in page
     # A squared term adds its curve to the forest plot.
-    assert page.count("<svg") >= bool(forest_of(analysis).lines)
+    assert page.count("<svg") >= bool(forest_plot_of(analysis).lines)
     for effect in analysis.effects[: 2 * bool(len(analysis.rows))]:
         if method is Method.COX:
             assert survival_curves(analysis, effect[0]).series
